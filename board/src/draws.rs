@@ -1,0 +1,99 @@
+//! The draws that a defender can reach inside a search.
+
+use std::{fmt, str::FromStr, sync::Arc};
+
+use shakmaty::{Bitboard, Color};
+
+use crate::{key::Key, position::Position};
+
+/// The counter at which a draw can be claimed.
+pub const FIFTY_MOVES: u8 = 100;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Rules {
+    /// The fifty-move counter and the history are ignored, as composers do.
+    #[default]
+    Problem,
+    /// The defender may claim a draw.
+    Game,
+}
+
+impl fmt::Display for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Rules::Problem => "problem",
+            Rules::Game => "game",
+        })
+    }
+}
+
+impl FromStr for Rules {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Rules, String> {
+        match text {
+            "problem" => Ok(Rules::Problem),
+            "game" => Ok(Rules::Game),
+            _ => Err(format!("unknown rules {text:?}: use problem or game")),
+        }
+    }
+}
+
+/// The rules, and the positions that the game has seen twice. A shortest mate never repeats a
+/// position, so this is fixed for a job and results do not depend on the path to them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Draws {
+    rules: Rules,
+    seen_twice: Arc<[Key]>,
+}
+
+impl Draws {
+    pub fn new(rules: Rules, seen_twice: impl IntoIterator<Item = Key>) -> Draws {
+        let mut keys: Vec<Key> = seen_twice.into_iter().filter(|_| rules == Rules::Game).collect();
+        keys.sort_unstable();
+        keys.dedup();
+        Draws { rules, seen_twice: keys.into() }
+    }
+
+    #[inline(always)]
+    pub fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    /// In ascending order; empty under problem rules.
+    #[inline(always)]
+    pub fn seen_twice(&self) -> &[Key] {
+        &self.seen_twice
+    }
+
+    /// Whether the defender can claim a draw when this position arises. Checkmate comes first.
+    #[inline]
+    pub fn can_claim(&self, position: &Position) -> bool {
+        self.rules == Rules::Game
+            && (position.counter >= FIFTY_MOVES && !position.is_checkmate()
+                || !self.seen_twice.is_empty() && self.seen_twice.contains(&position.key()))
+    }
+}
+
+impl Position {
+    /// Whether `color` lacks the men to mate, even with the opponent's help.
+    #[inline(always)]
+    pub fn cannot_mate(&self, color: Color) -> bool {
+        if !self.men_of(color).more_than_one() {
+            return true;
+        }
+        if (self.pawns | self.straight).any() {
+            return false;
+        }
+        if self.diagonal.is_empty() {
+            return !self.knights.more_than_one();
+        }
+        self.knights.is_empty()
+            && (self.diagonal.is_subset(Bitboard::DARK_SQUARES)
+                || self.diagonal.is_subset(Bitboard::LIGHT_SQUARES))
+    }
+
+    pub fn is_insufficient_material(&self) -> bool {
+        self.cannot_mate(Color::White) && self.cannot_mate(Color::Black)
+    }
+}

@@ -1,0 +1,295 @@
+//! Reading and writing FEN, with errors that name their cause.
+
+use std::fmt::Write;
+
+use shakmaty::{Bitboard, Color, File, Piece, Rank, Role, Square};
+
+use crate::{
+    game::Game,
+    geometry::Board,
+    position::{CASTLES, Position},
+    threats::pawn_pushes,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FenError {
+    #[error("the FEN is empty")]
+    Empty,
+    #[error("the FEN has 3 ranks: that needs --board 3x3")]
+    NeedsMiniBoard,
+    #[error("the FEN has {found} ranks, but the board is {board}")]
+    RankCount { found: usize, board: Board },
+    #[error("rank {rank} of the FEN has {found} squares instead of {expected}")]
+    RankLength { rank: usize, found: usize, expected: usize },
+    #[error("{letter:?} on rank {rank} of the FEN is not a chess man")]
+    UnknownMan { letter: char, rank: usize },
+    #[error("the {field} of the FEN is {text:?}, but must be {expected}")]
+    Field { field: &'static str, text: String, expected: &'static str },
+    #[error("the castling field {0:?} is Chess960 castling, which is not supported")]
+    Chess960(String),
+    #[error("unexpected {0:?} after the six fields of the FEN")]
+    Trailing(String),
+    #[error("{} has no king", .0.fold_wb("White", "Black"))]
+    NoKing(Color),
+    #[error("{} has more than one king", .0.fold_wb("White", "Black"))]
+    TooManyKings(Color),
+    #[error("a pawn stands on {0}, on the first or last rank")]
+    PawnOnEndRank(Square),
+    #[error("a man stands on {0}, outside a6 to c8, the 3x3 board")]
+    OffBoard(Square),
+    #[error("{} is in check but not on move", .0.fold_wb("White", "Black"))]
+    WaitingSideInCheck(Color),
+}
+
+/// Something in a FEN that was dropped or assumed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FenWarning {
+    #[error("the FEN gives only the placement: assumed White to move, no castling, no en passant")]
+    OnlyPlacement,
+    #[error("the FEN has no castling field: assumed no castling and no en passant")]
+    NoCastlingField,
+    #[error("dropped the castling right {0}, which this board cannot have")]
+    CastlingDropped(char),
+    #[error("dropped the en passant square {0}, which this board cannot have")]
+    EnPassantDropped(Square),
+}
+
+/// All that a FEN of one to six fields says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fen {
+    pub position: Position,
+    pub move_number: u32,
+    pub warnings: Vec<FenWarning>,
+}
+
+impl Fen {
+    /// On the 3x3 board it takes three ranks, or eight with all men on a6 to c8.
+    pub fn parse(text: &str, board: Board) -> Result<Fen, FenError> {
+        let mut fields = text.split_whitespace();
+        let (men, renamed) = parse_placement(fields.next().ok_or(FenError::Empty)?, board)?;
+        let mut warnings = Vec::new();
+        let (turn, castling) = (fields.next(), fields.next());
+        let color = match turn {
+            Some("w" | "W") | None => Color::White,
+            Some("b" | "B") => Color::Black,
+            Some(text) => return Err(bad_field("side to move", text, "w or b")),
+        };
+        let mut position = Position::assemble(&men, color, board, renamed)?;
+        match (turn, castling) {
+            (None, _) => warnings.push(FenWarning::OnlyPlacement),
+            (_, None) => warnings.push(FenWarning::NoCastlingField),
+            (_, Some(rights)) => position.read_castling(rights, &mut warnings)?,
+        }
+        position.read_en_passant(fields.next().unwrap_or("-"), &mut warnings)?;
+        let mut number = |field, default| match fields.next() {
+            None | Some("-") => Ok(default),
+            Some(text) => text.parse::<u32>().map_err(|_| bad_field(field, text, "a number")),
+        };
+        position.counter = u8::try_from(number("half-move counter", 0)?).unwrap_or(u8::MAX);
+        let move_number = number("move number", 1)?.max(1);
+        match fields.next() {
+            Some(rest) => Err(FenError::Trailing(rest.into())),
+            None => Ok(Fen { position, move_number, warnings }),
+        }
+    }
+
+    /// A game that starts here.
+    pub fn game(&self) -> Game {
+        Game::new(self.position, self.move_number)
+    }
+}
+
+fn bad_field(field: &'static str, text: &str, expected: &'static str) -> FenError {
+    FenError::Field { field, text: text.into(), expected }
+}
+
+/// The men, and whether they were given on a1 to c3.
+fn parse_placement(text: &str, board: Board) -> Result<(Vec<(Square, Piece)>, bool), FenError> {
+    let side = match (text.split('/').count(), board) {
+        (8, _) => 8,
+        (3, Board::Mini) => 3,
+        (3, Board::Standard) => return Err(FenError::NeedsMiniBoard),
+        (found, board) => return Err(FenError::RankCount { found, board }),
+    };
+    let mut men = Vec::with_capacity(32);
+    for (row, letters) in text.split('/').enumerate() {
+        let rank = side - row;
+        let mut file = 0;
+        for letter in letters.chars() {
+            if let Some(gap @ 1..) = letter.to_digit(10) {
+                file += gap as usize;
+                continue;
+            }
+            let piece = Piece::from_char(letter).ok_or(FenError::UnknownMan { letter, rank })?;
+            if file < side {
+                men.push((Square::from_coords(File::ALL[file], Rank::ALL[7 - row]), piece));
+            }
+            file += 1;
+        }
+        if file != side {
+            return Err(FenError::RankLength { rank, found: file, expected: side });
+        }
+    }
+    Ok((men, side == 3))
+}
+
+impl Position {
+    /// Reads a FEN and drops its warnings; [`Fen::parse`] keeps them.
+    pub fn from_fen(text: &str, board: Board) -> Result<Position, FenError> {
+        Fen::parse(text, board).map(|fen| fen.position)
+    }
+
+    /// A position with these men, one to a square, and no castling or en passant.
+    pub fn from_men(
+        men: &[(Square, Piece)],
+        turn: Color,
+        board: Board,
+    ) -> Result<Position, FenError> {
+        Position::assemble(men, turn, board, false)
+    }
+
+    /// The position at the start of a game of chess.
+    pub fn initial() -> Position {
+        let fen = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+        Position::from_fen(fen, Board::Standard).expect("the initial position is valid")
+    }
+
+    fn assemble(
+        men: &[(Square, Piece)],
+        turn: Color,
+        board: Board,
+        renamed: bool,
+    ) -> Result<Position, FenError> {
+        let squares = |wanted: &dyn Fn(Piece) -> bool| -> Bitboard {
+            men.iter().filter(|(_, piece)| wanted(*piece)).map(|(square, _)| *square).collect()
+        };
+        let king = |color: Color| match squares(&|piece| piece == color.king()) {
+            kings if kings.more_than_one() => Err(FenError::TooManyKings(color)),
+            kings => kings.first().ok_or(FenError::NoKing(color)),
+        };
+        let position = Position {
+            pawns: squares(&|piece| piece.role == Role::Pawn),
+            knights: squares(&|piece| piece.role == Role::Knight),
+            diagonal: squares(&|piece| matches!(piece.role, Role::Bishop | Role::Queen)),
+            straight: squares(&|piece| matches!(piece.role, Role::Rook | Role::Queen)),
+            us: squares(&|piece| piece.color == turn),
+            them: squares(&|piece| piece.color != turn),
+            our_king: king(turn)?,
+            their_king: king(!turn)?,
+            turn,
+            castling: 0,
+            en_passant: None,
+            counter: 0,
+            board,
+            renamed,
+        };
+        if let Some(square) = (position.occupied() & !board.squares()).first() {
+            return Err(FenError::OffBoard(square));
+        }
+        for color in Color::ALL {
+            let forbidden = if board == Board::Mini {
+                board.promotion_rank(color)
+            } else {
+                Bitboard::BACKRANKS
+            };
+            if let Some(square) = (position.pawns & position.men_of(color) & forbidden).first() {
+                return Err(FenError::PawnOnEndRank(position.label(square)));
+            }
+        }
+        if position.pass().is_check() {
+            return Err(FenError::WaitingSideInCheck(!turn));
+        }
+        Ok(position)
+    }
+
+    fn read_castling(
+        &mut self,
+        text: &str,
+        warnings: &mut Vec<FenWarning>,
+    ) -> Result<(), FenError> {
+        for letter in text.chars().filter(|_| text != "-") {
+            let Some(index) = CASTLES.iter().position(|castle| castle.letter == letter) else {
+                return Err(
+                    if text.chars().all(|letter| "ABCDEFGHKQabcdefghkq".contains(letter)) {
+                        FenError::Chess960(text.into())
+                    } else {
+                        bad_field("castling field", text, "- or letters out of KQkq")
+                    },
+                );
+            };
+            let castle = &CASTLES[index];
+            if self.piece_at(castle.king) == Some(castle.color.king())
+                && self.piece_at(castle.rook) == Some(castle.color.rook())
+            {
+                self.castling |= 1 << index;
+            } else {
+                warnings.push(FenWarning::CastlingDropped(letter));
+            }
+        }
+        Ok(())
+    }
+
+    fn read_en_passant(
+        &mut self,
+        text: &str,
+        warnings: &mut Vec<FenWarning>,
+    ) -> Result<(), FenError> {
+        if text == "-" {
+            return Ok(());
+        }
+        let square: Square =
+            text.parse().map_err(|_| bad_field("en passant field", text, "- or a square"))?;
+        let passed = Bitboard::from(square);
+        if self.board.has_special_moves()
+            && square.rank() == self.turn.relative_rank(Rank::Sixth)
+            && pawn_pushes(!self.turn, passed).intersects(self.pawns & self.them)
+            && (passed | pawn_pushes(self.turn, passed)).is_disjoint(self.occupied())
+        {
+            self.offer_en_passant(square);
+        } else {
+            warnings.push(FenWarning::EnPassantDropped(square));
+        }
+        Ok(())
+    }
+
+    /// The first four fields of the FEN.
+    pub fn epd(&self) -> String {
+        let shape = if self.renamed { Board::Mini } else { Board::Standard };
+        let mut text = String::with_capacity(96);
+        for row in (Position { board: shape, ..*self }).rows() {
+            for square in row {
+                match (self.piece_at(square), text.chars().next_back()) {
+                    (Some(piece), _) => text.push(piece.char()),
+                    (None, Some(gap @ '1'..='7')) => {
+                        text.pop();
+                        text.push(char::from(gap as u8 + 1));
+                    }
+                    (None, _) => text.push('1'),
+                }
+            }
+            text.push('/');
+        }
+        text.pop();
+        text.extend([' ', self.turn.char(), ' ']);
+        let rights =
+            CASTLES.iter().enumerate().filter(|(index, _)| self.castling >> index & 1 != 0);
+        text.extend(rights.map(|(_, castle)| castle.letter));
+        text.push_str(if self.castling == 0 { "- " } else { " " });
+        match self.en_passant {
+            Some(square) => square.append_to_string(&mut text),
+            None => text.push('-'),
+        }
+        text
+    }
+
+    /// All six fields, with 1 as the move number; [`Game::fen`] knows the true one.
+    pub fn fen(&self) -> String {
+        self.fen_at_move(1)
+    }
+
+    pub(crate) fn fen_at_move(&self, number: u32) -> String {
+        let mut text = self.epd();
+        write!(text, " {} {number}", self.counter).expect("a string takes any text");
+        text
+    }
+}

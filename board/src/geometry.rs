@@ -1,0 +1,140 @@
+//! The shape of the board and the instruction set, fixed at compile time for the hot path.
+
+use std::{fmt, str::FromStr};
+
+use shakmaty::{Bitboard, Color, Rank};
+
+/// Which board a position is on. The 3x3 board lives on a6 to c8 of the 8x8 one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Board {
+    #[default]
+    Standard,
+    Mini,
+}
+
+/// A board known at compile time, together with the instructions that may be used on it.
+pub trait Geometry: 'static {
+    const BOARD: Board;
+
+    /// Runs `body` as a function of its own, compiled for this geometry's instructions.
+    /// Use it through [`hot!`](crate::hot).
+    fn outlined<R>(body: impl FnOnce() -> R) -> R;
+}
+
+/// Work that is generic over the geometry.
+pub trait WithGeometry {
+    type Output;
+
+    fn run<G: Geometry>(self) -> Self::Output;
+}
+
+/// Compiles a block for the instructions of a [`Geometry`], with all that it inlines.
+#[macro_export]
+macro_rules! hot {
+    ($geometry:ty, $body:block) => {
+        <$geometry as $crate::Geometry>::outlined(
+            #[inline(always)]
+            move || $body,
+        )
+    };
+}
+
+impl Board {
+    /// Runs `work` with the fastest geometry that this processor has for the board.
+    pub fn dispatch<W: WithGeometry>(self, work: W) -> W::Output {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Board::Standard if avx2::is_available() => work.run::<avx2::Standard>(),
+            Board::Standard => work.run::<Standard>(),
+            Board::Mini => work.run::<Mini>(),
+        }
+    }
+
+    #[inline(always)]
+    pub const fn squares(self) -> Bitboard {
+        match self {
+            Board::Standard => Bitboard::FULL,
+            Board::Mini => Bitboard(0x0707_0700_0000_0000),
+        }
+    }
+
+    #[inline(always)]
+    pub const fn promotion_rank(self, color: Color) -> Bitboard {
+        Bitboard::from_rank(match (self, color) {
+            (_, Color::White) => Rank::Eighth,
+            (Board::Standard, Color::Black) => Rank::First,
+            (Board::Mini, Color::Black) => Rank::Sixth,
+        })
+    }
+
+    /// Whether castling, the double step and en passant exist.
+    #[inline(always)]
+    pub const fn has_special_moves(self) -> bool {
+        matches!(self, Board::Standard)
+    }
+}
+
+impl fmt::Display for Board {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Board::Standard => "8x8",
+            Board::Mini => "3x3",
+        })
+    }
+}
+
+impl FromStr for Board {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Board, String> {
+        match text {
+            "8x8" => Ok(Board::Standard),
+            "3x3" => Ok(Board::Mini),
+            _ => Err(format!("unknown board {text:?}: use 8x8 or 3x3")),
+        }
+    }
+}
+
+pub(crate) struct Portable<const MINI: bool>;
+pub(crate) type Standard = Portable<false>;
+pub(crate) type Mini = Portable<true>;
+
+impl<const MINI: bool> Geometry for Portable<MINI> {
+    const BOARD: Board = if MINI { Board::Mini } else { Board::Standard };
+
+    #[inline(never)]
+    fn outlined<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use super::{Board, Geometry};
+
+    pub(super) struct Standard;
+
+    pub(super) fn is_available() -> bool {
+        is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt")
+    }
+
+    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+    #[inline(never)]
+    fn with_features<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+
+    impl Geometry for Standard {
+        const BOARD: Board = Board::Standard;
+
+        #[inline(always)]
+        fn outlined<R>(body: impl FnOnce() -> R) -> R {
+            // SAFETY: only `Board::dispatch` names this type, after `is_available`.
+            unsafe { with_features(body) }
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! The words that every part of deepmate shares.
+//!
+//! A distance counts the attacker's moves up to and including the mate, whoever is on move:
+//! a checkmate on the board has distance 0.
+
+mod answer;
+mod interval;
+mod node;
+mod problem;
+mod strategy;
+mod task;
+
+pub use answer::{Answer, KeyMove, Verdict};
+pub use interval::{Contradiction, Distance, Interval, MAX_MATE, NEVER};
+pub use node::Node;
+pub use problem::{Goal, Problem};
+pub use strategy::Strategy;
+pub use task::{Bound, Method, Outcome, Task};
+
+/// Changes whenever keys change, or a fault is mended that could have made a bound wrong.
+/// Bounds from another solver version must not be trusted.
+pub const SOLVER_VERSION: u32 = 1;

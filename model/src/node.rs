@@ -1,0 +1,68 @@
+//! A position with all else that its mate distance depends on.
+
+use deepmate_board::{Color, Draws, Key, Move, Position, Rules};
+
+use crate::interval::{Distance, Interval};
+
+/// A position in the tree of a job. Either side may be on move.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub position: Position,
+    pub attacker: Color,
+    pub draws: Draws,
+    /// True only for the root of a whole job with the attacker on move, who need not claim a draw.
+    pub exempt: bool,
+}
+
+impl Node {
+    /// The root of a whole job.
+    pub fn root(position: Position, attacker: Color, draws: Draws) -> Node {
+        Node { position, attacker, draws, exempt: position.turn() == attacker }
+    }
+
+    pub fn attacker_to_move(&self) -> bool {
+        self.position.turn() == self.attacker
+    }
+
+    /// The node after a legal move.
+    #[must_use]
+    pub fn child(&self, m: Move) -> Node {
+        Node { position: self.position.play(m), exempt: false, ..self.clone() }
+    }
+
+    /// The attacker's moves that are left after a move from here, if `depth` are left now.
+    pub fn depth_below(&self, depth: Distance) -> Distance {
+        depth.saturating_sub(self.attacker_to_move().into())
+    }
+
+    pub fn is_drawn(&self) -> bool {
+        !self.exempt && self.draws.can_claim(&self.position)
+    }
+
+    /// What is known without a search: exact for a checkmate, a stalemate, a draw that can be
+    /// claimed and an attacker with too few men; else only that the mate is not yet there.
+    pub fn at_a_glance(&self) -> Interval {
+        let stuck = self.position.legal_moves().is_empty();
+        if stuck && !self.attacker_to_move() && self.position.is_check() {
+            Interval::exactly(0)
+        } else if stuck || self.is_drawn() || self.position.cannot_mate(self.attacker) {
+            Interval::NO_MATE
+        } else {
+            Interval::no_mate_within(0)
+        }
+    }
+
+    /// A name for the node's content: nodes with one key have one distance.
+    pub fn key(&self) -> Key {
+        let counter = if self.draws.rules() == Rules::Game { self.position.counter() } else { 0 };
+        let spared = self.exempt && self.draws.can_claim(&self.position);
+        let key = Key(self.position.key().0 ^ self.salt().0);
+        key.with(u64::from(counter) << 1 | u64::from(spared))
+    }
+
+    /// A hash of what all nodes of one tree share: the attacker, the rules and the history.
+    pub fn salt(&self) -> Key {
+        let start = Key::default().with((self.draws.rules() as u64) << 1 | self.attacker as u64);
+        self.draws.seen_twice().iter().fold(start, |salt, key| Key(salt.0 ^ key.0).with(0))
+    }
+}
