@@ -1,1 +1,3 @@
+//! The command line: flags and orchestration. The crates do the work.
+
 fn main() {}

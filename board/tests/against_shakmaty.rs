@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use deepmate_board::{Board, Geometry, Move, Position, Square, WithGeometry};
-use shakmaty::{CastlingMode, Chess, EnPassantMode, Position as _, fen::Fen, san::SanPlus};
+use shakmaty::{
+    CastlingMode, Chess, EnPassantMode, Position as _, PositionError, fen::Fen, san::SanPlus,
+};
 
 fn walks(seed: u64, board: Board, count: usize) -> Vec<Position> {
     let mut rng = fastrand::Rng::with_seed(seed);
@@ -26,7 +28,7 @@ fn moves_and_their_results_agree() {
     for position in walks(1, Board::Standard, 12_000) {
         let fen: Fen = position.fen().parse().unwrap();
         let theirs = fen.into_position::<Chess>(CastlingMode::Standard);
-        let Ok(theirs) = theirs.or_else(|error| error.ignore_too_much_material()) else { continue };
+        let Ok(theirs) = theirs.or_else(PositionError::ignore_too_much_material) else { continue };
         assert_eq!(position.is_check(), theirs.is_check(), "{position:?}");
         assert_eq!(position.is_checkmate(), theirs.is_checkmate(), "{position:?}");
         assert_eq!(position.legal_moves().len(), theirs.legal_moves().len(), "{position:?}");

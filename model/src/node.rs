@@ -1,6 +1,6 @@
 //! A position with all else that its mate distance depends on.
 
-use deepmate_board::{Color, Draws, Key, Move, Position, Rules};
+use deepmate_board::{Color, Draws, FIFTY_MOVES, Game, Key, Move, Position, Rules};
 
 use crate::interval::{Distance, Interval};
 
@@ -10,14 +10,19 @@ pub struct Node {
     pub position: Position,
     pub attacker: Color,
     pub draws: Draws,
-    /// True only for the root of a whole job with the attacker on move, who need not claim a draw.
+    /// True only for the root of a whole job, when `draws` would call it drawn but it is not: the
+    /// attacker is on move and need not claim, or the position stands only for the second time.
     pub exempt: bool,
 }
 
 impl Node {
     /// The root of a whole job.
-    pub fn root(position: Position, attacker: Color, draws: Draws) -> Node {
-        Node { position, attacker, draws, exempt: position.turn() == attacker }
+    pub fn root(game: &Game, rules: Rules, attacker: Color) -> Node {
+        let (position, draws) = (*game.position(), game.draws(rules));
+        let defender_claims = || position.counter() >= FIFTY_MOVES || game.occurrences() >= 3;
+        let exempt =
+            draws.can_claim(&position) && (position.turn() == attacker || !defender_claims());
+        Node { position, attacker, draws, exempt }
     }
 
     pub fn attacker_to_move(&self) -> bool {
@@ -55,9 +60,8 @@ impl Node {
     /// A name for the node's content: nodes with one key have one distance.
     pub fn key(&self) -> Key {
         let counter = if self.draws.rules() == Rules::Game { self.position.counter() } else { 0 };
-        let spared = self.exempt && self.draws.can_claim(&self.position);
         let key = Key(self.position.key().0 ^ self.salt().0);
-        key.with(u64::from(counter) << 1 | u64::from(spared))
+        key.with(u64::from(counter) << 1 | u64::from(self.exempt))
     }
 
     /// A hash of what all nodes of one tree share: the attacker, the rules and the history.

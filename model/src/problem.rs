@@ -54,6 +54,6 @@ impl Problem {
 
     /// The root of the tree in which `attacker` mates: the mover for `mate`, the other for `mated`.
     pub fn root(&self, attacker: Color) -> Node {
-        Node::root(*self.game.position(), attacker, self.game.draws(self.rules))
+        Node::root(&self.game, self.rules, attacker)
     }
 }

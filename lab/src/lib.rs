@@ -1,0 +1,3 @@
+//! What the lab's programs share.
+
+pub mod suite;

@@ -1,0 +1,153 @@
+//! The main line of a proven mate. It follows strictly falling bounds, and searches again where
+//! the table has lost an entry.
+
+use deepmate_board::{Move, Position};
+use deepmate_model::{Distance, Interval, Method, NEVER, Node};
+
+use crate::{control::Stopped, hunt::Hunt, searcher::Knowledge, session::Session, table::Entry};
+
+/// A move, and the distance within which the position after it is known to be mate.
+type Step = (Move, Distance);
+
+impl Session<'_> {
+    pub fn line(&mut self, node: &Node, known: Interval) -> Result<Vec<Move>, Stopped> {
+        let mate = known.mate().ok_or(Stopped)?;
+        if known.is_exact() {
+            return self.best_play(node, mate);
+        }
+        let mut bound = mate;
+        loop {
+            let mut backwards = Vec::new();
+            bound = self.longest_defence(node, bound, &mut backwards)?;
+            backwards.reverse();
+            // Following the line tightened its bounds, so the next pass takes the short cut.
+            if !repeats(&node.position, &backwards) {
+                return Ok(backwards);
+            }
+            self.check()?;
+        }
+    }
+
+    /// The line of an exact distance: every position on it has an exact distance too.
+    fn best_play(&mut self, root: &Node, mut distance: Distance) -> Result<Vec<Move>, Stopped> {
+        let mut line = Vec::new();
+        let mut node = root.clone();
+        while distance > 0 {
+            let m = if node.attacker_to_move() {
+                self.mating_move(&node, distance)?.0
+            } else {
+                self.stubborn_defence(&node, distance)?
+            };
+            distance = node.depth_below(distance);
+            node = node.child(m);
+            line.push(m);
+        }
+        if node.position.is_checkmate() { Ok(line) } else { Err(Stopped) }
+    }
+
+    /// A defence after which no mate is quicker than `distance`.
+    fn stubborn_defence(&mut self, node: &Node, distance: Distance) -> Result<Move, Stopped> {
+        let mut defences = node.position.legal_moves();
+        if defences.len() > 1 && distance > 1 {
+            let hint = self.solver.entry(node, distance).best;
+            defences.sort_by_cached_key(|&m| {
+                (self.peek(&node.child(m), distance).interval.at_least < distance, Some(m) != hint)
+            });
+            for &m in &defences {
+                let quicker = self.search(&node.child(m), distance - 1, Method::Prove, u64::MAX);
+                if !quicker.interval.decides(distance - 1).ok_or(Stopped)? {
+                    return Ok(m);
+                }
+            }
+            return Err(Stopped);
+        }
+        defences.first().copied().ok_or(Stopped)
+    }
+
+    /// Pushes the line from its end to its start, and returns its length. That is a true bound
+    /// for the node, because every other defence has a bound that is no longer.
+    fn longest_defence(
+        &mut self,
+        node: &Node,
+        bound: Distance,
+        backwards: &mut Vec<Move>,
+    ) -> Result<Distance, Stopped> {
+        self.check()?;
+        let (m, length) = if node.attacker_to_move() {
+            let (m, rest) = self.mating_move(node, bound)?;
+            (m, 1 + self.longest_defence(&node.child(m), rest, backwards)?)
+        } else {
+            let mut defences = self.defences(node, bound)?;
+            let start = backwards.len();
+            loop {
+                let Some((m, bound)) = defences.iter_mut().max_by_key(|(_, bound)| *bound) else {
+                    return Ok(0);
+                };
+                backwards.truncate(start);
+                *bound = self.longest_defence(&node.child(*m), *bound, backwards)?;
+                let followed = (*m, *bound);
+                if defences.iter().all(|&(_, other)| other <= followed.1) {
+                    break followed;
+                }
+            }
+        };
+        backwards.push(m);
+        let known = Knowledge::new(self.solver, node);
+        let entry = Entry { interval: Interval::mate_within(length), best: Some(m) };
+        known.store(&node.position, known.key(&node.position), length, entry, 1 << length.min(12));
+        Ok(length)
+    }
+
+    /// Every defence with its bound, where the defender is mated within `bound`.
+    pub fn defences(&mut self, node: &Node, bound: Distance) -> Result<Vec<Step>, Stopped> {
+        let moves = node.position.legal_moves();
+        if moves.is_empty() && !node.position.is_check() || node.is_drawn() {
+            return Err(Stopped);
+        }
+        moves
+            .iter()
+            .map(|&m| Ok((m, self.establish(&node.child(m), bound)?.interval.at_most)))
+            .collect()
+    }
+
+    /// The attacker's quickest known move, where there is a mate within `bound`.
+    pub fn mating_move(&mut self, node: &Node, bound: Distance) -> Result<Step, Stopped> {
+        let Entry { interval, best } = self.establish(node, bound)?;
+        Ok((best.ok_or(Stopped)?, interval.at_most - 1))
+    }
+
+    /// A mate within `bound` of a node with the attacker on move, from the table or found again.
+    fn establish(&mut self, node: &Node, bound: Distance) -> Result<Entry, Stopped> {
+        let entry = self.peek(node, bound);
+        if entry.interval.at_most <= bound {
+            return Ok(entry);
+        }
+        let mut hunt = Hunt::new(node.clone());
+        while hunt.interval.at_most > bound {
+            if !hunt.is_open(bound) {
+                return Err(Stopped);
+            }
+            hunt.advance(self, bound)?;
+        }
+        Ok(Entry { interval: hunt.interval, best: hunt.best })
+    }
+
+    fn peek(&self, node: &Node, depth: Distance) -> Entry {
+        if node.is_drawn() {
+            return Entry { interval: Interval::exactly(NEVER), best: None };
+        }
+        let known = Knowledge::new(self.solver, node);
+        known.probe(&node.position, known.key(&node.position), depth)
+    }
+}
+
+fn repeats(start: &Position, line: &[Move]) -> bool {
+    let mut position = *start;
+    let mut keys = vec![position.key()];
+    for &m in line {
+        position = position.play(m);
+        keys.push(position.key());
+    }
+    keys.sort_unstable();
+    keys.windows(2).any(|pair| pair[0] == pair[1])
+}

@@ -1,0 +1,70 @@
+//! Zeroed memory for the tables, which costs nothing until it is touched.
+
+use std::{io, marker::PhantomData, ops::Deref, sync::atomic::AtomicU64};
+
+use memmap2::MmapMut;
+
+#[derive(Debug, thiserror::Error)]
+pub enum HashError {
+    #[error("the hash size is {0} MB, but must be from 1 to {max} MB", max = crate::MAX_HASH_MB)]
+    OutOfRange(usize),
+    #[error("cannot reserve memory for the hash table: {0}")]
+    Refused(#[from] io::Error),
+}
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Rows of `WORDS` atomic words, aligned to their size.
+pub(crate) struct Rows<const WORDS: usize> {
+    map: MmapMut,
+    shared: PhantomData<[AtomicU64; WORDS]>,
+}
+
+impl<const WORDS: usize> Rows<WORDS> {
+    const ROW_BYTES: usize = WORDS * 8;
+
+    pub fn new(bytes: usize) -> Result<Self, HashError> {
+        let map = MmapMut::map_anon((bytes / Self::ROW_BYTES).max(1) * Self::ROW_BYTES)?;
+        #[cfg(target_os = "linux")]
+        if bytes >= 2 * HUGE_PAGE {
+            // Only a hint, which a kernel without huge pages refuses.
+            let _ = map.advise(memmap2::Advice::HugePage);
+        }
+        Ok(Rows { map, shared: PhantomData })
+    }
+
+    pub fn clear(&mut self) {
+        self.map.fill(0);
+    }
+
+    /// The place among `count` that the top 32 bits of `hash` pick.
+    #[inline(always)]
+    pub fn pick(hash: u64, count: usize) -> usize {
+        (((hash >> 32) * count as u64) >> 32) as usize
+    }
+}
+
+impl<const WORDS: usize> Deref for Rows<WORDS> {
+    type Target = [[AtomicU64; WORDS]];
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        // SAFETY: the mapping is private, writable, page-aligned and lives as long as `self`; any
+        // bytes are valid atomics, and only `clear`, which is exclusive, writes in another way.
+        unsafe {
+            std::slice::from_raw_parts(self.map.as_ptr().cast(), self.map.len() / Self::ROW_BYTES)
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn prefetch<T>(place: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch changes nothing that a program can see, and every x86-64 has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(place).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = place;
+}

@@ -1,0 +1,208 @@
+//! From a problem to its answer: both sides, then the line, then the other keys.
+
+use deepmate_board::{Color, Move};
+use deepmate_model::{Answer, Distance, Goal, Interval, KeyMove, Node, Problem, Verdict};
+
+use crate::{control::Stopped, hunt::Hunt, searcher::narrowed, session::Session};
+
+/// While neither side has a mate, the less promising one gets one node in this many.
+const UNDERDOG_SHARE: u64 = 24;
+
+/// One side's attempt to mate: a hunt at the root, or one below each allowed first move.
+struct Side {
+    root: Node,
+    first_moves: Vec<Move>,
+    hunts: Vec<Hunt>,
+    /// The interval that the line was made for.
+    shown: Interval,
+    line: Vec<Move>,
+}
+
+impl Side {
+    fn new(problem: &Problem, attacker: Color) -> Side {
+        let (root, first_moves) = (problem.root(attacker), problem.first_moves.clone());
+        let hunts = if first_moves.is_empty() || root.is_drawn() {
+            vec![Hunt::new(root.clone())]
+        } else {
+            first_moves.iter().map(|&m| Hunt::new(root.child(m))).collect()
+        };
+        Side { root, first_moves, hunts, shown: Interval::UNKNOWN, line: Vec::new() }
+    }
+
+    fn is_split(&self) -> bool {
+        self.hunts[0].node.position.turn() != self.root.position.turn()
+    }
+
+    fn interval(&self) -> Interval {
+        let attacks = self.is_split() && self.root.attacker_to_move();
+        let pick = if attacks { Distance::min } else { Distance::max };
+        let combine = |a: Interval, b: Interval| Interval {
+            at_least: pick(a.at_least, b.at_least),
+            at_most: pick(a.at_most, b.at_most),
+        };
+        let combined = self
+            .hunts
+            .iter()
+            .map(|hunt| hunt.interval)
+            .reduce(combine)
+            .unwrap_or(Interval::UNKNOWN);
+        if attacks { combined.plus_one() } else { combined }
+    }
+
+    /// The interval as far as there is a line to show for it.
+    fn shown_interval(&self) -> Interval {
+        Interval { at_most: self.shown.at_most, ..self.interval() }
+    }
+
+    fn is_open(&self, horizon: Distance) -> bool {
+        let interval = self.interval();
+        !interval.is_exact() && interval.at_least <= horizon
+    }
+
+    fn spent(&self) -> u64 {
+        self.hunts.iter().map(|hunt| hunt.spent).sum()
+    }
+
+    fn proof_number(&self) -> u64 {
+        self.hunts.iter().map(|hunt| hunt.proof_number).min().unwrap_or(u64::MAX)
+    }
+
+    fn advance(&mut self, session: &mut Session, horizon: Distance) -> Result<(), Stopped> {
+        let mut horizon = horizon.min(self.interval().at_most - 1);
+        if self.is_split() {
+            horizon = self.root.depth_below(horizon);
+        }
+        let open = self.hunts.iter_mut().filter(|hunt| hunt.is_open(horizon));
+        open.min_by_key(|hunt| hunt.spent).ok_or(Stopped)?.advance(session, horizon)
+    }
+
+    /// Makes a new line if there is a better mate, or if the mate has become exact.
+    fn update_line(&mut self, session: &mut Session, horizon: Distance) -> Result<(), Stopped> {
+        let interval = self.interval();
+        let is_news =
+            interval.at_most < self.shown.at_most || interval.is_exact() && !self.shown.is_exact();
+        if interval.at_most > horizon || !is_news {
+            return Ok(());
+        }
+        let (is_split, attacks) = (self.is_split(), self.root.attacker_to_move());
+        // A line may show that its bound was loose, and then another first move may be the main one.
+        loop {
+            let by_bound = self
+                .hunts
+                .iter_mut()
+                .enumerate()
+                .map(|(index, hunt)| (hunt.interval.at_most, index, hunt));
+            let main = if attacks {
+                by_bound.min_by_key(|main| main.0)
+            } else {
+                by_bound.max_by_key(|main| main.0)
+            };
+            let (bound, index, hunt) = main.ok_or(Stopped)?;
+            let mut line = session.line(&hunt.node, hunt.interval)?;
+            let length = (line.len() + usize::from(hunt.node.attacker_to_move())) as Distance / 2;
+            hunt.interval = narrowed(hunt.interval, Interval::mate_within(length));
+            if length == bound || attacks || !is_split {
+                if is_split {
+                    line.insert(0, self.first_moves[index]);
+                }
+                (self.line, self.shown) = (line, self.interval());
+                return Ok(());
+            }
+        }
+    }
+}
+
+impl Session<'_> {
+    pub fn solve(&mut self, problem: &Problem) -> Answer {
+        let mut sides =
+            [problem.mover(), !problem.mover()].map(|attacker| Side::new(problem, attacker));
+        let mut answer = self.answer(problem, &sides);
+        if !matches!(answer.verdict, Verdict::GameOver(_)) {
+            // When stopped, the answer so far stands.
+            let _ = self.close_in(problem, &mut sides, &mut answer);
+        }
+        if problem.goal == Goal::AllKeys && answer.verdict == Verdict::Mate {
+            answer.all_keys = self.find_all_keys(problem, &sides[0].root, &mut answer).is_ok();
+        }
+        Answer { nodes: self.nodes, ..answer }
+    }
+
+    fn answer(&self, problem: &Problem, [mover, opponent]: &[Side; 2]) -> Answer {
+        let line = if mover.line.is_empty() { &opponent.line } else { &mover.line };
+        let answer =
+            Answer::new(problem, mover.shown_interval(), opponent.shown_interval(), line.clone());
+        Answer { nodes: self.nodes, ..answer }
+    }
+
+    fn close_in(
+        &mut self,
+        problem: &Problem,
+        sides: &mut [Side; 2],
+        answer: &mut Answer,
+    ) -> Result<(), Stopped> {
+        let horizon = problem.horizon();
+        // A first move that mates at once is known before any search.
+        sides[0].update_line(self, horizon)?;
+        loop {
+            let shown = &sides[usize::from(!sides[1].line.is_empty())];
+            if shown.shown_interval() != answer.interval {
+                *answer = self.answer(problem, sides);
+                self.control.report(answer);
+            }
+            let Some(side) = next_side(problem, sides) else { return Ok(()) };
+            side.advance(self, horizon)?;
+            side.update_line(self, horizon)?;
+        }
+    }
+
+    fn find_all_keys(
+        &mut self,
+        problem: &Problem,
+        root: &Node,
+        answer: &mut Answer,
+    ) -> Result<(), Stopped> {
+        let within = problem.limit.map_or(answer.interval.at_most, |_| problem.horizon()) - 1;
+        let moves = match problem.first_moves.as_slice() {
+            [] => root.position.legal_moves().to_vec(),
+            chosen => chosen.to_vec(),
+        };
+        let main = answer.keys[0].first;
+        for first in moves.into_iter().filter(|&m| m != main) {
+            let mut hunt = Hunt::new(root.child(first));
+            let mut progress = self.check();
+            while progress.is_ok() && hunt.is_open(within) {
+                progress = hunt.advance(self, within);
+            }
+            if hunt.interval.at_most <= within {
+                let key = KeyMove { first, interval: hunt.interval.plus_one() };
+                let place = answer
+                    .keys
+                    .partition_point(|other| other.interval.at_most <= key.interval.at_most);
+                answer.keys.insert(place, key);
+            }
+            progress?;
+        }
+        Ok(())
+    }
+}
+
+/// The side to work on next, or `None` when the problem is answered.
+fn next_side<'a>(problem: &Problem, sides: &'a mut [Side; 2]) -> Option<&'a mut Side> {
+    let horizon = problem.horizon();
+    if let Some(winner) = sides.iter().position(|side| !side.line.is_empty()) {
+        return Some(&mut sides[winner])
+            .filter(|side| problem.goal != Goal::Any && side.is_open(horizon));
+    }
+    let [mover, opponent] = sides;
+    match (mover.is_open(horizon), opponent.is_open(horizon)) {
+        (false, false) => None,
+        (true, false) => Some(mover),
+        (false, true) => Some(opponent),
+        (true, true) => {
+            let is_lost = opponent.proof_number().saturating_mul(4) < mover.proof_number();
+            let (favourite, underdog) = if is_lost { (opponent, mover) } else { (mover, opponent) };
+            let is_owed = (underdog.spent() + 1000) * UNDERDOG_SHARE < favourite.spent();
+            Some(if is_owed { underdog } else { favourite })
+        }
+    }
+}
