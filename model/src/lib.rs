@@ -4,9 +4,11 @@
 //! a checkmate on the board has distance 0.
 
 mod answer;
+pub mod audit;
 mod interval;
 mod node;
 mod problem;
+pub mod solution;
 mod strategy;
 mod task;
 

@@ -1,0 +1,1 @@
+//! gRPC, the job store and the dashboard, around the scheduler.

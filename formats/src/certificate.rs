@@ -1,0 +1,1 @@
+//! Writing a strategy as a proof file.

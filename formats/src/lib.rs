@@ -1,0 +1,4 @@
+//! EPD, PGN, CSV and Popeye files, encodings and exports.
+
+pub mod certificate;
+pub mod solution;

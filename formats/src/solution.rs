@@ -1,0 +1,1 @@
+//! A composer's test as text, PGN and HTML.

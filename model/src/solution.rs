@@ -1,0 +1,1 @@
+//! A composer's test: keys, tries, threats, set play and duals.

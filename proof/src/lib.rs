@@ -1,0 +1,1 @@
+//! The proof file format and its checker.

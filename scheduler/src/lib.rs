@@ -1,0 +1,1 @@
+//! The cluster's decisions as a pure state machine.

@@ -1,0 +1,1 @@
+//! Judging the solution that comes with a puzzle.

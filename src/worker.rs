@@ -1,0 +1,10 @@
+//! `deepmate worker`.
+
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<ExitCode> {
+    anyhow::bail!("worker is not built yet")
+}

@@ -1,0 +1,1 @@
+//! Takes subtrees from a coordinator and searches them.
