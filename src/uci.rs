@@ -1,10 +1,81 @@
-//! `deepmate uci`.
+//! `deepmate uci`. This thread only reads commands, so that `stop` and `isready` never wait;
+//! the engine's thread carries them out in order.
 
-use std::process::ExitCode;
+mod command;
+mod engine;
+mod go;
+mod options;
+mod output;
+mod signals;
 
-#[derive(clap::Args)]
+use std::{
+    io::{self, BufRead, Read},
+    process::ExitCode,
+    sync::{Arc, mpsc},
+    thread,
+};
+
+use anyhow::Context;
+
+use self::{
+    command::{Command, Order},
+    engine::Engine,
+    signals::Signals,
+};
+
+const STACK_BYTES: usize = 16 << 20;
+/// Ten times the longest game that the seventy-five-move rule allows.
+const LONGEST_LINE: u64 = 1 << 20;
+
+/// Speak UCI, to a chess GUI, a match runner or a test script
+#[derive(clap::Args, Default)]
+#[command(after_help = "Example:
+  printf 'position fen kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1\\ngo mate 2\\n' | deepmate uci")]
 pub struct Args {}
 
 pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("uci is not built yet")
+    let mut engine = Engine::new()?;
+    let (orders, inbox) = mpsc::channel();
+    let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        inbox.into_iter().for_each(|order| engine.obey(order));
+    })?;
+    let mut searches: Vec<Arc<Signals>> = Vec::new();
+    let mut input = io::stdin().lock();
+    while let Some(command) = read_command(&mut input).context("cannot read the standard input")? {
+        searches.retain(|search| !search.is_over());
+        match command {
+            Command::Nothing => {}
+            Command::Stop => searches.iter().for_each(|search| search.stop()),
+            Command::PonderHit => searches.iter().for_each(|search| search.ponder_hit()),
+            Command::Quit => {
+                searches.iter().for_each(|search| search.stop());
+                break;
+            }
+            Command::Order(Order::IsReady) if !searches.is_empty() => output::say("readyok"),
+            Command::Order(order) => {
+                if let Order::Go(_, signals) = &order {
+                    searches.push(Arc::clone(signals));
+                }
+                if orders.send(order).is_err() {
+                    break;
+                }
+            }
+        }
+    }
+    // A script's searches run to their limits, but nobody is left to end an endless one.
+    searches.iter().filter(|search| search.is_held()).for_each(|search| search.stop());
+    drop(orders);
+    worker.join().map_err(|_| anyhow::anyhow!("the search failed"))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// `None` at the end of the input.
+fn read_command(input: &mut impl BufRead) -> io::Result<Option<Command>> {
+    let mut line = Vec::new();
+    let length = input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)?;
+    if length as u64 == LONGEST_LINE && !line.ends_with(b"\n") {
+        input.skip_until(b'\n')?;
+        return Ok(Some(Command::Order(Order::Position(Err("the line is over 1 MB long".into())))));
+    }
+    Ok((length > 0).then(|| Command::parse(&String::from_utf8_lossy(&line))))
 }

@@ -1,0 +1,76 @@
+//! The state between commands.
+
+use deepmate_board::{Game, Position};
+use deepmate_search::{HashError, Solver};
+
+use super::{
+    command::Order,
+    go,
+    options::Options,
+    output::{remark, say},
+};
+
+pub struct Engine {
+    options: Options,
+    solver: Solver,
+    /// `None` after a bad `position`, so that no move for an older one is given.
+    game: Option<Game>,
+}
+
+impl Engine {
+    pub fn new() -> Result<Engine, HashError> {
+        let options = Options::DEFAULT;
+        let solver = Solver::new(options.hash_mb, options.threads)?;
+        Ok(Engine { options, solver, game: Some(Position::initial().into()) })
+    }
+
+    pub fn obey(&mut self, order: Order) {
+        match order {
+            Order::Uci => say(format_args!(
+                "id name deepmate {}\nid author the deepmate project\n{}\nuciok",
+                env!("CARGO_PKG_VERSION"),
+                Options::announcement()
+            )),
+            Order::IsReady => say("readyok"),
+            Order::NewGame => self.solver.clear(),
+            Order::SetOption { name, value } => {
+                if let Err(error) = self.set_option(&name, &value) {
+                    remark(format_args!("bad option: {error}"));
+                }
+            }
+            Order::Position(Ok((game, warnings))) => {
+                warnings.iter().for_each(remark);
+                self.game = Some(game);
+            }
+            Order::Position(Err(error)) => {
+                remark(format_args!("bad position: {error}"));
+                self.game = None;
+            }
+            Order::Go(limits, signals) => {
+                signals.start_clock();
+                let game = self.game.as_ref().ok_or("there is no valid position".to_owned());
+                let searched = limits.and_then(|limits| {
+                    go::search(&self.solver, &self.options, game?, &limits, &signals)
+                });
+                let best = searched.unwrap_or_else(|error| {
+                    remark(format_args!("bad go: {error}"));
+                    "(none)".into()
+                });
+                signals.wait_while_held();
+                signals.stop();
+                say(format_args!("bestmove {best}"));
+            }
+            Order::Complain(text) => remark(text),
+        }
+    }
+
+    fn set_option(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let options = self.options.with(name, value)?;
+        if (options.hash_mb, options.threads) != (self.options.hash_mb, self.options.threads) {
+            self.solver =
+                Solver::new(options.hash_mb, options.threads).map_err(|error| error.to_string())?;
+        }
+        self.options = options;
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! The options: how they are announced and set.
+
+use deepmate_board::Rules;
+use deepmate_search::{MAX_HASH_MB, MAX_THREADS};
+
+const MOST_LINES: usize = 500;
+const LONGEST_OVERHEAD_MS: usize = 5000;
+
+/// What a `go` without `mate` or `infinite` does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Auto,
+    Solve,
+    Play,
+}
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub threads: usize,
+    pub hash_mb: usize,
+    pub multi_pv: usize,
+    pub overhead_ms: usize,
+    pub mode: Mode,
+    pub rules: Rules,
+}
+
+impl Options {
+    pub const DEFAULT: Options = Options {
+        threads: 1,
+        hash_mb: 256,
+        multi_pv: 1,
+        overhead_ms: 30,
+        mode: Mode::Auto,
+        rules: Rules::Game,
+    };
+
+    pub fn announcement() -> String {
+        let Options { threads, hash_mb, multi_pv, overhead_ms, rules, .. } = Options::DEFAULT;
+        format!(
+            "option name Threads type spin default {threads} min 1 max {MAX_THREADS}\n\
+             option name Hash type spin default {hash_mb} min 1 max {MAX_HASH_MB}\n\
+             option name MultiPV type spin default {multi_pv} min 1 max {MOST_LINES}\n\
+             option name Mode type combo default auto var auto var solve var play\n\
+             option name Rules type combo default {rules} var game var problem\n\
+             option name Move Overhead type spin default {overhead_ms} min 0 max {LONGEST_OVERHEAD_MS}\n\
+             option name Ponder type check default false"
+        )
+    }
+
+    /// These options with one changed. Case does not matter.
+    pub fn with(mut self, name: &str, value: &str) -> Result<Options, String> {
+        let spin = |least: usize, most: usize| {
+            let number = value.parse().ok().filter(|number| (least..=most).contains(number));
+            number.ok_or_else(|| format!("{name} must be from {least} to {most}, not {value:?}"))
+        };
+        match (name.to_lowercase().as_str(), value.to_lowercase().as_str()) {
+            ("threads", _) => self.threads = spin(1, MAX_THREADS)?,
+            ("hash", _) => self.hash_mb = spin(1, MAX_HASH_MB)?,
+            ("multipv", _) => self.multi_pv = spin(1, MOST_LINES)?,
+            ("move overhead", _) => self.overhead_ms = spin(0, LONGEST_OVERHEAD_MS)?,
+            ("mode", "auto") => self.mode = Mode::Auto,
+            ("mode", "solve") => self.mode = Mode::Solve,
+            ("mode", "play") => self.mode = Mode::Play,
+            ("mode", _) => return Err(format!("unknown mode {value:?}: use auto, solve or play")),
+            ("rules", rules) => self.rules = rules.parse()?,
+            // The GUI decides when to ponder; the option only tells it that it may.
+            ("ponder", _) => {}
+            _ => return Err(format!("unknown option {name:?}")),
+        }
+        Ok(self)
+    }
+}

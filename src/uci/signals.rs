@@ -1,0 +1,78 @@
+//! What the reading thread tells one search while it runs.
+
+use std::{
+    sync::{
+        Condvar, Mutex, OnceLock,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::Instant,
+};
+
+pub struct Signals {
+    is_endless: bool,
+    is_pondering: AtomicBool,
+    is_over: AtomicBool,
+    clock_started: OnceLock<Instant>,
+    lock: Mutex<()>,
+    changed: Condvar,
+}
+
+impl Signals {
+    pub fn new(is_endless: bool, is_pondering: bool) -> Signals {
+        Signals {
+            is_endless,
+            is_pondering: is_pondering.into(),
+            is_over: false.into(),
+            clock_started: OnceLock::new(),
+            lock: Mutex::new(()),
+            changed: Condvar::new(),
+        }
+    }
+
+    pub fn stop(&self) {
+        self.is_over.store(true, SeqCst);
+        self.wake();
+    }
+
+    pub fn ponder_hit(&self) {
+        if self.is_pondering.swap(false, SeqCst) {
+            self.start_clock();
+            self.wake();
+        }
+    }
+
+    /// Whether the search was told to stop, or has ended by itself.
+    pub fn is_over(&self) -> bool {
+        self.is_over.load(SeqCst)
+    }
+
+    pub fn is_endless(&self) -> bool {
+        self.is_endless
+    }
+
+    /// Whether `bestmove` must wait for `stop` or `ponderhit`.
+    pub fn is_held(&self) -> bool {
+        !self.is_over() && (self.is_endless || self.is_pondering.load(SeqCst))
+    }
+
+    pub fn wait_while_held(&self) {
+        drop(self.lock.lock().map(|guard| self.changed.wait_while(guard, |()| self.is_held())));
+    }
+
+    /// Starts the time limits, unless the search is on the opponent's time.
+    pub fn start_clock(&self) {
+        if !self.is_pondering.load(SeqCst) {
+            self.clock_started.get_or_init(Instant::now);
+        }
+    }
+
+    pub fn clock_started(&self) -> Option<Instant> {
+        self.clock_started.get().copied()
+    }
+
+    fn wake(&self) {
+        // Taking the lock keeps the news from falling between the waiter's test and its sleep.
+        drop(self.lock.lock());
+        self.changed.notify_all();
+    }
+}
