@@ -5,33 +5,56 @@ mod coordinator;
 mod jobs;
 mod play;
 mod remote;
+mod report;
 mod solution;
 mod solve;
 mod uci;
 mod verify;
 mod worker;
 
-use std::process::ExitCode;
+use std::{
+    io::{self, IsTerminal, Write},
+    process::ExitCode,
+};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  deepmate solve \"kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1\"
+  deepmate solve problems.epd --time 30s --output solved.epd
+  deepmate solve --help
+
+With no command, deepmate speaks UCI when its input is not a terminal.";
 
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    Solve(solve::Args),
+    /// Find the shortest mate of a position, or of each position in a file
+    Solve(Box<solve::Args>),
+    /// Check a proof file
     Verify(verify::Args),
+    /// Play a game in the terminal
     Play(play::Args),
+    /// Run as a UCI engine
     Uci(uci::Args),
+    /// Run the coordinator of a cluster
     Coordinator(coordinator::Args),
+    /// Search for a coordinator
     Worker(worker::Args),
+    /// List, watch, cancel and fetch the jobs of a cluster
     Jobs(jobs::Args),
+    /// Solve a fixed set of problems, and print the nodes and the speed
     Bench(bench::Args),
+    /// Print the completions for a shell
+    #[command(after_help = "Example:\n  source <(deepmate completions bash)")]
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Marks an error, as its cause or its context, as the user's: the exit status is then 2.
@@ -47,18 +70,37 @@ impl std::fmt::Display for BadInput {
 impl std::error::Error for BadInput {}
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
-        Command::Solve(args) => solve::run(args),
-        Command::Verify(args) => verify::run(args),
-        Command::Play(args) => play::run(args),
-        Command::Uci(args) => uci::run(args),
-        Command::Coordinator(args) => coordinator::run(args),
-        Command::Worker(args) => worker::run(args),
-        Command::Jobs(args) => jobs::run(args),
-        Command::Bench(args) => bench::run(args),
-    };
-    result.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+    run(Cli::parse().command).unwrap_or_else(|error| {
+        // Not the whole chain of causes: a broken connection to a cluster is a failure.
+        if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        report::tell(format_args!("error: {error:#}"));
         ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
     })
+}
+
+fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
+    match command {
+        Some(Command::Solve(args)) => solve::run(*args),
+        Some(Command::Verify(args)) => verify::run(args),
+        Some(Command::Play(args)) => play::run(args),
+        Some(Command::Uci(args)) => uci::run(args),
+        Some(Command::Coordinator(args)) => coordinator::run(args),
+        Some(Command::Worker(args)) => worker::run(args),
+        Some(Command::Jobs(args)) => jobs::run(args),
+        Some(Command::Bench(args)) => bench::run(args),
+        Some(Command::Completions { shell }) => {
+            // The generator panics on a closed pipe, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "deepmate", &mut script);
+            io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+        None if io::stdin().is_terminal() => {
+            Cli::command().print_help()?;
+            Ok(ExitCode::SUCCESS)
+        }
+        None => run(Cli::parse_from(["deepmate", "uci"]).command),
+    }
 }

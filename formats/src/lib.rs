@@ -1,4 +1,5 @@
 //! EPD, PGN, CSV and Popeye files, encodings and exports.
 
 pub mod certificate;
+pub mod facts;
 pub mod solution;

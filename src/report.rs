@@ -1,0 +1,87 @@
+//! Answers as a person or a program reads them.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+    time::Duration,
+};
+
+use deepmate_board::Position;
+use deepmate_formats::facts::{Facts, headline, numbered_line, side_name};
+use deepmate_model::{Answer, Problem};
+
+/// Writes a line to stderr. A closed stderr is no reason to stop.
+pub fn tell(line: impl Display) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// Prints one answer: a line of JSON, or the diagram, the verdict, the line and the effort.
+pub fn print_answer(
+    problem: &Problem,
+    answer: &Answer,
+    elapsed: Duration,
+    json: bool,
+) -> io::Result<()> {
+    let text = if json {
+        serde_json::to_string(&Facts::new(problem, answer, elapsed))?
+    } else {
+        let (board, effort) = (heading(problem), effort(answer.nodes, elapsed));
+        format!("{board}\n{}{effort}", verdict(problem, answer))
+    };
+    writeln!(io::stdout(), "{text}")
+}
+
+/// The board with White at the bottom, in the position's own coordinates. Each line is ended.
+pub fn diagram(position: &Position) -> String {
+    let mut text = String::new();
+    let mut files = String::new();
+    for row in position.rows() {
+        files.clear();
+        for square in row {
+            let label = position.label(square);
+            if files.is_empty() {
+                text.extend([' ', label.rank().char(), ' ']);
+            }
+            files.extend([' ', label.file().char()]);
+            text.extend([' ', position.piece_at(square).map_or('.', |piece| piece.char())]);
+        }
+        text.push('\n');
+    }
+    format!("{text}   {files}\n")
+}
+
+/// The diagram and who is to move.
+pub fn heading(problem: &Problem) -> String {
+    let (board, mover) = (diagram(problem.game.position()), side_name(problem.mover()));
+    format!("{board}\n{mover} to move, {} rules\n", problem.rules)
+}
+
+/// The verdict, and the key and the line if there are any. Each line is ended.
+pub fn verdict(problem: &Problem, answer: &Answer) -> String {
+    let mut text = headline(problem, answer);
+    text.push_str(if answer.is_shortest() { ", proven shortest.\n" } else { ".\n" });
+    let position = problem.game.position();
+    match answer.keys.as_slice() {
+        [] => {}
+        [key] => text += &format!("Key:  {}\n", position.san(key.first)),
+        keys => {
+            let keys =
+                keys.iter().map(|key| format!("{} ({})", position.san(key.first), key.interval));
+            text += &format!("Keys: {}\n", keys.collect::<Vec<_>>().join(", "));
+        }
+    }
+    if !answer.pv.is_empty() {
+        text += &format!("Line: {}\n", numbered_line(&problem.game, &answer.pv));
+    }
+    text
+}
+
+/// `1.2M nodes in 0.310 s`.
+pub fn effort(nodes: u64, elapsed: Duration) -> String {
+    let count = match nodes {
+        0..100_000 => nodes.to_string(),
+        100_000..1_000_000_000 => format!("{:.1}M", nodes as f64 / 1e6),
+        _ => format!("{:.2}G", nodes as f64 / 1e9),
+    };
+    format!("{count} nodes in {:.3} s", elapsed.as_secs_f64())
+}
