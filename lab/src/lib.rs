@@ -1,3 +1,4 @@
 //! What the lab's programs share.
 
 pub mod suite;
+pub mod weights;

@@ -1,41 +1,101 @@
-//! Closing the interval of one node, with the time shared between the prover and the finder.
+//! Closing the interval of one node, with the time shared between the searches by what pays.
 
 use deepmate_board::Move;
-use deepmate_model::{Distance, Interval, Method, Node};
+use deepmate_model::{Distance, Interval, MAX_MATE, Method, Node};
 
-use crate::{control::Stopped, searcher::narrowed, session::Session};
+use crate::{control::Stopped, guide::features::OPEN_DEPTH, searcher::narrowed, session::Session};
 
-const FIRST_SLICE: u64 = 20_000;
+const FIRST_SLICE: u64 = 10_000;
+/// A finder's node takes about this many of the prover's in time.
+const FINDER_WEIGHT: u64 = 3;
 
 pub(crate) struct Hunt {
     pub node: Node,
     pub interval: Interval,
     pub best: Option<Move>,
-    /// In the prover's nodes.
-    pub spent: u64,
     pub proof_number: u64,
+    proving: u64,
+    finding: u64,
+    /// The prover's nodes when it ruled out each of its last two depths.
+    milestones: [u64; 2],
+    /// The finder sees no way to a mate within this depth.
+    given_up: Distance,
 }
 
 impl Hunt {
     pub fn new(node: Node) -> Hunt {
-        Hunt { interval: node.at_a_glance(), node, best: None, spent: 0, proof_number: 1 }
+        let interval = node.at_a_glance();
+        Hunt {
+            node,
+            interval,
+            best: None,
+            proof_number: u64::MAX / 2,
+            proving: 0,
+            finding: 0,
+            milestones: [0; 2],
+            given_up: 0,
+        }
+    }
+
+    /// In the time of a prover's node.
+    pub fn spent(&self) -> u64 {
+        self.proving + self.finding
     }
 
     /// Whether a mate within `horizon`, shorter than any known, is still possible.
     pub fn is_open(&self, horizon: Distance) -> bool {
-        !self.interval.is_exact() && self.interval.at_least <= horizon.min(deepmate_model::MAX_MATE)
+        !self.interval.is_exact() && self.interval.at_least <= horizon.min(MAX_MATE)
     }
 
     /// Does one slice of work on an open hunt.
-    pub fn advance(&mut self, session: &mut Session, _horizon: Distance) -> Result<(), Stopped> {
+    pub fn advance(&mut self, session: &mut Session, horizon: Distance) -> Result<(), Stopped> {
         session.check()?;
-        let budget = FIRST_SLICE.max(self.spent / 4);
-        let outcome = session.search(&self.node, self.interval.at_least, Method::Prove, budget);
-        self.spent += outcome.nodes;
+        let target = horizon.min(self.interval.at_most - 1).min(MAX_MATE);
+        let budget = FIRST_SLICE.max(self.spent() / 8);
+        let share = self.provers_share(session, target);
+        let outcome = if self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share {
+            let outcome = session.search(&self.node, self.interval.at_least, Method::Prove, budget);
+            self.proving += outcome.nodes;
+            if outcome.interval.at_least > self.interval.at_least {
+                self.milestones = [self.milestones[1], self.proving];
+            }
+            outcome
+        } else {
+            let depth = if target > OPEN_DEPTH {
+                target.min(session.solver.settings.blind_depth as Distance)
+            } else {
+                target
+            };
+            let outcome = session.search(&self.node, depth, Method::Find, budget / FINDER_WEIGHT);
+            self.finding += FINDER_WEIGHT * outcome.nodes;
+            self.proof_number = outcome.proof_number;
+            if outcome.proof_number == u64::MAX {
+                self.given_up = target;
+            }
+            outcome
+        };
         if outcome.interval.at_most <= self.interval.at_most {
             self.best = outcome.best;
         }
         self.interval = narrowed(self.interval, outcome.interval);
         Ok(())
+    }
+
+    /// In hundredths. The prover gets most when its pace says that it will soon reach the target.
+    fn provers_share(&self, session: &Session, target: Distance) -> u64 {
+        let settings = &session.solver.settings;
+        if self.given_up >= target {
+            return 100;
+        }
+        let [before, last] = self.milestones.map(|nodes| nodes.max(1) as f64);
+        let depths_left = i32::from(target) + 1 - i32::from(self.interval.at_least);
+        let forecast =
+            (last * (last / before).clamp(1.2, 12.0).powi(depths_left)).max(self.proving as f64);
+        let is_near = forecast < self.spent() as f64 * f64::from(settings.near);
+        (match (is_near, self.interval.mate()) {
+            (true, Some(_)) => settings.share_closing,
+            (true, None) => settings.share_near,
+            (false, _) => settings.share_far,
+        }) as u64
     }
 }

@@ -15,15 +15,21 @@
 //! ```
 
 pub mod audit;
+mod checks;
 pub mod composer;
 mod control;
+mod finder;
+mod guide;
 mod hunt;
+#[doc(hidden)]
+pub mod lab;
 mod line;
 mod mate_in_one;
 mod memory;
 mod prover;
 mod searcher;
 mod session;
+mod settings;
 mod solve;
 mod solver;
 mod strategy;

@@ -147,6 +147,12 @@ impl<'a, G: Geometry> Searcher<'a, G> {
     }
 
     #[inline(always)]
+    pub fn play_guided(&mut self, position: &Position, m: Move) -> Position {
+        self.nodes += 1;
+        position.play_on::<G>(m)
+    }
+
+    #[inline(always)]
     pub fn poll(&mut self) -> Result<(), Stopped> {
         if self.nodes - self.nodes_reported < POLL_NODES { Ok(()) } else { self.report_and_poll() }
     }

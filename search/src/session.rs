@@ -10,8 +10,10 @@ use deepmate_model::{Distance, MAX_MATE, Method, Node, Outcome, Task};
 
 use crate::{
     control::{Control, Stopped},
+    finder::Finder,
     prover::Prover,
     searcher::{Knowledge, Searcher, Slice, narrowed},
+    settings::Settings,
     solver::Solver,
     table::Entry,
 };
@@ -73,6 +75,7 @@ impl<'a> Session<'a> {
                 node,
                 depth,
                 method,
+                settings: &self.solver.settings,
             };
             for (found, guess) in work.on_threads(threads) {
                 let best = if found.interval.at_most <= known.interval.at_most {
@@ -109,6 +112,7 @@ struct Work<'a> {
     node: &'a Node,
     depth: Distance,
     method: Method,
+    settings: &'a Settings,
 }
 
 impl Work<'_> {
@@ -141,16 +145,20 @@ impl WithGeometry for Work<'_> {
     type Output = (Entry, u64);
 
     fn run<G: Geometry>(self) -> (Entry, u64) {
-        let position = &self.node.position;
-        let mut prover = Prover::<G>::new(Searcher::new(self.known, self.slice));
-        let _ = self.method;
-        let found = prover.decide(position, self.depth);
+        let (position, key) = (&self.node.position, self.known.key(&self.node.position));
+        let searcher = Searcher::<G>::new(self.known, self.slice);
+        let stored = || self.known.probe(position, key, self.depth);
+        if self.method == Method::Find && self.depth > 2 {
+            let (promising, proof_number) =
+                Finder::new(searcher, self.settings).find(position, self.depth);
+            let entry = stored();
+            let best =
+                if entry.interval.mate().is_some() { entry.best } else { promising.or(entry.best) };
+            return (Entry { best, ..entry }, proof_number);
+        }
+        let mut prover = Prover::new(searcher);
+        let found = prover.decide(position, key, self.depth);
         prover.searcher.report();
-        (
-            found.unwrap_or_else(|Stopped| {
-                self.known.probe(position, self.known.key(position), self.depth)
-            }),
-            1,
-        )
+        (found.unwrap_or_else(|Stopped| stored()), 1)
     }
 }

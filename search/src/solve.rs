@@ -60,7 +60,7 @@ impl Side {
     }
 
     fn spent(&self) -> u64 {
-        self.hunts.iter().map(|hunt| hunt.spent).sum()
+        self.hunts.iter().map(|hunt| hunt.spent()).sum()
     }
 
     fn proof_number(&self) -> u64 {
@@ -73,7 +73,7 @@ impl Side {
             horizon = self.root.depth_below(horizon);
         }
         let open = self.hunts.iter_mut().filter(|hunt| hunt.is_open(horizon));
-        open.min_by_key(|hunt| hunt.spent).ok_or(Stopped)?.advance(session, horizon)
+        open.min_by_key(|hunt| hunt.spent()).ok_or(Stopped)?.advance(session, horizon)
     }
 
     /// Makes a new line if there is a better mate, or if the mate has become exact.

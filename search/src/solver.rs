@@ -11,11 +11,13 @@ use deepmate_model::{
 
 use crate::{
     control::Control,
+    finder::records::Records,
     hunt::Hunt,
     memory::HashError,
     prover::Busy,
     searcher::Knowledge,
     session::Session,
+    settings::Settings,
     table::{Entry, Table},
 };
 
@@ -27,16 +29,22 @@ const MOST_OFFERS: usize = 1 << 14;
 
 pub(crate) struct Tables {
     pub intervals: Table,
+    pub records: Records,
     pub busy: Busy,
 }
 
 impl Tables {
     fn new(bytes: usize) -> Result<Tables, HashError> {
-        Ok(Tables { intervals: Table::new(bytes / 2)?, busy: Busy::new() })
+        Ok(Tables {
+            intervals: Table::new(bytes / 2)?,
+            records: Records::new(bytes / 2)?,
+            busy: Busy::new(),
+        })
     }
 
     fn clear(&mut self) {
         self.intervals.clear();
+        self.records.clear();
     }
 }
 
@@ -49,6 +57,7 @@ pub struct Solver {
     has_grown: AtomicBool,
     offers: Mutex<Vec<Bound>>,
     threads: usize,
+    pub(crate) settings: Settings,
 }
 
 impl Solver {
@@ -62,6 +71,7 @@ impl Solver {
             has_grown: AtomicBool::new(false),
             offers: Mutex::default(),
             threads: threads.clamp(1, MAX_THREADS),
+            settings: Settings::default(),
         })
     }
 

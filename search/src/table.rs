@@ -95,6 +95,11 @@ impl Table {
     }
 
     #[inline(always)]
+    pub fn generation(&self) -> u8 {
+        self.generation.load(Relaxed)
+    }
+
+    #[inline(always)]
     fn bucket(&self, key: Key) -> &[[AtomicU64; 2]] {
         self.buckets[Rows::<0>::pick((key.0 >> 64) as u64, self.buckets.len())].as_chunks().0
     }
@@ -127,7 +132,7 @@ impl Table {
     /// Narrows the key's interval. `work` is the binary logarithm of the nodes that it took.
     #[inline(always)]
     pub fn store(&self, key: Key, mut entry: Entry, mut work: u8) -> Result<(), Contradiction> {
-        let generation = self.generation.load(Relaxed);
+        let generation = self.generation();
         let bucket = self.bucket(key);
         let (mut victim, mut least_worth) = (&bucket[0], i32::MAX);
         for slot in bucket {

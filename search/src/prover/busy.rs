@@ -17,11 +17,22 @@ impl Busy {
         Busy((0..SLOTS).map(|_| AtomicU64::new(0)).collect())
     }
 
+    #[inline(always)]
+    fn slot(&self, key: Key, part: Distance) -> (&AtomicU64, u64) {
+        let name = (key.0 as u64).wrapping_add(part.into());
+        (&self.0[name as usize % SLOTS], name)
+    }
+
+    #[inline(always)]
+    pub fn is_taken(&self, key: Key, part: Distance) -> bool {
+        let (slot, name) = self.slot(key, part);
+        slot.load(Relaxed) == name
+    }
+
     /// `None` if another thread is there. Races only cost work, never truth.
     #[inline(always)]
-    pub fn claim(&self, key: Key, depth: Distance) -> Option<Claim<'_>> {
-        let name = (key.0 as u64).wrapping_add(depth.into());
-        let slot = &self.0[name as usize % SLOTS];
+    pub fn claim(&self, key: Key, part: Distance) -> Option<Claim<'_>> {
+        let (slot, name) = self.slot(key, part);
         (slot.load(Relaxed) != name).then(|| {
             slot.store(name, Relaxed);
             Claim(slot)

@@ -31,9 +31,14 @@ impl<'a, G: Geometry> Prover<'a, G> {
     }
 
     /// Decides a position that is not drawn, with either side on move.
-    pub fn decide(&mut self, position: &Position, depth: Distance) -> Result<Entry, Stopped> {
+    #[inline(always)]
+    pub fn decide(
+        &mut self,
+        position: &Position,
+        key: Key,
+        depth: Distance,
+    ) -> Result<Entry, Stopped> {
         let attacks = position.turn() == self.searcher.known.attacker;
-        let key = self.searcher.known.key(position);
         match depth {
             0 if !attacks && position.is_checkmate() => {
                 Ok(Entry { interval: Interval::exactly(0), best: None })

@@ -2,14 +2,12 @@
 
 use arrayvec::ArrayVec;
 use deepmate_board::{
-    Bitboard, Geometry, Move, MoveList, Position, Role, Square,
-    attacks::{self, bishop_attacks, king_attacks, knight_attacks, rook_attacks},
-    hot,
+    Geometry, Move, MoveList, Position, Role, Square, attacks::king_attacks, hot,
 };
 use deepmate_model::{Distance, NEVER};
 
 use super::{Prover, refuted_by};
-use crate::table::Entry;
+use crate::{checks::Checks, table::Entry};
 
 const DEPTHS: usize = 16;
 const REPLIES: usize = 1024;
@@ -68,24 +66,6 @@ impl Memory {
 fn put_first(moves: &mut [Move], wanted: Option<Move>) {
     if let Some(index) = wanted.and_then(|wanted| moves.iter().position(|&m| m == wanted)) {
         moves.swap(0, index);
-    }
-}
-
-/// The squares from which each role gives a direct check.
-pub(super) struct Checks([Bitboard; 7]);
-
-impl Checks {
-    #[inline(always)]
-    pub fn of(position: &Position) -> Checks {
-        let (king, occupied) = (position.their_king(), position.occupied());
-        let (bishop, rook) = (bishop_attacks(king, occupied), rook_attacks(king, occupied));
-        let (pawn, none) = (attacks::pawn_attacks(!position.turn(), king), Bitboard::EMPTY);
-        Checks([none, pawn, knight_attacks(king), bishop, rook, bishop | rook, none])
-    }
-
-    #[inline(always)]
-    pub fn given_by(&self, position: &Position, m: Move) -> bool {
-        self.0[position.role_of(m.from()) as usize].contains(m.to())
     }
 }
 

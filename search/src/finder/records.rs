@@ -1,0 +1,165 @@
+//! The finder's table: for each position that it has expanded, the moves worth a look and what
+//! they promise. Coming back to a position then costs no move generation and no guessing.
+//!
+//! A record's first word is its key's low half xor all its other words, so a torn one reads as a miss.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bytemuck::{Pod, Zeroable};
+use deepmate_board::{Key, Move};
+
+use super::cost::Cost;
+use crate::memory::{HashError, Rows, prefetch};
+
+const WORDS: usize = 16;
+pub(crate) const EDGES: usize = WORDS - 2;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Edge {
+    /// The move, or 0 for all the moves that did not fit.
+    bits: u16,
+    cost: u16,
+    /// What the move's rarity adds to the cost of the position after it.
+    toll: u16,
+    /// The nodes spent on the move, as the top half of a float.
+    work: u16,
+}
+
+impl Edge {
+    #[inline(always)]
+    pub fn new(m: Option<Move>, cost: Cost, toll: Cost) -> Edge {
+        Edge { bits: m.map_or(0, Move::to_bits), cost: cost as u16, toll: toll as u16, work: 0 }
+    }
+
+    #[inline(always)]
+    pub fn m(self) -> Option<Move> {
+        Move::from_bits(self.bits)
+    }
+
+    #[inline(always)]
+    pub fn cost(self) -> Cost {
+        self.cost.into()
+    }
+
+    #[inline(always)]
+    pub fn toll(self) -> Cost {
+        self.toll.into()
+    }
+
+    #[inline(always)]
+    pub fn work(self) -> f32 {
+        f32::from_bits(u32::from(self.work) << 16)
+    }
+
+    #[inline(always)]
+    pub fn update(&mut self, cost: Cost, nodes: u64) {
+        self.cost = cost as u16;
+        self.work = (((self.work() + nodes as f32).to_bits() + 0x8000) >> 16) as u16;
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Record {
+    key_bits: u32,
+    /// The attacker's moves left, which the costs were found for.
+    pub depth: u8,
+    pub len: u8,
+    /// The binary logarithm of the nodes spent below.
+    work: u8,
+    generation: u8,
+    edges: [Edge; EDGES],
+}
+
+impl Record {
+    #[inline(always)]
+    pub fn new(depth: u8) -> Record {
+        Record { depth, ..Record::zeroed() }
+    }
+
+    #[inline(always)]
+    pub fn edges(&self) -> &[Edge] {
+        &self.edges[..usize::from(self.len)]
+    }
+
+    #[inline(always)]
+    pub fn edge_mut(&mut self, index: usize) -> &mut Edge {
+        &mut self.edges[index]
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, edge: Edge) {
+        self.edges[usize::from(self.len)] = edge;
+        self.len += 1;
+    }
+
+    #[inline(always)]
+    pub fn nodes(&self) -> u64 {
+        self.edges.iter().map(|edge| edge.work()).sum::<f32>() as u64
+    }
+}
+
+pub(crate) struct Records(Rows<WORDS>);
+
+impl Records {
+    pub fn new(bytes: usize) -> Result<Records, HashError> {
+        Rows::new(bytes).map(Records)
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    #[inline(always)]
+    fn places(&self, key: Key) -> &[[AtomicU64; WORDS]] {
+        let first = 2 * Rows::<0>::pick((key.0 >> 64) as u64, self.0.len() / 2);
+        &self.0[first..first + 2]
+    }
+
+    #[inline(always)]
+    fn header(place: &[AtomicU64; WORDS]) -> Record {
+        let mut words = [0; WORDS - 1];
+        words[0] = place[1].load(Relaxed);
+        bytemuck::cast(words)
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, key: Key) {
+        for place in self.places(key) {
+            prefetch(&place[0]);
+            prefetch(&place[WORDS / 2]);
+        }
+    }
+
+    #[inline(always)]
+    pub fn load(&self, key: Key) -> Option<Record> {
+        let is_ours = |record: &Record| record.key_bits == (key.0 >> 64) as u32;
+        let place = self.places(key).iter().find(|place| is_ours(&Records::header(place)))?;
+        let mut words = [0; WORDS - 1];
+        for (word, stored) in words.iter_mut().zip(&place[1..]) {
+            *word = stored.load(Relaxed);
+        }
+        let is_whole =
+            words.iter().fold(place[0].load(Relaxed), |sum, word| sum ^ word) == key.0 as u64;
+        Some(bytemuck::cast(words)).filter(|record| is_whole && is_ours(record))
+    }
+
+    #[inline(always)]
+    pub fn store(&self, key: Key, record: &Record, generation: u8) {
+        let key_bits = (key.0 >> 64) as u32;
+        let work = if record.len == 0 { 0 } else { 1 + (record.nodes() | 1).ilog2() as u8 };
+        let worth = |place: &&[AtomicU64; WORDS]| match Records::header(place) {
+            old if old.key_bits == key_bits => -1,
+            old if old.generation != generation => i32::from(old.work) / 4,
+            old => i32::from(old.work),
+        };
+        let Some(place) = self.places(key).iter().min_by_key(worth) else { return };
+        let words: [u64; WORDS - 1] =
+            bytemuck::cast(Record { key_bits, work, generation, ..*record });
+        place[0].store(words.iter().fold(key.0 as u64, |sum, word| sum ^ word), Relaxed);
+        for (stored, word) in place[1..].iter().zip(words) {
+            stored.store(word, Relaxed);
+        }
+    }
+}

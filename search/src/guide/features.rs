@@ -1,0 +1,385 @@
+//! What the network sees of a move: the men, as they stand to the defending king, and what each
+//! side can do next. The board is turned so that the attacker plays up and that king is on the left.
+
+use deepmate_board::{
+    Bitboard, Color, File, Geometry, Move, Position, Role, Sink, Square, attacks::king_attacks,
+};
+use deepmate_model::Distance;
+
+use super::network::{BIT, Guess};
+use crate::{checks::Checks, mate_in_one::mate_in_one};
+
+/// A row of the network's first layer.
+pub type Feature = usize;
+
+const NEAR: i32 = 4;
+const OFFSETS: usize = ((2 * NEAR + 1) * (2 * NEAR + 1)) as usize;
+const MEN_FEATURES: usize = 12 * (OFFSETS + 64);
+const LEVELS: usize = 16;
+/// How many values each of the situation's features has.
+const WIDTHS: [usize; 20] = [
+    6 * OFFSETS,
+    6 * OFFSETS,
+    6 * 8 * 2,
+    6 * 7,
+    512,
+    512,
+    LEVELS,
+    LEVELS * 3,
+    LEVELS,
+    LEVELS,
+    25,
+    32,
+    32,
+    LEVELS,
+    64,
+    32,
+    32,
+    LEVELS + 1,
+    9 * 9,
+    8 * 8,
+];
+const STARTS: [usize; WIDTHS.len() + 1] = {
+    let mut starts = [0; WIDTHS.len() + 1];
+    let mut index = 0;
+    while index < WIDTHS.len() {
+        starts[index + 1] = starts[index] + WIDTHS[index];
+        index += 1;
+    }
+    starts
+};
+const SITUATION_FEATURES: usize = STARTS[WIDTHS.len()];
+pub const FEATURES: usize = MEN_FEATURES + 2 * SITUATION_FEATURES;
+
+/// Depths above this count as no limit at all.
+pub const OPEN_DEPTH: Distance = 128;
+
+/// Counts as levels: exact while small, then ever coarser.
+#[inline(always)]
+fn level(count: usize) -> usize {
+    const LEVEL: [u8; 64] = {
+        let firsts = [0, 1, 2, 3, 4, 5, 6, 7, 9, 11, 14, 18, 23, 29, 37, 48];
+        let (mut table, mut count, mut level) = ([0; 64], 0, 0);
+        while count < 64 {
+            if level + 1 < LEVELS && count == firsts[level + 1] {
+                level += 1;
+            }
+            table[count] = level as u8;
+            count += 1;
+        }
+        table
+    };
+    usize::from(LEVEL[count.min(63)]) % LEVELS
+}
+
+/// What one side can do.
+struct Options {
+    checks: Checks,
+    guarded: Bitboard,
+    piece_moves: usize,
+    pawn_moves: usize,
+    all_checks: usize,
+    safe_checks: usize,
+    targets: Bitboard,
+}
+
+impl Options {
+    /// Nothing, for the side to move, whose opponent attacks `guarded`.
+    #[inline(always)]
+    fn none(position: &Position, guarded: Bitboard) -> Options {
+        let (checks, targets) = (Checks::of(position), Bitboard::EMPTY);
+        Options {
+            checks,
+            guarded,
+            piece_moves: 0,
+            pawn_moves: 0,
+            all_checks: 0,
+            safe_checks: 0,
+            targets,
+        }
+    }
+
+    #[inline(always)]
+    fn note(&mut self, role: Role, targets: Bitboard) {
+        let checks = targets & self.checks.by(role);
+        self.all_checks += checks.count();
+        self.safe_checks += (checks & !self.guarded).count();
+        self.targets |= targets;
+    }
+}
+
+struct Survey<'a> {
+    options: Options,
+    queens: Bitboard,
+    king_moves: &'a mut usize,
+}
+
+impl Sink for Survey<'_> {
+    #[inline(always)]
+    fn piece(&mut self, role: Role, from: Square, targets: Bitboard) {
+        if role == Role::King {
+            *self.king_moves = targets.count();
+            self.options.targets |= targets;
+        } else {
+            self.options.piece_moves += targets.count();
+            let is_queen = role != Role::Knight && self.queens.contains(from);
+            self.options.note(if is_queen { Role::Queen } else { role }, targets);
+        }
+    }
+
+    #[inline(always)]
+    fn pawns(&mut self, _: i32, targets: Bitboard) {
+        self.options.pawn_moves += targets.count();
+        self.options.note(Role::Pawn, targets);
+    }
+
+    #[inline(always)]
+    fn special(&mut self, m: Move) {
+        self.options.piece_moves += 1;
+        self.options.note(m.promotion().unwrap_or(Role::King), m.to().into());
+    }
+}
+
+/// What both sides can do after a move, as if either were on move.
+pub struct Activity {
+    attacker: Options,
+    defender: Options,
+    /// The number of legal moves of the attacker's king and of the defender's.
+    king_moves: [usize; 2],
+    is_check: bool,
+    threatens_mate: bool,
+    attacked_last: bool,
+}
+
+impl Activity {
+    /// `None` if the side to move has no move.
+    #[inline(always)]
+    pub fn of<G: Geometry>(child: &Position, attacked_last: bool) -> Option<Activity> {
+        let waiting = child.pass();
+        let (against_next, against_last) = (child.their_attacks(), waiting.their_attacks());
+        let is_check = against_next.contains(child.our_king());
+        let survey = |position: &Position, guarded, king_moves: &mut usize| {
+            let queens = position.by_role(Role::Queen);
+            let mut survey =
+                Survey { options: Options::none(position, guarded), queens, king_moves };
+            position.generate_given_on::<G>(guarded, &mut survey);
+            survey.options
+        };
+        let (mut next_king, mut last_king) = (0, 0);
+        let next = survey(child, against_next, &mut next_king);
+        if next.targets.is_empty() {
+            return None;
+        }
+        let last = survey(&waiting, against_last, &mut last_king);
+        Some(if attacked_last {
+            let threatens_mate = !is_check && mate_in_one::<G>(&waiting).is_some();
+            let king_moves = [last_king, next_king];
+            Activity {
+                attacker: last,
+                defender: next,
+                king_moves,
+                is_check,
+                threatens_mate,
+                attacked_last,
+            }
+        } else {
+            let king_moves = [next_king, last_king];
+            Activity {
+                attacker: next,
+                defender: last,
+                king_moves,
+                is_check,
+                threatens_mate: false,
+                attacked_last,
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn defences(&self) -> usize {
+        self.defender.piece_moves + self.defender.pawn_moves + self.king_moves[1]
+    }
+
+    /// A guess without the network: few defences and few flights are good for the attacker.
+    #[inline(always)]
+    pub fn plain_guess(&self) -> Guess {
+        let (defences, flights) = (level(self.defences()) as i32, self.king_moves[1] as i32);
+        let forcing = if self.attacked_last {
+            3 * i32::from(self.threatens_mate)
+        } else {
+            -2 * i32::from(self.is_check)
+        };
+        Guess {
+            odds: (2 * forcing - defences - flights) * BIT / 4,
+            size: (defences + flights) * BIT / 4,
+        }
+    }
+}
+
+/// How the moves of one position are seen.
+pub struct View {
+    attacker: Color,
+    attacks: bool,
+    /// Turns a square by xor.
+    turn: u32,
+    depth_level: usize,
+}
+
+impl View {
+    /// `attacks` says that the attacker moves from `parent`, and `depth` moves are left after that.
+    #[inline(always)]
+    pub fn new(parent: &Position, attacks: bool, depth: Distance) -> View {
+        let (attacker, king) = if attacks {
+            (parent.turn(), parent.their_king())
+        } else {
+            (!parent.turn(), parent.our_king())
+        };
+        let turn = attacker.fold_wb(0, 56) | if king.file() > File::D { 7 } else { 0 };
+        let depth_level =
+            if depth > OPEN_DEPTH { LEVELS } else { level(usize::from(depth).saturating_sub(1)) };
+        View { attacker, attacks, turn, depth_level }
+    }
+
+    #[inline(always)]
+    pub fn attacks(&self) -> bool {
+        self.attacks
+    }
+
+    #[inline(always)]
+    fn defending_king(&self, position: &Position) -> Square {
+        if position.turn() == self.attacker { position.their_king() } else { position.our_king() }
+    }
+
+    #[inline(always)]
+    fn offset(&self, square: Square, king: Square) -> usize {
+        let (square, king) = ((square as u32 ^ self.turn) as i32, (king as u32 ^ self.turn) as i32);
+        let near = |steps: i32| steps.clamp(-NEAR, NEAR) + NEAR;
+        (near(square / 8 - king / 8) * (2 * NEAR + 1) + near(square % 8 - king % 8)) as usize
+    }
+
+    #[inline(always)]
+    fn man(&self, role: Role, is_attackers: bool, square: Square, king: Square) -> [Feature; 2] {
+        let start = (role as usize - 1 + 6 * usize::from(is_attackers)) * (OFFSETS + 64);
+        [
+            start + self.offset(square, king),
+            start + OFFSETS + (square as u32 ^ self.turn) as usize % 64,
+        ]
+    }
+
+    #[inline(always)]
+    pub fn men(&self, position: &Position, mut add: impl FnMut(Feature)) {
+        let (king, attackers) = (self.defending_king(position), position.men_of(self.attacker));
+        for square in position.occupied() {
+            let [near, placed] =
+                self.man(position.role_of(square), attackers.contains(square), square, king);
+            add(near);
+            add(placed);
+        }
+    }
+
+    /// The man that arrives, leaves and is captured; `None` if more than that changes.
+    #[inline(always)]
+    #[expect(clippy::type_complexity)]
+    pub fn changed_men(
+        &self,
+        parent: &Position,
+        m: Move,
+    ) -> Option<([Feature; 2], [Feature; 2], Option<[Feature; 2]>)> {
+        let (from, to, king) = (m.from(), m.to(), self.defending_king(parent));
+        if !m.is_normal() || from == king {
+            return None;
+        }
+        let role = parent.role_of(from);
+        let captured = parent
+            .them()
+            .contains(to)
+            .then(|| self.man(parent.role_of(to), !self.attacks, to, king));
+        Some((
+            self.man(role, self.attacks, to, king),
+            self.man(role, self.attacks, from, king),
+            captured,
+        ))
+    }
+
+    /// The nine squares around `king` as bits, turned.
+    #[inline(always)]
+    fn window(&self, squares: Bitboard, king: Square) -> usize {
+        const MIRRORED: [u8; 8] = [0, 4, 2, 6, 1, 5, 3, 7];
+        let bits = (squares & king_attacks(king)).0.rotate_right((king as u32 + 55) % 64) as usize;
+        let row = |index: usize| {
+            let row = bits >> (8 * index) & 7;
+            if self.turn & 7 == 0 { row } else { usize::from(MIRRORED[row]) }
+        };
+        let (near, far) = if self.turn & 56 == 0 { (row(0), row(2)) } else { (row(2), row(0)) };
+        near | row(1) << 3 | far << 6
+    }
+
+    #[inline(always)]
+    pub fn situation<G: Geometry>(
+        &self,
+        parent: &Position,
+        m: Move,
+        child: &Position,
+        activity: &Activity,
+    ) -> [Feature; WIDTHS.len()] {
+        let Activity { attacker, defender, king_moves, is_check, threatens_mate, .. } = activity;
+        let king = self.defending_king(child);
+        let (attackers, defenders) = (child.men_of(self.attacker), child.men_of(!self.attacker));
+        let (last, next) = if self.attacks { (attacker, defender) } else { (defender, attacker) };
+        let role = child.role_of(m.to()) as usize - 1;
+        let captured =
+            if parent.them().contains(m.to()) { parent.role_of(m.to()) as usize } else { 0 };
+        let bit = |is_set: bool, place: usize| usize::from(is_set) << place;
+        let roles = |men: Bitboard| {
+            let has = |role: Role| bit((men & child.by_role(role)).any(), role as usize - 1);
+            has(Role::Pawn)
+                | has(Role::Knight)
+                | has(Role::Bishop)
+                | has(Role::Rook)
+                | has(Role::Queen)
+        };
+        let open = G::BOARD.squares() & !defenders & !defender.guarded;
+        let room = spread(spread(king_attacks(king) & open) & open) & open;
+        let forcing = bit(*is_check, 0) + bit(*threatens_mate, 1);
+        let safety = bit(next.targets.contains(m.to()), 0)
+            | bit(next.guarded.contains(m.to()), 1)
+            | bit(*is_check, 2);
+        let values = [
+            role * OFFSETS + self.offset(m.to(), self.defending_king(parent)),
+            role * OFFSETS + self.offset(m.from(), king),
+            (role * 8 + safety) * 2 + usize::from(last.guarded.contains(m.from())),
+            role * 7 + if m.is_normal() { captured } else { 6 },
+            self.window(open, king),
+            self.window(defenders, king),
+            level(room.count()),
+            forcing * LEVELS + level(activity.defences()),
+            level(defender.piece_moves),
+            level(defender.pawn_moves),
+            defender.all_checks.min(4) * 5 + defender.safe_checks.min(4),
+            roles(defender.targets & attackers),
+            roles(defender.targets & attackers & !defender.guarded),
+            level(attacker.piece_moves + attacker.pawn_moves),
+            attacker.all_checks.min(7) * 8 + attacker.safe_checks.min(7),
+            roles(attacker.targets & defenders),
+            roles(attacker.targets & defenders & !attacker.guarded),
+            self.depth_level,
+            king_moves[0] * 9 + king_moves[1],
+            (king_attacks(king) & attacker.targets).count().min(7) * 8
+                + (king_attacks(king) & attackers).count().min(7),
+        ];
+        let start = MEN_FEATURES + usize::from(self.attacks) * SITUATION_FEATURES;
+        let mut features = values;
+        for (feature, offset) in features.iter_mut().zip(STARTS) {
+            *feature += start + offset;
+        }
+        features
+    }
+}
+
+/// The squares, and all that are a king's step from them.
+#[inline(always)]
+fn spread(squares: Bitboard) -> Bitboard {
+    let (west, east) = (squares & !Bitboard::from(File::A), squares & !Bitboard::from(File::H));
+    let row = squares.0 | west.0 >> 1 | east.0 << 1;
+    Bitboard(row | row << 8 | row >> 8)
+}

@@ -1,0 +1,67 @@
+//! Learned guidance: a small integer network that guesses how a move will turn out.
+//! It only steers. No bound ever rests on it.
+
+pub mod features;
+pub mod network;
+
+use deepmate_board::{Geometry, Move, Position, hot};
+use deepmate_model::Distance;
+
+use self::{
+    features::{Activity, View},
+    network::{Accumulator, Guess, Network},
+};
+
+/// Judges the moves of one position.
+pub(crate) struct Judge<'a> {
+    network: Option<&'a Network>,
+    parent: &'a Position,
+    view: View,
+    /// The sum over the parent's men, which most moves change in two or three places.
+    men: Accumulator,
+}
+
+impl<'a> Judge<'a> {
+    /// `depth` is the attacker's moves left after the move.
+    #[inline(always)]
+    pub fn new(
+        network: Option<&'a Network>,
+        parent: &'a Position,
+        attacks: bool,
+        depth: Distance,
+    ) -> Judge<'a> {
+        let view = View::new(parent, attacks, depth);
+        let mut men = Accumulator::ZERO;
+        if let Some(network) = network {
+            view.men(parent, |feature| men.add(network, feature));
+        }
+        Judge { network, parent, view, men }
+    }
+
+    /// `None` if the move leaves the other side without a move.
+    #[inline(always)]
+    pub fn guess<G: Geometry>(&self, m: Move, child: &Position) -> Option<Guess> {
+        hot!(G, {
+            let activity = Activity::of::<G>(child, self.view.attacks())?;
+            let Some(network) = self.network else { return Some(activity.plain_guess()) };
+            let mut sum = self.men;
+            match self.view.changed_men(self.parent, m) {
+                Some((arrives, leaves, captured)) => {
+                    sum.add_pair(network, arrives);
+                    sum.subtract_pair(network, leaves);
+                    if let Some(captured) = captured {
+                        sum.subtract_pair(network, captured);
+                    }
+                }
+                None => {
+                    sum = Accumulator::ZERO;
+                    self.view.men(child, |feature| sum.add(network, feature));
+                }
+            }
+            for feature in self.view.situation::<G>(self.parent, m, child, &activity) {
+                sum.add(network, feature);
+            }
+            Some(network.guess(&sum, self.view.attacks()))
+        })
+    }
+}

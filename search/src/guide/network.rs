@@ -1,0 +1,87 @@
+//! One hidden layer of 16-bit integers. The loops are plain, so that each geometry's compilation
+//! turns them into its own vector instructions.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::features::{FEATURES, Feature};
+
+pub const HIDDEN: usize = 64;
+/// The hidden layer's integer for 1.0.
+pub const HIDDEN_ONE: i32 = 512;
+/// The output layer's integer for 1.0.
+pub const OUTPUT_ONE: i32 = 1024;
+/// A guess's integer for one bit.
+pub const BIT: i32 = 256;
+
+/// The layout of the weights file, in little-endian order.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Network {
+    pub inputs: [[i16; HIDDEN]; FEATURES],
+    /// After a defence and after an attack: the odds of a mate, and the size of its proof.
+    pub outputs: [[[i16; HIDDEN]; 2]; 2],
+}
+
+/// In units of [`BIT`].
+#[derive(Clone, Copy, Debug)]
+pub struct Guess {
+    /// The binary logarithm of the odds that the attacker mates in the moves that are left.
+    pub odds: i32,
+    /// The binary logarithm of the proof's size, if there is one.
+    pub size: i32,
+}
+
+#[repr(C, align(64))]
+struct Aligned<T>(T);
+
+static BUILT_IN: Aligned<[u8; size_of::<Network>()]> = Aligned(*include_bytes!("weights.bin"));
+
+impl Network {
+    /// `None` on a big-endian machine, which then searches without guidance.
+    pub fn built_in() -> Option<&'static Network> {
+        cfg!(target_endian = "little").then(|| bytemuck::from_bytes(&BUILT_IN.0))
+    }
+
+    #[inline(always)]
+    pub(super) fn guess(&self, sum: &Accumulator, attacks: bool) -> Guess {
+        let [odds, size] = &self.outputs[usize::from(attacks)];
+        let output = |weights: &[i16; HIDDEN]| {
+            let mut total = 0i32;
+            for (&unit, &weight) in sum.0.iter().zip(weights) {
+                total = total.wrapping_add(i32::from(unit.max(0)) * i32::from(weight));
+            }
+            total / (HIDDEN_ONE * OUTPUT_ONE / BIT)
+        };
+        Guess { odds: output(odds), size: output(size) }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+pub(super) struct Accumulator([i16; HIDDEN]);
+
+impl Accumulator {
+    pub const ZERO: Accumulator = Accumulator([0; HIDDEN]);
+
+    #[inline(always)]
+    pub fn add(&mut self, network: &Network, feature: Feature) {
+        for (unit, &weight) in self.0.iter_mut().zip(&network.inputs[feature]) {
+            *unit = unit.wrapping_add(weight);
+        }
+    }
+
+    #[inline(always)]
+    pub fn add_pair(&mut self, network: &Network, [first, second]: [Feature; 2]) {
+        self.add(network, first);
+        self.add(network, second);
+    }
+
+    #[inline(always)]
+    pub fn subtract_pair(&mut self, network: &Network, features: [Feature; 2]) {
+        for feature in features {
+            for (unit, &weight) in self.0.iter_mut().zip(&network.inputs[feature]) {
+                *unit = unit.wrapping_sub(weight);
+            }
+        }
+    }
+}
