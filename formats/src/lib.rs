@@ -2,4 +2,7 @@
 
 pub mod certificate;
 pub mod facts;
+pub mod input;
+pub mod results;
 pub mod solution;
+pub mod stated;

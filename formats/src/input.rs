@@ -1,0 +1,107 @@
+//! Reading positions from EPD, FEN, PGN, CSV and Popeye files, as people save them.
+//!
+//! ```
+//! use deepmate_board::Board;
+//! use deepmate_formats::input::Reader;
+//!
+//! let file = "My problems\nkbK5/pp6/1P6/8/8/8/8/R7 w - - dm 2; id \"Morphy\";\n";
+//! let record = Reader::new(file.as_bytes())?.next().expect("there is a record")?;
+//! assert_eq!((record.line, record.id.as_deref()), (2, Some("Morphy")));
+//! assert_eq!(record.puzzle(Board::Standard, None)?.stated.map(|stated| stated.mate), Some(2));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bytes;
+mod detect;
+pub(crate) mod epd;
+mod fen;
+mod lines;
+pub(crate) mod pgn;
+mod popeye;
+mod record;
+pub(crate) mod table;
+
+use std::io::{self, Read};
+
+use detect::Kind;
+use lines::Lines;
+pub use record::{PgnMoves, Puzzle, Record};
+
+/// Why a file cannot be read any further. A fault of one record is in its [`Record`] instead.
+#[derive(Debug, thiserror::Error)]
+pub enum InputError {
+    #[error("cannot read line {line}: {cause}")]
+    Unreadable { line: u64, cause: io::Error },
+    #[error("{0}")]
+    NoPositions(String),
+}
+
+/// The records of a file, one at a time. Compression, encoding and format are told from the content.
+pub struct Reader {
+    lines: Lines,
+    kind: Kind,
+    titles: Vec<u64>,
+    has_failed: bool,
+}
+
+impl Reader {
+    /// Reads as far as the first position.
+    pub fn new(source: impl Read + Send + 'static) -> Result<Reader, InputError> {
+        let text = bytes::unpack(Box::new(source))
+            .map_err(|cause| InputError::Unreadable { line: 1, cause })?;
+        let mut lines = Lines::new(text);
+        let (kind, titles) = detect::detect(&mut lines)?;
+        Ok(Reader { lines, kind, titles, has_failed: false })
+    }
+
+    /// The names of the columns, if the file is a table.
+    pub fn columns(&self) -> Option<&[String]> {
+        match &self.kind {
+            Kind::Table(table) => Some(table.names()),
+            _ => None,
+        }
+    }
+
+    /// The lines above the first position that were taken for a title.
+    pub fn title_lines(&self) -> &[u64] {
+        &self.titles
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<Record, InputError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.has_failed {
+            return None;
+        }
+        let record = match &mut self.kind {
+            Kind::Epd => epd::read(&mut self.lines),
+            Kind::Pgn => pgn::read(&mut self.lines),
+            Kind::Popeye(popeye) => popeye.read(&mut self.lines),
+            Kind::Table(table) => table.read(&mut self.lines),
+        };
+        self.has_failed = record.is_err();
+        record.transpose()
+    }
+}
+
+/// Whether a command-line argument is meant as a position: a FEN, an EPD line or a URL.
+pub fn is_position(argument: &str) -> bool {
+    fen::find(argument).is_some() || fen::is_url(argument) || argument == "startpos"
+}
+
+/// Reads a position that was given on the command line. A URL is parsed, never fetched.
+pub fn read_argument(argument: &str) -> Record {
+    if argument == "startpos" {
+        return Record { fen: deepmate_board::Position::initial().fen(), ..Record::default() };
+    }
+    let mut record = epd::parse(0, argument);
+    // Without a semicolon, more words are a mistake rather than an operation.
+    let is_stray = |name: &String| !epd::is_opcode(name) && !argument.contains(';');
+    if let Some((name, value)) = record.fields.iter().find(|(name, _)| is_stray(name)) {
+        let word = if name == epd::COMMENT { value } else { name };
+        record.fail(format!("unexpected {word:?} after the FEN"));
+    }
+    record
+}

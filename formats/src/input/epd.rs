@@ -1,0 +1,119 @@
+//! EPD and lists of FENs: one position a line, and operations after it.
+
+use super::{
+    InputError, fen,
+    lines::{Lines, TOO_LONG},
+    record::{Record, move_words},
+};
+
+/// The name given to text that is no operation.
+pub const COMMENT: &str = "comment";
+const MOST_OPERATIONS: usize = 200;
+
+pub fn is_opcode(word: &str) -> bool {
+    matches!(word, "bm" | "dm" | "am" | "sm" | "pm" | "pv" | "PV:" | "id" | "ce" | "moves")
+        || matches!(word, "hmvc" | "fmvn" | "acd" | "acn" | "acs")
+        || matches!(word.as_bytes(), [b'c', b'0'..=b'9'])
+}
+
+pub(super) fn read(lines: &mut Lines) -> Result<Option<Record>, InputError> {
+    while let Some(line) = lines.read()? {
+        if line.is_cut {
+            return Ok(Some(Record { error: Some(TOO_LONG.into()), ..Record::at(line.number) }));
+        } else if !line.is_idle() {
+            return Ok(Some(parse(line.number, &line.text)));
+        }
+    }
+    Ok(None)
+}
+
+pub fn parse(line: u64, text: &str) -> Record {
+    let mut record = Record::at(line);
+    let Some(start) = fen::find(text).or(fen::is_url(text).then_some(0)) else {
+        let start: String = text.trim().chars().take(40).collect();
+        record.fail(format!("there is no FEN in {start:?}"));
+        return record;
+    };
+    match fen::split(&text[start..]) {
+        Ok((fen, rest)) => {
+            record.fen = fen;
+            for (name, value) in operations(rest).take(MOST_OPERATIONS) {
+                record.add_field(name, value);
+            }
+        }
+        Err(cause) => record.fail(cause),
+    }
+    let label = text[..start].trim_matches(|c: char| !c.is_alphanumeric());
+    let is_label = !matches!(label, "" | "fen" | "FEN" | "position fen");
+    record.id = record.field("id").or(is_label.then_some(label)).map(String::from);
+    interpret(&mut record);
+    record
+}
+
+fn interpret(record: &mut Record) {
+    let field = |name| record.field(name).map(String::from);
+    let (best, direct, comment) = (field("bm"), field("dm"), field(COMMENT));
+    let (line, history, counter, number) =
+        (field("pv"), field("moves"), field("hmvc"), field("fmvn"));
+    let (stipulation, key) = match best {
+        Some(best) if best.starts_with('#') => (Some(best), None),
+        best => (None, best.filter(|best| move_words(best).count() == 1)),
+    };
+    let bare = comment.and_then(|text| text.split_whitespace().next().map(String::from));
+    for stipulation in [bare.filter(|word| is_stipulation(word)), stipulation, direct] {
+        stipulation.inspect(|text| record.state(text));
+    }
+    record.solution = line.or(key).unwrap_or_default();
+    record.history = history.unwrap_or_default();
+    if (counter.is_some() || number.is_some()) && record.fen.split(' ').count() == 4 {
+        let [counter, number] = [counter, number].map(|text| text.unwrap_or("-".into()));
+        record.fen += &format!(" {counter} {number}");
+    }
+}
+
+/// `#2`, and also `h#2` or `s=3`, which must be refused rather than solved as direct mates.
+fn is_stipulation(word: &str) -> bool {
+    word.split_once(['#', '=']).is_some_and(|(kind, length)| {
+        let is_kind = matches!(kind, "h" | "s" | "r" | "hs") || kind.starts_with("ser-");
+        (is_kind || word.starts_with('#'))
+            && length.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
+    })
+}
+
+/// Each opcode with its operand, unquoted.
+pub fn operations(mut text: &str) -> impl Iterator<Item = (&str, &str)> {
+    std::iter::from_fn(move || {
+        text = text.trim_start_matches(|c: char| c.is_whitespace() || c.is_control() || c == ';');
+        let word = text.split(|c: char| c.is_whitespace() || matches!(c, ';' | '"')).next()?;
+        let name = word.trim_end_matches(':');
+        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if text.is_empty() {
+            return None;
+        }
+        let (name, operand) = if is_name { (name, &text[word.len()..]) } else { (COMMENT, text) };
+        let (value, rest) = split_operand(name, operand.trim_start());
+        text = rest;
+        Some((name, value))
+    })
+}
+
+fn split_operand<'a>(name: &str, text: &'a str) -> (&'a str, &'a str) {
+    for (open, close) in [('"', '"'), ('\u{201c}', '\u{201d}')] {
+        if let Some((value, rest)) = text.strip_prefix(open).and_then(|text| text.split_once(close))
+        {
+            return (value, rest);
+        }
+    }
+    // An operand also ends at the next opcode, where the semicolon was left out or is a tab.
+    let is_free_text = !matches!(name, "bm" | "dm" | "hmvc" | "fmvn");
+    let ends_operand = |&(at, c): &(usize, char)| {
+        let next = || text[at..].split_whitespace().next().unwrap_or_default();
+        let is_square =
+            |word: &str| name != "dm" && word.starts_with('c') && !text.starts_with('#');
+        c == ';'
+            || (c == '\t' || c == ' ' && !is_free_text) && is_opcode(next()) && !is_square(next())
+    };
+    let end = text.char_indices().find(ends_operand).map_or(text.len(), |(at, _)| at);
+    (text[..end].trim_end(), &text[end..])
+}

@@ -1,0 +1,182 @@
+//! PGN: games and set-up positions. pgn-reader would skip bad tokens without a word, and gives no
+//! line numbers.
+
+use deepmate_board::Position;
+
+use super::{
+    InputError, fen,
+    lines::{LONGEST_LINE, Line, Lines, TOO_LONG},
+    record::{Record, is_result, move_words},
+};
+use crate::stated::Stated;
+
+const MOST_TAGS: usize = 200;
+const ORTHODOX: [&str; 6] = ["", "standard", "fromposition", "chess", "normal", "orthodox"];
+
+pub(super) fn is_tag_line(text: &str) -> bool {
+    tag(text).is_some()
+}
+
+/// Whether a line starts a game that has no tags.
+pub(super) fn is_first_move(text: &str) -> bool {
+    text.trim_start().starts_with("1.")
+        && move_words(text).next().is_some_and(|word| Position::initial().parse_move(word).is_ok())
+}
+
+/// The name and the value of the tag that a text starts with, and the text after it.
+pub fn tag(text: &str) -> Option<(&str, String, &str)> {
+    let text = text.trim_start().strip_prefix('[')?;
+    let (name, quoted) = text.split_once(['"', '\u{201c}'])?;
+    let name = name.trim();
+    if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)) {
+        return None;
+    }
+    let mut value = String::new();
+    let mut letters = quoted.chars();
+    while let Some(letter) = letters.next() {
+        let rest = letters.as_str();
+        match letter {
+            '\\' if rest.starts_with(['\\', '"']) && rest.trim_end() != "\"]" => {
+                value.extend(letters.next());
+            }
+            // A quote that is not escaped ends the value only before the bracket.
+            '"' | '\u{201d}' if rest.trim_start().starts_with(']') => {
+                return Some((name, value, &rest.trim_start()[1..]));
+            }
+            _ => value.push(letter),
+        }
+    }
+    None
+}
+
+#[derive(Default)]
+struct Draft {
+    record: Record,
+    has_movetext: bool,
+    open_variations: usize,
+    /// The line on which the comment that is still open began.
+    open_comment: Option<u64>,
+}
+
+pub(super) fn read(lines: &mut Lines) -> Result<Option<Record>, InputError> {
+    let mut draft = Draft::default();
+    while let Some(line) = lines.read()? {
+        if draft.open_comment.is_none() && line.is_idle() {
+            continue;
+        }
+        if let Some(rest) = draft.take(&line) {
+            lines.put_back([Line { text: rest.into(), ..line }]);
+            break;
+        }
+    }
+    Ok(draft.finish())
+}
+
+impl Draft {
+    /// Takes a line. If the game ends in or before it, returns what is left of it.
+    fn take<'a>(&mut self, line: &'a Line) -> Option<&'a str> {
+        let mut text = line.text.trim_start();
+        if line.is_cut {
+            self.begin(line).fail(TOO_LONG);
+            return None;
+        }
+        while !text.is_empty() {
+            if let Some(opened) = self.open_comment {
+                if tag(text).is_some_and(|(name, ..)| name == "Event" || name == "FEN") {
+                    self.begin(line).fail(format!("the comment of line {opened} is not closed"));
+                    return Some(text);
+                }
+                text = text.split_once('}')?.1;
+                self.open_comment = None;
+            } else if let Some((name, value, rest)) = tag(text) {
+                let is_repeated =
+                    matches!(name, "Event" | "FEN") && self.record.field(name).is_some();
+                if self.has_movetext || is_repeated {
+                    return Some(text);
+                }
+                self.add_tag(line, name, &value);
+                text = rest;
+            } else if text.starts_with('[') && !self.has_movetext {
+                self.begin(line).fail(format!("the tag on line {} is malformed", line.number));
+                return None;
+            } else {
+                let end = text.find(|c: char| c.is_whitespace() || "{();$".contains(c));
+                let (token, rest) = text.split_at(match end {
+                    Some(0) if text.starts_with('$') => {
+                        text.len()
+                            - text[1..].trim_start_matches(|c: char| c.is_ascii_digit()).len()
+                    }
+                    Some(0) => 1,
+                    end => end.unwrap_or(text.len()),
+                });
+                match token {
+                    ";" => return None,
+                    "{" => self.open_comment = Some(line.number),
+                    "(" => self.open_variations += 1,
+                    ")" if self.open_variations > 0 => self.open_variations -= 1,
+                    ")" => self.begin(line).fail(format!("line {} has a stray )", line.number)),
+                    _ if self.open_variations > 0 => {}
+                    _ if is_result(token) && self.record.line == 0 => {}
+                    _ if is_result(token) => return Some(rest),
+                    _ => self.add_move(line, token),
+                }
+                text = rest;
+            }
+            text = text.trim_start();
+        }
+        None
+    }
+
+    fn begin(&mut self, line: &Line) -> &mut Record {
+        if self.record.line == 0 {
+            self.record.line = line.number;
+        }
+        &mut self.record
+    }
+
+    fn add_tag(&mut self, line: &Line, name: &str, value: &str) {
+        let record = self.begin(line);
+        let size: usize = record.fields.iter().map(|(name, value)| name.len() + value.len()).sum();
+        if record.fields.len() < MOST_TAGS && size < LONGEST_LINE {
+            record.add_field(name, value);
+        } else {
+            record.fail(format!("the game has more than {MOST_TAGS} tags, or 256 KB of them"));
+        }
+    }
+
+    fn add_move(&mut self, line: &Line, token: &str) {
+        self.has_movetext = true;
+        let record = self.begin(line);
+        if record.movetext.len() > LONGEST_LINE {
+            record.fail("the game has more than 256 KB of moves");
+        } else if !token.bytes().all(|byte| byte.is_ascii_digit()) {
+            move_words(token).for_each(|word| record.movetext.extend([word, " "]));
+        }
+    }
+
+    fn finish(self) -> Option<Record> {
+        let mut record = Some(self.record).filter(|record| record.line > 0)?;
+        if let Some(opened) = self.open_comment {
+            record.fail(format!("the comment of line {opened} is not closed"));
+        } else if self.open_variations > 0 {
+            record.fail("a variation is not closed");
+        }
+        let field = |name| record.field(name).filter(|value| *value != "?").map(String::from);
+        let (start, variant, stipulation) = (field("FEN"), field("Variant"), field("Stipulation"));
+        let themes = field("Themes").and_then(|themes| Stated::in_themes(&themes));
+        record.id = ["PuzzleId", "Id", "Event"].into_iter().find_map(field);
+        if let Some(variant) = variant
+            && !ORTHODOX.contains(&variant.to_lowercase().replace(' ', "").as_str())
+        {
+            record.fail(format!("the variant {variant} is not supported"));
+        }
+        match start {
+            Some(start) => record.set_fen(fen::whole(&start)),
+            None if record.movetext.is_empty() => record.fail("the game has no FEN and no moves"),
+            None => record.fen = Position::initial().fen(),
+        }
+        record.stated = themes;
+        stipulation.inspect(|text| record.state(text));
+        Some(record)
+    }
+}

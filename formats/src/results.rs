@@ -1,0 +1,112 @@
+//! Writing results as JSON lines, EPD, CSV or PGN, and reading them back to resume.
+
+mod audit;
+mod csv;
+mod epd;
+mod json;
+mod pgn;
+mod stored;
+
+use std::borrow::Cow;
+
+pub use audit::faults;
+use deepmate_board::{Game, Move, Rules};
+use deepmate_model::{
+    Distance,
+    audit::{Audit, Soundness},
+};
+pub use stored::{Piece, Stored};
+
+use crate::{
+    facts::Facts,
+    input::Record,
+    stated::{Check, Stated},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    Epd,
+    Csv,
+    Pgn,
+}
+
+/// What there is to say of a position beside its answer.
+#[derive(Clone, Debug, Default)]
+pub struct Remarks {
+    pub stated: Option<(Stated, Check)>,
+    pub audit: Option<Audit>,
+    /// The mate under problem rules, where a draw makes it longer or impossible in a game.
+    pub mate_as_problem: Option<Distance>,
+    /// All of the above that needs attention, in words.
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+    /// More fields for JSON.
+    pub more: serde_json::Map<String, serde_json::Value>,
+}
+
+/// One result.
+pub struct Row<'a> {
+    pub record: &'a Record,
+    pub facts: Facts,
+    /// The game that was solved, its rules and the mating line; `None` for bad input.
+    pub solved: Option<(&'a Game, Rules, &'a [Move])>,
+    pub remarks: &'a Remarks,
+}
+
+impl Row<'_> {
+    fn stated_check(&self) -> Option<&'static str> {
+        self.remarks.stated.map(|(_, check)| check.name())
+    }
+
+    fn soundness(&self) -> Option<&'static str> {
+        self.remarks.audit.as_ref().map(Audit::soundness).map(Soundness::name)
+    }
+
+    fn notes(&self) -> Option<String> {
+        let all = self.facts.ending.iter().chain(&self.remarks.notes).chain(&self.remarks.warnings);
+        Some(all.map(String::as_str).collect::<Vec<_>>().join(" | ")).filter(|all| !all.is_empty())
+    }
+}
+
+/// A format, together with the input's columns if it has any.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub format: Format,
+    pub columns: Option<Vec<String>>,
+}
+
+impl Layout {
+    /// What a file starts with.
+    pub fn header(&self) -> Vec<u8> {
+        match self.format {
+            Format::Csv => csv::header(self.columns.as_deref()),
+            _ => Vec::new(),
+        }
+    }
+
+    /// A whole record, with its line end.
+    pub fn encode(&self, row: &Row) -> Vec<u8> {
+        match self.format {
+            Format::Json => json::encode(row),
+            Format::Epd => epd::encode(row).into_bytes(),
+            Format::Csv => csv::encode(row, self.columns.as_deref()),
+            Format::Pgn => pgn::encode(row).into_bytes(),
+        }
+    }
+}
+
+/// A user's text without line breaks, or codes that a terminal would obey.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    if text.contains(char::is_control) {
+        text.replace(char::is_control, " ").into()
+    } else {
+        text.into()
+    }
+}
+
+/// A field's name as an EPD opcode or a PGN tag may be spelled.
+fn identifier(name: &str) -> String {
+    let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("x{name}") }
+}
