@@ -16,6 +16,7 @@ pub fn tell(line: impl Display) {
 }
 
 /// Prints one answer: a line of JSON, or the diagram, the verdict, the line and the effort.
+#[allow(dead_code)] // Until `jobs result` calls it.
 pub fn print_answer(
     problem: &Problem,
     answer: &Answer,
@@ -76,12 +77,26 @@ pub fn verdict(problem: &Problem, answer: &Answer) -> String {
     text
 }
 
+/// A line for each ply of the mate, such as `White  b7b8  mate in 4`. The move itself is counted.
+pub fn play_out(problem: &Problem, answer: &Answer) -> Vec<String> {
+    let bound = if answer.is_shortest() { "" } else { "at most " };
+    let describe = |(index, m): (usize, String)| {
+        let (side, left) = (side_name(problem.mover() ^ (index % 2 == 1)), answer.pv.len() - index);
+        let fate = if left % 2 == 1 { "mate" } else { "mated" };
+        format!("{side}  {m:5} {fate} in {bound}{}", left.div_ceil(2))
+    };
+    problem.game.position().uci_line(&answer.pv).into_iter().enumerate().map(describe).collect()
+}
+
 /// `1.2M nodes in 0.310 s`.
 pub fn effort(nodes: u64, elapsed: Duration) -> String {
-    let count = match nodes {
-        0..100_000 => nodes.to_string(),
-        100_000..1_000_000_000 => format!("{:.1}M", nodes as f64 / 1e6),
+    format!("{} nodes in {:.3} s", count(nodes), elapsed.as_secs_f64())
+}
+
+pub fn count(nodes: u64) -> String {
+    match nodes {
+        0..1_000_000 => nodes.to_string(),
+        1_000_000..1_000_000_000 => format!("{:.1}M", nodes as f64 / 1e6),
         _ => format!("{:.2}G", nodes as f64 / 1e9),
-    };
-    format!("{count} nodes in {:.3} s", elapsed.as_secs_f64())
+    }
 }

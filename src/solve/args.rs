@@ -1,0 +1,183 @@
+//! The flags of `solve`.
+
+use std::{path::PathBuf, thread, time::Duration};
+
+use anyhow::{Result, bail};
+use clap::{
+    ValueHint,
+    builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser},
+};
+use deepmate_board::{Board, Rules};
+use deepmate_formats::{input::PgnMoves, results::Format};
+use deepmate_model::{Distance, Goal, MAX_MATE};
+use deepmate_search::{MAX_HASH_MB, MAX_THREADS};
+
+use crate::{BadInput, remote};
+
+const EXAMPLES: &str = "\
+Examples:
+  deepmate solve \"kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1\"
+  deepmate solve \"kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1\" --mate 2 --all-keys
+  deepmate solve \"kbK5/pp6/1P6/8/8/8/8/R7 w - - 99 80\" --mate 2 --rules game
+  deepmate solve startpos --moves \"f2f3 e7e5 g2g4\" --json
+  deepmate solve \"KrN/Pnn/PPk w - -\" --board 3x3 --play-out
+  deepmate solve puzzles.csv.zst --strict --output audit.csv --resume
+
+Exit status: 0 when every position was read, 2 on bad input, 3 for a fault under --strict,
+1 on any other failure.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A FEN, a Lichess analysis URL or `startpos`; an EPD, FEN, PGN, CSV or Popeye file, also
+    /// as .gz or .zst; or - for stdin
+    #[arg(required = true, value_name = "FEN | FILE | -", value_hint = ValueHint::FilePath)]
+    pub input: Vec<PathBuf>,
+
+    /// Look no further than N moves [default: the file's stipulation, else no limit]
+    #[arg(long, value_name = "N", value_parser = up_to::<Distance>(MAX_MATE.into()))]
+    pub mate: Option<Distance>,
+    /// Time for each position, such as 500ms, 10s, 2h or none; the best interval so far is the
+    /// answer [default: none for a FEN, 10s for a file]
+    #[arg(long, value_parser = parse_time)]
+    pub time: Option<Duration>,
+    /// Stop at the first mate found
+    #[arg(long)]
+    any: bool,
+    /// Find every first move that mates within N, and the duals
+    #[arg(long, conflicts_with = "any")]
+    pub all_keys: bool,
+    /// In a game the defender may claim a draw [default: game after any moves, else problem]
+    #[arg(long, value_parser = one_of::<Rules>(["problem", "game"]))]
+    pub rules: Option<Rules>,
+    /// Play these moves first, in UCI notation or SAN
+    #[arg(long)]
+    pub moves: Option<String>,
+    /// The size of the board
+    #[arg(long, default_value_t, value_parser = one_of::<Board>(["8x8", "3x3"]))]
+    pub board: Board,
+    /// Threads to search with [default: all cores]
+    #[arg(long, value_name = "N", value_parser = up_to::<usize>(MAX_THREADS))]
+    threads: Option<usize>,
+    /// Memory for the tables, which all threads share
+    #[arg(long, value_name = "MB", default_value_t = 256, value_parser = up_to::<usize>(MAX_HASH_MB))]
+    pub hash: usize,
+
+    /// Audit this solution: is each move legal, the quickest and the only one?
+    #[arg(long, value_name = "MOVES", help_heading = "Puzzles")]
+    pub solution: Option<String>,
+    /// Exit with status 3 if a puzzle is wrong or cooked, or a stated mate is wrong
+    #[arg(long, help_heading = "Puzzles")]
+    pub strict: bool,
+    /// What the moves of a PGN game are [default: a solution if they mate from a set-up position]
+    #[arg(long, value_name = "ROLE", help_heading = "Puzzles")]
+    pgn_moves: Option<MovesRole>,
+
+    /// Print one JSON object for each position
+    #[arg(long, conflicts_with = "format", help_heading = "Output")]
+    json: bool,
+    /// The format of the results [default: by the extension of --output, else text]
+    #[arg(long, help_heading = "Output")]
+    format: Option<Style>,
+    /// Print a line for each ply of the mate
+    #[arg(long, help_heading = "Output")]
+    pub play_out: bool,
+    /// Write the results to this file: .jsonl, .epd, .csv, .pgn or .txt
+    #[arg(short, long, value_name = "FILE", conflicts_with = "detach", help_heading = "Output")]
+    pub output: Option<PathBuf>,
+    /// Keep the results that --output holds, and solve the rest
+    #[arg(long, requires = "output", help_heading = "Output")]
+    pub resume: bool,
+    /// Replace the results that --output holds
+    #[arg(long, requires = "output", conflicts_with = "resume", help_heading = "Output")]
+    pub overwrite: bool,
+
+    #[command(flatten)]
+    pub remote: remote::Args,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum MovesRole {
+    History,
+    Solution,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Style {
+    Text,
+    #[value(alias = "jsonl")]
+    Json,
+    Epd,
+    Csv,
+    Pgn,
+}
+
+impl Args {
+    /// The format of the results; `None` for text.
+    pub fn style(&self) -> Result<Option<Format>> {
+        let extension =
+            |path: &PathBuf| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let named = match self.output.as_ref().map(extension).as_deref() {
+            Some("gz" | "zst") => {
+                bail!(BadInput("--output cannot compress: pipe the results to gzip or zstd".into()))
+            }
+            None | Some("txt") => Style::Text,
+            Some("epd") => Style::Epd,
+            Some("csv") => Style::Csv,
+            Some("pgn") => Style::Pgn,
+            Some(_) => Style::Json,
+        };
+        Ok(match self.format.or(self.json.then_some(Style::Json)).unwrap_or(named) {
+            Style::Text if self.resume => {
+                bail!(BadInput("--resume needs results in JSON lines, EPD, CSV or PGN".into()))
+            }
+            Style::Text => None,
+            Style::Json => Some(Format::Json),
+            Style::Epd => Some(Format::Epd),
+            Style::Csv => Some(Format::Csv),
+            Style::Pgn => Some(Format::Pgn),
+        })
+    }
+
+    pub fn goal(&self) -> Goal {
+        match (self.any, self.all_keys) {
+            (true, _) => Goal::Any,
+            (_, true) => Goal::AllKeys,
+            _ => Goal::Shortest,
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        let cores = || thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        self.threads.unwrap_or_else(cores)
+    }
+
+    pub fn pgn_moves(&self) -> Option<PgnMoves> {
+        self.pgn_moves.map(|role| match role {
+            MovesRole::History => PgnMoves::History,
+            MovesRole::Solution => PgnMoves::Solution,
+        })
+    }
+}
+
+fn up_to<T: TryFrom<u64>>(most: usize) -> RangedU64ValueParser<T> {
+    RangedU64ValueParser::new().range(1..=most as u64)
+}
+
+fn one_of<T>(names: [&'static str; 2]) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err = String> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+/// A bare number is seconds. No limit is `Duration::MAX`.
+fn parse_time(text: &str) -> Result<Duration, String> {
+    let time = match text.parse() {
+        _ if text == "none" => Some(Duration::MAX),
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    time.filter(|time| !time.is_zero())
+        .ok_or("use a time above zero such as 500ms, 10s or 2h, or none".into())
+}

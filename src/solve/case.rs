@@ -1,0 +1,173 @@
+//! All the work on one record: from its text to its problem, and from its answer to its result.
+
+use std::time::Duration;
+
+use deepmate_board::{Move, Rules};
+use deepmate_formats::{
+    facts::headline,
+    input::Record,
+    results::{self, Format, Layout, Remarks},
+    stated::{Check, Stated},
+};
+use deepmate_model::{Answer, Interval, Problem, Verdict, audit::Audit};
+use deepmate_search::{Solver, audit::audit};
+
+use super::{
+    Args, claims,
+    render::{self, Done},
+    source::Source,
+    watch::{Watch, is_interrupted},
+};
+use crate::remote::{self, Solved};
+
+/// For each position of a file, unless `--time` says otherwise.
+const FILE_TIME: Duration = Duration::from_secs(10);
+
+/// What holds for every position of a run.
+pub struct Settings {
+    pub args: Args,
+    /// `None` for text.
+    pub layout: Option<Layout>,
+    pub time: Option<Duration>,
+    /// `None` for a position from the command line.
+    pub file_name: Option<String>,
+    pub is_single: bool,
+}
+
+impl Settings {
+    pub fn new(args: Args, format: Option<Format>, source: &Source) -> Settings {
+        let time = args.time.or(source.name.as_ref().map(|_| FILE_TIME));
+        Settings {
+            layout: format.map(|format| Layout { format, columns: source.columns.clone() }),
+            time: time.filter(|&time| time != Duration::MAX),
+            file_name: source.name.clone(),
+            is_single: source.is_single(),
+            args,
+        }
+    }
+
+    pub fn remote_options(&self) -> remote::Options {
+        remote::Options { time: self.time, want_proof: false }
+    }
+
+    /// Whether an interrupted position is left out of the results, for `--resume` to solve.
+    pub fn may_resume(&self) -> bool {
+        self.args.output.is_some() && self.file_name.is_some() && self.layout.is_some()
+    }
+}
+
+pub struct Case {
+    pub record: Record,
+    pub problem: Problem,
+    pub warnings: Vec<String>,
+    stated: Option<Stated>,
+    solution: Vec<Move>,
+    illegal: Option<String>,
+}
+
+impl Case {
+    /// Bad input has its result at once.
+    pub fn new(mut record: Record, settings: &Settings) -> Result<Case, Box<Done>> {
+        let args = &settings.args;
+        args.moves
+            .as_ref()
+            .filter(|moves| !moves.trim().is_empty())
+            .inspect(|moves| record.play(moves));
+        args.solution.as_ref().inspect(|moves| record.solution.clone_from(moves));
+        let puzzle = match record.puzzle(args.board, args.pgn_moves()) {
+            Ok(puzzle) => puzzle,
+            Err(cause) => return Err(Box::new(render::bad_input(&record, cause, settings))),
+        };
+        let is_bare = puzzle.game.moves().is_empty() && args.moves.is_none();
+        let rules = args.rules.unwrap_or(if is_bare { Rules::Problem } else { Rules::Game });
+        let limit = args.mate.or(puzzle.stated.and_then(Stated::limit));
+        Ok(Case {
+            record,
+            problem: Problem { limit, goal: args.goal(), ..Problem::new(puzzle.game, rules) },
+            warnings: puzzle.warnings,
+            stated: puzzle.stated,
+            solution: puzzle.solution,
+            illegal: puzzle.illegal,
+        })
+    }
+
+    pub fn solve(self, solver: &Solver, watch: &Watch, settings: &Settings) -> Done {
+        let answer = solver.solve(&self.problem, watch);
+        let solved = Solved { answer, elapsed: watch.elapsed(), proof: None, warning: None };
+        self.finish(solved, solver, watch, settings)
+    }
+
+    /// For an answer from a cluster. The checks that go with it run here, in the time that is left.
+    pub fn adopt(self, solved: Solved, solver: &Solver, settings: &Settings) -> Done {
+        let watch = Watch::new(settings.time.map(|time| time.saturating_sub(solved.elapsed)));
+        deepmate_search::Control::should_stop(&watch, 0);
+        self.finish(solved, solver, &watch, settings)
+    }
+
+    fn finish(
+        mut self,
+        solved: Solved,
+        solver: &Solver,
+        watch: &Watch,
+        settings: &Settings,
+    ) -> Done {
+        let Solved { answer, elapsed, warning, .. } = solved;
+        let mut remarks =
+            Remarks { warnings: std::mem::take(&mut self.warnings), ..Remarks::default() };
+        remarks.warnings.extend(warning);
+        if let Some(stated) = self.stated {
+            let check =
+                stated.check(&answer, (!watch.has_stopped()).then(|| self.problem.horizon()));
+            if check == Check::Wrong {
+                let found = headline(&self.problem, &answer)
+                    .replace("Unknown: ", "")
+                    .replace("The ", "the ");
+                remarks.notes.push(format!("the stated {stated} is wrong: {found}"));
+            }
+            remarks.stated = Some((stated, check));
+        }
+        remarks.audit = self.audit(solver, &answer, watch, settings.args.strict);
+        remarks.notes.extend(
+            remarks.audit.iter().flat_map(|audit| results::faults(&self.problem.game, audit)),
+        );
+        if let Some((mate, note)) = claims::spoiled_mate(solver, &self.problem, &answer, watch) {
+            remarks.mate_as_problem = Some(mate);
+            remarks.notes.push(note);
+        }
+        if settings.args.all_keys && answer.verdict == Verdict::Mate && !answer.all_keys {
+            remarks.notes.push("the search stopped early, so there may be more keys".into());
+        }
+        let is_cut_short = is_interrupted() && watch.has_stopped();
+        Done { is_cut_short, ..render::result(&self, &answer, elapsed, remarks, settings) }
+    }
+
+    fn audit(
+        &self,
+        solver: &Solver,
+        answer: &Answer,
+        watch: &Watch,
+        is_strict: bool,
+    ) -> Option<Audit> {
+        let problem = &self.problem;
+        let is_given = !self.solution.is_empty() || self.illegal.is_some();
+        // With no solution to hold against it, a puzzle can still have a second key.
+        let solution = match answer.verdict {
+            _ if is_given => &self.solution,
+            Verdict::Mate if is_strict => &answer.pv[..1],
+            _ => return None,
+        };
+        let end = solution.iter().fold(*problem.game.position(), |position, &m| position.play(m));
+        let attacker = match self.stated {
+            _ if end.is_checkmate() => !end.turn(),
+            Some(stated) => problem.mover() ^ stated.is_lost,
+            None if answer.verdict == Verdict::Mate && solution.len() == 1 => problem.mover(),
+            None if self.illegal.is_some() => problem.mover(),
+            // Most of a puzzle site's puzzles only win material.
+            None => return None,
+        };
+        let is_answered = (attacker == problem.mover()) != (answer.verdict == Verdict::Mated);
+        let known = if is_answered { answer.interval } else { Interval::UNKNOWN };
+        let audit = audit(solver, &problem.root(attacker), known, problem.limit, solution, watch);
+        Some(Audit { illegal: self.illegal.clone(), ..audit })
+    }
+}

@@ -1,0 +1,152 @@
+//! A file on a cluster, as one job after another.
+
+use std::{
+    cell::RefCell,
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result};
+use deepmate_formats::results::Format;
+use deepmate_model::Problem;
+use deepmate_search::Solver;
+
+use super::{
+    case::{Case, Settings},
+    output::{Output, message},
+    render::Done,
+    source::Source,
+    watch::{INTERRUPTED, is_interrupted, search_thread},
+};
+use crate::{
+    remote::{Cluster, MOST_POSITIONS},
+    report::tell,
+};
+
+/// A job ends early when its records take about this much memory.
+const MOST_BYTES: usize = 12 << 20;
+
+/// As much of a file as goes into one job.
+#[derive(Default)]
+struct Part {
+    cases: Vec<Result<Case, Box<Done>>>,
+    problems: Vec<Problem>,
+    is_last: bool,
+    unreadable: Option<anyhow::Error>,
+}
+
+fn read_part(source: &mut Source, settings: &Settings) -> Part {
+    let (mut part, mut bytes) = (Part::default(), 0);
+    while part.cases.len() < MOST_POSITIONS && bytes < MOST_BYTES {
+        let record = match source.next().transpose() {
+            Ok(Some(record)) => record,
+            end => return Part { is_last: true, unreadable: end.err(), ..part },
+        };
+        bytes +=
+            record.fields.iter().map(|(name, value)| name.len() + value.len() + 64).sum::<usize>();
+        let case = Case::new(record, settings);
+        if let Ok(case) = &case {
+            bytes += 2 * size_of_val(case.problem.game.positions());
+            part.problems.push(case.problem.clone());
+        }
+        part.cases.push(case);
+    }
+    part
+}
+
+pub fn solve(
+    cluster: &Cluster,
+    settings: &Settings,
+    mut source: Source,
+    output: Output,
+) -> Result<ExitCode> {
+    let solver = Solver::new(settings.args.hash, settings.args.threads())?;
+    let work = || {
+        let output = RefCell::new(output);
+        loop {
+            let Part { cases, problems, is_last, unreadable } = read_part(&mut source, settings);
+            solve_part(cluster, cases, &problems, &solver, settings, &output)?;
+            if is_last || is_interrupted() {
+                let mut output = output.into_inner();
+                output.is_incomplete |= !is_last;
+                let status = output.finish(settings);
+                return unreadable.map_or(status, Err);
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        let thread =
+            search_thread().spawn_scoped(scope, work).context("cannot start the search")?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn solve_part(
+    cluster: &Cluster,
+    cases: Vec<Result<Case, Box<Done>>>,
+    problems: &[Problem],
+    solver: &Solver,
+    settings: &Settings,
+    output: &RefCell<Output>,
+) -> Result<()> {
+    let mut cases = cases.into_iter();
+    // Writes the bad input that comes before the next problem.
+    let mut next_case = || -> Result<Option<Case>> {
+        for case in cases.by_ref() {
+            match case {
+                Ok(case) => return Ok(Some(case)),
+                Err(done) => output.borrow_mut().accept(&done, settings)?,
+            }
+        }
+        Ok(None)
+    };
+    let mut current = next_case()?;
+    if problems.is_empty() {
+        return Ok(());
+    }
+    // A failure to write shows again with the next result.
+    let mut progress = |_, _: &_| _ = output.borrow_mut().tick();
+    cluster.solve(
+        problems,
+        settings.remote_options(),
+        &INTERRUPTED,
+        &mut progress,
+        &mut |_, solved| {
+            let case =
+                current.take().context("the cluster gave more answers than it had positions")?;
+            output.borrow_mut().accept(&case.adopt(solved, solver, settings), settings)?;
+            current = next_case()?;
+            output.borrow_mut().tick()
+        },
+    )
+}
+
+/// Submits the positions and prints each job's number.
+pub fn detach(cluster: &Cluster, settings: &Settings, mut source: Source) -> Result<ExitCode> {
+    let is_json = settings.layout.as_ref().is_some_and(|layout| layout.format == Format::Json);
+    let mut status = 0;
+    loop {
+        let part = read_part(&mut source, settings);
+        for case in &part.cases {
+            let (kind, line, texts) = match case {
+                Ok(case) => ("warning", case.record.line, case.warnings.as_slice()),
+                Err(done) => ("error", done.line, done.error.as_slice()),
+            };
+            texts.iter().for_each(|text| tell(message(kind, line, text, settings)));
+            status = if case.is_err() { 2 } else { status };
+        }
+        if !part.problems.is_empty() {
+            let job = cluster.submit(&part.problems, settings.remote_options())?;
+            let positions = part.problems.len();
+            let line = if is_json {
+                serde_json::json!({"job": job, "positions": positions}).to_string()
+            } else {
+                job.to_string()
+            };
+            writeln!(io::stdout(), "{line}")?;
+        }
+        if part.is_last {
+            return part.unreadable.map_or(Ok(ExitCode::from(status)), Err);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Where the positions come from: the command line, a file or stdin.
+
+use std::{
+    fs::File,
+    io::{self, IsTerminal, Read},
+    iter,
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+        mpsc::{self, RecvTimeoutError},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail};
+use deepmate_formats::input::{self, InputError, Reader, Record};
+
+use super::Args;
+use crate::{BadInput, report::tell};
+
+/// How long a pipe may take to show whether it has a position for every thread.
+const PATIENCE: Duration = Duration::from_millis(200);
+const MOST_PEEKED: usize = 256;
+/// Files up to this size are read ahead in one piece, so their progress is counted in records.
+const SMALL_FILE: u64 = 1 << 20;
+
+type Records = Box<dyn Iterator<Item = Result<Record, InputError>> + Send>;
+
+pub struct Source {
+    /// `None` for a position from the command line.
+    pub name: Option<String>,
+    pub columns: Option<Vec<String>>,
+    /// The number of records, if there are no more of them than threads.
+    pub few: Option<usize>,
+    pub extent: Extent,
+    records: Records,
+}
+
+/// How much there is to read.
+#[derive(Clone, Default)]
+pub enum Extent {
+    #[default]
+    Unknown,
+    Small(PathBuf),
+    Records(u64),
+    Bytes {
+        read: Arc<AtomicU64>,
+        size: u64,
+    },
+}
+
+impl Extent {
+    /// The share of the input that is behind us after `done` records.
+    pub fn share(&mut self, done: u64) -> Option<f64> {
+        if let Extent::Small(path) = self {
+            let reader = File::open(path).ok().and_then(|file| Reader::new(file).ok());
+            *self = reader.map_or(Extent::Unknown, |reader| Extent::Records(reader.count() as u64));
+        }
+        match self {
+            Extent::Records(all) => Some(done as f64 / *all as f64),
+            Extent::Bytes { read, size } => Some(read.load(Relaxed) as f64 / *size as f64),
+            _ => None,
+        }
+    }
+}
+
+struct Counted(File, Arc<AtomicU64>);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| _ = self.1.fetch_add(count as u64, Relaxed))
+    }
+}
+
+impl Source {
+    pub fn open(args: &Args) -> Result<Source> {
+        // A FEN without its quotes comes as several arguments.
+        let words: Vec<_> = args.input.iter().map(|word| word.to_string_lossy()).collect();
+        let (path, text) = (&args.input[0], words.join(" "));
+        if text == "-" {
+            if io::stdin().is_terminal() {
+                tell("Reading positions from the terminal; Ctrl-D ends.");
+            }
+            return Source::read("stdin".into(), io::stdin(), Extent::Unknown, args);
+        }
+        let is_fen = input::is_position(&text)
+            || text.trim().is_empty()
+            || text.contains(" w ")
+            || text.contains(" b ");
+        if is_fen && !path.exists() {
+            let records = Box::new(iter::once(Ok(input::read_argument(text.trim()))));
+            return Ok(Source {
+                name: None,
+                columns: None,
+                few: Some(1),
+                extent: Extent::Unknown,
+                records,
+            });
+        }
+        if words.len() > 1 {
+            bail!(BadInput(format!("give one file or one FEN, not {} arguments", words.len())));
+        }
+        let (file, extent) = open_file(path).with_context(|| {
+            BadInput(format!("{text:?} is not a FEN, and cannot be opened as a file"))
+        })?;
+        Source::read(text, file, extent, args)
+    }
+
+    fn read(
+        name: String,
+        bytes: impl Read + Send + 'static,
+        extent: Extent,
+        args: &Args,
+    ) -> Result<Source> {
+        let reader = Reader::new(bytes).with_context(|| BadInput(name.clone()))?;
+        match reader.title_lines() {
+            [] => {}
+            [line] => tell(format_args!("warning: {name}:{line}: no position: taken for a title")),
+            [first, .., last] => tell(format_args!(
+                "warning: {name}:{first}: no position up to line {last}: taken for a title"
+            )),
+        }
+        let columns = reader.columns().map(<[_]>::to_vec);
+        let patience = matches!(extent, Extent::Unknown).then_some(PATIENCE);
+        let (few, records) = peek(reader, args.threads().min(MOST_PEEKED) + 1, patience)?;
+        Ok(Source { name: Some(name), columns, few, extent, records })
+    }
+
+    pub fn put_back(&mut self, record: Record) {
+        let rest = std::mem::replace(&mut self.records, Box::new(iter::empty()));
+        self.records = Box::new(iter::once(Ok(record)).chain(rest));
+    }
+
+    pub fn is_single(&self) -> bool {
+        self.few == Some(1)
+    }
+}
+
+impl Iterator for Source {
+    type Item = Result<Record>;
+
+    fn next(&mut self) -> Option<Result<Record>> {
+        Some(self.records.next()?.with_context(|| BadInput(self.name.clone().unwrap_or_default())))
+    }
+}
+
+fn open_file(path: &Path) -> io::Result<(Counted, Extent)> {
+    let (file, read) = (File::open(path)?, Arc::default());
+    let metadata = file.metadata()?;
+    let extent = match metadata.len() {
+        _ if metadata.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+        _ if !metadata.is_file() => Extent::Unknown,
+        0..=SMALL_FILE => Extent::Small(path.into()),
+        size => Extent::Bytes { read: Arc::clone(&read), size },
+    };
+    Ok((Counted(file, read), extent))
+}
+
+/// The number of records if it is under `enough`, and all of the records. A pipe whose writer
+/// waits for an answer must not hold us up, so another thread does the reading.
+fn peek(
+    mut reader: Reader,
+    enough: usize,
+    patience: Option<Duration>,
+) -> Result<(Option<usize>, Records)> {
+    let (sender, receiver) = mpsc::channel();
+    let helper = thread::Builder::new().spawn(move || {
+        reader.by_ref().take(enough).for_each(|record| _ = sender.send(record));
+        reader
+    })?;
+    let (start, mut peeked) = (Instant::now(), Vec::new());
+    let few = loop {
+        match receiver
+            .recv_timeout(patience.unwrap_or(Duration::MAX).saturating_sub(start.elapsed()))
+        {
+            Ok(record) => peeked.push(record),
+            Err(RecvTimeoutError::Disconnected) => {
+                break Some(peeked.len()).filter(|&count| count < enough);
+            }
+            Err(RecvTimeoutError::Timeout) => break None,
+        }
+    };
+    let records = peeked.into_iter().chain(receiver);
+    if few.is_some() {
+        return Ok((few, Box::new(records)));
+    }
+    let rest =
+        iter::once_with(|| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+    Ok((None, Box::new(records.chain(rest.flatten()))))
+}

@@ -1,0 +1,58 @@
+//! Counting results, for the summary and the exit status.
+
+use std::fmt;
+
+const VERDICTS: [&str; 6] = ["mate", "mated", "no-mate", "unknown", "game-over", "error"];
+const CHECKS: [&str; 3] = ["right", "wrong", "open"];
+const AUDITS: [&str; 4] = ["sound", "cooked", "wrong", "open"];
+
+/// What one result counts as. It is made from words, so that a stored result counts like a new one.
+#[derive(Clone, Copy, Default)]
+pub struct Marks([Option<usize>; 3]);
+
+impl Marks {
+    pub fn new(verdict: &str, stated: Option<&str>, audit: Option<&str>) -> Marks {
+        let place =
+            |names: &[&str], word: Option<&str>| names.iter().position(|&name| Some(name) == word);
+        Marks([place(&VERDICTS, Some(verdict)), place(&CHECKS, stated), place(&AUDITS, audit)])
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Tally {
+    pub positions: u64,
+    counts: [[u64; VERDICTS.len()]; 3],
+}
+
+impl Tally {
+    pub fn add(&mut self, Marks(marks): Marks) {
+        self.positions += 1;
+        for (counts, mark) in self.counts.iter_mut().zip(marks) {
+            mark.inspect(|&mark| counts[mark] += 1);
+        }
+    }
+
+    pub fn has_bad_input(&self) -> bool {
+        let [[.., errors], ..] = self.counts;
+        errors > 0
+    }
+
+    pub fn has_faulty_puzzle(&self) -> bool {
+        let [_, [_, misstated, ..], [_, cooked, wrong, ..]] = self.counts;
+        misstated + cooked + wrong > 0
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rows = [("", &VERDICTS[..]), ("\nStated mates: ", &CHECKS), ("\nSolutions: ", &AUDITS)];
+        for ((title, names), counts) in rows.into_iter().zip(self.counts) {
+            let found = counts.iter().zip(names).filter(|(count, _)| **count > 0);
+            let found: Vec<_> = found.map(|(count, name)| format!("{count} {name}")).collect();
+            if !found.is_empty() {
+                write!(f, "{title}{}", found.join(", "))?;
+            }
+        }
+        Ok(())
+    }
+}
