@@ -1,10 +1,165 @@
-//! `deepmate verify`.
+//! `deepmate verify`: checks proof files, and says exactly what was checked.
 
-use std::process::ExitCode;
+use std::{
+    fs::{self, File},
+    io::{self, BufReader, ErrorKind, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
+use anyhow::Context;
+use deepmate_proof::Verified;
+use serde_json::json;
+
+use crate::BadInput;
+
+/// Check a proof that `solve --proof` wrote, without trusting the solver
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  deepmate solve 'kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1' --proof morphy.proof
+  deepmate verify morphy.proof
+  deepmate verify proofs/
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("verify is not built yet")
+The exit status is 0 if every proof holds, and 2 if one is refused or cannot be read.")]
+pub struct Args {
+    /// Proof files, directories of *.proof files, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print one JSON object for each proof
+    #[arg(long)]
+    json: bool,
+}
+
+struct Failure {
+    line: Option<u64>,
+    cause: String,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut files = Vec::new();
+    for path in &args.files {
+        files.extend(proofs_in(path)?);
+    }
+    let mut refused = 0;
+    for path in &files {
+        let result = check(path);
+        refused += usize::from(result.is_err());
+        let name = path.display().to_string();
+        match result {
+            _ if args.json => say(&as_json(&name, &result).to_string())?,
+            Ok(verified) if files.len() == 1 => say(&in_full(&verified))?,
+            Ok(verified) => say(&format!("{name}: verified: {}", statement(&verified)))?,
+            Err(Failure { line: Some(line), cause }) => {
+                complain(&format!("{name}: refused at line {line}: {cause}"));
+            }
+            Err(Failure { line: None, cause }) => complain(&format!("{name}: {cause}")),
+        }
+    }
+    if files.len() > 1 && !args.json {
+        let verified = files.len() - refused;
+        say(&format!("{verified} verified, {refused} refused. {NOT_CHECKED}"))?;
+    }
+    Ok(ExitCode::from(if refused == 0 { 0 } else { 2 }))
+}
+
+const NOT_CHECKED: &str = "Not checked: whether there is a shorter mate, or another key.";
+
+/// A closed pipe does not end the checking: the exit status must still tell the truth.
+fn say(text: &str) -> io::Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
+fn complain(text: &str) {
+    let _ = writeln!(io::stderr(), "error: {text}");
+}
+
+fn proofs_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let mut files: Vec<PathBuf> = fs::read_dir(path)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
+        .with_context(|| BadInput(format!("cannot list {}", path.display())))?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "proof"));
+    files.sort();
+    anyhow::ensure!(!files.is_empty(), BadInput(format!("{} has no .proof file", path.display())));
+    Ok(files)
+}
+
+fn check(path: &Path) -> Result<Verified, Failure> {
+    let result = if path == "-" {
+        deepmate_proof::verify(io::stdin().lock())
+    } else {
+        let unreadable = |error| Failure { line: None, cause: format!("cannot open: {error}") };
+        deepmate_proof::verify(BufReader::new(File::open(path).map_err(unreadable)?))
+    };
+    result.map_err(|refusal| Failure { line: Some(refusal.line), cause: refusal.cause })
+}
+
+fn counted(count: u64, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
+fn statement(Verified { claim, .. }: &Verified) -> String {
+    let (attacker, defender) =
+        if claim.white_mates { ("White", "Black") } else { ("Black", "White") };
+    let moves = counted(claim.within.into(), "move");
+    if claim.mated {
+        format!("{defender}, to move, is mated within {moves} of {attacker}")
+    } else {
+        format!("{attacker}, to move, forces mate within {moves}")
+    }
+}
+
+fn in_full(verified: &Verified) -> String {
+    let claim = &verified.claim;
+    let mut lines = vec![
+        format!("Verified: {}.", statement(verified)),
+        format!("Position: {} ({} board)", claim.fen, claim.board),
+    ];
+    if !claim.moves.is_empty() {
+        let moves = counted(claim.moves.len() as u64, "legal half-move");
+        lines.push(format!("History:  {moves} from {}", claim.start));
+    }
+    lines.push(
+        match claim.rules.as_str() {
+            "game" => "Rules:    game; the defender can claim no draw by fifty moves or repetition",
+            _ => "Rules:    problem; the fifty-move counter and repetitions are ignored",
+        }
+        .into(),
+    );
+    lines.push(format!(
+        "Checked:  every move is legal, every defence is answered, every line ends in checkmate\n\
+         Size:     {}, {}, {}\n{NOT_CHECKED}",
+        counted(verified.steps, "position"),
+        counted(verified.defences, "defence"),
+        counted(verified.checkmates, "checkmate"),
+    ));
+    lines.join("\n")
+}
+
+fn as_json(file: &str, result: &Result<Verified, Failure>) -> serde_json::Value {
+    match result {
+        Ok(Verified { claim, steps, defences, checkmates, .. }) => json!({
+            "file": file,
+            "verified": true,
+            "fen": claim.fen,
+            "board": claim.board,
+            "rules": claim.rules,
+            "start": claim.start,
+            "moves": claim.moves,
+            "verdict": if claim.mated { "mated" } else { "mate" },
+            "mate": claim.within,
+            "positions": steps,
+            "defences": defences,
+            "checkmates": checkmates,
+        }),
+        Err(Failure { line, cause }) => {
+            json!({ "file": file, "verified": false, "line": line, "error": cause })
+        }
+    }
 }

@@ -1,0 +1,143 @@
+//! Seeded damage to true proofs. Whatever the checker still accepts must still be true, as judged
+//! by a minimax that has no table and carries the whole history.
+
+use deepmate_board::{Color, Game, Rules};
+use deepmate_proof::{Claim, verify};
+use deepmate_search::Solver;
+use fastrand::Rng;
+
+use crate::{SAMPLES, problem, prove, random_problem};
+
+fn forces_mate(game: &mut Game, rules: Rules, attacker: Color, left: u32, is_root: bool) -> bool {
+    let position = *game.position();
+    let attacks = position.turn() == attacker;
+    if position.is_checkmate() {
+        return !attacks;
+    }
+    let claims = rules == Rules::Game && (position.counter() >= 100 || game.occurrences() >= 3);
+    if left == 0 || game.ending(rules).is_some() || claims && !(is_root && attacks) {
+        return false;
+    }
+    let mates_after = |m| {
+        game.push(m);
+        let mates = forces_mate(game, rules, attacker, left - u32::from(attacks), false);
+        game.pop();
+        mates
+    };
+    let mut moves = position.legal_moves().into_iter();
+    if attacks { moves.any(mates_after) } else { moves.all(mates_after) }
+}
+
+fn is_true(claim: &Claim) -> bool {
+    let (board, rules) = (claim.board.parse().unwrap(), claim.rules.parse().unwrap());
+    let mut game = problem(&claim.start, board, rules, &claim.moves.join(" ")).game;
+    let attacker = game.position().turn() ^ claim.mated;
+    assert_eq!(attacker.is_white(), claim.white_mates);
+    forces_mate(&mut game, rules, attacker, claim.within, true)
+}
+
+/// One change that mostly keeps the file's shape, so that the chess is what gets tested.
+fn mutate(proof: &str, rng: &mut Rng) -> String {
+    let mut lines: Vec<Vec<String>> =
+        proof.lines().map(|line| line.split(' ').map(String::from).collect()).collect();
+    let (row, other) = (rng.usize(6..lines.len()), rng.usize(6..lines.len()));
+    let column = rng.usize(..lines[row].len());
+    let flip = |word: &mut String, a: &str, b: &str| *word = if word == a { b } else { a }.into();
+    match rng.u8(..14) {
+        0 => drop(lines[row].remove(column)),
+        1 => drop(lines.remove(row)),
+        2 => lines[row][column] = rng.choice(&lines[other]).unwrap().clone(),
+        3 | 4 => lines[row][column] = with_one_change(&lines[row][column], "abcdefgh12345678", rng),
+        5 => flip(&mut lines[2][1], "game", "problem"),
+        6 => lines[3][5] = rng.u8(90..103).to_string(),
+        7 => lines[3][3] = rng.choice(["-", "K", "Q", "k", "q"]).unwrap().into(),
+        8 => lines[5][2] = rng.u8(..5).to_string(),
+        9 => {
+            let again = lines[4][1..].iter().rev().take(4).rev().cloned().collect::<Vec<_>>();
+            lines[4].extend(again);
+        }
+        10 => match rng.u8(..3) {
+            0 => flip(&mut lines[3][2], "w", "b"),
+            1 => flip(&mut lines[5][1], "mate", "mated"),
+            _ => flip(&mut lines[1][1], "8x8", "3x3"),
+        },
+        _ => {
+            let spread = (2..=8).fold(lines[3][1].clone(), |fen, gap| {
+                fen.replace(&gap.to_string(), &"1".repeat(gap))
+            });
+            lines[3][1] = with_one_change(&spread, "111pnbrqPNBRQ", rng);
+        }
+    }
+    lines.iter().map(|words| words.join(" ") + "\n").collect()
+}
+
+fn with_one_change(word: &str, letters: &str, rng: &mut Rng) -> String {
+    let mut bytes = word.as_bytes().to_vec();
+    bytes[rng.usize(..word.len())] = rng.choice(letters.bytes()).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+#[test]
+fn no_mutant_is_wrongly_accepted() {
+    let (mut rng, solver) = (Rng::with_seed(3), Solver::new(16, 1).unwrap());
+    let (mut accepted, mut refused) = (0, 0);
+    while accepted + refused < 40_000 {
+        let Some((mate, proof)) = prove(&solver, &random_problem(&mut rng), 3) else { continue };
+        for _ in 0..if mate == 1 { 20 } else { 60 } {
+            let mutant = mutate(&proof, &mut rng);
+            match verify(mutant.as_bytes()) {
+                _ if mutant == proof => {}
+                Ok(verified) => {
+                    assert!(is_true(&verified.claim), "{mutant}");
+                    accepted += 1;
+                }
+                Err(_) => refused += 1,
+            }
+        }
+    }
+    println!("{refused} mutants refused, {accepted} accepted and true");
+    assert!(accepted > 2000 && refused > 20_000);
+}
+
+#[test]
+fn random_bytes_cause_no_panic() {
+    let mut rng = Rng::with_seed(4);
+    let scraps = [
+        "4294967295",
+        "4294967296",
+        "-",
+        ":",
+        " ",
+        "\n",
+        "/",
+        "é",
+        "0000",
+        "Q@a1",
+        "a7a8k",
+        "end\n",
+        "9",
+    ];
+    for _ in 0..100_000 {
+        let mut bytes = rng.choice(SAMPLES).unwrap().as_bytes().to_vec();
+        for _ in 0..rng.u8(1..4) {
+            let start = rng.usize(..bytes.len());
+            let end = bytes.len().min(start + rng.usize(..4));
+            let filling = match rng.u8(..4) {
+                0 => vec![rng.u8(..)],
+                1 => rng.choice(scraps).unwrap().into(),
+                2 => bytes
+                    .iter()
+                    .skip(rng.usize(..bytes.len()))
+                    .take(rng.usize(..20))
+                    .copied()
+                    .collect(),
+                _ => Vec::new(),
+            };
+            bytes.splice(start..end, filling);
+        }
+        match verify(&bytes[..]) {
+            Ok(verified) => assert!(is_true(&verified.claim)),
+            Err(refusal) => assert!(!refusal.cause.contains(char::is_control), "{refusal}"),
+        }
+    }
+}
