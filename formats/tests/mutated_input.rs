@@ -1,0 +1,99 @@
+//! No damaged file makes a parser panic, and whatever is read can be written and read back.
+//! `MUTATIONS=1000000` makes it a long run.
+
+use std::io::Cursor;
+
+use deepmate_board::{Board, Rules};
+use deepmate_formats::{
+    facts::Facts,
+    input::{Reader, read_argument},
+    results::{Format, Layout, Piece, Remarks, Row},
+};
+use fastrand::Rng;
+
+const SEEDS: [&[u8]; 7] = [
+    include_bytes!("../../tests/files/problems.epd"),
+    include_bytes!("../../tests/files/puzzles.csv"),
+    include_bytes!("../../tests/files/games.pgn"),
+    include_bytes!("../../tests/files/problems.inp"),
+    include_bytes!("../../tests/files/puzzles.csv.zst"),
+    b"https://lichess.org/analysis/standard/kbK5/pp6/1P6/8/8/8/8/R7_w_-_-_0_1?color=white#0",
+    b"x;kqN/1R1/2K w - - 99 4294967295;b2b3 a3a2;2\n",
+];
+const SPLINTERS: &str = "\"|\"\"|;|,|\t|\n|\r|\0| |{|}|(|)|[|]|\\|$|#|#-|/|é|…|“|”|\u{a0}|\u{feff}|%ff|0-0|1-0|*|1.|\
+    99999999999|-32768|dm |hmvc |moves |Twin |Zero |Move |Exchange a1 a1|Add |Option EnPassant |Forsyth |\
+    [FEN \"|[Stipulation \"|FEN|Turn|version|verdict|\u{1f}\u{8b}";
+
+fn mutate(rng: &mut Rng) -> Vec<u8> {
+    let splinters: Vec<_> = SPLINTERS.split('|').collect();
+    let mut bytes = rng.choice(SEEDS).unwrap().to_vec();
+    for _ in 0..rng.usize(1..8) {
+        let start = rng.usize(..=bytes.len());
+        let end = (start + rng.choice([0, 0, 1, 1, 5, 40, 400]).unwrap()).min(bytes.len());
+        let donor = rng.choice(SEEDS).unwrap();
+        let insert = match rng.u8(..4) {
+            0 => Vec::new(),
+            1 => vec![rng.u8(..)],
+            2 => {
+                donor.iter().skip(rng.usize(..donor.len())).take(rng.usize(..80)).copied().collect()
+            }
+            _ => {
+                rng.choice(&splinters).unwrap().repeat(rng.choice([1, 1, 1, 2, 40]).unwrap()).into()
+            }
+        };
+        bytes.splice(start..end, insert);
+    }
+    bytes
+}
+
+/// Returns how many positions were read.
+fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
+    let _ = read_argument(&String::from_utf8_lossy(bytes)).puzzle(board, None);
+    let mut layout = Layout { format, columns: None };
+    layout.read_stored(&mut &bytes[..]).unwrap();
+    let Ok(reader) = Reader::new(Cursor::new(bytes.to_vec())) else { return 0 };
+    layout.columns = reader.columns().map(<[_]>::to_vec);
+    let mut positions = 0;
+    for record in reader.flatten() {
+        let puzzle = record.puzzle(board, None);
+        let facts = match &puzzle {
+            Ok(puzzle) => Facts {
+                fen: Some(puzzle.game.fen()),
+                verdict: "unknown",
+                error: None,
+                ..Facts::error(String::new())
+            },
+            Err(cause) => Facts::error(cause.clone()),
+        };
+        let expected = (facts.verdict, puzzle.is_ok(), None, None);
+        let solved = puzzle.as_ref().ok().map(|puzzle| (&puzzle.game, Rules::Game, &[][..]));
+        let written =
+            layout.encode(&Row { record: &record, facts, solved, remarks: &Remarks::default() });
+        let Piece::Whole(stored, length) = layout.read_stored(&mut written.as_slice()).unwrap()
+        else {
+            panic!("cannot read back {}", String::from_utf8_lossy(&written));
+        };
+        assert_eq!(
+            (stored.verdict.as_str(), stored.fen.is_some(), stored.stated, stored.audit),
+            expected
+        );
+        assert_eq!(length, written.len() as u64);
+        positions += usize::from(puzzle.is_ok());
+    }
+    positions
+}
+
+#[test]
+fn mutated_files_never_panic() {
+    let count = std::env::var("MUTATIONS").map_or(3000, |count| count.parse().unwrap());
+    let mut rng = Rng::with_seed(1850);
+    let mut positions = 0;
+    for _ in 0..count {
+        let bytes = mutate(&mut rng);
+        let board = if rng.u8(..8) == 0 { Board::Mini } else { Board::Standard };
+        let format = rng.choice([Format::Json, Format::Epd, Format::Csv, Format::Pgn]).unwrap();
+        positions += std::panic::catch_unwind(|| exercise(&bytes, board, format))
+            .unwrap_or_else(|_| panic!("as {format:?}: {}", bytes.escape_ascii()));
+    }
+    assert!(positions > count / 2, "the mutations leave too little to read");
+}

@@ -1,0 +1,177 @@
+//! `deepmate solve` on one position, and the command line around it.
+
+mod solve_support;
+
+use std::io::{BufRead, BufReader, Write};
+
+use serde_json::json;
+use solve_support::*;
+
+#[test]
+fn a_person_gets_the_diagram_the_key_and_the_line() {
+    let run = solve(&["8/5P1k/5K2/8/8/8/8/8 w - - 0 7"]);
+    assert_has(&run.stdout, " 7  . . . . . P . k\n");
+    assert_has(
+        &run.stdout,
+        "White mates in 2, proven shortest.\nKey:  f8=R\nLine: 7. f8=R Kh6 8. Rh8#\n",
+    );
+    assert_eq!(run.status, 0);
+}
+
+#[test]
+fn a_program_gets_the_fields_of_the_contract() {
+    let fen = "8/5P1k/5K2/8/8/8/8/8 w - - 0 1";
+    let answer = solve(&[fen, "--json"]).object();
+    let expected = json!({"fen": fen, "verdict": "mate", "mate": 2, "at_least": 2, "shortest": true,
+        "keys": ["f7f8r"], "pv": ["f7f8r", "h7h6", "f8h8"], "san": ["f8=R", "Kh6", "Rh8#"]});
+    for (name, value) in expected.as_object().unwrap() {
+        assert_eq!(&answer[name], value, "{name}");
+    }
+    assert!(answer["nodes"].is_u64() && answer["seconds"].is_f64());
+}
+
+#[test]
+fn a_position_may_be_unquoted_a_url_or_an_epd_line() {
+    let unquoted: Vec<_> = MORPHY.split(' ').chain(["--json"]).collect();
+    assert_eq!(solve(&unquoted).object()["fen"], MORPHY);
+    let url = "https://lichess.org/analysis/standard/kbK5/pp6/1P6/8/8/8/8/R7_w_-_-_0_1?color=white";
+    assert_eq!(solve(&[url, "--json"]).object()["fen"], MORPHY);
+    assert_eq!(
+        solve(&["kbK5/pp6/1P6/8/8/8/8/R7 w - - bm #1;", "--json"]).object()["stated"],
+        "wrong"
+    );
+}
+
+#[test]
+fn bad_input_names_its_cause() {
+    let cases: [(&[&str], &str); 10] = [
+        (&["8/8/8/8/8/8/8/K6R w - - 0 1"], "Black has no king"),
+        (&["k7/8/8/8/8/8/K7 w - - 0 1"], "7 ranks"),
+        (&["kqN/1R1/2K w - -"], "--board 3x3"),
+        (&["k7/8/8/8/8/8/8/7K w - - 0 1 extra"], "unexpected \"extra\""),
+        (&[MORPHY, "--moves", "Ra6 Kb7"], "Black's move 1: Kb7 is not a legal move"),
+        (&["https://lichess.org/training/00008"], "fetches nothing"),
+        (&["missing.epd"], "cannot be opened"),
+        (&[" "], "there is no FEN"),
+        (&[MORPHY, "--time", "soon"], "such as 500ms"),
+        (&[MORPHY, "--mate", "251"], "1..=250"),
+    ];
+    for (args, cause) in cases {
+        let run = solve(args);
+        assert_has(&run.stderr, cause);
+        assert_eq!((run.status, run.stdout.as_str()), (2, ""), "{args:?}");
+    }
+}
+
+#[test]
+fn what_is_dropped_or_assumed_is_said() {
+    let run = solve(&["6k1/5ppp/8/8/8/8/8/R3K3 w K - 0 1", "--json"]);
+    assert_has(&run.stderr, "warning: dropped the castling right K");
+    assert_eq!(run.object()["mate"], 1);
+    assert_has(&solve(&["6k1/5ppp/8/8/8/8/8/R3K3"]).stderr, "assumed White to move");
+}
+
+#[test]
+fn the_time_limit_gives_the_interval_so_far() {
+    let run = solve(&[START, "--time", "50ms", "--json"]);
+    assert_eq!((run.status, &run.object()["verdict"]), (0, &json!("unknown")));
+    assert!(run.object()["at_least"].as_u64().unwrap() >= 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_endless_search_says_so_shows_progress_and_answers_ctrl_c() {
+    let mut child = start(&[START, "--json", "--threads", "1"]);
+    let mut stderr = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert_has(&stderr.next().unwrap().unwrap(), "Ctrl-C");
+    assert_has(&stderr.next().unwrap().unwrap(), " nodes: ");
+    interrupt(&child);
+    let run = Run::of(child);
+    assert_eq!((run.status, &run.object()["verdict"]), (0, &json!("unknown")));
+}
+
+#[test]
+fn it_says_when_the_rules_change_the_answer() {
+    let claim = "mate in 2 as a problem, but Black can claim a draw first";
+    let late = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 99 80";
+    assert_has(&solve(&[late, "--mate", "2", "--rules", "game"]).stdout, claim);
+    assert_has(&solve(&[late]).stdout, claim);
+    let twice = "a1a6 b8c7 a6a1 c7b8 a1a6 b8c7 a6a1 c7b8";
+    assert_has(&solve(&[MORPHY, "--mate", "2", "--moves", twice]).stdout, claim);
+
+    let longer =
+        solve(&["k7/8/8/8/2R2P2/3K4/7R/8 w - - 98 90", "--rules", "game", "--json"]).object();
+    assert_eq!((&longer["mate"], &longer["mate_as_problem"]), (&json!(3), &json!(2)));
+    let lost = solve(&["k7/2K4p/8/1N6/8/8/8/7R b - - 100 90", "--mate", "1", "--rules", "game"]);
+    assert_has(&lost.stdout, "mated in 1 as a problem, but Black can claim a draw first");
+
+    for rules in ["game", "problem"] {
+        let in_time = solve(&["kbK5/pp6/1P6/8/8/8/8/R7 w - - 97 80", "--rules", rules, "--json"]);
+        assert!(in_time.object()["notes"].is_null());
+    }
+}
+
+#[test]
+fn play_out_prints_each_ply() {
+    let run = solve(&["8/5P1k/5K2/8/8/8/8/8 w - -", "--play-out"]);
+    assert_has(
+        &run.stdout,
+        "White  f7f8r mate in 2\nBlack  h7h6  mated in 1\nWhite  f8h8  mate in 1\n",
+    );
+}
+
+#[test]
+fn the_small_board_answers_in_the_coordinates_given() {
+    let key = |fen| solve(&[fen, "--board", "3x3", "--json"]).object()["keys"][0].clone();
+    assert_eq!(key("k2/2R/K2 w - -"), "c2c3");
+    assert_eq!(key("k7/2R5/K7/8/8/8/8/8 w - -"), "c7c8");
+}
+
+#[test]
+fn a_given_solution_is_audited() {
+    let audit = |solution| {
+        let run = solve(&[MORPHY, "--solution", solution, "--strict", "--json"]);
+        (run.status, run.object()["audit"].clone(), run.object()["notes"][0].clone())
+    };
+    assert_eq!(audit("1. Ra6! bxa6 2. b7#"), (0, json!("sound"), json!(null)));
+    assert_eq!(audit("Ra6"), (0, json!("sound"), json!(null)));
+    assert_eq!(
+        audit("Ra5"),
+        (3, json!("wrong"), json!("wrong: 1. Ra5 misses the mate in 2 by Ra6"))
+    );
+    let illegal = "wrong: half-move 3 of the solution, \"b8\", is not a legal move";
+    assert_eq!(audit("Ra6 bxa6 b8"), (3, json!("wrong"), json!(illegal)));
+
+    let helpmate = solve(&[
+        "6k1/5ppp/8/8/8/8/8/4K2R w - -",
+        "--mate",
+        "2",
+        "--solution",
+        "Rh3 Kh8 Ra3 Kg8 Ra8#",
+    ]);
+    assert_has(&helpmate.stdout, "wrong: 1. Rh3 forces no mate in 3");
+}
+
+#[test]
+fn with_no_command_and_no_terminal_it_speaks_uci() {
+    let mut child = deepmate(&[]);
+    child.stdin.take().unwrap().write_all(b"uci\nquit\n").unwrap();
+    assert_has(&Run::of(child).stdout, "uciok");
+}
+
+#[test]
+fn help_has_examples_and_shells_have_completions() {
+    assert_has(&solve(&["--help"]).stdout, "Examples:\n  deepmate solve");
+    for shell in ["bash", "zsh", "fish"] {
+        assert_has(&Run::of(deepmate(&["completions", shell])).stdout, "all-keys");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let mut child = start(&["-", "--json"]);
+    drop((child.stdout.take(), child.stderr.take()));
+    let mut stdin = child.stdin.take().unwrap();
+    while writeln!(stdin, "{MORPHY}").is_ok() {}
+    assert_eq!(child.wait().unwrap().code(), Some(0));
+}
