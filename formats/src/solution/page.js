@@ -1,0 +1,128 @@
+"use strict";
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const side = Math.sqrt(data.squares.length);
+// The selector after the pawn keeps it from turning into an emoji.
+const glyphs = { k: "♚", q: "♛", r: "♜", b: "♝", n: "♞", p: "♟\ufe0e" };
+const root = { men: data.men, move: "", children: [] };
+let current = root;
+let picked = null;
+
+function add(parent, tag, text = "") {
+  const element = parent.appendChild(document.createElement(tag));
+  element.textContent = text;
+  return element;
+}
+
+// The rows come in reading order: each belongs to the last one with a lower ply.
+function grow(rows) {
+  const path = [];
+  const tops = [];
+  for (const [ply, text, role, sequel, isIdle, move, men] of rows) {
+    while (path.length && path.at(-1).ply >= ply) path.pop();
+    const parent = path.at(-1) ?? root;
+    const node = { ply, text, role, sequel, isIdle, move, men, parent, children: [] };
+    parent.children.push(node);
+    if (parent === root) tops.push(node);
+    path.push(node);
+  }
+  return tops;
+}
+
+function list(node, container) {
+  node.button = add(container, "button", node.text);
+  node.button.className = `${node.role} ${node.isIdle ? "idle" : ""}`;
+  const remark = [node.role, node.sequel.replace("threat", "")].filter(Boolean).join(", ");
+  if (remark) add(node.button, "small", remark);
+  if (node.children.length) node.button.ariaExpanded = "false";
+  node.button.onclick = () => {
+    if (node === current && node.button.ariaExpanded === "true") node.button.ariaExpanded = "false";
+    else select(node);
+  };
+}
+
+// A move's buttons are made when it is first opened, so that a large tree loads at once.
+function unfold(node) {
+  if (node === root || !node.children.length) return;
+  node.button.ariaExpanded = "true";
+  if (node.children[0].button) return;
+  const container = document.createElement("div");
+  node.button.after(container);
+  for (const child of node.children) list(child, container);
+}
+
+function select(node) {
+  if (!node) return;
+  current.button?.removeAttribute("aria-current");
+  [current, picked] = [node, null];
+  const path = [];
+  for (let step = node; step !== root; step = step.parent) path.unshift(step);
+  path.forEach(unfold);
+  node.button?.setAttribute("aria-current", "true");
+  node.button?.scrollIntoView({ block: "nearest" });
+  const spoken = path.map((step) => (step.role === "threat" ? "threat: " : "") + step.text);
+  byId("line").textContent = spoken.join(" ");
+  byId("start").disabled = byId("back").disabled = node === root;
+  byId("next").disabled = !node.children.length;
+  draw();
+}
+
+function draw() {
+  const board = byId("board");
+  board.replaceChildren();
+  board.ariaLabel = current === root ? "The diagram" : `The board after ${current.text}`;
+  data.squares.forEach((name, index) => {
+    const [man, row, column] = [current.men[index], Math.floor(index / side), index % side];
+    const square = add(board, "div", glyphs[man.toLowerCase()]);
+    square.id = name;
+    square.dataset.man = man;
+    square.classList.toggle("dark", (name.charCodeAt(0) + name.charCodeAt(1)) % 2 === 0);
+    square.classList.toggle("white", man !== man.toLowerCase());
+    square.classList.toggle("moved", current.move.includes(name));
+    square.classList.toggle("picked", name === picked);
+    if (column === 0) square.dataset.rank = name[1];
+    if (row === side - 1) square.dataset.file = name[0];
+    square.onclick = () => touch(name);
+  });
+}
+
+function touch(name) {
+  const startingWith = (text) => current.children.find((child) => child.move.startsWith(text));
+  const played = picked && startingWith(picked + name);
+  if (played) return select(played);
+  picked = name !== picked && startingWith(name) ? name : null;
+  draw();
+}
+
+const neighbour = (step) => current.parent?.children[current.parent.children.indexOf(current) + step];
+const actions = {
+  Home: () => select(root),
+  ArrowLeft: () => select(current.parent),
+  ArrowRight: () => select(current.children[0]),
+  ArrowUp: () => select(neighbour(-1)),
+  ArrowDown: () => select(neighbour(1)),
+};
+byId("start").onclick = actions.Home;
+byId("back").onclick = actions.ArrowLeft;
+byId("next").onclick = actions.ArrowRight;
+document.onkeydown = (event) => {
+  if (!actions[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  actions[event.key]();
+};
+
+document.title = byId("title").textContent = data.title;
+byId("verdict").textContent = data.verdict;
+byId("fen").textContent = data.fen;
+byId("board").style.setProperty("--side", side);
+for (const [name, rows] of data.phases.filter(([, rows]) => rows.length)) {
+  const section = add(byId("tree"), "div");
+  add(section, "h2", name);
+  const tops = grow(rows);
+  for (const node of tops) list(node, section);
+  if (name === "Solution" && tops.length === 1) {
+    unfold(tops[0]);
+    tops[0].children.filter((child) => !child.isIdle).forEach(unfold);
+  }
+}
+select(root);

@@ -1,0 +1,99 @@
+//! Where a proof or an export goes, and how it gets there whole or not at all.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+
+use super::Subject;
+use crate::BadInput;
+
+/// A kind of file that `solve` writes beside its answer.
+pub struct Kind {
+    pub flag: &'static str,
+    pub extension: &'static str,
+    /// Stands near the start of every such file. No other file is replaced.
+    pub mark: &'static str,
+}
+
+const HEAD_BYTES: u64 = 2048;
+
+impl Kind {
+    /// Makes the directory if one is needed, and tries whether a file can be made.
+    pub fn prepare(&self, path: &Path, is_single: bool) -> Result<()> {
+        let problem = || BadInput(format!("cannot write {} {}", self.flag, path.display()));
+        let directory = if is_directory(path, is_single) {
+            let is_file = path.exists() && !path.is_dir();
+            ensure!(!is_file, BadInput(format!("{}: many positions need a directory", problem())));
+            fs::create_dir_all(path).with_context(problem)?;
+            path
+        } else if is_stream(path) {
+            return Ok(());
+        } else {
+            self.check_replaceable(path).with_context(problem)?;
+            parent(path)
+        };
+        tempfile::tempfile_in(directory).map(drop).with_context(problem)
+    }
+
+    /// Returns the name of the file.
+    pub fn write(&self, path: &Path, subject: &Subject, bytes: &[u8]) -> Result<PathBuf> {
+        let mut path = path.to_owned();
+        if is_directory(&path, subject.is_single) {
+            // The hash keeps apart the positions of different inputs that share a line number.
+            let hash = subject.problem.root(subject.problem.mover()).key().0 as u32;
+            path.push(format!("{:06}-{hash:08x}.{}", subject.line, self.extension));
+        }
+        self.replace(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+
+    fn replace(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        if is_stream(path) {
+            return match fs::write(path, bytes) {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+                result => Ok(result?),
+            };
+        }
+        self.check_replaceable(path)?;
+        // A symbolic link stays a link.
+        let path = fs::canonicalize(path).unwrap_or(path.into());
+        let mut builder = tempfile::Builder::new();
+        let mut draft =
+            builder.prefix(".deepmate-").make_in(parent(&path), |name| File::create_new(name))?;
+        draft.as_file_mut().write_all(bytes)?;
+        if let Ok(old) = fs::metadata(&path) {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.as_file().sync_all()?;
+        draft.persist(&path).map_err(|failure| failure.error)?;
+        Ok(())
+    }
+
+    fn check_replaceable(&self, path: &Path) -> Result<()> {
+        let mut head = Vec::new();
+        match File::open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            file => file?.take(HEAD_BYTES).read_to_end(&mut head)?,
+        };
+        let is_ours = head.is_empty() || String::from_utf8_lossy(&head).contains(self.mark);
+        ensure!(is_ours, "the file exists and {} did not write it: choose another name", self.flag);
+        Ok(())
+    }
+}
+
+fn is_directory(path: &Path, is_single: bool) -> bool {
+    !is_single || path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
+/// A pipe or a device is written to, never replaced.
+fn is_stream(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| !file.is_file() && !file.is_dir())
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."))
+}
