@@ -1,12 +1,22 @@
 //! Judging the solution that comes with a puzzle.
 
-use deepmate_board::Move;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use deepmate_board::{Geometry, Move, MoveList, WithGeometry};
 use deepmate_model::{
     Distance, Interval, MAX_MATE, Node,
     audit::{Audit, Finding, Ply},
 };
 
-use crate::{control::Control, solver::Solver};
+use crate::{
+    control::Control,
+    prover::Prover,
+    searcher::{Knowledge, Searcher, Slice, generate},
+    solver::Solver,
+};
+
+/// Up to this length, one prover tries all the moves, so that one's refutation serves the next.
+const SHORT_MATE: Distance = 3;
 
 /// Judges each of the attacker's moves in `solution`, a legal line from `root`. `known` is true of
 /// the root; mates are sought as far as its `at_most`, or `limit`, or as the line is long.
@@ -46,28 +56,73 @@ fn judge(
     exact: Option<Distance>,
     control: &dyn Control,
 ) -> Option<Finding> {
-    let mates_at_once = |m: Move| node.position.play(m).is_checkmate();
     let mate = match exact {
         Some(mate) => mate,
-        None if !node.is_drawn() && mates_at_once(played) => 1,
+        None if !node.is_drawn() && node.position.play(played).is_checkmate() => 1,
         None => solver.distance(node, within, control)?.at_most,
     };
     if mate > within {
         return Some(Finding::NoMate { within });
     }
-    let mut quickest = Vec::new();
-    for m in node.position.legal_moves() {
-        let is_quickest = if mate == 1 {
-            mates_at_once(m)
-        } else {
-            solver.distance(&node.child(m), mate - 1, control)?.at_most < mate
-        };
-        quickest.extend(is_quickest.then_some(m));
-    }
+    let mut quickest = mating_moves(solver, node, mate, control)?;
     Some(if quickest.contains(&played) {
         quickest.retain(|&m| m != played);
         Finding::Quickest { mate, rivals: quickest }
     } else {
         Finding::NotQuickest { mate, better: quickest }
     })
+}
+
+/// Every move that mates within `mate`. `None` if stopped.
+fn mating_moves(
+    solver: &Solver,
+    node: &Node,
+    mate: Distance,
+    control: &dyn Control,
+) -> Option<Vec<Move>> {
+    if mate <= SHORT_MATE {
+        let slice = Slice {
+            control,
+            nodes: AtomicU64::new(0),
+            ends_at: u64::MAX,
+            depth_cap: 0,
+            is_over: AtomicBool::new(false),
+            is_parallel: false,
+        };
+        let known = Knowledge::new(solver, node);
+        return node.position.board().dispatch(Sweep { known, slice: &slice, node, mate });
+    }
+    let mut mating = Vec::new();
+    for m in node.position.legal_moves() {
+        let mates = solver.distance(&node.child(m), mate - 1, control)?.at_most < mate;
+        mating.extend(mates.then_some(m));
+    }
+    Some(mating)
+}
+
+struct Sweep<'a> {
+    known: Knowledge<'a>,
+    slice: &'a Slice<'a>,
+    node: &'a Node,
+    mate: Distance,
+}
+
+impl WithGeometry for Sweep<'_> {
+    type Output = Option<Vec<Move>>;
+
+    fn run<G: Geometry>(self) -> Option<Vec<Move>> {
+        let Sweep { known, slice, node, mate } = self;
+        let mut prover = Prover::<G>::new(Searcher::new(known, slice));
+        let (mut moves, mut mating) = (MoveList::new(), Vec::new());
+        generate::<G>(&node.position, &mut moves);
+        for &m in &moves {
+            let child = node.position.play_on::<G>(m);
+            if !known.is_drawn(&child)
+                && prover.decide(&child, known.key(&child), mate - 1).ok()?.interval.at_most < mate
+            {
+                mating.push(m);
+            }
+        }
+        Some(mating)
+    }
 }

@@ -1,0 +1,53 @@
+//! The audit against a table-free minimax.
+
+use deepmate_board::{Board, Move, Position, Rules};
+use deepmate_model::{Distance, Interval, Node, audit::Finding};
+use deepmate_search::{Solver, Unlimited, audit::audit};
+
+fn mates_within(node: &Node, depth: Distance) -> bool {
+    let moves = node.position.legal_moves();
+    if node.attacker_to_move() {
+        !node.is_drawn()
+            && depth > 0
+            && moves.iter().any(|&m| mates_within(&node.child(m), depth - 1))
+    } else if moves.is_empty() {
+        node.position.is_check()
+    } else {
+        !node.is_drawn() && moves.iter().all(|&m| mates_within(&node.child(m), depth))
+    }
+}
+
+#[test]
+fn a_random_key_is_judged_as_minimax_judges_it() {
+    let (mut rng, solver) = (fastrand::Rng::with_seed(3), Solver::new(4, 1).unwrap());
+    let mut seen = [0; 3];
+    for round in 0..1200 {
+        let (board, limit) = if round % 20 == 0 { (Board::Standard, 2) } else { (Board::Mini, 4) };
+        let position =
+            Position::random(board, 3, &mut |n| rng.usize(..n)).with_counter(rng.u8(88..100));
+        let root = Node::root(
+            &position.into(),
+            rng.choice([Rules::Problem, Rules::Game]).unwrap(),
+            position.turn(),
+        );
+        let moves = position.legal_moves();
+        let Some(&played) = rng.choice(&moves) else { continue };
+        let expected = match (1..=limit).find(|&depth| mates_within(&root, depth)) {
+            None => Finding::NoMate { within: limit },
+            Some(mate) => {
+                let mates = |m: &Move| mates_within(&root.child(*m), mate - 1);
+                let others = moves.iter().copied().filter(|&m| m != played).filter(mates).collect();
+                seen[usize::from(mates(&played))] += 1;
+                seen[2] += usize::from(mate == 4);
+                if mates(&played) {
+                    Finding::Quickest { mate, rivals: others }
+                } else {
+                    Finding::NotQuickest { mate, better: others }
+                }
+            }
+        };
+        let found = audit(&solver, &root, Interval::UNKNOWN, Some(limit), &[played], &Unlimited);
+        assert_eq!(found.plies[0].finding, expected, "{position:?}");
+    }
+    assert!(seen.iter().all(|&count| count >= 3), "{seen:?}");
+}
