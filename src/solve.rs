@@ -29,6 +29,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(cluster) = cluster.as_ref().filter(|_| settings.args.remote.detach) {
         return jobs::detach(cluster, &settings, source);
     }
+    settings.args.extras.prepare(settings.is_single)?;
     let output = Output::open(&settings, &mut source)?;
     watch::catch_interrupts()?;
     match cluster {

@@ -175,3 +175,21 @@ fn a_closed_pipe_is_no_failure() {
     while writeln!(stdin, "{MORPHY}").is_ok() {}
     assert_eq!(child.wait().unwrap().code(), Some(0));
 }
+
+#[test]
+fn proofs_and_the_composers_test_go_with_a_position_or_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let [one, many] = ["one.proof", "many"].map(|name| folder.path().join(name));
+    let verify =
+        |path: &std::path::Path| Run::of(deepmate(&["verify", path.to_str().unwrap()])).status;
+    let run = solve(&[MORPHY, "--all-keys", "--proof", one.to_str().unwrap()]);
+    assert_has(&run.stdout, "zugzwang");
+    assert_eq!((run.status, verify(&one)), (0, 0));
+
+    let run = solve(&["puzzles.csv", "--all-keys", "--json", "--proof", many.to_str().unwrap()]);
+    assert_eq!(run.objects().len(), 4);
+    for answer in run.objects() {
+        assert!(answer["composer"].is_object());
+        assert_eq!(verify(answer["proof"].as_str().unwrap().as_ref()), 0);
+    }
+}

@@ -12,7 +12,7 @@ use deepmate_formats::{input::PgnMoves, results::Format};
 use deepmate_model::{Distance, Goal, MAX_MATE};
 use deepmate_search::{MAX_HASH_MB, MAX_THREADS};
 
-use crate::{BadInput, remote};
+use crate::{BadInput, remote, solution};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -92,6 +92,8 @@ pub struct Args {
     #[arg(long, requires = "output", conflicts_with = "resume", help_heading = "Output")]
     pub overwrite: bool,
 
+    #[command(flatten)]
+    pub extras: solution::Args,
     #[command(flatten)]
     pub remote: remote::Args,
 }

@@ -18,7 +18,10 @@ use super::{
     source::Source,
     watch::{Watch, is_interrupted},
 };
-use crate::remote::{self, Solved};
+use crate::{
+    remote::{self, Solved},
+    solution::Subject,
+};
 
 /// For each position of a file, unless `--time` says otherwise.
 const FILE_TIME: Duration = Duration::from_secs(10);
@@ -47,7 +50,7 @@ impl Settings {
     }
 
     pub fn remote_options(&self) -> remote::Options {
-        remote::Options { time: self.time, want_proof: false }
+        remote::Options { time: self.time, want_proof: self.args.extras.wants_proof() }
     }
 
     /// Whether an interrupted position is left out of the results, for `--resume` to solve.
@@ -111,7 +114,7 @@ impl Case {
         watch: &Watch,
         settings: &Settings,
     ) -> Done {
-        let Solved { answer, elapsed, warning, .. } = solved;
+        let Solved { answer, elapsed, warning, proof } = solved;
         let mut remarks =
             Remarks { warnings: std::mem::take(&mut self.warnings), ..Remarks::default() };
         remarks.warnings.extend(warning);
@@ -137,8 +140,21 @@ impl Case {
         if settings.args.all_keys && answer.verdict == Verdict::Mate && !answer.all_keys {
             remarks.notes.push("the search stopped early, so there may be more keys".into());
         }
+        let subject = Subject {
+            problem: &self.problem,
+            answer: &answer,
+            elapsed,
+            line: self.record.line,
+            id: self.record.id.as_deref(),
+            is_single: settings.is_single,
+            proof: proof.as_deref(),
+        };
+        let extras = settings.args.extras.after_answer(&subject, solver, watch);
+        remarks.warnings.extend(extras.warnings);
+        remarks.more = extras.json;
         let is_cut_short = is_interrupted() && watch.has_stopped();
-        Done { is_cut_short, ..render::result(&self, &answer, elapsed, remarks, settings) }
+        let done = render::result(&self, &answer, elapsed, remarks, &extras.text, settings);
+        Done { is_cut_short, failures: extras.failures, ..done }
     }
 
     fn audit(

@@ -42,6 +42,7 @@ pub struct Output {
     pub is_incomplete: bool,
     /// A result was left out, so none after it may be written.
     has_gap: bool,
+    has_failure: bool,
 }
 
 impl Output {
@@ -72,6 +73,7 @@ impl Output {
             unshown_warnings: 0,
             is_incomplete: false,
             has_gap: false,
+            has_failure: false,
         };
         if let Some(layout) = settings.layout.as_ref().filter(|_| is_new) {
             output.write(&layout.header())?;
@@ -114,6 +116,10 @@ impl Output {
         let is_on_screen = is_text_on_stdout && self.is_terminal && !settings.is_single;
         if let Some(cause) = done.error.as_ref().filter(|_| !is_on_screen) {
             self.say("error", done.line, cause, settings);
+        }
+        for failure in &done.failures {
+            self.say("error", done.line, failure, settings);
+            self.has_failure = true;
         }
         if !settings.is_single {
             self.warn(done.line, &done.warnings, settings);
@@ -184,6 +190,7 @@ impl Output {
             bail!("interrupted before the end of the input");
         }
         Ok(ExitCode::from(match settings.args.strict {
+            _ if self.has_failure => 1,
             _ if self.tally.has_bad_input() => 2,
             true if self.tally.has_faulty_puzzle() => 3,
             _ => 0,

@@ -21,9 +21,11 @@ pub struct Done {
     pub bytes: Vec<u8>,
     pub marks: Marks,
     pub error: Option<String>,
+    /// What could not be written beside the answer.
+    pub failures: Vec<String>,
     pub warnings: Vec<String>,
     pub notes: Vec<String>,
-    /// The answer in words, if the search was stopped first or may have been.
+    /// The answer in words, after Ctrl-C.
     pub headline: String,
     /// Ctrl-C stopped the work on it.
     pub is_cut_short: bool,
@@ -47,6 +49,7 @@ pub fn result(
     answer: &Answer,
     elapsed: Duration,
     mut remarks: Remarks,
+    appendix: &str,
     settings: &Settings,
 ) -> Done {
     let Case { record, problem, .. } = case;
@@ -72,13 +75,13 @@ pub fn result(
         if !plies.is_empty() {
             text += &format!("\n{}\n\n", plies.join("\n"));
         }
-        (text + &report::effort(answer.nodes, elapsed) + "\n").into_bytes()
+        (text + appendix + &report::effort(answer.nodes, elapsed) + "\n").into_bytes()
     } else {
         let mut text = format!("{}: {}\n", label(record), brief(problem, answer));
         text.extend(
             remarks.notes.iter().chain(&plies).map(|line| format!("    {}\n", one_line(line))),
         );
-        text.into_bytes()
+        (text + appendix).into_bytes()
     };
     let stated = remarks.stated.map(|(_, check)| check.name());
     Done {
