@@ -16,7 +16,6 @@ pub fn tell(line: impl Display) {
 }
 
 /// Prints one answer: a line of JSON, or the diagram, the verdict, the line and the effort.
-#[allow(dead_code)] // Until `jobs result` calls it.
 pub fn print_answer(
     problem: &Problem,
     answer: &Answer,

@@ -1,10 +1,71 @@
 //! `deepmate worker`.
 
-use std::process::ExitCode;
+use std::{
+    env, fs,
+    process::{self, ExitCode},
+    thread,
+};
+
+use clap::builder::RangedU64ValueParser;
+use deepmate_search::{MAX_HASH_MB, MAX_THREADS};
+use deepmate_worker::Config;
+
+use crate::remote::access::{Access, DEFAULT_URL, Logs, first_signal};
+
+const EXAMPLES: &str = "\
+Examples:
+  deepmate worker
+  DEEPMATE_TOKEN=secret deepmate worker --coordinator http://10.0.0.1:7878 --hash 4096
+
+SIGTERM or Ctrl-C lets the worker report what it has and leave; a second one ends it at once.";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The coordinator to work for
+    #[arg(long, value_name = "URL", env = "DEEPMATE_COORDINATOR", default_value = DEFAULT_URL)]
+    coordinator: String,
+    /// Search threads [default: all cores]
+    #[arg(long, value_name = "N", env = "DEEPMATE_THREADS", value_parser = up_to(MAX_THREADS))]
+    threads: Option<usize>,
+    /// The size of the table that the threads share
+    #[arg(long, value_name = "MB", env = "DEEPMATE_HASH", default_value_t = 256, value_parser = up_to(MAX_HASH_MB))]
+    hash: usize,
+    /// What the coordinator calls this worker [default: the host's name and the process number]
+    #[arg(long, env = "DEEPMATE_NAME")]
+    name: Option<String>,
+    #[command(flatten)]
+    access: Access,
+    #[command(flatten)]
+    logs: Logs,
+}
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("worker is not built yet")
+fn up_to(most: usize) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most as u64)
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let cores = || thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let config = Config {
+        link: args.access.link(&args.coordinator)?,
+        name: args.name.unwrap_or_else(default_name),
+        threads: args.threads.unwrap_or_else(cores),
+        hash_mb: args.hash,
+    };
+    args.logs.start();
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let (drain, is_draining) = tokio::sync::watch::channel(false);
+        let signal = first_signal()?;
+        tokio::spawn(async move {
+            signal.await;
+            drain.send_replace(true);
+        });
+        deepmate_worker::run(config, is_draining).await
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn default_name() -> String {
+    let host = fs::read_to_string("/proc/sys/kernel/hostname").or_else(|_| env::var("HOSTNAME"));
+    format!("{}:{}", host.as_deref().map_or("worker", str::trim), process::id())
 }

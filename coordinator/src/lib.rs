@@ -1,1 +1,18 @@
-//! gRPC, the job store and the dashboard, around the scheduler.
+//! The coordinator: gRPC, the job store and the proof check, around the scheduler.
+//!
+//! One thread, the engine, owns the scheduler and the store. Everything else talks to it through
+//! a [`Handle`].
+
+mod check;
+mod connections;
+mod engine;
+mod guard;
+mod handle;
+mod jobs;
+mod metrics;
+mod server;
+mod store;
+mod workers;
+
+pub use handle::{Handle, JobError, JobOptions, MOST_OPEN_JOBS, Snapshot};
+pub use server::{Config, Server, TlsIdentity};

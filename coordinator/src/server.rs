@@ -1,0 +1,141 @@
+//! One port for gRPC and plain HTTP.
+
+use std::{net::SocketAddr, path::PathBuf, sync::mpsc, time::Duration};
+
+use anyhow::{Context, Result, anyhow};
+use axum::{Router, extract::State, http::header, middleware, routing::get};
+use deepmate_proto::{
+    DESCRIPTORS, MOST_MESSAGE_BYTES,
+    pb::{jobs_server::JobsServer, workers_server::WorkersServer},
+};
+use deepmate_scheduler::Settings;
+use tokio::net::TcpListener;
+use tonic::{
+    service::Routes,
+    transport::{Identity, ServerTlsConfig, server::TcpIncoming},
+};
+
+use crate::{
+    engine::{Command, Engine},
+    guard::{self, Guard},
+    handle::Handle,
+    store::Store,
+    workers::WorkerService,
+};
+
+pub struct Config {
+    pub listen: SocketAddr,
+    /// The store's directory.
+    pub state: PathBuf,
+    /// The most that the store may grow to.
+    pub state_bytes: Option<u64>,
+    /// Without one, everyone who reaches the port is let in.
+    pub token: Option<String>,
+    pub tls: Option<TlsIdentity>,
+    pub settings: Settings,
+}
+
+/// In PEM.
+pub struct TlsIdentity {
+    pub certificates: Vec<u8>,
+    pub key: Vec<u8>,
+}
+
+/// A coordinator that has its store and its port. It needs a runtime with several threads.
+pub struct Server {
+    listener: TcpListener,
+    transport: tonic::transport::Server,
+    router: Router,
+    engine: Engine,
+    commands: mpsc::Receiver<Command>,
+}
+
+impl Server {
+    pub async fn bind(config: Config) -> Result<Server> {
+        let mut transport = tonic::transport::Server::builder()
+            .accept_http1(true)
+            .http2_keepalive_interval(Some(Duration::from_secs(10)));
+        if let Some(TlsIdentity { certificates, key }) = &config.tls {
+            let tls = ServerTlsConfig::new().identity(Identity::from_pem(certificates, key));
+            let tls = tls.timeout(Duration::from_secs(10));
+            transport =
+                transport.tls_config(tls).context("cannot use the TLS certificate and key")?;
+        }
+        let listener = TcpListener::bind(config.listen).await;
+        let listener = listener.with_context(|| format!("cannot listen on {}", config.listen))?;
+        let (handle, commands) = Handle::new();
+        let router = router(&config, handle.clone()).await?;
+        let open = || {
+            let store = Store::open(&config.state)?;
+            config.state_bytes.map(|bytes| store.limit(bytes)).transpose()?;
+            Engine::new(store, config.settings, handle)
+        };
+        let engine = open()
+            .with_context(|| format!("cannot open the store in {}", config.state.display()))?;
+        Ok(Server { listener, transport, router, engine, commands })
+    }
+
+    pub fn address(&self) -> std::io::Result<SocketAddr> {
+        self.listener.local_addr()
+    }
+
+    pub fn handle(&self) -> Handle {
+        self.engine.handle.clone()
+    }
+
+    /// Serves until `shutdown` is ready, and then stores what is new.
+    pub async fn run(self, shutdown: impl Future<Output = ()>) -> Result<()> {
+        let Server { listener, mut transport, router, engine, commands } = self;
+        let handle = engine.handle.clone();
+        let mut engine = tokio::task::spawn_blocking(|| engine.run(commands));
+        let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+        let served = tokio::select! {
+            served = transport.add_routes(Routes::from(router)).serve_with_incoming(incoming) => served,
+            _ = &mut engine => return Err(anyhow!("the scheduler's thread has ended")),
+            () = handle.shared.connections.relay(&handle.shared.metrics) => Ok(()),
+            () = shutdown => Ok(()),
+        };
+        handle.shut_down();
+        engine.await?;
+        Ok(served?)
+    }
+}
+
+async fn router(config: &Config, handle: Handle) -> Result<Router> {
+    let (health, health_service) = tonic_health::server::health_reporter();
+    health.set_serving::<JobsServer<Handle>>().await;
+    health.set_serving::<WorkersServer<WorkerService>>().await;
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let workers = WorkerService { handle: handle.clone(), lease: config.settings.lease };
+    let grpc = Routes::new(health_service)
+        .add_service(reflection().build_v1()?)
+        .add_service(reflection().build_v1alpha()?)
+        .add_service(JobsServer::new(handle.clone()).max_decoding_message_size(MOST_MESSAGE_BYTES))
+        .add_service(WorkersServer::new(workers).max_decoding_message_size(MOST_MESSAGE_BYTES));
+    let http = Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/metrics", get(metrics))
+        .with_state(handle);
+    let guard = Guard {
+        token: config.token.as_deref().map(Into::into),
+        is_loopback: config.listen.ip().is_loopback(),
+    };
+    // To a gRPC client too, 404 means that there is no such method.
+    let router =
+        grpc.into_axum_router().merge(http).fallback(async || axum::http::StatusCode::NOT_FOUND);
+    Ok(router.layer(middleware::from_fn_with_state(guard, guard::admit)))
+}
+
+async fn metrics(State(handle): State<Handle>) -> impl axum::response::IntoResponse {
+    let _ = handle
+        .ask(|engine| {
+            engine.update_gauges();
+            Ok(())
+        })
+        .await;
+    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], handle.shared.metrics.render())
+}

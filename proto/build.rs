@@ -1,0 +1,13 @@
+//! Compiles the .proto files without protoc, and keeps their descriptors for reflection.
+
+use std::{env, error::Error, fs, path::Path};
+
+use prost::Message;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=deepmate");
+    let files = protox::compile(["deepmate/v1/jobs.proto", "deepmate/v1/workers.proto"], ["."])?;
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("descriptors.bin"), files.encode_to_vec())?;
+    let builder = tonic_prost_build::configure().build_transport(false);
+    Ok(builder.bytes(".deepmate.v1.Bounds").compile_fds(files)?)
+}

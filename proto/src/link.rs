@@ -1,0 +1,117 @@
+//! The way to a coordinator: its address, its token and whom to trust.
+
+use std::{error::Error, time::Duration};
+
+use tonic::{
+    Request, Status,
+    metadata::AsciiMetadataValue,
+    service::{Interceptor, interceptor::InterceptedService},
+    transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri},
+};
+
+use crate::{MOST_MESSAGE_BYTES, pb};
+
+const CONNECT_TIME: Duration = Duration::from_secs(3);
+/// Pings find a connection that was cut without a word.
+const PING_EVERY: Duration = Duration::from_secs(3);
+const PING_TIME: Duration = Duration::from_secs(7);
+
+pub type JobsClient = pb::jobs_client::JobsClient<InterceptedService<Channel, Bearer>>;
+pub type WorkersClient = pb::workers_client::WorkersClient<InterceptedService<Channel, Bearer>>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum LinkError {
+    #[error("{0:?} is not a coordinator's address, such as http://127.0.0.1:7878")]
+    Url(String),
+    #[error("the token must be printable ASCII")]
+    Token,
+    #[error("a certificate to trust needs an https:// address")]
+    NeedsHttps,
+    #[error("cannot set up TLS: {0}")]
+    Tls(String),
+}
+
+#[derive(Clone)]
+pub struct Link {
+    url: String,
+    endpoint: Endpoint,
+    bearer: Bearer,
+}
+
+#[derive(Clone)]
+pub struct Bearer(Option<AsciiMetadataValue>);
+
+impl Interceptor for Bearer {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        if let Some(value) = &self.0 {
+            request.metadata_mut().insert("authorization", value.clone());
+        }
+        Ok(request)
+    }
+}
+
+impl Link {
+    /// `url` may leave out `http://`. Without `trusted`, a PEM certificate, https trusts the
+    /// public authorities.
+    pub fn new(url: &str, token: Option<&str>, trusted: Option<&[u8]>) -> Result<Link, LinkError> {
+        let full = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
+        let is_usable = |uri: &Uri| {
+            matches!(uri.scheme_str(), Some("http" | "https"))
+                && uri.host().is_some_and(|h| !h.is_empty())
+        };
+        let uri = full.parse().ok().filter(is_usable).ok_or_else(|| LinkError::Url(url.into()))?;
+        let is_tls = uri.scheme_str() == Some("https");
+        let mut endpoint = Endpoint::from(uri)
+            .connect_timeout(CONNECT_TIME)
+            .http2_keep_alive_interval(PING_EVERY)
+            .keep_alive_timeout(PING_TIME)
+            .tcp_nodelay(true);
+        if is_tls {
+            let tls = match trusted {
+                Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
+                None => ClientTlsConfig::new().with_webpki_roots(),
+            };
+            endpoint = endpoint.tls_config(tls).map_err(|e| LinkError::Tls(root_cause(&e)))?;
+        } else if trusted.is_some() {
+            return Err(LinkError::NeedsHttps);
+        }
+        let bearer = token.map(|token| format!("Bearer {token}").parse()).transpose();
+        Ok(Link { url: full, endpoint, bearer: Bearer(bearer.map_err(|_| LinkError::Token)?) })
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub async fn jobs(&self) -> Result<JobsClient, Status> {
+        let client = pb::jobs_client::JobsClient::new(self.connect().await?);
+        Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
+    }
+
+    pub async fn workers(&self) -> Result<WorkersClient, Status> {
+        let client = pb::workers_client::WorkersClient::new(self.connect().await?);
+        Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
+    }
+
+    async fn connect(&self) -> Result<InterceptedService<Channel, Bearer>, Status> {
+        let channel =
+            self.endpoint.connect().await.map_err(|e| Status::unavailable(root_cause(&e)))?;
+        Ok(InterceptedService::new(channel, self.bearer.clone()))
+    }
+}
+
+/// A status in words for a person.
+pub fn describe(status: &Status) -> String {
+    match status.source() {
+        Some(source) => root_cause(source),
+        None if status.message().is_empty() => status.code().description().into(),
+        None => status.message().into(),
+    }
+}
+
+fn root_cause(mut error: &dyn Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}

@@ -1,0 +1,244 @@
+//! The scheduler's messages as they travel to and from workers.
+
+use deepmate_board::{Color, Draws, Key, Move, Position};
+use deepmate_model::{Bound, Interval, Node};
+use deepmate_scheduler::{
+    Assignment, Finding, Glimpse, Kind, MOST_PROOF_STEPS, Order, PositionId, Report, Searched,
+    Step, TaskId,
+};
+
+use crate::{
+    BadMessage,
+    convert::{
+        board_from, board_to, distance_from, interval_from, interval_to, rules_from, rules_to,
+    },
+    pb::{self, order::Action, report::Finding as Found},
+};
+
+const BOUND_BYTES: usize = 23;
+const STEP_BYTES: usize = 20;
+const STEPS_PER_MESSAGE: usize = 50_000;
+
+/// In the order of `pb::Kind`.
+const KINDS: [Kind; 4] = [Kind::Prove, Kind::Find, Kind::Line, Kind::Proof];
+
+pub fn task_to(TaskId { position, node, kind, depth }: TaskId) -> pb::TaskId {
+    let (job, index) = (position.job, position.index);
+    pb::TaskId { job, index, node: key_to(node), kind: kind as i32, depth: depth.into() }
+}
+
+pub fn task_from(message: &pb::TaskId) -> Result<TaskId, BadMessage> {
+    let kind = usize::try_from(message.kind).ok().and_then(|kind| KINDS.get(kind));
+    Ok(TaskId {
+        position: PositionId { job: message.job, index: message.index },
+        node: key_from(&message.node)?,
+        kind: *kind.ok_or_else(|| BadMessage::new("a task is of an unknown kind"))?,
+        depth: distance_from(message.depth)?,
+    })
+}
+
+pub fn order_to(order: Order) -> pb::Order {
+    let (id, action) = match order {
+        Order::Narrow(id, cap) => (id, Action::Narrow(cap.into())),
+        Order::Cancel(id) => (id, Action::Cancel(true)),
+        Order::Assign(Assignment { id, node, known, budget, reach, thrift, rank }) => {
+            let assignment = pb::Assignment {
+                fen: node.position.fen(),
+                board: board_to(node.position.board()),
+                rules: rules_to(node.draws.rules()),
+                white_attacks: node.attacker.is_white(),
+                seen_twice: node.draws.seen_twice().iter().copied().map(key_to).collect(),
+                exempt: node.exempt,
+                known: interval_to(known),
+                budget,
+                reach: reach.into(),
+                thrift,
+                rank: rank.into(),
+            };
+            (id, Action::Assign(assignment))
+        }
+    };
+    pb::Order { task: Some(task_to(id)), action: Some(action) }
+}
+
+pub fn order_from(message: pb::Order) -> Result<Order, BadMessage> {
+    let id = task_from(&message.task.unwrap_or_default())?;
+    let task = match message.action.ok_or_else(|| BadMessage::new("an order is empty"))? {
+        Action::Narrow(cap) => return Ok(Order::Narrow(id, distance_from(cap)?)),
+        Action::Cancel(_) => return Ok(Order::Cancel(id)),
+        Action::Assign(task) => task,
+    };
+    let seen_twice: Result<Vec<_>, _> = task.seen_twice.iter().map(|key| key_from(key)).collect();
+    let node = Node {
+        position: Position::from_fen(&task.fen, board_from(task.board)?)
+            .map_err(BadMessage::new)?,
+        attacker: Color::from_white(task.white_attacks),
+        draws: Draws::new(rules_from(task.rules)?, seen_twice?),
+        exempt: task.exempt,
+    };
+    if node.key() != id.node {
+        return Err(BadMessage::new(format!("{} is not the position of task {id}", task.fen)));
+    }
+    let (known, reach) = (interval_from(task.known)?, distance_from(task.reach)?);
+    let (budget, thrift, rank) =
+        (task.budget, task.thrift, task.rank.try_into().unwrap_or(u8::MAX));
+    Ok(Order::Assign(Assignment { id, node, known, budget, reach, thrift, rank }))
+}
+
+/// One message, or several in a row for a large proof.
+pub fn report_to(Report { id, nodes, finding }: Report) -> Vec<pb::Report> {
+    let message = |finding| pb::Report { task: Some(task_to(id)), nodes, finding };
+    let finding = match finding {
+        Finding::Searched(searched) => Some(Found::Searched(searched_to(searched))),
+        Finding::Line { moves, is_best_play: best_play } => Some(Found::Line(pb::Line {
+            moves: moves.into_iter().map(Some).map(bits).collect(),
+            best_play,
+        })),
+        Finding::Proof(steps) => {
+            let pieces = steps.chunks(STEPS_PER_MESSAGE).chain(steps.is_empty().then_some(&[][..]));
+            let piece = |(place, piece): (usize, &[Step])| {
+                let more = (place + 1) * STEPS_PER_MESSAGE < steps.len();
+                message(Some(Found::Steps(pb::Steps { packed: steps_to(piece), more })))
+            };
+            return pieces.enumerate().map(piece).collect();
+        }
+        Finding::ProofTooLarge => Some(Found::ProofTooLarge(true)),
+        Finding::NoSuchMate => Some(Found::NoSuchMate(true)),
+        Finding::Nothing => None,
+    };
+    vec![message(finding)]
+}
+
+/// Reads the reports of one stream, and puts the pieces of a proof together.
+#[derive(Default)]
+pub struct ReportReader {
+    steps: Vec<Step>,
+}
+
+impl ReportReader {
+    /// `None` while more of a proof is to come.
+    pub fn read(&mut self, message: pb::Report) -> Result<Option<Report>, BadMessage> {
+        let finding = match message.finding {
+            Some(Found::Searched(searched)) => Finding::Searched(searched_from(searched)?),
+            Some(Found::Line(line)) => Finding::Line {
+                moves: line.moves.into_iter().map(move_from).collect::<Result<_, _>>()?,
+                is_best_play: line.best_play,
+            },
+            Some(Found::Steps(pb::Steps { packed, more })) => {
+                for step in records::<STEP_BYTES>(&packed)? {
+                    let m = move_from(word(step, 16).into())?;
+                    self.steps.push((key_from(&step[..16])?, m, word(step, 18)));
+                }
+                if self.steps.len() > MOST_PROOF_STEPS {
+                    return Err(BadMessage::new("a proof has too many steps"));
+                }
+                if more {
+                    return Ok(None);
+                }
+                Finding::Proof(std::mem::take(&mut self.steps))
+            }
+            Some(Found::ProofTooLarge(_)) => Finding::ProofTooLarge,
+            Some(Found::NoSuchMate(_)) => Finding::NoSuchMate,
+            None => Finding::Nothing,
+        };
+        let id = task_from(&message.task.unwrap_or_default())?;
+        Ok(Some(Report { id, nodes: message.nodes, finding }))
+    }
+}
+
+fn searched_to(searched: Searched) -> pb::Searched {
+    let glimpse = |glimpse: Glimpse| pb::Glimpse {
+        first: bits(Some(glimpse.first)),
+        second: bits(glimpse.second),
+        interval: interval_to(glimpse.interval),
+        proof_number: glimpse.proof_number,
+    };
+    pb::Searched {
+        interval: interval_to(searched.interval),
+        best: bits(searched.best),
+        proof_number: searched.proof_number,
+        depth: searched.depth.into(),
+        depth_nodes: searched.depth_nodes,
+        glimpses: searched.glimpses.into_iter().map(glimpse).collect(),
+    }
+}
+
+fn searched_from(message: pb::Searched) -> Result<Searched, BadMessage> {
+    let glimpse = |glimpse: pb::Glimpse| {
+        Ok(Glimpse {
+            first: move_from(glimpse.first)?,
+            second: Move::from_bits(glimpse.second as u16),
+            interval: interval_from(glimpse.interval)?,
+            proof_number: glimpse.proof_number,
+        })
+    };
+    Ok(Searched {
+        interval: interval_from(message.interval)?,
+        best: Move::from_bits(message.best as u16),
+        proof_number: message.proof_number,
+        depth: distance_from(message.depth)?,
+        depth_nodes: message.depth_nodes,
+        glimpses: message.glimpses.into_iter().map(glimpse).collect::<Result<_, BadMessage>>()?,
+    })
+}
+
+pub fn bounds_to(bounds: &[Bound]) -> pb::Bounds {
+    let mut packed = Vec::with_capacity(bounds.len() * BOUND_BYTES);
+    for &Bound { key, interval, best, work } in bounds {
+        packed.extend_from_slice(&key.0.to_le_bytes());
+        for word in [interval.at_least, interval.at_most, bits(best) as u16] {
+            packed.extend_from_slice(&word.to_le_bytes());
+        }
+        packed.push(work);
+    }
+    pb::Bounds { packed: packed.into() }
+}
+
+pub fn bounds_from(message: &pb::Bounds) -> Result<Vec<Bound>, BadMessage> {
+    let bound = |bytes: &[u8; BOUND_BYTES]| {
+        let interval = Interval { at_least: word(bytes, 16), at_most: word(bytes, 18) };
+        let interval = interval.merge(Interval::UNKNOWN).map_err(BadMessage::new)?;
+        let best = Move::from_bits(word(bytes, 20));
+        Ok(Bound { key: key_from(&bytes[..16])?, interval, best, work: bytes[22] })
+    };
+    records(&message.packed)?.iter().map(bound).collect()
+}
+
+fn steps_to(steps: &[Step]) -> Vec<u8> {
+    let mut packed = Vec::with_capacity(steps.len() * STEP_BYTES);
+    for (key, m, distance) in steps {
+        packed.extend_from_slice(&key.0.to_le_bytes());
+        packed.extend_from_slice(&m.to_bits().to_le_bytes());
+        packed.extend_from_slice(&distance.to_le_bytes());
+    }
+    packed
+}
+
+fn records<const BYTES: usize>(packed: &[u8]) -> Result<&[[u8; BYTES]], BadMessage> {
+    match packed.as_chunks() {
+        (records, []) => Ok(records),
+        _ => Err(BadMessage::new("a packed record is cut short")),
+    }
+}
+
+fn word(bytes: &[u8], at: usize) -> u16 {
+    u16::from_le_bytes([bytes[at], bytes[at + 1]])
+}
+
+fn key_to(key: Key) -> Vec<u8> {
+    key.0.to_le_bytes().into()
+}
+
+fn key_from(bytes: &[u8]) -> Result<Key, BadMessage> {
+    let bytes = bytes.try_into().map_err(|_| BadMessage::new("a key must have 16 bytes"))?;
+    Ok(Key(u128::from_le_bytes(bytes)))
+}
+
+fn bits(m: Option<Move>) -> u32 {
+    m.map_or(0, Move::to_bits).into()
+}
+
+fn move_from(bits: u32) -> Result<Move, BadMessage> {
+    let m = u16::try_from(bits).ok().and_then(Move::from_bits);
+    m.ok_or_else(|| BadMessage::new(format!("{bits} is no packed move")))
+}

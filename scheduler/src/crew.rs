@@ -1,0 +1,66 @@
+//! The workers, and how much each has in hand.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use crate::{
+    message::{TaskId, WorkerId},
+    settings::knob,
+};
+
+/// A rough speed of one thread, to turn a round trip into the work that must be queued for it.
+const NODES_PER_SECOND: f64 = 30e6;
+const MOST_TASKS_PER_THREAD: usize = 64;
+
+pub(crate) struct Worker {
+    pub threads: usize,
+    /// The work that keeps one thread busy until its next tasks arrive.
+    window: u64,
+    pub heard: Duration,
+    pub is_draining: bool,
+    /// Each task's estimate, and when the worker last said that it has it.
+    pub tasks: BTreeMap<TaskId, (u64, Duration)>,
+    load: u64,
+    pub nodes: u64,
+}
+
+impl Worker {
+    pub fn new(threads: usize, round_trip: Duration, now: Duration) -> Worker {
+        let window = (round_trip.as_secs_f64().clamp(0.002, 0.5)
+            * NODES_PER_SECOND
+            * knob("WINDOW", 1.5)) as u64;
+        let tasks = BTreeMap::new();
+        Worker { threads, window, heard: now, is_draining: false, tasks, load: 0, nodes: 0 }
+    }
+
+    pub fn hold(&mut self, id: TaskId, estimate: u64, now: Duration) {
+        // However long a task is, it may end at any moment.
+        let estimate = estimate.min(self.window * 3 / 4);
+        self.load += estimate;
+        self.tasks.insert(id, (estimate, now));
+    }
+
+    pub fn drop_task(&mut self, id: TaskId) {
+        self.load -= self.tasks.remove(&id).map_or(0, |(estimate, _)| estimate);
+    }
+
+    pub fn has_idle_thread(&self) -> bool {
+        self.tasks.len() < self.threads
+    }
+
+    pub fn has_room(&self) -> bool {
+        let is_short = self.load < self.window * self.threads as u64;
+        !self.is_draining && is_short && self.tasks.len() < self.threads * MOST_TASKS_PER_THREAD
+    }
+
+    /// The lowest is fed first.
+    pub fn fullness(&self) -> (bool, u64) {
+        (!self.has_idle_thread(), self.load / self.threads as u64)
+    }
+}
+
+pub(crate) type Crew = BTreeMap<WorkerId, Worker>;
+
+/// The threads that take new tasks.
+pub(crate) fn threads(crew: &Crew) -> usize {
+    crew.values().filter(|worker| !worker.is_draining).map(|worker| worker.threads).sum()
+}

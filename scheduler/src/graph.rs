@@ -1,0 +1,279 @@
+//! The top of a position's tree, with transpositions merged.
+
+use std::collections::BTreeMap;
+
+use deepmate_board::{Key, Move};
+use deepmate_model::{Contradiction, Distance, Interval, MAX_MATE, NEVER, Node};
+
+use crate::{
+    find::Prospect,
+    message::{Glimpse, WorkerId},
+    prove::Effort,
+    settings::MOST_VERTICES,
+};
+
+pub(crate) type VertexId = usize;
+
+/// What must outlive the coordinator. The edges follow from the position, so a split is one row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VertexRecord {
+    pub key: Key,
+    pub interval: Interval,
+    pub best: Option<Move>,
+    pub split_for_prover: bool,
+    pub split_for_finder: bool,
+    /// Whether the vertex has edges, as it does after either split.
+    pub expanded: bool,
+}
+
+pub(crate) struct Vertex {
+    pub node: Node,
+    pub key: Key,
+    pub interval: Interval,
+    pub best: Option<Move>,
+    /// Empty until the vertex is expanded.
+    pub edges: Vec<(Move, VertexId)>,
+    parents: Vec<VertexId>,
+    /// Kept for the day that the vertex is expanded.
+    glimpses: Vec<Glimpse>,
+    pub effort: Effort,
+    pub prospect: Prospect,
+    /// The worker whose table holds the mate.
+    pub witness: Option<WorkerId>,
+    /// The last walk that came by.
+    visit: u64,
+    is_unsaved: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Graph {
+    vertices: Vec<Vertex>,
+    by_key: BTreeMap<Key, VertexId>,
+    unsaved: Vec<VertexId>,
+    walk: u64,
+    /// Whether an expanded vertex has narrowed, so that tasks below it may be needless.
+    pub is_shaken: bool,
+}
+
+impl std::ops::Index<VertexId> for Graph {
+    type Output = Vertex;
+
+    fn index(&self, id: VertexId) -> &Vertex {
+        &self.vertices[id]
+    }
+}
+
+impl std::ops::IndexMut<VertexId> for Graph {
+    fn index_mut(&mut self, id: VertexId) -> &mut Vertex {
+        &mut self.vertices[id]
+    }
+}
+
+impl Graph {
+    pub fn find(&self, key: Key) -> Option<VertexId> {
+        self.by_key.get(&key).copied()
+    }
+
+    pub fn len(&self) -> usize {
+        self.vertices.len()
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.vertices.len() < MOST_VERTICES
+    }
+
+    pub fn intern(&mut self, node: Node) -> VertexId {
+        self.intern_as(node.key(), node)
+    }
+
+    fn intern_as(&mut self, key: Key, node: Node) -> VertexId {
+        *self.by_key.entry(key).or_insert_with(|| {
+            self.vertices.push(Vertex {
+                interval: node.at_a_glance(),
+                node,
+                key,
+                best: None,
+                edges: Vec::new(),
+                parents: Vec::new(),
+                glimpses: Vec::new(),
+                effort: Effort::default(),
+                prospect: Prospect::default(),
+                witness: None,
+                visit: 0,
+                is_unsaved: false,
+            });
+            self.vertices.len() - 1
+        })
+    }
+
+    /// A root with only some of its moves. It has a key of its own and is never a task, because
+    /// its interval is not the position's.
+    pub fn restricted(&mut self, node: Node, moves: &[Move]) -> Result<VertexId, Contradiction> {
+        let id = self.intern_as(node.key().with(u64::MAX), node);
+        (self[id].effort.is_split, self[id].prospect.is_split) = (true, true);
+        if !self[id].interval.is_exact() {
+            self.link(id, moves)?;
+        }
+        Ok(id)
+    }
+
+    /// Gives a vertex its edges, unless it has them or needs none.
+    pub fn expand(&mut self, id: VertexId) -> Result<(), Contradiction> {
+        self.touch(id);
+        if !self[id].edges.is_empty() || self[id].node.at_a_glance().is_exact() {
+            return Ok(());
+        }
+        self.link(id, &self[id].node.position.legal_moves())?;
+        let glimpses = std::mem::take(&mut self[id].glimpses);
+        self.glimpse(id, glimpses, self[id].witness)
+    }
+
+    fn link(&mut self, id: VertexId, moves: &[Move]) -> Result<(), Contradiction> {
+        let children: Vec<_> =
+            moves.iter().map(|&m| (m, self.intern(self[id].node.child(m)))).collect();
+        children.iter().for_each(|&(_, child)| self[child].parents.push(id));
+        self[id].edges = children.clone();
+        if self[id].node.attacker_to_move() {
+            // No move mates sooner than the best one does.
+            let at_least = self[id].interval.at_least.min(MAX_MATE + 1).saturating_sub(1);
+            for (_, child) in children {
+                self.narrow(child, Interval { at_least, at_most: NEVER })?;
+            }
+        }
+        self.narrow(id, self.combined(id))
+    }
+
+    /// Takes in what a worker saw below a vertex.
+    pub fn glimpse(
+        &mut self,
+        id: VertexId,
+        glimpses: Vec<Glimpse>,
+        worker: Option<WorkerId>,
+    ) -> Result<(), Contradiction> {
+        if self[id].edges.is_empty() {
+            self[id].glimpses = glimpses;
+            return Ok(());
+        }
+        for (m, child) in self[id].edges.clone() {
+            let mut below = Vec::new();
+            for glimpse in glimpses.iter().filter(|glimpse| glimpse.first == m) {
+                if let Some(first) = glimpse.second {
+                    below.push(Glimpse { first, second: None, ..*glimpse });
+                } else {
+                    self[child].prospect.hear(glimpse.proof_number);
+                    self.learn(child, glimpse.interval, worker)?;
+                }
+            }
+            if !below.is_empty() {
+                self.glimpse(child, below, worker)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Narrows a vertex on a worker's word.
+    pub fn learn(
+        &mut self,
+        id: VertexId,
+        interval: Interval,
+        worker: Option<WorkerId>,
+    ) -> Result<(), Contradiction> {
+        if interval.at_most < self[id].interval.at_most {
+            self[id].witness = worker;
+        }
+        self.narrow(id, interval)
+    }
+
+    /// Narrows a vertex and all above it.
+    pub fn narrow(&mut self, id: VertexId, interval: Interval) -> Result<(), Contradiction> {
+        let mut news = vec![(id, interval)];
+        while let Some((id, interval)) = news.pop() {
+            let merged = self[id].interval.merge(within_reach(interval))?;
+            if merged != self[id].interval {
+                self[id].interval = merged;
+                self.is_shaken |= !self[id].edges.is_empty();
+                self.touch(id);
+                news.extend(self[id].parents.iter().map(|&above| (above, self.combined(above))));
+            }
+        }
+        Ok(())
+    }
+
+    /// The interval that the edges of an expanded vertex give it.
+    pub fn combined(&self, id: VertexId) -> Interval {
+        let attacks = self[id].node.attacker_to_move();
+        let pick = if attacks { Distance::min } else { Distance::max };
+        let intervals = self[id].edges.iter().map(|&(_, child)| self[child].interval);
+        let combined = intervals.reduce(|a, b| Interval {
+            at_least: pick(a.at_least, b.at_least),
+            at_most: pick(a.at_most, b.at_most),
+        });
+        combined.map_or(Interval::UNKNOWN, |all| if attacks { all.plus_one() } else { all })
+    }
+
+    /// The vertex whose expansion made this one.
+    pub fn first_parent(&self, id: VertexId) -> Option<VertexId> {
+        self[id].parents.first().copied().filter(|&parent| parent < id)
+    }
+
+    pub fn start_walk(&mut self) {
+        self.walk += 1;
+    }
+
+    /// Whether this walk comes to the vertex for the first time.
+    pub fn first_visit(&mut self, id: VertexId) -> bool {
+        let walk = self.walk;
+        std::mem::replace(&mut self[id].visit, walk) != walk
+    }
+
+    fn touch(&mut self, id: VertexId) {
+        if !std::mem::replace(&mut self[id].is_unsaved, true) {
+            self.unsaved.push(id);
+        }
+    }
+
+    /// The vertices that changed since the last call.
+    pub fn take_records(&mut self) -> Vec<VertexRecord> {
+        let record = |id: VertexId| {
+            let vertex = &mut self.vertices[id];
+            vertex.is_unsaved = false;
+            VertexRecord {
+                key: vertex.key,
+                interval: vertex.interval,
+                best: vertex.best,
+                split_for_prover: vertex.effort.is_split,
+                split_for_finder: vertex.prospect.is_split,
+                expanded: !vertex.edges.is_empty(),
+            }
+        };
+        std::mem::take(&mut self.unsaved).into_iter().map(record).collect()
+    }
+
+    /// Grows the graph back from its roots.
+    pub fn recall(&mut self, records: &[VertexRecord]) -> Result<(), Contradiction> {
+        let records: BTreeMap<_, _> = records.iter().map(|record| (record.key, record)).collect();
+        let mut id = 0;
+        while id < self.vertices.len() {
+            if let Some(record) = records.get(&self[id].key) {
+                self[id].best = record.best;
+                self[id].effort.is_split |= record.split_for_prover;
+                self[id].prospect.is_split |= record.split_for_finder;
+                self.narrow(id, record.interval)?;
+                if record.expanded {
+                    self.expand(id)?;
+                }
+            }
+            id += 1;
+        }
+        self.take_records();
+        Ok(())
+    }
+}
+
+/// Drops what lies beyond the longest mate, or lower bounds would climb round a cycle for ever.
+fn within_reach(Interval { at_least, at_most }: Interval) -> Interval {
+    Interval {
+        at_least: if at_least == NEVER { NEVER } else { at_least.min(MAX_MATE + 1) },
+        at_most: if at_most > MAX_MATE { NEVER } else { at_most },
+    }
+}

@@ -1,0 +1,231 @@
+//! Which subtrees the prover should search next.
+//!
+//! Every vertex deepens by itself: its question is whether there is a mate in `at_least`. All of
+//! the attacker's moves are searched at once, since all must fail; of the defences only the
+//! favourite is, since one is enough. A subtree that is done with the root's depth goes on to the
+//! next, so no worker waits for an iteration to end.
+
+use std::cmp::Reverse;
+
+use deepmate_board::Move;
+use deepmate_model::{Contradiction, Distance};
+
+use crate::{
+    agenda::Want,
+    graph::{Graph, VertexId},
+    message::{Kind, Searched, WorkerId},
+    settings::{LONGEST_TURN, knob},
+};
+
+/// How many depths a subtree may be ahead of the root.
+const LOOKAHEAD: Distance = 3;
+
+/// The prover's work on one vertex.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Effort {
+    pub is_split: bool,
+    pub home: Option<WorkerId>,
+    /// The last depth that was searched, and its nodes.
+    depth: Distance,
+    nodes: u64,
+    is_finished: bool,
+    pub spent: u64,
+}
+
+/// By how much a search grows from one depth to the next, as this position has shown so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Growth {
+    before: u64,
+    after: u64,
+}
+
+impl Growth {
+    fn factor(self) -> f64 {
+        const PRIOR_NODES: f64 = 1e5;
+        let factor = (self.after as f64 + 6.0 * PRIOR_NODES) / (self.before as f64 + PRIOR_NODES);
+        factor.clamp(1.2, 20.0)
+    }
+}
+
+impl Effort {
+    pub fn record(&mut self, searched: &Searched, nodes: u64, growth: &mut Growth) {
+        self.spent = self.spent.saturating_add(nodes.max(1));
+        if searched.depth < self.depth {
+            return;
+        }
+        if self.is_finished && searched.depth == self.depth + 1 {
+            growth.before = growth.before.saturating_add(self.nodes);
+            growth.after = growth.after.saturating_add(searched.depth_nodes);
+        }
+        let earlier = if searched.depth == self.depth { self.nodes } else { 0 };
+        self.nodes = earlier.saturating_add(searched.depth_nodes).max(1);
+        self.depth = searched.depth;
+        self.is_finished = searched.interval.decides(searched.depth).is_some();
+    }
+
+    fn estimate(&self, depth: Distance, growth: Growth) -> Option<u64> {
+        let nodes = self.nodes as f64 * if self.is_finished { 1.0 } else { 2.0 };
+        let further = i32::from(depth) - i32::from(self.depth);
+        (self.spent > 0).then(|| (nodes * growth.factor().powi(further)) as u64)
+    }
+}
+
+/// How the walk came to a vertex.
+#[derive(Clone, Copy)]
+struct Visit {
+    vertex: VertexId,
+    /// The attacker's moves from the root.
+    moves: Distance,
+    /// The depth that the parent asks for, and the greatest that can matter.
+    depth: Distance,
+    reach: Distance,
+    /// The parent's guess at the cost, and its worker.
+    estimate: Option<u64>,
+    home: Option<WorkerId>,
+    /// A defence that is only to be given a short look.
+    is_trial: bool,
+}
+
+pub(crate) struct ProverWalk<'a> {
+    pub graph: &'a mut Graph,
+    pub root: VertexId,
+    pub grain: u64,
+    pub growth: Growth,
+    pub root_only: bool,
+    /// Whether a vertex is out with a worker, and so not to be split.
+    pub is_out: &'a dyn Fn(VertexId) -> bool,
+}
+
+impl ProverWalk<'_> {
+    /// The open leaves below the root, running or not, for mates within `reach`.
+    pub fn wants(&mut self, reach: Distance) -> Result<Vec<Want>, Contradiction> {
+        self.graph.start_walk();
+        let depth = self.graph[self.root].interval.at_least;
+        let start = Visit {
+            vertex: self.root,
+            moves: 0,
+            depth,
+            reach,
+            estimate: None,
+            home: None,
+            is_trial: false,
+        };
+        // By how many depths ahead of the root; a transposition counts where it is most urgent.
+        let mut stacks = vec![Vec::new(); usize::from(LOOKAHEAD) + 1];
+        stacks[0].push(start);
+        let mut wants = Vec::new();
+        for rank in 0..stacks.len() {
+            while let Some(visit) = stacks[rank].pop() {
+                let known = self.graph[visit.vertex].interval;
+                let reach = visit.reach.min(known.at_most.saturating_sub(1));
+                if known.is_exact() || known.at_least > reach {
+                    continue;
+                }
+                let ahead = usize::from((known.at_least + visit.moves).saturating_sub(depth));
+                if ahead > rank {
+                    stacks.get_mut(ahead).into_iter().for_each(|stack| stack.push(visit));
+                } else if self.graph.first_visit(visit.vertex) {
+                    let depth = visit.depth.clamp(known.at_least, reach);
+                    let visit = Visit { depth, reach, ..visit };
+                    wants.extend(self.visit(visit, rank as u8, &mut stacks[rank])?);
+                }
+            }
+        }
+        Ok(wants)
+    }
+
+    fn visit(
+        &mut self,
+        visit: Visit,
+        rank: u8,
+        stack: &mut Vec<Visit>,
+    ) -> Result<Option<Want>, Contradiction> {
+        let id = visit.vertex;
+        let (effort, at_least) = (self.graph[id].effort, self.graph[id].interval.at_least);
+        let attacks = self.graph[id].node.attacker_to_move();
+        let own = effort.estimate(at_least, self.growth);
+        let estimate = own.or(visit.estimate.filter(|_| at_least == visit.depth));
+        let home = effort.home.or(visit.home);
+        let is_root = id == self.root;
+        let may_split = !self.root_only || is_root;
+        // A defender's node is split only after a worker has named the best defence.
+        let is_large = if attacks { estimate } else { own }.is_some_and(|cost| cost > self.grain);
+        let splits = is_large && may_split && at_least >= 2 && !visit.is_trial;
+        if !effort.is_split && splits && self.graph.has_room() && !(self.is_out)(id) {
+            self.graph[id].effort.is_split = true;
+            self.graph.expand(id)?;
+        }
+        if !self.graph[id].effort.is_split {
+            let estimate = estimate.unwrap_or(self.grain / 4);
+            let budget = if visit.is_trial {
+                self.grain / knob("TRIAL", 16.) as u64
+            } else {
+                estimate.max(self.grain).saturating_mul(knob("BUDGET", 2.) as u64)
+            };
+            // What cannot be split must not be cut short for ever.
+            let budget =
+                if may_split && self.graph.has_room() { budget.min(LONGEST_TURN) } else { budget };
+            let thrift = if is_root { budget } else { budget / knob("THRIFT", 12.) as u64 };
+            let Visit { depth, reach, .. } = visit;
+            let (kind, estimate) = (Kind::Prove, estimate.min(budget));
+            return Ok(Some(Want {
+                vertex: id,
+                kind,
+                depth,
+                reach,
+                estimate,
+                budget,
+                thrift,
+                rank,
+                home,
+            }));
+        }
+        let depth = self.graph[id].interval.at_least;
+        let below = Visit { depth, estimate, home, is_trial: false, ..visit };
+        if attacks {
+            self.push_attacks(below, stack);
+        } else {
+            self.push_defences(below, stack);
+        }
+        Ok(None)
+    }
+
+    fn push_attacks(&self, from: Visit, stack: &mut Vec<Visit>) {
+        let edges = &self.graph[from.vertex].edges;
+        stack.extend(edges.iter().map(|&(_, vertex)| Visit {
+            vertex,
+            moves: from.moves + 1,
+            depth: from.depth - 1,
+            reach: from.reach - 1,
+            estimate: from.estimate.map(|whole| whole / edges.len() as u64),
+            ..from
+        }));
+    }
+
+    fn push_defences(&self, from: Visit, stack: &mut Vec<Visit>) {
+        let (graph, parent) = (&*self.graph, &self.graph[from.vertex]);
+        let (mut open, mated): (Vec<_>, Vec<_>) =
+            parent.edges.iter().partition(|&&(_, id)| graph[id].interval.at_most > from.depth);
+        let promise = |&(m, id): &(Move, VertexId)| {
+            let child = &graph[id];
+            let is_forcing = child.node.position.is_check() || parent.node.position.is_capture(m);
+            let is_begun = child.effort.is_split;
+            Reverse((child.interval.at_least, is_begun, Some(m) == parent.best, is_forcing))
+        };
+        open.sort_by_cached_key(promise);
+        // Each favourite that was mated makes it likelier that all are.
+        let has_been_tried =
+            |id: VertexId| graph[id].effort.is_split || graph[id].effort.spent > self.grain / 8;
+        let failures = mated.iter().filter(|&&(_, id)| has_been_tried(id)).count();
+        let is_in_doubt =
+            open.first().is_some_and(|&(_, id)| graph[id].interval.at_least < from.depth);
+        for (place, &(_, vertex)) in open.iter().enumerate().rev() {
+            let is_trial = place > failures;
+            if !is_trial
+                || is_in_doubt && graph[vertex].effort.spent == 0 && !graph[vertex].effort.is_split
+            {
+                stack.push(Visit { vertex, is_trial, ..from });
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The scheduler's limits and measures. Work is counted in the prover's nodes.
+
+use std::time::Duration;
+
+/// A node of the finder takes about this many times as long as one of the prover.
+pub const FINDER_NODE_COST: u64 = 4;
+
+/// A proof with more attacker's moves than this is not gathered.
+pub const MOST_PROOF_STEPS: usize = 2_000_000;
+
+/// A position's graph stops growing at this size, and its tasks grow instead.
+pub(crate) const MOST_VERTICES: usize = 4_000_000;
+
+/// A larger task is handed out again and again, so that no job waits more than about a second for
+/// its turn and a lost worker takes little with it.
+pub(crate) const LONGEST_TURN: u64 = 30_000_000;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// How long a worker or a task may go unheard of.
+    pub lease: Duration,
+    /// The work above which a subtree of a young search is split.
+    pub smallest_grain: u64,
+    /// Split nothing but the root, to measure what the rest is worth.
+    pub root_only: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { lease: Duration::from_secs(10), smallest_grain: 300_000, root_only: false }
+    }
+}
+
+impl Settings {
+    /// Tasks grow with the search, so that its graph stays small and its tail stays short.
+    pub(crate) fn grain(&self, spent: u64, threads: usize) -> u64 {
+        let share = spent / (threads.max(1) as u64 * crate::settings::knob("TAIL", 16.) as u64);
+        share.max(self.smallest_grain)
+    }
+}
+
+pub(crate) fn knob(name: &'static str, default: f64) -> f64 {
+    thread_local!(static KNOBS: std::cell::RefCell<std::collections::BTreeMap<&'static str, f64>> = Default::default());
+    KNOBS.with_borrow_mut(|k| {
+        *k.entry(name).or_insert_with(|| {
+            std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
+        })
+    })
+}

@@ -1,0 +1,103 @@
+//! What the scheduler shows of its state.
+
+use std::time::Duration;
+
+use deepmate_board::Move;
+use deepmate_model::{Answer, Interval, Problem};
+
+use crate::{
+    inquiry::Inquiry,
+    message::{JobId, WorkerId},
+    scheduler::Scheduler,
+};
+
+/// A position that is being searched.
+#[derive(Clone, Debug)]
+pub struct PositionView {
+    pub index: u32,
+    pub problem: Problem,
+    /// The best so far; its mate has not been checked yet.
+    pub answer: Answer,
+    pub elapsed: Duration,
+    /// The tasks that are out with workers.
+    pub tasks: usize,
+    /// The positions that the coordinator holds of its tree.
+    pub vertices: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MoveView {
+    pub first: Move,
+    /// Of the mate that the answer is about, after this first move and counting it.
+    pub interval: Interval,
+    /// The tasks that are out below it.
+    pub tasks: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct WorkerView {
+    pub id: WorkerId,
+    pub threads: usize,
+    pub tasks: usize,
+    pub nodes: u64,
+    pub is_draining: bool,
+}
+
+impl Scheduler {
+    /// The positions of a job that are being searched, in order.
+    pub fn positions(&self, job: JobId) -> impl Iterator<Item = PositionView> {
+        self.inquiries_of(job).map(|inquiry| PositionView {
+            index: inquiry.id.index,
+            problem: inquiry.problem.clone(),
+            answer: inquiry.answer(),
+            elapsed: inquiry.elapsed,
+            tasks: inquiry.leases.len(),
+            vertices: inquiry.graph.len(),
+        })
+    }
+
+    /// The nodes of those positions so far.
+    pub fn running_nodes(&self, job: JobId) -> u64 {
+        self.inquiries_of(job).map(|inquiry| inquiry.nodes).fold(0, u64::saturating_add)
+    }
+
+    /// Each first move of a position that is being searched; none until its root is split.
+    pub fn first_moves(&self, job: JobId, index: u32) -> Vec<MoveView> {
+        let inquiry = self.inquiries_of(job).find(|inquiry| inquiry.id.index == index);
+        inquiry.map(Inquiry::first_moves).unwrap_or_default()
+    }
+
+    pub fn workers(&self) -> impl Iterator<Item = WorkerView> {
+        self.crew.iter().map(|(&id, worker)| WorkerView {
+            id,
+            threads: worker.threads,
+            tasks: worker.tasks.len(),
+            nodes: worker.nodes,
+            is_draining: worker.is_draining,
+        })
+    }
+
+    fn inquiries_of(&self, job: JobId) -> impl Iterator<Item = &Inquiry> {
+        self.jobs.get(&job).into_iter().flat_map(|job| job.active.values()).map(|a| &a.inquiry)
+    }
+}
+
+impl Inquiry {
+    fn first_moves(&self) -> Vec<MoveView> {
+        let (graph, root) = (&self.graph, &self.graph[self.main_root()]);
+        let mut moves: Vec<_> = (root.edges.iter())
+            .map(|&(first, child)| {
+                let below = graph[child].interval;
+                let interval = if root.node.attacker_to_move() { below.plus_one() } else { below };
+                MoveView { first, interval, tasks: 0 }
+            })
+            .collect();
+        for &(vertex, _) in self.leases.keys() {
+            // A transposition counts for the move that it was first reached by.
+            let mut path = std::iter::successors(Some(vertex), |&id| graph.first_parent(id));
+            let place = path.find_map(|id| root.edges.iter().position(|edge| edge.1 == id));
+            place.into_iter().for_each(|place| moves[place].tasks += 1);
+        }
+        moves
+    }
+}

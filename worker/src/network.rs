@@ -1,0 +1,206 @@
+//! The stream to the coordinator: dialling, heartbeats, reconnection and draining.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail};
+use deepmate_proto::{
+    Link, PROTOCOL_VERSION, describe,
+    pb::{self, from_worker::Message as Up, to_worker::Message as Down},
+    wire,
+};
+use deepmate_scheduler::{Exchange, Report};
+use deepmate_search::Solver;
+use tokio::{
+    sync::{mpsc, watch},
+    time::{MissedTickBehavior, interval, sleep, timeout},
+};
+use tokio_stream::{StreamExt, wrappers::UnboundedReceiverStream};
+use tonic::{Code, Status, Streaming};
+
+use crate::pool::Pool;
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(50);
+/// Short enough to be back before a restarted coordinator hands out work.
+const LONGEST_BACKOFF: Duration = Duration::from_millis(800);
+const PATIENCE: Duration = Duration::from_secs(10);
+/// How long running tasks may go on after the worker was asked to leave.
+const DRAIN_TIME: Duration = Duration::from_secs(3);
+
+pub struct Config {
+    pub link: Link,
+    /// Shown by the coordinator.
+    pub name: String,
+    pub threads: usize,
+    pub hash_mb: usize,
+}
+
+struct Worker {
+    config: Config,
+    id: u64,
+    pool: Arc<Pool>,
+    reports: mpsc::UnboundedReceiver<Report>,
+    drain: watch::Receiver<bool>,
+}
+
+struct Session {
+    up: mpsc::UnboundedSender<Up>,
+    down: Streaming<pb::ToWorker>,
+    welcome: pb::Welcome,
+    round_trip: Duration,
+}
+
+/// Works for the coordinator, through any number of lost connections, until `drain` turns true
+/// and the tasks in hand are reported. Fails if the coordinator turns the worker away.
+pub async fn run(config: Config, drain: watch::Receiver<bool>) -> Result<()> {
+    let (pool, reports) = Pool::start(Solver::new(config.hash_mb, 1)?, config.threads)
+        .context("cannot start the search threads")?;
+    let mut worker = Worker { config, id: fastrand::u64(..), pool, reports, drain };
+    let mut backoff = FIRST_BACKOFF;
+    while !*worker.drain.borrow() {
+        let mut drain = worker.drain.clone();
+        let dialled = tokio::select! {
+            dialled = timeout(PATIENCE, worker.dial()) => dialled,
+            _ = drain.changed() => break,
+        };
+        let trouble = match dialled.unwrap_or_else(|_| Err(Status::unavailable("no answer"))) {
+            Ok(session) => {
+                tracing::info!("working for {}", worker.config.link.url());
+                backoff = FIRST_BACKOFF;
+                match worker.serve(session).await? {
+                    Some(trouble) => trouble,
+                    None => break,
+                }
+            }
+            Err(status) if is_refusal(&status) => {
+                bail!("{} turned this worker away: {}", worker.config.link.url(), describe(&status))
+            }
+            Err(status) => status,
+        };
+        if backoff == FIRST_BACKOFF {
+            let url = worker.config.link.url();
+            tracing::warn!(
+                "no connection to {url}, and trying until there is: {}",
+                describe(&trouble)
+            );
+        }
+        sleep(backoff.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+        backoff = LONGEST_BACKOFF.min(2 * backoff);
+    }
+    tracing::info!("drained");
+    Ok(())
+}
+
+fn is_refusal(status: &Status) -> bool {
+    use Code::*;
+    matches!(
+        status.code(),
+        Unauthenticated | PermissionDenied | FailedPrecondition | Unimplemented | InvalidArgument
+    )
+}
+
+impl Worker {
+    async fn dial(&self) -> Result<Session, Status> {
+        let mut client = self.config.link.workers().await?;
+        let (up, outbox) = mpsc::unbounded_channel();
+        let _ = up.send(Up::Hello(pb::Hello {
+            protocol_version: PROTOCOL_VERSION,
+            solver_version: deepmate_model::SOLVER_VERSION,
+            release: env!("CARGO_PKG_VERSION").into(),
+            id: self.id,
+            name: self.config.name.clone(),
+            threads: self.config.threads as u32,
+        }));
+        let start = Instant::now();
+        let wrap = |message| pb::FromWorker { message: Some(message) };
+        let mut down =
+            client.work(UnboundedReceiverStream::new(outbox).map(wrap)).await?.into_inner();
+        match down.message().await?.and_then(|first| first.message) {
+            Some(Down::Welcome(welcome)) => {
+                Ok(Session { up, down, welcome, round_trip: start.elapsed() })
+            }
+            _ => Err(Status::unavailable("the coordinator sent no welcome")),
+        }
+    }
+
+    /// Returns why the connection ended, or `None` once the worker has drained.
+    async fn serve(&mut self, session: Session) -> Result<Option<Status>> {
+        let Session { up, mut down, welcome, round_trip } = session;
+        let send = |message| drop(up.send(message));
+        let report = |report| wire::report_to(report).into_iter().for_each(|r| send(Up::Report(r)));
+        // What was finished without a connection comes before the first heartbeat, which asks for work.
+        std::iter::from_fn(|| self.reports.try_recv().ok()).for_each(report);
+        self.pool.desk().replay().for_each(report);
+        let mut heartbeats = interval(Duration::from_millis(welcome.heartbeat_ms.max(10).into()));
+        let mut exchanges = interval(Exchange::PERIOD);
+        heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        exchanges.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut drain_start = None;
+        loop {
+            let is_busy = !self.pool.desk().is_empty();
+            tokio::select! {
+                message = down.message() => match message {
+                    Ok(Some(message)) => self.obey(message)?,
+                    Ok(None) => return Ok(Some(Status::unavailable("the coordinator hung up"))),
+                    Err(status) => return Ok(Some(status)),
+                },
+                Some(done) = self.reports.recv() => {
+                    self.share().into_iter().for_each(send);
+                    report(done);
+                }
+                _ = exchanges.tick(), if is_busy => self.share().into_iter().for_each(send),
+                _ = heartbeats.tick() => {
+                    let held = self.pool.desk().held().into_iter().map(wire::task_to).collect();
+                    let round_trip_us = round_trip.as_micros() as u32;
+                    send(Up::Heartbeat(pb::Heartbeat { held, round_trip_us }));
+                }
+                _ = self.drain.changed(), if drain_start.is_none() => {
+                    tracing::info!("draining");
+                    drain_start = Some(Instant::now());
+                    send(Up::Draining(pb::Draining {}));
+                }
+            }
+            if let Some(start) = drain_start {
+                let mut desk = self.pool.desk();
+                desk.give_back().into_iter().for_each(report);
+                if start.elapsed() > DRAIN_TIME {
+                    desk.stop_all();
+                }
+                if desk.is_empty() && self.reports.is_empty() {
+                    break;
+                }
+            }
+        }
+        // The coordinator hangs up once it has read everything.
+        drop(up);
+        let hang_up = async { while let Ok(Some(_)) = down.message().await {} };
+        let _ = timeout(PATIENCE, hang_up).await;
+        Ok(None)
+    }
+
+    fn obey(&self, message: pb::ToWorker) -> Result<()> {
+        match message.message {
+            Some(Down::Orders(orders)) => {
+                let orders: Result<Vec<_>, _> =
+                    orders.orders.into_iter().map(wire::order_from).collect();
+                let orders = orders.context("the coordinator sent a bad order")?;
+                let mut desk = self.pool.desk();
+                orders.into_iter().for_each(|order| desk.obey(order));
+                self.pool.wake();
+            }
+            Some(Down::Bounds(bounds)) => {
+                let learned = self.pool.solver.learn(&wire::bounds_from(&bounds)?);
+                learned.context("this worker's table and the cluster's disagree")?;
+            }
+            Some(Down::Welcome(_)) | None => {}
+        }
+        Ok(())
+    }
+
+    fn share(&self) -> Option<Up> {
+        let bounds = self.pool.solver.take_costly_bounds();
+        (!bounds.is_empty()).then(|| Up::Bounds(wire::bounds_to(&bounds)))
+    }
+}
