@@ -3,9 +3,6 @@
 //! `solve` flattens [`Args`] into its own, calls [`Args::prepare`] once before it searches, and
 //! [`Args::after_answer`] for each position.
 
-// Until `solve` calls it.
-#![allow(dead_code)]
-
 mod target;
 
 use std::{

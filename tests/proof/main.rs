@@ -1,5 +1,6 @@
 //! The proof writer, the checker and `deepmate verify`.
 
+mod command;
 mod mutations;
 mod refusals;
 mod written;

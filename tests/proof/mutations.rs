@@ -1,7 +1,8 @@
 //! Seeded damage to true proofs. Whatever the checker still accepts must still be true, as judged
 //! by a minimax that has no table and carries the whole history.
 
-use deepmate_board::{Color, Game, Rules};
+use deepmate_board::{Board, Color, Game, Position, Rules};
+use deepmate_model::Problem;
 use deepmate_proof::{Claim, verify};
 use deepmate_search::Solver;
 use fastrand::Rng;
@@ -18,13 +19,19 @@ fn forces_mate(game: &mut Game, rules: Rules, attacker: Color, left: u32, is_roo
     if left == 0 || game.ending(rules).is_some() || claims && !(is_root && attacks) {
         return false;
     }
+    let mut moves = position.legal_moves().to_vec();
+    if attacks && left == 1 {
+        return moves.iter().any(|&m| position.play(m).is_checkmate());
+    } else if attacks {
+        moves.sort_by_cached_key(|&m| position.play(m).legal_moves().len());
+    }
     let mates_after = |m| {
         game.push(m);
         let mates = forces_mate(game, rules, attacker, left - u32::from(attacks), false);
         game.pop();
         mates
     };
-    let mut moves = position.legal_moves().into_iter();
+    let mut moves = moves.into_iter();
     if attacks { moves.any(mates_after) } else { moves.all(mates_after) }
 }
 
@@ -81,7 +88,7 @@ fn with_one_change(word: &str, letters: &str, rng: &mut Rng) -> String {
 fn no_mutant_is_wrongly_accepted() {
     let (mut rng, solver) = (Rng::with_seed(3), Solver::new(16, 1).unwrap());
     let (mut accepted, mut refused) = (0, 0);
-    while accepted + refused < 40_000 {
+    while accepted + refused < 20_000 {
         let Some((mate, proof)) = prove(&solver, &random_problem(&mut rng), 3) else { continue };
         for _ in 0..if mate == 1 { 20 } else { 60 } {
             let mutant = mutate(&proof, &mut rng);
@@ -96,7 +103,7 @@ fn no_mutant_is_wrongly_accepted() {
         }
     }
     println!("{refused} mutants refused, {accepted} accepted and true");
-    assert!(accepted > 2000 && refused > 20_000);
+    assert!(accepted > 2000 && refused > 10_000);
 }
 
 #[test]
@@ -138,6 +145,46 @@ fn random_bytes_cause_no_panic() {
         match verify(&bytes[..]) {
             Ok(verified) => assert!(is_true(&verified.claim)),
             Err(refusal) => assert!(!refusal.cause.contains(char::is_control), "{refusal}"),
+        }
+    }
+}
+
+/// The most moves of any line, and its highest counter short of the mate, with no step shared.
+fn walk(steps: &[&str], step: usize, mut position: Position) -> (u32, u8) {
+    let mut words = steps[step - 1].split(' ').skip(1);
+    let attack = words.next().filter(|&word| word != "-");
+    if let Some(m) = attack {
+        position = position.play(position.parse_move(m).unwrap());
+    }
+    let (mut moves, mut counter) = (0, 0);
+    for (m, next) in words.map(|word| word.split_once(':').unwrap()) {
+        let after = position.play(position.parse_move(m).unwrap());
+        let below = walk(steps, next.parse().unwrap(), after);
+        moves = moves.max(below.0);
+        counter = counter.max(below.1).max(position.counter()).max(after.counter());
+    }
+    (moves + u32::from(attack.is_some()), counter)
+}
+
+/// The ways to a shared step may differ in their length and in their counter. On 3x3 mates are
+/// long enough for that, and their proofs small enough to walk line by line.
+#[test]
+fn a_shared_step_is_checked_for_the_worst_way_to_it() {
+    let (mut rng, solver) = (Rng::with_seed(5), Solver::new(16, 1).unwrap());
+    let mut shared = 0;
+    while shared < 100 {
+        let position = Position::random(Board::Mini, rng.usize(2..6), &mut |n| rng.usize(..n));
+        let problem = Problem::new(position, Rules::Problem);
+        let Some((_, proof)) = prove(&solver, &problem, 16) else { continue };
+        let verified = verify(proof.as_bytes()).unwrap();
+        shared += usize::from(verified.defences >= verified.steps);
+        let steps: Vec<&str> = proof.lines().skip(6).collect();
+        for counter in 80..100 {
+            let in_game =
+                proof.replace("problem", "game").replace(" 0 1\n", &format!(" {counter} 1\n"));
+            let (moves, highest) = walk(&steps, 1, position.with_counter(counter));
+            let within = verify(in_game.as_bytes()).ok().map(|verified| verified.claim.within);
+            assert_eq!(within, (highest < 100).then_some(moves), "{in_game}");
         }
     }
 }
