@@ -1,11 +1,11 @@
 //! `deepmate uci`. This thread only reads commands, so that `stop` and `isready` never wait;
-//! the engine's thread carries them out in order.
+//! the session's thread carries them out in order.
 
 mod command;
-mod engine;
 mod go;
 mod options;
 mod output;
+mod session;
 mod signals;
 
 use std::{
@@ -19,7 +19,7 @@ use anyhow::Context;
 
 use self::{
     command::{Command, Order},
-    engine::Engine,
+    session::Session,
     signals::Signals,
 };
 
@@ -34,10 +34,10 @@ const LONGEST_LINE: u64 = 1 << 20;
 pub struct Args {}
 
 pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    let mut engine = Engine::new()?;
+    let mut session = Session::new()?;
     let (orders, inbox) = mpsc::channel();
     let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        inbox.into_iter().for_each(|order| engine.obey(order));
+        inbox.into_iter().for_each(|order| session.obey(order));
     })?;
     let mut searches: Vec<Arc<Signals>> = Vec::new();
     let mut input = io::stdin().lock();

@@ -1,63 +1,142 @@
 //! One search, from `go` to its best move.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use deepmate_board::{Game, Position};
-use deepmate_model::{Answer, Distance, Goal, MAX_MATE, Problem, Verdict};
-use deepmate_search::{Control, Solver};
+use deepmate_model::{Distance, MAX_MATE, NEVER};
+use deepmate_play::{Approach, Decision, Engine, Line, Progress, Request, Score, Time, Watcher};
 
-use super::{command::Limits, options::Options, output::say, signals::Signals};
+use super::{
+    command::Limits,
+    options::{Mode, Options},
+    output::{remark, say},
+    signals::Signals,
+};
 
 struct Watch<'a> {
-    position: Position,
-    limits: &'a Limits,
+    position: &'a Position,
     signals: &'a Signals,
     started: Instant,
 }
 
-impl Control for Watch<'_> {
-    fn should_stop(&self, nodes: u64) -> bool {
-        let timer = self.signals.clock_started().zip(self.limits.move_time);
+impl Watcher for Watch<'_> {
+    fn should_stop(&self) -> bool {
         self.signals.is_over()
-            || self.limits.nodes.is_some_and(|most| nodes >= most)
-            || timer.is_some_and(|(started, time)| started.elapsed() >= time)
     }
 
-    fn report(&self, answer: &Answer) {
-        let Some(mate) = answer.mate() else { return };
-        let sign = if answer.verdict == Verdict::Mated { "-" } else { "" };
-        say(format_args!(
-            "info depth {} score mate {sign}{mate} nodes {} time {} pv {}",
-            answer.pv.len(),
-            answer.nodes,
-            self.started.elapsed().as_millis(),
-            self.position.uci_line(&answer.pv).join(" ")
-        ));
+    fn time_used(&self, _: Duration) -> Duration {
+        self.signals.clock_started().map_or(Duration::ZERO, |started| started.elapsed())
+    }
+
+    fn report(&self, &Progress { depth, nodes, lines }: &Progress) {
+        let time = self.started.elapsed();
+        let speed = u128::from(nodes) * 1_000_000 / time.as_micros().max(1);
+        let effort = format!("nodes {nodes} nps {speed} time {}", time.as_millis());
+        if lines.is_empty() {
+            say(format_args!("info depth {depth} {effort}"));
+        }
+        for (line, rank) in lines.iter().zip(1..) {
+            let is_mate = !matches!(line.score, Score::Centipawns(_));
+            let depth = depth.max(if is_mate { line.moves.len() as u32 } else { 1 });
+            let (score, pv) = (self.score(line), self.position.uci_line(&line.moves).join(" "));
+            say(format_args!("info depth {depth} multipv {rank} score {score} {effort} pv {pv}"));
+        }
     }
 }
 
+impl Watch<'_> {
+    /// An exact mate promises a line with no position twice.
+    fn score(&self, line: &Line) -> String {
+        let unless_exact = |bound| if line.repeats(self.position) { bound } else { "" };
+        match line.score {
+            Score::Centipawns(value) => format!("cp {value}"),
+            Score::Mate(moves) => format!("mate {moves}{}", unless_exact(" lowerbound")),
+            Score::Mated(moves) => format!("mate -{moves}{}", unless_exact(" upperbound")),
+        }
+    }
+}
+
+/// Searches, reports, and returns what follows `bestmove`.
 pub fn search(
-    solver: &Solver,
+    engine: &mut Engine,
     options: &Options,
     game: &Game,
     limits: &Limits,
     signals: &Signals,
 ) -> Result<String, String> {
-    let position = *game.position();
-    let first_moves = limits.search_moves.iter().map(|text| position.parse_move(text));
-    let problem = Problem {
-        limit: limits.mate.map(|moves| moves.min(MAX_MATE.into()) as Distance),
-        goal: if limits.mate.is_some() && !signals.is_endless() {
-            Goal::Any
+    let position = game.position();
+    if position.legal_moves().is_empty() {
+        say(if position.is_check() {
+            "info depth 0 score mate 0"
         } else {
-            Goal::Shortest
-        },
-        first_moves: first_moves.collect::<Result<_, _>>().map_err(|error| error.to_string())?,
-        ..Problem::new(game.clone(), options.rules)
+            "info depth 0 score cp 0"
+        });
+        return Ok("(none)".into());
+    }
+    let request = request(options, game, limits, signals.is_endless())?;
+    let decision = engine.think(&request, &Watch { position, signals, started: Instant::now() });
+    if request.approach != Approach::Play {
+        sum_up(&decision);
+    }
+    if let Some(claim) = decision.claim {
+        let way = claim.announced.map(|m| format!(", announcing {}", position.uci(m)));
+        remark(format_args!("claims a draw by {}{}", claim.ground, way.unwrap_or_default()));
+    }
+    let expected = decision.line.moves.iter().take(if options.ponder { 2 } else { 1 });
+    Ok(expected.map(|&m| position.uci(m)).collect::<Vec<_>>().join(" ponder "))
+}
+
+/// Says what the exhaustive search has shown, for which UCI has no field.
+fn sum_up(decision: &Decision) {
+    match (decision.line.score, decision.no_mate_within) {
+        (Score::Mated(_), _) | (_, 0) => {}
+        (Score::Mate(moves), ruled_out) if ruled_out == moves - 1 => remark("proven shortest"),
+        (_, NEVER) => remark("no mate at all"),
+        (_, ruled_out) => remark(format_args!("no mate in {ruled_out}")),
+    }
+}
+
+fn request<'a>(
+    options: &Options,
+    game: &'a Game,
+    limits: &Limits,
+    is_endless: bool,
+) -> Result<Request<'a>, String> {
+    let approach = match options.mode {
+        _ if limits.mate.is_some() || is_endless => Approach::Solve,
+        Mode::Solve => Approach::Solve,
+        Mode::Auto if !limits.has_clock() && limits.depth.is_none() => Approach::MateFirst,
+        Mode::Auto | Mode::Play => Approach::Play,
     };
-    let watch = Watch { position, limits, signals, started: Instant::now() };
-    let answer = solver.solve(&problem, &watch);
-    let legal = position.legal_moves();
-    let best = answer.pv.iter().chain(&problem.first_moves).chain(&legal).next();
-    Ok(best.map_or("(none)".into(), |&m| position.uci(m)))
+    if limits.mate.is_some_and(|moves| moves > MAX_MATE.into()) {
+        remark(format_args!("mates of more than {MAX_MATE} moves are not looked for"));
+    }
+    let mut first_moves = Vec::new();
+    for text in &limits.search_moves {
+        match game.position().parse_move(text) {
+            Ok(m) => first_moves.push(m),
+            Err(error) => remark(format_args!("searchmoves: {error}")),
+        }
+    }
+    if first_moves.is_empty() && !limits.search_moves.is_empty() {
+        return Err("none of the searchmoves is legal".into());
+    }
+    let narrow = |number: u64| u32::try_from(number).unwrap_or(u32::MAX);
+    let mover = game.position().turn() as usize;
+    // With only the opponent's clock, that is the best guess at one's own.
+    let clock = limits.clock[mover].or(limits.clock[1 - mover]).map(|left| {
+        let overhead = Duration::from_millis(options.overhead_ms as u64);
+        Time::on_clock(left, limits.increment[mover], limits.moves_to_go.map(narrow), overhead)
+    });
+    let times = clock.into_iter().chain(limits.move_time.map(Time::fixed));
+    Ok(Request {
+        approach,
+        mate: limits.mate.map(|moves| moves.min(MAX_MATE.into()) as Distance),
+        depth: limits.depth.map(narrow),
+        nodes: limits.nodes,
+        time: times.fold(Time::UNLIMITED, Time::and),
+        lines: options.multi_pv,
+        first_moves,
+        ..Request::new(game, options.rules)
+    })
 }

@@ -1,8 +1,11 @@
 //! The options: how they are announced and set.
 
 use deepmate_board::Rules;
-use deepmate_search::{MAX_HASH_MB, MAX_THREADS};
+use deepmate_play::Engine;
+use deepmate_search::{HashError, MAX_HASH_MB, MAX_THREADS};
 
+/// The playing search has this much beside `Hash`.
+const PLAYING_MB: usize = 8;
 const MOST_LINES: usize = 500;
 const LONGEST_OVERHEAD_MS: usize = 5000;
 
@@ -22,6 +25,7 @@ pub struct Options {
     pub overhead_ms: usize,
     pub mode: Mode,
     pub rules: Rules,
+    pub ponder: bool,
 }
 
 impl Options {
@@ -32,7 +36,19 @@ impl Options {
         overhead_ms: 30,
         mode: Mode::Auto,
         rules: Rules::Game,
+        ponder: false,
     };
+
+    /// The sizes of the solver's tables and of the playing search's.
+    pub fn tables_mb(&self) -> (usize, usize) {
+        let lent = if self.mode == Mode::Play { self.hash_mb / 2 } else { 0 };
+        (self.hash_mb - lent, PLAYING_MB + lent)
+    }
+
+    pub fn engine(&self) -> Result<Engine, HashError> {
+        let (solver_mb, playing_mb) = self.tables_mb();
+        Engine::new(solver_mb, playing_mb, self.threads)
+    }
 
     pub fn announcement() -> String {
         let Options { threads, hash_mb, multi_pv, overhead_ms, rules, .. } = Options::DEFAULT;
@@ -63,8 +79,10 @@ impl Options {
             ("mode", "play") => self.mode = Mode::Play,
             ("mode", _) => return Err(format!("unknown mode {value:?}: use auto, solve or play")),
             ("rules", rules) => self.rules = rules.parse()?,
-            // The GUI decides when to ponder; the option only tells it that it may.
-            ("ponder", _) => {}
+            ("ponder", flag) => {
+                let wrong = |_| format!("{name} must be true or false, not {value:?}");
+                self.ponder = flag.parse().map_err(wrong)?;
+            }
             _ => return Err(format!("unknown option {name:?}")),
         }
         Ok(self)

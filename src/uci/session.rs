@@ -1,7 +1,8 @@
 //! The state between commands.
 
 use deepmate_board::{Game, Position};
-use deepmate_search::{HashError, Solver};
+use deepmate_play::Engine;
+use deepmate_search::HashError;
 
 use super::{
     command::Order,
@@ -10,18 +11,17 @@ use super::{
     output::{remark, say},
 };
 
-pub struct Engine {
+pub struct Session {
     options: Options,
-    solver: Solver,
+    engine: Engine,
     /// `None` after a bad `position`, so that no move for an older one is given.
     game: Option<Game>,
 }
 
-impl Engine {
-    pub fn new() -> Result<Engine, HashError> {
+impl Session {
+    pub fn new() -> Result<Session, HashError> {
         let options = Options::DEFAULT;
-        let solver = Solver::new(options.hash_mb, options.threads)?;
-        Ok(Engine { options, solver, game: Some(Position::initial().into()) })
+        Ok(Session { options, engine: options.engine()?, game: Some(Position::initial().into()) })
     }
 
     pub fn obey(&mut self, order: Order) {
@@ -32,7 +32,7 @@ impl Engine {
                 Options::announcement()
             )),
             Order::IsReady => say("readyok"),
-            Order::NewGame => self.solver.clear(),
+            Order::NewGame => self.engine.clear(),
             Order::SetOption { name, value } => {
                 if let Err(error) = self.set_option(&name, &value) {
                     remark(format_args!("bad option: {error}"));
@@ -50,7 +50,7 @@ impl Engine {
                 signals.start_clock();
                 let game = self.game.as_ref().ok_or("there is no valid position".to_owned());
                 let searched = limits.and_then(|limits| {
-                    go::search(&self.solver, &self.options, game?, &limits, &signals)
+                    go::search(&mut self.engine, &self.options, game?, &limits, &signals)
                 });
                 let best = searched.unwrap_or_else(|error| {
                     remark(format_args!("bad go: {error}"));
@@ -66,9 +66,10 @@ impl Engine {
 
     fn set_option(&mut self, name: &str, value: &str) -> Result<(), String> {
         let options = self.options.with(name, value)?;
-        if (options.hash_mb, options.threads) != (self.options.hash_mb, self.options.threads) {
-            self.solver =
-                Solver::new(options.hash_mb, options.threads).map_err(|error| error.to_string())?;
+        if (options.tables_mb(), options.threads)
+            != (self.options.tables_mb(), self.options.threads)
+        {
+            self.engine = options.engine().map_err(|error| error.to_string())?;
         }
         self.options = options;
         Ok(())

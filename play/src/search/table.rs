@@ -1,0 +1,104 @@
+//! The playing search's table. An entry is one word, so threads share it without locks.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use deepmate_board::Move;
+
+const MOST_MB: usize = 1024;
+const WAYS: usize = 4;
+const GENERATIONS: u8 = 64;
+
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub best: Option<Move>,
+    pub value: i32,
+    pub depth: i32,
+    /// Both hold of an exact value.
+    pub is_at_least: bool,
+    pub is_at_most: bool,
+}
+
+impl Entry {
+    /// Whether the value answers a search with this window.
+    #[inline(always)]
+    pub fn settles(&self, alpha: i32, beta: i32) -> bool {
+        self.is_at_least && self.value >= beta || self.is_at_most && self.value <= alpha
+    }
+}
+
+type Bucket = [AtomicU64; WAYS];
+
+/// From the lowest bit of a word: key (16), move (16), value (16), depth (8), bounds (2),
+/// generation (6).
+pub(super) struct Table {
+    buckets: Box<[Bucket]>,
+    generation: u8,
+}
+
+impl Table {
+    /// Its memory costs nothing until it is touched.
+    pub fn new(megabytes: usize) -> Table {
+        let count = (megabytes.clamp(1, MOST_MB) << 20) / size_of::<Bucket>();
+        // SAFETY: zero bytes are valid atomics.
+        let buckets = unsafe { Box::new_zeroed_slice(count).assume_init() };
+        Table { buckets, generation: 0 }
+    }
+
+    pub fn clear(&mut self) {
+        self.buckets.fill_with(Bucket::default);
+        self.generation = 0;
+    }
+
+    pub fn age(&mut self) {
+        self.generation = (self.generation + 1) % GENERATIONS;
+    }
+
+    #[inline(always)]
+    fn bucket(&self, key: u64) -> &[AtomicU64; WAYS] {
+        &self.buckets[((u128::from(key) * self.buckets.len() as u128) >> 64) as usize]
+    }
+
+    #[inline(always)]
+    pub fn probe(&self, key: u64) -> Option<Entry> {
+        let mut words = self.bucket(key).iter().map(|slot| slot.load(Relaxed));
+        words.find(|&word| word as u16 == key as u16 && word != 0).map(|word| Entry {
+            best: Move::from_bits((word >> 16) as u16),
+            value: i32::from((word >> 32) as i16),
+            depth: i32::from((word >> 48) as u8),
+            is_at_least: word >> 56 & 1 != 0,
+            is_at_most: word >> 57 & 1 != 0,
+        })
+    }
+
+    #[inline(always)]
+    pub fn store(&self, key: u64, entry: Entry) {
+        let bucket = self.bucket(key);
+        let mut best = entry.best.map_or(0, Move::to_bits);
+        let (mut victim, mut least_worth) = (&bucket[0], i32::MAX);
+        for slot in bucket {
+            let word = slot.load(Relaxed);
+            let age = self.generation.wrapping_sub((word >> 58) as u8) % GENERATIONS;
+            let worth = i32::from((word >> 48) as u8) - 4 * i32::from(age);
+            if word as u16 == key as u16 {
+                if worth > entry.depth + 3 && !(entry.is_at_least && entry.is_at_most) {
+                    return;
+                }
+                best = if best == 0 { (word >> 16) as u16 } else { best };
+                victim = slot;
+                break;
+            }
+            let worth = if word == 0 { i32::MIN } else { worth };
+            if worth < least_worth {
+                (victim, least_worth) = (slot, worth);
+            }
+        }
+        let word = u64::from(key as u16)
+            | u64::from(best) << 16
+            | u64::from(entry.value as u16) << 32
+            | u64::from(entry.depth as u8) << 48
+            | u64::from(entry.is_at_least) << 56
+            | u64::from(entry.is_at_most) << 57
+            | u64::from(self.generation) << 58;
+        victim.store(word, Relaxed);
+    }
+}

@@ -1,0 +1,274 @@
+//! Alpha-beta below the root, and the quiescence search at its leaves.
+
+use arrayvec::ArrayVec;
+use deepmate_board::{Board, Geometry, Move, Position, Role, hot};
+
+use super::{
+    MATE, MATE_IN_SIGHT, MAX_PLY,
+    exchange::{booty, gains},
+    ordering::{Hints, Picker, arrival, is_quiet},
+    table::Entry,
+    worker::{Worker, key},
+};
+use crate::eval::evaluate;
+
+/// The window and the place of a node.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub alpha: i32,
+    pub beta: i32,
+    pub depth: i32,
+    pub ply: usize,
+}
+
+impl Frame {
+    #[inline(always)]
+    fn is_principal(&self) -> bool {
+        self.beta - self.alpha > 1
+    }
+
+    /// The frame of a child, which is asked only whether it beats `alpha`.
+    #[inline(always)]
+    fn scout(&self, depth: i32) -> Frame {
+        Frame { alpha: -self.alpha - 1, beta: -self.alpha, depth, ply: self.ply + 1 }
+    }
+
+    #[inline(always)]
+    fn child(&self, depth: i32) -> Frame {
+        Frame { alpha: -self.beta, ..self.scout(depth) }
+    }
+}
+
+impl<G: Geometry> Worker<'_, G> {
+    /// The value of a move. All but a node's first are scouted, `reduction` plies less deep.
+    #[inline(always)]
+    pub fn try_move(
+        &mut self,
+        position: &Position,
+        m: Move,
+        frame: Frame,
+        reduction: Option<i32>,
+    ) -> i32 {
+        let next = position.play_on::<G>(m);
+        self.stack[frame.ply + 2].arrival = arrival(position, m);
+        let depth = frame.depth - 1;
+        if let Some(reduction) = reduction {
+            let reduction = (reduction - i32::from(next.is_check())).min(depth - 1).max(0);
+            let mut value = -self.search(&next, frame.scout(depth - reduction));
+            if value > frame.alpha && reduction > 0 {
+                value = -self.search(&next, frame.scout(depth));
+            }
+            if value <= frame.alpha || !frame.is_principal() {
+                return value;
+            }
+        }
+        -self.search(&next, frame.child(depth))
+    }
+
+    fn search(&mut self, position: &Position, frame: Frame) -> i32 {
+        hot!(G, {
+            self.lines[frame.ply].clear();
+            let key = key(position);
+            if self.is_draw(position, key, frame.ply) {
+                return 0;
+            }
+            self.path.push(key);
+            let value = self.search_node(position, key, frame);
+            self.path.pop();
+            value
+        })
+    }
+
+    #[inline(always)]
+    fn search_node(&mut self, position: &Position, key: u64, mut frame: Frame) -> i32 {
+        let (ply, is_principal, is_check) = (frame.ply, frame.is_principal(), position.is_check());
+        frame.depth = frame.depth.max(0) + i32::from(is_check);
+        if frame.depth == 0 || ply >= MAX_PLY - 1 {
+            return self.quiesce(position, frame);
+        }
+        // No mate here can beat a shorter one that is known.
+        if self.visit() || frame.alpha >= MATE - ply as i32 - 1 {
+            return frame.alpha;
+        }
+
+        let known = self.probe(key, ply);
+        if let Some(entry) = known.filter(|entry| !is_principal && entry.depth >= frame.depth)
+            && entry.settles(frame.alpha, frame.beta)
+            && position.counter() < 90
+        {
+            return entry.value;
+        }
+
+        let standing = if is_check { -MATE } else { evaluate::<G>(self.weights, position) };
+        self.stack[ply + 2].standing = standing;
+        self.stack[ply + 3].killer = None;
+        let is_improving = standing > self.stack[ply].standing;
+        let hope = known.filter(|entry| entry.settles(standing, standing));
+        let hope = hope.map_or(standing, |entry| entry.value);
+        // Zugzwang is the rule on the 3x3 board, and its trees are small.
+        let prunes = G::BOARD == Board::Standard && !is_check;
+        if prunes
+            && !is_principal
+            && let Some(value) = self.cut_early(position, frame, hope, is_improving)
+        {
+            return value;
+        }
+
+        let from_table = known.and_then(|entry| entry.best);
+        if from_table.is_none() && frame.depth >= 4 {
+            frame.depth -= 1;
+        }
+        let before = [self.stack[ply + 1].arrival, self.stack[ply].arrival];
+        let killer = self.stack[ply + 2].killer;
+        let mut picker = Picker::new();
+        picker.add_all::<G>(position, &Hints { from_table, killer, history: self.history, before });
+        if picker.is_empty() {
+            return if is_check { ply as i32 - MATE } else { 0 };
+        }
+
+        let (depth, first_alpha) = (frame.depth, frame.alpha);
+        let (mut best_value, mut best, mut tried) = (-MATE, None, 0);
+        let mut failed_quiet = ArrayVec::<Move, 32>::new();
+        while let Some(m) = picker.pick() {
+            let is_quiet = is_quiet(position, m);
+            // Moves are skipped only once one is known not to lose, so that mates stay true.
+            if prunes && best_value > -MATE_IN_SIGHT && depth <= 8 {
+                let is_late = tried >= (3 + depth * depth) >> u32::from(!is_improving);
+                if is_quiet && (is_late || standing + 90 + 80 * depth <= frame.alpha) {
+                    picker.skip_quiet();
+                    continue;
+                }
+                if !gains(position, m, if is_quiet { -45 * depth } else { -95 * depth }) {
+                    continue;
+                }
+            }
+            let mut reduction = 0;
+            if is_quiet && depth >= 3 && tried > i32::from(is_principal) {
+                reduction = late_move_reduction(depth, tried) + i32::from(!is_improving)
+                    - i32::from(is_principal)
+                    - i32::from(Some(m) == killer)
+                    - self.history.of(position, m, before) / 8192;
+            }
+            let value = self.try_move(position, m, frame, (tried > 0).then_some(reduction));
+            if self.is_stopped {
+                return 0;
+            }
+            tried += 1;
+            best_value = best_value.max(value);
+            if value > frame.alpha {
+                (frame.alpha, best) = (value, Some(m));
+                if is_principal {
+                    self.extend_line(ply, m);
+                }
+            }
+            if value >= frame.beta {
+                if is_quiet {
+                    let bonus = (250 * depth - 150).min(2000);
+                    self.stack[ply + 2].killer = Some(m);
+                    self.history.reward(position, m, before, bonus);
+                    for &failed in &failed_quiet {
+                        self.history.reward(position, failed, before, -bonus);
+                    }
+                }
+                break;
+            }
+            if is_quiet && !failed_quiet.is_full() {
+                failed_quiet.push(m);
+            }
+        }
+
+        let (is_at_least, is_at_most) = (best_value > first_alpha, best_value < frame.beta);
+        self.store(key, ply, Entry { best, value: best_value, depth, is_at_least, is_at_most });
+        best_value
+    }
+
+    /// A value for a node so good that no move needs a search: by a margin, or even after a pass.
+    #[inline(always)]
+    fn cut_early(
+        &mut self,
+        position: &Position,
+        frame: Frame,
+        hope: i32,
+        is_improving: bool,
+    ) -> Option<i32> {
+        let Frame { beta, depth, ply, .. } = frame;
+        if hope < beta || beta.abs() >= MATE_IN_SIGHT || hope >= MATE_IN_SIGHT {
+            return None;
+        }
+        if depth <= 7 && hope - 75 * (depth - i32::from(is_improving)) >= beta {
+            return Some((hope + beta) / 2);
+        }
+        let has_piece = (position.us() & !position.by_role(Role::Pawn)).more_than_one();
+        if depth < 3 || !has_piece || self.stack[ply + 1].arrival == 0 {
+            return None;
+        }
+        self.stack[ply + 2].arrival = 0;
+        let reduction = 4 + depth / 4 + ((hope - beta) / 200).min(2);
+        // A fresh counter keeps repetitions from being seen across the pass.
+        let passed = position.pass().with_counter(0);
+        let value = -self.search(&passed, frame.scout(depth - reduction));
+        (value >= beta).then_some(if value >= MATE_IN_SIGHT { beta } else { value })
+    }
+
+    /// Plays out captures, and the answers to checks, until the position is quiet.
+    fn quiesce(&mut self, position: &Position, mut frame: Frame) -> i32 {
+        hot!(G, {
+            let (ply, key, first_alpha) = (frame.ply, key(position), frame.alpha);
+            if self.visit() || ply >= MAX_PLY - 1 || position.is_insufficient_material() {
+                return 0;
+            }
+            let known = self.probe(key, ply).filter(|_| !frame.is_principal());
+            if let Some(entry) = known.filter(|entry| entry.settles(frame.alpha, frame.beta)) {
+                return entry.value;
+            }
+            let is_check = position.is_check();
+            let standing =
+                if is_check { ply as i32 - MATE } else { evaluate::<G>(self.weights, position) };
+            if standing >= frame.beta {
+                return standing;
+            }
+            let mut picker = Picker::new();
+            if is_check {
+                let history = &*self.history;
+                let hints = Hints { from_table: None, killer: None, history, before: [0; 2] };
+                picker.add_all::<G>(position, &hints);
+            } else {
+                picker.add_captures::<G>(position);
+            }
+            let (mut best_value, mut best) = (standing, None);
+            frame.alpha = frame.alpha.max(standing);
+            while let Some(m) = picker.pick() {
+                let is_futile =
+                    !is_check && m.is_normal() && standing + booty(position, m) + 200 < frame.alpha;
+                if best_value > -MATE_IN_SIGHT
+                    && (is_futile || is_quiet(position, m) || !gains(position, m, -20))
+                {
+                    continue;
+                }
+                let value = -self.quiesce(&position.play_on::<G>(m), frame.child(0));
+                if self.is_stopped {
+                    return 0;
+                }
+                best_value = best_value.max(value);
+                if value > frame.alpha {
+                    (frame.alpha, best) = (value, Some(m));
+                }
+                if value >= frame.beta {
+                    break;
+                }
+            }
+            let (is_at_least, is_at_most) = (best_value > first_alpha, best_value < frame.beta);
+            let entry = Entry { best, value: best_value, depth: 0, is_at_least, is_at_most };
+            self.store(key, ply, entry);
+            best_value
+        })
+    }
+}
+
+/// Grows with the logarithms of the depth and of the move's place.
+#[inline(always)]
+fn late_move_reduction(depth: i32, tried: i32) -> i32 {
+    // The bits of a float are nearly its binary logarithm; this is it in sixteenths.
+    let log = |number: i32| ((number as f32).to_bits() >> 19) as i32 - (127 << 4);
+    (log(depth) * log(tried + 1) + 800) / 1200
+}

@@ -1,0 +1,101 @@
+//! The playing search's part in a request.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use deepmate_board::{Board, Move, Rules};
+
+use super::{Thought, lock};
+use crate::{
+    clock::Time,
+    lines::{Line, Score},
+    request::{Approach, Request},
+    search::{Guess, Guide, Query, Searcher},
+};
+
+/// The nodes for a move to go with an answer that has no mate.
+const GLANCE_NODES: u64 = 5_000;
+
+impl Thought<'_> {
+    /// Fills the lines that have no mate.
+    pub(super) fn play(&self, searcher: &mut Searcher) {
+        if self.has_all_lines() {
+            return;
+        }
+        let request = self.request;
+        let lines = self.wanted() - lock(&self.ranking).wins();
+        let moves = self.candidates(lines);
+        let mut nodes = request.nodes.map_or(u64::MAX, |most| most.saturating_sub(self.nodes()));
+        if request.approach == Approach::Solve && !self.has_no_limit() {
+            nodes = nodes.min(GLANCE_NODES);
+        }
+        let bare = request.game.position().with_counter(0).into();
+        let game = if request.rules == Rules::Game { request.game } else { &bare };
+        let depth = request.depth.unwrap_or(u32::MAX);
+        let guesses = searcher.search(&Query { game, moves: &moves, lines, depth, nodes }, self);
+        self.note(&guesses);
+        if self.has_all_lines() {
+            self.solve_lines();
+        }
+    }
+
+    /// Whether only the watcher can end the search.
+    fn has_no_limit(&self) -> bool {
+        let Request { mate, depth, nodes, time, .. } = *self.request;
+        mate.is_none() && depth.is_none() && nodes.is_none() && time == Time::UNLIMITED
+    }
+
+    fn candidates(&self, lines: usize) -> Vec<Move> {
+        let mut open = self.moves.to_vec();
+        open.retain(|&m| !lock(&self.ranking).is_decided(m));
+        let request = self.request;
+        if request.game.position().board() == Board::Mini && request.approach != Approach::Solve {
+            let safe: Vec<Move> =
+                open.iter().copied().filter(|&m| !self.loses_on_mini(m)).collect();
+            if safe.len() >= lines {
+                return safe;
+            }
+        }
+        open
+    }
+
+    fn note(&self, guesses: &[Guess]) {
+        let line = |guess: &Guess| Line {
+            score: Score::Centipawns(guess.centipawns()),
+            moves: guess.moves.clone(),
+        };
+        lock(&self.ranking).guesses = guesses.iter().map(line).collect();
+    }
+}
+
+impl Guide for Thought<'_> {
+    fn count(&self, nodes: u64) {
+        self.playing_nodes.fetch_add(nodes, Relaxed);
+    }
+
+    fn should_stop(&self) -> bool {
+        self.is_out(self.nodes())
+    }
+
+    fn goes_deeper(&self, depth: u32, guesses: &[Guess]) -> bool {
+        let request = self.request;
+        self.depth.store(depth, Relaxed);
+        self.note(guesses);
+        let mut rest = self.moves.to_vec();
+        rest.retain(|&m| !lock(&self.ranking).is_decided(m));
+        // Who asks for a mate in N is told of no longer one.
+        for guess in guesses.iter().filter(|_| request.mate.is_none()) {
+            let first = guess.moves[0];
+            if let Some(within) = guess.mate().filter(|_| !lock(&self.ranking).is_decided(first)) {
+                self.confirm(if guess.value > 0 { &guess.moves[..1] } else { &rest }, within);
+            }
+            rest.retain(|&m| m != first);
+        }
+        let is_glance = request.approach == Approach::Solve && !self.has_no_limit();
+        if !is_glance && !self.watcher.should_stop() {
+            self.show(&self.best_lines());
+        }
+        let is_on_clock = request.time.enough < request.time.most;
+        let is_forced = self.moves.len() == 1 && is_on_clock && depth >= 4;
+        !is_forced && !self.has_all_lines() && self.time_used() < request.time.enough
+    }
+}

@@ -1,0 +1,218 @@
+//! The course of a game: turns, claims and offers.
+
+use std::io::{self, BufRead, Read, Write};
+
+use deepmate_board::{Color, Ending, Game, Move, Rules};
+use deepmate_formats::facts::{numbered_line, side_name};
+use deepmate_play::{Claim, Engine, Request, Score, Time, Unwatched};
+
+use super::pgn::{Finish, Scoresheet};
+use crate::report::diagram;
+
+const LONGEST_LINE: u64 = 4096;
+const HELP: &str = "\
+  e4, Nf3, e2e4   play a move
+  moves           list the legal moves
+  claim           claim a draw by threefold repetition or the fifty-move rule
+  claim Nf3       claim it by announcing the move that brings it about
+  draw            offer a draw, which is answered after your move
+  undo            take your last move back
+  resign          give the game up
+  quit            leave it unfinished";
+
+/// The limits of each of the engine's moves.
+pub struct Pace {
+    pub time: Time,
+    pub depth: Option<u32>,
+}
+
+pub struct Table {
+    game: Game,
+    person: Option<Color>,
+    engine: Engine,
+    pace: Pace,
+    sheet: Scoresheet,
+    is_draw_offered: bool,
+}
+
+enum Next {
+    Turn,
+    Finished(Finish),
+    Left,
+}
+
+fn drawn(reason: impl Into<String>) -> Next {
+    Next::Finished(Finish { winner: None, reason: reason.into() })
+}
+
+impl Table {
+    pub fn new(
+        game: Game,
+        person: Option<Color>,
+        engine: Engine,
+        pace: Pace,
+        sheet: Scoresheet,
+    ) -> Table {
+        Table { game, person, engine, pace, sheet, is_draw_offered: false }
+    }
+
+    pub fn play(mut self, input: &mut impl BufRead, out: &mut impl Write) -> anyhow::Result<()> {
+        match self.person {
+            Some(side) => writeln!(out, "You play {}. Type a move, or help.", side_name(side))?,
+            None => writeln!(out, "{}", diagram(self.game.position()))?,
+        }
+        let mut saved = Ok(());
+        let finish = loop {
+            saved = saved.and_then(|()| self.sheet.save(&self.game, None));
+            let next = match self.game.ending(Rules::Game) {
+                _ if saved.is_err() => Next::Left,
+                Some(Ending::Checkmate) => {
+                    let winner = !self.mover();
+                    let reason = format!("{} wins by checkmate", side_name(winner));
+                    Next::Finished(Finish { winner: Some(winner), reason })
+                }
+                Some(ending) => drawn(ending.to_string()),
+                None if self.person == Some(self.mover()) => self.person_turn(input, out)?,
+                None => self.engine_turn(out)?,
+            };
+            match next {
+                Next::Turn => {}
+                Next::Finished(finish) => break Some(finish),
+                Next::Left => break None,
+            }
+        };
+        saved = saved.and_then(|()| self.sheet.save(&self.game, finish.as_ref()));
+        if let Some(finish) = &finish {
+            let board = diagram(self.game.position());
+            writeln!(out, "\n{board}\n{}: {}.", finish.result(), finish.reason)?;
+        }
+        // A game that could not be saved is printed, so that it is not lost.
+        match self.sheet.path().filter(|_| saved.is_ok()) {
+            Some(path) => writeln!(out, "Saved in {}.", path.display())?,
+            None => write!(out, "\n{}", self.sheet.text(&self.game, finish.as_ref()))?,
+        }
+        saved
+    }
+
+    fn mover(&self) -> Color {
+        self.game.position().turn()
+    }
+
+    fn engine_turn(&mut self, out: &mut impl Write) -> io::Result<Next> {
+        let Pace { time, depth } = self.pace;
+        let request = Request { time, depth, ..Request::new(&self.game, Rules::Game) };
+        let decision = self.engine.think(&request, &Unwatched);
+        if let Some(claim) = decision.claim {
+            return Ok(self.uphold(claim));
+        }
+        if std::mem::take(&mut self.is_draw_offered) {
+            if decision.line.score.welcomes_draw() {
+                writeln!(out, "deepmate accepts the draw.")?;
+                return Ok(drawn("draw by agreement"));
+            }
+            writeln!(out, "deepmate declines the draw.")?;
+        }
+        let (m, mover) = (decision.line.moves[0], self.mover());
+        let outlook = match decision.line.score {
+            Score::Centipawns(value) => {
+                format!("{:+.2}", f64::from(mover.fold_wb(value, -value)) / 100.0)
+            }
+            Score::Mate(moves) => format!("{} mates in {moves}", side_name(mover)),
+            Score::Mated(moves) => format!("{} mates in {moves}", side_name(!mover)),
+        };
+        writeln!(out, "{:<16}{outlook}", numbered_line(&self.game, &[m]))?;
+        self.game.push(m);
+        Ok(Next::Turn)
+    }
+
+    fn uphold(&mut self, claim: Claim) -> Next {
+        let mut reason = format!("{} claims a draw by {}", side_name(self.mover()), claim.ground);
+        if let Some(m) = claim.announced {
+            reason += &format!(", announcing {}", self.game.position().san(m));
+            self.game.push(m);
+        }
+        drawn(reason)
+    }
+
+    fn person_turn(&mut self, input: &mut impl BufRead, out: &mut impl Write) -> io::Result<Next> {
+        writeln!(out, "\n{}", diagram(self.game.position()))?;
+        if self.game.position().is_check() {
+            writeln!(out, "You are in check.")?;
+        }
+        loop {
+            write!(out, "{}{} ", self.game.move_number(), self.mover().fold_wb(".", "..."))?;
+            out.flush()?;
+            let mut line = Vec::new();
+            let length = input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)?;
+            if length == 0 {
+                writeln!(out)?;
+                return Ok(Next::Left);
+            }
+            if !line.ends_with(b"\n") && length as u64 == LONGEST_LINE {
+                input.skip_until(b'\n')?;
+                line = b"(too long)".into();
+            }
+            if let Some(next) = self.obey(&String::from_utf8_lossy(&line), out)? {
+                return Ok(next);
+            }
+        }
+    }
+
+    /// `None` if the person is still to move in the same position.
+    fn obey(&mut self, line: &str, out: &mut impl Write) -> io::Result<Option<Next>> {
+        let position = *self.game.position();
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [] => {}
+            ["help" | "?"] => writeln!(out, "{HELP}")?,
+            ["quit" | "exit"] => return Ok(Some(Next::Left)),
+            ["moves"] => {
+                let mut moves: Vec<_> =
+                    position.legal_moves().iter().map(|&m| position.san(m)).collect();
+                moves.sort();
+                writeln!(out, "{}", moves.join(" "))?;
+            }
+            ["resign"] => {
+                let reason = format!("{} resigns", side_name(self.mover()));
+                return Ok(Some(Next::Finished(Finish { winner: Some(!self.mover()), reason })));
+            }
+            ["undo"] if self.game.moves().len() < 2 => writeln!(out, "You have made no move.")?,
+            ["undo"] => {
+                self.game.pop();
+                self.game.pop();
+                self.is_draw_offered = false;
+                return Ok(Some(Next::Turn));
+            }
+            ["draw"] => {
+                self.is_draw_offered = true;
+                writeln!(out, "Your offer is answered after your move.")?;
+            }
+            ["claim"] => return self.claim(None, out),
+            ["claim", text] => match position.parse_move(text) {
+                Ok(m) => return self.claim(Some(m), out),
+                Err(error) => writeln!(out, "{error}.")?,
+            },
+            [text] => match position.parse_move(text) {
+                Ok(m) => {
+                    self.game.push(m);
+                    return Ok(Some(Next::Turn));
+                }
+                Err(error) => writeln!(out, "{error}. Try moves or help.")?,
+            },
+            _ => writeln!(out, "Type one move or command. Try help.")?,
+        }
+        Ok(None)
+    }
+
+    fn claim(&mut self, announced: Option<Move>, out: &mut impl Write) -> io::Result<Option<Next>> {
+        let refusal = match Claim::judge(&self.game, announced) {
+            Ok(claim) => return Ok(Some(self.uphold(claim))),
+            Err(refusal) => refusal,
+        };
+        writeln!(out, "The claim is refused: {refusal}.\nIt stands as a draw offer.")?;
+        self.is_draw_offered = true;
+        let Some(m) = announced else { return Ok(None) };
+        writeln!(out, "The announced move, {}, is played.", self.game.position().san(m))?;
+        self.game.push(m);
+        Ok(Some(Next::Turn))
+    }
+}
