@@ -14,8 +14,8 @@ use crate::{
     lines::{Lines, number},
 };
 
-/// Keeps the checker's memory under about 1.5 GB, whatever the file.
-const MOST_AWAITED: usize = 8_000_000;
+/// Keeps the checker's memory under about 750 MB, whatever the file.
+const MOST_AWAITED: usize = 4_000_000;
 
 /// A position, with the highest fifty-move counter and the most attacker's moves of any way to it.
 struct Arrival {
