@@ -3,11 +3,20 @@
 use deepmate_board::Move;
 use deepmate_model::{Distance, Interval, MAX_MATE, Method, Node};
 
-use crate::{control::Stopped, guide::features::OPEN_DEPTH, searcher::narrowed, session::Session};
+use crate::{
+    control::Stopped,
+    fortress::{self, Siege},
+    guide::features::OPEN_DEPTH,
+    searcher::narrowed,
+    session::Session,
+};
 
 const FIRST_SLICE: u64 = 10_000;
+const FIRST_SIEGE: u64 = 20_000;
+/// Up to this depth, the prover rules a mate out sooner than a fortress does.
+const SIEGE_DEPTH: Distance = 30;
 /// A finder's node takes about this many of the prover's in time.
-const FINDER_WEIGHT: u64 = 3;
+const FINDER_WEIGHT: u64 = 4;
 
 pub(crate) struct Hunt {
     pub node: Node,
@@ -16,6 +25,8 @@ pub(crate) struct Hunt {
     pub proof_number: u64,
     proving: u64,
     finding: u64,
+    /// The next fortress is tried when this much has been spent.
+    next_siege: u64,
     /// The prover's nodes when it ruled out each of its last two depths.
     milestones: [u64; 2],
     /// The finder sees no way to a mate within this depth.
@@ -32,6 +43,7 @@ impl Hunt {
             proof_number: u64::MAX / 2,
             proving: 0,
             finding: 0,
+            next_siege: FIRST_SIEGE,
             milestones: [0; 2],
             given_up: 0,
         }
@@ -51,6 +63,10 @@ impl Hunt {
     pub fn advance(&mut self, session: &mut Session, horizon: Distance) -> Result<(), Stopped> {
         session.check()?;
         let target = horizon.min(self.interval.at_most - 1).min(MAX_MATE);
+        if self.spent() >= self.next_siege && self.interval.mate().is_none() && target > SIEGE_DEPTH
+        {
+            return self.try_fortress(session);
+        }
         let budget = FIRST_SLICE.max(self.spent() / 8);
         let share = self.provers_share(session, target);
         let outcome = if self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share {
@@ -78,6 +94,19 @@ impl Hunt {
             self.best = outcome.best;
         }
         self.interval = narrowed(self.interval, outcome.interval);
+        Ok(())
+    }
+
+    fn try_fortress(&mut self, session: &mut Session) -> Result<(), Stopped> {
+        self.next_siege =
+            match session.besiege(&self.node, self.spent() / 16 / fortress::NODE_WEIGHT)? {
+                Siege::Unfinished => 4 * self.spent(),
+                Siege::Unprovable => u64::MAX,
+                Siege::Holds => {
+                    self.interval = Interval::NO_MATE;
+                    u64::MAX
+                }
+            };
         Ok(())
     }
 

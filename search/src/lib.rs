@@ -19,6 +19,7 @@ mod checks;
 pub mod composer;
 mod control;
 mod finder;
+mod fortress;
 mod guide;
 mod hunt;
 #[doc(hidden)]

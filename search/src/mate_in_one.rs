@@ -4,7 +4,7 @@
 //! departure opens a line for another, so most checks are never played.
 
 use deepmate_board::{
-    Bitboard, Geometry, Move, MoveKind, MoveList, Position, Role, Square,
+    Bitboard, File, Geometry, Move, MoveKind, MoveList, Position, Role, Square,
     attacks::{self, between, bishop_attacks, king_attacks, knight_attacks, rook_attacks},
     hot, pawn_attacks,
 };
@@ -95,13 +95,10 @@ fn find<G: Geometry>(position: &Position) -> Option<Move> {
     let (color, pawns) = (position.turn(), position.by_role(Role::Pawn) & us);
     let last_rank = G::BOARD.promotion_rank(color);
     let pawn_checks = attacks::pawn_attacks(!color, king);
-    let pawn_reach = |pawns: Bitboard| {
-        let [single, double] = position.pawn_steps::<G>(pawns);
-        (single | double | pawn_attacks(color, pawns) & position.them()) & allowed
-    };
-    if (pawn_reach(pawns) & (pawn_checks | last_rank) | pawns & batteries).any() {
+
+    if (pawn_reach::<G>(position, pawns) & (pawn_checks | last_rank) | pawns & batteries).any() {
         for from in pawns {
-            let reach = pawn_reach(from.into());
+            let reach = pawn_reach::<G>(position, from.into());
             let pawn_covering = if flights.more_than_one() { 0 } else { u64::MAX };
             try_targets!(from, reach & !last_rank & hopeful(from, pawn_checks, pawn_covering));
             for to in reach & last_rank {
@@ -117,12 +114,19 @@ fn find<G: Geometry>(position: &Position) -> Option<Move> {
             }
         }
     }
-    if G::BOARD.has_special_moves()
-        && (position.en_passant().is_some() || position.may_castle(color))
-    {
+    // Only the rook can check in castling.
+    let castling_may_check = position.may_castle(color)
+        && (matches!(king.file(), File::D | File::F) || king.rank() == color.backrank());
+    if G::BOARD.has_special_moves() && (position.en_passant().is_some() || castling_may_check) {
         return special_mate::<G>(position);
     }
     None
+}
+
+#[inline(always)]
+fn pawn_reach<G: Geometry>(position: &Position, pawns: Bitboard) -> Bitboard {
+    let [single, double] = position.pawn_steps::<G>(pawns);
+    (single | double | pawn_attacks(position.turn(), pawns) & position.them()) & G::BOARD.squares()
 }
 
 #[inline(always)]

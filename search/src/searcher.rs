@@ -12,6 +12,7 @@ use deepmate_model::{Bound, Distance, Interval, Node};
 
 use crate::{
     control::{Control, Stopped},
+    settings::Settings,
     solver::{Solver, Tables},
     table::Entry,
 };
@@ -28,6 +29,7 @@ const COSTLY_WORK: u8 = 14;
 pub(crate) struct Knowledge<'a> {
     pub tables: &'a Tables,
     solver: &'a Solver,
+    pub settings: &'a Settings,
     pub attacker: Color,
     draws: &'a Draws,
     game_rules: bool,
@@ -39,6 +41,7 @@ impl<'a> Knowledge<'a> {
         Knowledge {
             tables: solver.tables(),
             solver,
+            settings: &solver.settings,
             attacker: node.attacker,
             draws: &node.draws,
             game_rules: node.draws.rules() == Rules::Game,
@@ -142,12 +145,6 @@ impl<'a, G: Geometry> Searcher<'a, G> {
 
     #[inline(always)]
     pub fn play(&mut self, position: &Position, m: Move) -> Position {
-        self.nodes += 1;
-        position.play_on::<G>(m)
-    }
-
-    #[inline(always)]
-    pub fn play_guided(&mut self, position: &Position, m: Move) -> Position {
         self.nodes += 1;
         position.play_on::<G>(m)
     }

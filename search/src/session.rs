@@ -13,7 +13,6 @@ use crate::{
     finder::Finder,
     prover::Prover,
     searcher::{Knowledge, Searcher, Slice, narrowed},
-    settings::Settings,
     solver::Solver,
     table::Entry,
 };
@@ -75,7 +74,6 @@ impl<'a> Session<'a> {
                 node,
                 depth,
                 method,
-                settings: &self.solver.settings,
             };
             for (found, guess) in work.on_threads(threads) {
                 let best = if found.interval.at_most <= known.interval.at_most {
@@ -112,7 +110,6 @@ struct Work<'a> {
     node: &'a Node,
     depth: Distance,
     method: Method,
-    settings: &'a Settings,
 }
 
 impl Work<'_> {
@@ -149,8 +146,7 @@ impl WithGeometry for Work<'_> {
         let searcher = Searcher::<G>::new(self.known, self.slice);
         let stored = || self.known.probe(position, key, self.depth);
         if self.method == Method::Find && self.depth > 2 {
-            let (promising, proof_number) =
-                Finder::new(searcher, self.settings).find(position, self.depth);
+            let (promising, proof_number) = Finder::new(searcher).find(position, self.depth);
             let entry = stored();
             let best =
                 if entry.interval.mate().is_some() { entry.best } else { promising.or(entry.best) };

@@ -11,7 +11,7 @@ use deepmate_model::{
 
 use crate::{
     control::Control,
-    finder::records::Records,
+    finder::{plans::Plans, records::Records},
     hunt::Hunt,
     memory::HashError,
     prover::Busy,
@@ -30,6 +30,7 @@ const MOST_OFFERS: usize = 1 << 14;
 pub(crate) struct Tables {
     pub intervals: Table,
     pub records: Records,
+    pub plans: Plans,
     pub busy: Busy,
 }
 
@@ -38,6 +39,7 @@ impl Tables {
         Ok(Tables {
             intervals: Table::new(bytes / 2)?,
             records: Records::new(bytes / 2)?,
+            plans: Plans::new(),
             busy: Busy::new(),
         })
     }
@@ -45,6 +47,7 @@ impl Tables {
     fn clear(&mut self) {
         self.intervals.clear();
         self.records.clear();
+        self.plans = Plans::new();
     }
 }
 
@@ -56,6 +59,7 @@ pub struct Solver {
     full: Tables,
     has_grown: AtomicBool,
     offers: Mutex<Vec<Bound>>,
+    pub(crate) fortress_turn: Mutex<()>,
     threads: usize,
     pub(crate) settings: Settings,
 }
@@ -70,6 +74,7 @@ impl Solver {
             full: Tables::new(hash_mb << 20)?,
             has_grown: AtomicBool::new(false),
             offers: Mutex::default(),
+            fortress_turn: Mutex::default(),
             threads: threads.clamp(1, MAX_THREADS),
             settings: Settings::default(),
         })

@@ -1,9 +1,10 @@
 //! Measures the search on a suite, in nodes, with settings changed or techniques switched off.
 
-use std::{path::PathBuf, time::Instant};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
+use cpu_time::ProcessTime;
 use deepmate_board::Rules;
 use deepmate_lab::suite::{self, KnownMate};
 use deepmate_model::{Goal, Method, Problem, Task};
@@ -119,10 +120,11 @@ fn main() -> Result<()> {
     let mut solver = Solver::new(args.hash, args.threads)?;
     for variant in &args.variants {
         lab::tune(&mut solver, settings(variant)?);
-        let (mut done, mut all_nodes, mut log_nodes, mut seconds) = (0, 0, 0.0, 0.0);
+        let (mut done, mut all_nodes, mut log_nodes, mut seconds, mut log_seconds) =
+            (0, 0, 0.0, 0.0, 0.0);
         for known in &suite {
             solver.clear();
-            let start = Instant::now();
+            let start = ProcessTime::now();
             let (is_done, interval, nodes) = attempt(&solver, &args, known);
             let elapsed = start.elapsed().as_secs_f64();
             if args.verbose {
@@ -135,14 +137,16 @@ fn main() -> Result<()> {
             done += usize::from(is_done);
             all_nodes += nodes;
             seconds += elapsed;
+            log_seconds += (elapsed + 0.001).ln();
             // A failure counts as four times the limit, and trivial problems all count alike.
             log_nodes +=
                 (if is_done { nodes + args.nodes / 200 } else { 4 * args.nodes } as f64).ln();
         }
         let typical = (log_nodes / suite.len() as f64).exp();
+        let typical_ms = 1e3 * (log_seconds / suite.len() as f64).exp();
         let speed = all_nodes as f64 / seconds / 1e6;
         println!(
-            "{variant}: {done} of {}, typically {typical:.0} nodes, {seconds:.1} s, {speed:.1} million a second",
+            "{variant}: {done} of {}, typically {typical:.0} nodes and {typical_ms:.1} ms, {seconds:.1} s of processor time, {speed:.1} million a second",
             suite.len()
         );
     }

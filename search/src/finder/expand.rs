@@ -69,14 +69,23 @@ impl<G: Geometry> Finder<'_, G> {
     }
 
     #[inline(always)]
-    fn initial_cost(&self, guess: Guess, bias: Cost) -> Cost {
-        let doubt = log(1.0 + exp(-guess.odds));
-        open(
-            4 * BIT
-                + bias
-                + scaled(guess.size, self.settings.size)
-                + scaled(doubt, self.settings.doubt),
-        )
+    fn initial_cost(&self, guess: Guess, after_attack: bool) -> Cost {
+        let (settings, doubt, replies) =
+            (self.settings, log(1.0 + exp(-guess.odds)), log(guess.replies as f32));
+        let cost = match after_attack {
+            true => {
+                settings.attack_bias
+                    + scaled(guess.size, settings.size)
+                    + scaled(doubt, settings.doubt)
+                    + scaled(replies, settings.replies)
+            }
+            false => {
+                scaled(guess.size, settings.size_d)
+                    + scaled(doubt, settings.doubt_d)
+                    + scaled(4 * BIT - replies, settings.replies_d)
+            }
+        };
+        open(4 * BIT + cost)
     }
 
     #[inline(always)]
@@ -109,9 +118,14 @@ impl<G: Geometry> Finder<'_, G> {
             let judge = Judge::new(settings.network, position, true, depth);
             let mut candidates = Candidates::new();
             let mut all_odds = 0.0;
+            let plan = known.tables.plans.get(position);
             for &m in &moves {
-                let child = self.prover.searcher.play_guided(position, m);
-                let Some(guess) = judge.guess::<G>(m, &child) else { continue };
+                let child = self.prover.searcher.play(position, m);
+                let Some(mut guess) = judge.guess::<G>(m, &child) else { continue };
+                if plan == Some(m) {
+                    guess.odds += settings.plan_odds;
+                    guess.size -= settings.plan_size;
+                }
                 if known.is_drawn(&child) {
                     continue;
                 }
@@ -122,8 +136,7 @@ impl<G: Geometry> Finder<'_, G> {
                 let odds = guess.odds.clamp(-60 * BIT, 60 * BIT);
                 let odds = -log(1.0 + exp(-odds));
                 all_odds += exp(odds);
-                let mut cost =
-                    self.initial_cost(guess, settings.attack_bias) - scaled(odds, settings.toll);
+                let mut cost = self.initial_cost(guess, true) - scaled(odds, settings.toll);
                 if interval.mate().is_some() {
                     cost -= settings.longer_mate;
                 }
@@ -160,8 +173,9 @@ impl<G: Geometry> Finder<'_, G> {
             let mut judge = None;
             let mut candidates = Candidates::new();
             let mut longest = (0, None);
+            let plan = known.tables.plans.get(position);
             for &m in &moves {
-                let child = self.prover.searcher.play_guided(position, m);
+                let child = self.prover.searcher.play(position, m);
                 let interval = match () {
                     _ if known.is_drawn(&child) => Interval::NO_MATE,
                     _ if mate_in_one::<G>(&child).is_some() => Interval::exactly(1),
@@ -174,12 +188,21 @@ impl<G: Geometry> Finder<'_, G> {
                         if judge.is_none() {
                             judge = Some(Judge::new(settings.network, position, false, depth));
                         }
-                        let Some(guess) =
+                        let Some(mut guess) =
                             judge.as_ref().and_then(|judge| judge.guess::<G>(m, &child))
                         else {
                             return Expansion::Hopeless;
                         };
-                        candidates.push(Candidate::new(m, self.initial_cost(guess, 0), 0));
+                        if known.tables.plans.get(&child).is_some() {
+                            guess.odds += settings.planned;
+                        }
+                        if plan == Some(m) {
+                            guess.odds -= settings.defence_plan;
+                        }
+                        if interval.mate().is_some() {
+                            guess.odds += settings.longer_defence;
+                        }
+                        candidates.push(Candidate::new(m, self.initial_cost(guess, false), 0));
                     }
                 }
             }

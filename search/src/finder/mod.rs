@@ -6,6 +6,7 @@
 
 pub(crate) mod cost;
 mod expand;
+pub(crate) mod plans;
 pub(crate) mod records;
 
 use deepmate_board::{Geometry, Key, Move, Position, hot};
@@ -63,8 +64,12 @@ pub(crate) struct Finder<'a, G> {
 }
 
 impl<'a, G: Geometry> Finder<'a, G> {
-    pub fn new(searcher: Searcher<'a, G>, settings: &'a Settings) -> Self {
-        Finder { prover: Prover::new(searcher), settings, path: Vec::new() }
+    pub fn new(searcher: Searcher<'a, G>) -> Self {
+        Finder {
+            settings: searcher.known.settings,
+            prover: Prover::new(searcher),
+            path: Vec::new(),
+        }
     }
 
     /// Searches a position that is not drawn. Mates go to the table; this returns the most
@@ -221,6 +226,17 @@ impl<'a, G: Geometry> Finder<'a, G> {
             }
             record.edge_mut(choice.index).update(cost, self.prover.searcher.nodes - start);
             is_changed = true;
+            if let Some(m) = edge
+                .m()
+                .filter(|_| !attacks && cost > edge.cost() && self.settings.defence_plan > 0)
+            {
+                known.tables.plans.set(&place.position, m);
+            }
+            if let (Some(m), PROVEN, true) = (edge.m(), cost, self.settings.unplan > 0) {
+                if known.tables.plans.get(&place.position) == Some(m) {
+                    known.tables.plans.set(&place.position, Move::normal(m.from(), m.from()));
+                }
+            }
             if below.is_err() {
                 break below;
             }
@@ -250,6 +266,9 @@ impl<'a, G: Geometry> Finder<'a, G> {
 
     #[inline(always)]
     fn prove(&self, place: &Place, mate: Distance, best: Option<Move>, nodes: u64) -> Visit {
+        if let Some(m) = best.filter(|_| self.attacks(place) && mate > 1) {
+            self.prover.searcher.known.tables.plans.set(&place.position, m);
+        }
         let entry = Entry { interval: Interval::mate_within(mate), best };
         self.prover.searcher.known.store(&place.position, place.key, mate, entry, nodes + 32);
         Visit::Mate(mate)

@@ -200,6 +200,13 @@ impl Activity {
         self.defender.piece_moves + self.defender.pawn_moves + self.king_moves[1]
     }
 
+    /// The legal moves of the side to move.
+    #[inline(always)]
+    pub fn replies(&self) -> usize {
+        let attacks = self.attacker.piece_moves + self.attacker.pawn_moves + self.king_moves[0];
+        if self.attacked_last { self.defences() } else { attacks }
+    }
+
     /// A guess without the network: few defences and few flights are good for the attacker.
     #[inline(always)]
     pub fn plain_guess(&self) -> Guess {
@@ -212,6 +219,7 @@ impl Activity {
         Guess {
             odds: (2 * forcing - defences - flights) * BIT / 4,
             size: (defences + flights) * BIT / 4,
+            replies: self.replies(),
         }
     }
 }

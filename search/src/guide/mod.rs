@@ -61,7 +61,7 @@ impl<'a> Judge<'a> {
             for feature in self.view.situation::<G>(self.parent, m, child, &activity) {
                 sum.add(network, feature);
             }
-            Some(network.guess(&sum, self.view.attacks()))
+            Some(network.guess(&sum, self.view.attacks(), activity.replies()))
         })
     }
 }

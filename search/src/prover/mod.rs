@@ -3,6 +3,7 @@
 //! Each function returns an interval that decides whether there is a mate within its depth.
 
 mod busy;
+mod mate_in_three;
 mod mate_in_two;
 mod ordering;
 
@@ -60,7 +61,11 @@ impl<'a, G: Geometry> Prover<'a, G> {
             while known.interval.decides(depth).is_none() {
                 self.searcher.poll()?;
                 // A short mate ends the search, and the shallow passes choose the defences.
-                let next = known.interval.at_least.max(2);
+                let next = known
+                    .interval
+                    .at_least
+                    .max(2)
+                    .max(depth.saturating_sub(self.searcher.known.settings.iid as Distance));
                 let found = match next {
                     _ if position.cannot_mate(position.turn()) => {
                         Entry { interval: Interval::NO_MATE, best: None }
@@ -123,6 +128,9 @@ impl<'a, G: Geometry> Prover<'a, G> {
     #[inline(always)]
     fn defend(&mut self, position: &Position, key: Key, depth: Distance) -> Result<Entry, Stopped> {
         hot!(G, {
+            if depth == 2 {
+                return self.defend_against_two(position);
+            }
             let known = self.searcher.known.probe(position, key, depth);
             if known.interval.decides(depth).is_some() {
                 return Ok(known);

@@ -2,12 +2,12 @@
 
 use arrayvec::ArrayVec;
 use deepmate_board::{
-    Geometry, Move, MoveList, Position, Role, Square, attacks::king_attacks, hot,
+    Geometry, Key, Move, MoveList, Position, Role, Square, attacks::king_attacks, hot,
 };
 use deepmate_model::{Distance, NEVER};
 
 use super::{Prover, refuted_by};
-use crate::{checks::Checks, table::Entry};
+use crate::{checks::Checks, guide::Judge, settings::Settings, table::Entry};
 
 const DEPTHS: usize = 16;
 const REPLIES: usize = 1024;
@@ -18,7 +18,7 @@ pub(super) struct Memory {
     attacks: [Option<Move>; DEPTHS],
     defences: [Option<Move>; DEPTHS],
     /// The defence to each attack, for the last move and for all before it.
-    replies: [[Option<Move>; REPLIES]; 2],
+    replies: [[Option<Move>; REPLIES]; 3],
 }
 
 impl Memory {
@@ -27,7 +27,7 @@ impl Memory {
             last_attack: Move::normal(Square::A1, Square::A1),
             attacks: [None; DEPTHS],
             defences: [None; DEPTHS],
-            replies: [[None; REPLIES]; 2],
+            replies: [[None; REPLIES]; 3],
         }
     }
 
@@ -44,13 +44,13 @@ impl Memory {
     #[inline(always)]
     pub fn remember_defence(&mut self, depth: Distance, attack: Move, m: Move) {
         self.defences[usize::from(depth) % DEPTHS] = Some(m);
-        self.replies[usize::from(depth > 1)][Memory::reply_slot(attack)] = Some(m);
+        self.replies[usize::from(depth.min(3)) - 1][Memory::reply_slot(attack)] = Some(m);
     }
 
     #[inline(always)]
     pub fn defences(&self, depth: Distance, attack: Move) -> [Option<Move>; 2] {
         [
-            self.replies[usize::from(depth > 1)][Memory::reply_slot(attack)],
+            self.replies[usize::from(depth.min(3)) - 1][Memory::reply_slot(attack)],
             self.defences[usize::from(depth) % DEPTHS],
         ]
     }
@@ -81,7 +81,9 @@ impl<G: Geometry> Prover<'_, G> {
         let (checks, known) = (Checks::of(position), &self.searcher.known);
         let mut front = 0;
         for index in 0..moves.len() {
-            known.tables.intervals.prefetch(known.key(&position.play_on::<G>(moves[index])));
+            if depth > 3 {
+                known.tables.intervals.prefetch(known.key(&position.play_on::<G>(moves[index])));
+            }
             if checks.given_by(position, moves[index]) {
                 moves.swap(front, index);
                 front += 1;
@@ -101,30 +103,42 @@ impl<G: Geometry> Prover<'_, G> {
         hint: Option<Move>,
     ) -> Option<Entry> {
         hot!(G, {
-            let known = self.searcher.known;
-            let remembered = self.memory.defences(depth, self.memory.last_attack);
-            let mut ranked = ArrayVec::<u32, 704>::new();
+            let (known, settings) = (self.searcher.known, self.searcher.known.settings);
+            let mut keys = ArrayVec::<Key, 704>::new();
             for &m in moves.iter() {
                 let child = self.searcher.play(position, m);
                 if known.is_drawn(&child) {
                     return Some(refuted_by(m, NEVER));
                 }
-                known.tables.intervals.prefetch(known.key(&child));
-                let mut cost =
-                    if moves.len() > 1 { attackers_prospects::<G>(position, m, &child) } else { 0 };
-                cost -= 30 * i32::from(hint == Some(m))
-                    + 10 * i32::from(remembered[0] == Some(m))
-                    + 10 * i32::from(remembered[1] == Some(m));
-                ranked.push(((cost + 1000) as u32) << 16 | u32::from(m.to_bits()));
+                keys.push(known.key(&child));
+                known.tables.intervals.prefetch(keys[keys.len() - 1]);
             }
+            if moves.len() == 1 {
+                return None;
+            }
+            let mut ranked = ArrayVec::<i32, 704>::new();
+            for (&m, &key) in moves.iter().zip(&keys) {
+                let interval = known.probe(&position.play_on::<G>(m), key, depth).interval;
+                ranked.push(match interval.decides(depth) {
+                    Some(false) => return Some(refuted_by(m, interval.at_least)),
+                    Some(true) => 10_000,
+                    None if interval.at_least == depth => -settings.p_known,
+                    None => 0,
+                });
+            }
+            let remembered = self.memory.defences(depth, self.memory.last_attack);
+            let judge = (i32::from(depth) >= settings.p_guided)
+                .then(|| Judge::new(settings.network, position, false, depth));
             for (&m, rank) in moves.iter().zip(&mut ranked) {
                 let child = position.play_on::<G>(m);
-                let interval = known.probe(&child, known.key(&child), depth).interval;
-                match interval.decides(depth) {
-                    Some(false) => return Some(refuted_by(m, interval.at_least)),
-                    Some(true) => *rank += 10_000 << 16,
-                    None => {}
+                let mut cost = *rank + attackers_prospects::<G>(settings, position, m, &child);
+                if let Some(guess) = judge.as_ref().and_then(|judge| judge.guess::<G>(m, &child)) {
+                    cost += (guess.odds * settings.p_odds - guess.size * settings.p_size) / 256;
                 }
+                cost -= settings.p_hint * i32::from(hint == Some(m))
+                    + settings.p_reply * i32::from(remembered[0] == Some(m))
+                    + settings.p_killer * i32::from(remembered[1] == Some(m));
+                *rank = cost << 16 | i32::from(m.to_bits());
             }
             ranked.sort_unstable();
             moves.clear();
@@ -136,13 +150,55 @@ impl<G: Geometry> Prover<'_, G> {
 
 /// How much a defence leaves to the attacker.
 #[inline(always)]
-fn attackers_prospects<G: Geometry>(position: &Position, m: Move, child: &Position) -> i32 {
+fn attackers_prospects<G: Geometry>(
+    settings: &Settings,
+    position: &Position,
+    m: Move,
+    child: &Position,
+) -> i32 {
     let mut mobility = 0;
-    child.generate_on::<G>(&mut mobility);
-    let attacked = child.pass().their_attacks();
+    let waiting = child.pass();
+    let (guarded, attacked) = (child.their_attacks(), waiting.their_attacks());
+    child.generate_given_on::<G>(guarded, &mut mobility);
+    let is_check = guarded.contains(child.our_king());
     let flights = king_attacks(child.their_king()) & G::BOARD.squares() & !child.them() & !attacked;
     let hangs = attacked.contains(m.to()) && position.role_of(m.from()) != Role::Pawn;
+    let next_checks = if is_check {
+        0
+    } else {
+        let checks = Checks::of(&waiting);
+        let mut sink = CheckCount(checks, 0, waiting.by_role(Role::Queen));
+        waiting.generate_given_on::<G>(attacked, &mut sink);
+        sink.1.min(3) as i32
+    };
+    let captured = if position.them().contains(m.to()) {
+        [0, 1, 3, 3, 5, 9, 0][position.role_of(m.to()) as usize]
+    } else {
+        0
+    };
     let log = ((mobility as f32 + 1.0).to_bits() >> 18) as i32 - (127 << 5);
-    log - 8 * flights.count() as i32 + 15 * i32::from(hangs)
-        - 20 * i32::from(position.them().contains(m.to()))
+    log * settings.p_mob / 10 - settings.p_flights * flights.count() as i32
+        + settings.p_hangs * i32::from(hangs)
+        - settings.p_capture * captured
+        - settings.p_next * next_checks
+        - settings.p_check * i32::from(is_check)
+        - settings.p_promo * i32::from(m.promotion() == Some(Role::Queen))
+}
+
+struct CheckCount(Checks, usize, deepmate_board::Bitboard);
+
+impl deepmate_board::Sink for CheckCount {
+    #[inline(always)]
+    fn piece(&mut self, role: Role, from: Square, targets: deepmate_board::Bitboard) {
+        self.1 +=
+            (self.0.by(if self.2.contains(from) { Role::Queen } else { role }) & targets).count();
+    }
+    #[inline(always)]
+    fn pawns(&mut self, _: i32, targets: deepmate_board::Bitboard) {
+        self.1 += (self.0.by(Role::Pawn) & targets).count();
+    }
+    #[inline(always)]
+    fn special(&mut self, _: Move) {
+        self.1 += 1;
+    }
 }

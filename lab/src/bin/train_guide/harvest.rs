@@ -22,7 +22,7 @@ use crate::lesson::{Label, Lesson};
 /// The leaf kernels answer positions with fewer moves left, so those teach nothing.
 const LEAST_DEPTH: Distance = 3;
 /// A defence that stood this many nodes of search counts as a refutation.
-const TRUSTED_NODES: f32 = 600.0;
+const TRUSTED_NODES: f32 = 400.0;
 
 pub fn harvest(
     suite: &[KnownMate],
@@ -33,7 +33,7 @@ pub fn harvest(
     file: &Path,
 ) -> Result<()> {
     let mut out = BufWriter::new(OpenOptions::new().create(true).append(true).open(file)?);
-    let mut solver = Solver::new((nodes as usize >> 16).max(8), 1)?;
+    let mut solver = Solver::new((nodes as usize >> 15).max(8), 1)?;
     lab::tune(&mut solver, settings.clone());
     let (mut solved, mut varied) = (0, 0);
     for (problem, known) in suite.iter().enumerate() {
@@ -53,7 +53,7 @@ pub fn harvest(
                 lessons: Vec::new(),
             };
             // What was hard teaches more.
-            for _ in 0..(outcome.nodes / 2000 + 2).ilog2() {
+            for _ in 0..(outcome.nodes / 500 + 4).ilog2() {
                 walker.walk_proof(
                     task.node.clone(),
                     if known.mate > OPEN_DEPTH { MAX_MATE } else { outcome.interval.at_most },
