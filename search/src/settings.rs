@@ -31,11 +31,11 @@ macro_rules! settings {
 }
 
 settings! {
-    size = 45,
-    doubt = 30,
+    size = 35,
+    doubt = 35,
     attack_bias = 0,
-    toll = 6,
-    step = 12,
+    toll = 4,
+    step = 8,
     summing = 100,
     margin = 56,
     defender_margin = 200,
@@ -44,14 +44,14 @@ settings! {
     passed_on = 0,
     patience = 5000,
     cycle = 1024,
-    detour = 128,
+    detour = 48,
     shared_depth = 6,
     exact_depth = 2,
     exact_extra = 0,
     quick_two = 0,
     longer_mate = 256,
     crowding = 512,
- replies = 0, size_d = 45, doubt_d = 60, replies_d = 0,
+ replies = 0, size_d = 35, doubt_d = 85, replies_d = 0,
  plan_odds = 1024, plan_size = 384, planned = 256, defence_plan = 300, unplan = 1, longer_defence = 0,
 
     iid = 0,
