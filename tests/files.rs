@@ -43,7 +43,7 @@ fn a_bad_record_is_reported_with_its_line_and_the_rest_are_solved() {
 fn puzzles_are_audited_and_strict_fails_on_faults() {
     let run = solve(&["puzzles.csv", "--json"]);
     assert_eq!(run.column("audit"), json!(["sound", "cooked", "wrong", "sound"]));
-    let cooked = json!({"move": "g2g7", "legal": true, "quickest": true, "only": false, "mate": 2, "others": ["h1h7"]});
+    let cooked = json!({"move": "g2g7", "legal": true, "quickest": true, "only": false, "mate": 2, "other": "h1h7"});
     assert_eq!(run.objects()[1]["audit_moves"][0], cooked);
     assert_eq!(run.status, 0);
     let rows: Vec<_> = sample("puzzles.csv").lines().map(String::from).collect();

@@ -24,10 +24,10 @@ pub struct Ply {
 pub enum Finding {
     /// A move of the defender, which only has to be legal.
     Defence,
-    /// No move mates sooner; the `rivals` mate as soon.
-    Quickest { mate: Distance, rivals: Vec<Move> },
-    /// The `better` moves mate in `mate`, and this one does not.
-    NotQuickest { mate: Distance, better: Vec<Move> },
+    /// No move mates sooner. `rival` is one that mates as soon, if there is any.
+    Quickest { mate: Distance, rival: Option<Move> },
+    /// The `better` move mates in `mate`, and this one does not.
+    NotQuickest { mate: Distance, better: Move },
     /// No move forces mate in as many moves as the puzzle has left.
     NoMate { within: Distance },
     /// The search was stopped first.
@@ -58,7 +58,7 @@ impl Finding {
     pub fn soundness(&self) -> Soundness {
         match self {
             // Any mating last move is right.
-            Finding::Quickest { mate: 2.., rivals } if !rivals.is_empty() => Soundness::Cooked,
+            Finding::Quickest { mate: 2.., rival: Some(_) } => Soundness::Cooked,
             Finding::Quickest { .. } | Finding::Defence => Soundness::Sound,
             Finding::NotQuickest { .. } | Finding::NoMate { .. } => Soundness::Wrong,
             Finding::Open => Soundness::Open,

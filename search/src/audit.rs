@@ -2,16 +2,17 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use deepmate_board::{Geometry, Move, MoveList, WithGeometry};
+use deepmate_board::{Geometry, Move, Position, WithGeometry};
 use deepmate_model::{
     Distance, Interval, MAX_MATE, Node,
     audit::{Audit, Finding, Ply},
 };
 
 use crate::{
+    checks::Checks,
     control::Control,
     prover::Prover,
-    searcher::{Knowledge, Searcher, Slice, generate},
+    searcher::{Knowledge, Searcher, Slice},
     solver::Solver,
 };
 
@@ -64,65 +65,75 @@ fn judge(
     if mate > within {
         return Some(Finding::NoMate { within });
     }
-    let mut quickest = mating_moves(solver, node, mate, control)?;
-    Some(if quickest.contains(&played) {
-        quickest.retain(|&m| m != played);
-        Finding::Quickest { mate, rivals: quickest }
-    } else {
-        Finding::NotQuickest { mate, better: quickest }
+    if mate > SHORT_MATE {
+        let mates = |m| Some(solver.distance(&node.child(m), mate - 1, control)?.at_most < mate);
+        return compare(&node.position, played, mate, mates);
+    }
+    let slice = Slice {
+        control,
+        nodes: AtomicU64::new(0),
+        ends_at: u64::MAX,
+        depth_cap: 0,
+        is_over: AtomicBool::new(false),
+        is_parallel: false,
+    };
+    let known = Knowledge::new(solver, node);
+    node.position.board().dispatch(ShortMate {
+        known,
+        slice: &slice,
+        position: &node.position,
+        played,
+        mate,
     })
 }
 
-/// Every move that mates within `mate`. `None` if stopped.
-fn mating_moves(
-    solver: &Solver,
-    node: &Node,
+/// Holds `played` against the other moves. One rival settles the matter, so no more are proven.
+#[inline(always)]
+fn compare(
+    position: &Position,
+    played: Move,
     mate: Distance,
-    control: &dyn Control,
-) -> Option<Vec<Move>> {
-    if mate <= SHORT_MATE {
-        let slice = Slice {
-            control,
-            nodes: AtomicU64::new(0),
-            ends_at: u64::MAX,
-            depth_cap: 0,
-            is_over: AtomicBool::new(false),
-            is_parallel: false,
-        };
-        let known = Knowledge::new(solver, node);
-        return node.position.board().dispatch(Sweep { known, slice: &slice, node, mate });
-    }
-    let mut mating = Vec::new();
-    for m in node.position.legal_moves() {
-        let mates = solver.distance(&node.child(m), mate - 1, control)?.at_most < mate;
-        mating.extend(mates.then_some(m));
-    }
-    Some(mating)
-}
-
-struct Sweep<'a> {
-    known: Knowledge<'a>,
-    slice: &'a Slice<'a>,
-    node: &'a Node,
-    mate: Distance,
-}
-
-impl WithGeometry for Sweep<'_> {
-    type Output = Option<Vec<Move>>;
-
-    fn run<G: Geometry>(self) -> Option<Vec<Move>> {
-        let Sweep { known, slice, node, mate } = self;
-        let mut prover = Prover::<G>::new(Searcher::new(known, slice));
-        let (mut moves, mut mating) = (MoveList::new(), Vec::new());
-        generate::<G>(&node.position, &mut moves);
+    mut mates: impl FnMut(Move) -> Option<bool>,
+) -> Option<Finding> {
+    let is_quickest = mates(played)?;
+    let (moves, checks) = (position.legal_moves(), Checks::of(position));
+    let mut other = None;
+    'search: for wants_check in [true, false] {
         for &m in &moves {
-            let child = node.position.play_on::<G>(m);
-            if !known.is_drawn(&child)
-                && prover.decide(&child, known.key(&child), mate - 1).ok()?.interval.at_most < mate
-            {
-                mating.push(m);
+            if m != played && checks.given_by(position, m) == wants_check && mates(m)? {
+                other = Some(m);
+                break 'search;
             }
         }
-        Some(mating)
+    }
+    Some(if is_quickest {
+        Finding::Quickest { mate, rival: other }
+    } else {
+        Finding::NotQuickest { mate, better: other? }
+    })
+}
+
+struct ShortMate<'a> {
+    known: Knowledge<'a>,
+    slice: &'a Slice<'a>,
+    position: &'a Position,
+    played: Move,
+    mate: Distance,
+}
+
+impl WithGeometry for ShortMate<'_> {
+    type Output = Option<Finding>;
+
+    fn run<G: Geometry>(self) -> Option<Finding> {
+        let ShortMate { known, slice, position, played, mate } = self;
+        let mut prover = Prover::<G>::new(Searcher::new(known, slice));
+        compare(position, played, mate, |m| {
+            let child = position.play_on::<G>(m);
+            Some(
+                !known.is_drawn(&child)
+                    && prover.decide(&child, known.key(&child), mate - 1).ok()?.interval.at_most
+                        < mate,
+            )
+        })
     }
 }

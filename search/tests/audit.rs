@@ -32,22 +32,22 @@ fn a_random_key_is_judged_as_minimax_judges_it() {
         );
         let moves = position.legal_moves();
         let Some(&played) = rng.choice(&moves) else { continue };
-        let expected = match (1..=limit).find(|&depth| mates_within(&root, depth)) {
-            None => Finding::NoMate { within: limit },
-            Some(mate) => {
-                let mates = |m: &Move| mates_within(&root.child(*m), mate - 1);
-                let others = moves.iter().copied().filter(|&m| m != played).filter(mates).collect();
-                seen[usize::from(mates(&played))] += 1;
-                seen[2] += usize::from(mate == 4);
-                if mates(&played) {
-                    Finding::Quickest { mate, rivals: others }
-                } else {
-                    Finding::NotQuickest { mate, better: others }
-                }
+        let shortest = (1..=limit).find(|&depth| mates_within(&root, depth));
+        let found = audit(&solver, &root, Interval::UNKNOWN, Some(limit), &[played], &Unlimited);
+        let (mate, is_quickest, other) = match found.plies[0].finding {
+            Finding::Quickest { mate, rival } => (mate, true, rival),
+            Finding::NotQuickest { mate, better } => (mate, false, Some(better)),
+            ref finding => {
+                assert_eq!((finding, shortest), (&Finding::NoMate { within: limit }, None));
+                continue;
             }
         };
-        let found = audit(&solver, &root, Interval::UNKNOWN, Some(limit), &[played], &Unlimited);
-        assert_eq!(found.plies[0].finding, expected, "{position:?}");
+        let mates = |m: &Move| mates_within(&root.child(*m), mate - 1);
+        assert_eq!((Some(mate), is_quickest), (shortest, mates(&played)), "{position:?}");
+        let others: Vec<_> = moves.iter().copied().filter(|&m| m != played).filter(mates).collect();
+        assert!(other.map_or(others.is_empty(), |m| others.contains(&m)), "{position:?}");
+        seen[usize::from(is_quickest)] += 1;
+        seen[2] += usize::from(mate == 4);
     }
     assert!(seen.iter().all(|&count| count >= 3), "{seen:?}");
 }

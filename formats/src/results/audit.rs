@@ -18,17 +18,15 @@ pub fn faults(game: &Game, audit: &Audit) -> Vec<String> {
     let mut faults = Vec::new();
     for ply in &audit.plies {
         let played = numbered_line(&game, &[ply.played]);
-        let list = |moves: &[Move]| {
-            moves.iter().map(|&m| game.position().san(m)).collect::<Vec<_>>().join(", ")
-        };
+        let san = |m: &Move| game.position().san(*m);
         faults.extend(match &ply.finding {
             finding if finding.soundness() == Soundness::Sound => None,
-            Finding::Quickest { mate, rivals } => Some(format!(
+            Finding::Quickest { mate, rival: Some(rival) } => Some(format!(
                 "cooked: {played} is not the only mate in {mate}: also {}",
-                list(rivals)
+                san(rival)
             )),
             Finding::NotQuickest { mate, better } => {
-                Some(format!("wrong: {played} misses the mate in {mate} by {}", list(better)))
+                Some(format!("wrong: {played} misses the mate in {mate} by {}", san(better)))
             }
             Finding::NoMate { within } => {
                 Some(format!("wrong: {played} forces no mate in {within}"))
@@ -58,26 +56,26 @@ pub struct JsonPly {
     only: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mate: Option<Distance>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    others: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    other: Option<String>,
 }
 
 pub fn plies(mut position: Position, audit: &Audit) -> Vec<JsonPly> {
     let mut plies = Vec::with_capacity(audit.plies.len() + 1);
     for ply in &audit.plies {
-        let (quickest, mate, others) = match &ply.finding {
-            Finding::Quickest { mate, rivals } => (Some(true), Some(*mate), rivals.as_slice()),
-            Finding::NotQuickest { mate, better } => (Some(false), Some(*mate), better.as_slice()),
-            Finding::NoMate { .. } => (Some(false), None, &[][..]),
-            Finding::Defence | Finding::Open => (None, None, &[][..]),
+        let (quickest, mate, other) = match &ply.finding {
+            Finding::Quickest { mate, rival } => (Some(true), Some(*mate), *rival),
+            Finding::NotQuickest { mate, better } => (Some(false), Some(*mate), Some(*better)),
+            Finding::NoMate { .. } => (Some(false), None, None),
+            Finding::Defence | Finding::Open => (None, None, None),
         };
         plies.push(JsonPly {
             r#move: position.uci(ply.played),
             legal: true,
             quickest,
-            only: quickest.map(|quickest| quickest && others.is_empty()),
+            only: quickest.map(|quickest| quickest && other.is_none()),
             mate,
-            others: position.uci_line(others),
+            other: other.map(|m| position.uci(m)),
         });
         position = position.play(ply.played);
     }

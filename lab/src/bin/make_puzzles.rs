@@ -23,10 +23,13 @@ struct Args {
     count: usize,
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Leave out the solutions, so that there is nothing to audit
+    #[arg(long)]
+    unsolved: bool,
 }
 
 fn main() -> Result<()> {
-    let Args { count, seed } = Args::parse();
+    let Args { count, seed, unsolved } = Args::parse();
     let (mut rng, solver) = (fastrand::Rng::with_seed(seed), Solver::new(16, 1)?);
     let mut out = BufWriter::new(io::stdout());
     writeln!(out, "PuzzleId,FEN,Moves,Rating,Themes")?;
@@ -47,8 +50,10 @@ fn main() -> Result<()> {
             };
             let rows = &mut stock[usize::from(mate) - 1];
             if rows.len() < share && seen.insert(position.key()) {
-                let (first, line) =
-                    (position.uci(blunder), position.uci_line(&answer.pv).join(" "));
+                let (first, line) = (
+                    position.uci(blunder),
+                    position.uci_line(if unsolved { &[] } else { &answer.pv }).join(" "),
+                );
                 let rating = rng.u32(600..2400);
                 rows.push(format!("{},{first} {line},{rating},mate mateIn{mate}", game.fen()));
             }
