@@ -10,9 +10,14 @@ use clap::{
 use deepmate_board::{Board, Rules};
 use deepmate_formats::{input::PgnMoves, results::Format};
 use deepmate_model::{Distance, Goal, MAX_MATE};
-use deepmate_search::{MAX_HASH_MB, MAX_THREADS};
+use deepmate_search::{MAX_HASH_MB, MAX_THREADS, Solver};
 
 use crate::{BadInput, remote, solution};
+
+/// What a search thread may touch of its stack and heap.
+const THREAD_KB: usize = 512;
+/// The memory of threads beyond this many comes out of `--hash`, and may take half of it.
+const FREE_THREADS: usize = 32;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -61,7 +66,7 @@ pub struct Args {
     threads: Option<usize>,
     /// Memory for the tables, which all threads share
     #[arg(long, value_name = "MB", default_value_t = 256, value_parser = up_to::<usize>(MAX_HASH_MB))]
-    pub hash: usize,
+    hash: usize,
 
     /// Audit this solution: is each move legal, the quickest and the only one?
     #[arg(long, value_name = "MOVES", help_heading = "Puzzles")]
@@ -151,7 +156,13 @@ impl Args {
 
     pub fn threads(&self) -> usize {
         let cores = || thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-        self.threads.unwrap_or_else(cores)
+        self.threads.unwrap_or_else(cores).min(FREE_THREADS + self.hash / 2 * 1024 / THREAD_KB)
+    }
+
+    /// A solver for this many callers at once, which share the threads out.
+    pub fn solver(&self, callers: usize) -> Result<Solver> {
+        let for_threads = self.threads().saturating_sub(FREE_THREADS) * THREAD_KB / 1024;
+        Ok(Solver::new(self.hash - for_threads, self.threads() / callers)?)
     }
 
     pub fn pgn_moves(&self) -> Option<PgnMoves> {

@@ -22,10 +22,6 @@ use super::{
 
 /// Lanes pause when this much waits behind a slow position.
 const MOST_WAITING_BYTES: usize = 8 << 20;
-/// What a lane may touch of its stack and heap.
-const LANE_KB: usize = 512;
-/// The memory of lanes beyond this many comes out of `--hash`.
-const FREE_LANES: usize = 32;
 const TICK: Duration = Duration::from_millis(50);
 
 struct Batch {
@@ -50,15 +46,9 @@ struct Order {
 }
 
 pub fn solve(settings: Arc<Settings>, source: Source, output: Output) -> Result<ExitCode> {
-    let (threads, hash) = (settings.args.threads(), settings.args.hash);
-    let lanes = threads
-        .min(FREE_LANES + hash / 2 * 1024 / LANE_KB)
-        .min(source.few.unwrap_or(threads))
-        .max(1);
-    let table = hash - lanes.saturating_sub(FREE_LANES) * LANE_KB / 1024;
-    let threads_each = if source.few.is_some() { threads / lanes } else { 1 };
+    let lanes = source.few.unwrap_or(usize::MAX).clamp(1, settings.args.threads());
     let batch = Arc::new(Batch {
-        solver: Solver::new(table, threads_each)?,
+        solver: settings.args.solver(lanes)?,
         settings,
         source: Mutex::new(source),
         order: Mutex::new(Order {

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use deepmate_board::{Move, Rules};
 use deepmate_formats::{
-    facts::headline,
+    facts::{headline, side_name},
     input::Record,
     results::{self, Format, Layout, Remarks},
     stated::{Check, Stated},
 };
 use deepmate_model::{Answer, Interval, Problem, Verdict, audit::Audit};
-use deepmate_search::{Solver, audit::audit};
+use deepmate_search::{Control, Solver, audit::audit};
 
 use super::{
     Args, claims,
@@ -103,7 +103,8 @@ impl Case {
     /// For an answer from a cluster. The checks that go with it run here, in the time that is left.
     pub fn adopt(self, solved: Solved, solver: &Solver, settings: &Settings) -> Done {
         let watch = Watch::new(settings.time.map(|time| time.saturating_sub(solved.elapsed)));
-        deepmate_search::Control::should_stop(&watch, 0);
+        // If no time is left, the cluster was stopped, and the watch must know.
+        watch.should_stop(0);
         self.finish(solved, solver, &watch, settings)
     }
 
@@ -118,6 +119,12 @@ impl Case {
         let mut remarks =
             Remarks { warnings: std::mem::take(&mut self.warnings), ..Remarks::default() };
         remarks.warnings.extend(warning);
+        if answer.verdict == Verdict::NoMate && watch.has_stopped() {
+            let mover = side_name(self.problem.mover());
+            remarks
+                .notes
+                .push(format!("the search stopped before it knew whether {mover} is mated"));
+        }
         if let Some(stated) = self.stated {
             let check =
                 stated.check(&answer, (!watch.has_stopped()).then(|| self.problem.horizon()));

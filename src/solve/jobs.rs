@@ -60,7 +60,7 @@ pub fn solve(
     mut source: Source,
     output: Output,
 ) -> Result<ExitCode> {
-    let solver = Solver::new(settings.args.hash, settings.args.threads())?;
+    let solver = settings.args.solver(1)?;
     let work = || {
         let output = RefCell::new(output);
         loop {

@@ -59,7 +59,7 @@ fn watched(
     settings: &Settings,
     progress: &mut Progress,
 ) -> Result<Done> {
-    let solver = Solver::new(settings.args.hash, settings.args.threads())?;
+    let solver = settings.args.solver(1)?;
     let (problem, watch) = (case.problem.clone(), Watch::new(settings.time).observed());
     let (sender, receiver) = mpsc::channel();
     thread::scope(|scope| {
