@@ -78,9 +78,9 @@ pub fn verdict(problem: &Problem, answer: &Answer) -> String {
 
 /// A line for each ply of the mate, such as `White  b7b8  mate in 4`. The move itself is counted.
 pub fn play_out(problem: &Problem, answer: &Answer) -> Vec<String> {
-    let bound = if answer.is_shortest() { "" } else { "at most " };
     let describe = |(index, m): (usize, String)| {
         let (side, left) = (side_name(problem.mover() ^ (index % 2 == 1)), answer.pv.len() - index);
+        let bound = if answer.is_shortest() || left <= 2 { "" } else { "at most " };
         let fate = if left % 2 == 1 { "mate" } else { "mated" };
         format!("{side}  {m:5} {fate} in {bound}{}", left.div_ceil(2))
     };

@@ -21,18 +21,19 @@ pub fn encode(row: &Row) -> String {
     let sign = if facts.verdict == "mated" { "-" } else { "" };
     put("dm", facts.mate.map(|mate| format!("{sign}{mate}")));
     put("pv", Some(facts.san.join(" ")));
-    put("verdict", Some(facts.verdict.into()));
+    // Other readers take a word without quotes for a move.
+    put("verdict", Some(quoted(facts.verdict)));
     if let Some((game, ..)) = row.solved {
         put("at_least", facts.at_least.map(|least| least.to_string()));
-        put("shortest", Some(facts.shortest.to_string()));
-        put("keys", Some(facts.keys.join(" ")));
+        put("shortest", Some(quoted(&facts.shortest.to_string())));
+        put("keys", (!facts.keys.is_empty()).then(|| quoted(&facts.keys.join(" "))));
         put("hmvc", Some(game.position().counter().to_string()));
         put("fmvn", Some(game.move_number().to_string()));
         put("acn", Some(facts.nodes.to_string()));
         put("seconds", Some(facts.seconds.to_string()));
     }
-    put("stated", row.stated_check().map(String::from));
-    put("audit", row.soundness().map(String::from));
+    put("stated", row.stated_check().map(quoted));
+    put("audit", row.soundness().map(quoted));
     put("notes", row.notes().as_deref().map(quoted));
     put(
         "error",

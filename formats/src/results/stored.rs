@@ -72,7 +72,7 @@ impl Layout {
         let opening = match (self.format, epd) {
             (Format::Json, Some(epd)) => format!("{{\"fen\":\"{epd}"),
             (Format::Json, None) => "{\"fen\":null".into(),
-            (Format::Epd, epd) => epd.unwrap_or("# verdict error").into(),
+            (Format::Epd, epd) => epd.unwrap_or("# verdict ").into(),
             (Format::Pgn, _) => "[Event \"".into(),
             (Format::Csv, _) => String::new(),
         };
