@@ -69,10 +69,10 @@ pub struct Args {
     hash: usize,
 
     /// Audit this solution: is each move legal, the quickest and the only one?
-    #[arg(long, value_name = "MOVES", help_heading = "Puzzles")]
+    #[arg(long, value_name = "MOVES", conflicts_with = "detach", help_heading = "Puzzles")]
     pub solution: Option<String>,
     /// Exit with status 3 if a puzzle is wrong or cooked, or a stated mate is wrong
-    #[arg(long, help_heading = "Puzzles")]
+    #[arg(long, conflicts_with = "detach", help_heading = "Puzzles")]
     pub strict: bool,
     /// What the moves of a PGN game are [default: a solution if they mate from a set-up position]
     #[arg(long, value_name = "ROLE", help_heading = "Puzzles")]

@@ -144,6 +144,11 @@ pub fn detach(cluster: &Cluster, settings: &Settings, mut source: Source) -> Res
                 job.to_string()
             };
             writeln!(io::stdout(), "{line}")?;
+            if settings.args.extras.wants_proof() {
+                tell(format_args!(
+                    "The cluster keeps the proof for `deepmate jobs result {job} --proof FILE`."
+                ));
+            }
         }
         if part.is_last {
             return part.unreadable.map_or(Ok(ExitCode::from(status)), Err);

@@ -1,0 +1,49 @@
+//! A file gives the same results through a cluster as on this machine.
+
+mod solve_support;
+
+use std::{
+    io::{BufRead, BufReader},
+    process::Child,
+};
+
+use solve_support::*;
+
+struct Killed(Child);
+
+impl Drop for Killed {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[test]
+fn errors_audits_and_order_survive_the_trip() {
+    let state = tempfile::tempdir().unwrap();
+    let state = state.path().to_str().unwrap();
+    let mut coordinator =
+        Killed(deepmate(&["coordinator", "--listen", "127.0.0.1:0", "--state", state]));
+    let mut log = BufReader::new(coordinator.0.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let url = log
+        .find_map(|line| {
+            Some(line.split_once("listening on ")?.1.split_whitespace().next()?.to_string())
+        })
+        .unwrap();
+    let _worker =
+        Killed(deepmate(&["worker", "--coordinator", &url, "--threads", "1", "--hash", "16"]));
+
+    for file in ["problems.epd", "puzzles.csv.zst", "games.pgn", "problems.inp"] {
+        let local = solve(&[file, "--json", "--strict"]);
+        let remote = solve(&[file, "--json", "--strict", "--cluster", &url]);
+        assert_eq!(remote.status, local.status, "{file}: {}", remote.stderr);
+        for field in ["line", "id", "fen", "verdict", "mate", "stated", "audit", "error"] {
+            assert_eq!(remote.column(field), local.column(field), "{file}: {field}");
+        }
+    }
+    let job = solve(&[MORPHY, "--cluster", &url, "--detach"]).stdout;
+    let jobs = |action, more: &[&str]| {
+        Run::of(deepmate(&[&["jobs", action, job.trim(), "--cluster", &url], more].concat()))
+    };
+    jobs("watch", &[]);
+    assert_eq!(jobs("result", &["--json"]).object()["mate"], 2);
+}
