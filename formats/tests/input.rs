@@ -113,6 +113,7 @@ fn a_damaged_archive_is_an_error_not_a_shorter_file() {
         let found = read(&packed[..packed.len() - 10]);
         assert!(found.last().unwrap().starts_with("cannot read line"), "{found:?}");
     }
+    assert!(read(&zstd(SAMPLES[0].as_bytes())[..40])[0].ends_with("it is cut short"));
 }
 
 #[test]

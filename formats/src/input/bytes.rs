@@ -68,7 +68,14 @@ impl Read for Zstd {
         while self.frame.can_collect() == 0 {
             if !self.frame.is_finished() {
                 let one_block = BlockDecodingStrategy::UptoBlocks(1);
-                self.frame.decode_blocks(&mut self.source, one_block).map_err(damaged)?;
+                if let Err(cause) = self.frame.decode_blocks(&mut self.source, one_block) {
+                    let is_at_end = self.source.fill_buf()?.is_empty();
+                    return Err(if is_at_end {
+                        damaged("it is cut short")
+                    } else {
+                        damaged(cause)
+                    });
+                }
                 continue;
             }
             let stored = self.frame.get_checksum_from_data();
