@@ -27,7 +27,7 @@ Engines = dict[chess.Color, chess.engine.SimpleEngine]
 
 
 def play(
-    board: chess.Board, engines: Engines, base: float, increment: float
+    board: chess.Board, engines: Engines, ours: chess.Color, base: float, increment: float
 ) -> tuple[chess.Color | None, str]:
     """Play the game out on the board; return the winner and how it ended."""
     clocks = dict.fromkeys(chess.COLORS, base)
@@ -52,9 +52,10 @@ def play(
         clocks[board.turn] -= time.monotonic() - started
         if move is None or not board.is_legal(move):
             return not board.turn, "illegal move"
-        if clocks[board.turn] < 0:
-            return not board.turn, "time"
-        clocks[board.turn] += increment
+        if clocks[board.turn] < 0 and board.turn == ours:
+            return not ours, "time"
+        # Stockfish plays on when its flag falls: such a win would measure the machine's load.
+        clocks[board.turn] = max(clocks[board.turn], 0) + increment
         board.push(move)
     return outcome.winner, outcome.termination.name.lower()
 
@@ -85,7 +86,7 @@ def main() -> int:
                 board.push_san(san)
             side = number % 2 == 0
             engines = {side: ours, not side: theirs}
-            winner, how = play(board, engines, args.base, args.increment)
+            winner, how = play(board, engines, side, args.base, args.increment)
             result = "draw" if winner is None else "win" if winner == side else "loss"
             results[result, how] += 1
             print(f"game {number + 1}: {result} by {how} at move {board.fullmove_number}", flush=True)
@@ -104,7 +105,7 @@ def main() -> int:
     share = (wins + draws / 2) / args.games
     print(f"deepmate: +{wins} ={draws} -{losses}, {share:.1%}")
     for fault in FAULTS:
-        print(f"{fault}: deepmate {results['loss', fault]}, Stockfish {results['win', fault]}")
+        print(f"losses by {fault}: {results['loss', fault]}")
     return int(share <= 0.5 or any(results["loss", fault] for fault in FAULTS))
 
 

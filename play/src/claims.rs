@@ -31,8 +31,8 @@ pub struct Claim {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
     #[error(
-        "the position occurs {} and not three times, and the count of half-moves without a \
-         capture or a pawn move is {counter} and not {FIFTY_MOVES}",
+        "the position occurs {} and not three times, and the fifty-move counter is {counter} \
+         and not {FIFTY_MOVES}",
         if *occurrences == 1 { "once" } else { "twice" }
     )]
     TooEarly { occurrences: usize, counter: u8 },

@@ -21,6 +21,7 @@ pub struct Engine {
     /// The solver of [`Approach::Play`].
     lookout: Solver,
     searcher: Searcher,
+    is_untouched: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +41,17 @@ impl Engine {
             solver: Solver::new(solver_mb, threads)?,
             lookout: Solver::new(LOOKOUT_MB, threads)?,
             searcher: Searcher::new(Weights::learned(), playing_mb, threads),
+            is_untouched: true,
         })
+    }
+
+    /// Has the system hand over the pages of a new solver now. In a search, their first touch
+    /// can delay a stop by tenths of a second.
+    pub fn warm_up(&mut self) {
+        // Learning, even of nothing, takes the full tables into use, and so they are cleared.
+        if std::mem::take(&mut self.is_untouched) && self.solver.learn(&[]).is_ok() {
+            self.solver.clear();
+        }
     }
 
     /// Forgets everything.
@@ -62,6 +73,7 @@ impl Engine {
             let line = Line { score, moves: Vec::new() };
             return Decision { line, claim: None, no_mate_within: deepmate_model::NEVER };
         }
+        self.is_untouched &= request.approach == Approach::Play;
         let solver = if request.approach == Approach::Play { &self.lookout } else { &self.solver };
         let thought = Thought::new(request, watcher, solver, &moves);
         let mut line = thought.run(&mut self.searcher);

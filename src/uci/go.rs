@@ -89,8 +89,8 @@ pub fn search(
 /// Says what the exhaustive search has shown, for which UCI has no field.
 fn sum_up(decision: &Decision) {
     match (decision.line.score, decision.no_mate_within) {
-        (Score::Mated(_), _) | (_, 0) => {}
         (Score::Mate(moves), ruled_out) if ruled_out == moves - 1 => remark("proven shortest"),
+        (Score::Mated(_), _) | (_, 0) => {}
         (_, NEVER) => remark("no mate at all"),
         (_, ruled_out) => remark(format_args!("no mate in {ruled_out}")),
     }

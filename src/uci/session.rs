@@ -31,7 +31,10 @@ impl Session {
                 env!("CARGO_PKG_VERSION"),
                 Options::announcement()
             )),
-            Order::IsReady => say("readyok"),
+            Order::IsReady => {
+                self.engine.warm_up();
+                say("readyok");
+            }
             Order::NewGame => self.engine.clear(),
             Order::SetOption { name, value } => {
                 if let Err(error) = self.set_option(&name, &value) {

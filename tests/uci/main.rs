@@ -28,6 +28,7 @@ fn go_mate_ends_with_a_mate_a_disproof_or_a_loss() {
     assert_eq!((found.scores(), found.best.as_str()), (vec!["mate 2"], "a1a6"));
     let disproved = uci.go(MORPHY, "mate 1");
     assert!(disproved.text.contains("no mate in 1") && !disproved.text.contains("score mate"));
+    assert!(uci.go("k7/8/1K6/8/8/8/8/7R w - -", "mate 1").text.contains("proven shortest"));
     assert_eq!(uci.go(LOST, "mate 5").scores(), ["mate -1"]);
     assert_eq!(uci.go("KrN/Pnn/PPk w - - 0 1", "mate 16").scores(), ["mate 16"]);
 }
