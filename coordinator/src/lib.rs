@@ -5,6 +5,7 @@
 
 mod check;
 mod connections;
+mod dashboard;
 mod engine;
 mod guard;
 mod handle;

@@ -119,6 +119,7 @@ async fn router(config: &Config, handle: Handle) -> Result<Router> {
     let http = Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/metrics", get(metrics))
+        .merge(crate::dashboard::routes())
         .with_state(handle);
     let guard = Guard {
         token: config.token.as_deref().map(Into::into),

@@ -1,0 +1,145 @@
+//! Jobs and positions as the page draws them. The page itself knows no chess.
+
+use deepmate_board::{Color, Position};
+use deepmate_formats::facts::{Facts, headline, side_name};
+use deepmate_model::{Answer, Goal, Interval, NEVER, Problem, Verdict};
+use deepmate_proto::pb;
+use deepmate_scheduler::MoveView;
+use serde_json::{Value, json};
+
+use crate::handle::Snapshot;
+
+pub(super) fn overview(list: &pb::ListReply) -> Value {
+    let worker = |worker: &pb::Worker| {
+        let pb::Worker { name, threads, tasks, nodes, draining, .. } = worker;
+        json!({
+            "name": name, "threads": threads, "tasks": tasks, "nodes": nodes, "draining": draining,
+        })
+    };
+    json!({
+        "jobs": list.jobs.iter().rev().map(job).collect::<Value>(),
+        "workers": list.workers.iter().map(worker).collect::<Value>(),
+    })
+}
+
+pub(super) fn job(job: &pb::Job) -> Value {
+    let state = match job {
+        _ if job.finished < job.positions && job.cancelled => "stopping",
+        _ if job.finished < job.positions => "running",
+        pb::Job { failed: 1.., .. } => "failed",
+        pb::Job { cancelled: true, .. } => "cancelled",
+        _ => "done",
+    };
+    json!({
+        "job": job.id, "state": state, "fen": job.fen,
+        "positions": job.positions, "finished": job.finished,
+    })
+}
+
+pub(super) fn diagram(problem: &Problem) -> Value {
+    let position = problem.game.position();
+    let squares = position.rows().flatten().map(|square| position.label(square).to_string());
+    let limit = match problem.limit {
+        None => String::new(),
+        Some(1) => ", within 1 move".into(),
+        Some(limit) => format!(", within {limit} moves"),
+    };
+    json!({
+        "fen": problem.game.fen(),
+        "task": format!("{} to move, {} rules{limit}", side_name(problem.mover()), problem.rules),
+        "limit": problem.limit,
+        "squares": squares.collect::<Value>(),
+        "men": men(position),
+    })
+}
+
+pub(super) fn position(snapshot: &Snapshot) -> Value {
+    let Snapshot { problem, answer, .. } = snapshot;
+    let mut view = diagram(problem);
+    view["job"] = job(&snapshot.job);
+    view["finished"] = snapshot.is_finished.into();
+    view["error"] = json!(snapshot.error);
+    view["trouble"] = json!(snapshot.trouble);
+    if let Some(answer) = answer {
+        view["answer"] = json!(Facts::new(problem, answer, snapshot.elapsed));
+        view["headline"] = headline(problem, answer).into();
+        view["assurance"] = assurance(snapshot, answer).into();
+        view["line"] = line(problem, answer);
+        view["first_moves"] = first_moves(snapshot, answer);
+    }
+    view
+}
+
+/// How far the answer's mate can be trusted.
+fn assurance(snapshot: &Snapshot, answer: &Answer) -> String {
+    let check = match snapshot.check {
+        _ if answer.mate().is_none() => return String::new(),
+        _ if !snapshot.is_finished => return "The best so far; not checked yet.".into(),
+        pb::Check::Passed => "The proof checker has confirmed the mate.",
+        pb::Check::ProofTooLarge => "Not checked: the proof is too large.",
+        _ => "Not checked: no worker sent the proof in time.",
+    };
+    let length =
+        if answer.is_shortest() { "Proven shortest." } else { "A shorter mate may exist." };
+    let is_partial = snapshot.problem.goal == Goal::AllKeys && !answer.all_keys;
+    format!("{length} {check}{}", if is_partial { " There may be more keys." } else { "" })
+}
+
+/// A letter for each square in reading order, with `.` for an empty one.
+fn men(position: &Position) -> String {
+    let letter = |square| position.piece_at(square).map_or('.', |man| man.char());
+    position.rows().flatten().map(letter).collect()
+}
+
+fn line(problem: &Problem, answer: &Answer) -> Value {
+    let mut game = problem.game.clone();
+    let step = |&m| {
+        let before = *game.position();
+        let number = match before.turn() {
+            Color::White => format!("{}. ", game.move_number()),
+            Color::Black if game == problem.game => format!("{}... ", game.move_number()),
+            Color::Black => String::new(),
+        };
+        game.push(m);
+        json!({ "text": number + &before.san(m), "move": before.uci(m), "men": men(game.position()) })
+    };
+    answer.pv.iter().map(step).collect()
+}
+
+/// Every first move while the search runs, and the keys after it.
+fn first_moves(snapshot: &Snapshot, answer: &Answer) -> Value {
+    let mut moves = snapshot.first_moves.clone();
+    if snapshot.is_finished {
+        let keys = answer.keys.iter();
+        moves = keys.map(|k| MoveView { first: k.first, interval: k.interval, tasks: 0 }).collect();
+    }
+    moves.sort_by_key(|view| view.interval.at_most);
+    let position = snapshot.problem.game.position();
+    let describe = |view: &MoveView| {
+        let (state, text) = standing(&snapshot.problem, answer, view.interval);
+        json!({
+            "san": position.san(view.first), "move": position.uci(view.first),
+            "state": state, "text": text, "tasks": view.tasks,
+        })
+    };
+    moves.iter().map(describe).collect()
+}
+
+/// Whether a first move `mates`, is `out` of the running or is still `open`, and its bounds in words.
+fn standing(problem: &Problem, answer: &Answer, interval: Interval) -> (&'static str, String) {
+    let text = match (interval.at_least, interval.at_most) {
+        (0 | 1, NEVER) => "open".into(),
+        _ => interval.to_string(),
+    };
+    let longest_of_interest = match problem.goal {
+        Goal::AllKeys => problem.limit.or(answer.mate()),
+        _ => answer.mate().map(|mate| mate.saturating_sub(1)),
+    };
+    let is_out = interval.at_least > longest_of_interest.unwrap_or(problem.horizon());
+    match (answer.verdict, interval.mate()) {
+        (Verdict::Mated, Some(_)) => ("out", text.replace("mate", "mated")),
+        (Verdict::Mated, None) => ("open", text.replace("no mate", "not mated")),
+        (_, Some(_)) => ("mates", text),
+        (_, None) => (if is_out { "out" } else { "open" }, text),
+    }
+}

@@ -1,0 +1,238 @@
+//! The web page's routes, on a real coordinator.
+
+mod solve_support;
+
+use std::{
+    io::{BufRead, BufReader, Read, Write},
+    net::TcpStream,
+    process::Child,
+};
+
+use serde_json::{Value, json};
+use solve_support::{MORPHY, START, assert_has, deepmate, solve_stdin, wait_until};
+use tempfile::TempDir;
+
+const TOKEN: &str = "Authorization: Bearer sesame\r\n";
+const JSON: &str = "Content-Type: application/json\r\n";
+
+struct Site {
+    address: String,
+    processes: Vec<Child>,
+    directory: TempDir,
+}
+
+struct Reply {
+    status: u16,
+    head: String,
+    body: String,
+}
+
+impl Site {
+    fn start() -> Site {
+        let directory = TempDir::new().unwrap();
+        let mut site = Site { address: String::new(), processes: Vec::new(), directory };
+        std::fs::write(site.token_file(), "sesame").unwrap();
+        let state = site.directory.path().join("state");
+        site.spawn(&["coordinator", "--listen", "127.0.0.1:0", "--state", state.to_str().unwrap()]);
+        let log = BufReader::new(site.processes[0].stderr.as_mut().unwrap());
+        let address = |line: String| Some(line.split_once("listening on http://")?.1.to_owned());
+        site.address = log.lines().map(Result::unwrap).find_map(address).unwrap();
+        site
+    }
+
+    fn token_file(&self) -> String {
+        self.directory.path().join("token").to_str().unwrap().into()
+    }
+
+    fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    fn spawn(&mut self, args: &[&str]) {
+        self.processes.push(deepmate(&[args, &["--token-file", &self.token_file()]].concat()));
+    }
+
+    fn add_worker(&mut self, name: &str) {
+        let url = self.url();
+        self.spawn(&["worker", "--coordinator", &url, "--threads=1", "--hash=16", "--name", name]);
+    }
+
+    fn send(&self, request: &str, headers: &str, body: &str) -> Reply {
+        let (host, length) = (&self.address, body.len());
+        let mut stream = TcpStream::connect(host).unwrap();
+        let headers = format!("Host: {host}\r\nContent-Length: {length}\r\n{headers}");
+        let message = format!("{request} HTTP/1.1\r\nConnection: close\r\n{headers}\r\n{body}");
+        // A refusal may hang up before the body is read.
+        let _ = stream.write_all(message.as_bytes());
+        let mut text = Vec::new();
+        let _ = stream.read_to_end(&mut text);
+        let text = String::from_utf8(text).unwrap();
+        let (head, body) = text.split_once("\r\n\r\n").unwrap();
+        Reply { status: head[9..12].parse().unwrap(), head: head.into(), body: body.into() }
+    }
+
+    fn ask(&self, method: &str, path: &str, body: &str) -> (u16, Value) {
+        let headers = format!("{TOKEN}{JSON}Origin: {}\r\n", self.url());
+        let reply = self.send(&format!("{method} /dashboard/{path}"), &headers, body);
+        (reply.status, serde_json::from_str(&reply.body).unwrap_or(reply.body.into()))
+    }
+
+    fn get(&self, path: &str) -> Value {
+        self.ask("GET", path, "").1
+    }
+
+    fn post(&self, path: &str, form: Value) -> (u16, Value) {
+        self.ask("POST", path, &form.to_string())
+    }
+
+    fn finished(&self, path: &str) -> Value {
+        wait_until(|| self.get(path)["finished"] == true);
+        self.get(path)
+    }
+
+    fn solve(&self, form: Value) -> Value {
+        let (status, job) = self.post("jobs", form);
+        assert_eq!(status, 200, "{job}");
+        self.finished(&format!("jobs/{}/positions/1", job["job"]))
+    }
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        for process in &mut self.processes {
+            let _ = process.kill();
+            let _ = process.wait();
+        }
+    }
+}
+
+fn column(list: &Value, name: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item[name].clone()).collect()
+}
+
+#[test]
+fn the_page_is_whole_behind_the_token_and_loads_nothing_from_outside() {
+    let site = Site::start();
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/coordinator/src/dashboard");
+    let names = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name());
+    for name in names.map(|name| name.into_string().unwrap()).filter(|n| !n.ends_with(".rs")) {
+        let request = format!("GET /dashboard/{name}").replace("dashboard/page.html", "");
+        assert_eq!(site.send(&request, "", "").status, 401);
+        let Reply { status, head, body } = site.send(&request, TOKEN, "");
+        assert_eq!(status, 200, "{name}");
+        assert_has(&head, "default-src 'none'; script-src 'self';");
+        assert_has(&head, "frame-ancestors 'none'");
+        let body = body.replace("xmlns=\"http://", "");
+        for banned in ["://", "innerHTML", "outerHTML", "insertAdjacentHTML", "document.write"] {
+            assert!(!body.contains(banned), "{name} has {banned}");
+        }
+    }
+    assert_eq!(site.send("GET /dashboard/jobs", "", "").status, 401);
+}
+
+#[test]
+fn strangers_and_other_sites_can_neither_submit_nor_cancel() {
+    let site = Site::start();
+    let form = json!({ "fen": START });
+    site.post("jobs", form.clone());
+    for request in ["POST /dashboard/jobs", "POST /dashboard/jobs/1/cancel"] {
+        for (headers, status) in [
+            (JSON.to_owned(), 401),
+            (format!("{TOKEN}{JSON}Origin: http://other.invalid\r\n"), 403),
+            (format!("{TOKEN}{JSON}Origin: null\r\n"), 403),
+            (format!("{TOKEN}Content-Type: text/plain; application/json\r\n"), 415),
+            (TOKEN.to_owned(), 415),
+        ] {
+            assert_eq!(site.send(request, &headers, &form.to_string()).status, status, "{headers}");
+        }
+    }
+    assert_eq!(site.send("GET /dashboard/jobs/1/cancel", TOKEN, "").status, 405);
+    assert_eq!(column(&site.get("jobs")["jobs"], "state"), json!(["running"]));
+}
+
+#[test]
+fn a_bad_form_is_refused_by_name_and_makes_no_job() {
+    let site = Site::start();
+    for (field, text, cause) in [
+        ("fen", "8/8/8/8/8/8/8/K7 w - -", "Black has no king"),
+        ("fen", "k2/3/K1R w", "choose the 3x3 board"),
+        ("moves", "1. Ra6 Ra1", "half-move 2: Ra1 is not a legal move"),
+        ("board", "9x9", "unknown board"),
+        ("rules", "blitz", "unknown rules"),
+        ("goal", "best", "unknown goal"),
+        ("mate", "0", "1 to 250"),
+        ("mate", "251", "1 to 250"),
+        ("time", "-1", "the time is"),
+        ("time", "1e18", "at most a year"),
+        ("limit", "2", "unknown field"),
+    ] {
+        let mut form = json!({ "fen": MORPHY });
+        form[field] = text.into();
+        let (status, reply) = site.post("jobs", form);
+        assert_eq!(status, 400, "{reply}");
+        assert_has(reply["error"].as_str().unwrap(), cause);
+    }
+    assert_eq!(site.post("jobs", json!({ "fen": " ".repeat(64 << 10) })).0, 413);
+    let (_, preview) = site.post("preview", json!({ "fen": "k7/8/8/8/8/8/8/K6R w K -" }));
+    assert_has(preview["warnings"][0].as_str().unwrap(), "dropped the castling right K");
+    assert_eq!(site.get("jobs")["jobs"], json!([]));
+    for job in ["1", "18446744073709551615"] {
+        assert_eq!(site.ask("GET", &format!("jobs/{job}/positions/1"), "").0, 404);
+        assert_eq!(site.post(&format!("jobs/{job}/cancel"), json!({})).0, 404);
+    }
+}
+
+#[test]
+fn each_field_of_the_form_reaches_the_search() {
+    let mut site = Site::start();
+    site.add_worker("one");
+    let morphy = site.solve(json!({ "fen": MORPHY }));
+    assert_eq!(morphy["headline"], "White mates in 2");
+    assert_eq!(morphy["assurance"], "Proven shortest. The proof checker has confirmed the mate.");
+    assert_eq!(column(&morphy["first_moves"], "san"), json!(["Ra6"]));
+    assert_eq!(morphy["line"][0]["men"], format!("kbK.....pp......RP{}", ".".repeat(46)));
+
+    let played =
+        site.solve(json!({ "fen": MORPHY, "moves": "1.Ra6 bxa6 2. Kd8 Bc7+", "mate": "1" }));
+    assert_eq!(played["task"], "White to move, game rules, within 1 move");
+    let lost = site.solve(json!({ "fen": "k7/8/1K6/8/8/8/8/7R b - - 0 7" }));
+    assert_eq!(column(&lost["line"], "text"), json!(["7... Kb8", "8. Rh8#"]));
+
+    let late = MORPHY.replace(" 0 1", " 99 80");
+    for (rules, verdict) in [("problem", "mate"), ("game", "no-mate")] {
+        let view = site.solve(json!({ "fen": late, "rules": rules, "mate": "2" }));
+        assert_eq!(view["answer"]["verdict"], verdict);
+    }
+    let cooked = json!({ "fen": "7k/6pp/8/8/8/8/8/RR2K3 w - -", "goal": "all-keys", "mate": "1" });
+    assert_eq!(column(&site.solve(cooked)["first_moves"], "state"), json!(["mates", "mates"]));
+    let mini = site.solve(json!({ "fen": "k1K/3/1R1 w - -", "board": "3x3" }));
+    assert_eq!((&mini["squares"][0], &mini["men"]), (&"a3".into(), &"k.K....R.".into()));
+    assert_eq!(mini["line"][0], json!({ "text": "1. Ra1#", "move": "b1a1", "men": "k.K...R.." }));
+    assert_eq!(site.solve(json!({ "fen": START, "time": "50ms" }))["answer"]["verdict"], "unknown");
+}
+
+#[test]
+fn a_running_job_shows_its_first_moves_and_workers_and_can_be_cancelled() {
+    let mut site = Site::start();
+    site.add_worker("<b>one</b>");
+    site.post("jobs", json!({ "fen": START }));
+    let path = "jobs/1/positions/1";
+    wait_until(|| site.get(path)["first_moves"].as_array().is_some_and(|moves| moves.len() == 20));
+    assert_eq!(column(&site.get("jobs")["workers"], "name"), json!(["<b>one</b>"]));
+    assert_eq!(site.post("jobs/1/cancel", json!({})).0, 200);
+    let view = site.finished(path);
+    assert_eq!(view["job"]["state"], "cancelled");
+    assert_eq!(view["answer"]["verdict"], "unknown");
+}
+
+#[test]
+fn the_positions_of_a_file_are_counted_from_one() {
+    let site = Site::start();
+    let flags = ["--detach", "--cluster", &site.url(), "--token-file", &site.token_file()];
+    assert_eq!(solve_stdin(format!("{MORPHY}\n{START}\n"), &flags).status, 0);
+    assert_eq!(site.get("jobs/1/positions/2")["fen"], START);
+    for number in [0, 3] {
+        let error = format!("there is no position {number} in job 1");
+        assert_eq!(site.get(&format!("jobs/1/positions/{number}"))["error"], error);
+    }
+}
