@@ -1,0 +1,31 @@
+x-common: &common
+  image: ${DEEPMATE_IMAGE:-deepmate}
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  coordinator:
+    <<: *common
+    command: [coordinator]
+    environment:
+      DEEPMATE_TOKEN: ${DEEPMATE_TOKEN:?set it to a secret of your own}
+    ports: ["${DEEPMATE_PUBLISH:-127.0.0.1:7878}:7878"]
+    volumes: ["state:/state"]
+    healthcheck:
+      test: [CMD, /deepmate, jobs, list]
+      interval: 10s
+
+  worker:
+    <<: *common
+    command: [worker, --coordinator, "http://coordinator:7878"]
+    environment:
+      DEEPMATE_TOKEN: ${DEEPMATE_TOKEN}
+      DEEPMATE_THREADS: ${DEEPMATE_THREADS:-1}
+      DEEPMATE_HASH: ${DEEPMATE_HASH:-256}
+    depends_on: [coordinator]
+    stop_grace_period: 30s
+
+volumes:
+  state:
