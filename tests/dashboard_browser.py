@@ -19,12 +19,12 @@ from playwright.sync_api import expect, sync_playwright
 ROOK_ENDING = "8/8/2k5/8/8/4K3/8/7R w - - 0 1"
 MORPHY = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1"
 MARKUP = "<img src=x onerror=alert(1)>"
+ENVIRONMENT = os.environ | {"DEEPMATE_TOKEN": "sesame"}
 binary, folder = sys.argv[1:]
 
 
 def start(cleanup, *args):
-    env = os.environ | {"DEEPMATE_TOKEN": "sesame"}
-    process = subprocess.Popen([binary, *args], env=env, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen([binary, *args], env=ENVIRONMENT, stderr=subprocess.PIPE, text=True)
     cleanup.callback(process.wait)
     cleanup.callback(process.kill)
     return process
@@ -84,6 +84,16 @@ def try_a_phone(page):
     shoot(page, "phone")
 
 
+def turn_the_pages(page, url):
+    text = f"{MORPHY}\nk7/8/1K6/8/8/8/8/7R b - - 0 1\n"
+    command = [binary, "solve", "-", "--detach", f"--cluster={url}"]
+    job = subprocess.check_output(command, input=text, env=ENVIRONMENT, text=True).strip()
+    page.locator(f"#jobs a[href='#{job}']").click()
+    page.locator("#number").fill("2")
+    page.keyboard.press("Enter")
+    expect(page.locator("#headline")).to_have_text("Black is mated in 1")
+
+
 def try_another_site(page, url):
     """The browser knows the token by now, and lends it to a page from another port."""
 
@@ -122,6 +132,7 @@ with ExitStack() as cleanup:
     page.goto(url)
     for trial in [try_the_form, watch_and_cancel, step_through, try_a_phone]:
         trial(page)
+    turn_the_pages(page, url)
     start(cleanup, *worker, f"--name={MARKUP}")
     expect(page.locator("#workers")).to_contain_text(MARKUP)
     try_another_site(page, url)

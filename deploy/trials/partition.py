@@ -118,11 +118,14 @@ def main() -> None:
         cluster = Cluster(args.image, cleanup)
         workers = [cluster.start(f"worker-{n}", "worker", "--threads=1") for n in (1, 2)]
         cluster.wait("the workers", lambda: cluster.log().count(" connected ") >= len(workers))
+        # Slowly at first, so that the job outlasts the cuts on a fast machine too.
+        docker("update", "--cpus=0.2", *workers)
         job = cluster.ask("solve", args.fen, "--cluster=http://127.0.0.1:7878", "--detach").strip()
         for container, workers_lost in [(workers[0], 1), (cluster.coordinator, len(workers))]:
             cluster.let_work()
             cluster.cut_and_heal(container, workers_lost)
         cluster.let_work()
+        docker("update", "--cpus=1", *workers)
         cluster.wait("the answer", lambda: " finished job=" in cluster.log())
         answer = outcome(cluster.ask("jobs", "result", job, "--json"))
         finished, repeated = finished_and_repeated(cluster.log())

@@ -62,6 +62,11 @@ expect 'resumed job=1' "deepmate-$job.state/coordinator.log"
 expect '^2$' <(grep -c ' connected ' "deepmate-$job.state/coordinator.log")
 expect '^mate unknown $' <(grep -oP '"verdict":"\K\w+' "deepmate-$job.out" | tr '\n' ' ')
 
+echo 'The same store in a new job:'
+job=$(DEEPMATE_STATE=deepmate-$job.state sbatch --parsable "$script")
+wait_for is_in_state "$job" COMPLETED
+expect '"mate":2' "deepmate-$job.out"
+
 echo 'A bad position:'
 job=$(sbatch --parsable "$script" '8/8/8/8/8/8/8/K7 w - -')
 wait_for is_in_state "$job" FAILED

@@ -127,6 +127,12 @@ fn first_moves(snapshot: &Snapshot, answer: &Answer) -> Value {
 
 /// Whether a first move `mates`, is `out` of the running or is still `open`, and its bounds in words.
 fn standing(problem: &Problem, answer: &Answer, interval: Interval) -> (&'static str, String) {
+    // The root may know more than its moves: none mates sooner than it, or holds out longer.
+    let implied = match answer.verdict {
+        Verdict::Mated => Interval::mate_within(answer.interval.at_most),
+        _ => Interval { at_most: NEVER, ..answer.interval },
+    };
+    let interval = interval.merge(implied).unwrap_or(interval);
     let text = match (interval.at_least, interval.at_most) {
         (0 | 1, NEVER) => "open".into(),
         _ => interval.to_string(),
@@ -137,9 +143,36 @@ fn standing(problem: &Problem, answer: &Answer, interval: Interval) -> (&'static
     };
     let is_out = interval.at_least > longest_of_interest.unwrap_or(problem.horizon());
     match (answer.verdict, interval.mate()) {
-        (Verdict::Mated, Some(_)) => ("out", text.replace("mate", "mated")),
-        (Verdict::Mated, None) => ("open", text.replace("no mate", "not mated")),
+        (Verdict::Mated, _) => {
+            let may_last_longer = interval.at_most > answer.interval.at_least;
+            (if may_last_longer { "open" } else { "out" }, text.replace("mate", "mated"))
+        }
         (_, Some(_)) => ("mates", text),
         (_, None) => (if is_out { "out" } else { "open" }, text),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::Rules;
+
+    use super::*;
+
+    #[test]
+    fn a_first_move_stands_against_the_best_answer() {
+        let problem = Problem::new(Position::initial(), Rules::Problem);
+        let best = Interval { at_least: 5, at_most: 9 };
+        let mate = Answer::new(&problem, best, Interval::UNKNOWN, Vec::new());
+        let mated = Answer::new(&problem, Interval::UNKNOWN, best, Vec::new());
+        for (answer, interval, state, text) in [
+            (&mate, Interval::no_mate_within(2), "open", "no mate in 4"),
+            (&mate, Interval::no_mate_within(7), "open", "no mate in 7"),
+            (&mate, Interval::no_mate_within(8), "out", "no mate in 8"),
+            (&mate, Interval::mate_within(9), "mates", "mate in 5 to 9"),
+            (&mated, Interval::UNKNOWN, "open", "mated in at most 9"),
+            (&mated, Interval::mate_within(5), "out", "mated in at most 5"),
+        ] {
+            assert_eq!(standing(&problem, answer, interval), (state, text.into()));
+        }
     }
 }
