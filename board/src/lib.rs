@@ -31,7 +31,7 @@ pub use game::{Ending, Game};
 pub use geometry::{Board, Geometry, WithGeometry};
 pub use key::Key;
 pub use movegen::Sink;
-pub use moves::{Move, MoveKind, MoveList};
+pub use moves::{MOST_MOVES, Move, MoveKind, MoveList};
 pub use notation::MoveError;
 pub use position::Position;
 pub use shakmaty::{Bitboard, Color, File, Piece, Rank, Role, Square, attacks};

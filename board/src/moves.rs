@@ -7,7 +7,9 @@ use shakmaty::{Role, Square};
 
 /// Room for the moves of any placement: `n` men have at most `27 n` moves, and the other squares
 /// are reached from at most 16 sides each, with 74 more for promotions and castling.
-pub type MoveList = ArrayVec<Move, 704>;
+pub const MOST_MOVES: usize = 704;
+
+pub type MoveList = ArrayVec<Move, MOST_MOVES>;
 
 /// A move. Castling goes from the king's square to the king's destination.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -12,6 +12,8 @@ use crate::{
 };
 
 const FIRST_SLICE: u64 = 10_000;
+/// The prover is near its goal if it needs no more than this many times all work so far.
+const NEAR: f64 = 16.0;
 const FIRST_SIEGE: u64 = 20_000;
 /// Up to this depth, the prover rules a mate out sooner than a fortress does.
 const SIEGE_DEPTH: Distance = 30;
@@ -77,16 +79,12 @@ impl Hunt {
             }
             outcome
         } else {
-            let depth = if target > OPEN_DEPTH {
-                target.min(session.solver.settings.blind_depth as Distance)
-            } else {
-                target
-            };
+            let depth = self.finders_depth(target);
             let outcome = session.search(&self.node, depth, Method::Find, budget / FINDER_WEIGHT);
             self.finding += FINDER_WEIGHT * outcome.nodes;
             self.proof_number = outcome.proof_number;
             if outcome.proof_number == u64::MAX {
-                self.given_up = target;
+                self.given_up = depth;
             }
             outcome
         };
@@ -95,6 +93,17 @@ impl Hunt {
         }
         self.interval = narrowed(self.interval, outcome.interval);
         Ok(())
+    }
+
+    /// With no limit the finder wanders, so it gets one that widens as the work grows.
+    fn finders_depth(&self, target: Distance) -> Distance {
+        let reach = match self.spent() {
+            ..16_000_000 => 40,
+            16_000_000..1_000_000_000 => OPEN_DEPTH,
+            _ => MAX_MATE,
+        };
+        let is_useful = reach > self.given_up && reach / 2 > self.interval.at_least;
+        if target == MAX_MATE && is_useful { reach } else { target }
     }
 
     fn try_fortress(&mut self, session: &mut Session) -> Result<(), Stopped> {
@@ -120,7 +129,7 @@ impl Hunt {
         let depths_left = i32::from(target) + 1 - i32::from(self.interval.at_least);
         let forecast =
             (last * (last / before).clamp(1.2, 12.0).powi(depths_left)).max(self.proving as f64);
-        let is_near = forecast < self.spent() as f64 * f64::from(settings.near);
+        let is_near = forecast < self.spent() as f64 * NEAR;
         (match (is_near, self.interval.mate()) {
             (true, Some(_)) => settings.share_closing,
             (true, None) => settings.share_near,

@@ -6,7 +6,7 @@ use deepmate_model::{Distance, Node};
 use crate::{
     Solver,
     finder::record_key,
-    guide::features::{Activity, View},
+    guide::{activity::Activity, features::View},
     searcher::Knowledge,
 };
 pub use crate::{

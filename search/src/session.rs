@@ -153,7 +153,7 @@ impl WithGeometry for Work<'_> {
             return (Entry { best, ..entry }, proof_number);
         }
         let mut prover = Prover::new(searcher);
-        let found = prover.decide(position, key, self.depth);
+        let found = prover.deepen(position, key, self.depth);
         prover.searcher.report();
         (found.unwrap_or_else(|Stopped| stored()), 1)
     }

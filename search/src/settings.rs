@@ -31,49 +31,42 @@ macro_rules! settings {
 }
 
 settings! {
+    /// The weight in a first cost of the guessed proof size.
     size = 35,
+    /// The weight of the doubt that there is a mate, after an attack.
     doubt = 35,
-    attack_bias = 0,
+    /// The same after a defence, where it also picks the refutation.
+    defence_doubt = 85,
+    /// The weight of an attack's rarity, which stays on all that is below it.
     toll = 4,
+    /// The cost of every attack, which keeps a forced line from being followed for ever.
     step = 8,
+    /// The weight of all defences but the dearest: 100 sums proof numbers, 0 takes their maximum.
     summing = 100,
+    /// How far past the runner-up the attacker stays with a move.
     margin = 56,
-    defender_margin = 200,
-    weariness = 0,
-    defender_weariness = 0,
-    passed_on = 0,
-    patience = 5000,
-    cycle = 1024,
+    /// How far below the runner-up the defender stays with a move.
+    defence_margin = 200,
+    /// The cost of each move lost on a longer route to a position.
     detour = 48,
+    /// From this depth on, all routes to a position share one record.
     shared_depth = 6,
+    /// Up to this depth the finder asks the prover.
     exact_depth = 2,
-    exact_extra = 0,
-    quick_two = 0,
-    longer_mate = 256,
-    crowding = 512,
- replies = 0, size_d = 35, doubt_d = 85, replies_d = 0,
- plan_odds = 1024, plan_size = 384, planned = 256, defence_plan = 300, unplan = 1, longer_defence = 0,
-
-    iid = 0,
-    p_known = 20,
-    p_guided = 99,
-    p_odds = 10,
-    p_size = 0,
-    p_hint = 30,
-    p_reply = 10,
-    p_killer = 10,
-    p_mob = 10,
-    p_flights = 8,
-    p_hangs = 15,
-    p_capture = 6,
-    p_next = 5,
-    p_check = 0,
-    p_promo = 20,
-    two_mode = 12,
-    skip_check = 0,
-    near = 16,
-    share_closing = 90,
-    share_near = 50,
+    /// The weight of moves that worked in look-alike positions.
+    plans = 100,
+    /// The cost of a move that another thread is following.
+    crowding = 256,
+    /// From this depth on, the network helps to order the prover's defences.
+    guided_depth = 5,
+    /// From this depth on, the prover tries first the defence that leaves the attacker least.
+    ordered_depth = 3,
+    /// Whether the prover tries first the defences that worked before.
+    killers = 1,
+    /// The prover's share of the time when it is far from its goal.
     share_far = 10,
-    blind_depth = 250,
+    /// Its share when it is near, and no mate is known.
+    share_near = 50,
+    /// Its share when it is near to proving a known mate shortest.
+    share_closing = 90,
 }

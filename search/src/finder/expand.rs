@@ -1,7 +1,7 @@
 //! The first visit to a position: what is known of each move, and a guess for the rest.
 
 use arrayvec::ArrayVec;
-use deepmate_board::{Geometry, Move, MoveList, Position, hot};
+use deepmate_board::{Geometry, MOST_MOVES, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval};
 
 use super::{
@@ -18,6 +18,17 @@ use crate::{
     searcher::generate,
 };
 
+/// The cost of a sure and tiny proof; as a proof number, about the nodes of an expansion.
+const LEAF: Cost = 4 * BIT;
+/// What it takes off an attack's cost that a mate is known below it, but is too long.
+const LONGER_MATE: Cost = BIT;
+
+/// How surprising a mate would be.
+#[inline(always)]
+fn doubt(guess: Guess) -> Cost {
+    log(1.0 + exp(-guess.odds.max(-60 * BIT)))
+}
+
 pub(super) enum Expansion {
     Mate(Distance, Option<Move>),
     Hopeless,
@@ -30,8 +41,8 @@ struct Candidate(u64);
 
 impl Candidate {
     #[inline(always)]
-    fn new(m: Move, cost: Cost, odds: Cost) -> Candidate {
-        Candidate((cost as u64) << 32 | u64::from(odds as u16) << 16 | u64::from(m.to_bits()))
+    fn new(m: Move, cost: Cost, doubt: Cost) -> Candidate {
+        Candidate((cost as u64) << 32 | u64::from(doubt as u16) << 16 | u64::from(m.to_bits()))
     }
 
     #[inline(always)]
@@ -45,18 +56,18 @@ impl Candidate {
     }
 
     #[inline(always)]
-    fn odds(self) -> Cost {
+    fn doubt(self) -> Cost {
         ((self.0 >> 16) as i16).into()
     }
 }
 
-type Candidates = ArrayVec<Candidate, 704>;
+type Candidates = ArrayVec<Candidate, MOST_MOVES>;
 
 impl<G: Geometry> Finder<'_, G> {
     /// Fills the record, unless there is a mate.
     #[inline(always)]
     pub(super) fn expand(&mut self, place: &Place, record: &mut Record) -> Expansion {
-        *record = Record::new(place.depth as u8);
+        *record = Record::new(place.depth as u8, self.horizon);
         let expansion = if self.attacks(place) {
             self.expand_attacks(place, record)
         } else {
@@ -69,23 +80,8 @@ impl<G: Geometry> Finder<'_, G> {
     }
 
     #[inline(always)]
-    fn initial_cost(&self, guess: Guess, after_attack: bool) -> Cost {
-        let (settings, doubt, replies) =
-            (self.settings, log(1.0 + exp(-guess.odds)), log(guess.replies as f32));
-        let cost = match after_attack {
-            true => {
-                settings.attack_bias
-                    + scaled(guess.size, settings.size)
-                    + scaled(doubt, settings.doubt)
-                    + scaled(replies, settings.replies)
-            }
-            false => {
-                scaled(guess.size, settings.size_d)
-                    + scaled(doubt, settings.doubt_d)
-                    + scaled(4 * BIT - replies, settings.replies_d)
-            }
-        };
-        open(4 * BIT + cost)
+    fn first_cost(&self, guess: Guess, doubt_weight: i32) -> Cost {
+        open(LEAF + scaled(guess.size, self.settings.size) + scaled(doubt(guess), doubt_weight))
     }
 
     #[inline(always)]
@@ -107,24 +103,19 @@ impl<G: Geometry> Finder<'_, G> {
             }
             let mut moves = MoveList::new();
             self.generate_and_prefetch(position, &mut moves);
-            let quick = if settings.quick_two > 0 && place.page == 0 {
-                self.prover.attack_in_two(position)
-            } else {
-                self.prover.attack_in_one(position)
-            };
-            if let Some(mate) = quick.interval.mate() {
-                return Expansion::Mate(mate, quick.best);
+            if let Some(m) = mate_in_one::<G>(position) {
+                return Expansion::Mate(1, Some(m));
             }
             let judge = Judge::new(settings.network, position, true, depth);
             let mut candidates = Candidates::new();
-            let mut all_odds = 0.0;
+            let mut all_chances = 0.0;
             let plan = known.tables.plans.get(position);
             for &m in &moves {
                 let child = self.prover.searcher.play(position, m);
                 let Some(mut guess) = judge.guess::<G>(m, &child) else { continue };
                 if plan == Some(m) {
-                    guess.odds += settings.plan_odds;
-                    guess.size -= settings.plan_size;
+                    guess.odds += scaled(4 * BIT, settings.plans);
+                    guess.size -= scaled(3 * BIT / 2, settings.plans);
                 }
                 if known.is_drawn(&child) {
                     continue;
@@ -133,18 +124,20 @@ impl<G: Geometry> Finder<'_, G> {
                 if interval.at_most <= depth {
                     return Expansion::Mate(interval.at_most + 1, Some(m));
                 }
-                let odds = guess.odds.clamp(-60 * BIT, 60 * BIT);
-                let odds = -log(1.0 + exp(-odds));
-                all_odds += exp(odds);
-                let mut cost = self.initial_cost(guess, true) - scaled(odds, settings.toll);
+                let doubt = doubt(guess);
+                all_chances += exp(-doubt);
+                let mut cost =
+                    self.first_cost(guess, settings.doubt) + scaled(doubt, settings.toll);
                 if interval.mate().is_some() {
-                    cost -= settings.longer_mate;
+                    cost -= LONGER_MATE;
                 }
-                candidates.push(Candidate::new(m, open(cost), odds));
+                candidates.push(Candidate::new(m, open(cost), doubt));
             }
             candidates.sort_unstable();
-            let page = candidates.get(place.page * (EDGES - 1)..).unwrap_or_default();
-            let shift = scaled(log(all_odds), settings.toll);
+            // Pages overlap, because plans may have moved a move since the last one was made.
+            let page = candidates.get(place.page * (EDGES - 3)..).unwrap_or_default();
+            // A toll goes by the move's share of all the moves' chances.
+            let shift = scaled(log(all_chances), settings.toll);
             for (index, candidate) in page.iter().take(EDGES).enumerate() {
                 let cost = open(candidate.cost() + shift);
                 record.push(match index + 1 {
@@ -152,7 +145,7 @@ impl<G: Geometry> Finder<'_, G> {
                     _ => Edge::new(
                         candidate.m(),
                         cost,
-                        (shift - scaled(candidate.odds(), settings.toll)).max(0) + settings.step,
+                        (shift + scaled(candidate.doubt(), settings.toll)).max(0) + settings.step,
                     ),
                 });
             }
@@ -194,15 +187,17 @@ impl<G: Geometry> Finder<'_, G> {
                             return Expansion::Hopeless;
                         };
                         if known.tables.plans.get(&child).is_some() {
-                            guess.odds += settings.planned;
+                            guess.odds += scaled(BIT, settings.plans);
                         }
                         if plan == Some(m) {
-                            guess.odds -= settings.defence_plan;
+                            guess.odds -= scaled(BIT, settings.plans);
                         }
-                        if interval.mate().is_some() {
-                            guess.odds += settings.longer_defence;
-                        }
-                        candidates.push(Candidate::new(m, self.initial_cost(guess, false), 0));
+
+                        candidates.push(Candidate::new(
+                            m,
+                            self.first_cost(guess, settings.defence_doubt),
+                            0,
+                        ));
                     }
                 }
             }

@@ -4,6 +4,7 @@
 //! a window. There are no disproof numbers, since the finder never rules a mate out. Costs only
 //! steer: a mate is stored when a move has one, or when every defence, generated afresh, has one.
 
+mod choice;
 pub(crate) mod cost;
 mod expand;
 pub(crate) mod plans;
@@ -13,7 +14,8 @@ use deepmate_board::{Geometry, Key, Move, Position, hot};
 use deepmate_model::{Distance, Interval, MAX_MATE};
 
 use self::{
-    cost::{Cost, HOPELESS, PROVEN, exp, log, open, scaled},
+    choice::{Choice, Window},
+    cost::{Cost, HOPELESS, PROVEN, exp, open},
     expand::Expansion,
     records::{Edge, Record},
 };
@@ -26,13 +28,10 @@ use crate::{
     table::Entry,
 };
 
-/// A visit ends when the cost leaves `floor..=ceiling` or the thread's nodes pass `until`.
-#[derive(Clone, Copy)]
-struct Window {
-    floor: Cost,
-    ceiling: Cost,
-    until: u64,
-}
+/// How far a repetition lifts a cost above its window.
+const CYCLE: Cost = 4 * BIT;
+/// Limits the stack, since a relaxed depth does not.
+const LONGEST_PATH: usize = 3 * MAX_MATE as usize;
 
 /// A place in the search. The attacker's moves that do not fit in one record are on later pages.
 #[derive(Clone, Copy)]
@@ -49,18 +48,11 @@ enum Visit {
     Open(Cost),
 }
 
-/// The edge to follow, the cost of its node, and the runner-up's rank.
-struct Choice {
-    index: usize,
-    cost: Cost,
-    rank: Cost,
-    second_rank: Cost,
-}
-
 pub(crate) struct Finder<'a, G> {
     prover: Prover<'a, G>,
     settings: &'a Settings,
     path: Vec<u64>,
+    horizon: u8,
 }
 
 impl<'a, G: Geometry> Finder<'a, G> {
@@ -69,6 +61,7 @@ impl<'a, G: Geometry> Finder<'a, G> {
             settings: searcher.known.settings,
             prover: Prover::new(searcher),
             path: Vec::new(),
+            horizon: 0,
         }
     }
 
@@ -81,7 +74,8 @@ impl<'a, G: Geometry> Finder<'a, G> {
             depth,
             page: 0,
         };
-        let window = Window { floor: PROVEN, ceiling: HOPELESS - 1, until: u64::MAX };
+        self.horizon = depth as u8;
+        let window = Window { floor: PROVEN, ceiling: HOPELESS - 1 };
         let visit = self.visit(&place, window);
         self.prover.searcher.report();
         let record = self.prover.searcher.known.tables.records.load(record_key(
@@ -90,13 +84,11 @@ impl<'a, G: Geometry> Finder<'a, G> {
             depth,
             0,
         ));
-        let choice = record
-            .and_then(|record| Some((record, self.choose(&record, self.attacks(&place), 0)?)));
+        let choice =
+            record.and_then(|record| Choice::of(&record, self.attacks(&place), 0, self.settings));
         match (visit, choice) {
             (Ok(_), _) => (None, u64::MAX),
-            (_, Some((record, choice))) => {
-                (record.edges()[choice.index].m(), exp(choice.cost).min(1e18) as u64)
-            }
+            (_, Some(choice)) => (choice.edge.m(), exp(choice.cost).min(1e18) as u64),
             (_, None) => (None, 1),
         }
     }
@@ -115,9 +107,7 @@ impl<'a, G: Geometry> Finder<'a, G> {
             known.tables.records.prefetch(own_key);
             self.prover.searcher.poll()?;
             let mut interval = known.probe(position, *key, *depth).interval;
-            if *depth
-                <= settings.exact_depth as Distance
-                    + Distance::from(self.attacks(place)) * settings.exact_extra as Distance
+            if i32::from(*depth) <= settings.exact_depth.max(1)
                 && interval.decides(*depth).is_none()
             {
                 interval = self.prover.decide(position, *key, *depth)?.interval;
@@ -129,39 +119,61 @@ impl<'a, G: Geometry> Finder<'a, G> {
             }
             let name = key.0 as u64 ^ *page as u64;
             let recent = 2 * usize::from(position.counter());
-            if self.path.len() >= 3 * usize::from(MAX_MATE)
+            if self.path.len() >= LONGEST_PATH
                 || self.path.iter().rev().take(recent).any(|&seen| seen == name)
             {
-                return Ok(Visit::Open(open(window.ceiling + settings.cycle)));
+                return Ok(Visit::Open(open(window.ceiling + CYCLE)));
             }
-            // A position seen with more moves left is searched with those: it is one search for all
-            // routes to it, and a mate in fewer moves is a mate in more. A longer route pays a toll.
-            let is_current = |record: &Record| {
-                let recorded = Distance::from(record.depth);
-                record.len > 0
-                    && recorded < interval.at_most
-                    && (recorded >= *depth || recorded > OPEN_DEPTH)
-                    && (recorded > OPEN_DEPTH) == (*depth > OPEN_DEPTH)
-            };
-            let record = known.tables.records.load(own_key).filter(is_current);
-            let record = record
-                .filter(|record| !self.path.is_empty() || Distance::from(record.depth) == *depth);
-            let relaxed = Place {
-                depth: record.map_or(*depth, |record| Distance::from(record.depth).max(*depth)),
-                ..*place
-            };
-            let toll = Cost::from((relaxed.depth - depth).min(4)) * settings.detour;
-            let inner =
-                Window { floor: window.floor - toll, ceiling: window.ceiling - toll, ..window };
             self.path.push(name);
-            let visit = self.descend(&relaxed, own_key, record, inner);
+            let mut visit = self.relax(place, own_key, interval.at_most, window);
+            while let Ok(Visit::Mate(too_long)) = visit
+                && too_long > *depth
+            {
+                visit = self.relax(place, own_key, too_long, window);
+            }
             self.path.pop();
-            Ok(match visit? {
-                Visit::Mate(mate) if mate > *depth => return self.visit(place, window),
+            visit
+        })
+    }
+
+    /// Searches a position with the most moves left that any route to it has had, short of a known
+    /// `mate`. That is one search for all the routes, and a mate in fewer moves is a mate in more.
+    #[inline(always)]
+    fn relax(
+        &mut self,
+        place: &Place,
+        own_key: Key,
+        mate: Distance,
+        window: Window,
+    ) -> Result<Visit, Stopped> {
+        hot!(G, {
+            let record = self.recall(own_key, place.depth, mate);
+            let depth = record.map_or(place.depth, |record| record.depth.into());
+            let toll = Cost::from((depth - place.depth).min(4)) * self.settings.detour;
+            let window = Window { floor: window.floor - toll, ceiling: window.ceiling - toll };
+            Ok(match self.descend(&Place { depth, ..*place }, own_key, record, window)? {
                 Visit::Open(cost) if cost < HOPELESS => Visit::Open(open(cost + toll)),
                 settled => settled,
             })
         })
+    }
+
+    /// The position's record, if it was made for at least `depth` moves and fewer than a known `mate`.
+    #[inline(always)]
+    fn recall(&self, own_key: Key, depth: Distance, mate: Distance) -> Option<Record> {
+        let mut record = self.prover.searcher.known.tables.records.load(own_key)?;
+        let recorded = Distance::from(record.depth);
+        if recorded < depth.min(OPEN_DEPTH) {
+            return None;
+        }
+        // A search for a shorter mate keeps the old costs, which can only be too low.
+        let shortening = record.horizon.saturating_sub(self.horizon);
+        record.depth = record.depth.saturating_sub(shortening).max(depth as u8);
+        record.horizon = self.horizon;
+        if self.path.is_empty() || Distance::from(record.depth) >= mate {
+            record.depth = depth as u8;
+        }
+        Some(record).filter(|record| record.len > 0)
     }
 
     /// Follows the best edge again and again while the cost stays in the window.
@@ -175,12 +187,12 @@ impl<'a, G: Geometry> Finder<'a, G> {
     ) -> Result<Visit, Stopped> {
         let (known, attacks) = (self.prover.searcher.known, self.attacks(place));
         let is_parallel = self.prover.searcher.slice.is_parallel;
-        let mut record = stored.unwrap_or(Record::new(0));
+        let mut record = stored.unwrap_or(Record::new(0, 0));
         let mut is_changed = false;
         let mut nodes_before = 0;
         let visit = loop {
             let busy = if is_parallel { self.busy_edges(own_key, &record) } else { 0 };
-            let Some(choice) = self.choose(&record, attacks, busy) else {
+            let Some(choice) = Choice::of(&record, attacks, busy, self.settings) else {
                 nodes_before += record.nodes();
                 is_changed = true;
                 match self.expand(place, &mut record) {
@@ -192,17 +204,17 @@ impl<'a, G: Geometry> Finder<'a, G> {
                 }
             };
             let is_outside = choice.cost > window.ceiling || choice.cost < window.floor;
-            if choice.cost == HOPELESS || is_outside || self.prover.searcher.nodes > window.until {
+            if choice.cost == HOPELESS || is_outside {
                 break Ok(Visit::Open(choice.cost));
             }
-            let edge = record.edges()[choice.index];
+            let edge = choice.edge;
             let start = self.prover.searcher.nodes;
             if is_parallel && std::mem::take(&mut is_changed) {
                 known.tables.records.store(own_key, &record, known.tables.intervals.generation());
             }
             let claim =
                 is_parallel.then(|| known.tables.busy.claim(own_key, choice.index as Distance));
-            let below = self.follow(place, edge, self.narrow(window, &choice, edge, attacks));
+            let below = self.follow(place, edge, choice.narrow(window, attacks, self.settings));
             drop(claim);
             let cost = match below {
                 Ok(Visit::Mate(mate)) if edge.m().is_none() => break Ok(Visit::Mate(mate)),
@@ -226,16 +238,10 @@ impl<'a, G: Geometry> Finder<'a, G> {
             }
             record.edge_mut(choice.index).update(cost, self.prover.searcher.nodes - start);
             is_changed = true;
-            if let Some(m) = edge
-                .m()
-                .filter(|_| !attacks && cost > edge.cost() && self.settings.defence_plan > 0)
-            {
-                known.tables.plans.set(&place.position, m);
-            }
-            if let (Some(m), PROVEN, true) = (edge.m(), cost, self.settings.unplan > 0) {
-                if known.tables.plans.get(&place.position) == Some(m) {
-                    known.tables.plans.set(&place.position, Move::normal(m.from(), m.from()));
-                }
+            match edge.m().filter(|_| !attacks) {
+                Some(m) if cost == PROVEN => known.tables.plans.forget(&place.position, m),
+                Some(m) if cost > edge.cost() => known.tables.plans.set(&place.position, m),
+                _ => {}
             }
             if below.is_err() {
                 break below;
@@ -280,71 +286,6 @@ impl<'a, G: Geometry> Finder<'a, G> {
         let busy = &self.prover.searcher.known.tables.busy;
         (0..record.len)
             .fold(0, |bits, index| bits | u32::from(busy.is_taken(own_key, index.into())) << index)
-    }
-
-    /// `None` if the record must be expanded: it is new, or all of its defences are mated.
-    #[inline(always)]
-    fn choose(&self, record: &Record, attacks: bool, busy: u32) -> Option<Choice> {
-        let (edges, settings) = (record.edges(), self.settings);
-        let mut choice = Choice {
-            index: usize::MAX,
-            cost: HOPELESS,
-            rank: Cost::MAX,
-            second_rank: Cost::MAX / 2,
-        };
-        for (index, edge) in edges.iter().enumerate() {
-            let crowding = (busy >> index & 1) as Cost * settings.crowding;
-            let rank = match edge.cost() {
-                HOPELESS if attacks => 2 * HOPELESS,
-                HOPELESS => -2 * HOPELESS,
-                cost if attacks => cost + self.weariness(*edge) + crowding,
-                PROVEN => continue,
-                _ if edge.m().is_none() => continue,
-                cost => {
-                    crowding - cost + scaled(self.weariness(*edge), settings.defender_weariness)
-                }
-            };
-            choice.second_rank = choice.second_rank.min(rank.max(choice.rank));
-            if rank < choice.rank {
-                (choice.index, choice.rank, choice.cost) = (index, rank, edge.cost());
-            }
-        }
-        let chosen = *edges.get(choice.index)?;
-        if choice.cost == HOPELESS {
-            return Some(choice);
-        }
-        if attacks {
-            choice.cost = open(choice.cost + scaled(self.weariness(chosen), settings.passed_on));
-        } else {
-            let dearest = edges.iter().map(|edge| edge.cost()).max()?;
-            let share =
-                |edge: &Edge| if edge.cost() == PROVEN { 0.0 } else { exp(edge.cost() - dearest) };
-            choice.cost =
-                open(dearest + scaled(log(edges.iter().map(share).sum()), settings.summing));
-        }
-        Some(choice)
-    }
-
-    /// Work that has not paid counts against a move.
-    #[inline(always)]
-    fn weariness(&self, edge: Edge) -> Cost {
-        scaled(log(1.0 + edge.work() / self.settings.patience as f32), self.settings.weariness)
-    }
-
-    /// The window of the chosen edge: within this node's, and not far past the runner-up.
-    #[inline(always)]
-    fn narrow(&self, window: Window, choice: &Choice, edge: Edge, attacks: bool) -> Window {
-        let own = edge.cost() - edge.toll();
-        let lead = choice.second_rank - choice.rank;
-        let (rise, fall) = (window.ceiling - choice.cost, choice.cost - window.floor);
-        let (rise, fall) = if attacks {
-            (rise.min(lead + self.settings.margin), fall)
-        } else {
-            (rise, fall.min(lead + self.settings.defender_margin))
-        };
-        let allowance = (edge.work() + self.settings.patience as f32) * exp(lead.min(4 * BIT));
-        let until = window.until.min(self.prover.searcher.nodes + allowance as u64);
-        Window { floor: own - fall, ceiling: (own + rise).min(HOPELESS - 1), until }
     }
 }
 

@@ -34,6 +34,13 @@ impl Plans {
     }
 
     #[inline(always)]
+    pub fn forget(&self, position: &Position, m: Move) {
+        if self.get(position) == Some(m) {
+            self.slot(position).0.store(0, Relaxed);
+        }
+    }
+
+    #[inline(always)]
     pub fn set(&self, position: &Position, m: Move) {
         let (slot, check) = self.slot(position);
         slot.store(check | u32::from(m.to_bits()), Relaxed);

@@ -65,17 +65,18 @@ pub(crate) struct Record {
     key_bits: u32,
     /// The attacker's moves left, which the costs were found for.
     pub depth: u8,
+    /// The depth at the root of the search that made the record.
+    pub horizon: u8,
     pub len: u8,
-    /// The binary logarithm of the nodes spent below.
+    /// The binary logarithm of the nodes spent below, and in the top three bits the generation.
     work: u8,
-    generation: u8,
     edges: [Edge; EDGES],
 }
 
 impl Record {
     #[inline(always)]
-    pub fn new(depth: u8) -> Record {
-        Record { depth, ..Record::zeroed() }
+    pub fn new(depth: u8, horizon: u8) -> Record {
+        Record { depth, horizon, ..Record::zeroed() }
     }
 
     #[inline(always)]
@@ -148,15 +149,16 @@ impl Records {
     #[inline(always)]
     pub fn store(&self, key: Key, record: &Record, generation: u8) {
         let key_bits = (key.0 >> 64) as u32;
-        let work = if record.len == 0 { 0 } else { 1 + (record.nodes() | 1).ilog2() as u8 };
+        let work =
+            if record.len == 0 { 0 } else { (1 + (record.nodes() / 8 | 1).ilog2() as u8).min(31) };
         let worth = |place: &&[AtomicU64; WORDS]| match Records::header(place) {
             old if old.key_bits == key_bits => -1,
-            old if old.generation != generation => i32::from(old.work) / 4,
-            old => i32::from(old.work),
+            old if old.work >> 5 != generation % 8 => i32::from(old.work % 32) / 4,
+            old => i32::from(old.work % 32),
         };
         let Some(place) = self.places(key).iter().min_by_key(worth) else { return };
         let words: [u64; WORDS - 1] =
-            bytemuck::cast(Record { key_bits, work, generation, ..*record });
+            bytemuck::cast(Record { key_bits, work: work | generation << 5, ..*record });
         place[0].store(words.iter().fold(key.0 as u64, |sum, word| sum ^ word), Relaxed);
         for (stored, word) in place[1..].iter().zip(words) {
             stored.store(word, Relaxed);

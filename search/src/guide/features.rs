@@ -2,12 +2,11 @@
 //! side can do next. The board is turned so that the attacker plays up and that king is on the left.
 
 use deepmate_board::{
-    Bitboard, Color, File, Geometry, Move, Position, Role, Sink, Square, attacks::king_attacks,
+    Bitboard, Color, File, Geometry, Move, Position, Role, Square, attacks::king_attacks,
 };
 use deepmate_model::Distance;
 
-use super::network::{BIT, Guess};
-use crate::{checks::Checks, mate_in_one::mate_in_one};
+use super::activity::Activity;
 
 /// A row of the network's first layer.
 pub type Feature = usize;
@@ -56,7 +55,7 @@ pub const OPEN_DEPTH: Distance = 128;
 
 /// Counts as levels: exact while small, then ever coarser.
 #[inline(always)]
-fn level(count: usize) -> usize {
+pub(super) fn level(count: usize) -> usize {
     const LEVEL: [u8; 64] = {
         let firsts = [0, 1, 2, 3, 4, 5, 6, 7, 9, 11, 14, 18, 23, 29, 37, 48];
         let (mut table, mut count, mut level) = ([0; 64], 0, 0);
@@ -70,158 +69,6 @@ fn level(count: usize) -> usize {
         table
     };
     usize::from(LEVEL[count.min(63)]) % LEVELS
-}
-
-/// What one side can do.
-struct Options {
-    checks: Checks,
-    guarded: Bitboard,
-    piece_moves: usize,
-    pawn_moves: usize,
-    all_checks: usize,
-    safe_checks: usize,
-    targets: Bitboard,
-}
-
-impl Options {
-    /// Nothing, for the side to move, whose opponent attacks `guarded`.
-    #[inline(always)]
-    fn none(position: &Position, guarded: Bitboard) -> Options {
-        let (checks, targets) = (Checks::of(position), Bitboard::EMPTY);
-        Options {
-            checks,
-            guarded,
-            piece_moves: 0,
-            pawn_moves: 0,
-            all_checks: 0,
-            safe_checks: 0,
-            targets,
-        }
-    }
-
-    #[inline(always)]
-    fn note(&mut self, role: Role, targets: Bitboard) {
-        let checks = targets & self.checks.by(role);
-        self.all_checks += checks.count();
-        self.safe_checks += (checks & !self.guarded).count();
-        self.targets |= targets;
-    }
-}
-
-struct Survey<'a> {
-    options: Options,
-    queens: Bitboard,
-    king_moves: &'a mut usize,
-}
-
-impl Sink for Survey<'_> {
-    #[inline(always)]
-    fn piece(&mut self, role: Role, from: Square, targets: Bitboard) {
-        if role == Role::King {
-            *self.king_moves = targets.count();
-            self.options.targets |= targets;
-        } else {
-            self.options.piece_moves += targets.count();
-            let is_queen = role != Role::Knight && self.queens.contains(from);
-            self.options.note(if is_queen { Role::Queen } else { role }, targets);
-        }
-    }
-
-    #[inline(always)]
-    fn pawns(&mut self, _: i32, targets: Bitboard) {
-        self.options.pawn_moves += targets.count();
-        self.options.note(Role::Pawn, targets);
-    }
-
-    #[inline(always)]
-    fn special(&mut self, m: Move) {
-        self.options.piece_moves += 1;
-        self.options.note(m.promotion().unwrap_or(Role::King), m.to().into());
-    }
-}
-
-/// What both sides can do after a move, as if either were on move.
-pub struct Activity {
-    attacker: Options,
-    defender: Options,
-    /// The number of legal moves of the attacker's king and of the defender's.
-    king_moves: [usize; 2],
-    is_check: bool,
-    threatens_mate: bool,
-    attacked_last: bool,
-}
-
-impl Activity {
-    /// `None` if the side to move has no move.
-    #[inline(always)]
-    pub fn of<G: Geometry>(child: &Position, attacked_last: bool) -> Option<Activity> {
-        let waiting = child.pass();
-        let (against_next, against_last) = (child.their_attacks(), waiting.their_attacks());
-        let is_check = against_next.contains(child.our_king());
-        let survey = |position: &Position, guarded, king_moves: &mut usize| {
-            let queens = position.by_role(Role::Queen);
-            let mut survey =
-                Survey { options: Options::none(position, guarded), queens, king_moves };
-            position.generate_given_on::<G>(guarded, &mut survey);
-            survey.options
-        };
-        let (mut next_king, mut last_king) = (0, 0);
-        let next = survey(child, against_next, &mut next_king);
-        if next.targets.is_empty() {
-            return None;
-        }
-        let last = survey(&waiting, against_last, &mut last_king);
-        Some(if attacked_last {
-            let threatens_mate = !is_check && mate_in_one::<G>(&waiting).is_some();
-            let king_moves = [last_king, next_king];
-            Activity {
-                attacker: last,
-                defender: next,
-                king_moves,
-                is_check,
-                threatens_mate,
-                attacked_last,
-            }
-        } else {
-            let king_moves = [next_king, last_king];
-            Activity {
-                attacker: next,
-                defender: last,
-                king_moves,
-                is_check,
-                threatens_mate: false,
-                attacked_last,
-            }
-        })
-    }
-
-    #[inline(always)]
-    fn defences(&self) -> usize {
-        self.defender.piece_moves + self.defender.pawn_moves + self.king_moves[1]
-    }
-
-    /// The legal moves of the side to move.
-    #[inline(always)]
-    pub fn replies(&self) -> usize {
-        let attacks = self.attacker.piece_moves + self.attacker.pawn_moves + self.king_moves[0];
-        if self.attacked_last { self.defences() } else { attacks }
-    }
-
-    /// A guess without the network: few defences and few flights are good for the attacker.
-    #[inline(always)]
-    pub fn plain_guess(&self) -> Guess {
-        let (defences, flights) = (level(self.defences()) as i32, self.king_moves[1] as i32);
-        let forcing = if self.attacked_last {
-            3 * i32::from(self.threatens_mate)
-        } else {
-            -2 * i32::from(self.is_check)
-        };
-        Guess {
-            odds: (2 * forcing - defences - flights) * BIT / 4,
-            size: (defences + flights) * BIT / 4,
-            replies: self.replies(),
-        }
-    }
 }
 
 /// How the moves of one position are seen.
@@ -330,7 +177,7 @@ impl View {
         child: &Position,
         activity: &Activity,
     ) -> [Feature; WIDTHS.len()] {
-        let Activity { attacker, defender, king_moves, is_check, threatens_mate, .. } = activity;
+        let Activity { attacker, defender, is_check, threatens_mate } = activity;
         let king = self.defending_king(child);
         let (attackers, defenders) = (child.men_of(self.attacker), child.men_of(!self.attacker));
         let (last, next) = if self.attacks { (attacker, defender) } else { (defender, attacker) };
@@ -352,7 +199,7 @@ impl View {
         let safety = bit(next.targets.contains(m.to()), 0)
             | bit(next.guarded.contains(m.to()), 1)
             | bit(*is_check, 2);
-        let values = [
+        let mut features = [
             role * OFFSETS + self.offset(m.to(), self.defending_king(parent)),
             role * OFFSETS + self.offset(m.from(), king),
             (role * 8 + safety) * 2 + usize::from(last.guarded.contains(m.from())),
@@ -360,7 +207,7 @@ impl View {
             self.window(open, king),
             self.window(defenders, king),
             level(room.count()),
-            forcing * LEVELS + level(activity.defences()),
+            forcing * LEVELS + level(defender.moves()),
             level(defender.piece_moves),
             level(defender.pawn_moves),
             defender.all_checks.min(4) * 5 + defender.safe_checks.min(4),
@@ -371,12 +218,12 @@ impl View {
             roles(attacker.targets & defenders),
             roles(attacker.targets & defenders & !attacker.guarded),
             self.depth_level,
-            king_moves[0] * 9 + king_moves[1],
+            attacker.king_moves * 9 + defender.king_moves,
             (king_attacks(king) & attacker.targets).count().min(7) * 8
                 + (king_attacks(king) & attackers).count().min(7),
         ];
         let start = MEN_FEATURES + usize::from(self.attacks) * SITUATION_FEATURES;
-        let mut features = values;
+
         for (feature, offset) in features.iter_mut().zip(STARTS) {
             *feature += start + offset;
         }

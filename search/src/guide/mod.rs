@@ -1,6 +1,7 @@
 //! Learned guidance: a small integer network that guesses how a move will turn out.
 //! It only steers. No bound ever rests on it.
 
+pub mod activity;
 pub mod features;
 pub mod network;
 
@@ -8,8 +9,9 @@ use deepmate_board::{Geometry, Move, Position, hot};
 use deepmate_model::Distance;
 
 use self::{
-    features::{Activity, View},
-    network::{Accumulator, Guess, Network},
+    activity::Activity,
+    features::{View, level},
+    network::{Accumulator, BIT, Guess, Network},
 };
 
 /// Judges the moves of one position.
@@ -43,7 +45,9 @@ impl<'a> Judge<'a> {
     pub fn guess<G: Geometry>(&self, m: Move, child: &Position) -> Option<Guess> {
         hot!(G, {
             let activity = Activity::of::<G>(child, self.view.attacks())?;
-            let Some(network) = self.network else { return Some(activity.plain_guess()) };
+            let Some(network) = self.network else {
+                return Some(plain_guess(&activity, self.view.attacks()));
+            };
             let mut sum = self.men;
             match self.view.changed_men(self.parent, m) {
                 Some((arrives, leaves, captured)) => {
@@ -61,7 +65,17 @@ impl<'a> Judge<'a> {
             for feature in self.view.situation::<G>(self.parent, m, child, &activity) {
                 sum.add(network, feature);
             }
-            Some(network.guess(&sum, self.view.attacks(), activity.replies()))
+            Some(network.guess(&sum, self.view.attacks()))
         })
     }
+}
+
+/// A guess without the network: few defences and few flights are good for the attacker.
+#[inline(always)]
+fn plain_guess(activity: &Activity, attacked_last: bool) -> Guess {
+    let Activity { defender, is_check, threatens_mate, .. } = activity;
+    let freedom = (level(defender.moves()) + defender.king_moves) as i32;
+    let forcing =
+        if attacked_last { 6 * i32::from(*threatens_mate) } else { -4 * i32::from(*is_check) };
+    Guess { odds: (forcing - freedom) * BIT / 4, size: freedom * BIT / 4 }
 }

@@ -29,8 +29,6 @@ pub struct Guess {
     pub odds: i32,
     /// The binary logarithm of the proof's size, if there is one.
     pub size: i32,
-    /// The legal moves of the side to move.
-    pub replies: usize,
 }
 
 #[repr(C, align(64))]
@@ -45,7 +43,7 @@ impl Network {
     }
 
     #[inline(always)]
-    pub(super) fn guess(&self, sum: &Accumulator, attacks: bool, replies: usize) -> Guess {
+    pub(super) fn guess(&self, sum: &Accumulator, attacks: bool) -> Guess {
         let [odds, size] = &self.outputs[usize::from(attacks)];
         let output = |weights: &[i16; HIDDEN]| {
             let mut total = 0i32;
@@ -54,7 +52,7 @@ impl Network {
             }
             total / (HIDDEN_ONE * OUTPUT_ONE / BIT)
         };
-        Guess { odds: output(odds), size: output(size), replies }
+        Guess { odds: output(odds), size: output(size) }
     }
 }
 

@@ -2,7 +2,7 @@
 //! would cost more than it saves.
 
 use arrayvec::ArrayVec;
-use deepmate_board::{Geometry, MoveList, Position, hot};
+use deepmate_board::{Geometry, MOST_MOVES, MoveList, Position, hot};
 use deepmate_model::{Interval, NEVER};
 
 use super::{Prover, refuted_by, without_moves};
@@ -15,21 +15,21 @@ impl<G: Geometry> Prover<'_, G> {
             let attack = self.memory.last_attack;
             let [reply, last] = self.memory.defences(2, attack);
             let checks = Checks::of(position);
-            let mode = self.searcher.known.settings.two_mode as u32;
+
             let mut moves = MoveList::new();
             generate::<G>(position, &mut moves);
             if moves.is_empty() {
                 return Ok(without_moves(position));
             }
-            let mut promises = ArrayVec::<u32, 704>::new();
+            let mut promises = ArrayVec::<u32, MOST_MOVES>::new();
             for &m in &moves {
                 let is_one = |other| u32::from(other == Some(m));
                 // A check leaves the attacker few moves to try.
                 let promise = 8 * u32::from(checks.given_by(position, m))
                     + 3 * is_one(reply)
                     + 2 * is_one(last)
-                    + (mode & 7) * u32::from(position.them().contains(m.to()))
-                    + (mode >> 3) * u32::from(m.from() == position.our_king());
+                    + 4 * u32::from(position.them().contains(m.to()))
+                    + u32::from(m.from() == position.our_king());
                 promises.push(promise << 16 | promises.len() as u32 | 1 << 31);
             }
             let mut longest = Entry { interval: Interval::mate_within(0), best: None };
@@ -42,13 +42,8 @@ impl<G: Geometry> Prover<'_, G> {
                 if self.searcher.known.is_drawn(&child) {
                     return Ok(refuted_by(m, NEVER));
                 }
-                let Interval { at_least, at_most } = if self.searcher.known.settings.skip_check > 0
-                    && checks.given_by(position, m)
-                {
-                    self.attack_in_two(&child).interval
-                } else {
-                    self.attack(&child, self.searcher.known.key(&child), 2)?.interval
-                };
+                let Interval { at_least, at_most } =
+                    self.attack(&child, self.searcher.known.key(&child), 2)?.interval;
                 if at_least > 2 {
                     self.memory.remember_defence(2, attack, m);
                     return Ok(refuted_by(m, at_least));

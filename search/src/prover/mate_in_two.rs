@@ -8,7 +8,7 @@ use crate::{checks::Checks, mate_in_one::mate_in_one, searcher::generate, table:
 
 impl<G: Geometry> Prover<'_, G> {
     #[inline(always)]
-    pub fn attack_in_one(&mut self, position: &Position) -> Entry {
+    pub(super) fn attack_in_one(&mut self, position: &Position) -> Entry {
         let best = mate_in_one::<G>(position);
         let interval =
             if best.is_some() { Interval::exactly(1) } else { Interval::no_mate_within(1) };
@@ -16,7 +16,7 @@ impl<G: Geometry> Prover<'_, G> {
     }
 
     #[inline(always)]
-    pub fn attack_in_two(&mut self, position: &Position) -> Entry {
+    pub(super) fn attack_in_two(&mut self, position: &Position) -> Entry {
         hot!(G, {
             let at_once = self.attack_in_one(position);
             if at_once.best.is_some() {

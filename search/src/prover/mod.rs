@@ -1,17 +1,18 @@
-//! The exhaustive search: depth-bounded AND/OR, deepened at every node.
+//! The exhaustive search: depth-bounded AND/OR, deepened at the root.
 //!
 //! Each function returns an interval that decides whether there is a mate within its depth.
 
 mod busy;
 mod mate_in_three;
 mod mate_in_two;
+mod memory;
 mod ordering;
 
 use deepmate_board::{Geometry, Key, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval, NEVER};
 
 pub(crate) use self::busy::Busy;
-use self::ordering::Memory;
+use self::memory::Memory;
 use crate::{
     control::Stopped,
     searcher::{Searcher, generate, narrowed},
@@ -28,7 +29,26 @@ pub(crate) struct Prover<'a, G> {
 
 impl<'a, G: Geometry> Prover<'a, G> {
     pub fn new(searcher: Searcher<'a, G>) -> Self {
-        Prover { searcher, memory: Memory::new() }
+        Prover { memory: Memory::new(searcher.known.settings.killers != 0), searcher }
+    }
+
+    /// Decides a position by one depth after another, so that a short mate ends the search and a
+    /// stopped one has a depth to show. Deepening at inner nodes too costs more than it saves.
+    #[inline(always)]
+    pub fn deepen(
+        &mut self,
+        position: &Position,
+        key: Key,
+        depth: Distance,
+    ) -> Result<Entry, Stopped> {
+        let mut next = depth.min(2);
+        loop {
+            let entry = self.decide(position, key, next)?;
+            if entry.interval.decides(depth).is_some() {
+                return Ok(entry);
+            }
+            next = entry.interval.at_least;
+        }
     }
 
     /// Decides a position that is not drawn, with either side on move.
@@ -56,40 +76,29 @@ impl<'a, G: Geometry> Prover<'a, G> {
     #[inline(always)]
     fn attack(&mut self, position: &Position, key: Key, depth: Distance) -> Result<Entry, Stopped> {
         hot!(G, {
-            let mut known = self.searcher.known.probe(position, key, depth);
-            let start = self.searcher.nodes;
-            while known.interval.decides(depth).is_none() {
-                self.searcher.poll()?;
-                // A short mate ends the search, and the shallow passes choose the defences.
-                let next = known
-                    .interval
-                    .at_least
-                    .max(2)
-                    .max(depth.saturating_sub(self.searcher.known.settings.iid as Distance));
-                let found = match next {
-                    _ if position.cannot_mate(position.turn()) => {
-                        Entry { interval: Interval::NO_MATE, best: None }
-                    }
-                    2 => self.attack_in_two(position),
-                    _ => self.try_attacks(position, next, known.best)?,
-                };
-                self.searcher.known.store(position, key, next, found, self.searcher.nodes - start);
-                known = Entry { interval: narrowed(known.interval, found.interval), ..found };
+            let known = self.searcher.known.probe(position, key, depth);
+            if known.interval.decides(depth).is_some() {
+                return Ok(known);
             }
-            Ok(known)
+            self.searcher.poll()?;
+            let start = self.searcher.nodes;
+            let found = match depth {
+                _ if position.cannot_mate(position.turn()) => {
+                    Entry { interval: Interval::NO_MATE, best: None }
+                }
+                2 => self.attack_in_two(position),
+                _ => self.try_attacks(position, depth)?,
+            };
+            self.searcher.known.store(position, key, depth, found, self.searcher.nodes - start);
+            Ok(Entry { interval: narrowed(known.interval, found.interval), ..found })
         })
     }
 
     #[inline(always)]
-    fn try_attacks(
-        &mut self,
-        position: &Position,
-        depth: Distance,
-        hint: Option<Move>,
-    ) -> Result<Entry, Stopped> {
+    fn try_attacks(&mut self, position: &Position, depth: Distance) -> Result<Entry, Stopped> {
         let mut moves = MoveList::new();
         generate::<G>(position, &mut moves);
-        self.order_attacks(position, &mut moves, depth, hint);
+        self.order_attacks(position, &mut moves, depth);
         let shares = self.searcher.slice.is_parallel && depth >= SHARED_DEPTH;
         let first_pass = moves.len();
         let mut at_least = NEVER;

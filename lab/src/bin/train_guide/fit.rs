@@ -13,10 +13,11 @@ type Row = [f32; HIDDEN];
 
 /// One problem in this many is kept out, to show overfitting.
 const VALIDATION_STEP: usize = 32;
-
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
+const FIRST_RATE: f32 = 0.004;
+const DECAY: f32 = 0.0007;
+/// The weights of two losses beside that of the odds.
+const SIZE_WEIGHT: f32 = 0.15;
+const CHOICE_WEIGHT: f32 = 0.5;
 
 struct Example {
     features: Box<[u16]>,
@@ -53,9 +54,6 @@ impl Losses {
 struct Model {
     inputs: Vec<Row>,
     outputs: [[Row; 2]; 2],
-    size_weight: f32,
-    choice_weight: f32,
-    decay: f32,
 }
 
 #[inline(always)]
@@ -77,15 +75,9 @@ fn dot(a: &Row, b: &Row) -> f32 {
 impl Model {
     fn random(rng: &mut Rng) -> Model {
         let mut row = |scale: f32| std::array::from_fn(|_| (rng.f32() - 0.5) * scale);
-        let inputs = (0..FEATURES).map(|_| row(knob("INIT", 0.05))).collect();
+        let inputs = (0..FEATURES).map(|_| row(0.05)).collect();
         let outputs = [[row(0.5), row(0.5)], [row(0.5), row(0.5)]];
-        Model {
-            inputs,
-            outputs,
-            size_weight: knob("SIZE", 0.15),
-            choice_weight: knob("CHOICE", 0.5),
-            decay: knob("DECAY", 0.0005),
-        }
+        Model { inputs, outputs }
     }
 
     /// Measures the losses of one lesson, and learns from it at `rate`.
@@ -121,7 +113,7 @@ impl Model {
                 Label::Mate(size) => {
                     odds_error = chance - 1.0;
                     let miss = dot(&hidden, &heads[1]) - size;
-                    size_error = self.size_weight * miss.clamp(-3.0, 3.0);
+                    size_error = SIZE_WEIGHT * miss.clamp(-3.0, 3.0);
                     losses.add(usize::from(group.attacks), -chance.ln());
                     losses.add(3, miss.abs());
                 }
@@ -134,8 +126,7 @@ impl Model {
             if has_choice {
                 let share_of_mates =
                     if example.label == Label::NoMate { 0.0 } else { chance / of_mates };
-                odds_error +=
-                    self.choice_weight * (chance / of_all - share_of_mates) * (1.0 - chance);
+                odds_error += CHOICE_WEIGHT * (chance / of_all - share_of_mates) * (1.0 - chance);
             }
             if rate > 0.0 && odds_error.abs() + size_error.abs() > 0.003 {
                 self.learn(example, group.attacks, &hidden, [odds_error, size_error], rate);
@@ -199,7 +190,7 @@ impl WithGeometry for Epoch<'_> {
                 let rate = first + (last - first) * index as f32 / self.groups.len() as f32;
                 self.model.step(group, rate, &mut losses);
                 if index % SHRINK_STEP == 0 {
-                    self.model.shrink(1.0 - rate * self.model.decay * SHRINK_STEP as f32);
+                    self.model.shrink(1.0 - rate * DECAY * SHRINK_STEP as f32);
                 }
             }
             losses
@@ -231,7 +222,7 @@ pub fn fit(lessons: &[Lesson], epochs: usize, rng: &mut Rng) -> &'static Network
         lessons.iter().map(|lesson| lesson.moves.len()).sum::<usize>()
     );
     let mut model = Model::random(rng);
-    let rate = |epoch: usize| knob("RATE", 0.004) * (epochs - epoch) as f32 / epochs as f32;
+    let rate = |epoch: usize| FIRST_RATE * (epochs - epoch) as f32 / epochs as f32;
     for epoch in 0..epochs {
         rng.shuffle(&mut training);
         let mut run = |groups, rates| {

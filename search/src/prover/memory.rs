@@ -1,0 +1,64 @@
+//! The moves that worked last time, which the prover tries first.
+
+use deepmate_board::{Move, Square};
+use deepmate_model::Distance;
+
+const DEPTHS: usize = 16;
+const REPLIES: usize = 1024;
+
+pub(super) struct Memory {
+    is_on: bool,
+    pub last_attack: Move,
+    attacks: [Option<Move>; DEPTHS],
+    defences: [Option<Move>; DEPTHS],
+    /// The defence to each attack, with one, two and more moves left.
+    replies: [[Option<Move>; REPLIES]; 3],
+}
+
+impl Memory {
+    pub fn new(is_on: bool) -> Memory {
+        Memory {
+            is_on,
+            last_attack: Move::normal(Square::A1, Square::A1),
+            attacks: [None; DEPTHS],
+            defences: [None; DEPTHS],
+            replies: [[None; REPLIES]; 3],
+        }
+    }
+
+    #[inline(always)]
+    fn reply_slot(attack: Move) -> usize {
+        (attack.to() as usize * 16) ^ (attack.from() as usize * 11 % 16)
+    }
+
+    #[inline(always)]
+    pub fn remember_attack(&mut self, depth: Distance, m: Move) {
+        self.attacks[usize::from(depth) % DEPTHS] = Some(m);
+    }
+
+    #[inline(always)]
+    pub fn remember_defence(&mut self, depth: Distance, attack: Move, m: Move) {
+        if !self.is_on {
+            return;
+        }
+        self.defences[usize::from(depth) % DEPTHS] = Some(m);
+        self.replies[usize::from(depth.min(3)) - 1][Memory::reply_slot(attack)] = Some(m);
+    }
+
+    #[inline(always)]
+    pub fn defences(&self, depth: Distance, attack: Move) -> [Option<Move>; 2] {
+        [
+            self.replies[usize::from(depth.min(3)) - 1][Memory::reply_slot(attack)],
+            self.defences[usize::from(depth) % DEPTHS],
+        ]
+    }
+
+    /// Puts first the move that mated last at this depth: often the threat.
+    #[inline(always)]
+    pub fn attack_first(&self, depth: Distance, moves: &mut [Move]) {
+        let wanted = self.attacks[usize::from(depth) % DEPTHS];
+        if let Some(index) = wanted.and_then(|wanted| moves.iter().position(|&m| m == wanted)) {
+            moves.swap(0, index);
+        }
+    }
+}
