@@ -19,7 +19,7 @@ use crate::{
 
 const POLL_NODES: u64 = 1024;
 /// Entries of at least this work are offered to other machines.
-const COSTLY_WORK: u8 = 14;
+const COSTLY_WORK: u8 = 11;
 
 /// The table as one tree sees it.
 ///
