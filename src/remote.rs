@@ -150,6 +150,8 @@ impl Cluster {
 
     /// For `--detach`: submits the job and returns its number, which `deepmate jobs` takes.
     pub fn submit(&self, problems: &[Problem], options: Options) -> Result<u64> {
+        let is_whole = problems.iter().all(|problem| problem.first_moves.is_empty());
+        ensure!(is_whole, BadInput("a cluster searches all first moves".into()));
         let random = RandomState::new();
         let request = pb::SubmitRequest {
             problems: problems.iter().map(convert::problem_to).collect(),

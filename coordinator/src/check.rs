@@ -39,9 +39,7 @@ fn proof(problem: &Problem, answer: &Answer, strategy: &Strategy) -> Result<Stri
     let text = certificate::write(problem, attacker, strategy).map_err(|e| e.to_string())?;
     let within =
         certificate::check(problem, text.as_bytes()).map_err(|e| e.to_string())?.claim.within;
-    // A proof may come back to the root and leave it by a quicker move than the chosen ones.
-    let at_least = if problem.first_moves.is_empty() { answer.interval.at_least } else { 0 };
-    if (at_least.into()..=answer.interval.at_most.into()).contains(&within) {
+    if (answer.interval.at_least.into()..=answer.interval.at_most.into()).contains(&within) {
         Ok(text)
     } else {
         Err(format!("the search says {}, but its proof shows a mate in {within}", answer.interval))

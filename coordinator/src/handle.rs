@@ -130,6 +130,9 @@ impl Handle {
         options: JobOptions,
     ) -> Result<pb::Job, JobError> {
         check_count(problems.len())?;
+        if problems.iter().any(|problem| !problem.first_moves.is_empty()) {
+            return Err(JobError::BadRequest("a cluster searches all first moves".into()));
+        }
         let messages: Vec<_> = problems.iter().map(convert::problem_to).collect();
         self.ask(move |engine| {
             let known = request.as_deref().map(|request| engine.store.job_of_request(request));

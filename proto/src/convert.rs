@@ -24,7 +24,6 @@ pub fn problem_to(problem: &Problem) -> pb::Problem {
         rules: rules_to(problem.rules),
         limit: problem.limit.map(u32::from),
         goal: goal.into(),
-        first_moves: start.uci_line(&problem.first_moves),
     }
 }
 
@@ -37,13 +36,6 @@ pub fn problem_from(message: &pb::Problem) -> Result<Problem, BadMessage> {
     for text in &message.moves {
         game.push_text(text).map_err(BadMessage::new)?;
     }
-    let mut first_moves = Vec::new();
-    for text in &message.first_moves {
-        let first = move_from(game.position(), text)?;
-        if !first_moves.contains(&first) {
-            first_moves.push(first);
-        }
-    }
     let limit = |limit| match Distance::try_from(limit) {
         Ok(limit @ 0..=MAX_MATE) => Ok(limit),
         _ => Err(BadMessage::new(format!("the limit is {limit}, but must be at most {MAX_MATE}"))),
@@ -54,7 +46,7 @@ pub fn problem_from(message: &pb::Problem) -> Result<Problem, BadMessage> {
         pb::Goal::AllKeys => Goal::AllKeys,
     };
     let (rules, limit) = (rules_from(message.rules)?, message.limit.map(limit).transpose()?);
-    Ok(Problem { game, rules, limit, goal, first_moves })
+    Ok(Problem { limit, goal, ..Problem::new(game, rules) })
 }
 
 pub fn answer_to(problem: &Problem, answer: &Answer) -> pb::Answer {

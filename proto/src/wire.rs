@@ -20,7 +20,7 @@ const STEP_BYTES: usize = 20;
 const STEPS_PER_MESSAGE: usize = 50_000;
 
 /// In the order of `pb::Kind`.
-const KINDS: [Kind; 4] = [Kind::Prove, Kind::Find, Kind::Line, Kind::Proof];
+const KINDS: [Kind; 5] = [Kind::Prove, Kind::Find, Kind::Line, Kind::Proof, Kind::Survey];
 
 pub fn task_to(TaskId { position, node, kind, depth }: TaskId) -> pb::TaskId {
     let (job, index) = (position.job, position.index);
@@ -41,7 +41,7 @@ pub fn order_to(order: Order) -> pb::Order {
     let (id, action) = match order {
         Order::Narrow(id, cap) => (id, Action::Narrow(cap.into())),
         Order::Cancel(id) => (id, Action::Cancel(true)),
-        Order::Assign(Assignment { id, node, known, budget, reach, thrift, rank }) => {
+        Order::Assign(Assignment { id, node, known, budget, reach, thrift, rates_moves, rank }) => {
             let assignment = pb::Assignment {
                 fen: node.position.fen(),
                 board: board_to(node.position.board()),
@@ -53,6 +53,7 @@ pub fn order_to(order: Order) -> pb::Order {
                 budget,
                 reach: reach.into(),
                 thrift,
+                rates_moves,
                 rank: rank.into(),
             };
             (id, Action::Assign(assignment))
@@ -82,7 +83,8 @@ pub fn order_from(message: pb::Order) -> Result<Order, BadMessage> {
     let (known, reach) = (interval_from(task.known)?, distance_from(task.reach)?);
     let (budget, thrift, rank) =
         (task.budget, task.thrift, task.rank.try_into().unwrap_or(u8::MAX));
-    Ok(Order::Assign(Assignment { id, node, known, budget, reach, thrift, rank }))
+    let rates_moves = task.rates_moves;
+    Ok(Order::Assign(Assignment { id, node, known, budget, reach, thrift, rates_moves, rank }))
 }
 
 /// One message, or several in a row for a large proof.

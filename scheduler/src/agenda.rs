@@ -20,9 +20,29 @@ pub(crate) struct Want {
     pub estimate: u64,
     pub budget: u64,
     pub thrift: u64,
+    pub rates_moves: bool,
     /// The lowest is the most urgent.
     pub rank: u8,
     pub home: Option<WorkerId>,
+}
+
+impl Want {
+    /// Of the first rank, for one depth, and expected to use its budget.
+    pub fn new(vertex: VertexId, kind: Kind, depth: Distance, budget: u64) -> Want {
+        let (thrift, rates_moves, rank, home) = Default::default();
+        Want {
+            vertex,
+            kind,
+            depth,
+            reach: depth,
+            estimate: budget,
+            budget,
+            thrift,
+            rates_moves,
+            rank,
+            home,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -47,13 +67,14 @@ impl FromIterator<Want> for Agenda {
 }
 
 impl Agenda {
-    pub fn is_empty(&self) -> bool {
-        self.ranks.is_empty()
+    pub fn has_any(&self, below: u8) -> bool {
+        self.ranks.first_key_value().is_some_and(|(&rank, _)| rank < below)
     }
 
-    /// Of the most urgent tasks, the worker's own first; else the last of the longest queue.
-    pub fn take(&mut self, worker: WorkerId) -> Option<Want> {
-        let mut rank = self.ranks.first_entry()?;
+    /// Of the most urgent tasks below a rank, the worker's own first; else the last of the
+    /// longest queue.
+    pub fn take(&mut self, worker: WorkerId, below: u8) -> Option<Want> {
+        let mut rank = self.ranks.first_entry().filter(|rank| *rank.key() < below)?;
         let queues = rank.get_mut();
         let is_own = queues.contains_key(&Some(worker));
         let longest = || queues.iter().max_by_key(|(_, queue)| queue.len()).map(|(&home, _)| home);

@@ -2,13 +2,11 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use crate::{
-    message::{TaskId, WorkerId},
-    settings::knob,
-};
+use crate::message::{TaskId, WorkerId};
 
 /// A rough speed of one thread, to turn a round trip into the work that must be queued for it.
 const NODES_PER_SECOND: f64 = 30e6;
+const ROUND_TRIPS_QUEUED: f64 = 1.5;
 const MOST_TASKS_PER_THREAD: usize = 64;
 
 pub(crate) struct Worker {
@@ -27,7 +25,7 @@ impl Worker {
     pub fn new(threads: usize, round_trip: Duration, now: Duration) -> Worker {
         let window = (round_trip.as_secs_f64().clamp(0.002, 0.5)
             * NODES_PER_SECOND
-            * knob("WINDOW", 1.5)) as u64;
+            * ROUND_TRIPS_QUEUED) as u64;
         let tasks = BTreeMap::new();
         Worker { threads, window, heard: now, is_draining: false, tasks, load: 0, nodes: 0 }
     }

@@ -4,8 +4,8 @@ use std::{cmp::Reverse, collections::VecDeque, time::Duration};
 
 use deepmate_model::Bound;
 
-/// Every entry goes to every worker, so this caps the coordinator's traffic: about 100 MB/s.
-const DELIVERIES_PER_SECOND: f64 = 4e6;
+/// Every entry goes to every worker, so this caps the coordinator's traffic: about 180 MB/s.
+const DELIVERIES_PER_SECOND: f64 = 8e6;
 /// No worker should spend more than a few percent of a thread on storing them.
 const MOST_PER_SECOND: f64 = 200e3;
 const KEPT_PER_COST: usize = 1 << 14;

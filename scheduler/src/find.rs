@@ -12,10 +12,10 @@ use crate::{
     agenda::Want,
     graph::{Graph, VertexId},
     message::{Kind, Searched, WorkerId},
-    settings::knob,
 };
 
 const HOPELESS: u64 = u64::MAX;
+const THREADS_TO_SPLIT: f64 = 1.5;
 
 /// The finder's work on one vertex.
 #[derive(Clone, Copy, Debug, Default)]
@@ -110,7 +110,8 @@ impl<'a> FinderWalk<'a> {
             let home = prospect.home.or(home);
             let may_split = (!means.root_only || id == root) && depth >= 2 && self.graph.has_room();
             let is_ripe = prospect.spent >= means.grain / 2;
-            if !prospect.is_split && may_split && is_ripe && share > knob("FSPLIT", 1.5) {
+            let is_large = may_split && share > THREADS_TO_SPLIT;
+            if !prospect.is_split && is_large && is_ripe {
                 self.graph[id].prospect.is_split = true;
                 self.graph.expand(id)?;
             }
@@ -122,31 +123,21 @@ impl<'a> FinderWalk<'a> {
                 );
             } else {
                 let turn = prospect.spent.saturating_add(means.grain) as f64 / share;
-                leaves.push((turn, id, depth, home));
+                let want = Want::new(id, Kind::Find, depth, means.grain);
+                leaves.push((turn, Want { home, rates_moves: is_large, ..want }));
             }
         }
         leaves.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let want = |(place, (_, vertex, depth, home))| Want {
-            vertex,
-            kind: Kind::Find,
-            depth,
-            reach: depth,
-            estimate: means.grain,
-            budget: means.grain,
-            thrift: 0,
-            rank: u8::try_from(place / means.threads).unwrap_or(u8::MAX),
-            home,
+        let want = |(place, (_, want)): (usize, (f64, Want))| Want {
+            rank: (place / means.threads).min(usize::from(u8::MAX - 1)) as u8,
+            ..want
         };
         Ok(leaves.into_iter().enumerate().map(want).collect())
     }
 
     /// The open children of a split vertex, each with its part of the threads.
     fn shares(&mut self, id: VertexId, depth: Distance) -> Vec<(f64, VertexId)> {
-        let power = if self.graph[id].node.attacker_to_move() {
-            -knob("FOR", 2.)
-        } else {
-            knob("FAND", 1.)
-        };
+        let power = if self.graph[id].node.attacker_to_move() { -2.0 } else { 1.0 };
         let edges = self.graph[id].edges.clone();
         let weigh = |(_, child)| match self.proof_number(child, depth) {
             0 | HOPELESS => None,

@@ -83,10 +83,7 @@ impl Graph {
     }
 
     pub fn intern(&mut self, node: Node) -> VertexId {
-        self.intern_as(node.key(), node)
-    }
-
-    fn intern_as(&mut self, key: Key, node: Node) -> VertexId {
+        let key = node.key();
         *self.by_key.entry(key).or_insert_with(|| {
             self.vertices.push(Vertex {
                 interval: node.at_a_glance(),
@@ -104,17 +101,6 @@ impl Graph {
             });
             self.vertices.len() - 1
         })
-    }
-
-    /// A root with only some of its moves. It has a key of its own and is never a task, because
-    /// its interval is not the position's.
-    pub fn restricted(&mut self, node: Node, moves: &[Move]) -> Result<VertexId, Contradiction> {
-        let id = self.intern_as(node.key().with(u64::MAX), node);
-        (self[id].effort.is_split, self[id].prospect.is_split) = (true, true);
-        if !self[id].interval.is_exact() {
-            self.link(id, moves)?;
-        }
-        Ok(id)
     }
 
     /// Gives a vertex its edges, unless it has them or needs none.

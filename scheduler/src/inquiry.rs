@@ -70,17 +70,9 @@ impl Inquiry {
     pub fn new(id: PositionId, submission: Submission) -> Inquiry {
         let Submission { problem, progress, .. } = submission;
         let mut graph = Graph::default();
-        let (mut quests, mut failure) = (Vec::new(), None);
-        for attacker in [problem.mover(), !problem.mover()] {
-            let node = problem.root(attacker);
-            let root = match problem.first_moves.as_slice() {
-                [] => Ok(graph.intern(node)),
-                moves => graph.restricted(node, moves),
-            };
-            let root = root.inspect_err(|error| failure = Some(error.to_string())).unwrap_or(0);
-            quests.push(Quest::new(root, problem.horizon()));
-        }
-        let failure = failure.or(graph.recall(&progress.vertices).err().map(|e| e.to_string()));
+        let quest = |attacker| Quest::new(graph.intern(problem.root(attacker)), problem.horizon());
+        let mut quests = Vec::from([problem.mover(), !problem.mover()].map(quest));
+        let failure = graph.recall(&progress.vertices).err().map(|error| error.to_string());
         // A resumed search goes on with tasks of about the size that it had reached.
         for kind in [Kind::Prove, Kind::Find] {
             quests[MOVER].charge(kind, 0, progress.nodes / 2);
@@ -163,11 +155,14 @@ impl Inquiry {
     }
 
     pub fn assign(&mut self, want: Want, quest: Option<usize>, worker: WorkerId) -> Assignment {
-        let Want { kind, depth, reach, thrift, rank, .. } = want;
+        let Want { kind, depth, reach, thrift, rates_moves, rank, .. } = want;
         let vertex = &mut self.graph[want.vertex];
         match kind {
             Kind::Prove => vertex.effort.home = Some(worker),
             Kind::Find => vertex.prospect.home = Some(worker),
+            Kind::Survey => {
+                vertex.effort.home.get_or_insert(worker);
+            }
             Kind::Line | Kind::Proof => {}
         }
         let id = TaskId { position: self.id, node: vertex.key, kind, depth };
@@ -175,7 +170,16 @@ impl Inquiry {
         quest.into_iter().for_each(|quest| self.quests[quest].charge(kind, 0, want.estimate));
         self.leases.insert((want.vertex, kind), Lease { id, worker, reach, charge });
         let (node, known) = (vertex.node.clone(), vertex.interval);
-        Assignment { id, node, known, budget: want.budget / kind.node_cost(), reach, thrift, rank }
+        Assignment {
+            id,
+            node,
+            known,
+            budget: want.budget / kind.node_cost(),
+            reach,
+            thrift,
+            rates_moves,
+            rank,
+        }
     }
 
     /// Takes over a task that a worker has from before a restart or a lost message, unless
@@ -221,7 +225,7 @@ impl Inquiry {
                 let vertex = &mut self.graph[id];
                 if task.kind == Kind::Find {
                     vertex.prospect.record(&searched, nodes.saturating_mul(task.kind.node_cost()));
-                } else {
+                } else if task.kind == Kind::Prove {
                     vertex.effort.record(&searched, nodes, &mut self.growth);
                     vertex.best = searched.best.or(vertex.best);
                 }

@@ -27,6 +27,7 @@ pub struct JobRules {
 #[derive(Clone, Debug)]
 pub struct Submission {
     pub index: u32,
+    /// With no `first_moves`: a proof file cannot say that some moves were left out.
     pub problem: Problem,
     /// What was stored before a restart.
     pub progress: Progress,

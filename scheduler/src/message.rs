@@ -27,6 +27,8 @@ pub enum Kind {
     Line,
     /// The attacker's moves in the whole proof of a known mate.
     Proof,
+    /// All that one machine can do, on a root.
+    Survey,
 }
 
 impl Kind {
@@ -63,6 +65,8 @@ pub struct Assignment {
     pub reach: Distance,
     /// ...but starts no such further depth after this many nodes.
     pub thrift: u64,
+    /// Whether the finder is to say what it thinks of each move, since the node may be split.
+    pub rates_moves: bool,
     /// A worker starts the lowest first.
     pub rank: u8,
 }

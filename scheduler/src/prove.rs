@@ -14,11 +14,20 @@ use crate::{
     agenda::Want,
     graph::{Graph, VertexId},
     message::{Kind, Searched, WorkerId},
-    settings::{LONGEST_TURN, knob},
+    settings::LONGEST_TURN,
 };
 
 /// How many depths a subtree may be ahead of the root.
-const LOOKAHEAD: Distance = 3;
+const LOOKAHEAD: usize = 3;
+
+/// The rank of the tasks that may turn out needless, and are only for idle workers.
+pub(crate) const SPARE_RANK: u8 = LOOKAHEAD as u8 + 1;
+
+/// A short look at a defence costs this part of a task.
+const TRIALS_PER_GRAIN: u64 = 16;
+
+/// A task goes on to a further depth only within this part of its budget.
+const THRIFT: u64 = 12;
 
 /// The prover's work on one vertex.
 #[derive(Clone, Copy, Debug, Default)]
@@ -111,7 +120,7 @@ impl ProverWalk<'_> {
             is_trial: false,
         };
         // By how many depths ahead of the root; a transposition counts where it is most urgent.
-        let mut stacks = vec![Vec::new(); usize::from(LOOKAHEAD) + 1];
+        let mut stacks = vec![Vec::new(); usize::from(SPARE_RANK) + 1];
         stacks[0].push(start);
         let mut wants = Vec::new();
         for rank in 0..stacks.len() {
@@ -123,11 +132,16 @@ impl ProverWalk<'_> {
                 }
                 let ahead = usize::from((known.at_least + visit.moves).saturating_sub(depth));
                 if ahead > rank {
-                    stacks.get_mut(ahead).into_iter().for_each(|stack| stack.push(visit));
+                    stacks[..=LOOKAHEAD]
+                        .get_mut(ahead)
+                        .into_iter()
+                        .for_each(|stack| stack.push(visit));
                 } else if self.graph.first_visit(visit.vertex) {
                     let depth = visit.depth.clamp(known.at_least, reach);
                     let visit = Visit { depth, reach, ..visit };
-                    wants.extend(self.visit(visit, rank as u8, &mut stacks[rank])?);
+                    let mut spare = Vec::new();
+                    wants.extend(self.visit(visit, rank as u8, &mut stacks[rank], &mut spare)?);
+                    stacks[usize::from(SPARE_RANK)].append(&mut spare);
                 }
             }
         }
@@ -139,6 +153,7 @@ impl ProverWalk<'_> {
         visit: Visit,
         rank: u8,
         stack: &mut Vec<Visit>,
+        spare: &mut Vec<Visit>,
     ) -> Result<Option<Want>, Contradiction> {
         let id = visit.vertex;
         let (effort, at_least) = (self.graph[id].effort, self.graph[id].interval.at_least);
@@ -158,26 +173,23 @@ impl ProverWalk<'_> {
         if !self.graph[id].effort.is_split {
             let estimate = estimate.unwrap_or(self.grain / 4);
             let budget = if visit.is_trial {
-                self.grain / knob("TRIAL", 16.) as u64
+                self.grain / TRIALS_PER_GRAIN
             } else {
-                estimate.max(self.grain).saturating_mul(knob("BUDGET", 2.) as u64)
+                estimate.max(self.grain).saturating_mul(2)
             };
             // What cannot be split must not be cut short for ever.
             let budget =
                 if may_split && self.graph.has_room() { budget.min(LONGEST_TURN) } else { budget };
-            let thrift = if is_root { budget } else { budget / knob("THRIFT", 12.) as u64 };
+            let thrift = if is_root { budget } else { budget / THRIFT };
             let Visit { depth, reach, .. } = visit;
-            let (kind, estimate) = (Kind::Prove, estimate.min(budget));
+            let want = Want::new(id, Kind::Prove, depth, budget);
             return Ok(Some(Want {
-                vertex: id,
-                kind,
-                depth,
                 reach,
-                estimate,
-                budget,
+                estimate: estimate.min(budget),
                 thrift,
                 rank,
                 home,
+                ..want
             }));
         }
         let depth = self.graph[id].interval.at_least;
@@ -185,7 +197,7 @@ impl ProverWalk<'_> {
         if attacks {
             self.push_attacks(below, stack);
         } else {
-            self.push_defences(below, stack);
+            self.push_defences(below, stack, spare);
         }
         Ok(None)
     }
@@ -202,7 +214,8 @@ impl ProverWalk<'_> {
         }));
     }
 
-    fn push_defences(&self, from: Visit, stack: &mut Vec<Visit>) {
+    /// The favourite defence is pushed to `stack`, and those that may be needed too to `spare`.
+    fn push_defences(&self, from: Visit, stack: &mut Vec<Visit>, spare: &mut Vec<Visit>) {
         let (graph, parent) = (&*self.graph, &self.graph[from.vertex]);
         let (mut open, mated): (Vec<_>, Vec<_>) =
             parent.edges.iter().partition(|&&(_, id)| graph[id].interval.at_most > from.depth);
@@ -213,19 +226,19 @@ impl ProverWalk<'_> {
             Reverse((child.interval.at_least, is_begun, Some(m) == parent.best, is_forcing))
         };
         open.sort_by_cached_key(promise);
+        let Some((&(_, favourite), others)) = open.split_first() else { return };
+        let is_in_doubt = graph[favourite].interval.at_least < from.depth;
+        let has_had =
+            |id: VertexId, nodes| graph[id].effort.is_split || graph[id].effort.spent > nodes;
         // Each favourite that was mated makes it likelier that all are.
-        let has_been_tried =
-            |id: VertexId| graph[id].effort.is_split || graph[id].effort.spent > self.grain / 8;
-        let failures = mated.iter().filter(|&&(_, id)| has_been_tried(id)).count();
-        let is_in_doubt =
-            open.first().is_some_and(|&(_, id)| graph[id].interval.at_least < from.depth);
-        for (place, &(_, vertex)) in open.iter().enumerate().rev() {
-            let is_trial = place > failures;
-            if !is_trial
-                || is_in_doubt && graph[vertex].effort.spent == 0 && !graph[vertex].effort.is_split
-            {
-                stack.push(Visit { vertex, is_trial, ..from });
+        let failures = mated.iter().filter(|&&(_, id)| has_had(id, self.grain / 8)).count();
+        for (place, &(_, vertex)) in others.iter().enumerate() {
+            if is_in_doubt && !has_had(vertex, 0) {
+                stack.push(Visit { vertex, is_trial: true, ..from });
+            } else if place < failures {
+                spare.push(Visit { vertex, ..from });
             }
         }
+        stack.push(Visit { vertex: favourite, ..from });
     }
 }

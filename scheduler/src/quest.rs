@@ -7,9 +7,16 @@ use crate::{
     find::{FinderWalk, Means},
     graph::{Graph, VertexId},
     message::{Kind, WorkerId},
-    prove::{Growth, ProverWalk},
-    settings::{LONGEST_TURN, Settings, knob},
+    prove::{Growth, ProverWalk, SPARE_RANK},
+    settings::{LONGEST_TURN, Settings},
 };
+
+/// The prover is near its end if that takes less than this many times the work so far.
+const NEAR: f64 = 16.0;
+/// Up to this depth the prover rules a mate out sooner than a survey does.
+const SURVEY_DEPTH: Distance = 30;
+/// A survey is repeated, larger, when the other searches have had this many times its work.
+const SURVEY_SHARE: u64 = 16;
 
 #[derive(Default)]
 struct Lane {
@@ -28,6 +35,8 @@ pub(crate) struct Quest {
     /// The depth that the prover is at, and its work when it reached that and the one before.
     milestones: (Distance, [u64; 2]),
     provers_share: f64,
+    survey: Option<Want>,
+    surveyed: u64,
 }
 
 /// What a walk needs to know of the cluster.
@@ -50,6 +59,8 @@ impl Quest {
             proof_number: u64::MAX / 2,
             milestones: (0, [0; 2]),
             provers_share: 1.0,
+            survey: None,
+            surveyed: 0,
         }
     }
 
@@ -68,12 +79,17 @@ impl Quest {
 
     /// Replaces an estimate by what the task took.
     pub fn charge(&mut self, kind: Kind, estimate: u64, work: u64) {
-        let lane = if kind == Kind::Find { &mut self.finder } else { &mut self.prover };
-        lane.charged = lane.charged.saturating_sub(estimate).saturating_add(work);
+        let charged = match kind {
+            Kind::Find => &mut self.finder.charged,
+            Kind::Survey => &mut self.surveyed,
+            _ => &mut self.prover.charged,
+        };
+        *charged = charged.saturating_sub(estimate).saturating_add(work);
     }
 
     pub fn is_starved(&self) -> bool {
-        self.prover.agenda.is_empty() || self.provers_share < 1.0 && self.finder.agenda.is_empty()
+        let has_tasks = |lane: &Lane| lane.agenda.has_any(SPARE_RANK);
+        !has_tasks(&self.prover) || self.provers_share < 1.0 && !has_tasks(&self.finder)
     }
 
     /// Makes new agendas, and returns every task that is of use, those that are out included.
@@ -96,7 +112,7 @@ impl Quest {
             root_only,
         };
         let mut walk = FinderWalk::new(graph);
-        let finds = walk.wants(root, reach, means)?;
+        let finds = if settings.prover_only { Vec::new() } else { walk.wants(root, reach, means)? };
         if self.finder.charged > 0 {
             self.proof_number = walk.proof_number(root, reach);
         }
@@ -105,7 +121,9 @@ impl Quest {
             wants.iter().filter(|want| !is_out(want.vertex, want.kind)).copied().collect()
         };
         (self.prover.agenda, self.finder.agenda) = (waiting(&wants), waiting(&finds));
-        wants.extend(finds);
+        let survey = self.survey(graph[root].interval, reach, outlook);
+        self.survey = survey.filter(|_| !is_out(root, Kind::Survey));
+        wants.extend(finds.into_iter().chain(survey));
         Ok(wants)
     }
 
@@ -118,26 +136,38 @@ impl Quest {
         let [before, last] = self.milestones.1.map(|work| work.max(1) as f64);
         let depths_left = i32::from(reach) + 1 - i32::from(known.at_least);
         let forecast = last * (last / before).clamp(1.2, 12.0).powi(depths_left);
-        let is_near =
-            forecast.max(self.prover.charged as f64) < self.charged() as f64 * knob("NEAR", 16.);
+        let is_near = forecast.max(self.prover.charged as f64) < self.charged() as f64 * NEAR;
         self.provers_share = match (is_near, known.mate()) {
-            _ if has_finder_given_up => 1.0f64,
+            _ if has_finder_given_up => 1.0,
             (true, Some(_)) => 0.9,
             (true, None) => 0.5,
             (false, _) => 0.1,
-        }
-        .max(knob("MINSHARE", 0.));
+        };
     }
 
     /// The next task. A search gets more than its share only if the worker `is_idle`.
     pub fn take(&mut self, worker: WorkerId, is_idle: bool) -> Option<Want> {
         let is_provers_turn =
             self.prover.charged as f64 <= self.charged() as f64 * self.provers_share;
-        let (owed, other) = if is_provers_turn {
-            (&mut self.prover, &mut self.finder)
-        } else {
-            (&mut self.finder, &mut self.prover)
-        };
-        owed.agenda.take(worker).or_else(|| if is_idle { other.agenda.take(worker) } else { None })
+        let owed = if is_provers_turn { &mut self.prover } else { &mut self.finder };
+        let due = self.survey.take().or_else(|| owed.agenda.take(worker, SPARE_RANK));
+        if due.is_some() || !is_idle {
+            return due;
+        }
+        self.prover
+            .agenda
+            .take(worker, u8::MAX)
+            .or_else(|| self.finder.agenda.take(worker, u8::MAX))
+    }
+
+    /// Only a search of the whole root can show that there is no mate at any depth, as in a
+    /// fortress. It cannot be split, so it gets a small share and stops at a modest size.
+    fn survey(&self, known: Interval, reach: Distance, outlook: Outlook) -> Option<Want> {
+        let budget = self.surveyed.saturating_mul(3).max(2 * outlook.settings.smallest_grain);
+        let is_due = self.surveyed == 0 || budget <= self.charged() / SURVEY_SHARE;
+        let is_wanted = known.mate().is_none() && reach > SURVEY_DEPTH;
+        let is_out = (outlook.is_out)(self.root, Kind::Survey);
+        (is_wanted && (is_out || is_due && budget <= 8 * LONGEST_TURN))
+            .then(|| Want::new(self.root, Kind::Survey, reach, budget))
     }
 }

@@ -15,6 +15,9 @@ pub(crate) const MOST_VERTICES: usize = 4_000_000;
 /// its turn and a lost worker takes little with it.
 pub(crate) const LONGEST_TURN: u64 = 30_000_000;
 
+/// The grain is this part of what each thread has done so far.
+const GRAINS_PER_THREAD: u64 = 16;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     /// How long a worker or a task may go unheard of.
@@ -23,27 +26,25 @@ pub struct Settings {
     pub smallest_grain: u64,
     /// Split nothing but the root, to measure what the rest is worth.
     pub root_only: bool,
+    /// Leave the finder out, to measure the prover alone.
+    pub prover_only: bool,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { lease: Duration::from_secs(10), smallest_grain: 300_000, root_only: false }
+        Settings {
+            lease: Duration::from_secs(10),
+            smallest_grain: 300_000,
+            root_only: false,
+            prover_only: false,
+        }
     }
 }
 
 impl Settings {
     /// Tasks grow with the search, so that its graph stays small and its tail stays short.
     pub(crate) fn grain(&self, spent: u64, threads: usize) -> u64 {
-        let share = spent / (threads.max(1) as u64 * crate::settings::knob("TAIL", 16.) as u64);
+        let share = spent / (threads.max(1) as u64 * GRAINS_PER_THREAD);
         share.max(self.smallest_grain)
     }
-}
-
-pub(crate) fn knob(name: &'static str, default: f64) -> f64 {
-    thread_local!(static KNOBS: std::cell::RefCell<std::collections::BTreeMap<&'static str, f64>> = Default::default());
-    KNOBS.with_borrow_mut(|k| {
-        *k.entry(name).or_insert_with(|| {
-            std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
-        })
-    })
 }

@@ -67,7 +67,7 @@ impl Desk {
     pub fn start(&mut self) -> Option<(Assignment, Arc<Signal>)> {
         let oldest = self.queue.first()?.id;
         let urgency = |task: &Assignment| {
-            let is_search = matches!(task.id.kind, Kind::Prove | Kind::Find);
+            let is_search = !matches!(task.id.kind, Kind::Line | Kind::Proof);
             (is_search, task.id.position != oldest.position, task.id.kind != oldest.kind, task.rank)
         };
         let place = (0..self.queue.len()).min_by_key(|&place| urgency(&self.queue[place]))?;

@@ -3,11 +3,15 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use deepmate_model::{Distance, Interval, Method, Node, Outcome, Task};
-use deepmate_scheduler::{Assignment, Finding, Glimpse, Kind, MOST_PROOF_STEPS, Report, Searched};
+use deepmate_scheduler::{
+    Assignment, Finding, Glimpse, Kind, MOST_PROOF_STEPS, Report, Searched, TaskId,
+};
 use deepmate_search::{Control, Solver};
 
 /// A proof is read with about one poll a step, so this many show that it is too large.
 const MOST_PROOF_POLLS: u64 = 2 * MOST_PROOF_STEPS as u64;
+
+const EASY_NODES: u64 = 5_000;
 
 /// Runs a task until it is done, its budget is spent or the control stops it. The control sees
 /// the nodes of the whole task.
@@ -16,6 +20,7 @@ pub fn execute(solver: &Solver, task: &Assignment, control: &dyn Control) -> Rep
     let finding = match task.id.kind {
         Kind::Prove => Finding::Searched(run.prove()),
         Kind::Find => Finding::Searched(run.find()),
+        Kind::Survey => Finding::Searched(run.survey()),
         Kind::Line => run.line(),
         Kind::Proof => run.proof(),
     };
@@ -124,7 +129,7 @@ impl<'a> Run<'a> {
             proof_number = proof_number.min(u64::MAX - 1);
         }
         let mut glimpses = self.look_below(node, interval, node.depth_below(depth));
-        if !matches!(proof_number, 0 | u64::MAX) && self.task.thrift > 0 {
+        if !matches!(proof_number, 0 | u64::MAX) && self.task.rates_moves {
             glimpses = self.rate_moves(node.depth_below(depth));
         }
         Searched { interval, best, proof_number, depth, depth_nodes: nodes, glimpses }
@@ -139,6 +144,18 @@ impl<'a> Run<'a> {
             Glimpse { first, second: None, interval, proof_number }
         };
         node.position.legal_moves().into_iter().map(rate).collect()
+    }
+
+    fn survey(&mut self) -> Searched {
+        let Assignment { node, budget, id: TaskId { depth, .. }, .. } = self.task;
+        // Nodes are seen below only when the control is polled, which an easy mate does not wait for.
+        self.search(node, *depth, Method::Prove, EASY_NODES.min(*budget));
+        let meter = self.meter(*budget, u64::MAX);
+        let found = self.solver.distance(node, *depth, &meter);
+        let interval = found.unwrap_or_else(|| self.solver.lookup(node, *depth));
+        self.nodes += meter.nodes.into_inner().max(1);
+        let (depth, glimpses) = (*depth, Vec::new());
+        Searched { interval, best: None, proof_number: 0, depth, depth_nodes: 0, glimpses }
     }
 
     fn line(&mut self) -> Finding {

@@ -147,17 +147,6 @@ impl Inquiry {
 
     fn ask(&mut self, vertex: VertexId, kind: Kind, depth: Distance) {
         let home = self.graph[vertex].witness.or(self.graph[vertex].effort.home);
-        let (estimate, budget, thrift, rank) = (0, u64::MAX, 0, 0);
-        self.errands.push(Want {
-            vertex,
-            kind,
-            depth,
-            reach: depth,
-            estimate,
-            budget,
-            thrift,
-            rank,
-            home,
-        });
+        self.errands.push(Want { estimate: 0, home, ..Want::new(vertex, kind, depth, u64::MAX) });
     }
 }

@@ -1,0 +1,70 @@
+"""Times local mode, one worker and two workers as real processes, each with one thread.
+
+Usage: cluster_speed.py DEEPMATE SUITE.epd LINE...
+Wall-clock times need a quiet machine with two cores; nodes and CPU times do not.
+"""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import geometric_mean
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def start(stack: ExitStack, command: list[str], ready: str) -> str:
+    """Starts a process that ends with the stack, and returns the rest of its `ready` line."""
+    process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+    stack.callback(process.terminate)
+    for line in process.stderr or []:
+        if ready in line:
+            return line.split(ready)[1].strip()
+    raise SystemExit(f"{command[1]} did not start")
+
+
+def measure(deepmate: str, fen: str, mate: str, workers: int) -> float:
+    cpu = children_cpu()
+    with ExitStack() as stack:
+        solve = [deepmate, "solve", fen, "--mate", mate, "--json", "--threads", "1"]
+        if workers:
+            state = stack.enter_context(tempfile.TemporaryDirectory())
+            coordinator = [deepmate, "coordinator", "--listen", "127.0.0.1:0", "--state", state]
+            url = start(stack, coordinator, "listening on")
+            for _ in range(workers):
+                worker = [deepmate, "worker", "--coordinator", url, "--threads", "1"]
+                start(stack, worker, "working for")
+            solve += ["--cluster", url]
+        began = time.monotonic()
+        answer = json.loads(subprocess.run(solve, capture_output=True, check=True).stdout)
+        seconds = time.monotonic() - began
+    if not answer["shortest"]:
+        raise SystemExit(f"not proven: {answer}")
+    name = f"{workers} workers" if workers else "local"
+    cpu = children_cpu() - cpu
+    print(f"  {name:9} {seconds:6.2f} s {cpu:6.2f} s of CPU {answer['nodes']:11} nodes", flush=True)
+    return seconds
+
+
+def main(deepmate: str, suite: str, *lines: str) -> None:
+    records = Path(suite).read_text().splitlines()
+    times = []
+    for line in lines:
+        fen, rest = records[int(line) - 1].split("bm #")
+        print(f"line {line}")
+        mate = rest.split(";")[0].lstrip("-")
+        times.append([measure(deepmate, fen.strip(), mate, workers) for workers in (0, 1, 2)])
+    slower = geometric_mean(one / local for local, one, _ in times)
+    faster = geometric_mean(one / two for _, one, two in times)
+    print(f"one worker takes {slower:.2f} times local mode; two are {faster:.2f} times as fast")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,95 @@
+//! Measures how the cluster scales, under a simulated clock, and prints a line of CSV for each run.
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Result, anyhow, ensure};
+use clap::Parser;
+use deepmate_board::Rules;
+use deepmate_lab::{
+    cluster::{NODES_PER_SECOND, Setup, simulate},
+    suite::{self, KnownMate},
+};
+use deepmate_model::{Goal, Problem};
+use deepmate_scheduler::Settings;
+
+/// The tables of all workers together, and of one.
+const TOTAL_HASH_MB: usize = 1024;
+const MOST_HASH_MB: usize = 256;
+
+#[derive(Parser)]
+struct Args {
+    suite: PathBuf,
+    /// The suite's lines to solve, counted from 1
+    #[arg(long, value_delimiter = ',', required = true)]
+    lines: Vec<usize>,
+    #[arg(long, value_delimiter = ',', default_value = "1,4,16,64,256")]
+    workers: Vec<usize>,
+    /// Each way, in milliseconds
+    #[arg(long, value_delimiter = ',', default_value = "1")]
+    latency: Vec<u64>,
+    /// Find the known mate, instead of ruling out a shorter one with the prover alone
+    #[arg(long)]
+    find: bool,
+    #[arg(long)]
+    root_only: bool,
+    #[arg(long)]
+    no_sharing: bool,
+    /// Give a run up when its workers together could have searched this many nodes
+    #[arg(long, default_value_t = 1e12)]
+    most_nodes: f64,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let suite = suite::read(&args.suite)?;
+    println!(
+        "goal,splitting,line,latency_ms,workers,solved,seconds,busy_seconds,tasks,bounds,scheduler_seconds"
+    );
+    for &line in &args.lines {
+        let known =
+            suite.get(line.wrapping_sub(1)).ok_or_else(|| anyhow!("there is no line {line}"))?;
+        for &latency in &args.latency {
+            for &workers in &args.workers {
+                let goal = if args.find { "find" } else { "prove" };
+                let splitting = match (args.root_only, args.no_sharing) {
+                    (true, _) => "root-only",
+                    (_, true) => "unshared",
+                    _ => "full",
+                };
+                println!(
+                    "{goal},{splitting},{line},{latency},{workers},{}",
+                    measure(&args, known, latency, workers)?
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+fn measure(args: &Args, known: &KnownMate, latency: u64, workers: usize) -> Result<String> {
+    let limit = Some(if args.find { known.mate } else { known.mate.saturating_sub(1) });
+    let problem =
+        Problem { limit, goal: Goal::Any, ..Problem::new(known.position, Rules::Problem) };
+    let setup = Setup {
+        workers,
+        hash_mb: (TOTAL_HASH_MB / workers).clamp(1, MOST_HASH_MB),
+        latency: Duration::from_millis(latency),
+        settings: Settings {
+            root_only: args.root_only,
+            prover_only: !args.find,
+            ..Settings::default()
+        },
+        shares_bounds: !args.no_sharing,
+        patience: Duration::from_secs_f64(args.most_nodes / NODES_PER_SECOND / workers as f64),
+        faults: None,
+    };
+    let run = simulate(&[vec![problem]], setup);
+    for (_, conclusion) in &run.conclusions {
+        let (answer, _) = conclusion.outcome.as_ref().map_err(|error| anyhow!("{error}"))?;
+        ensure!(answer.mate().is_some() == args.find, "the suite says otherwise: {answer:?}");
+    }
+    let [time, busy, scheduling] =
+        [run.time, run.busy, run.scheduling].map(|time| time.as_secs_f64());
+    let is_solved = !run.conclusions.is_empty();
+    Ok(format!("{is_solved},{time:.4},{busy:.4},{},{},{scheduling:.4}", run.tasks, run.bounds))
+}

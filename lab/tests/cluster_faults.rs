@@ -1,0 +1,177 @@
+//! The scheduler under seeded faults must always give the local answer.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use deepmate_board::{Board, Game, Position, Rules};
+use deepmate_lab::cluster::{Faults, Run, Setup, simulate};
+use deepmate_model::{Answer, Distance, Goal, Node, Problem, Strategy, Verdict};
+use deepmate_scheduler::{Conclusion, Evidence, Settings};
+use deepmate_search::{NodeLimit, Solver, Unlimited};
+use fastrand::Rng;
+
+const SCHEDULES: u64 = 1000;
+
+fn random_problem(rng: &mut Rng) -> Problem {
+    let (board, men, limit) = if rng.u8(..4) == 0 {
+        (Board::Mini, rng.usize(2..6), 8)
+    } else {
+        (Board::Standard, rng.usize(3..10), 4)
+    };
+    let rules = if rng.bool() { Rules::Game } else { Rules::Problem };
+    let start = Position::random(board, men, &mut |below| rng.usize(..below));
+    let mut game = Game::from(start.with_counter(if rng.bool() { rng.u8(88..98) } else { 0 }));
+    // Moves there and back, so that some positions have stood twice.
+    for ply in 0..rng.usize(..8) {
+        let moves = game.position().legal_moves();
+        let back = moves.iter().find(|m| {
+            ply >= 2
+                && (m.from(), m.to()) == (game.moves()[ply - 2].to(), game.moves()[ply - 2].from())
+        });
+        let Some(&m) = back.or(rng.choice(moves.iter())) else { break };
+        game.push(m);
+    }
+    let goal = [Goal::Shortest, Goal::Shortest, Goal::Any, Goal::AllKeys][rng.usize(..4)];
+    Problem {
+        limit: Some(limit).filter(|_| board == Board::Standard || rng.bool()),
+        goal,
+        ..Problem::new(game, rules)
+    }
+}
+
+/// Problems with their local answers: mostly mates that are long enough to split.
+fn problems(count: usize) -> Vec<(Problem, Answer)> {
+    let mut rng = Rng::with_seed(1);
+    let solver = Solver::new(4, 1).unwrap();
+    let mut solve = || {
+        let problem = random_problem(&mut rng);
+        let answer = solver.solve(&problem, &NodeLimit(40_000));
+        let is_wanted = answer.mate().is_some_and(|mate| mate >= 3) || rng.u8(..40) == 0;
+        (is_wanted && answer.nodes < 40_000).then_some((problem, answer))
+    };
+    std::iter::repeat_with(&mut solve).flatten().take(count).collect()
+}
+
+fn setup(workers: usize, smallest_grain: u64, faults: Faults) -> Setup {
+    Setup {
+        workers,
+        hash_mb: 1,
+        latency: Duration::from_millis(1),
+        settings: Settings {
+            lease: Duration::from_millis(20),
+            smallest_grain,
+            ..Settings::default()
+        },
+        shares_bounds: true,
+        patience: Duration::from_secs(60),
+        faults: Some(faults),
+    }
+}
+
+fn faulty_run(seed: u64, pool: &[(Problem, Answer)]) -> (Run, Vec<Vec<usize>>) {
+    let mut rng = Rng::with_seed(seed);
+    let picks: Vec<Vec<_>> = match rng.u8(..8) {
+        0 => vec![
+            vec![rng.usize(..pool.len()), rng.usize(..pool.len())],
+            vec![rng.usize(..pool.len())],
+        ],
+        _ => vec![vec![rng.usize(..pool.len())]],
+    };
+    let jobs: Vec<Vec<_>> =
+        picks.iter().map(|job| job.iter().map(|&pick| pool[pick].0.clone()).collect()).collect();
+    let crash_gap = Duration::from_millis(rng.u64(3..40));
+    let faults = Faults { seed, mishap: 0.15 * rng.f64(), crashes: rng.usize(..8), crash_gap };
+    (simulate(&jobs, setup(rng.usize(1..6), 1 << rng.u8(5..12), faults)), picks)
+}
+
+fn mates(strategy: &Strategy, node: &Node, within: Distance) -> bool {
+    let moves = node.position.legal_moves();
+    if node.is_drawn() || moves.is_empty() {
+        !node.attacker_to_move() && node.position.is_checkmate()
+    } else if node.attacker_to_move() {
+        let step = strategy.step(node).filter(|step| within > 0 && moves.contains(&step.0));
+        step.is_some_and(|(m, _)| mates(strategy, &node.child(m), within - 1))
+    } else {
+        moves.iter().all(|&m| mates(strategy, &node.child(m), within))
+    }
+}
+
+fn assert_same(conclusion: &Conclusion, local: &Answer, solver: &Solver, seed: u64) {
+    let problem = &conclusion.problem;
+    let context = format!(
+        "seed {seed}: {problem:?}\nlocal {local:?}\n{:?}",
+        conclusion.outcome.as_ref().map(|o| &o.0)
+    );
+    let (answer, evidence) = conclusion.outcome.as_ref().expect(&context);
+    assert_eq!((answer.verdict, answer.all_keys), (local.verdict, local.all_keys), "{context}");
+    let Some(mate) = answer.mate() else { return };
+    let mut node = problem.root(problem.mover() ^ (answer.verdict == Verdict::Mated));
+    assert!(
+        matches!(evidence, Evidence::Whole(strategy) if mates(strategy, &node, mate)),
+        "{context}"
+    );
+    if problem.goal == Goal::AllKeys {
+        let keys = |answer: &Answer| {
+            answer.keys.iter().map(|key| (key.first, key.interval)).collect::<BTreeSet<_>>()
+        };
+        assert_eq!(keys(answer), keys(local), "{context}");
+    }
+    let is_exact = problem.goal != Goal::Any;
+    assert!(
+        if is_exact { answer.interval == local.interval } else { mate <= problem.horizon() },
+        "{context}"
+    );
+    let mut left = mate;
+    for &m in &answer.pv {
+        assert!(node.position.legal_moves().contains(&m), "{context}");
+        (left, node) = (node.depth_below(left), node.child(m));
+        let distance = || solver.distance(&node, left, &Unlimited).unwrap().at_most;
+        assert!(!is_exact || distance() == left, "not best play: {context}");
+    }
+    assert!(left == 0 && node.position.is_checkmate(), "{context}");
+}
+
+#[test]
+fn a_thousand_fault_schedules_give_the_local_answer() {
+    let (pool, solver) = (problems(150), Solver::new(4, 1).unwrap());
+    let (mut tasks, mut lost_tasks, mut restarts) = (0, 0, 0);
+    for seed in 0..SCHEDULES {
+        let (run, picks) = faulty_run(seed, &pool);
+        assert_eq!(run.conclusions.len(), picks.concat().len(), "seed {seed} is stuck");
+        for (_, conclusion) in &run.conclusions {
+            let pick = picks[conclusion.id.job as usize][conclusion.id.index as usize];
+            assert_same(conclusion, &pool[pick].1, &solver, seed);
+        }
+        (tasks, lost_tasks, restarts) =
+            (tasks + run.tasks, lost_tasks + run.lost_tasks, restarts + run.restarts);
+    }
+    println!("{tasks} tasks, {lost_tasks} lost, {restarts} restarts");
+    assert!(
+        tasks > 20 * SCHEDULES && lost_tasks > SCHEDULES && restarts > SCHEDULES / 4,
+        "too mild"
+    );
+}
+
+#[test]
+fn a_seed_replays() {
+    let pool = problems(5);
+    let trace = |seed| {
+        let (run, _) = faulty_run(seed, &pool);
+        (run.time, run.busy, run.tasks, run.lost_tasks)
+    };
+    assert!((0..10).all(|seed| trace(seed) == trace(seed)));
+}
+
+#[test]
+fn a_small_job_is_not_starved_by_a_large_one() {
+    let endless = Problem::new(Position::initial(), Rules::Problem);
+    let small = Problem { limit: Some(4), ..endless.clone() };
+    let calm = Faults { seed: 0, mishap: 0.0, crashes: 0, crash_gap: Duration::ZERO };
+    let mut setup = setup(2, 20_000, calm);
+    setup.settings.lease = Duration::from_secs(10);
+    let alone = simulate(&[vec![small.clone()]], setup).time;
+    let shared =
+        simulate(&[vec![endless; 20], vec![small]], Setup { patience: 4 * alone, ..setup });
+    let concluded: Vec<_> =
+        shared.conclusions.iter().map(|(_, conclusion)| conclusion.id.job).collect();
+    assert_eq!(concluded, [1]);
+}

@@ -1,0 +1,190 @@
+//! Tokens, TLS, limits, and workers that must not be believed.
+
+use deepmate_board::Move;
+use deepmate_model::{Interval, SOLVER_VERSION};
+use deepmate_proto::{
+    Link, MOST_POSITIONS, PROTOCOL_VERSION,
+    pb::{self, from_worker::Message as Up, to_worker::Message as Down},
+    wire,
+};
+use deepmate_scheduler::{Finding, Kind, Order, Report};
+use deepmate_search::{Solver, Unlimited};
+use tokio::sync::mpsc;
+use tokio_stream::{StreamExt, wrappers::UnboundedReceiverStream};
+use tonic::{Code, Status};
+
+use crate::{
+    harness::{Cluster, command, run},
+    solve_support::{MORPHY, Run, START, assert_has},
+};
+
+fn sample(name: &str) -> String {
+    format!("{}/tests/cluster/samples/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+#[test]
+fn an_open_address_needs_a_token() {
+    let refused = run(&["coordinator", "--listen", "0.0.0.0:0"]);
+    assert_eq!(refused.status, 2);
+    assert_has(&refused.stderr, "DEEPMATE_TOKEN");
+}
+
+#[test]
+fn the_token_guards_all_but_the_health_probe() {
+    let directory = tempfile::tempdir().unwrap();
+    let token = directory.path().join("token").to_str().unwrap().to_owned();
+    std::fs::write(&token, "sesame\n").unwrap();
+    let cluster = Cluster::start_in(directory, &["--token-file", &token]);
+
+    let mut stranger = cluster.worker(&["--token-file", &cluster.file("wrong", "sesam")]);
+    assert_eq!(stranger.status(), Some(1));
+    assert_has(&stranger.log(), "the token is missing or wrong");
+    assert_has(&cluster.run(&["solve", MORPHY]).stderr, "the token is missing or wrong");
+    assert_has(&cluster.get("/metrics", ""), "401 Unauthorized");
+    assert_has(&cluster.get("/healthz", ""), "200 OK");
+
+    assert_has(&cluster.get("/metrics", "Authorization: Bearer sesame\r\n"), "deepmate_workers 0");
+    let browser = "Authorization: Basic bWU6c2VzYW1l\r\n";
+    assert_has(&cluster.get("/metrics", browser), "200 OK");
+    assert_has(
+        &cluster.get("/metrics", &format!("{browser}Origin: http://other.invalid\r\n")),
+        "403",
+    );
+    let _worker = cluster.worker(&["--token-file", &token]);
+    let mut client = command(&["solve", MORPHY, "--json", "--cluster", &cluster.url]);
+    assert_eq!(
+        Run::of(client.env("DEEPMATE_TOKEN", "sesame").spawn().unwrap()).object()["mate"],
+        2
+    );
+}
+
+#[test]
+fn without_a_token_pages_answer_only_to_the_loopbacks_names() {
+    let cluster = Cluster::start(&[]);
+    assert_has(&cluster.get("/metrics", "Host: localhost:1\r\n"), "200 OK");
+    assert_has(&cluster.get("/metrics", "Host: other.invalid\r\n"), "403");
+}
+
+#[test]
+fn tls_needs_a_trusted_certificate() {
+    let (certificate, key) = (sample("loopback.crt"), sample("loopback.key"));
+    let cluster = Cluster::start(&["--tls-cert", &certificate, "--tls-key", &key]);
+    let _worker = cluster.worker(&["--tls-ca", &certificate]);
+    assert_eq!(
+        cluster.run(&["solve", MORPHY, "--json", "--tls-ca", &certificate]).object()["mate"],
+        2
+    );
+    assert_has(&cluster.run(&["jobs", "list"]).stderr, "invalid peer certificate");
+    assert_eq!(
+        run(&["jobs", "list", "--cluster", &cluster.url.replace("https", "http")]).status,
+        1
+    );
+}
+
+#[tokio::test]
+async fn limits_and_bad_problems_are_refused_by_name() {
+    let cluster = Cluster::start(&[]);
+    let client = Link::new(&cluster.url, None, None).unwrap().jobs().await.unwrap();
+    let submit = async |fen: &str, count, request_id: &str| {
+        let problems = vec![pb::Problem { fen: fen.into(), ..Default::default() }; count];
+        let request =
+            pb::SubmitRequest { problems, request_id: request_id.into(), ..Default::default() };
+        client.clone().submit(request).await.map(|job| job.into_inner().id)
+    };
+    let refusal = async |fen, count| submit(fen, count, "").await.unwrap_err().message().to_owned();
+    assert_has(&refusal(START, MOST_POSITIONS + 1).await, "1 to 10000 positions");
+    assert_has(&refusal(START, 0).await, "1 to 10000 positions");
+    assert_has(&refusal("8/8/8/8/8/8/8/K7 w - -", 1).await, "king");
+    let huge = " ".repeat(deepmate_proto::MOST_MESSAGE_BYTES);
+    assert!(submit(&huge, 1, "").await.is_err());
+    for _ in 0..2 {
+        assert_eq!(submit(START, 1, "twice").await.unwrap(), 1);
+    }
+    for _ in 1..deepmate_coordinator::MOST_OPEN_JOBS {
+        submit(START, 1, "").await.unwrap();
+    }
+    assert_has(&refusal(START, 1).await, "256 jobs are unfinished");
+}
+
+/// A worker that searches honestly, and then changes what it reports.
+async fn mock_worker(url: &str, solver_version: u32, spoil: fn(&mut Report)) -> Result<(), Status> {
+    let (up, outbox) = mpsc::unbounded_channel();
+    let hello = pb::Hello {
+        protocol_version: PROTOCOL_VERSION,
+        solver_version,
+        threads: 1,
+        ..Default::default()
+    };
+    up.send(Up::Hello(hello)).unwrap();
+    up.send(Up::Heartbeat(pb::Heartbeat::default())).unwrap();
+    let outbox = UnboundedReceiverStream::new(outbox)
+        .map(|message| pb::FromWorker { message: Some(message) });
+    let mut down =
+        Link::new(url, None, None).unwrap().workers().await?.work(outbox).await?.into_inner();
+    let solver = Solver::new(1, 1).unwrap();
+    while let Some(message) = down.message().await? {
+        let Some(Down::Orders(orders)) = message.message else { continue };
+        for order in orders.orders {
+            let Order::Assign(mut task) = wire::order_from(order).unwrap() else { continue };
+            task.budget = u64::MAX;
+            let mut report = deepmate_worker::execute(&solver, &task, &Unlimited);
+            spoil(&mut report);
+            wire::report_to(report)
+                .into_iter()
+                .for_each(|report| up.send(Up::Report(report)).unwrap());
+        }
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_worker_of_another_version_is_turned_away() {
+    let cluster = Cluster::start(&[]);
+    let refusal = mock_worker(&cluster.url, SOLVER_VERSION + 1, |_| {}).await.unwrap_err();
+    assert_eq!(refusal.code(), Code::FailedPrecondition);
+    assert_has(
+        refusal.message(),
+        &format!("solver {}, but the coordinator has", SOLVER_VERSION + 1),
+    );
+}
+
+async fn solve_with(spoil: fn(&mut Report)) -> Run {
+    let cluster = Cluster::start(&[]);
+    let client = cluster.client(&["solve", MORPHY, "--json"]);
+    tokio::select! {
+        run = tokio::task::spawn_blocking(|| Run::of(client)) => run.unwrap(),
+        ended = mock_worker(&cluster.url, SOLVER_VERSION, spoil) => panic!("{ended:?}"),
+    }
+}
+
+#[tokio::test]
+async fn a_mate_is_not_published_on_a_workers_word() {
+    let wrong_proof = solve_with(|report| {
+        if let Finding::Proof(steps) = &mut report.finding {
+            let last = steps.iter_mut().find(|step| step.2 == 1).unwrap();
+            last.1 = Move::normal(last.1.to(), last.1.from());
+        }
+    });
+    let too_short = solve_with(|report| {
+        if let Finding::Searched(searched) = &mut report.finding {
+            (searched.interval, searched.glimpses) = (Interval::exactly(1), Vec::new());
+        }
+    });
+    for run in [wrong_proof.await, too_short.await] {
+        assert_eq!(run.status, 1, "{}", run.stdout);
+        assert!(!run.stdout.contains("\"mate\","), "{}", run.stdout);
+        assert_has(&run.stderr, "the cluster failed on");
+    }
+}
+
+#[tokio::test]
+async fn a_mate_whose_proof_is_too_large_says_so() {
+    let run = solve_with(|report| {
+        if report.id.kind == Kind::Proof {
+            report.finding = Finding::ProofTooLarge;
+        }
+    })
+    .await;
+    assert_eq!(run.object()["mate"], 2);
+    assert_has(&(run.stdout + &run.stderr), "could not check this mate");
+}

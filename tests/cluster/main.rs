@@ -1,0 +1,9 @@
+//! The cluster end to end: real processes and sockets on the loopback.
+
+mod access;
+mod answers;
+mod faults;
+mod harness;
+#[path = "../solve_support/mod.rs"]
+mod solve_support;
+mod store;
