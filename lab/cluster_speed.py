@@ -13,6 +13,9 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import geometric_mean
+from urllib.request import urlopen
+
+NO_MATE = "r3k3/1pp5/8/8/8/8/1PPQ4/4K1N1 w - - 0 1"
 
 
 def children_cpu() -> float:
@@ -30,14 +33,18 @@ def start(stack: ExitStack, command: list[str], ready: str) -> str:
     raise SystemExit(f"{command[1]} did not start")
 
 
+def start_coordinator(stack: ExitStack, deepmate: str, *flags: str) -> str:
+    state = stack.enter_context(tempfile.TemporaryDirectory())
+    command = [deepmate, "coordinator", "--listen", "127.0.0.1:0", "--state", state, *flags]
+    return start(stack, command, "listening on")
+
+
 def measure(deepmate: str, fen: str, mate: str, workers: int) -> float:
     cpu = children_cpu()
     with ExitStack() as stack:
         solve = [deepmate, "solve", fen, "--mate", mate, "--json", "--threads", "1"]
         if workers:
-            state = stack.enter_context(tempfile.TemporaryDirectory())
-            coordinator = [deepmate, "coordinator", "--listen", "127.0.0.1:0", "--state", state]
-            url = start(stack, coordinator, "listening on")
+            url = start_coordinator(stack, deepmate)
             for _ in range(workers):
                 worker = [deepmate, "worker", "--coordinator", url, "--threads", "1"]
                 start(stack, worker, "working for")
@@ -53,6 +60,25 @@ def measure(deepmate: str, fen: str, mate: str, workers: int) -> float:
     return seconds
 
 
+def feed(deepmate: str) -> None:
+    """Prints the coordinator's CPU time for a task, on a job that is cut into tiny ones."""
+    with ExitStack() as workers:
+        with ExitStack() as stack:
+            url = start_coordinator(stack, deepmate, "--smallest-grain", "2000")
+            for _ in range(16):
+                worker = [deepmate, "worker", "--coordinator", url, "--threads", "1", "--hash", "2"]
+                start(workers, worker, "working for")
+            solve = [deepmate, "solve", NO_MATE, "--mate", "6", "--cluster", url]
+            subprocess.run(solve, capture_output=True, check=True)
+            with urlopen(f"{url}/metrics") as page:
+                metrics = dict(line.split() for line in page if not line.startswith(b"#"))
+            # A process is counted when it has ended, and only the coordinator ends here.
+            cpu = children_cpu()
+        cpu = children_cpu() - cpu
+    tasks = int(metrics[b"deepmate_tasks_assigned_total"])
+    print(f"the coordinator takes {cpu / tasks * 1e6:.0f} us of CPU for each of {tasks} tasks")
+
+
 def main(deepmate: str, suite: str, *lines: str) -> None:
     records = Path(suite).read_text().splitlines()
     times = []
@@ -64,6 +90,7 @@ def main(deepmate: str, suite: str, *lines: str) -> None:
     slower = geometric_mean(one / local for local, one, _ in times)
     faster = geometric_mean(one / two for _, one, two in times)
     print(f"one worker takes {slower:.2f} times local mode; two are {faster:.2f} times as fast")
+    feed(deepmate)
 
 
 if __name__ == "__main__":

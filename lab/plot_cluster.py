@@ -18,7 +18,7 @@ TITLES = {"prove": "Ruling out a shorter mate", "find": "Finding a long mate"}
 def speedups(path: str) -> dict[Curve, dict[int, float]]:
     """Over one worker on a 1 ms link, as the geometric mean of the problems."""
     with open(path, newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["solved"] == "true"]
+        rows = list(csv.DictReader(file))
     alone = {
         (row["goal"], row["line"]): float(row["seconds"])
         for row in rows
@@ -26,7 +26,10 @@ def speedups(path: str) -> dict[Curve, dict[int, float]]:
     }
     ratios: dict[Curve, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        curve = (row["goal"], row["splitting"], int(row["latency_ms"]))
+        splitting = f"{row['splitting']} splitting"
+        if row["solved"] != "true":
+            splitting += " (given up: at most)"
+        curve = (row["goal"], splitting, int(row["latency_ms"]))
         ratio = alone[row["goal"], row["line"]] / float(row["seconds"])
         ratios[curve][int(row["workers"])].append(ratio)
     return {
@@ -45,7 +48,7 @@ def main(runs: str, plot: str) -> None:
         axes.plot(ticks, ticks, color="0.7", linestyle=":", label="perfect")
         for (curve_goal, splitting, latency), points in curves.items():
             if curve_goal == goal:
-                label = f"{splitting} splitting, {latency} ms"
+                label = f"{splitting}, {latency} ms"
                 axes.plot(list(points), list(points.values()), marker="o", label=label)
                 cells = (f"{n}: {gain:.1f}x ({gain / n:.0%})" for n, gain in points.items())
                 print(f"{goal}, {label}: {', '.join(cells)}")

@@ -116,6 +116,15 @@ fn the_longest_mate_on_the_small_board_comes_with_a_proof() {
 }
 
 #[test]
+fn a_fortress_has_no_mate_at_any_depth() {
+    let cluster = Cluster::start(&[]);
+    let _workers = cluster.workers::<1>();
+    let answer =
+        cluster.run(&["solve", "4k3/8/8/1p1p1p1p/1P1P1P1P/8/8/4K3 w - -", "--json"]).object();
+    assert_eq!((&answer["verdict"], &answer["at_least"]), (&"no-mate".into(), &Value::Null));
+}
+
+#[test]
 fn a_time_limit_and_ctrl_c_give_the_best_answer_so_far() {
     let cluster = Cluster::start(&[]);
     let _workers = cluster.workers::<1>();
