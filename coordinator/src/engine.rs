@@ -92,6 +92,9 @@ impl Engine {
             }
             if let Some(now) = Instant::now().checked_duration_since(self.epoch) {
                 let effects = self.scheduler.advance(now);
+                if self.scheduler.has_unsaved_split() {
+                    self.save();
+                }
                 self.carry_out(effects);
             }
             let wait = if self.unsaved_results.is_empty() { SAVE_EVERY } else { RESULTS_EVERY };

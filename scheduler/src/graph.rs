@@ -53,6 +53,7 @@ pub(crate) struct Graph {
     walk: u64,
     /// Whether an expanded vertex has narrowed, so that tasks below it may be needless.
     pub is_shaken: bool,
+    pub has_unsaved_split: bool,
 }
 
 impl std::ops::Index<VertexId> for Graph {
@@ -106,6 +107,7 @@ impl Graph {
     /// Gives a vertex its edges, unless it has them or needs none.
     pub fn expand(&mut self, id: VertexId) -> Result<(), Contradiction> {
         self.touch(id);
+        self.has_unsaved_split = true;
         if !self[id].edges.is_empty() || self[id].node.at_a_glance().is_exact() {
             return Ok(());
         }
@@ -220,6 +222,7 @@ impl Graph {
 
     /// The vertices that changed since the last call.
     pub fn take_records(&mut self) -> Vec<VertexRecord> {
+        self.has_unsaved_split = false;
         let record = |id: VertexId| {
             let vertex = &mut self.vertices[id];
             vertex.is_unsaved = false;

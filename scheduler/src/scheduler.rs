@@ -126,6 +126,12 @@ impl Scheduler {
         std::mem::take(&mut self.effects)
     }
 
+    /// If so, store the progress before sending orders: after a restart, results for the tasks
+    /// below a lost split would have nowhere to go.
+    pub fn has_unsaved_split(&mut self) -> bool {
+        self.inquiries().any(|inquiry| inquiry.graph.has_unsaved_split)
+    }
+
     /// What the running positions have learned since the last call.
     pub fn take_progress(&mut self) -> Vec<(PositionId, Progress)> {
         let progress = |inquiry: &mut Inquiry| {
