@@ -32,17 +32,17 @@ macro_rules! settings {
 
 settings! {
     /// The weight in a first cost of the guessed proof size.
-    size = 35,
+    size = 31,
     /// The weight of the doubt that there is a mate, after an attack.
-    doubt = 35,
+    doubt = 31,
     /// The same after a defence, where it also picks the refutation.
-    defence_doubt = 85,
+    defence_doubt = 75,
     /// The weight of an attack's rarity, which stays on all that is below it.
-    toll = 4,
+    toll = 3,
     /// The cost of every attack, which keeps a forced line from being followed for ever.
-    step = 8,
+    step = 5,
     /// The weight of all defences but the dearest: 100 sums proof numbers, 0 takes their maximum.
-    summing = 100,
+    summing = 115,
     /// How far past the runner-up the attacker stays with a move.
     margin = 56,
     /// How far below the runner-up the defender stays with a move.
@@ -55,6 +55,8 @@ settings! {
     exact_depth = 2,
     /// The weight of moves that worked in look-alike positions.
     plans = 100,
+    /// How many checks in a row a quick look for a threat or a mate tries; 0 for no quick look.
+    quick_checks = 2,
     /// The cost of a move that another thread is following.
     crowding = 256,
     /// From this depth on, the network helps to order the prover's defences.

@@ -1,4 +1,4 @@
-//! Measures the search on a suite, in nodes, with settings changed or techniques switched off.
+//! Measures the search on a suite, in processor time, with settings changed or techniques switched off.
 
 use std::path::PathBuf;
 
@@ -34,9 +34,9 @@ struct Args {
     /// One run each: `name=value,name=value`; `network=none` or `network=FILE`; `-` for the defaults.
     #[arg(default_value = "-")]
     variants: Vec<String>,
-    /// The limit for each position.
-    #[arg(long, default_value_t = 5_000_000)]
-    nodes: u64,
+    /// The processor time for each position.
+    #[arg(long, default_value_t = 0.1)]
+    seconds: f64,
     #[arg(long, default_value_t = 256)]
     hash: usize,
     #[arg(long, default_value_t = 1)]
@@ -46,16 +46,18 @@ struct Args {
     verbose: bool,
 }
 
-/// Stops at the node limit, or when the mate is as short as wanted.
+/// Stops at the time limit, or when the mate is as short as wanted.
 struct Limit {
-    nodes: u64,
+    start: ProcessTime,
+    seconds: f64,
     wanted: u16,
     is_met: std::sync::atomic::AtomicBool,
 }
 
 impl Control for Limit {
-    fn should_stop(&self, nodes: u64) -> bool {
-        nodes >= self.nodes || self.is_met.load(std::sync::atomic::Ordering::Relaxed)
+    fn should_stop(&self, _: u64) -> bool {
+        self.start.elapsed().as_secs_f64() > self.seconds
+            || self.is_met.load(std::sync::atomic::Ordering::Relaxed)
     }
 
     fn report(&self, answer: &deepmate_model::Answer) {
@@ -88,7 +90,8 @@ fn attempt(
     known: &KnownMate,
 ) -> (bool, deepmate_model::Interval, u64) {
     let wanted = if let Job::Blind = args.job { known.mate } else { 0 };
-    let limit = Limit { nodes: args.nodes, wanted, is_met: false.into() };
+    let limit =
+        Limit { start: ProcessTime::now(), seconds: args.seconds, wanted, is_met: false.into() };
     let run = |depth, method| {
         let outcome = solver.run(&Task { node: known.root(), depth, method }, &limit);
         (outcome.interval, outcome.nodes)
@@ -120,8 +123,7 @@ fn main() -> Result<()> {
     let mut solver = Solver::new(args.hash, args.threads)?;
     for variant in &args.variants {
         lab::tune(&mut solver, settings(variant)?);
-        let (mut done, mut all_nodes, mut log_nodes, mut seconds, mut log_seconds) =
-            (0, 0, 0.0, 0.0, 0.0);
+        let (mut done, mut all_nodes, mut seconds, mut log_seconds) = (0, 0, 0.0, 0.0);
         for known in &suite {
             solver.clear();
             let start = ProcessTime::now();
@@ -137,16 +139,14 @@ fn main() -> Result<()> {
             done += usize::from(is_done);
             all_nodes += nodes;
             seconds += elapsed;
-            log_seconds += (elapsed + 0.001).ln();
             // A failure counts as four times the limit, and trivial problems all count alike.
-            log_nodes +=
-                (if is_done { nodes + args.nodes / 200 } else { 4 * args.nodes } as f64).ln();
+            log_seconds +=
+                (if is_done { elapsed + args.seconds / 200.0 } else { 4.0 * args.seconds }).ln();
         }
-        let typical = (log_nodes / suite.len() as f64).exp();
         let typical_ms = 1e3 * (log_seconds / suite.len() as f64).exp();
         let speed = all_nodes as f64 / seconds / 1e6;
         println!(
-            "{variant}: {done} of {}, typically {typical:.0} nodes and {typical_ms:.1} ms, {seconds:.1} s of processor time, {speed:.1} million a second",
+            "{variant}: {done} of {}, typically  {typical_ms:.1} ms, {seconds:.1} s of processor time, {speed:.1} million nodes a second",
             suite.len()
         );
     }

@@ -23,6 +23,9 @@ const LEAF: Cost = 4 * BIT;
 /// What it takes off an attack's cost that a mate is known below it, but is too long.
 const LONGER_MATE: Cost = BIT;
 
+/// With fewer defences than this, looking for a threat costs more than it saves.
+const MANY_DEFENCES: usize = 5;
+
 /// How surprising a mate would be.
 #[inline(always)]
 fn doubt(guess: Guess) -> Cost {
@@ -106,6 +109,9 @@ impl<G: Geometry> Finder<'_, G> {
             if let Some(m) = mate_in_one::<G>(position) {
                 return Expansion::Mate(1, Some(m));
             }
+            if let Some(mate) = self.quick_mate(position, place.depth) {
+                return Expansion::Mate(mate, None);
+            }
             let judge = Judge::new(settings.network, position, true, depth);
             let mut candidates = Candidates::new();
             let mut all_chances = 0.0;
@@ -163,6 +169,8 @@ impl<G: Geometry> Finder<'_, G> {
             if moves.is_empty() && !position.is_check() {
                 return Expansion::Hopeless;
             }
+            let threat =
+                if moves.len() >= MANY_DEFENCES { self.threat(position, depth) } else { None };
             let mut judge = None;
             let mut candidates = Candidates::new();
             let mut longest = (0, None);
@@ -173,6 +181,12 @@ impl<G: Geometry> Finder<'_, G> {
                     _ if known.is_drawn(&child) => Interval::NO_MATE,
                     _ if mate_in_one::<G>(&child).is_some() => Interval::exactly(1),
                     _ => known.probe(&child, known.key(&child), depth).interval,
+                };
+                let interval = match threat {
+                    Some(threat) if interval.decides(depth).is_none() => {
+                        self.quick_mate(&child, threat).map_or(interval, Interval::mate_within)
+                    }
+                    _ => interval,
                 };
                 match interval.decides(depth) {
                     Some(true) => longest = longest.max((interval.at_most, Some(m))),

@@ -9,6 +9,7 @@ pub(crate) mod cost;
 mod expand;
 pub(crate) mod plans;
 pub(crate) mod records;
+mod threat;
 
 use deepmate_board::{Geometry, Key, Move, Position, hot};
 use deepmate_model::{Distance, Interval, MAX_MATE};
@@ -243,6 +244,7 @@ impl<'a, G: Geometry> Finder<'a, G> {
                 Some(m) if cost > edge.cost() => known.tables.plans.set(&place.position, m),
                 _ => {}
             }
+
             if below.is_err() {
                 break below;
             }
