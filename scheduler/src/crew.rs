@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use crate::message::{TaskId, WorkerId};
 
 /// A rough speed of one thread, to turn a round trip into the work that must be queued for it.
-const NODES_PER_SECOND: f64 = 30e6;
+const NODES_PER_SECOND: f64 = 15e6;
 const ROUND_TRIPS_QUEUED: f64 = 1.5;
 const MOST_TASKS_PER_THREAD: usize = 64;
 

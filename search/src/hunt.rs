@@ -67,7 +67,7 @@ impl Hunt {
         let target = horizon.min(self.interval.at_most - 1).min(MAX_MATE);
         if self.spent() >= self.next_siege && self.interval.mate().is_none() && target > SIEGE_DEPTH
         {
-            return self.try_fortress(session);
+            return self.try_fortress(session, self.spent() / 16 / fortress::NODE_WEIGHT);
         }
         let budget = FIRST_SLICE.max(self.spent() / 8);
         let share = self.provers_share(session, target);
@@ -92,6 +92,10 @@ impl Hunt {
             self.best = outcome.best;
         }
         self.interval = narrowed(self.interval, outcome.interval);
+        if self.interval == Interval::no_mate_within(MAX_MATE) && self.next_siege != u64::MAX {
+            // The prover can go no further, so this is the last chance.
+            return self.try_fortress(session, u64::MAX);
+        }
         Ok(())
     }
 
@@ -106,16 +110,15 @@ impl Hunt {
         if target == MAX_MATE && is_useful { reach } else { target }
     }
 
-    fn try_fortress(&mut self, session: &mut Session) -> Result<(), Stopped> {
-        self.next_siege =
-            match session.besiege(&self.node, self.spent() / 16 / fortress::NODE_WEIGHT)? {
-                Siege::Unfinished => 4 * self.spent(),
-                Siege::Unprovable => u64::MAX,
-                Siege::Holds => {
-                    self.interval = Interval::NO_MATE;
-                    u64::MAX
-                }
-            };
+    fn try_fortress(&mut self, session: &mut Session, budget: u64) -> Result<(), Stopped> {
+        self.next_siege = match session.besiege(&self.node, budget)? {
+            Siege::Unfinished => 4 * self.spent(),
+            Siege::Unprovable => u64::MAX,
+            Siege::Holds => {
+                self.interval = Interval::NO_MATE;
+                u64::MAX
+            }
+        };
         Ok(())
     }
 

@@ -16,6 +16,7 @@ fn a_fortress_is_no_mate_at_all() {
     for fen in [
         "8/8/4k3/8/8/4K3/8/8 w - - 0 1",
         "k7/8/8/P7/8/8/8/K7 w - - 0 1",
+        "k7/8/P7/8/8/8/8/K7 w - - 0 1",
         "4k3/8/8/1p1p1p1p/1P1P1P1P/8/8/4K3 b - - 0 1",
     ] {
         let answer = solver.solve(&problem(fen, Rules::Problem), &NodeLimit(200_000_000));

@@ -12,7 +12,7 @@ use deepmate_search::{Control, Solver};
 use deepmate_worker::{Desk, Signal, execute};
 
 /// The simulated speed of one thread, in the prover's nodes.
-pub const NODES_PER_SECOND: f64 = 30e6;
+pub const NODES_PER_SECOND: f64 = 15e6;
 /// Decoding a task, looking at its moves and encoding its report.
 const TASK_TIME: Duration = Duration::from_micros(30);
 /// A paced search stops for the rest of the world after this much work: a millisecond.

@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 use deepmate_board::{
-    Bitboard, Geometry, Move, MoveKind, MoveList, Position, Role,
+    Bitboard, Geometry, MOST_MOVES, Move, MoveKind, MoveList, Position, Role,
     attacks::{bishop_attacks, king_attacks, knight_attacks, pawn_attacks, rook_attacks},
 };
 
@@ -14,8 +14,6 @@ const KILLER: i32 = 1 << 20;
 const CHECK: i32 = 1 << 14;
 const BAD_CAPTURE: i32 = -(1 << 20);
 const MOST_HISTORY: i32 = 1 << 14;
-/// As many as a `MoveList` holds.
-const MOST_MOVES: usize = 704;
 
 /// A man of a colour and the square that it goes to. No move has the code 0.
 pub(super) type Arrival = usize;

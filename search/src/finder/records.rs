@@ -149,8 +149,11 @@ impl Records {
     #[inline(always)]
     pub fn store(&self, key: Key, record: &Record, generation: u8) {
         let key_bits = (key.0 >> 64) as u32;
-        let work =
-            if record.len == 0 { 0 } else { (1 + (record.nodes() / 8 | 1).ilog2() as u8).min(31) };
+        let work = if record.len == 0 {
+            0
+        } else {
+            (1 + ((record.nodes() / 8) | 1).ilog2() as u8).min(31)
+        };
         let worth = |place: &&[AtomicU64; WORDS]| match Records::header(place) {
             old if old.key_bits == key_bits => -1,
             old if old.work >> 5 != generation % 8 => i32::from(old.work % 32) / 4,
