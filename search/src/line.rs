@@ -1,6 +1,8 @@
 //! The main line of a proven mate. It follows strictly falling bounds, and searches again where
 //! the table has lost an entry.
 
+use std::collections::HashMap;
+
 use deepmate_board::{Move, Position};
 use deepmate_model::{Distance, Interval, Method, NEVER, Node};
 
@@ -20,12 +22,29 @@ impl Session<'_> {
             let mut backwards = Vec::new();
             bound = self.longest_defence(node, bound, &mut backwards)?;
             backwards.reverse();
-            // Following the line tightened its bounds, so the next pass takes the short cut.
-            if !repeats(&node.position, &backwards) {
+            let Some((first, again)) = repetition(&node.position, &backwards) else {
                 return Ok(backwards);
+            };
+            // What holds at the second occurrence holds at the first, whose counter is lower, so
+            // the next pass can take the short cut.
+            let short_cut = [&backwards[..first], &backwards[again..]].concat();
+            let mut at = node.clone();
+            for (ply, &m) in short_cut.iter().enumerate().take(first + 1) {
+                if ply + 1 >= first && at.attacker_to_move() {
+                    self.remember_mate(&at, (short_cut.len() - ply).div_ceil(2) as Distance, m);
+                }
+                at = at.child(m);
             }
-            self.check()?;
+            if first == 0 {
+                bound = short_cut.len().div_ceil(2) as Distance;
+            }
         }
+    }
+
+    fn remember_mate(&self, node: &Node, length: Distance, m: Move) {
+        let known = Knowledge::new(self.solver, node);
+        let entry = Entry { interval: Interval::mate_within(length), best: Some(m) };
+        known.store(&node.position, known.key(&node.position), length, entry, 1 << length.min(12));
     }
 
     /// The line of an exact distance: every position on it has an exact distance too.
@@ -92,9 +111,7 @@ impl Session<'_> {
             }
         };
         backwards.push(m);
-        let known = Knowledge::new(self.solver, node);
-        let entry = Entry { interval: Interval::mate_within(length), best: Some(m) };
-        known.store(&node.position, known.key(&node.position), length, entry, 1 << length.min(12));
+        self.remember_mate(node, length, m);
         Ok(length)
     }
 
@@ -141,13 +158,40 @@ impl Session<'_> {
     }
 }
 
-fn repeats(start: &Position, line: &[Move]) -> bool {
+/// The plies before the first and the second occurrence of a position that the line has twice.
+fn repetition(start: &Position, line: &[Move]) -> Option<(usize, usize)> {
     let mut position = *start;
-    let mut keys = vec![position.key()];
-    for &m in line {
+    let mut seen = HashMap::from([(position.key(), 0)]);
+    line.iter().zip(1..).find_map(|(&m, ply)| {
         position = position.play(m);
-        keys.push(position.key());
+        seen.insert(position.key(), ply).map(|first| (first, ply))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::{Board, Game, Rules};
+
+    use super::*;
+    use crate::{NodeLimit, Solver};
+
+    #[test]
+    fn a_detour_is_cut_out_of_the_line() {
+        // The table says that the rook goes to c2 and back.
+        let start = Position::from_fen("k7/8/1K6/8/8/8/8/2R5 w - - 90 1", Board::Standard).unwrap();
+        let mut game = Game::from(start);
+        let root = Node::root(&game, Rules::Game, start.turn());
+        let (solver, limit) = (Solver::new(1, 1).unwrap(), NodeLimit(1_000_000));
+        let mut session = Session::new(&solver, &limit);
+        let mut node = root.clone();
+        for (ply, text) in (0..).zip(["c1c2", "a8b8", "c2c1", "b8a8"]) {
+            let m = game.push_text(text).unwrap();
+            if ply % 2 == 0 {
+                session.remember_mate(&node, 20 - ply, m);
+            }
+            node = node.child(m);
+        }
+        let line = session.line(&root, Interval::mate_within(20)).unwrap();
+        assert_eq!(start.san_line(&line), ["Rc8#"]);
     }
-    keys.sort_unstable();
-    keys.windows(2).any(|pair| pair[0] == pair[1])
 }

@@ -109,8 +109,8 @@ impl<G: Geometry> Finder<'_, G> {
             if let Some(m) = mate_in_one::<G>(position) {
                 return Expansion::Mate(1, Some(m));
             }
-            if let Some(mate) = self.quick_mate(position, place.depth) {
-                return Expansion::Mate(mate, None);
+            if let Some((m, mate)) = self.quick_mate(position, place.depth) {
+                return Expansion::Mate(mate, Some(m));
             }
             let judge = Judge::new(settings.network, position, true, depth);
             let mut candidates = Candidates::new();
@@ -183,9 +183,9 @@ impl<G: Geometry> Finder<'_, G> {
                     _ => known.probe(&child, known.key(&child), depth).interval,
                 };
                 let interval = match threat {
-                    Some(threat) if interval.decides(depth).is_none() => {
-                        self.quick_mate(&child, threat).map_or(interval, Interval::mate_within)
-                    }
+                    Some(threat) if interval.decides(depth).is_none() => self
+                        .quick_mate(&child, threat)
+                        .map_or(interval, |(_, mate)| Interval::mate_within(mate)),
                     _ => interval,
                 };
                 match interval.decides(depth) {

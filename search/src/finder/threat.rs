@@ -12,6 +12,9 @@ const FUEL: u64 = 300;
 /// A check with more answers than this is left to the search.
 const MOST_ANSWERS: usize = 4;
 
+/// A mate's first move and its length.
+type Mate = (Move, Distance);
+
 /// What a quick look may still spend.
 #[derive(Clone, Copy)]
 struct Look {
@@ -29,12 +32,12 @@ impl<G: Geometry> Finder<'_, G> {
         if position.is_check() {
             return None;
         }
-        self.quick_mate(&position.pass(), depth)
+        self.quick_mate(&position.pass(), depth).map(|(_, mate)| mate)
     }
 
     /// A mate by checks that leave few answers, and by moves that mated in look-alike positions.
     #[inline(always)]
-    pub(super) fn quick_mate(&mut self, position: &Position, depth: Distance) -> Option<Distance> {
+    pub(super) fn quick_mate(&mut self, position: &Position, depth: Distance) -> Option<Mate> {
         if self.settings.quick_checks == 0 {
             return None;
         }
@@ -43,10 +46,10 @@ impl<G: Geometry> Finder<'_, G> {
     }
 
     #[inline(always)]
-    fn try_attacks(&mut self, position: &Position, look: Look) -> Option<Distance> {
+    fn try_attacks(&mut self, position: &Position, look: Look) -> Option<Mate> {
         hot!(G, {
-            if mate_in_one::<G>(position).is_some() {
-                return Some(1);
+            if let Some(m) = mate_in_one::<G>(position) {
+                return Some((m, 1));
             }
             if look.depth < 2 || self.prover.searcher.nodes > look.until {
                 return None;
@@ -83,7 +86,7 @@ impl<G: Geometry> Finder<'_, G> {
             let (m, rest) = found?;
             let entry = Entry { interval: Interval::mate_within(rest + 1), best: Some(m) };
             known.store(position, known.key(position), rest + 1, entry, 8);
-            Some(rest + 1)
+            Some((m, rest + 1))
         })
     }
 
@@ -111,7 +114,7 @@ impl<G: Geometry> Finder<'_, G> {
                 if self.prover.searcher.known.is_drawn(&child) {
                     return None;
                 }
-                longest = longest.max(self.try_attacks(&child, look)?);
+                longest = longest.max(self.try_attacks(&child, look)?.1);
             }
             Some(longest)
         })
