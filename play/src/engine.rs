@@ -48,9 +48,8 @@ impl Engine {
     /// Has the system hand over the pages of a new solver now. In a search, their first touch
     /// can delay a stop by tenths of a second.
     pub fn warm_up(&mut self) {
-        // Learning, even of nothing, takes the full tables into use, and so they are cleared.
-        if std::mem::take(&mut self.is_untouched) && self.solver.learn(&[]).is_ok() {
-            self.solver.clear();
+        if std::mem::take(&mut self.is_untouched) {
+            self.solver.warm_up();
         }
     }
 

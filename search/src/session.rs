@@ -17,8 +17,10 @@ use crate::{
     table::Entry,
 };
 
-/// A call moves to the full tables, and starts its other threads, after this many nodes.
-const EASY_NODES: u64 = 100_000;
+/// A call moves to the full tables after this many nodes.
+const EASY_NODES: u64 = 1_000_000;
+/// A shorter stretch of search is not worth starting threads for.
+const PARALLEL_NODES: u64 = 100_000;
 const STACK_BYTES: usize = 16 << 20;
 
 pub(crate) struct Session<'a> {
@@ -59,7 +61,8 @@ impl<'a> Session<'a> {
         let mut known = self.solver.entry(node, depth);
         let mut proof_number = 1;
         if known.interval.decides(depth).is_none() {
-            let threads = if budget >= EASY_NODES && depth > 2 { self.solver.threads() } else { 1 };
+            let threads =
+                if budget >= PARALLEL_NODES && depth > 2 { self.solver.threads() } else { 1 };
             let slice = Slice {
                 control: self.control,
                 nodes: AtomicU64::new(start),

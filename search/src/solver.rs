@@ -24,7 +24,7 @@ use crate::{
 pub const MAX_HASH_MB: usize = 1 << 18;
 pub const MAX_THREADS: usize = 1024;
 
-const STARTER_BYTES: usize = 1 << 20;
+const STARTER_MB: usize = 4;
 const MOST_OFFERS: usize = 1 << 14;
 
 pub(crate) struct Tables {
@@ -54,7 +54,7 @@ impl Tables {
 /// Tables that outlive each question, and the threads to search with. Any number of callers may
 /// ask one solver at once. With one thread and one caller, the same questions take the same nodes.
 pub struct Solver {
-    /// Easy problems are solved in the cache, and never pay for the pages of the full tables.
+    /// Easy problems never pay for the pages of the full tables. Once paid for, those stay in use.
     starter: Tables,
     full: Tables,
     has_grown: AtomicBool,
@@ -70,7 +70,7 @@ impl Solver {
             return Err(HashError::OutOfRange(hash_mb));
         }
         Ok(Solver {
-            starter: Tables::new(STARTER_BYTES)?,
+            starter: Tables::new(STARTER_MB.min(hash_mb) << 20)?,
             full: Tables::new(hash_mb << 20)?,
             has_grown: AtomicBool::new(false),
             offers: Mutex::default(),
@@ -83,10 +83,16 @@ impl Solver {
     /// Forgets everything.
     pub fn clear(&mut self) {
         self.starter.clear();
-        if std::mem::take(self.has_grown.get_mut()) {
+        if *self.has_grown.get_mut() {
             self.full.clear();
         }
         self.take_costly_bounds();
+    }
+
+    /// Forgets everything, and pays now for the pages that a search would touch first.
+    pub fn warm_up(&mut self) {
+        self.grow();
+        self.clear();
     }
 
     /// Lets what is stored give way to a new job. [`Solver::solve`] does this itself.
