@@ -8,7 +8,7 @@ use std::{io, path::PathBuf, process::ExitCode, thread, time::Duration};
 use anyhow::Context;
 use deepmate_board::{Board, Color, Fen, Game, Position};
 use deepmate_play::{Engine, Time};
-use deepmate_search::{MAX_HASH_MB, MAX_THREADS};
+use deepmate_search::{MAX_HASH_MB, MAX_THREADS, STACK_BYTES};
 
 use self::{
     pgn::Scoresheet,
@@ -16,7 +16,6 @@ use self::{
 };
 use crate::{BadInput, report::tell};
 
-const STACK_BYTES: usize = 16 << 20;
 /// The 3x3 board has no start of its own. This one is a draw with best play.
 const MINI_START: &str = "krp/3/PRK w - - 0 1";
 

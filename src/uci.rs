@@ -15,6 +15,8 @@ use std::{
     thread,
 };
 
+use deepmate_search::STACK_BYTES;
+
 use anyhow::Context;
 
 use self::{
@@ -23,7 +25,6 @@ use self::{
     signals::Signals,
 };
 
-const STACK_BYTES: usize = 16 << 20;
 /// Ten times the longest game that the seventy-five-move rule allows.
 const LONGEST_LINE: u64 = 1 << 20;
 

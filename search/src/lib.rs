@@ -38,4 +38,4 @@ mod table;
 
 pub use control::{Control, NodeLimit, Unlimited};
 pub use memory::HashError;
-pub use solver::{MAX_HASH_MB, MAX_THREADS, Solver};
+pub use solver::{MAX_HASH_MB, MAX_THREADS, STACK_BYTES, Solver};

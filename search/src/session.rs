@@ -13,7 +13,7 @@ use crate::{
     finder::Finder,
     prover::Prover,
     searcher::{Knowledge, Searcher, Slice, narrowed},
-    solver::Solver,
+    solver::{STACK_BYTES, Solver},
     table::Entry,
 };
 
@@ -21,7 +21,6 @@ use crate::{
 const EASY_NODES: u64 = 1_000_000;
 /// A shorter stretch of search is not worth starting threads for.
 const PARALLEL_NODES: u64 = 100_000;
-const STACK_BYTES: usize = 16 << 20;
 
 pub(crate) struct Session<'a> {
     pub solver: &'a Solver,

@@ -23,6 +23,8 @@ use crate::{
 
 pub const MAX_HASH_MB: usize = 1 << 18;
 pub const MAX_THREADS: usize = 1024;
+/// The stack that a thread needs to search.
+pub const STACK_BYTES: usize = 16 << 20;
 
 const STARTER_MB: usize = 4;
 const MOST_OFFERS: usize = 1 << 14;

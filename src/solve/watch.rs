@@ -11,9 +11,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use deepmate_model::Answer;
-use deepmate_search::Control;
-
-const STACK_BYTES: usize = 16 << 20;
+use deepmate_search::{Control, STACK_BYTES};
 
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 

@@ -7,12 +7,10 @@ use std::{
 };
 
 use deepmate_scheduler::{PositionId, Report};
-use deepmate_search::Solver;
+use deepmate_search::{STACK_BYTES, Solver};
 use tokio::sync::mpsc;
 
 use crate::{desk::Desk, execute::execute};
-
-const STACK_BYTES: usize = 16 << 20;
 
 /// Old entries give way to a new position only after this much search, so that a file of easy
 /// positions does not wear out the entries of a long job beside it.

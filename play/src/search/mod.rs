@@ -13,6 +13,7 @@ use std::{
 
 use deepmate_board::{Game, Geometry, Move, WithGeometry};
 use deepmate_model::Distance;
+use deepmate_search::STACK_BYTES;
 
 use self::{
     ordering::History,
@@ -26,7 +27,6 @@ const MATE: i32 = 30_000;
 const MATE_IN_SIGHT: i32 = MATE - 1000;
 /// Each thread has a megabyte of history, and more than these gain little.
 const MOST_THREADS: usize = 8;
-const STACK_BYTES: usize = 16 << 20;
 
 pub(crate) struct Query<'a> {
     pub game: &'a Game,
