@@ -13,6 +13,7 @@
 //! Methods whose name ends in `_on` are the hot path. They take the [`Geometry`] that
 //! [`Board::dispatch`] chose; their plain twins choose it at each call.
 
+mod checks;
 mod draws;
 mod fen;
 mod game;
@@ -25,6 +26,8 @@ mod position;
 mod random;
 mod threats;
 
+#[doc(hidden)]
+pub use checks::Checks;
 pub use draws::{Draws, FIFTY_MOVES, Rules};
 pub use fen::{Fen, FenError, FenWarning};
 pub use game::{Ending, Game};

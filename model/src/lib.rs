@@ -5,6 +5,8 @@
 
 mod answer;
 pub mod audit;
+#[doc(hidden)]
+pub mod effort;
 mod interval;
 mod node;
 mod problem;

@@ -2,14 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use deepmate_board::{Geometry, Move, Position, WithGeometry};
+use deepmate_board::{Checks, Geometry, Move, Position, WithGeometry};
 use deepmate_model::{
     Distance, Interval, MAX_MATE, Node,
     audit::{Audit, Finding, Ply},
 };
 
 use crate::{
-    checks::Checks,
     control::Control,
     prover::Prover,
     searcher::{Knowledge, Searcher, Slice},

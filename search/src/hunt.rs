@@ -1,7 +1,10 @@
 //! Closing the interval of one node, with the time shared between the searches by what pays.
 
 use deepmate_board::Move;
-use deepmate_model::{Distance, Interval, MAX_MATE, Method, Node};
+use deepmate_model::{
+    Distance, Interval, MAX_MATE, Method, Node,
+    effort::{FINDER_NODE_COST, FORTRESS_DEPTH, Pace},
+};
 
 use crate::{
     control::Stopped,
@@ -12,13 +15,7 @@ use crate::{
 };
 
 const FIRST_SLICE: u64 = 10_000;
-/// The prover is near its goal if it needs no more than this many times all work so far.
-const NEAR: f64 = 16.0;
 const FIRST_SIEGE: u64 = 20_000;
-/// Up to this depth, the prover rules a mate out sooner than a fortress does.
-const SIEGE_DEPTH: Distance = 30;
-/// A finder's node takes about this many of the prover's in time.
-const FINDER_WEIGHT: u64 = 4;
 
 pub(crate) struct Hunt {
     pub node: Node,
@@ -65,12 +62,14 @@ impl Hunt {
     pub fn advance(&mut self, session: &mut Session, horizon: Distance) -> Result<(), Stopped> {
         session.check()?;
         let target = horizon.min(self.interval.at_most - 1).min(MAX_MATE);
-        if self.spent() >= self.next_siege && self.interval.mate().is_none() && target > SIEGE_DEPTH
+        if self.spent() >= self.next_siege
+            && self.interval.mate().is_none()
+            && target > FORTRESS_DEPTH
         {
             return self.try_fortress(session, self.spent() / 16 / fortress::NODE_WEIGHT);
         }
         let budget = FIRST_SLICE.max(self.spent() / 8);
-        let share = self.provers_share(session, target);
+        let share = self.provers_share(target);
         let outcome = if self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share {
             let outcome = session.search(&self.node, self.interval.at_least, Method::Prove, budget);
             self.proving += outcome.nodes;
@@ -80,8 +79,9 @@ impl Hunt {
             outcome
         } else {
             let depth = self.finders_depth(target);
-            let outcome = session.search(&self.node, depth, Method::Find, budget / FINDER_WEIGHT);
-            self.finding += FINDER_WEIGHT * outcome.nodes;
+            let outcome =
+                session.search(&self.node, depth, Method::Find, budget / FINDER_NODE_COST);
+            self.finding += FINDER_NODE_COST * outcome.nodes;
             self.proof_number = outcome.proof_number;
             if outcome.proof_number == u64::MAX {
                 self.given_up = depth;
@@ -122,21 +122,9 @@ impl Hunt {
         Ok(())
     }
 
-    /// In hundredths. The prover gets most when its pace says that it will soon reach the target.
-    fn provers_share(&self, session: &Session, target: Distance) -> u64 {
-        let settings = &session.solver.settings;
-        if self.given_up >= target {
-            return 100;
-        }
-        let [before, last] = self.milestones.map(|nodes| nodes.max(1) as f64);
-        let depths_left = i32::from(target) + 1 - i32::from(self.interval.at_least);
-        let forecast =
-            (last * (last / before).clamp(1.2, 12.0).powi(depths_left)).max(self.proving as f64);
-        let is_near = forecast < self.spent() as f64 * NEAR;
-        (match (is_near, self.interval.mate()) {
-            (true, Some(_)) => settings.share_closing,
-            (true, None) => settings.share_near,
-            (false, _) => settings.share_far,
-        }) as u64
+    /// In hundredths.
+    fn provers_share(&self, target: Distance) -> u64 {
+        let pace = Pace { milestones: self.milestones, proving: self.proving, spent: self.spent() };
+        if self.given_up >= target { 100 } else { pace.provers_share(self.interval, target) }
     }
 }

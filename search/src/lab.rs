@@ -5,9 +5,7 @@ use deepmate_model::{Distance, Node};
 
 use crate::{
     Solver,
-    finder::record_key,
     guide::{activity::Activity, features::View},
-    searcher::Knowledge,
 };
 pub use crate::{
     guide::{
@@ -24,22 +22,6 @@ pub fn tune(solver: &mut Solver, settings: Settings) {
 /// The move that the table gives for a node.
 pub fn best_move(solver: &Solver, node: &Node, depth: Distance) -> Option<Move> {
     solver.entry(node, depth).best
-}
-
-/// The moves that the finder looked at from a node, the likeliest first, with the nodes spent on each.
-pub fn effort(solver: &Solver, node: &Node, depth: Distance) -> Vec<(Move, f32)> {
-    let known = Knowledge::new(solver, node);
-    let record = known.tables.records.load(record_key(
-        &solver.settings,
-        known.key(&node.position),
-        depth,
-        0,
-    ));
-    record
-        .iter()
-        .flat_map(|record| record.edges())
-        .filter_map(|edge| Some((edge.m()?, edge.work())))
-        .collect()
 }
 
 /// The network's inputs for a move, which leaves the attacker `depth` moves.

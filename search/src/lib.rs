@@ -15,7 +15,7 @@
 //! ```
 
 pub mod audit;
-mod checks;
+
 pub mod composer;
 mod control;
 mod finder;
@@ -27,6 +27,8 @@ pub mod lab;
 mod line;
 mod mate_in_one;
 mod memory;
+mod net;
+mod offers;
 mod prover;
 mod searcher;
 mod session;
@@ -37,5 +39,5 @@ mod strategy;
 mod table;
 
 pub use control::{Control, NodeLimit, Unlimited};
-pub use memory::HashError;
+pub use memory::{HashError, prefetch};
 pub use solver::{MAX_HASH_MB, MAX_THREADS, STACK_BYTES, Solver};

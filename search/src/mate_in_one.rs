@@ -4,10 +4,12 @@
 //! departure opens a line for another, so most checks are never played.
 
 use deepmate_board::{
-    Bitboard, File, Geometry, Move, MoveKind, MoveList, Position, Role, Square,
-    attacks::{self, between, bishop_attacks, king_attacks, knight_attacks, rook_attacks},
+    Bitboard, Geometry, Move, MoveKind, MoveList, Position, Role, Square,
+    attacks::{self, bishop_attacks, king_attacks, knight_attacks, rook_attacks},
     hot, pawn_attacks,
 };
+
+use crate::net::{Net, castling_may_check, reach};
 
 /// What a knight, a bishop, a rook and a queen attack from each square of an empty board.
 static REACH: [[u64; 4]; 64] = {
@@ -30,97 +32,100 @@ pub(crate) fn mate_in_one<G: Geometry>(position: &Position) -> Option<Move> {
 
 #[inline(always)]
 fn find<G: Geometry>(position: &Position) -> Option<Move> {
-    let (us, occupied, king) = (position.us(), position.occupied(), position.their_king());
-    let (diagonal, straight) = (position.diagonal() & us, position.straight() & us);
-    let flights = king_attacks(king)
-        & G::BOARD.squares()
-        & !position.them()
-        & !position.pass().their_attacks();
-
-    // The squares from which each role could cover every flight, and the sliders aimed at one.
+    let net = Net::of::<G>(position);
+    let (us, occupied, king) = (position.us(), net.occupied, net.king);
+    let allowed = G::BOARD.squares() & !us;
+    // The squares from which each role could cover every flight that no line can be opened to.
     let mut covering = [u64::MAX; 4];
-    let mut openers = Bitboard::EMPTY;
-    for flight in flights {
-        let reach = &REACH[flight as usize];
-        covering = std::array::from_fn(|role| covering[role] & reach[role]);
-        for slider in diagonal & reach[1] | straight & reach[2] {
-            let blockers = between(slider, flight) & occupied;
-            openers |= if blockers.more_than_one() { Bitboard::EMPTY } else { blockers };
+    for flight in net.ring & !(net.attacked | net.hidden) {
+        covering = std::array::from_fn(|role| covering[role] & REACH[flight as usize][role]);
+    }
+    let mut batteries = Bitboard::EMPTY;
+    if net.hidden.contains(king) {
+        batteries = position.shields(king, us) & us;
+        if let Some(m) = mate_by::<G>(position, batteries) {
+            return Some(m);
         }
     }
-    let batteries = position.shields(king, us) & us;
-    let allowed = G::BOARD.squares() & !us;
-    // Where the man on `from` might mate, given its direct checks.
-    let hopeful = |from: Square, checks: Bitboard, covering: u64| match () {
-        _ if batteries.contains(from) => allowed,
-        _ if openers.contains(from) => allowed & checks,
-        _ => allowed & checks & covering,
-    };
-    macro_rules! try_targets {
-        ($from:expr, $targets:expr) => {
-            for to in $targets {
-                if mates::<G>(position, Move::normal($from, to)) {
-                    return Some(Move::normal($from, to));
-                }
-            }
-        };
-    }
 
-    let (diagonal_checks, straight_checks) =
-        (bishop_attacks(king, occupied), rook_attacks(king, occupied));
-    for from in diagonal & straight {
-        let reach = bishop_attacks(from, occupied) | rook_attacks(from, occupied);
-        try_targets!(from, reach & hopeful(from, diagonal_checks | straight_checks, covering[3]));
-    }
-    for from in straight & !diagonal {
-        try_targets!(
-            from,
-            rook_attacks(from, occupied) & hopeful(from, straight_checks, covering[2])
-        );
-    }
-    for from in diagonal & !straight {
-        try_targets!(
-            from,
-            bishop_attacks(from, occupied) & hopeful(from, diagonal_checks, covering[1])
-        );
-    }
-    for from in position.by_role(Role::Knight) & us {
-        try_targets!(from, knight_attacks(from) & hopeful(from, knight_attacks(king), covering[0]));
-    }
-    if batteries.contains(position.our_king()) {
-        let from = position.our_king();
-        try_targets!(from, king_attacks(from) & allowed);
-    }
-
-    let (color, pawns) = (position.turn(), position.by_role(Role::Pawn) & us);
-    let last_rank = G::BOARD.promotion_rank(color);
-    let pawn_checks = attacks::pawn_attacks(!color, king);
-
-    if (pawn_reach::<G>(position, pawns) & (pawn_checks | last_rank) | pawns & batteries).any() {
-        for from in pawns {
-            let reach = pawn_reach::<G>(position, from.into());
-            let pawn_covering = if flights.more_than_one() { 0 } else { u64::MAX };
-            try_targets!(from, reach & !last_rank & hopeful(from, pawn_checks, pawn_covering));
-            for to in reach & last_rank {
-                // A rook or a bishop mates only where a queen does.
-                for (kind, role) in [(MoveKind::ToQueen, 3), (MoveKind::ToKnight, 0)] {
-                    let m = Move::new(from, to, kind);
-                    let checks = Bitboard(REACH[king as usize][role]);
-                    if hopeful(from, checks, covering[role]).contains(to) && mates::<G>(position, m)
-                    {
+    // Next to the king, a checker needs a guard beside itself.
+    let landings = allowed & (!net.adjacent | net.twice | net.hidden);
+    macro_rules! try_pieces {
+        ($($role:expr),*) => {$(
+            let hopeful = reach($role, king, occupied) & landings & covering[$role as usize - 2];
+            let men = if hopeful.any() { position.by_role($role) & us } else { Bitboard::EMPTY };
+            for from in men & !batteries {
+                let attacks = reach($role, from, occupied);
+                for to in attacks & hopeful {
+                    let loose = !net.held_without(from, attacks);
+                    let m = Move::normal(from, to);
+                    let flights = (net.ring | net.adjacent & to) & loose & !reach($role, to, occupied ^ from);
+                    if flights.is_empty() && mates::<G>(position, m) {
                         return Some(m);
                     }
                 }
             }
+        )*};
+    }
+    try_pieces!(Role::Queen, Role::Rook, Role::Bishop, Role::Knight);
+
+    let (color, pawns) = (position.turn(), position.by_role(Role::Pawn) & us);
+    let last_rank = G::BOARD.promotion_rank(color);
+    let [as_knight, _, _, as_queen] = REACH[king as usize];
+    let promoting = last_rank & (as_knight & covering[0] | as_queen & covering[3]);
+    let checking = attacks::pawn_attacks(!color, king) & (net.attacked | net.hidden) & covering[1];
+    let hopeful = checking & !last_rank | promoting;
+    if pawn_reach::<G>(position, pawns).intersects(hopeful) {
+        for from in pawns {
+            for to in pawn_reach::<G>(position, from.into()) & hopeful {
+                // A rook or a bishop mates only where a queen does.
+                let kind = match () {
+                    _ if !last_rank.contains(to) => MoveKind::Normal,
+                    _ if Bitboard(as_knight).contains(to) => MoveKind::ToKnight,
+                    _ => MoveKind::ToQueen,
+                };
+                if mates::<G>(position, Move::new(from, to, kind)) {
+                    return Some(Move::new(from, to, kind));
+                }
+            }
         }
     }
-    // Only the rook can check in castling.
-    let castling_may_check = position.may_castle(color)
-        && (matches!(king.file(), File::D | File::F) || king.rank() == color.backrank());
-    if G::BOARD.has_special_moves() && (position.en_passant().is_some() || castling_may_check) {
+    if G::BOARD.has_special_moves()
+        && (position.en_passant().is_some() || castling_may_check(position))
+    {
         return special_mate::<G>(position);
     }
     None
+}
+
+/// Tries every move of the men that may discover a check, but castling and en passant.
+#[inline(always)]
+fn mate_by<G: Geometry>(position: &Position, men: Bitboard) -> Option<Move> {
+    hot!(G, {
+        let allowed = G::BOARD.squares() & !position.us();
+        for from in men {
+            let (targets, promoting) = match position.role_of(from) {
+                Role::Pawn => (
+                    pawn_reach::<G>(position, from.into()),
+                    G::BOARD.promotion_rank(position.turn()),
+                ),
+                Role::King => (king_attacks(from), Bitboard::EMPTY),
+                role => (reach(role, from, position.occupied()), Bitboard::EMPTY),
+            };
+            for to in targets & allowed {
+                let kinds: &[MoveKind] = match promoting.contains(to) {
+                    true => &[MoveKind::ToQueen, MoveKind::ToKnight],
+                    false => &[MoveKind::Normal],
+                };
+                for &kind in kinds {
+                    if mates::<G>(position, Move::new(from, to, kind)) {
+                        return Some(Move::new(from, to, kind));
+                    }
+                }
+            }
+        }
+        None
+    })
 }
 
 #[inline(always)]

@@ -57,8 +57,10 @@ impl<const WORDS: usize> Deref for Rows<WORDS> {
     }
 }
 
+/// Asks the processor to fetch a table's line, ahead of its use.
+#[doc(hidden)]
 #[inline(always)]
-pub(crate) fn prefetch<T>(place: &T) {
+pub fn prefetch<T>(place: &T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch changes nothing that a program can see, and every x86-64 has it.
     unsafe {

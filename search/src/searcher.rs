@@ -18,8 +18,6 @@ use crate::{
 };
 
 const POLL_NODES: u64 = 1024;
-/// Entries of at least this work are offered to other machines.
-const COSTLY_WORK: u8 = 11;
 
 /// The table as one tree sees it.
 ///
@@ -106,8 +104,9 @@ impl<'a> Knowledge<'a> {
         {
             panic!("{contradiction}, in {position:?}");
         }
-        if work >= COSTLY_WORK {
-            self.solver.offer(Bound { key, interval, best: entry.best, work });
+        // A defender's position is soon decided again from the attacker's below it.
+        if self.solver.offers.wants(work) && position.turn() == self.attacker {
+            self.solver.offers.add(Bound { key, interval, best: entry.best, work });
         }
     }
 }

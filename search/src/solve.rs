@@ -1,12 +1,12 @@
 //! From a problem to its answer: both sides, then the line, then the other keys.
 
 use deepmate_board::{Color, Move};
-use deepmate_model::{Answer, Distance, Goal, Interval, KeyMove, Node, Problem, Verdict};
+use deepmate_model::{
+    Answer, Distance, Goal, Interval, KeyMove, Node, Problem, Verdict,
+    effort::{UNDERDOG_SHARE, mover_looks_lost},
+};
 
 use crate::{control::Stopped, hunt::Hunt, searcher::narrowed, session::Session};
-
-/// While neither side has a mate, the less promising one gets one node in this many.
-const UNDERDOG_SHARE: u64 = 24;
 
 /// One side's attempt to mate: a hunt at the root, or one below each allowed first move.
 struct Side {
@@ -199,7 +199,7 @@ fn next_side<'a>(problem: &Problem, sides: &'a mut [Side; 2]) -> Option<&'a mut 
         (true, false) => Some(mover),
         (false, true) => Some(opponent),
         (true, true) => {
-            let is_lost = opponent.proof_number().saturating_mul(4) < mover.proof_number();
+            let is_lost = mover_looks_lost(mover.proof_number(), opponent.proof_number());
             let (favourite, underdog) = if is_lost { (opponent, mover) } else { (mover, opponent) };
             let is_owed = (underdog.spent() + 1000) * UNDERDOG_SHARE < favourite.spent();
             Some(if is_owed { underdog } else { favourite })

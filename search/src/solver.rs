@@ -5,15 +5,17 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
+use deepmate_board::Move;
 use deepmate_model::{
     Answer, Bound, Contradiction, Distance, Interval, Node, Outcome, Problem, Strategy, Task,
 };
 
 use crate::{
     control::Control,
-    finder::{plans::Plans, records::Records},
+    finder::{plans::Plans, record_key, records::Records},
     hunt::Hunt,
     memory::HashError,
+    offers::Offers,
     prover::Busy,
     searcher::Knowledge,
     session::Session,
@@ -27,7 +29,6 @@ pub const MAX_THREADS: usize = 1024;
 pub const STACK_BYTES: usize = 16 << 20;
 
 const STARTER_MB: usize = 4;
-const MOST_OFFERS: usize = 1 << 14;
 
 pub(crate) struct Tables {
     pub intervals: Table,
@@ -60,7 +61,7 @@ pub struct Solver {
     starter: Tables,
     full: Tables,
     has_grown: AtomicBool,
-    offers: Mutex<Vec<Bound>>,
+    pub(crate) offers: Offers,
     pub(crate) fortress_turn: Mutex<()>,
     threads: usize,
     pub(crate) settings: Settings,
@@ -75,7 +76,7 @@ impl Solver {
             starter: Tables::new(STARTER_MB.min(hash_mb) << 20)?,
             full: Tables::new(hash_mb << 20)?,
             has_grown: AtomicBool::new(false),
-            offers: Mutex::default(),
+            offers: Offers::new(),
             fortress_turn: Mutex::default(),
             threads: threads.clamp(1, MAX_THREADS),
             settings: Settings::default(),
@@ -133,12 +134,7 @@ impl Solver {
     /// The main line of the mate that `known` holds, searching again where the table has lost it.
     /// If `known` is exact, both sides play best. If not, the line may prove a shorter mate than
     /// `known.at_most`: its length is the longest defence. `None` if stopped, or if `known` is false.
-    pub fn line(
-        &self,
-        node: &Node,
-        known: Interval,
-        control: &dyn Control,
-    ) -> Option<Vec<deepmate_board::Move>> {
+    pub fn line(&self, node: &Node, known: Interval, control: &dyn Control) -> Option<Vec<Move>> {
         Session::new(self, control).line(node, known).ok()
     }
 
@@ -155,7 +151,7 @@ impl Solver {
 
     /// The costly entries made since the last call, for other machines to [`Solver::learn`].
     pub fn take_costly_bounds(&self) -> Vec<Bound> {
-        std::mem::take(&mut self.offers.lock().expect("no holder of this lock panics"))
+        self.offers.take()
     }
 
     /// Trusts entries from a solver of the same version.
@@ -169,6 +165,15 @@ impl Solver {
     /// What the table and a glance say of a mate within `depth`, without a search.
     pub fn lookup(&self, node: &Node, depth: Distance) -> Interval {
         self.entry(node, depth).interval
+    }
+
+    /// The moves that the finder looked at from a node, the likeliest first, with the nodes spent on each.
+    #[doc(hidden)]
+    pub fn effort(&self, node: &Node, depth: Distance) -> Vec<(Move, f32)> {
+        let known = Knowledge::new(self, node);
+        let record = known.tables.records.load(record_key(known.key(&node.position), depth, 0));
+        let edges = record.iter().flat_map(|record| record.edges());
+        edges.filter_map(|edge| Some((edge.m()?, edge.work()))).collect()
     }
 
     pub(crate) fn entry(&self, node: &Node, depth: Distance) -> Entry {
@@ -191,13 +196,5 @@ impl Solver {
 
     pub(crate) fn threads(&self) -> usize {
         self.threads
-    }
-
-    #[cold]
-    pub(crate) fn offer(&self, bound: Bound) {
-        let mut offers = self.offers.lock().expect("no holder of this lock panics");
-        if offers.len() < MOST_OFFERS {
-            offers.push(bound);
-        }
     }
 }

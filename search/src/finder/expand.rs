@@ -70,7 +70,7 @@ impl<G: Geometry> Finder<'_, G> {
     /// Fills the record, unless there is a mate.
     #[inline(always)]
     pub(super) fn expand(&mut self, place: &Place, record: &mut Record) -> Expansion {
-        *record = Record::new(place.depth as u8, self.horizon);
+        *record = Record::empty();
         let expansion = if self.attacks(place) {
             self.expand_attacks(place, record)
         } else {

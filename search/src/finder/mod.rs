@@ -12,7 +12,7 @@ pub(crate) mod records;
 mod threat;
 
 use deepmate_board::{Geometry, Key, Move, Position, hot};
-use deepmate_model::{Distance, Interval, MAX_MATE};
+use deepmate_model::{Distance, Interval};
 
 use self::{
     choice::{Choice, Window},
@@ -21,18 +21,12 @@ use self::{
     records::{Edge, Record},
 };
 use crate::{
-    control::Stopped,
-    guide::{features::OPEN_DEPTH, network::BIT},
-    prover::Prover,
-    searcher::Searcher,
-    settings::Settings,
+    control::Stopped, guide::network::BIT, prover::Prover, searcher::Searcher, settings::Settings,
     table::Entry,
 };
 
 /// How far a repetition lifts a cost above its window.
 const CYCLE: Cost = 4 * BIT;
-/// Limits the stack, since a relaxed depth does not.
-const LONGEST_PATH: usize = 3 * MAX_MATE as usize;
 
 /// A place in the search. The attacker's moves that do not fit in one record are on later pages.
 #[derive(Clone, Copy)]
@@ -53,7 +47,8 @@ pub(crate) struct Finder<'a, G> {
     prover: Prover<'a, G>,
     settings: &'a Settings,
     path: Vec<u64>,
-    horizon: u8,
+    /// While a stopped search unwinds: the cost of the position that it has just left.
+    cost_at_stop: Option<Cost>,
 }
 
 impl<'a, G: Geometry> Finder<'a, G> {
@@ -62,7 +57,7 @@ impl<'a, G: Geometry> Finder<'a, G> {
             settings: searcher.known.settings,
             prover: Prover::new(searcher),
             path: Vec::new(),
-            horizon: 0,
+            cost_at_stop: None,
         }
     }
 
@@ -75,16 +70,12 @@ impl<'a, G: Geometry> Finder<'a, G> {
             depth,
             page: 0,
         };
-        self.horizon = depth as u8;
+
         let window = Window { floor: PROVEN, ceiling: HOPELESS - 1 };
         let visit = self.visit(&place, window);
         self.prover.searcher.report();
-        let record = self.prover.searcher.known.tables.records.load(record_key(
-            self.settings,
-            place.key,
-            depth,
-            0,
-        ));
+        let record =
+            self.prover.searcher.known.tables.records.load(record_key(place.key, depth, 0));
         let choice =
             record.and_then(|record| Choice::of(&record, self.attacks(&place), 0, self.settings));
         match (visit, choice) {
@@ -104,7 +95,7 @@ impl<'a, G: Geometry> Finder<'a, G> {
         hot!(G, {
             let (known, settings) = (self.prover.searcher.known, self.settings);
             let Place { position, key, depth, page } = place;
-            let own_key = record_key(settings, *key, *depth, *page);
+            let own_key = record_key(*key, *depth, *page);
             known.tables.records.prefetch(own_key);
             self.prover.searcher.poll()?;
             let mut interval = known.probe(position, *key, *depth).interval;
@@ -120,75 +111,22 @@ impl<'a, G: Geometry> Finder<'a, G> {
             }
             let name = key.0 as u64 ^ *page as u64;
             let recent = 2 * usize::from(position.counter());
-            if self.path.len() >= LONGEST_PATH
-                || self.path.iter().rev().take(recent).any(|&seen| seen == name)
-            {
+            if self.path.iter().rev().take(recent).any(|&seen| seen == name) {
                 return Ok(Visit::Open(open(window.ceiling + CYCLE)));
             }
             self.path.push(name);
-            let mut visit = self.relax(place, own_key, interval.at_most, window);
-            while let Ok(Visit::Mate(too_long)) = visit
-                && too_long > *depth
-            {
-                visit = self.relax(place, own_key, too_long, window);
-            }
+            let visit = self.descend(place, own_key, window);
             self.path.pop();
             visit
         })
     }
 
-    /// Searches a position with the most moves left that any route to it has had, short of a known
-    /// `mate`. That is one search for all the routes, and a mate in fewer moves is a mate in more.
-    #[inline(always)]
-    fn relax(
-        &mut self,
-        place: &Place,
-        own_key: Key,
-        mate: Distance,
-        window: Window,
-    ) -> Result<Visit, Stopped> {
-        hot!(G, {
-            let record = self.recall(own_key, place.depth, mate);
-            let depth = record.map_or(place.depth, |record| record.depth.into());
-            let toll = Cost::from((depth - place.depth).min(4)) * self.settings.detour;
-            let window = Window { floor: window.floor - toll, ceiling: window.ceiling - toll };
-            Ok(match self.descend(&Place { depth, ..*place }, own_key, record, window)? {
-                Visit::Open(cost) if cost < HOPELESS => Visit::Open(open(cost + toll)),
-                settled => settled,
-            })
-        })
-    }
-
-    /// The position's record, if it was made for at least `depth` moves and fewer than a known `mate`.
-    #[inline(always)]
-    fn recall(&self, own_key: Key, depth: Distance, mate: Distance) -> Option<Record> {
-        let mut record = self.prover.searcher.known.tables.records.load(own_key)?;
-        let recorded = Distance::from(record.depth);
-        if recorded < depth.min(OPEN_DEPTH) {
-            return None;
-        }
-        // A search for a shorter mate keeps the old costs, which can only be too low.
-        let shortening = record.horizon.saturating_sub(self.horizon);
-        record.depth = record.depth.saturating_sub(shortening).max(depth as u8);
-        record.horizon = self.horizon;
-        if self.path.is_empty() || Distance::from(record.depth) >= mate {
-            record.depth = depth as u8;
-        }
-        Some(record).filter(|record| record.len > 0)
-    }
-
     /// Follows the best edge again and again while the cost stays in the window.
     #[inline(always)]
-    fn descend(
-        &mut self,
-        place: &Place,
-        own_key: Key,
-        stored: Option<Record>,
-        window: Window,
-    ) -> Result<Visit, Stopped> {
+    fn descend(&mut self, place: &Place, own_key: Key, window: Window) -> Result<Visit, Stopped> {
         let (known, attacks) = (self.prover.searcher.known, self.attacks(place));
         let is_parallel = self.prover.searcher.slice.is_parallel;
-        let mut record = stored.unwrap_or(Record::new(0, 0));
+        let mut record = known.tables.records.load(own_key).unwrap_or(Record::empty());
         let mut is_changed = false;
         let mut nodes_before = 0;
         let visit = loop {
@@ -226,11 +164,12 @@ impl<'a, G: Geometry> Finder<'a, G> {
                 Ok(Visit::Mate(_)) => PROVEN,
                 Ok(Visit::Open(HOPELESS)) => HOPELESS,
                 Ok(Visit::Open(cost)) => open(cost + edge.toll()),
-                Err(Stopped) => edge.cost(),
+                Err(Stopped) => {
+                    self.cost_at_stop.map_or(edge.cost(), |cost| open(cost + edge.toll()))
+                }
             };
             let is_same = |newer: &Record| {
-                newer.depth == record.depth
-                    && newer.edges().get(choice.index).is_some_and(|other| other.m() == edge.m())
+                newer.edges().get(choice.index).is_some_and(|other| other.m() == edge.m())
             };
             if let Some(newer) =
                 is_parallel.then(|| known.tables.records.load(own_key)).flatten().filter(is_same)
@@ -246,6 +185,9 @@ impl<'a, G: Geometry> Finder<'a, G> {
             }
 
             if below.is_err() {
+                let choice = Choice::of(&record, attacks, 0, self.settings);
+                self.cost_at_stop =
+                    choice.map(|choice| choice.cost).filter(|&cost| cost < HOPELESS);
                 break below;
             }
         };
@@ -291,12 +233,9 @@ impl<'a, G: Geometry> Finder<'a, G> {
     }
 }
 
-/// Near the end of a line the depth matters most, so there each depth has a record of its own.
+/// Each depth and each page has a record of its own.
 #[inline(always)]
-pub(crate) fn record_key(settings: &Settings, key: Key, depth: Distance, page: usize) -> Key {
-    let own_depth =
-        if i32::from(depth) < settings.shared_depth { u128::from(depth) + 1 } else { 0 };
-    Key(key.0.wrapping_add(
-        (own_depth << 8 | page as u128).wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835),
-    ))
+pub(crate) fn record_key(key: Key, depth: Distance, page: usize) -> Key {
+    let place = (u128::from(depth) + 1) << 8 | page as u128;
+    Key(key.0.wrapping_add(place.wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835)))
 }

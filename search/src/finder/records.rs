@@ -63,20 +63,17 @@ impl Edge {
 #[repr(C)]
 pub(crate) struct Record {
     key_bits: u32,
-    /// The attacker's moves left, which the costs were found for.
-    pub depth: u8,
-    /// The depth at the root of the search that made the record.
-    pub horizon: u8,
     pub len: u8,
     /// The binary logarithm of the nodes spent below, and in the top three bits the generation.
     work: u8,
+    padding: u16,
     edges: [Edge; EDGES],
 }
 
 impl Record {
     #[inline(always)]
-    pub fn new(depth: u8, horizon: u8) -> Record {
-        Record { depth, horizon, ..Record::zeroed() }
+    pub fn empty() -> Record {
+        Record::zeroed()
     }
 
     #[inline(always)]

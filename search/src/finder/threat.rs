@@ -1,11 +1,11 @@
 //! Short threats, found by a null move. Most defences do not parry one, and mating those at once
 //! leaves a quiet move with the cost of its few real defences.
 
-use deepmate_board::{Geometry, Move, MoveList, Position, hot};
+use deepmate_board::{Checks, Geometry, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval};
 
 use super::Finder;
-use crate::{checks::Checks, mate_in_one::mate_in_one, searcher::generate, table::Entry};
+use crate::{mate_in_one::mate_in_one, searcher::generate, table::Entry};
 
 /// The nodes of one quick look.
 const FUEL: u64 = 300;

@@ -1,8 +1,8 @@
 //! What each side can do in a position, as if either were on move.
 
-use deepmate_board::{Bitboard, Geometry, Move, Position, Role, Sink, Square};
+use deepmate_board::{Bitboard, Checks, Geometry, Move, Position, Role, Sink, Square};
 
-use crate::{checks::Checks, mate_in_one::mate_in_one};
+use crate::mate_in_one::mate_in_one;
 
 /// What one side can do.
 pub struct Options {

@@ -45,28 +45,34 @@ impl<'a> Judge<'a> {
     pub fn guess<G: Geometry>(&self, m: Move, child: &Position) -> Option<Guess> {
         hot!(G, {
             let activity = Activity::of::<G>(child, self.view.attacks())?;
-            let Some(network) = self.network else {
-                return Some(plain_guess(&activity, self.view.attacks()));
-            };
-            let mut sum = self.men;
-            match self.view.changed_men(self.parent, m) {
-                Some((arrives, leaves, captured)) => {
-                    sum.add_pair(network, arrives);
-                    sum.subtract_pair(network, leaves);
-                    if let Some(captured) = captured {
-                        sum.subtract_pair(network, captured);
-                    }
-                }
-                None => {
-                    sum = Accumulator::ZERO;
-                    self.view.men(child, |feature| sum.add(network, feature));
-                }
-            }
-            for feature in self.view.situation::<G>(self.parent, m, child, &activity) {
-                sum.add(network, feature);
-            }
-            Some(network.guess(&sum, self.view.attacks()))
+            Some(self.weigh::<G>(m, child, &activity))
         })
+    }
+
+    /// Like [`Judge::guess`], for a caller that has the child's activity already.
+    #[inline(always)]
+    pub fn weigh<G: Geometry>(&self, m: Move, child: &Position, activity: &Activity) -> Guess {
+        let Some(network) = self.network else {
+            return plain_guess(activity, self.view.attacks());
+        };
+        let mut sum = self.men;
+        match self.view.changed_men(self.parent, m) {
+            Some((arrives, leaves, captured)) => {
+                sum.add_pair(network, arrives);
+                sum.subtract_pair(network, leaves);
+                if let Some(captured) = captured {
+                    sum.subtract_pair(network, captured);
+                }
+            }
+            None => {
+                sum = Accumulator::ZERO;
+                self.view.men(child, |feature| sum.add(network, feature));
+            }
+        }
+        for feature in self.view.situation::<G>(self.parent, m, child, activity) {
+            sum.add(network, feature);
+        }
+        network.guess(&sum, self.view.attacks())
     }
 }
 

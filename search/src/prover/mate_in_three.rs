@@ -2,11 +2,11 @@
 //! would cost more than it saves.
 
 use arrayvec::ArrayVec;
-use deepmate_board::{Geometry, MOST_MOVES, MoveList, Position, hot};
+use deepmate_board::{Checks, Geometry, MOST_MOVES, MoveList, Position, hot};
 use deepmate_model::{Interval, NEVER};
 
 use super::{Prover, refuted_by, without_moves};
-use crate::{checks::Checks, control::Stopped, searcher::generate, table::Entry};
+use crate::{control::Stopped, searcher::generate, table::Entry};
 
 impl<G: Geometry> Prover<'_, G> {
     #[inline(always)]

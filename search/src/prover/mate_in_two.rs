@@ -1,10 +1,13 @@
 //! The last three plies, where nearly all of the prover's time goes. They use no table.
 
-use deepmate_board::{Geometry, Move, MoveList, Position, hot};
+use deepmate_board::{Board, Checks, Geometry, Move, MoveList, Position, hot};
 use deepmate_model::Interval;
 
-use super::{Prover, refuted_by, without_moves};
-use crate::{checks::Checks, mate_in_one::mate_in_one, searcher::generate, table::Entry};
+use super::{Prover, refuted_by, sieve::Refuted, without_moves};
+use crate::{mate_in_one::mate_in_one, searcher::generate, table::Entry};
+
+/// Fewer attacks than this are sooner tried than sifted.
+const WORTH_SIFTING: usize = 6;
 
 impl<G: Geometry> Prover<'_, G> {
     #[inline(always)]
@@ -25,20 +28,49 @@ impl<G: Geometry> Prover<'_, G> {
             let mut moves = MoveList::new();
             generate::<G>(position, &mut moves);
             self.memory.attack_first(2, &mut moves);
-            for &m in &moves {
+            if moves.is_empty() {
+                return Entry { interval: Interval::NO_MATE, best: None };
+            }
+            let sifts = G::BOARD == Board::Standard && !position.is_check();
+            let mut sieves_left = if sifts { self.searcher.known.settings.sieves } else { 0 };
+            let (mut next, mut sifted) = (0, [None; 2]);
+            while let Some(&m) = moves.get(next) {
+                next += 1;
                 let child = self.searcher.play(position, m);
                 self.memory.last_attack = m;
-                if !self.searcher.known.is_drawn(&child)
-                    && self.defend_against_one(&child).interval.at_most <= 1
-                {
+                if self.searcher.known.is_drawn(&child) {
+                    continue;
+                }
+                let Entry { interval, best } = self.defend_against_one(&child);
+                if interval.at_most <= 1 {
                     self.memory.remember_attack(2, m);
                     return Entry { interval: Interval::exactly(2), best: Some(m) };
                 }
+                if let Some(defence) = best
+                    && sieves_left > 0
+                    && moves.len() - next >= WORTH_SIFTING
+                    && !sifted.contains(&best)
+                {
+                    (sieves_left, sifted) = (sieves_left - 1, [best, sifted[0]]);
+                    self.sift(position, defence, &mut moves, next);
+                }
             }
-            let interval =
-                if moves.is_empty() { Interval::NO_MATE } else { Interval::no_mate_within(2) };
-            Entry { interval, best: None }
+            Entry { interval: Interval::no_mate_within(2), best: None }
         })
+    }
+
+    /// Drops the moves from `next` on that the defence surely refutes. Each counts as a node.
+    #[inline(always)]
+    fn sift(&mut self, position: &Position, defence: Move, moves: &mut MoveList, next: usize) {
+        let Some(refuted) = &Refuted::by::<G>(position, defence) else { return };
+        let mut kept = next;
+        for index in next..moves.len() {
+            let m = moves[index];
+            moves[kept] = m;
+            kept += usize::from(!refuted.contains(m));
+        }
+        self.searcher.nodes += (moves.len() - kept) as u64;
+        moves.truncate(kept);
     }
 
     /// Tries the defences that worked before, and generates the others only if those fail.

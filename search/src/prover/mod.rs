@@ -7,6 +7,7 @@ mod mate_in_three;
 mod mate_in_two;
 mod memory;
 mod ordering;
+mod sieve;
 
 use deepmate_board::{Geometry, Key, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval, NEVER};

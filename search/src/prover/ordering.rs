@@ -1,12 +1,11 @@
 //! The order of the prover's moves. It changes the work, never the result.
 
 use arrayvec::ArrayVec;
-use deepmate_board::{Geometry, Key, MOST_MOVES, Move, MoveList, Position, Role, hot};
+use deepmate_board::{Checks, Geometry, Key, MOST_MOVES, Move, MoveList, Position, Role, hot};
 use deepmate_model::{Distance, NEVER};
 
 use super::{Prover, refuted_by};
 use crate::{
-    checks::Checks,
     finder::cost::log,
     guide::{Judge, activity::Activity, network::BIT},
     table::Entry,
@@ -79,7 +78,8 @@ impl<G: Geometry> Prover<'_, G> {
                 let mut cost = *rank + prospects(position, m, &activity)
                     - 30 * is_one(hint)
                     - 10 * (is_one(reply) + is_one(last));
-                if let Some(guess) = judge.as_ref().and_then(|judge| judge.guess::<G>(m, &child)) {
+                if let Some(judge) = &judge {
+                    let guess = judge.weigh::<G>(m, &child, &activity);
                     cost += 6 * guess.odds.clamp(-60 * BIT, 60 * BIT) / BIT;
                 }
                 *rank = cost << 16 | i32::from(m.to_bits());

@@ -210,12 +210,12 @@ impl Walker<'_> {
 
     /// Follows an attack that took work and failed, and the defence that stood it.
     fn walk_failure(&mut self, node: &Node, depth: Distance) -> Option<()> {
-        let mut tried = lab::effort(self.solver, node, depth);
+        let mut tried = self.solver.effort(node, depth);
         tried.retain(|&(m, _)| self.solver.lookup(&node.child(m), depth).at_most >= depth);
         let attack = self.pick(&tried).filter(|_| depth > LEAST_DEPTH)?;
         let (node, depth) = (node.child(attack), depth - 1);
         let mut defences = self.label_moves(&node, depth, Label::Suspect);
-        let mut tried = lab::effort(self.solver, &node, depth);
+        let mut tried = self.solver.effort(&node, depth);
         tried.retain(|&(m, nodes)| {
             nodes >= TRUSTED_NODES && defences.contains(&(m, Label::Suspect))
         });
@@ -226,7 +226,7 @@ impl Walker<'_> {
         }
         self.teach(&node, depth, defences);
         let node = node.child(refutation?);
-        let mut attacks = lab::effort(self.solver, &node, depth);
+        let mut attacks = self.solver.effort(&node, depth);
         attacks.retain(|&(m, nodes)| {
             nodes > 0.0 && self.solver.lookup(&node.child(m), depth).at_most >= depth
         });

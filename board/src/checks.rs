@@ -1,12 +1,14 @@
 //! Direct checks, told without making the move.
 
-use deepmate_board::{
-    Bitboard, Move, Position, Role,
+use shakmaty::{
+    Bitboard, Role,
     attacks::{bishop_attacks, knight_attacks, pawn_attacks, rook_attacks},
 };
 
+use crate::{moves::Move, position::Position};
+
 /// The squares from which each role of the side to move gives a direct check.
-pub(crate) struct Checks([Bitboard; 7]);
+pub struct Checks([Bitboard; 7]);
 
 impl Checks {
     #[inline(always)]

@@ -1,0 +1,49 @@
+//! How work is shared between the searches and between the sides, on one machine or on many.
+//! Work is counted in the prover's nodes.
+
+use crate::interval::{Distance, Interval};
+
+/// A node of the finder takes about this many times as long as one of the prover.
+pub const FINDER_NODE_COST: u64 = 4;
+
+/// A rough speed of one thread.
+pub const NODES_PER_SECOND: f64 = 15e6;
+
+/// While neither side has a mate, the less promising one gets one node in this many.
+pub const UNDERDOG_SHARE: u64 = 24;
+
+/// Up to this depth, the prover rules a mate out sooner than a fortress does.
+pub const FORTRESS_DEPTH: Distance = 30;
+
+/// The prover is near its goal if it needs no more than this many times all work so far.
+const NEAR: f64 = 16.0;
+
+/// Whether the side that is not on move looks the likelier to mate, by the two proof numbers.
+pub fn mover_looks_lost(mover: u64, opponent: u64) -> bool {
+    opponent.saturating_mul(4) < mover
+}
+
+/// How the prover has got on with one position.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// Its work when it ruled out each of its last two depths.
+    pub milestones: [u64; 2],
+    pub proving: u64,
+    /// The work of both searches.
+    pub spent: u64,
+}
+
+impl Pace {
+    /// In hundredths. The prover gets most when it will soon have ruled out `target` moves.
+    pub fn provers_share(self, known: Interval, target: Distance) -> u64 {
+        let [before, last] = self.milestones.map(|work| work.max(1) as f64);
+        let depths_left = i32::from(target) + 1 - i32::from(known.at_least);
+        let forecast = last * (last / before).clamp(1.2, 12.0).powi(depths_left);
+        let is_near = forecast.max(self.proving as f64) < self.spent as f64 * NEAR;
+        match (is_near, known.mate()) {
+            (true, Some(_)) => 90,
+            (true, None) => 50,
+            (false, _) => 10,
+        }
+    }
+}

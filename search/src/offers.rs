@@ -1,0 +1,49 @@
+//! The costliest new table entries, kept for other machines.
+
+use std::sync::{
+    Mutex, MutexGuard,
+    atomic::{AtomicU8, Ordering::Relaxed},
+};
+
+use deepmate_model::Bound;
+
+/// A cheaper entry is sooner searched again than sent.
+const LEAST_WORK: u8 = 8;
+const MOST_OFFERS: usize = 1 << 12;
+
+pub(crate) struct Offers {
+    bounds: Mutex<Vec<Bound>>,
+    /// Rises while nobody takes the entries, so that the lock is seldom needed.
+    least_work: AtomicU8,
+}
+
+impl Offers {
+    pub fn new() -> Offers {
+        Offers { bounds: Mutex::default(), least_work: LEAST_WORK.into() }
+    }
+
+    #[inline(always)]
+    pub fn wants(&self, work: u8) -> bool {
+        work >= self.least_work.load(Relaxed)
+    }
+
+    #[cold]
+    pub fn add(&self, bound: Bound) {
+        let mut bounds = self.bounds();
+        bounds.push(bound);
+        while bounds.len() > MOST_OFFERS {
+            let too_cheap = self.least_work.fetch_add(1, Relaxed);
+            bounds.retain(|bound| bound.work > too_cheap);
+        }
+    }
+
+    pub fn take(&self) -> Vec<Bound> {
+        let mut bounds = self.bounds();
+        self.least_work.store(LEAST_WORK, Relaxed);
+        std::mem::take(&mut bounds)
+    }
+
+    fn bounds(&self) -> MutexGuard<'_, Vec<Bound>> {
+        self.bounds.lock().expect("no holder of this lock panics")
+    }
+}
