@@ -40,10 +40,23 @@ pub fn phase(position: &Position) -> i32 {
     (phase as i32).min(FULL_PHASE)
 }
 
-/// Whether the evaluation is the tapered sum alone: both sides have a pawn.
+/// Whether the evaluation is the tapered sum alone.
+#[inline(always)]
 pub fn is_linear(position: &Position) -> bool {
     let pawns = position.by_role(Role::Pawn);
-    pawns.intersects(position.us()) && pawns.intersects(position.them())
+    pawns.intersects(position.us())
+        && pawns.intersects(position.them())
+        && !has_opposite_bishops(position)
+}
+
+/// Whether the only pieces are a bishop each, on different colours.
+#[inline(always)]
+fn has_opposite_bishops(position: &Position) -> bool {
+    let bishops = position.diagonal();
+    (position.straight() | position.by_role(Role::Knight)).is_empty()
+        && bishops.count() == 2
+        && (bishops & position.us()).count() == 1
+        && (bishops & Bitboard::LIGHT_SQUARES).count() == 1
 }
 
 /// In centipawns, for the side to move.
@@ -59,10 +72,13 @@ pub(crate) fn evaluate<G: Geometry>(weights: &Weights, position: &Position) -> i
             tally(position, &mut sum);
             let ([middlegame, endgame], phase) = (sum.total, phase(position));
             let value = (middlegame * phase + endgame * (FULL_PHASE - phase)) / FULL_PHASE;
-            if is_linear(position) { value } else { in_ending(position, value) }
+            match () {
+                _ if has_opposite_bishops(position) => value / 2,
+                _ if is_linear(position) => value,
+                _ => in_ending(position, value),
+            }
         };
-        // A lead fades as the fifty-move rule comes near.
-        (value * (256 - i32::from(position.counter().min(100))) / 256).clamp(-MOST, MOST)
+        value.clamp(-MOST, MOST)
     })
 }
 

@@ -1,16 +1,20 @@
 //! Which entries of the tables a position on the 8x8 board counts, and how often.
 
+mod king;
+mod pawns;
+
 use deepmate_board::{
     Bitboard, Color, Position, Role, Square,
     attacks::{bishop_attacks, king_attacks, knight_attacks, rook_attacks},
     pawn_attacks, pawn_pushes,
 };
 
+use self::pawns::{ahead, beside, files};
 use super::weights::Term;
 
 const PIECES: [Role; 4] = [Role::Knight, Role::Bishop, Role::Rook, Role::Queen];
-/// The squares that a piece usually reaches, so that mobility does not add to material.
-const USUAL_MOBILITY: [i32; 4] = [4, 6, 6, 12];
+/// What a piece that eyes the other king adds to the attack.
+const MENACE: [usize; 4] = [3, 2, 2, 2];
 
 /// Receives the entries that count for the side to move; the other side's count negatively.
 pub trait Tally {
@@ -24,9 +28,14 @@ struct Side {
     men: Bitboard,
     pawns: Bitboard,
     king: Square,
+    /// The squares around the king, as many at the edge as in the middle.
+    home: Bitboard,
     by_pawns: Bitboard,
     by_piece: [Bitboard; 4],
     by_any: Bitboard,
+    by_two: Bitboard,
+    /// The weight of the pieces that attack the other king's home.
+    menace: usize,
 }
 
 #[inline(always)]
@@ -36,8 +45,11 @@ pub fn tally(position: &Position, tally: &mut impl Tally) {
     us.count_pieces(position, &them, tally);
     them.count_pieces(position, &us, tally);
     for (side, other) in [(&us, &them), (&them, &us)] {
+        side.count_posts(position, other, tally);
         side.count_pawns(position, other, tally);
         side.count_threats(position, other, tally);
+        side.count_shelter(other, tally);
+        side.count_attack(position, other, tally);
     }
     tally.add(Term::Tempo.at(0), 1);
 }
@@ -52,32 +64,26 @@ fn reach(role: Role, from: Square, occupied: Bitboard) -> Bitboard {
     }
 }
 
-/// The squares before `men`, as far as the edge.
-#[inline(always)]
-fn ahead(color: Color, men: Bitboard) -> Bitboard {
-    let spread = |set: u64, by: u32| set | color.fold_wb(set << by, set >> by);
-    Bitboard(spread(spread(spread(pawn_pushes(color, men).0, 8), 16), 32))
-}
-
-#[inline(always)]
-fn files(men: Bitboard) -> Bitboard {
-    men | ahead(Color::White, men) | ahead(Color::Black, men)
-}
-
-/// The squares to the left and right of `men`.
-#[inline(always)]
-fn beside(men: Bitboard) -> Bitboard {
-    Bitboard((men.0 & 0xfefe_fefe_fefe_fefe) >> 1 | (men.0 & 0x7f7f_7f7f_7f7f_7f7f) << 1)
-}
-
 impl Side {
     #[inline(always)]
     fn new(position: &Position, color: Color, king: Square, sign: i32) -> Side {
         let men = position.men_of(color);
         let pawns = position.by_role(Role::Pawn) & men;
-        let by_pawns = pawn_attacks(color, pawns);
-        let (by_piece, by_any) = ([Bitboard::EMPTY; 4], by_pawns | king_attacks(king));
-        Side { color, sign, men, pawns, king, by_pawns, by_piece, by_any }
+        let (by_pawns, by_king) = (pawn_attacks(color, pawns), king_attacks(king));
+        let middle = (king as u32 & 7).clamp(1, 6) + 8 * (king as u32 >> 3).clamp(1, 6);
+        Side {
+            color,
+            sign,
+            men,
+            pawns,
+            king,
+            home: king_attacks(Square::new(middle)).with(Square::new(middle)),
+            by_pawns,
+            by_piece: [Bitboard::EMPTY; 4],
+            by_any: by_pawns | by_king,
+            by_two: by_pawns & by_king,
+            menace: 0,
+        }
     }
 
     #[inline(always)]
@@ -98,82 +104,83 @@ impl Side {
     }
 
     #[inline(always)]
+    fn count_if(&self, entry: usize, holds: bool, tally: &mut impl Tally) {
+        tally.add(entry, self.sign * i32::from(holds));
+    }
+
+    #[inline(always)]
     fn count_pieces(&mut self, position: &Position, other: &Side, tally: &mut impl Tally) {
-        let room = !(self.pawns | self.king | other.by_pawns);
-        let around_king = king_attacks(other.king);
-        let mut attackers = 0;
+        let stuck = self.pawns & pawn_pushes(other.color, position.occupied());
+        let room = !(stuck | self.king | other.by_pawns);
+        // Bishops and rooks look through queens.
+        let occupied = position.occupied() & !position.by_role(Role::Queen);
+        let pinned = position.shields(self.king, other.men);
+        let spare_pawns = self.pawns.count() as i32 - 5;
         for (index, role) in PIECES.into_iter().enumerate() {
-            let pieces = position.by_role(role) & self.men;
-            self.count(Term::Material.at(index + 1), pieces, tally);
-            for square in pieces {
-                let attacks = reach(role, square, position.occupied());
-                let mobility = (attacks & room).count() as i32;
+            for square in position.by_role(role) & self.men {
+                let attacks = reach(role, square, occupied);
+                let mobility = (attacks & room).count() >> usize::from(role == Role::Queen);
+                let from_king = self.king.distance(square) as i32 - 3;
                 self.place(role, square, tally);
-                tally.add(Term::Mobility.at(index), self.sign * (mobility - USUAL_MOBILITY[index]));
-                tally.add(Term::Cramped.at(index), self.sign * i32::from(mobility <= 2));
-                self.count(Term::KingAttack.at(index), attacks & around_king, tally);
-                attackers += usize::from(attacks.intersects(around_king));
+                tally.add(Term::Material.at(index + 1), self.sign);
+                tally.add(Term::Mobility.at(16 * index + mobility), self.sign);
+                tally.add(Term::WithPawns.at(index), self.sign * spare_pawns);
+                tally.add(Term::FromKing.at(index), self.sign * from_king);
+                self.count_if(Term::Pinned.at(index), pinned.contains(square), tally);
+                self.count(Term::KingAttack.at(index), attacks & other.home, tally);
+                self.menace += MENACE[index] * usize::from(attacks.intersects(other.home));
                 self.by_piece[index] |= attacks;
+                self.by_two |= self.by_any & attacks;
+                self.by_any |= attacks;
             }
-            self.by_any |= self.by_piece[index];
         }
-        tally.add(Term::KingAttackers.at(attackers.min(3)), self.sign);
         self.place(Role::King, self.king, tally);
-        let has_pair = (position.by_role(Role::Bishop) & self.men).more_than_one();
-        tally.add(Term::BishopPair.at(0), self.sign * i32::from(has_pair));
-        let free_rooks = position.by_role(Role::Rook) & self.men & !files(self.pawns);
+    }
+
+    /// How the pieces stand to the pawns.
+    #[inline(always)]
+    fn count_posts(&self, position: &Position, other: &Side, tally: &mut impl Tally) {
+        let [knights, bishops, rooks] =
+            [Role::Knight, Role::Bishop, Role::Rook].map(|role| position.by_role(role) & self.men);
+        self.count_if(Term::BishopPair.at(0), bishops.more_than_one(), tally);
+        let blocked = pawn_pushes(other.color, other.pawns);
+        for colour in [Bitboard::LIGHT_SQUARES, Bitboard::DARK_SQUARES] {
+            let pawns = if bishops.intersects(colour) { self.pawns & colour } else { Bitboard(0) };
+            self.count(Term::BadBishop.at(0), pawns, tally);
+            self.count(Term::BadBishop.at(1), pawns & blocked, tally);
+        }
+        let forward = Bitboard(self.color.fold_wb(0xff_ffff << 24, 0xff_ffff << 16));
+        let outposts = forward & self.by_pawns & !beside(ahead(other.color, other.pawns));
+        self.count(Term::Outpost.at(0), knights & outposts, tally);
+        self.count(Term::Outpost.at(1), bishops & outposts, tally);
+        let behind_pawns = pawn_pushes(other.color, self.pawns | other.pawns);
+        self.count(Term::MinorBehindPawn.at(0), (knights | bishops) & behind_pawns, tally);
+        let free_rooks = rooks & !files(self.pawns);
         self.count(Term::OpenFile.at(0), free_rooks, tally);
         self.count(Term::OpenFile.at(1), free_rooks & !files(other.pawns), tally);
     }
 
     #[inline(always)]
-    fn count_pawns(&self, position: &Position, other: &Side, tally: &mut impl Tally) {
-        let (color, pawns) = (self.color, self.pawns);
-        self.count(Term::Material.at(0), pawns, tally);
-        for square in pawns {
-            self.place(Role::Pawn, square, tally);
-        }
-        for square in pawns & (self.by_pawns | beside(pawns)) {
-            tally.add(Term::Connected.at(self.rank(square)), self.sign);
-        }
-        let doubled = pawns & ahead(!color, pawns);
-        self.count(Term::Doubled.at(0), doubled, tally);
-        self.count(Term::Isolated.at(0), pawns & !beside(files(pawns)), tally);
-        let held = ahead(!color, other.pawns);
-        for square in pawns & !(held | beside(held) | doubled) {
-            let (rank, step) = (self.rank(square), pawn_pushes(color, square.into()));
-            tally.add(Term::Passed.at(rank), self.sign);
-            let is_free = step.is_disjoint(position.occupied() | other.by_any);
-            tally.add(Term::PassedAndFree.at(rank), self.sign * i32::from(is_free));
-            let next = step.first().unwrap_or(square);
-            let urgency = self.sign * rank.saturating_sub(2) as i32;
-            for (index, king) in [self.king, other.king].into_iter().enumerate() {
-                let distance = king.distance(next).min(5) as i32 - 3;
-                tally.add(Term::PassedKingDistance.at(index), urgency * distance);
-            }
-        }
-        let front = pawn_pushes(color, beside(self.king.into()) | self.king);
-        self.count(Term::Shelter.at(0), pawns & front, tally);
-        self.count(Term::Shelter.at(1), pawns & pawn_pushes(color, front), tally);
-    }
-
-    #[inline(always)]
     fn count_threats(&self, position: &Position, other: &Side, tally: &mut impl Tally) {
         let victims = other.men.without(other.king);
+        let pieces = victims & !other.pawns;
+        let loose = victims & !(other.by_pawns & other.pawns);
         let [by_knights, by_bishops, by_rooks, _] = self.by_piece;
-        let threatened = [
-            self.by_pawns & !other.pawns,
-            (by_knights | by_bishops) & position.straight(),
-            by_rooks & position.by_role(Role::Queen),
-            self.by_any & !other.by_any,
-        ];
-        for (index, squares) in threatened.into_iter().enumerate() {
-            self.count(Term::Threat.at(index), squares & victims, tally);
+        let threatened =
+            [self.by_pawns & pieces, (by_knights | by_bishops) & loose, by_rooks & loose];
+        for (index, men) in threatened.into_iter().enumerate() {
+            for square in men {
+                let victim = position.role_of(square) as usize - 1;
+                tally.add(Term::Threat.at(5 * index + victim), self.sign);
+            }
         }
-        let safe = !(self.men | other.by_any);
-        for (index, role) in PIECES.into_iter().enumerate() {
-            let checks = reach(role, other.king, position.occupied()) & self.by_piece[index];
-            tally.add(Term::SafeCheck.at(index), self.sign * i32::from(checks.intersects(safe)));
-        }
+        let hanging = self.by_any & !other.by_any | self.by_two & !(other.by_two | other.by_pawns);
+        self.count(Term::Hanging.at(0), hanging & other.pawns, tally);
+        self.count(Term::Hanging.at(1), hanging & pieces, tally);
+        let safe = !(position.occupied() | other.by_pawns) & (self.by_any | !other.by_any);
+        let after_step = pawn_attacks(self.color, pawn_pushes(self.color, self.pawns) & safe);
+        self.count(Term::PawnStepThreat.at(0), after_step & pieces, tally);
+        let held = other.by_pawns | other.by_two & !self.by_two;
+        self.count(Term::Contested.at(0), self.by_any & other.by_any & !held, tally);
     }
 }

@@ -17,29 +17,58 @@ tables! {
     Material: 5,
     /// From the pawn to the king; for each, from its own first rank and from the edge inwards.
     Squares: 6 * 32,
-    /// From the knight to the queen, like the next three: for each square that it can go to.
-    Mobility: 4,
-    Cramped: 4,
-    /// For each square next to the other king that it attacks.
+    /// From the knight to the queen; for each, by the number of squares that it can go to.
+    Mobility: 4 * 16,
+    /// From the knight to the queen, like the next five: for each pawn of its own side.
+    WithPawns: 4,
+    /// For each square near the other king that it attacks.
     KingAttack: 4,
     SafeCheck: 4,
-    /// By the number of pieces that attack a square next to the other king.
-    KingAttackers: 4,
-    /// A pawn one and two ranks before its king.
-    Shelter: 2,
-    /// By rank, like the next two.
+    UnsafeCheck: 4,
+    /// For each step from its own king.
+    FromKing: 4,
+    Pinned: 4,
+    /// By the weight of the whole attack on the other king: without a queen, then with one.
+    Danger: 2 * 16,
+    /// By the rank of the nearest pawn on the king's file, then on a file beside it; 0 for none.
+    Shelter: 2 * 8,
+    /// The same for the other side's pawns: free ones, then blocked ones.
+    Storm: 2 * 8,
+    /// By rank, like the next seven.
     Passed: 8,
+    PassedAndBlocked: 8,
+    /// It can make a step safely.
     PassedAndFree: 8,
-    Connected: 8,
-    /// For each step of its own king and of the other to an advanced passed pawn.
-    PassedKingDistance: 2,
+    /// Nothing guards or blocks its whole way.
+    PassedAndClear: 8,
+    /// For each step of its own king to it, then of the other.
+    PassedOwnKing: 8,
+    PassedOtherKing: 8,
+    Guarded: 8,
+    Abreast: 8,
+    /// In a pawn ending, the other king is too far.
+    Unstoppable: 1,
     Isolated: 1,
+    Backward: 1,
+    /// Isolated or backward, with no pawn before it.
+    Exposed: 1,
     Doubled: 1,
     BishopPair: 1,
+    /// For each pawn of its own on a bishop's colour, then for each blocked one.
+    BadBishop: 2,
+    /// A knight and a bishop that a pawn guards and none can drive away.
+    Outpost: 2,
+    MinorBehindPawn: 1,
     /// A rook on a file with no pawn of its own, and with none at all.
     OpenFile: 2,
-    /// On a man of more worth: by a pawn, a minor piece and a rook. Then on an unguarded man.
-    Threat: 4,
+    /// By a pawn, a minor piece and a rook; for each, on a pawn up to a queen.
+    Threat: 3 * 5,
+    /// On an unguarded pawn, and on an unguarded piece.
+    Hanging: 2,
+    /// A safe step of a pawn would attack a piece.
+    PawnStepThreat: 1,
+    /// For each square that both sides attack and no pawn of the other guards.
+    Contested: 1,
     Tempo: 1,
 }
 
@@ -96,8 +125,11 @@ impl Weights {
                 weights[Term::Squares.at(32 * role + square)] = value;
             }
         }
-        for (role, value) in [4, 4, 2, 1].into_iter().enumerate() {
-            weights[Term::Mobility.at(role)] = [value; 2];
+        for (role, (value, usual)) in [(4, 4), (4, 6), (2, 6), (2, 6)].into_iter().enumerate() {
+            for squares in 0..16 {
+                weights[Term::Mobility.at(16 * role + squares)] =
+                    [value * (squares as i32 - usual); 2];
+            }
         }
         for rank in 1..7 {
             weights[Term::Passed.at(rank as usize)] = [rank * rank, 2 * rank * rank];

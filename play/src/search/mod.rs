@@ -1,6 +1,7 @@
 //! The playing search: iterative-deepening alpha-beta, with threads on one table.
 
 mod exchange;
+mod history;
 mod ordering;
 mod table;
 mod tree;
@@ -16,7 +17,7 @@ use deepmate_model::Distance;
 use deepmate_search::STACK_BYTES;
 
 use self::{
-    ordering::History,
+    history::History,
     table::Table,
     worker::{Shared, Worker},
 };
@@ -66,8 +67,8 @@ pub(crate) trait Guide: Sync {
         false
     }
 
-    /// Is told of each finished iteration.
-    fn goes_deeper(&self, _depth: u32, _guesses: &[Guess]) -> bool {
+    /// Is told of each finished iteration, and of the part of its nodes that the best move did not take.
+    fn goes_deeper(&self, _depth: u32, _guesses: &[Guess], _doubt: f64) -> bool {
         true
     }
 }

@@ -2,76 +2,32 @@
 
 use arrayvec::ArrayVec;
 use deepmate_board::{
-    Bitboard, Geometry, MOST_MOVES, Move, MoveKind, MoveList, Position, Role,
-    attacks::{bishop_attacks, king_attacks, knight_attacks, pawn_attacks, rook_attacks},
+    Checks, Geometry, MOST_MOVES, Move, MoveKind, MoveList, Position, Role, attacks::king_attacks,
 };
 
-use super::exchange::{booty, gains, worth};
+use super::{
+    exchange::{booty, gains, worth},
+    history::{Arrival, History},
+};
 
 const FROM_TABLE: i32 = 1 << 30;
 const GOOD_CAPTURE: i32 = 1 << 24;
 const KILLER: i32 = 1 << 20;
 const CHECK: i32 = 1 << 14;
 const BAD_CAPTURE: i32 = -(1 << 20);
-const MOST_HISTORY: i32 = 1 << 14;
-
-/// A man of a colour and the square that it goes to. No move has the code 0.
-pub(super) type Arrival = usize;
-const ARRIVALS: usize = 12 * 64 + 1;
-
-#[inline(always)]
-pub(super) fn arrival(position: &Position, m: Move) -> Arrival {
-    let man = 6 * position.turn() as usize + position.role_of(m.from()) as usize - 1;
-    1 + 64 * man + m.to() as usize
-}
 
 #[inline(always)]
 pub(super) fn is_quiet(position: &Position, m: Move) -> bool {
     !position.is_capture(m) && m.kind() != MoveKind::ToQueen
 }
 
-/// How well quiet moves have done: in all, and after each of the last two moves.
-pub(super) struct History {
-    plain: Vec<i16>,
-    after: Vec<i16>,
-}
-
-impl History {
-    pub fn new() -> History {
-        History { plain: vec![0; 2 << 12], after: vec![0; ARRIVALS * ARRIVALS] }
-    }
-
-    #[inline(always)]
-    fn places(position: &Position, m: Move, before: [Arrival; 2]) -> (usize, [usize; 2]) {
-        let plain = (position.turn() as usize) << 12 | usize::from(m.to_bits() & 0xfff);
-        let now = arrival(position, m);
-        (plain, [before[0] * ARRIVALS + now, before[1] * ARRIVALS + now])
-    }
-
-    #[inline(always)]
-    pub fn of(&self, position: &Position, m: Move, before: [Arrival; 2]) -> i32 {
-        let (plain, [last, earlier]) = History::places(position, m, before);
-        i32::from(self.plain[plain]) + i32::from(self.after[last]) + i32::from(self.after[earlier])
-    }
-
-    #[inline(always)]
-    pub fn reward(&mut self, position: &Position, m: Move, before: [Arrival; 2], bonus: i32) {
-        let nudge = |count: &mut i16| {
-            *count += (bonus - i32::from(*count) * bonus.abs() / MOST_HISTORY) as i16;
-        };
-        let (plain, after) = History::places(position, m, before);
-        nudge(&mut self.plain[plain]);
-        for place in after {
-            nudge(&mut self.after[place]);
-        }
-    }
-}
-
 /// What may lift a move above the others.
-pub(super) struct Hints<'a> {
+#[derive(Default)]
+pub(super) struct Hints {
     pub from_table: Option<Move>,
+    /// Whether the table's move has been searched already.
+    pub is_tried: bool,
     pub killer: Option<Move>,
-    pub history: &'a History,
     pub before: [Arrival; 2],
 }
 
@@ -85,15 +41,15 @@ impl Picker {
     }
 
     #[inline(always)]
-    pub fn add_all<G: Geometry>(&mut self, position: &Position, hints: &Hints) {
+    pub fn add_all<G: Geometry>(&mut self, position: &Position, history: &History, hints: &Hints) {
         let mut moves = MoveList::new();
         position.generate_on::<G>(&mut moves);
-        let (king, occupied) = (position.their_king(), position.occupied());
-        let (diagonal, straight) = (bishop_attacks(king, occupied), rook_attacks(king, occupied));
-        let (pawn, knight) = (pawn_attacks(!position.turn(), king), knight_attacks(king));
-        let checks = [pawn, knight, diagonal, straight, diagonal | straight, Bitboard::EMPTY];
+        let checks = Checks::of(position);
         for &m in &moves {
             let rank = if Some(m) == hints.from_table {
+                if hints.is_tried {
+                    continue;
+                }
                 FROM_TABLE
             } else if !is_quiet(position, m) {
                 let class = if gains(position, m, -20) { GOOD_CAPTURE } else { BAD_CAPTURE };
@@ -101,9 +57,9 @@ impl Picker {
             } else if Some(m) == hints.killer {
                 KILLER
             } else {
-                let is_check = checks[position.role_of(m.from()) as usize - 1].contains(m.to());
+                let is_check = checks.given_by(position, m);
                 let bonus = if is_check && gains(position, m, 0) { CHECK } else { 0 };
-                bonus + hints.history.of(position, m, hints.before)
+                bonus + history.of(position, m, hints.before)
             };
             self.0.push((rank, m));
         }
@@ -129,11 +85,6 @@ impl Picker {
         }
     }
 
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// Drops the quiet moves that are left.
     #[inline(always)]
     pub fn skip_quiet(&mut self) {
@@ -142,7 +93,8 @@ impl Picker {
 
     #[inline(always)]
     pub fn pick(&mut self) -> Option<Move> {
-        let (index, _) = self.0.iter().enumerate().max_by_key(|(_, (rank, _))| *rank)?;
+        let highest = self.0.iter().map(|&(rank, _)| rank).max()?;
+        let index = self.0.iter().position(|&(rank, _)| rank == highest)?;
         Some(self.0.swap_remove(index).1)
     }
 }

@@ -6,7 +6,8 @@ use deepmate_board::{Board, Geometry, Move, Position, Role, hot};
 use super::{
     MATE, MATE_IN_SIGHT, MAX_PLY,
     exchange::{booty, gains},
-    ordering::{Hints, Picker, arrival, is_quiet},
+    history::arrival,
+    ordering::{Hints, Picker, is_quiet},
     table::Entry,
     worker::{Worker, key},
 };
@@ -19,6 +20,8 @@ pub(super) struct Frame {
     pub beta: i32,
     pub depth: i32,
     pub ply: usize,
+    /// Whether the node is expected to fail high.
+    pub is_cut: bool,
 }
 
 impl Frame {
@@ -30,12 +33,22 @@ impl Frame {
     /// The frame of a child, which is asked only whether it beats `alpha`.
     #[inline(always)]
     fn scout(&self, depth: i32) -> Frame {
-        Frame { alpha: -self.alpha - 1, beta: -self.alpha, depth, ply: self.ply + 1 }
+        Frame {
+            alpha: -self.alpha - 1,
+            beta: -self.alpha,
+            depth,
+            ply: self.ply + 1,
+            is_cut: !self.is_cut,
+        }
     }
 
     #[inline(always)]
     fn child(&self, depth: i32) -> Frame {
-        Frame { alpha: -self.beta, ..self.scout(depth) }
+        Frame {
+            alpha: -self.beta,
+            is_cut: !self.is_cut && !self.is_principal(),
+            ..self.scout(depth)
+        }
     }
 }
 
@@ -50,11 +63,14 @@ impl<G: Geometry> Worker<'_, G> {
         reduction: Option<i32>,
     ) -> i32 {
         let next = position.play_on::<G>(m);
+        self.prefetch(key(&next));
         self.stack[frame.ply + 2].arrival = arrival(position, m);
         let depth = frame.depth - 1;
         if let Some(reduction) = reduction {
             let reduction = (reduction - i32::from(next.is_check())).min(depth - 1).max(0);
-            let mut value = -self.search(&next, frame.scout(depth - reduction));
+            let first_look = frame.scout(depth - reduction);
+            let is_cut = first_look.is_cut || reduction > 0;
+            let mut value = -self.search(&next, Frame { is_cut, ..first_look });
             if value > frame.alpha && reduction > 0 {
                 value = -self.search(&next, frame.scout(depth));
             }
@@ -99,7 +115,8 @@ impl<G: Geometry> Worker<'_, G> {
             return entry.value;
         }
 
-        let standing = if is_check { -MATE } else { evaluate::<G>(self.weights, position) };
+        let at_sight = if is_check { -MATE } else { self.at_sight(position, known) };
+        let standing = if is_check { -MATE } else { self.history.corrected(position, at_sight) };
         self.stack[ply + 2].standing = standing;
         self.stack[ply + 3].killer = None;
         let is_improving = standing > self.stack[ply].standing;
@@ -121,20 +138,26 @@ impl<G: Geometry> Worker<'_, G> {
         let before = [self.stack[ply + 1].arrival, self.stack[ply].arrival];
         let killer = self.stack[ply + 2].killer;
         let mut picker = Picker::new();
-        picker.add_all::<G>(position, &Hints { from_table, killer, history: self.history, before });
-        if picker.is_empty() {
-            return if is_check { ply as i32 - MATE } else { 0 };
-        }
+        // The table's move often ends the node, and then no other is generated.
+        let mut early = from_table.filter(|&m| position.is_legal_normal_on::<G>(m));
+        let hints = Hints { from_table, is_tried: early.is_some(), killer, before };
+        let mut is_generated = false;
 
         let (depth, first_alpha) = (frame.depth, frame.alpha);
         let (mut best_value, mut best, mut tried) = (-MATE, None, 0);
         let mut failed_quiet = ArrayVec::<Move, 32>::new();
-        while let Some(m) = picker.pick() {
+        loop {
+            if early.is_none() && !std::mem::replace(&mut is_generated, true) {
+                picker.add_all::<G>(position, self.history, &hints);
+            }
+            let Some(m) = early.take().or_else(|| picker.pick()) else { break };
             let is_quiet = is_quiet(position, m);
+            let record = if is_quiet { self.history.of(position, m, before) } else { 0 };
             // Moves are skipped only once one is known not to lose, so that mates stay true.
             if prunes && best_value > -MATE_IN_SIGHT && depth <= 8 {
                 let is_late = tried >= (3 + depth * depth) >> u32::from(!is_improving);
-                if is_quiet && (is_late || standing + 90 + 80 * depth <= frame.alpha) {
+                let is_futile = standing + 90 + 80 * depth <= frame.alpha;
+                if is_quiet && (is_late || is_futile || record < -3000 * depth) {
                     picker.skip_quiet();
                     continue;
                 }
@@ -143,11 +166,14 @@ impl<G: Geometry> Worker<'_, G> {
                 }
             }
             let mut reduction = 0;
-            if is_quiet && depth >= 3 && tried > i32::from(is_principal) {
-                reduction = late_move_reduction(depth, tried) + i32::from(!is_improving)
+            if depth >= 3 && tried > i32::from(is_principal) && (is_quiet || !gains(position, m, 0))
+            {
+                reduction = late_move_reduction(depth, tried)
+                    + i32::from(!is_improving)
+                    + i32::from(frame.is_cut)
                     - i32::from(is_principal)
-                    - i32::from(Some(m) == killer)
-                    - self.history.of(position, m, before) / 8192;
+                    - i32::from(Some(m) == killer || !is_quiet)
+                    - record / 8192;
             }
             let value = self.try_move(position, m, frame, (tried > 0).then_some(reduction));
             if self.is_stopped {
@@ -177,9 +203,26 @@ impl<G: Geometry> Worker<'_, G> {
             }
         }
 
+        if tried == 0 {
+            return if is_check { ply as i32 - MATE } else { 0 };
+        }
         let (is_at_least, is_at_most) = (best_value > first_alpha, best_value < frame.beta);
-        self.store(key, ply, Entry { best, value: best_value, depth, is_at_least, is_at_most });
+        let entry = Entry { best, value: best_value, at_sight, depth, is_at_least, is_at_most };
+        if !is_check
+            && best.is_none_or(|m| is_quiet(position, m))
+            && entry.settles(standing, standing)
+        {
+            self.history.correct(position, best_value - standing, depth);
+        }
+        self.store(key, ply, entry);
         best_value
+    }
+
+    /// The evaluation, from the table if it is there.
+    #[inline(always)]
+    fn at_sight(&self, position: &Position, known: Option<Entry>) -> i32 {
+        let stored = known.map(|entry| entry.at_sight).filter(|&value| value != -MATE);
+        stored.unwrap_or_else(|| evaluate::<G>(self.weights, position))
     }
 
     /// A value for a node so good that no move needs a search: by a margin, or even after a pass.
@@ -217,21 +260,36 @@ impl<G: Geometry> Worker<'_, G> {
             if self.visit() || ply >= MAX_PLY - 1 || position.is_insufficient_material() {
                 return 0;
             }
-            let known = self.probe(key, ply).filter(|_| !frame.is_principal());
-            if let Some(entry) = known.filter(|entry| entry.settles(frame.alpha, frame.beta)) {
+            let known = self.probe(key, ply);
+            if let Some(entry) = known.filter(|entry| entry.settles(frame.alpha, frame.beta))
+                && !frame.is_principal()
+            {
                 return entry.value;
             }
             let is_check = position.is_check();
-            let standing =
-                if is_check { ply as i32 - MATE } else { evaluate::<G>(self.weights, position) };
+            let at_sight = if is_check { -MATE } else { self.at_sight(position, known) };
+            let standing = if is_check {
+                ply as i32 - MATE
+            } else {
+                self.history.corrected(position, at_sight)
+            };
+            let unsearched = Entry {
+                best: None,
+                value: standing,
+                at_sight,
+                depth: 0,
+                is_at_least: true,
+                is_at_most: false,
+            };
             if standing >= frame.beta {
+                if known.is_none() {
+                    self.store(key, ply, unsearched);
+                }
                 return standing;
             }
             let mut picker = Picker::new();
             if is_check {
-                let history = &*self.history;
-                let hints = Hints { from_table: None, killer: None, history, before: [0; 2] };
-                picker.add_all::<G>(position, &hints);
+                picker.add_all::<G>(position, self.history, &Hints::default());
             } else {
                 picker.add_captures::<G>(position);
             }
@@ -258,7 +316,7 @@ impl<G: Geometry> Worker<'_, G> {
                 }
             }
             let (is_at_least, is_at_most) = (best_value > first_alpha, best_value < frame.beta);
-            let entry = Entry { best, value: best_value, depth: 0, is_at_least, is_at_most };
+            let entry = Entry { best, value: best_value, is_at_least, is_at_most, ..unsearched };
             self.store(key, ply, entry);
             best_value
         })
@@ -267,7 +325,7 @@ impl<G: Geometry> Worker<'_, G> {
 
 /// Grows with the logarithms of the depth and of the move's place.
 #[inline(always)]
-fn late_move_reduction(depth: i32, tried: i32) -> i32 {
+pub(super) fn late_move_reduction(depth: i32, tried: i32) -> i32 {
     // The bits of a float are nearly its binary logarithm; this is it in sixteenths.
     let log = |number: i32| ((number as f32).to_bits() >> 19) as i32 - (127 << 4);
     (log(depth) * log(tried + 1) + 800) / 1200

@@ -10,9 +10,9 @@ use deepmate_board::{FIFTY_MOVES, Geometry, Move, Position};
 
 use super::{
     Guess, Guide, MATE, MATE_IN_SIGHT, MAX_PLY, Query,
-    ordering::{Arrival, History},
+    history::{Arrival, History},
     table::{Entry, Table},
-    tree::Frame,
+    tree::{Frame, late_move_reduction},
 };
 use crate::eval::{Weights, evaluate};
 
@@ -21,6 +21,7 @@ const POLL_NODES: u64 = 512;
 const GRACE_NODES: u64 = 2048;
 const MAX_DEPTH: u32 = 100;
 const FIRST_WINDOW: i32 = 18;
+const SQUARE_PAIRS: usize = 1 << 12;
 
 /// What the threads of one search share.
 #[derive(Clone, Copy)]
@@ -53,6 +54,8 @@ pub(super) struct Worker<'a, G> {
     pub is_stopped: bool,
     nodes: u64,
     nodes_counted: u64,
+    /// The nodes below each first move, by its squares.
+    effort: Vec<u64>,
     geometry: PhantomData<G>,
 }
 
@@ -74,6 +77,7 @@ impl<'a, G: Geometry> Worker<'a, G> {
             is_stopped: false,
             nodes: 0,
             nodes_counted: 0,
+            effort: vec![0; SQUARE_PAIRS],
             geometry: PhantomData,
         }
     }
@@ -99,7 +103,8 @@ impl<'a, G: Geometry> Worker<'a, G> {
                 break;
             }
             roots[..lines].sort_by_key(|root| Reverse(root.value));
-            if leads && !guide.goes_deeper(depth, &roots[..lines]) {
+            let doubt = 1.0 - *self.effort_of(roots[0].moves[0]) as f64 / self.nodes.max(1) as f64;
+            if leads && !guide.goes_deeper(depth, &roots[..lines], doubt) {
                 break;
             }
         }
@@ -112,7 +117,13 @@ impl<'a, G: Geometry> Worker<'a, G> {
         let mut margin = if depth < 4 { 2 * MATE } else { FIRST_WINDOW };
         let (mut alpha, mut beta) = (roots[0].value - margin, roots[0].value + margin);
         while !self.is_stopped {
-            let frame = Frame { alpha: alpha.max(-MATE), beta: beta.min(MATE), depth, ply: 0 };
+            let frame = Frame {
+                alpha: alpha.max(-MATE),
+                beta: beta.min(MATE),
+                depth,
+                ply: 0,
+                is_cut: false,
+            };
             let value = self.search_root(roots, frame);
             margin *= 2;
             if value <= alpha {
@@ -130,8 +141,15 @@ impl<'a, G: Geometry> Worker<'a, G> {
         let mut best_value = -MATE;
         for index in 0..roots.len() {
             let m = roots[index].moves[0];
-            let reduction = i32::from(index > 3 && !position.is_capture(m));
+            let is_late = index > 2 && !position.is_capture(m);
+            let reduction = if is_late {
+                (late_move_reduction(frame.depth, index as i32) - 1).max(1)
+            } else {
+                0
+            };
+            let start = self.nodes;
             let value = self.try_move(position, m, frame, (index > 0).then_some(reduction));
+            *self.effort_of(m) += self.nodes - start;
             if self.is_stopped {
                 break;
             }
@@ -147,6 +165,10 @@ impl<'a, G: Geometry> Worker<'a, G> {
             }
         }
         best_value
+    }
+
+    fn effort_of(&mut self, m: Move) -> &mut u64 {
+        &mut self.effort[usize::from(m.to_bits()) % SQUARE_PAIRS]
     }
 
     /// Counts a node, and says whether to stop.
@@ -197,6 +219,11 @@ impl<'a, G: Geometry> Worker<'a, G> {
             line.push(m);
             line.extend_from_slice(rest);
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, key: u64) {
+        self.shared.table.prefetch(key);
     }
 
     /// The table counts a mate from its position, the search from the root.

@@ -76,7 +76,7 @@ impl Guide for Thought<'_> {
         self.is_out(self.nodes())
     }
 
-    fn goes_deeper(&self, depth: u32, guesses: &[Guess]) -> bool {
+    fn goes_deeper(&self, depth: u32, guesses: &[Guess], doubt: f64) -> bool {
         let request = self.request;
         self.depth.store(depth, Relaxed);
         self.note(guesses);
@@ -96,6 +96,9 @@ impl Guide for Thought<'_> {
         }
         let is_on_clock = request.time.enough < request.time.most;
         let is_forced = self.moves.len() == 1 && is_on_clock && depth >= 4;
-        !is_forced && !self.has_all_lines() && self.time_used() < request.time.enough
+        // A move with no serious rival takes nearly all the nodes, and needs less time.
+        let pace = if is_on_clock && depth > 4 { 0.55 + 1.4 * doubt } else { 1.0 };
+        let has_time = self.time_used().div_f64(pace) < request.time.enough;
+        !is_forced && !self.has_all_lines() && has_time
     }
 }

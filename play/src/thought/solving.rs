@@ -15,7 +15,7 @@ use crate::request::Approach;
 /// The part of the limits that is left to the playing search by [`Approach::MateFirst`], and
 /// the part that is given to the solver by [`Approach::Play`]: one in this many.
 const PLAYING_SHARE: u32 = 64;
-const LOOK_SHARE: u32 = 12;
+const LOOK_SHARE: u32 = 24;
 const LONGEST_LOOK_NODES: u64 = 3_000_000;
 /// Under a limit on depth: the nodes to look for a mate, and to shorten one.
 const LOOK_NODES: u64 = 30_000;

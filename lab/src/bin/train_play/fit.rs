@@ -8,11 +8,11 @@ use crate::games::Record;
 const SCALE: f32 = 220.0;
 /// How much of a target comes from later plies, and in the end from the result.
 const LAMBDA: f32 = 0.9;
-const STEPS: usize = 3000;
-const BATCH: usize = 2048;
+const STEPS: usize = 4000;
+const BATCH: usize = 4096;
 const FIRST_RATE: f32 = 1.5;
 /// Holds entries that few positions count near their starting values.
-const PULL: f32 = 4e-7;
+const PULL: f32 = 3e-7;
 
 pub struct Lesson {
     counts: Box<[(u16, i16)]>,

@@ -20,7 +20,7 @@ enum Command {
         #[arg(long, default_value_t = 5)]
         rounds: u32,
         /// Of the first round; each further round has this many more
-        #[arg(long, default_value_t = 350)]
+        #[arg(long, default_value_t = 1200)]
         games: u32,
         /// For a move
         #[arg(long, default_value_t = 800)]
