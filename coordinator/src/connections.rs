@@ -20,7 +20,7 @@ use crate::metrics::Metrics;
 /// A worker that falls this many messages behind is cut off, and must connect again.
 const MOST_UNSENT: usize = 4096;
 /// Table entries are only a help, so a slow worker goes without long before that.
-const MOST_UNSENT_FOR_BOUNDS: usize = 64;
+const MOST_UNSENT_FOR_BOUNDS: usize = 16;
 const BOUNDS_PER_MESSAGE: usize = 40_000;
 
 type Outgoing = Result<pb::ToWorker, Status>;

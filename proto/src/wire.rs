@@ -154,6 +154,7 @@ fn searched_to(searched: Searched) -> pb::Searched {
         second: bits(glimpse.second),
         interval: interval_to(glimpse.interval),
         proof_number: glimpse.proof_number,
+        nodes: glimpse.nodes,
     };
     pb::Searched {
         interval: interval_to(searched.interval),
@@ -172,6 +173,7 @@ fn searched_from(message: pb::Searched) -> Result<Searched, BadMessage> {
             second: Move::from_bits(glimpse.second as u16),
             interval: interval_from(glimpse.interval)?,
             proof_number: glimpse.proof_number,
+            nodes: glimpse.nodes,
         })
     };
     Ok(Searched {

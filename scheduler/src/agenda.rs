@@ -74,18 +74,35 @@ impl Agenda {
     /// Of the most urgent tasks below a rank, the worker's own first; else the last of the
     /// longest queue.
     pub fn take(&mut self, worker: WorkerId, below: u8) -> Option<Want> {
-        let mut rank = self.ranks.first_entry().filter(|rank| *rank.key() < below)?;
-        let queues = rank.get_mut();
-        let is_own = queues.contains_key(&Some(worker));
-        let longest = || queues.iter().max_by_key(|(_, queue)| queue.len()).map(|(&home, _)| home);
-        let home = if is_own { Some(worker) } else { longest()? };
-        let queue = queues.get_mut(&home)?;
-        let want = if is_own { queue.pop_front() } else { queue.pop_back() };
-        if queue.is_empty() {
+        let (&rank, queues) = self.ranks.range(..below).next()?;
+        if queues.contains_key(&Some(worker)) {
+            return self.pop(rank, Some(worker), VecDeque::pop_front);
+        }
+        let (&home, _) = queues.iter().max_by_key(|(_, queue)| queue.len())?;
+        self.pop(rank, home, VecDeque::pop_back)
+    }
+
+    /// The most urgent task below a rank that is the worker's own or nobody's.
+    pub fn take_warm(&mut self, worker: WorkerId, below: u8) -> Option<Want> {
+        let (rank, home) = self.ranks.range(..below).find_map(|(&rank, queues)| {
+            Some((rank, [Some(worker), None].into_iter().find(|home| queues.contains_key(home))?))
+        })?;
+        self.pop(rank, home, VecDeque::pop_front)
+    }
+
+    fn pop(
+        &mut self,
+        rank: u8,
+        home: Option<WorkerId>,
+        end: fn(&mut VecDeque<Want>) -> Option<Want>,
+    ) -> Option<Want> {
+        let queues = self.ranks.get_mut(&rank)?;
+        let want = end(queues.get_mut(&home)?);
+        if queues[&home].is_empty() {
             queues.remove(&home);
         }
         if queues.is_empty() {
-            rank.remove();
+            self.ranks.remove(&rank);
         }
         want
     }

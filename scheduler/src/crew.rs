@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use deepmate_model::effort::NODES_PER_SECOND;
+
 use crate::message::{TaskId, WorkerId};
 
-/// A rough speed of one thread, to turn a round trip into the work that must be queued for it.
-const NODES_PER_SECOND: f64 = 15e6;
 const ROUND_TRIPS_QUEUED: f64 = 1.5;
 const MOST_TASKS_PER_THREAD: usize = 64;
 
@@ -18,6 +18,9 @@ pub(crate) struct Worker {
     /// Each task's estimate, and when the worker last said that it has it.
     pub tasks: BTreeMap<TaskId, (u64, Duration)>,
     load: u64,
+    /// What its latest tasks took, and what they were expected to.
+    took: u64,
+    expected: u64,
     pub nodes: u64,
 }
 
@@ -27,7 +30,17 @@ impl Worker {
             * NODES_PER_SECOND
             * ROUND_TRIPS_QUEUED) as u64;
         let tasks = BTreeMap::new();
-        Worker { threads, window, heard: now, is_draining: false, tasks, load: 0, nodes: 0 }
+        Worker {
+            threads,
+            window,
+            heard: now,
+            is_draining: false,
+            tasks,
+            load: 0,
+            took: window,
+            expected: window,
+            nodes: 0,
+        }
     }
 
     pub fn hold(&mut self, id: TaskId, estimate: u64, now: Duration) {
@@ -37,8 +50,14 @@ impl Worker {
         self.tasks.insert(id, (estimate, now));
     }
 
-    pub fn drop_task(&mut self, id: TaskId) {
-        self.load -= self.tasks.remove(&id).map_or(0, |(estimate, _)| estimate);
+    /// `work` is 0 unless the task was searched.
+    pub fn drop_task(&mut self, id: TaskId, work: u64) {
+        let Some((estimate, _)) = self.tasks.remove(&id) else { return };
+        self.load -= estimate;
+        if work > 0 {
+            self.took = self.took * 7 / 8 + work.min(self.window);
+            self.expected = self.expected * 7 / 8 + estimate;
+        }
     }
 
     pub fn has_idle_thread(&self) -> bool {
@@ -46,7 +65,9 @@ impl Worker {
     }
 
     pub fn has_room(&self) -> bool {
-        let is_short = self.load < self.window * self.threads as u64;
+        // Late in a depth, most of a task is in the table already.
+        let pace = (self.took as f64 / self.expected.max(1) as f64).clamp(0.125, 1.0);
+        let is_short = self.load as f64 * pace < (self.window * self.threads as u64) as f64;
         !self.is_draining && is_short && self.tasks.len() < self.threads * MOST_TASKS_PER_THREAD
     }
 

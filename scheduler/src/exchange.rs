@@ -4,10 +4,10 @@ use std::{cmp::Reverse, collections::VecDeque, time::Duration};
 
 use deepmate_model::Bound;
 
-/// Every entry goes to every worker, so this caps the coordinator's traffic: about 180 MB/s.
-const DELIVERIES_PER_SECOND: f64 = 8e6;
+/// Every entry goes to every worker, so this caps the coordinator's traffic: about 370 MB/s.
+const DELIVERIES_PER_SECOND: f64 = 16e6;
 /// No worker should spend more than a few percent of a thread on storing them.
-const MOST_PER_SECOND: f64 = 200e3;
+const MOST_PER_SECOND: f64 = 600e3;
 const KEPT_PER_COST: usize = 1 << 14;
 
 #[derive(Default)]
@@ -19,7 +19,10 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    /// How often workers should send their entries, and [`Exchange::batch`] be called.
+    /// A worker sends its entries with each report, and this often besides. Every message wakes
+    /// several threads, and those take their time from the search.
+    pub const OFFER_PERIOD: Duration = Duration::from_millis(40);
+    /// The least time between batches.
     pub const PERIOD: Duration = Duration::from_millis(4);
 
     pub fn offer(&mut self, bounds: impl IntoIterator<Item = Bound>) {

@@ -1,8 +1,9 @@
 //! Which subtrees the finder should search next: proof-number search over the workers' own.
 //!
-//! The cluster's threads are shared out from the root down: among the attacker's moves by how
-//! small their proof numbers are, and among the defences by how large. A leaf that is due more
-//! than one thread is split; the others take turns on the workers that hold their tables.
+//! The cluster's threads are shared out from the root down. A move's part goes by the work that
+//! it has had, since a best-first search spends most where proof numbers rise slowest, and is
+//! tilted towards the attacker's small numbers and the defender's large ones. A leaf that is due
+//! more than one thread is split; the others take turns on the workers that hold their tables.
 
 use std::collections::{BTreeMap, BinaryHeap};
 
@@ -11,11 +12,23 @@ use deepmate_model::{Contradiction, Distance};
 use crate::{
     agenda::Want,
     graph::{Graph, VertexId},
-    message::{Kind, Searched, WorkerId},
+    message::{Glimpse, Kind, Searched, WorkerId},
+    settings::FINDER_NODE_COST,
 };
 
 const HOPELESS: u64 = u64::MAX;
 const THREADS_TO_SPLIT: f64 = 1.5;
+/// From this many threads on, one of them stays with the root.
+const THREADS_TO_KEEP_ROOT: usize = 3;
+/// The powers of a move's proof number in its part of the threads. The finder's numbers are
+/// strongly compressed, so a small lead among attacks means much.
+const ATTACK_TILT: i32 = -8;
+const DEFENCE_TILT: i32 = 1;
+/// In parts of a grain: the shortest task, and the work that an untried move is credited with.
+const TURNS_PER_GRAIN: u64 = 8;
+const CREDIT: f64 = 0.1;
+/// A worker keeps leaves that are due up to this many times its threads; the rest go to anyone.
+const OVERLOAD: f64 = 1.5;
 
 /// The finder's work on one vertex.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,122 +39,201 @@ pub(crate) struct Prospect {
     proof_number: u64,
     /// The finder sees no mate within this depth.
     given_up: Distance,
+    /// Its own tasks' work, and its part of the parent's before that was split.
     spent: u64,
+    /// The worker that reported last, and how much of the work its table holds.
+    warmth: (Option<WorkerId>, u64),
+    has_rated_moves: bool,
 }
 
 impl Prospect {
-    pub fn record(&mut self, searched: &Searched, work: u64) {
+    pub fn record(&mut self, searched: &Searched, work: u64, worker: WorkerId) {
+        let earlier = if self.warmth.0 == Some(worker) { self.warmth.1 } else { 0 };
+        self.warmth = (Some(worker), earlier.saturating_add(work));
+        // A worker with a cold table starts again from hopeful numbers.
+        let is_catching_up = self.warmth.1 < self.spent / 2;
         self.spent = self.spent.saturating_add(work.max(1));
+        self.has_rated_moves = searched.glimpses.iter().any(|glimpse| glimpse.proof_number != 0);
         match searched.proof_number {
             HOPELESS => self.given_up = self.given_up.max(searched.depth),
             // The search for a shorter mate starts afresh.
             0 => (self.proof_number, self.spent) = (0, 0),
+            number if is_catching_up => self.proof_number = self.proof_number.max(number),
             number => self.proof_number = number,
         }
     }
 
-    /// Takes a guess from the parent's worker, unless the vertex has a number of its own.
-    pub fn hear(&mut self, proof_number: u64) {
-        if self.spent == 0 && proof_number != 0 {
-            self.proof_number = proof_number.min(HOPELESS - 1);
+    /// Takes the word of the parent's worker, unless the vertex has had work of its own.
+    pub fn hear(&mut self, glimpse: &Glimpse, worker: Option<WorkerId>) {
+        if self.spent == 0 && glimpse.proof_number != 0 {
+            self.proof_number = glimpse.proof_number.min(HOPELESS - 1);
+            self.spent = glimpse.nodes.saturating_mul(FINDER_NODE_COST);
+            self.warmth = (worker, self.spent);
         }
     }
 }
 
+/// A vertex with all that is open below it.
+#[derive(Clone, Copy)]
+struct Rating {
+    proof_number: u64,
+    work: f64,
+}
+
+/// A vertex that is to be searched, and the threads that it is due.
+struct Claim {
+    share: f64,
+    vertex: VertexId,
+    depth: Distance,
+    home: Option<WorkerId>,
+}
+
 pub(crate) struct FinderWalk<'a> {
     graph: &'a mut Graph,
-    numbers: BTreeMap<VertexId, u64>,
+    ratings: BTreeMap<VertexId, Rating>,
 }
 
 /// What the finder may use.
 #[derive(Clone, Copy)]
-pub(crate) struct Means {
+pub(crate) struct Means<'a> {
     pub threads: usize,
+    /// A worker's part of them; 0 if it takes no tasks.
+    pub threads_of: &'a dyn Fn(WorkerId) -> f64,
     pub grain: u64,
     pub root_only: bool,
 }
 
 impl<'a> FinderWalk<'a> {
     pub fn new(graph: &'a mut Graph) -> Self {
-        FinderWalk { graph, numbers: BTreeMap::new() }
+        FinderWalk { graph, ratings: BTreeMap::new() }
+    }
+
+    pub fn proof_number(&mut self, id: VertexId, depth: Distance) -> u64 {
+        self.rate(id, depth).proof_number
     }
 
     /// A vertex is rated at the first depth that it is met at, which is enough for a guess.
-    pub fn proof_number(&mut self, id: VertexId, depth: Distance) -> u64 {
+    fn rate(&mut self, id: VertexId, depth: Distance) -> Rating {
+        let closed = |proof_number| Rating { proof_number, work: 0.0 };
         let vertex = &self.graph[id];
+        let Prospect { proof_number, given_up, spent, is_split, .. } = vertex.prospect;
         match vertex.interval.decides(depth) {
-            Some(true) => return 0,
-            Some(false) => return HOPELESS,
-            None if vertex.prospect.given_up >= depth => return HOPELESS,
-            None if !vertex.prospect.is_split => return vertex.prospect.proof_number.max(1),
+            Some(true) => return closed(0),
+            Some(false) => return closed(HOPELESS),
+            None if given_up >= depth => return closed(HOPELESS),
+            None if !is_split => {
+                return Rating { proof_number: proof_number.max(1), work: spent as f64 };
+            }
             None => {}
         }
-        if let Some(&number) = self.numbers.get(&id) {
-            return number;
+        if let Some(&rating) = self.ratings.get(&id) {
+            return rating;
         }
         // No mate is reached by coming back here.
-        self.numbers.insert(id, HOPELESS);
+        self.ratings.insert(id, closed(HOPELESS));
         let (attacks, below) = (vertex.node.attacker_to_move(), vertex.node.depth_below(depth));
-        let edges = vertex.edges.clone();
-        let numbers = edges.into_iter().map(|(_, child)| self.proof_number(child, below));
-        let number = if attacks { numbers.min() } else { numbers.reduce(u64::saturating_add) };
-        let number = number.unwrap_or(HOPELESS).max(1);
-        self.numbers.insert(id, number);
-        number
+        let mut rating = closed(if attacks { HOPELESS } else { 0 });
+        for (_, child) in vertex.edges.clone() {
+            let Rating { proof_number, work } = self.rate(child, below);
+            let combine = if attacks { u64::min } else { u64::saturating_add };
+            rating.proof_number = combine(rating.proof_number, proof_number);
+            rating.work += work / self.graph[child].routes() as f64;
+        }
+        rating.proof_number = rating.proof_number.max(1);
+        self.ratings.insert(id, rating);
+        rating
     }
 
-    /// The leaves that may still lead to a mate within `depth`, the most deserving first.
+    /// The searches that may still lead to a mate within `depth`, the most deserving first.
     pub fn wants(
         &mut self,
         root: VertexId,
         depth: Distance,
         means: Means,
     ) -> Result<Vec<Want>, Contradiction> {
+        let mut loads = BTreeMap::new();
+        let mut turns = Vec::new();
+        for Claim { share, vertex, depth, home } in self.claims(root, depth, means)? {
+            let Prospect { spent, is_split, .. } = self.graph[vertex].prospect;
+            let part = share.min(1.0);
+            let budget = ((means.grain as f64 * part) as u64).max(means.grain / TURNS_PER_GRAIN);
+            let (load, threads) =
+                (loads.entry(home).or_insert(0.0), home.map_or(0.0, means.threads_of));
+            let stays = threads > 0.0 && *load + part <= (threads * OVERLOAD).max(1.0);
+            *load += if stays { part } else { 0.0 };
+            let want = Want {
+                home: home.filter(|_| stays),
+                rates_moves: !is_split && self.is_due_to_split(vertex == root, share, depth, means),
+                ..Want::new(vertex, Kind::Find, depth, budget)
+            };
+            turns.push((spent.saturating_add(budget) as f64 / share, want));
+        }
+        turns.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let first_turn = turns.first().map_or(1.0, |first| first.0);
+        let rank = |(turn, want): (f64, Want)| match want.vertex == root {
+            true => want,
+            false => Want { rank: ((turn / first_turn) as u64 | 1).ilog2() as u8, ..want },
+        };
+        Ok(turns.into_iter().map(rank).collect())
+    }
+
+    fn is_due_to_split(&self, is_root: bool, share: f64, depth: Distance, means: Means) -> bool {
+        share > THREADS_TO_SPLIT
+            && (is_root || !means.root_only)
+            && depth >= 2
+            && self.graph.has_room()
+    }
+
+    /// Shares the threads out, and splits what is due. The largest claims come first.
+    fn claims(
+        &mut self,
+        root: VertexId,
+        depth: Distance,
+        means: Means,
+    ) -> Result<Vec<Claim>, Contradiction> {
         self.graph.start_walk();
         // Shares are positive, so their bits sort as they do.
         let mut heap = BinaryHeap::from([((means.threads as f64).to_bits(), root, depth, None)]);
-        let mut leaves = Vec::new();
-        while let Some((share, id, depth, home)) = heap.pop() {
-            let share = f64::from_bits(share);
-            if matches!(self.proof_number(id, depth), 0 | HOPELESS) || !self.graph.first_visit(id) {
+        let mut claims = Vec::new();
+        while let Some((share, vertex, depth, home)) = heap.pop() {
+            let mut share = f64::from_bits(share);
+            if matches!(self.proof_number(vertex, depth), 0 | HOPELESS)
+                || !self.graph.first_visit(vertex)
+            {
                 continue;
             }
-            let prospect = self.graph[id].prospect;
+            let prospect = self.graph[vertex].prospect;
             let home = prospect.home.or(home);
-            let may_split = (!means.root_only || id == root) && depth >= 2 && self.graph.has_room();
-            let is_ripe = prospect.spent >= means.grain / 2;
-            let is_large = may_split && share > THREADS_TO_SPLIT;
-            if !prospect.is_split && is_large && is_ripe {
-                self.graph[id].prospect.is_split = true;
-                self.graph.expand(id)?;
+            let is_ripe = prospect.has_rated_moves && prospect.spent >= means.grain / 2;
+            if !prospect.is_split {
+                if !(is_ripe && self.is_due_to_split(vertex == root, share, depth, means)) {
+                    claims.push(Claim { share, vertex, depth, home });
+                    continue;
+                }
+                self.graph[vertex].prospect.is_split = true;
+                self.graph.expand(vertex)?;
             }
-            if self.graph[id].prospect.is_split {
-                let below = self.graph[id].node.depth_below(depth);
-                let shares = self.shares(id, below).into_iter();
-                heap.extend(
-                    shares.map(|(part, child)| ((share * part).to_bits(), child, below, home)),
-                );
-            } else {
-                let turn = prospect.spent.saturating_add(means.grain) as f64 / share;
-                let want = Want::new(id, Kind::Find, depth, means.grain);
-                leaves.push((turn, Want { home, rates_moves: is_large, ..want }));
+            // Where most moves transpose, one table beats many, so the root's own search goes on.
+            if vertex == root && means.threads >= THREADS_TO_KEEP_ROOT {
+                claims.push(Claim { share: 1.0, vertex, depth, home });
+                share -= 1.0;
             }
+            let below = self.graph[vertex].node.depth_below(depth);
+            let parts = self.parts(vertex, below, means.grain as f64 * CREDIT).into_iter();
+            heap.extend(parts.map(|(part, child)| ((share * part).to_bits(), child, below, home)));
         }
-        leaves.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let want = |(place, (_, want)): (usize, (f64, Want))| Want {
-            rank: (place / means.threads).min(usize::from(u8::MAX - 1)) as u8,
-            ..want
-        };
-        Ok(leaves.into_iter().enumerate().map(want).collect())
+        Ok(claims)
     }
 
     /// The open children of a split vertex, each with its part of the threads.
-    fn shares(&mut self, id: VertexId, depth: Distance) -> Vec<(f64, VertexId)> {
-        let power = if self.graph[id].node.attacker_to_move() { -2.0 } else { 1.0 };
+    fn parts(&mut self, id: VertexId, depth: Distance, credit: f64) -> Vec<(f64, VertexId)> {
+        let tilt = if self.graph[id].node.attacker_to_move() { ATTACK_TILT } else { DEFENCE_TILT };
         let edges = self.graph[id].edges.clone();
-        let weigh = |(_, child)| match self.proof_number(child, depth) {
-            0 | HOPELESS => None,
-            number => Some(((number as f64).powf(power), child)),
+        let weigh = |(_, child)| match self.rate(child, depth) {
+            Rating { proof_number: 0 | HOPELESS, .. } => None,
+            Rating { proof_number, work } => {
+                Some(((work + credit) * (proof_number as f64).powi(tilt), child))
+            }
         };
         let mut weights: Vec<_> = edges.into_iter().filter_map(weigh).collect();
         let total: f64 = weights.iter().map(|(weight, _)| weight).sum();

@@ -34,8 +34,8 @@ pub(crate) struct Vertex {
     /// Empty until the vertex is expanded.
     pub edges: Vec<(Move, VertexId)>,
     parents: Vec<VertexId>,
-    /// Kept for the day that the vertex is expanded.
-    glimpses: Vec<Glimpse>,
+    /// Kept for the day that the vertex is expanded, with the worker that sent them.
+    glimpses: (Vec<Glimpse>, Option<WorkerId>),
     pub effort: Effort,
     pub prospect: Prospect,
     /// The worker whose table holds the mate.
@@ -43,6 +43,13 @@ pub(crate) struct Vertex {
     /// The last walk that came by.
     visit: u64,
     is_unsaved: bool,
+}
+
+impl Vertex {
+    /// The number of moves that lead here.
+    pub fn routes(&self) -> usize {
+        self.parents.len().max(1)
+    }
 }
 
 #[derive(Default)]
@@ -93,7 +100,7 @@ impl Graph {
                 best: None,
                 edges: Vec::new(),
                 parents: Vec::new(),
-                glimpses: Vec::new(),
+                glimpses: Default::default(),
                 effort: Effort::default(),
                 prospect: Prospect::default(),
                 witness: None,
@@ -112,8 +119,8 @@ impl Graph {
             return Ok(());
         }
         self.link(id, &self[id].node.position.legal_moves())?;
-        let glimpses = std::mem::take(&mut self[id].glimpses);
-        self.glimpse(id, glimpses, self[id].witness)
+        let (glimpses, worker) = std::mem::take(&mut self[id].glimpses);
+        self.glimpse(id, glimpses, worker)
     }
 
     fn link(&mut self, id: VertexId, moves: &[Move]) -> Result<(), Contradiction> {
@@ -139,7 +146,7 @@ impl Graph {
         worker: Option<WorkerId>,
     ) -> Result<(), Contradiction> {
         if self[id].edges.is_empty() {
-            self[id].glimpses = glimpses;
+            self[id].glimpses = (glimpses, worker);
             return Ok(());
         }
         for (m, child) in self[id].edges.clone() {
@@ -148,7 +155,7 @@ impl Graph {
                 if let Some(first) = glimpse.second {
                     below.push(Glimpse { first, second: None, ..*glimpse });
                 } else {
-                    self[child].prospect.hear(glimpse.proof_number);
+                    self[child].prospect.hear(glimpse, worker);
                     self.learn(child, glimpse.interval, worker)?;
                 }
             }

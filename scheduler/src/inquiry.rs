@@ -5,7 +5,10 @@ mod plan;
 use std::{collections::BTreeMap, time::Duration};
 
 use deepmate_board::Move;
-use deepmate_model::{Answer, Distance, Interval, KeyMove, NEVER, Problem, Verdict};
+use deepmate_model::{
+    Answer, Distance, Interval, KeyMove, NEVER, Problem, Verdict,
+    effort::{UNDERDOG_SHARE, mover_looks_lost},
+};
 
 use crate::{
     agenda::Want,
@@ -19,9 +22,6 @@ use crate::{
 
 const MOVER: usize = 0;
 const OPPONENT: usize = 1;
-
-/// While neither side has a mate, the less promising one gets one node in this many.
-const UNDERDOG_SHARE: u64 = 24;
 
 /// A task that is out with a worker.
 #[derive(Clone, Copy)]
@@ -131,7 +131,7 @@ impl Inquiry {
         let mut order = self.open.clone();
         if order == [MOVER, OPPONENT] {
             let [mover, opponent] = [&self.quests[MOVER], &self.quests[OPPONENT]];
-            if opponent.proof_number.saturating_mul(4) < mover.proof_number {
+            if mover_looks_lost(mover.proof_number, opponent.proof_number) {
                 order.reverse();
             }
             let [favourite, underdog] = [0, 1].map(|place| self.quests[order[place]].charged());
@@ -224,7 +224,11 @@ impl Inquiry {
             Finding::Searched(searched) => {
                 let vertex = &mut self.graph[id];
                 if task.kind == Kind::Find {
-                    vertex.prospect.record(&searched, nodes.saturating_mul(task.kind.node_cost()));
+                    vertex.prospect.record(
+                        &searched,
+                        nodes.saturating_mul(task.kind.node_cost()),
+                        worker,
+                    );
                 } else if task.kind == Kind::Prove {
                     vertex.effort.record(&searched, nodes, &mut self.growth);
                     vertex.best = searched.best.or(vertex.best);

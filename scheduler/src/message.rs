@@ -121,4 +121,6 @@ pub struct Glimpse {
     pub interval: Interval,
     /// From the finder; 0 if there is none.
     pub proof_number: u64,
+    /// What the finder has spent on it.
+    pub nodes: u64,
 }

@@ -1,6 +1,9 @@
 //! Closing the interval of one vertex, with the work shared between the prover and the finder.
 
-use deepmate_model::{Contradiction, Distance, Interval};
+use deepmate_model::{
+    Contradiction, Distance, Interval,
+    effort::{FORTRESS_DEPTH, Pace},
+};
 
 use crate::{
     agenda::{Agenda, Want},
@@ -11,10 +14,6 @@ use crate::{
     settings::{LONGEST_TURN, Settings},
 };
 
-/// The prover is near its end if that takes less than this many times the work so far.
-const NEAR: f64 = 16.0;
-/// Up to this depth the prover rules a mate out sooner than a survey does.
-const SURVEY_DEPTH: Distance = 30;
 /// A survey is repeated, larger, when the other searches have had this many times its work.
 const SURVEY_SHARE: u64 = 16;
 
@@ -44,6 +43,8 @@ pub(crate) struct Quest {
 pub(crate) struct Outlook<'a> {
     pub settings: &'a Settings,
     pub threads: usize,
+    /// A worker's threads, as far as they fall to this position; 0 if it takes no tasks.
+    pub threads_of: &'a dyn Fn(WorkerId) -> f64,
     pub growth: Growth,
     pub is_out: &'a dyn Fn(VertexId, Kind) -> bool,
 }
@@ -98,7 +99,7 @@ impl Quest {
         graph: &mut Graph,
         outlook: Outlook,
     ) -> Result<Vec<Want>, Contradiction> {
-        let Outlook { settings, threads, growth, is_out } = outlook;
+        let Outlook { settings, threads, threads_of, growth, is_out } = outlook;
         let (root, root_only) = (self.root, settings.root_only);
         let at_most = graph[root].interval.at_most;
         let reach = self.horizon.min(at_most.saturating_sub(1));
@@ -108,6 +109,7 @@ impl Quest {
             .wants(reach)?;
         let means = Means {
             threads,
+            threads_of,
             grain: settings.grain(self.finder.charged, threads).min(LONGEST_TURN),
             root_only,
         };
@@ -133,31 +135,32 @@ impl Quest {
         if known.at_least > depth {
             self.milestones = (known.at_least, [last, self.prover.charged]);
         }
-        let [before, last] = self.milestones.1.map(|work| work.max(1) as f64);
-        let depths_left = i32::from(reach) + 1 - i32::from(known.at_least);
-        let forecast = last * (last / before).clamp(1.2, 12.0).powi(depths_left);
-        let is_near = forecast.max(self.prover.charged as f64) < self.charged() as f64 * NEAR;
-        self.provers_share = match (is_near, known.mate()) {
-            _ if has_finder_given_up => 1.0,
-            (true, Some(_)) => 0.9,
-            (true, None) => 0.5,
-            (false, _) => 0.1,
+        let pace = Pace {
+            milestones: self.milestones.1,
+            proving: self.prover.charged,
+            spent: self.charged(),
         };
+        self.provers_share =
+            if has_finder_given_up { 1.0 } else { pace.provers_share(known, reach) as f64 / 100.0 };
     }
 
     /// The next task. A search gets more than its share only if the worker `is_idle`.
     pub fn take(&mut self, worker: WorkerId, is_idle: bool) -> Option<Want> {
         let is_provers_turn =
             self.prover.charged as f64 <= self.charged() as f64 * self.provers_share;
-        let owed = if is_provers_turn { &mut self.prover } else { &mut self.finder };
-        let due = self.survey.take().or_else(|| owed.agenda.take(worker, SPARE_RANK));
+        let Quest {
+            prover: Lane { agenda: proving, .. },
+            finder: Lane { agenda: finding, .. },
+            ..
+        } = self;
+        let due = self.survey.take().or_else(|| match is_provers_turn {
+            true => proving.take(worker, SPARE_RANK),
+            false => finding.take_warm(worker, if is_idle { u8::MAX } else { SPARE_RANK }),
+        });
         if due.is_some() || !is_idle {
             return due;
         }
-        self.prover
-            .agenda
-            .take(worker, u8::MAX)
-            .or_else(|| self.finder.agenda.take(worker, u8::MAX))
+        proving.take(worker, u8::MAX).or_else(|| finding.take_warm(worker, u8::MAX))
     }
 
     /// Only a search of the whole root can show that there is no mate at any depth, as in a
@@ -165,7 +168,7 @@ impl Quest {
     fn survey(&self, known: Interval, reach: Distance, outlook: Outlook) -> Option<Want> {
         let budget = self.surveyed.saturating_mul(3).max(2 * outlook.settings.smallest_grain);
         let is_due = self.surveyed == 0 || budget <= self.charged() / SURVEY_SHARE;
-        let is_wanted = known.mate().is_none() && reach > SURVEY_DEPTH;
+        let is_wanted = known.mate().is_none() && reach > FORTRESS_DEPTH;
         let is_out = (outlook.is_out)(self.root, Kind::Survey);
         (is_wanted && (is_out || is_due && budget <= 8 * LONGEST_TURN))
             .then(|| Want::new(self.root, Kind::Survey, reach, budget))

@@ -64,7 +64,6 @@ impl Scheduler {
     pub fn join(&mut self, id: WorkerId, threads: usize, round_trip: Duration) {
         self.leave(id);
         self.crew.insert(id, Worker::new(threads.max(1), round_trip, self.now));
-        self.inquiries().for_each(Inquiry::shake);
     }
 
     /// The worker gets no more tasks.
@@ -72,6 +71,7 @@ impl Scheduler {
         if let Some(worker) = self.crew.get_mut(&id) {
             worker.is_draining = true;
         }
+        self.inquiries().for_each(Inquiry::shake);
     }
 
     /// The worker's tasks go to others.
@@ -79,6 +79,8 @@ impl Scheduler {
         for &task in self.crew.remove(&id).iter().flat_map(|worker| worker.tasks.keys()) {
             self.lose(id, task);
         }
+        // Tasks may be waiting for its table.
+        self.inquiries().for_each(Inquiry::shake);
     }
 
     /// Renews the leases of the tasks that a worker holds.
@@ -170,7 +172,7 @@ impl Scheduler {
     }
 
     fn release(&mut self, worker: WorkerId, task: TaskId, work: u64) {
-        self.crew.entry(worker).and_modify(|worker| worker.drop_task(task));
+        self.crew.entry(worker).and_modify(|worker| worker.drop_task(task, work));
         let Some(job) = self.jobs.get_mut(&task.position.job) else { return };
         let active = job.active.get_mut(&task.position.index);
         let estimate = active.map_or(0, |active| active.inquiry.release(task, worker, work));
@@ -186,7 +188,7 @@ impl Scheduler {
             job.admit(threads);
             job.pass_time(Duration::ZERO, threads);
             for active in job.active.values_mut() {
-                orders.extend(active.inquiry.plan(&self.settings, share));
+                orders.extend(active.inquiry.plan(&self.settings, &self.crew, share));
             }
             for inquiry in job.take_finished() {
                 let leases = inquiry.leases.values();
@@ -229,12 +231,11 @@ impl Scheduler {
             worker.has_room().then(|| Reverse((worker.fullness(), id)))
         };
         let mut hungry: BinaryHeap<_> = self.crew.iter().filter_map(entry).collect();
-        // The emptiest worker is offered the most, so when it gets nothing, nobody does.
-        while let Some(Reverse((_, worker))) = hungry.pop()
-            && let Some((position, quest, want)) = self.next_subtree(worker)
-        {
-            self.assign(position, want, Some(quest), worker);
-            hungry.extend(entry((&worker, &self.crew[&worker])));
+        while let Some(Reverse((_, worker))) = hungry.pop() {
+            if let Some((position, quest, want)) = self.next_subtree(worker) {
+                self.assign(position, want, Some(quest), worker);
+                hungry.extend(entry((&worker, &self.crew[&worker])));
+            }
         }
     }
 

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-/// A node of the finder takes about this many times as long as one of the prover.
-pub const FINDER_NODE_COST: u64 = 4;
+pub use deepmate_model::effort::FINDER_NODE_COST;
 
 /// A proof with more attacker's moves than this is not gathered.
 pub const MOST_PROOF_STEPS: usize = 2_000_000;

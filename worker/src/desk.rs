@@ -63,14 +63,18 @@ impl Desk {
         }
     }
 
-    /// The next task: lines and proofs first, then the most urgent of the job that has waited longest.
+    /// The next task: a line or a proof, or else the oldest. Only the prover's tasks overtake each
+    /// other by urgency, and never across a task of another position or search, so none starves.
     pub fn start(&mut self) -> Option<(Assignment, Arc<Signal>)> {
         let oldest = self.queue.first()?.id;
-        let urgency = |task: &Assignment| {
-            let is_search = !matches!(task.id.kind, Kind::Line | Kind::Proof);
-            (is_search, task.id.position != oldest.position, task.id.kind != oldest.kind, task.rank)
+        let is_errand = |task: &Assignment| matches!(task.id.kind, Kind::Line | Kind::Proof);
+        let is_peer = |task: &&Assignment| {
+            (task.id.position, task.id.kind, oldest.kind)
+                == (oldest.position, Kind::Prove, Kind::Prove)
         };
-        let place = (0..self.queue.len()).min_by_key(|&place| urgency(&self.queue[place]))?;
+        let peers = self.queue.iter().take_while(is_peer).enumerate();
+        let most_urgent = peers.min_by_key(|(_, task)| task.rank).map_or(0, |(place, _)| place);
+        let place = self.queue.iter().position(is_errand).unwrap_or(most_urgent);
         let assignment = self.queue.remove(place);
         let signal = Arc::new(Signal { cap: assignment.reach.into(), is_stopped: false.into() });
         self.running.push((assignment.id, signal.clone()));
@@ -112,5 +116,43 @@ impl Desk {
 
     pub fn is_empty(&self) -> bool {
         self.queue.is_empty() && self.running.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::{Game, Key, Position, Rules};
+    use deepmate_model::{Interval, Node};
+    use deepmate_scheduler::PositionId;
+
+    use super::*;
+
+    fn assign(desk: &mut Desk, job: u64, kind: Kind, name: u128, rank: u8) {
+        let game = Game::from(Position::initial());
+        desk.obey(Order::Assign(Assignment {
+            id: TaskId { position: PositionId { job, index: 0 }, node: Key(name), kind, depth: 5 },
+            node: Node::root(&game, Rules::Problem, game.position().turn()),
+            known: Interval::UNKNOWN,
+            budget: 1,
+            reach: 5,
+            thrift: 1,
+            rates_moves: false,
+            rank,
+        }));
+    }
+
+    #[test]
+    fn a_stream_of_urgent_tasks_holds_up_no_other_job_and_no_finder() {
+        for (job, kind) in [(2, Kind::Prove), (1, Kind::Find)] {
+            let mut desk = Desk::default();
+            assign(&mut desk, 1, Kind::Prove, 0, 3);
+            assign(&mut desk, 1, Kind::Prove, 1, 0);
+            assign(&mut desk, job, kind, 2, 3);
+            let start_one = |name| {
+                assign(&mut desk, 1, kind, name, 0);
+                desk.start().unwrap().0.id.node.0
+            };
+            assert_eq!((3..7).map(start_one).collect::<Vec<_>>(), [1, 0, 2, 3]);
+        }
     }
 }

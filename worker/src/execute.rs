@@ -113,7 +113,7 @@ impl<'a> Run<'a> {
         let look = |first| {
             let interval = self.solver.lookup(&node.child(first), depth);
             let is_news = interval.mate().is_some() || interval.at_least >= known.at_least.max(2);
-            is_news.then_some(Glimpse { first, second: None, interval, proof_number: 0 })
+            is_news.then_some(Glimpse { first, second: None, interval, proof_number: 0, nodes: 0 })
         };
         node.position.legal_moves().into_iter().filter_map(look).collect()
     }
@@ -130,7 +130,7 @@ impl<'a> Run<'a> {
         }
         let mut glimpses = self.look_below(node, interval, node.depth_below(depth));
         if !matches!(proof_number, 0 | u64::MAX) && self.task.rates_moves {
-            glimpses = self.rate_moves(node.depth_below(depth));
+            glimpses = self.rate_moves(depth);
         }
         Searched { interval, best, proof_number, depth, depth_nodes: nodes, glimpses }
     }
@@ -138,10 +138,13 @@ impl<'a> Run<'a> {
     /// Asks the finder, for a moment each, what it thinks of the moves of a node that will be split.
     fn rate_moves(&mut self, depth: Distance) -> Vec<Glimpse> {
         let node = &self.task.node;
+        let effort = self.solver.effort(node, depth);
         let rate = |first| {
             let Outcome { interval, proof_number, .. } =
-                self.search(&node.child(first), depth, Method::Find, 0);
-            Glimpse { first, second: None, interval, proof_number }
+                self.search(&node.child(first), node.depth_below(depth), Method::Find, 0);
+            let nodes =
+                effort.iter().find(|tried| tried.0 == first).map_or(0, |tried| tried.1 as u64);
+            Glimpse { first, second: None, interval, proof_number, nodes }
         };
         node.position.legal_moves().into_iter().map(rate).collect()
     }

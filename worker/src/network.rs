@@ -134,7 +134,7 @@ impl Worker {
         std::iter::from_fn(|| self.reports.try_recv().ok()).for_each(report);
         self.pool.desk().replay().for_each(report);
         let mut heartbeats = interval(Duration::from_millis(welcome.heartbeat_ms.max(10).into()));
-        let mut exchanges = interval(Exchange::PERIOD);
+        let mut exchanges = interval(Exchange::OFFER_PERIOD);
         heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         exchanges.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut drain_start = None;

@@ -6,14 +6,14 @@ use anyhow::{Result, anyhow, ensure};
 use clap::Parser;
 use deepmate_board::Rules;
 use deepmate_lab::{
-    cluster::{NODES_PER_SECOND, Setup, simulate},
+    cluster::{Setup, simulate},
     suite::{self, KnownMate},
 };
-use deepmate_model::{Goal, Problem};
+use deepmate_model::{Goal, Problem, effort::NODES_PER_SECOND};
 use deepmate_scheduler::Settings;
 
 /// The tables of all workers together, and of one.
-const TOTAL_HASH_MB: usize = 1024;
+const TOTAL_HASH_MB: usize = 8192;
 const MOST_HASH_MB: usize = 256;
 
 #[derive(Parser)]

@@ -6,13 +6,11 @@ use std::{
     time::Duration,
 };
 
-use deepmate_model::Distance;
+use deepmate_model::{Distance, effort::NODES_PER_SECOND};
 use deepmate_scheduler::{Assignment, Report, WorkerId};
 use deepmate_search::{Control, Solver};
 use deepmate_worker::{Desk, Signal, execute};
 
-/// The simulated speed of one thread, in the prover's nodes.
-pub const NODES_PER_SECOND: f64 = 15e6;
 /// Decoding a task, looking at its moves and encoding its report.
 const TASK_TIME: Duration = Duration::from_micros(30);
 /// A paced search stops for the rest of the world after this much work: a millisecond.

@@ -10,7 +10,6 @@ use deepmate_model::{Bound, Problem};
 use deepmate_scheduler::{Conclusion, Exchange, Order, Report, Settings, TaskId, WorkerId};
 use fastrand::Rng;
 
-pub use self::machine::NODES_PER_SECOND;
 use self::{hub::Hub, machine::Machine};
 
 /// The coordinator takes its messages in batches, this long after the first.
@@ -231,7 +230,7 @@ impl World {
             }
             _ => {
                 let report = machine.take_report();
-                if report.is_some() || self.now >= machine.last_share + Exchange::PERIOD {
+                if report.is_some() || self.now >= machine.last_share + Exchange::OFFER_PERIOD {
                     machine.last_share = self.now;
                     let bounds = machine.solver.take_costly_bounds();
                     if self.setup.shares_bounds && !bounds.is_empty() {

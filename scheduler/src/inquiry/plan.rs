@@ -8,6 +8,7 @@ use super::{Inquiry, MOVER, OPPONENT, Shown};
 use crate::{
     agenda::Want,
     closing::{Gathering, Trace},
+    crew::{self, Crew},
     graph::VertexId,
     message::{Kind, Order, WorkerId},
     quest::{Outlook, Quest},
@@ -19,7 +20,12 @@ const TASKS_PER_RESULT: usize = 32;
 
 impl Inquiry {
     /// Plans again if enough has changed, and returns the orders that narrow or end running tasks.
-    pub fn plan(&mut self, settings: &Settings, threads: usize) -> Vec<(WorkerId, Order)> {
+    pub fn plan(
+        &mut self,
+        settings: &Settings,
+        crew: &Crew,
+        threads: usize,
+    ) -> Vec<(WorkerId, Order)> {
         let is_starved = self.open.iter().any(|&quest| self.quests[quest].is_starved());
         let is_stale =
             self.news > 0 && (is_starved || self.news * TASKS_PER_RESULT >= self.plan_size);
@@ -28,7 +34,7 @@ impl Inquiry {
         }
         let wants = loop {
             self.graph.is_shaken = false;
-            match self.wants(settings, threads) {
+            match self.wants(settings, crew, threads) {
                 // A split can tell something at once, such as a mate on the move.
                 Ok(_) if self.graph.is_shaken => {}
                 Ok(wants) => break wants,
@@ -61,7 +67,12 @@ impl Inquiry {
         orders
     }
 
-    fn wants(&mut self, settings: &Settings, threads: usize) -> Result<Vec<Want>, Contradiction> {
+    fn wants(
+        &mut self,
+        settings: &Settings,
+        crew: &Crew,
+        threads: usize,
+    ) -> Result<Vec<Want>, Contradiction> {
         let winner = [MOVER, OPPONENT].into_iter().find(|&s| self.quests[s].has_mate(&self.graph));
         self.errands.clear();
         if let Some(side) = winner {
@@ -73,7 +84,12 @@ impl Inquiry {
         }
         let leases = &self.leases;
         let is_out = &|vertex, kind| leases.contains_key(&(vertex, kind));
-        let outlook = Outlook { settings, threads, growth: self.growth, is_out };
+        let part = threads as f64 / crew::threads(crew).max(1) as f64;
+        let threads_of = &|id| {
+            let worker = crew.get(&id).filter(|worker| !worker.is_draining);
+            worker.map_or(0.0, |worker| worker.threads as f64 * part)
+        };
+        let outlook = Outlook { settings, threads, threads_of, growth: self.growth, is_out };
         let mut wants = self.errands.clone();
         self.errands.retain(|want| !is_out(want.vertex, want.kind));
         for &quest in &self.open {
