@@ -116,7 +116,7 @@ impl Game {
     /// Problem rules know only checkmate and stalemate.
     pub fn ending(&self, rules: Rules) -> Option<Ending> {
         let position = self.position();
-        if position.legal_moves().is_empty() {
+        if !position.has_legal_move() {
             Some(if position.is_check() { Ending::Checkmate } else { Ending::Stalemate })
         } else if rules == Rules::Problem {
             None

@@ -78,12 +78,25 @@ impl Position {
         moves
     }
 
+    pub fn has_legal_move(&self) -> bool {
+        let attacked = self.their_attacks();
+        if (king_attacks(self.our_king) & self.board.squares() & !(self.us | attacked)).any() {
+            return true;
+        }
+        let mut count = 0;
+        match self.board {
+            Board::Standard => self.generate_given_on::<Standard>(attacked, &mut count),
+            Board::Mini => self.generate_given_on::<Mini>(attacked, &mut count),
+        }
+        count > 0
+    }
+
     pub fn is_checkmate(&self) -> bool {
-        self.is_check() && self.legal_moves().is_empty()
+        self.is_check() && !self.has_legal_move()
     }
 
     pub fn is_stalemate(&self) -> bool {
-        !self.is_check() && self.legal_moves().is_empty()
+        !self.is_check() && !self.has_legal_move()
     }
 
     #[inline(always)]

@@ -46,8 +46,14 @@ impl Position {
 
     /// A legal move in standard algebraic notation, with its `+` or `#`.
     pub fn san(&self, m: Move) -> String {
-        let rivals = self.legal_moves().into_iter().filter(|rival| rival.to() == m.to());
-        let rivals = rivals.map(|rival| self.spelled_out(rival)).collect();
+        let role = self.role_of(m.from());
+        let has_twin = role != Role::Pawn && (self.by_role(role) & self.us).more_than_one();
+        let mut rivals = shakmaty::MoveList::new();
+        if has_twin {
+            let moves = self.legal_moves();
+            let to_there = moves.iter().filter(|rival| rival.to() == m.to());
+            rivals.extend(to_there.map(|&rival| self.spelled_out(rival)));
+        }
         let mut text = San::disambiguate(self.spelled_out(m), &rivals).to_string();
         let next = self.play(m);
         if next.is_check() {

@@ -47,7 +47,7 @@ impl Node {
     /// What is known without a search: exact for a checkmate, a stalemate, a draw that can be
     /// claimed and an attacker with too few men; else only that the mate is not yet there.
     pub fn at_a_glance(&self) -> Interval {
-        let stuck = self.position.legal_moves().is_empty();
+        let stuck = !self.position.has_legal_move();
         if stuck && !self.attacker_to_move() && self.position.is_check() {
             Interval::exactly(0)
         } else if stuck || self.is_drawn() || self.position.cannot_mate(self.attacker) {

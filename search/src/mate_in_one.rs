@@ -37,13 +37,14 @@ fn find<G: Geometry>(position: &Position) -> Option<Move> {
     let allowed = G::BOARD.squares() & !us;
     // The squares from which each role could cover every flight that no line can be opened to.
     let mut covering = [u64::MAX; 4];
-    for flight in net.ring & !(net.attacked | net.hidden) {
+    let open = net.ring & !(net.attacked | net.hidden);
+    for flight in open {
         covering = std::array::from_fn(|role| covering[role] & REACH[flight as usize][role]);
     }
     let mut batteries = Bitboard::EMPTY;
     if net.hidden.contains(king) {
         batteries = position.shields(king, us) & us;
-        if let Some(m) = mate_by::<G>(position, batteries) {
+        if let Some(m) = mate_by::<G>(position, batteries, open) {
             return Some(m);
         }
     }
@@ -98,13 +99,14 @@ fn find<G: Geometry>(position: &Position) -> Option<Move> {
     None
 }
 
-/// Tries every move of the men that may discover a check, but castling and en passant.
+/// Tries the moves that may discover a check and cover the flights, but castling and en passant.
 #[inline(always)]
-fn mate_by<G: Geometry>(position: &Position, men: Bitboard) -> Option<Move> {
+fn mate_by<G: Geometry>(position: &Position, men: Bitboard, flights: Bitboard) -> Option<Move> {
     hot!(G, {
         let allowed = G::BOARD.squares() & !position.us();
         for from in men {
-            let (targets, promoting) = match position.role_of(from) {
+            let role = position.role_of(from);
+            let (targets, promoting) = match role {
                 Role::Pawn => (
                     pawn_reach::<G>(position, from.into()),
                     G::BOARD.promotion_rank(position.turn()),
@@ -112,7 +114,14 @@ fn mate_by<G: Geometry>(position: &Position, men: Bitboard) -> Option<Move> {
                 Role::King => (king_attacks(from), Bitboard::EMPTY),
                 role => (reach(role, from, position.occupied()), Bitboard::EMPTY),
             };
-            for to in targets & allowed {
+            let mut covering = allowed;
+            for flight in flights {
+                covering &= match role {
+                    Role::Pawn | Role::King => king_attacks(flight) | promoting,
+                    _ => Bitboard(REACH[flight as usize][role as usize - 2]),
+                };
+            }
+            for to in targets & covering {
                 let kinds: &[MoveKind] = match promoting.contains(to) {
                     true => &[MoveKind::ToQueen, MoveKind::ToKnight],
                     false => &[MoveKind::Normal],

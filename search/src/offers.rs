@@ -47,3 +47,22 @@ impl Offers {
         self.bounds.lock().expect("no holder of this lock panics")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::Key;
+    use deepmate_model::Interval;
+
+    use super::*;
+
+    #[test]
+    fn cheap_entries_give_way_until_the_rest_are_taken() {
+        let offers = Offers::new();
+        let bound = |work| Bound { key: Key(0), interval: Interval::UNKNOWN, best: None, work };
+        (0..MOST_OFFERS).for_each(|_| offers.add(bound(LEAST_WORK)));
+        offers.add(bound(20));
+        assert!(!offers.wants(LEAST_WORK));
+        assert_eq!(offers.take(), [bound(20)]);
+        assert!(offers.wants(LEAST_WORK));
+    }
+}

@@ -118,3 +118,40 @@ fn in_ending(position: &Position, value: i32) -> i32 {
     let to_corner = corners.map(|corner| steps(prey, corner)).min().unwrap_or(0) as i32;
     value + value.signum() * (20 * (7 - to_corner) + 8 * (14 - steps(hunter, prey) as i32))
 }
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::{Color, WithGeometry};
+
+    use super::*;
+
+    struct Value(Position);
+
+    impl WithGeometry for Value {
+        type Output = i32;
+
+        fn run<G: Geometry>(self) -> i32 {
+            evaluate::<G>(&Weights::learned(), &self.0)
+        }
+    }
+
+    fn with_colours_changed(position: &Position) -> Position {
+        let epd = position.epd();
+        let placement = epd.split(' ').next().unwrap().rsplit('/').collect::<Vec<_>>().join("/");
+        let change = |c: char| if c.is_ascii_alphabetic() { (c as u8 ^ 0x20) as char } else { c };
+        let turn = if position.turn() == Color::White { 'b' } else { 'w' };
+        let fen = format!("{} {turn} - -", placement.chars().map(change).collect::<String>());
+        Position::from_fen(&fen, Board::Standard).unwrap()
+    }
+
+    #[test]
+    fn both_colours_are_judged_alike() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..3000 {
+            let others = rng.usize(1..=30);
+            let position = Position::random(Board::Standard, others, &mut |n| rng.usize(..n));
+            let value = |position| Board::Standard.dispatch(Value(position));
+            assert_eq!(value(position), value(with_colours_changed(&position)), "{position:?}");
+        }
+    }
+}
