@@ -38,4 +38,4 @@ pub use moves::{MOST_MOVES, Move, MoveKind, MoveList};
 pub use notation::MoveError;
 pub use position::Position;
 pub use shakmaty::{Bitboard, Color, File, Piece, Rank, Role, Square, attacks};
-pub use threats::{pawn_attacks, pawn_pushes};
+pub use threats::{pawn_attacks, pawn_pushes, reach};

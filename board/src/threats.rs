@@ -1,7 +1,7 @@
 //! Who attacks what: checks, pins and guarded squares.
 
 use shakmaty::{
-    Bitboard, Color, Square,
+    Bitboard, Color, Role, Square,
     attacks::{self, between, bishop_attacks, king_attacks, knight_attacks, rook_attacks},
 };
 
@@ -27,6 +27,18 @@ pub(crate) fn pawn_attacks_by_wing(color: Color, pawns: Bitboard) -> [Bitboard; 
 pub fn pawn_attacks(color: Color, pawns: Bitboard) -> Bitboard {
     let [west, east] = pawn_attacks_by_wing(color, pawns);
     west | east
+}
+
+/// What a knight, a bishop, a rook or a queen attacks.
+#[doc(hidden)]
+#[inline(always)]
+pub fn reach(role: Role, from: Square, occupied: Bitboard) -> Bitboard {
+    match role {
+        Role::Knight => knight_attacks(from),
+        Role::Bishop => bishop_attacks(from, occupied),
+        Role::Rook => rook_attacks(from, occupied),
+        _ => bishop_attacks(from, occupied) | rook_attacks(from, occupied),
+    }
 }
 
 impl Position {

@@ -40,7 +40,7 @@ pub struct Outcome {
     /// From the finder, a guess at the nodes that a proof within the task's depth still takes:
     /// 0 once proven, `u64::MAX` when it sees no way. The prover leaves it at 1 until it decides.
     pub proof_number: u64,
-    /// Positions reached by making a move.
+    /// Moves that were made, or refuted without being made.
     pub nodes: u64,
 }
 

@@ -6,10 +6,10 @@
 use deepmate_board::{
     Bitboard, Geometry, Move, MoveKind, MoveList, Position, Role, Square,
     attacks::{self, bishop_attacks, king_attacks, knight_attacks, rook_attacks},
-    hot, pawn_attacks,
+    hot, pawn_attacks, reach,
 };
 
-use crate::net::{Net, castling_may_check, reach};
+use crate::net::{Net, castling_may_check};
 
 /// What a knight, a bishop, a rook and a queen attack from each square of an empty board.
 static REACH: [[u64; 4]; 64] = {

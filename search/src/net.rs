@@ -79,17 +79,6 @@ impl Net {
     }
 }
 
-/// What a knight, a bishop, a rook or a queen attacks.
-#[inline(always)]
-pub(crate) fn reach(role: Role, from: Square, occupied: Bitboard) -> Bitboard {
-    match role {
-        Role::Knight => knight_attacks(from),
-        Role::Bishop => bishop_attacks(from, occupied),
-        Role::Rook => rook_attacks(from, occupied),
-        _ => bishop_attacks(from, occupied) | rook_attacks(from, occupied),
-    }
-}
-
 /// Only the rook can check in castling.
 #[inline(always)]
 pub(crate) fn castling_may_check(position: &Position) -> bool {

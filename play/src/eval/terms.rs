@@ -4,9 +4,8 @@ mod king;
 mod pawns;
 
 use deepmate_board::{
-    Bitboard, Color, Position, Role, Square,
-    attacks::{bishop_attacks, king_attacks, knight_attacks, rook_attacks},
-    pawn_attacks, pawn_pushes,
+    Bitboard, Color, Position, Role, Square, attacks::king_attacks, pawn_attacks, pawn_pushes,
+    reach,
 };
 
 use self::pawns::{ahead, beside, files};
@@ -52,16 +51,6 @@ pub fn tally(position: &Position, tally: &mut impl Tally) {
         side.count_attack(position, other, tally);
     }
     tally.add(Term::Tempo.at(0), 1);
-}
-
-#[inline(always)]
-fn reach(role: Role, from: Square, occupied: Bitboard) -> Bitboard {
-    match role {
-        Role::Knight => knight_attacks(from),
-        Role::Bishop => bishop_attacks(from, occupied),
-        Role::Rook => rook_attacks(from, occupied),
-        _ => bishop_attacks(from, occupied) | rook_attacks(from, occupied),
-    }
 }
 
 impl Side {

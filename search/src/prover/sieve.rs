@@ -9,10 +9,10 @@
 use deepmate_board::{
     Bitboard, Color, Geometry, Move, Position, Role, Square,
     attacks::{self, between, bishop_attacks, king_attacks, knight_attacks, rook_attacks},
-    hot, pawn_attacks, pawn_pushes,
+    hot, pawn_attacks, pawn_pushes, reach,
 };
 
-use crate::net::{Net, castling_may_check, reach};
+use crate::net::{Net, castling_may_check};
 
 /// For each square, the moves from it that the defence refutes.
 pub(super) struct Refuted([Bitboard; 64]);

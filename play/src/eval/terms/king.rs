@@ -1,8 +1,8 @@
 //! The terms of the kings' safety.
 
-use deepmate_board::{Bitboard, File, Position, Role, attacks::king_attacks};
+use deepmate_board::{Bitboard, File, Position, Role, attacks::king_attacks, reach};
 
-use super::{PIECES, Side, Tally, pawns::ahead, reach};
+use super::{PIECES, Side, Tally, pawns::ahead};
 use crate::eval::weights::Term;
 
 /// What a safe check by each piece adds to an attack.
