@@ -2,8 +2,9 @@
 //!
 //! The cluster's threads are shared out from the root down. A move's part goes by the work that
 //! it has had, since a best-first search spends most where proof numbers rise slowest, and is
-//! tilted towards the attacker's small numbers and the defender's large ones. A leaf that is due
-//! more than one thread is split; the others take turns on the workers that hold their tables.
+//! tilted towards the attacker's small numbers and the defender's large ones. A vertex that is due
+//! more than one thread keeps one and passes the rest down; the others take turns on the workers
+//! that hold their tables.
 
 use std::collections::{BTreeMap, BinaryHeap};
 
@@ -18,8 +19,6 @@ use crate::{
 
 const HOPELESS: u64 = u64::MAX;
 const THREADS_TO_SPLIT: f64 = 1.5;
-/// From this many threads on, one of them stays with the root.
-const THREADS_TO_KEEP_ROOT: usize = 3;
 /// The powers of a move's proof number in its part of the threads. The finder's numbers are
 /// strongly compressed, so a small lead among attacks means much.
 const ATTACK_TILT: i32 = -8;
@@ -73,13 +72,6 @@ impl Prospect {
     }
 }
 
-/// A vertex with all that is open below it.
-#[derive(Clone, Copy)]
-struct Rating {
-    proof_number: u64,
-    work: f64,
-}
-
 /// A vertex that is to be searched, and the threads that it is due.
 struct Claim {
     share: f64,
@@ -90,7 +82,6 @@ struct Claim {
 
 pub(crate) struct FinderWalk<'a> {
     graph: &'a mut Graph,
-    ratings: BTreeMap<VertexId, Rating>,
 }
 
 /// What the finder may use.
@@ -105,43 +96,17 @@ pub(crate) struct Means<'a> {
 
 impl<'a> FinderWalk<'a> {
     pub fn new(graph: &'a mut Graph) -> Self {
-        FinderWalk { graph, ratings: BTreeMap::new() }
+        FinderWalk { graph }
     }
 
-    pub fn proof_number(&mut self, id: VertexId, depth: Distance) -> u64 {
-        self.rate(id, depth).proof_number
-    }
-
-    /// A vertex is rated at the first depth that it is met at, which is enough for a guess.
-    fn rate(&mut self, id: VertexId, depth: Distance) -> Rating {
-        let closed = |proof_number| Rating { proof_number, work: 0.0 };
+    pub fn proof_number(&self, id: VertexId, depth: Distance) -> u64 {
         let vertex = &self.graph[id];
-        let Prospect { proof_number, given_up, spent, is_split, .. } = vertex.prospect;
         match vertex.interval.decides(depth) {
-            Some(true) => return closed(0),
-            Some(false) => return closed(HOPELESS),
-            None if given_up >= depth => return closed(HOPELESS),
-            None if !is_split => {
-                return Rating { proof_number: proof_number.max(1), work: spent as f64 };
-            }
-            None => {}
+            Some(true) => 0,
+            Some(false) => HOPELESS,
+            None if vertex.prospect.given_up >= depth => HOPELESS,
+            None => vertex.prospect.proof_number.max(1),
         }
-        if let Some(&rating) = self.ratings.get(&id) {
-            return rating;
-        }
-        // No mate is reached by coming back here.
-        self.ratings.insert(id, closed(HOPELESS));
-        let (attacks, below) = (vertex.node.attacker_to_move(), vertex.node.depth_below(depth));
-        let mut rating = closed(if attacks { HOPELESS } else { 0 });
-        for (_, child) in vertex.edges.clone() {
-            let Rating { proof_number, work } = self.rate(child, below);
-            let combine = if attacks { u64::min } else { u64::saturating_add };
-            rating.proof_number = combine(rating.proof_number, proof_number);
-            rating.work += work / self.graph[child].routes() as f64;
-        }
-        rating.proof_number = rating.proof_number.max(1);
-        self.ratings.insert(id, rating);
-        rating
     }
 
     /// The searches that may still lead to a mate within `depth`, the most deserving first.
@@ -196,7 +161,7 @@ impl<'a> FinderWalk<'a> {
         let mut heap = BinaryHeap::from([((means.threads as f64).to_bits(), root, depth, None)]);
         let mut claims = Vec::new();
         while let Some((share, vertex, depth, home)) = heap.pop() {
-            let mut share = f64::from_bits(share);
+            let share = f64::from_bits(share);
             if matches!(self.proof_number(vertex, depth), 0 | HOPELESS)
                 || !self.graph.first_visit(vertex)
             {
@@ -205,34 +170,35 @@ impl<'a> FinderWalk<'a> {
             let prospect = self.graph[vertex].prospect;
             let home = prospect.home.or(home);
             let is_ripe = prospect.has_rated_moves && prospect.spent >= means.grain / 2;
+            let is_due = self.is_due_to_split(vertex == root, share, depth, means);
+            if !(is_due && (prospect.is_split || is_ripe)) {
+                claims.push(Claim { share, vertex, depth, home });
+                continue;
+            }
             if !prospect.is_split {
-                if !(is_ripe && self.is_due_to_split(vertex == root, share, depth, means)) {
-                    claims.push(Claim { share, vertex, depth, home });
-                    continue;
-                }
                 self.graph[vertex].prospect.is_split = true;
                 self.graph.expand(vertex)?;
             }
-            // Where most moves transpose, one table beats many, so the root's own search goes on.
-            if vertex == root && means.threads >= THREADS_TO_KEEP_ROOT {
-                claims.push(Claim { share: 1.0, vertex, depth, home });
-                share -= 1.0;
-            }
+            // Where most moves transpose, one table beats many, so the vertex's own search goes on.
+            claims.push(Claim { share: 1.0, vertex, depth, home });
             let below = self.graph[vertex].node.depth_below(depth);
             let parts = self.parts(vertex, below, means.grain as f64 * CREDIT).into_iter();
-            heap.extend(parts.map(|(part, child)| ((share * part).to_bits(), child, below, home)));
+            heap.extend(
+                parts.map(|(part, child)| (((share - 1.0) * part).to_bits(), child, below, home)),
+            );
         }
         Ok(claims)
     }
 
     /// The open children of a split vertex, each with its part of the threads.
-    fn parts(&mut self, id: VertexId, depth: Distance, credit: f64) -> Vec<(f64, VertexId)> {
+    fn parts(&self, id: VertexId, depth: Distance, credit: f64) -> Vec<(f64, VertexId)> {
         let tilt = if self.graph[id].node.attacker_to_move() { ATTACK_TILT } else { DEFENCE_TILT };
         let edges = self.graph[id].edges.clone();
-        let weigh = |(_, child)| match self.rate(child, depth) {
-            Rating { proof_number: 0 | HOPELESS, .. } => None,
-            Rating { proof_number, work } => {
-                Some(((work + credit) * (proof_number as f64).powi(tilt), child))
+        let weigh = |(_, child)| match self.proof_number(child, depth) {
+            0 | HOPELESS => None,
+            number => {
+                let work = self.graph[child].prospect.spent as f64 + credit;
+                Some((work * (number as f64).powi(tilt), child))
             }
         };
         let mut weights: Vec<_> = edges.into_iter().filter_map(weigh).collect();

@@ -45,13 +45,6 @@ pub(crate) struct Vertex {
     is_unsaved: bool,
 }
 
-impl Vertex {
-    /// The number of moves that lead here.
-    pub fn routes(&self) -> usize {
-        self.parents.len().max(1)
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Graph {
     vertices: Vec<Vertex>,
