@@ -8,9 +8,9 @@ use crate::{
 };
 
 const FLAGS: [&str; 6] = ["--log", "debug", "--lease", "2", "--smallest-grain", "20000"];
-/// Ruling out a mate in 7 here takes hundreds of tasks.
+/// Ruling out a mate in 8 here takes seconds, so that a fault strikes in time on a busy machine too.
 const JOB: [&str; 5] =
-    ["solve", "r3k3/1pp5/8/8/8/8/1PPQ4/4K1N1 w - - 0 1", "--json", "--mate", "7"];
+    ["solve", "r3k3/1pp5/8/8/8/8/1PPQ4/4K1N1 w - - 0 1", "--json", "--mate", "8"];
 
 fn task(line: &str) -> Option<&str> {
     line.split_once(" task=")?.1.split(' ').next().filter(|task| task.contains("/Prove/"))
@@ -30,7 +30,7 @@ fn survive(fault: impl FnOnce(&mut Cluster, &mut [Process; 2]) -> String) -> Clu
     wait_until(|| finished(cluster.coordinator.log()) >= 30);
     let log = fault(&mut cluster, &mut workers);
     let answer = Run::of(client).object();
-    assert_eq!((&answer["verdict"], &answer["at_least"]), (&"no-mate".into(), &8.into()));
+    assert_eq!((&answer["verdict"], &answer["at_least"]), (&"no-mate".into(), &9.into()));
 
     let log = log + &cluster.coordinator.log();
     let mut done = HashSet::new();
