@@ -193,15 +193,15 @@ impl<'a> FinderWalk<'a> {
     /// The open children of a split vertex, each with its part of the threads.
     fn parts(&self, id: VertexId, depth: Distance, credit: f64) -> Vec<(f64, VertexId)> {
         let tilt = if self.graph[id].node.attacker_to_move() { ATTACK_TILT } else { DEFENCE_TILT };
-        let edges = self.graph[id].edges.clone();
-        let weigh = |(_, child)| match self.proof_number(child, depth) {
+
+        let weigh = |&(_, child): &(_, VertexId)| match self.proof_number(child, depth) {
             0 | HOPELESS => None,
             number => {
                 let work = self.graph[child].prospect.spent as f64 + credit;
                 Some((work * (number as f64).powi(tilt), child))
             }
         };
-        let mut weights: Vec<_> = edges.into_iter().filter_map(weigh).collect();
+        let mut weights: Vec<_> = self.graph[id].edges.iter().filter_map(weigh).collect();
         let total: f64 = weights.iter().map(|(weight, _)| weight).sum();
         weights.iter_mut().for_each(|(weight, _)| *weight /= total);
         weights

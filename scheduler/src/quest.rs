@@ -148,11 +148,7 @@ impl Quest {
     pub fn take(&mut self, worker: WorkerId, is_idle: bool) -> Option<Want> {
         let is_provers_turn =
             self.prover.charged as f64 <= self.charged() as f64 * self.provers_share;
-        let Quest {
-            prover: Lane { agenda: proving, .. },
-            finder: Lane { agenda: finding, .. },
-            ..
-        } = self;
+        let (proving, finding) = (&mut self.prover.agenda, &mut self.finder.agenda);
         let due = self.survey.take().or_else(|| match is_provers_turn {
             true => proving.take(worker, SPARE_RANK),
             false => finding.take_warm(worker, if is_idle { u8::MAX } else { SPARE_RANK }),

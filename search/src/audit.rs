@@ -128,9 +128,6 @@ impl WithGeometry for ShortMate<'_> {
         let mut prover = Prover::<G>::new(Searcher::new(known, slice));
         compare(position, played, mate, |m| {
             let child = position.play_on::<G>(m);
-            if mate == 1 {
-                return Some(child.is_checkmate());
-            }
             Some(
                 !known.is_drawn(&child)
                     && prover.decide(&child, known.key(&child), mate - 1).ok()?.interval.at_most

@@ -15,7 +15,6 @@
 //! ```
 
 pub mod audit;
-
 pub mod composer;
 mod control;
 mod finder;

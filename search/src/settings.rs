@@ -31,37 +31,36 @@ macro_rules! settings {
 }
 
 settings! {
-/// The weight in a first cost of the guessed proof size.
-size = 31,
-/// The weight of the doubt that there is a mate, after an attack.
-doubt = 31,
-/// The same after a defence, where it also picks the refutation.
-defence_doubt = 75,
-/// The weight of an attack's rarity, which stays on all that is below it.
-toll = 3,
-/// The cost of every attack, which keeps a forced line from being followed for ever.
-step = 5,
-/// The weight of all defences but the dearest: 100 sums proof numbers, 0 takes their maximum.
-summing = 115,
-/// How far past the runner-up the attacker stays with a move.
-margin = 56,
-/// How far below the runner-up the defender stays with a move.
-defence_margin = 200,
-/// Up to this depth the finder asks the prover.
-exact_depth = 2,
-/// The weight of moves that worked in look-alike positions.
-plans = 100,
-/// How many checks in a row a quick look for a threat or a mate tries; 0 for no quick look.
-quick_checks = 2,
-/// The cost of a move that another thread is following.
-crowding = 256,
-/// From this depth on, the network helps to order the prover's defences.
-guided_depth = 5,
-/// From this depth on, the prover tries first the defence that leaves the attacker least.
-ordered_depth = 3,
-/// Whether the prover tries first the defences that worked before.
-killers = 1,
-/// How many defences may sift the attacks of a mate in 2.
-sieves = 3,
-
+    /// The weight in a first cost of the guessed proof size.
+    size = 31,
+    /// The weight of the doubt that there is a mate, after an attack.
+    doubt = 31,
+    /// The same after a defence, where it also picks the refutation.
+    defence_doubt = 75,
+    /// The weight of an attack's rarity, which stays on all that is below it.
+    toll = 3,
+    /// The cost of every attack, which keeps a forced line from being followed for ever.
+    step = 5,
+    /// The weight of all defences but the dearest: 100 sums proof numbers, 0 takes their maximum.
+    summing = 115,
+    /// How far past the runner-up the attacker stays with a move.
+    margin = 56,
+    /// How far below the runner-up the defender stays with a move.
+    defence_margin = 200,
+    /// Up to this depth the finder asks the prover.
+    exact_depth = 2,
+    /// The weight of moves that worked in look-alike positions.
+    plans = 100,
+    /// How many checks in a row a quick look for a threat or a mate tries; 0 for no quick look.
+    quick_checks = 2,
+    /// The cost of a move that another thread is following.
+    crowding = 256,
+    /// From this depth on, the network helps to order the prover's defences.
+    guided_depth = 5,
+    /// From this depth on, the prover tries first the defence that leaves the attacker least.
+    ordered_depth = 3,
+    /// Whether the prover tries first the defences that worked before.
+    killers = 1,
+    /// How many defences may sift the attacks of a mate in 2.
+    sieves = 3,
 }

@@ -65,7 +65,7 @@ pub fn search(
     signals: &Signals,
 ) -> Result<String, String> {
     let position = game.position();
-    if position.legal_moves().is_empty() {
+    if !position.has_legal_move() {
         say(if position.is_check() {
             "info depth 0 score mate 0"
         } else {

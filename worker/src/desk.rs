@@ -64,7 +64,7 @@ impl Desk {
     }
 
     /// The next task: a line or a proof, or else the oldest. Only the prover's tasks overtake each
-    /// other by urgency, and never across a task of another position or search, so none starves.
+    /// other by urgency, and never across a task of another position or search, which therefore never starves.
     pub fn start(&mut self) -> Option<(Assignment, Arc<Signal>)> {
         let oldest = self.queue.first()?.id;
         let is_errand = |task: &Assignment| matches!(task.id.kind, Kind::Line | Kind::Proof);

@@ -8,7 +8,7 @@ use std::{
 
 use deepmate_model::{Distance, effort::NODES_PER_SECOND};
 use deepmate_scheduler::{Assignment, Report, WorkerId};
-use deepmate_search::{Control, Solver};
+use deepmate_search::{Control, STACK_BYTES, Solver};
 use deepmate_worker::{Desk, Signal, execute};
 
 /// Decoding a task, looking at its moves and encoding its report.
@@ -110,7 +110,7 @@ impl Pacer {
             }
         };
         thread::Builder::new()
-            .stack_size(16 << 20)
+            .stack_size(STACK_BYTES)
             .spawn(search)
             .expect("there is room for a thread");
         Pacer { go, steps }

@@ -73,8 +73,8 @@ pub(crate) fn evaluate<G: Geometry>(weights: &Weights, position: &Position) -> i
             let ([middlegame, endgame], phase) = (sum.total, phase(position));
             let value = (middlegame * phase + endgame * (FULL_PHASE - phase)) / FULL_PHASE;
             match () {
-                _ if has_opposite_bishops(position) => value / 2,
                 _ if is_linear(position) => value,
+                _ if has_opposite_bishops(position) => value / 2,
                 _ => in_ending(position, value),
             }
         };

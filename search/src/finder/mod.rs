@@ -70,7 +70,6 @@ impl<'a, G: Geometry> Finder<'a, G> {
             depth,
             page: 0,
         };
-
         let window = Window { floor: PROVEN, ceiling: HOPELESS - 1 };
         let visit = self.visit(&place, window);
         self.prover.searcher.report();
