@@ -94,6 +94,12 @@ pub(crate) struct Means<'a> {
     pub root_only: bool,
 }
 
+impl Means<'_> {
+    fn passes_down(self, is_root: bool, share: f64, depth: Distance) -> bool {
+        share > THREADS_TO_SPLIT && (is_root || !self.root_only) && depth >= 2
+    }
+}
+
 impl<'a> FinderWalk<'a> {
     pub fn new(graph: &'a mut Graph) -> Self {
         FinderWalk { graph }
@@ -128,7 +134,9 @@ impl<'a> FinderWalk<'a> {
             *load += if stays { part } else { 0.0 };
             let want = Want {
                 home: home.filter(|_| stays),
-                rates_moves: !is_split && self.is_due_to_split(vertex == root, share, depth, means),
+                rates_moves: !is_split
+                    && self.graph.has_room()
+                    && means.passes_down(vertex == root, share, depth),
                 ..Want::new(vertex, Kind::Find, depth, budget)
             };
             turns.push((spent.saturating_add(budget) as f64 / share, want));
@@ -140,13 +148,6 @@ impl<'a> FinderWalk<'a> {
             false => Want { rank: ((turn / first_turn) as u64 | 1).ilog2() as u8, ..want },
         };
         Ok(turns.into_iter().map(rank).collect())
-    }
-
-    fn is_due_to_split(&self, is_root: bool, share: f64, depth: Distance, means: Means) -> bool {
-        share > THREADS_TO_SPLIT
-            && (is_root || !means.root_only)
-            && depth >= 2
-            && self.graph.has_room()
     }
 
     /// Shares the threads out, and splits what is due. The largest claims come first.
@@ -170,8 +171,8 @@ impl<'a> FinderWalk<'a> {
             let prospect = self.graph[vertex].prospect;
             let home = prospect.home.or(home);
             let is_ripe = prospect.has_rated_moves && prospect.spent >= means.grain / 2;
-            let is_due = self.is_due_to_split(vertex == root, share, depth, means);
-            if !(is_due && (prospect.is_split || is_ripe)) {
+            let is_due = means.passes_down(vertex == root, share, depth);
+            if !(is_due && (prospect.is_split || is_ripe && self.graph.has_room())) {
                 claims.push(Claim { share, vertex, depth, home });
                 continue;
             }
