@@ -257,16 +257,18 @@ impl Position {
         let shape = if self.renamed { Board::Mini } else { Board::Standard };
         let mut text = String::with_capacity(96);
         for row in (Position { board: shape, ..*self }).rows() {
+            let mut gap = 0;
             for square in row {
-                match (self.piece_at(square), text.chars().next_back()) {
-                    (Some(piece), _) => text.push(piece.char()),
-                    (None, Some(gap @ '1'..='7')) => {
-                        text.pop();
-                        text.push(char::from(gap as u8 + 1));
+                match self.piece_at(square) {
+                    Some(piece) => {
+                        text.extend((gap > 0).then(|| char::from(b'0' + gap)));
+                        text.push(piece.char());
+                        gap = 0;
                     }
-                    (None, _) => text.push('1'),
+                    None => gap += 1,
                 }
             }
+            text.extend((gap > 0).then(|| char::from(b'0' + gap)));
             text.push('/');
         }
         text.pop();

@@ -109,8 +109,8 @@ impl Game {
 
     /// How often the present position has stood on the board, this time included.
     pub fn occurrences(&self) -> usize {
-        let key = self.position().key();
-        self.positions.iter().filter(|position| position.key() == key).count()
+        let present = self.position().with_counter(0);
+        self.positions.iter().filter(|position| position.with_counter(0) == present).count()
     }
 
     /// Problem rules know only checkmate and stalemate.
@@ -133,6 +133,10 @@ impl Game {
     pub fn draws(&self, rules: Rules) -> Draws {
         // Nothing from before the last capture or pawn move can come back.
         let reset = self.positions.iter().rposition(|position| position.counter == 0).unwrap_or(0);
+        // A position needs four half-moves to come back.
+        if self.positions.len() - reset <= 4 {
+            return Draws::new(rules, []);
+        }
         let mut seen = HashSet::new();
         let keys = self.positions[reset..].iter().map(Position::key);
         Draws::new(rules, keys.filter(|&key| !seen.insert(key)))

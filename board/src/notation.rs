@@ -6,7 +6,7 @@ use shakmaty::{
 };
 
 use crate::{
-    geometry::Board,
+    geometry::{Board, Standard},
     moves::{Move, MoveKind},
     position::Position,
 };
@@ -47,7 +47,8 @@ impl Position {
     /// A legal move in standard algebraic notation, with its `+` or `#`.
     pub fn san(&self, m: Move) -> String {
         let role = self.role_of(m.from());
-        let has_twin = role != Role::Pawn && (self.by_role(role) & self.us).more_than_one();
+        let attackers = self.pass().their_attackers(m.to(), self.occupied());
+        let has_twin = role != Role::Pawn && (self.by_role(role) & attackers).more_than_one();
         let mut rivals = shakmaty::MoveList::new();
         if has_twin {
             let moves = self.legal_moves();
@@ -78,19 +79,27 @@ impl Position {
 
     /// Reads a legal move in UCI notation or SAN. Castling may be written with zeros.
     pub fn parse_move(&self, text: &str) -> Result<Move, MoveError> {
-        let moves = self.legal_moves();
         if let Ok(shakmaty::uci::UciMove::Normal { from, to, promotion }) = text.parse() {
+            let plain = Move::normal(from, to);
+            if self.board == Board::Standard
+                && promotion.is_none()
+                && self.is_legal_normal_on::<Standard>(plain)
+            {
+                return Ok(plain);
+            }
             let wanted = (from, to, promotion);
             let is_wanted =
                 |m: &Move| (self.label(m.from()), self.label(m.to()), m.promotion()) == wanted;
-            return moves
+            return self
+                .legal_moves()
                 .into_iter()
                 .find(is_wanted)
                 .ok_or_else(|| MoveError::Illegal(text.into()));
         }
         let plain = text.trim_end_matches(['!', '?']).replace('0', "O");
         let san = plain.parse::<SanPlus>().map_err(|_| MoveError::Unreadable(text.into()))?.san;
-        let mut matching = moves.into_iter().filter(|&m| san.matches(self.spelled_out(m)));
+        let mut matching =
+            self.legal_moves().into_iter().filter(|&m| san.matches(self.spelled_out(m)));
         match (matching.next(), matching.next()) {
             (Some(m), None) => Ok(m),
             (None, _) => Err(MoveError::Illegal(text.into())),

@@ -77,7 +77,7 @@ pub fn split(text: &str) -> Result<(String, &str), String> {
     // Semicolons part the fields too if one stands before the side to move.
     let has_semicolons =
         rest.trim_start().starts_with(';') && matches!(next_word(rest, true).0, "w" | "b");
-    for field in fen.split_whitespace().count()..6 {
+    for field in fen.split_ascii_whitespace().count()..6 {
         let (word, after) = next_word(rest, has_semicolons);
         let is_dash = matches!(word, "-" | "\u{2010}" | "\u{2013}" | "\u{2014}" | "\u{2212}");
         let is_field = match field {
@@ -108,5 +108,8 @@ pub fn whole(text: &str) -> Result<String, String> {
 
 fn next_word(text: &str, skips_semicolons: bool) -> (&str, &str) {
     let text = text.trim_start_matches(|c| is_gap(c) || skips_semicolons && c == ';');
-    text.split_at(text.find(|c| is_gap(c) || c == ';').unwrap_or(text.len()))
+    let plain = text.bytes().take_while(|byte| matches!(byte, b'-'..=b'9' | b'A'..=b'z')).count();
+    text.split_at(
+        text[plain..].find(|c| is_gap(c) || c == ';').map_or(text.len(), |end| plain + end),
+    )
 }

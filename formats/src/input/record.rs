@@ -131,7 +131,7 @@ pub(crate) fn move_words(text: &str) -> impl Iterator<Item = &str> {
         let is_numbered = unnumbered.starts_with(['.', '\u{2026}']);
         let word =
             if is_numbered { unnumbered.trim_start_matches(['.', '\u{2026}']) } else { word };
-        let word = word.trim_end_matches("e.p.");
+        let word = word.strip_suffix("e.p.").unwrap_or(word);
         let is_move = word.contains(char::is_alphanumeric) || word == "--";
         (is_move && !word.starts_with('$') && !is_result(word)).then_some(word)
     })
