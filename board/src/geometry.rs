@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use shakmaty::{Bitboard, Color, Rank};
+use shakmaty::{Bitboard, Color, Rank, Square};
 
 /// Which board a position is on. The 3x3 board lives on a6 to c8 of the 8x8 one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,6 +19,14 @@ pub trait Geometry: 'static {
     /// Runs `body` as a function of its own, compiled for this geometry's instructions.
     /// Use it through [`hot!`](crate::hot).
     fn outlined<R>(body: impl FnOnce() -> R) -> R;
+
+    /// Moves whatever each set has on `from` to `to`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn carry(sets: [Bitboard; 4], from: Square, to: Square) -> [Bitboard; 4] {
+        let kept = !Bitboard::from(from).with(to);
+        sets.map(|men| men & kept | Bitboard((men.0 >> from as u32 & 1) << to as u32))
+    }
 }
 
 /// Work that is generic over the geometry.
@@ -110,7 +118,9 @@ impl<const MINI: bool> Geometry for Portable<MINI> {
 
 #[cfg(target_arch = "x86_64")]
 mod avx2 {
-    use super::{Board, Geometry};
+    use std::{arch::x86_64::*, mem::transmute};
+
+    use super::{Bitboard, Board, Geometry, Square};
 
     pub(super) struct Standard;
 
@@ -135,6 +145,20 @@ mod avx2 {
         fn outlined<R>(body: impl FnOnce() -> R) -> R {
             // SAFETY: only `Board::dispatch` names this type, after `is_available`.
             unsafe { with_features(body) }
+        }
+
+        #[inline(always)]
+        fn carry(sets: [Bitboard; 4], from: Square, to: Square) -> [Bitboard; 4] {
+            // SAFETY: AVX2 is there, as above, and both types are 256 bits of any value.
+            unsafe {
+                let men = transmute::<[Bitboard; 4], __m256i>(sets);
+                let (origin, target) =
+                    (_mm256_set1_epi64x(1 << from as u32), _mm256_set1_epi64x(1 << to as u32));
+                let mover = _mm256_and_si256(men, origin);
+                let arrived = _mm256_and_si256(_mm256_cmpeq_epi64(mover, origin), target);
+                let others = _mm256_andnot_si256(target, _mm256_xor_si256(men, mover));
+                transmute::<__m256i, [Bitboard; 4]>(_mm256_or_si256(others, arrived))
+            }
         }
     }
 }

@@ -2,17 +2,17 @@
 
 use std::fmt;
 
-use shakmaty::{Bitboard, Color, Piece, Role, Square};
+use shakmaty::{Bitboard, Color, Piece, Role, Square, attacks};
 
 use crate::{
     geometry::{Board, Geometry, Mini, Standard},
     moves::{Move, MoveKind},
-    threats::pawn_attacks,
 };
 
 /// A checked position: one king a side, and the side not on move is not in check.
 /// It need not be reachable from the start of a game.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub struct Position {
     pub(crate) pawns: Bitboard,
     pub(crate) knights: Bitboard,
@@ -190,35 +190,34 @@ impl Position {
     pub fn play_on<G: Geometry>(&self, m: Move) -> Position {
         let (from, to) = (m.from(), m.to());
         let target = Bitboard::from(to);
-        let touched = target | from;
-        let carry =
-            |men: Bitboard| men & !touched | Bitboard((men.0 >> from as u32 & 1) << to as u32);
-        let pawn_move = self.pawns.contains(from);
-        let resets = pawn_move | self.them.contains(to);
+        let [pawns, knights, diagonal, straight] =
+            G::carry([self.pawns, self.knights, self.diagonal, self.straight], from, to);
+        let resets = self.pawns.contains(from) | self.them.contains(to);
         let mut next = Position {
-            pawns: carry(self.pawns),
-            knights: carry(self.knights),
-            diagonal: carry(self.diagonal),
-            straight: carry(self.straight),
+            pawns,
+            knights,
+            diagonal,
+            straight,
             us: self.them & !target,
-            them: self.us ^ touched,
+            them: self.us ^ (target | from),
             our_king: self.their_king,
             their_king: if from == self.our_king { to } else { self.our_king },
             turn: !self.turn,
             en_passant: None,
-            counter: if resets { 0 } else { self.counter.saturating_add(1) },
+            counter: self.counter.saturating_add(1) & u8::from(resets).wrapping_sub(1),
             ..*self
         };
+        if G::BOARD.has_special_moves() && self.castling != 0 {
+            next.castling &= RIGHTS_KEPT[from as usize] & RIGHTS_KEPT[to as usize];
+        }
         if !m.is_normal() {
             next.finish_special(m);
-        }
-        if G::BOARD.has_special_moves() {
-            if self.castling != 0 {
-                next.castling &= RIGHTS_KEPT[from as usize] & RIGHTS_KEPT[to as usize];
-            }
+        } else if G::BOARD.has_special_moves()
+            && from as u32 ^ to as u32 == 16
+            && self.pawns.contains(from)
+        {
             let passed = Square::new((from as u32 + to as u32) / 2);
-            let takers = pawn_attacks(self.turn, passed.into()) & next.pawns & next.us;
-            if pawn_move & (from as u32 ^ to as u32 == 16) & takers.any() {
+            if attacks::pawn_attacks(self.turn, passed).intersects(self.pawns & self.them) {
                 next.offer_en_passant(passed);
             }
         }
@@ -226,7 +225,7 @@ impl Position {
     }
 
     /// What castling, en passant and promotion do besides moving one man.
-    #[inline(always)]
+    #[cold]
     fn finish_special(&mut self, m: Move) {
         let to = m.to();
         match m.kind() {
@@ -252,7 +251,7 @@ impl Position {
         }
     }
 
-    #[inline(always)]
+    #[cold]
     pub(crate) fn offer_en_passant(&mut self, square: Square) {
         self.en_passant = self.en_passant_takers(square).any().then_some(square);
     }

@@ -87,7 +87,6 @@ fn judge(
 }
 
 /// Holds `played` against the other moves. One rival settles the matter, so no more are proven.
-#[inline(always)]
 fn compare(
     position: &Position,
     played: Move,
@@ -105,6 +104,10 @@ fn compare(
             }
         }
     }
+    finding(is_quickest, mate, other)
+}
+
+fn finding(is_quickest: bool, mate: Distance, other: Option<Move>) -> Option<Finding> {
     Some(if is_quickest {
         Finding::Quickest { mate, rival: other }
     } else {
@@ -126,13 +129,9 @@ impl WithGeometry for ShortMate<'_> {
     fn run<G: Geometry>(self) -> Option<Finding> {
         let ShortMate { known, slice, position, played, mate } = self;
         let mut prover = Prover::<G>::new(Searcher::new(known, slice));
-        compare(position, played, mate, |m| {
-            let child = position.play_on::<G>(m);
-            Some(
-                !known.is_drawn(&child)
-                    && prover.decide(&child, known.key(&child), mate - 1).ok()?.interval.at_most
-                        < mate,
-            )
-        })
+        let child = position.play(played);
+        let is_quickest = !known.is_drawn(&child)
+            && prover.decide(&child, known.key(&child), mate - 1).ok()?.interval.at_most < mate;
+        finding(is_quickest, mate, prover.other_key(position, mate, played).ok()?)
     }
 }

@@ -17,6 +17,7 @@
 pub mod audit;
 pub mod composer;
 mod control;
+mod covering;
 mod finder;
 mod fortress;
 mod guide;

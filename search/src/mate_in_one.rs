@@ -4,25 +4,30 @@
 //! departure opens a line for another, so most checks are never played.
 
 use deepmate_board::{
-    Bitboard, Geometry, Move, MoveKind, MoveList, Position, Role, Square,
-    attacks::{self, bishop_attacks, king_attacks, knight_attacks, rook_attacks},
-    hot, pawn_attacks, reach,
+    Bitboard, Checks, Color, Geometry, Move, MoveKind, MoveList, Position, Role, Square,
+    attacks::{self, king_attacks, ray},
+    hot, pawn_attacks, pawn_pushes, reach,
 };
 
-use crate::net::{Net, castling_may_check};
+use crate::{covering::covering, net::castling_may_check, searcher::generate};
 
-/// What a knight, a bishop, a rook and a queen attack from each square of an empty board.
-static REACH: [[u64; 4]; 64] = {
-    let mut reach = [[0; 4]; 64];
+/// For a black and a white attacker and each square of the king: from where a pawn may check it.
+static PAWN_ZONES: [[u64; 64]; 2] = {
+    let mut zones = [[0; 64]; 2];
     let mut index = 0;
     while index < 64 {
-        let square = Square::new(index as u32);
-        let bishop = bishop_attacks(square, Bitboard::EMPTY).0;
-        let rook = rook_attacks(square, Bitboard::EMPTY).0;
-        reach[index] = [knight_attacks(square).0, bishop, rook, bishop | rook];
+        let king = Square::new(index as u32);
+
+        let (above, below) = (
+            attacks::pawn_attacks(Color::White, king).0,
+            attacks::pawn_attacks(Color::Black, king).0,
+        );
+
+        zones[0][index] = above << 7 | above << 8 | above << 9 | above << 16 & 0xff << 48;
+        zones[1][index] = below >> 7 | below >> 8 | below >> 9 | below >> 16 & 0xff << 8;
         index += 1;
     }
-    reach
+    zones
 };
 
 #[inline(always)]
@@ -30,106 +35,198 @@ pub(crate) fn mate_in_one<G: Geometry>(position: &Position) -> Option<Move> {
     hot!(G, { find::<G>(position) })
 }
 
+/// A mate but `barred`. Unlike the kernel, it tries every promotion.
 #[inline(always)]
-fn find<G: Geometry>(position: &Position) -> Option<Move> {
-    let net = Net::of::<G>(position);
-    let (us, occupied, king) = (position.us(), net.occupied, net.king);
-    let allowed = G::BOARD.squares() & !us;
-    // The squares from which each role could cover every flight that no line can be opened to.
-    let mut covering = [u64::MAX; 4];
-    let open = net.ring & !(net.attacked | net.hidden);
-    for flight in open {
-        covering = std::array::from_fn(|role| covering[role] & REACH[flight as usize][role]);
-    }
-    let mut batteries = Bitboard::EMPTY;
-    if net.hidden.contains(king) {
-        batteries = position.shields(king, us) & us;
-        if let Some(m) = mate_by::<G>(position, batteries, open) {
+pub(crate) fn other_mate<G: Geometry>(position: &Position, barred: Move) -> Option<Move> {
+    let mut moves = MoveList::new();
+    generate::<G>(position, &mut moves);
+    let (checks, batteries) =
+        (Checks::of(position), position.shields(position.their_king(), position.us()));
+    for &m in &moves {
+        let may_check =
+            checks.given_by(position, m) | batteries.contains(m.from()) | !m.is_normal();
+        if may_check && m != barred && mates::<G>(position, m) {
             return Some(m);
         }
     }
+    None
+}
 
-    // Next to the king, a checker needs a guard beside itself.
-    let landings = allowed & (!net.adjacent | net.twice | net.hidden);
+#[inline(always)]
+fn find<G: Geometry>(position: &Position) -> Option<Move> {
+    let (us, king, color) = (position.us(), position.their_king(), position.turn());
+    let men = |role| position.by_role(role) & us;
+    let shields = position.shields(king, us);
+    let batteries = shields & us;
+    let last_rank = G::BOARD.promotion_rank(color);
+    let pawn_zone = pawn_pushes(!color, last_rank) | PAWN_ZONES[color as usize][king as usize];
+    let pawns = men(Role::Pawn) & pawn_zone;
+    let pieces = (position.diagonal() | position.straight() | men(Role::Knight)) & us;
+
+    // Lines are drawn through every man that could leave its square with a check.
+    let occupied = position.occupied() ^ king;
+    let walls = occupied & !(pieces | batteries | pawns);
+    macro_rules! attacks_of {
+        ($role:expr) => {{
+            let mut all = Bitboard::EMPTY;
+            for from in men($role) {
+                all |= reach($role, from, walls);
+            }
+            all
+        }};
+    }
+    let [knights, bishops, rooks, queens] = [
+        attacks_of!(Role::Knight),
+        attacks_of!(Role::Bishop),
+        attacks_of!(Role::Rook),
+        attacks_of!(Role::Queen),
+    ];
+    let small = king_attacks(position.our_king()) | pawn_attacks(color, men(Role::Pawn));
+    let adjacent = king_attacks(king) & G::BOARD.squares();
+    let ring = adjacent & !position.them();
+    let all = small | knights | bishops | rooks | queens;
+
+    let (open, landings) = (ring & !all, G::BOARD.squares() & !us & (all | !adjacent));
+
     macro_rules! try_pieces {
-        ($($role:expr),*) => {$(
-            let hopeful = reach($role, king, occupied) & landings & covering[$role as usize - 2];
-            let men = if hopeful.any() { position.by_role($role) & us } else { Bitboard::EMPTY };
-            for from in men & !batteries {
-                let attacks = reach($role, from, occupied);
-                for to in attacks & hopeful {
-                    let loose = !net.held_without(from, attacks);
-                    let m = Move::normal(from, to);
-                    let flights = (net.ring | net.adjacent & to) & loose & !reach($role, to, occupied ^ from);
-                    if flights.is_empty() && mates::<G>(position, m) {
-                        return Some(m);
+        ($role:expr, $own:expr, $others:expr) => {
+            let checks = $own & reach($role, king, occupied) & landings;
+            if $role == Role::Queen || checks.intersects(covering($role, king, open)) {
+                let held = if men($role).more_than_one() { all } else { $others };
+                // Next to the king, a checker needs a guard beside itself.
+                for to in checks & (held | !adjacent) & covering($role, king, ring & !held) {
+                    let m = direct_mate::<G>(position, $role, to, ring & !held, shields);
+                    if m.is_some() {
+                        return m;
                     }
                 }
             }
-        )*};
+        };
     }
-    try_pieces!(Role::Queen, Role::Rook, Role::Bishop, Role::Knight);
+    try_pieces!(Role::Queen, queens, small | knights | bishops | rooks);
+    try_pieces!(Role::Rook, rooks, small | knights | bishops | queens);
+    try_pieces!(Role::Bishop, bishops, small | knights | rooks | queens);
+    try_pieces!(Role::Knight, knights, small | bishops | rooks | queens);
 
-    let (color, pawns) = (position.turn(), position.by_role(Role::Pawn) & us);
-    let last_rank = G::BOARD.promotion_rank(color);
-    let [as_knight, _, _, as_queen] = REACH[king as usize];
-    let promoting = last_rank & (as_knight & covering[0] | as_queen & covering[3]);
-    let checking = attacks::pawn_attacks(!color, king) & (net.attacked | net.hidden) & covering[1];
-    let hopeful = checking & !last_rank | promoting;
-    if pawn_reach::<G>(position, pawns).intersects(hopeful) {
-        for from in pawns {
-            for to in pawn_reach::<G>(position, from.into()) & hopeful {
-                // A rook or a bishop mates only where a queen does.
-                let kind = match () {
-                    _ if !last_rank.contains(to) => MoveKind::Normal,
-                    _ if Bitboard(as_knight).contains(to) => MoveKind::ToKnight,
-                    _ => MoveKind::ToQueen,
-                };
-                if mates::<G>(position, Move::new(from, to, kind)) {
-                    return Some(Move::new(from, to, kind));
-                }
-            }
+    let goals = attacks::pawn_attacks(!color, king) & landings & covering(Role::Bishop, king, open);
+    if pawns.any()
+        && pawn_reach::<G>(position, pawns).intersects(goals | last_rank)
+        && let Some(m) = pawn_mate::<G>(position, pawns, goals, open)
+    {
+        return Some(m);
+    }
+    for from in batteries {
+        if let Some(m) = discovered_mate::<G>(position, from, open) {
+            return Some(m);
         }
     }
     if G::BOARD.has_special_moves()
-        && (position.en_passant().is_some() || castling_may_check(position))
+        && (position.en_passant().is_some()
+            || castling_may_check(position) && can_castle_with_check(position))
     {
         return special_mate::<G>(position);
     }
     None
 }
 
-/// Tries the moves that may discover a check and cover the flights, but castling and en passant.
+/// A mate by a piece that checks from `to` and discovers nothing.
 #[inline(always)]
-fn mate_by<G: Geometry>(position: &Position, men: Bitboard, flights: Bitboard) -> Option<Move> {
+fn direct_mate<G: Geometry>(
+    position: &Position,
+    role: Role,
+    to: Square,
+    flights: Bitboard,
+    shields: Bitboard,
+) -> Option<Move> {
+    let (king, occupied) = (position.their_king(), position.occupied());
+    for from in reach(role, to, occupied) & position.by_role(role) & position.us() & !shields {
+        // The mover may leave a pin behind it.
+        let unpinned = !(shields | ray(king, from) | king);
+        if flights.is_subset(reach(role, to, occupied ^ from ^ king))
+            && position.their_attackers(to, occupied).is_disjoint(unpinned)
+            && mates::<G>(position, Move::normal(from, to))
+        {
+            return Some(Move::normal(from, to));
+        }
+    }
+    None
+}
+
+/// A mate by a pawn that checks from one of `goals` or promotes, and covers the flights.
+#[inline(always)]
+fn pawn_mate<G: Geometry>(
+    position: &Position,
+    pawns: Bitboard,
+    goals: Bitboard,
+    flights: Bitboard,
+) -> Option<Move> {
     hot!(G, {
-        let allowed = G::BOARD.squares() & !position.us();
-        for from in men {
-            let role = position.role_of(from);
-            let (targets, promoting) = match role {
-                Role::Pawn => (
-                    pawn_reach::<G>(position, from.into()),
-                    G::BOARD.promotion_rank(position.turn()),
-                ),
-                Role::King => (king_attacks(from), Bitboard::EMPTY),
-                role => (reach(role, from, position.occupied()), Bitboard::EMPTY),
-            };
-            let mut covering = allowed;
-            for flight in flights {
-                covering &= match role {
-                    Role::Pawn | Role::King => king_attacks(flight) | promoting,
-                    _ => Bitboard(REACH[flight as usize][role as usize - 2]),
-                };
-            }
-            for to in targets & covering {
-                let kinds: &[MoveKind] = match promoting.contains(to) {
-                    true => &[MoveKind::ToQueen, MoveKind::ToKnight],
-                    false => &[MoveKind::Normal],
-                };
-                for &kind in kinds {
+        let (king, last_rank) = (position.their_king(), G::BOARD.promotion_rank(position.turn()));
+        let checking = |role| reach(role, king, Bitboard::EMPTY) & covering(role, king, flights);
+        // A rook or a bishop mates only where a queen does.
+        let ways = [
+            (MoveKind::Normal, goals & !last_rank),
+            (MoveKind::ToQueen, checking(Role::Queen) & last_rank),
+            (MoveKind::ToKnight, checking(Role::Knight) & last_rank),
+        ];
+        for from in pawns {
+            let targets = pawn_reach::<G>(position, from.into());
+            for (kind, squares) in ways {
+                for to in targets & squares {
                     if mates::<G>(position, Move::new(from, to, kind)) {
                         return Some(Move::new(from, to, kind));
                     }
+                }
+            }
+        }
+        None
+    })
+}
+
+/// A mate by the man that screens a slider, but for castling and en passant.
+#[inline(always)]
+fn discovered_mate<G: Geometry>(
+    position: &Position,
+    from: Square,
+    flights: Bitboard,
+) -> Option<Move> {
+    hot!(G, {
+        let (role, king) = (position.role_of(from), position.their_king());
+        let walls = position.occupied() ^ from ^ king;
+        let promoting = match role {
+            Role::Pawn => G::BOARD.promotion_rank(position.turn()),
+            _ => Bitboard::EMPTY,
+        };
+        let covers = |square| match role {
+            Role::Pawn | Role::King => king_attacks(square) | promoting,
+            _ => reach(role, square, walls),
+        };
+        let mut targets = match role {
+            Role::Pawn => pawn_reach::<G>(position, from.into()),
+            _ => covers(from) & G::BOARD.squares() & !position.us(),
+        };
+        for flight in flights {
+            targets &= covers(flight);
+        }
+        if targets.is_empty() {
+            return None;
+        }
+        // What only this man holds now, it must hold afterwards too.
+        let waiting = position.pass();
+        let ring = king_attacks(king) & G::BOARD.squares() & !position.them();
+        for square in ring & !flights {
+            if waiting.their_attackers(square, walls).without(from).is_empty() {
+                targets &= covers(square);
+            }
+        }
+        for to in targets {
+            let kinds: &[MoveKind] = match promoting.contains(to) {
+                true => &[MoveKind::ToQueen, MoveKind::ToKnight],
+                false => &[MoveKind::Normal],
+            };
+            for &kind in kinds {
+                if mates::<G>(position, Move::new(from, to, kind)) {
+                    return Some(Move::new(from, to, kind));
                 }
             }
         }
@@ -141,6 +238,13 @@ fn mate_by<G: Geometry>(position: &Position, men: Bitboard, flights: Bitboard) -
 fn pawn_reach<G: Geometry>(position: &Position, pawns: Bitboard) -> Bitboard {
     let [single, double] = position.pawn_steps::<G>(pawns);
     (single | double | pawn_attacks(position.turn(), pawns) & position.them()) & G::BOARD.squares()
+}
+
+#[inline(always)]
+fn can_castle_with_check(position: &Position) -> bool {
+    let (occupied, king) = (position.occupied(), position.our_king());
+    let beside_king = king_attacks(king) & king.rank() & !occupied;
+    reach(Role::Rook, position.their_king(), occupied ^ king).intersects(beside_king)
 }
 
 #[inline(always)]

@@ -2,11 +2,14 @@
 //! would cost more than it saves.
 
 use arrayvec::ArrayVec;
-use deepmate_board::{Checks, Geometry, MOST_MOVES, MoveList, Position, hot};
+use deepmate_board::{Checks, Geometry, MOST_MOVES, Position, hot};
 use deepmate_model::{Interval, NEVER};
 
-use super::{Prover, refuted_by, without_moves};
-use crate::{control::Stopped, searcher::generate, table::Entry};
+use super::{Prover, move_sets::MoveSets, refuted_by, without_moves};
+use crate::{control::Stopped, table::Entry};
+
+/// What the capture of each role promises.
+const PREY: [u32; 7] = [0, 3, 8, 8, 9, 16, 0];
 
 impl<G: Geometry> Prover<'_, G> {
     #[inline(always)]
@@ -14,30 +17,43 @@ impl<G: Geometry> Prover<'_, G> {
         hot!(G, {
             let attack = self.memory.last_attack;
             let [reply, last] = self.memory.defences(2, attack);
-            let checks = Checks::of(position);
-
-            let mut moves = MoveList::new();
-            generate::<G>(position, &mut moves);
+            let mut moves = MoveSets::new();
+            moves.generate::<G>(position, position.them());
             if moves.is_empty() {
                 return Ok(without_moves(position));
             }
+            for remembered in [reply, last] {
+                if let Some(m) = remembered {
+                    moves.list(m);
+                }
+            }
+            let checks = Checks::of(position);
             let mut promises = ArrayVec::<u32, MOST_MOVES>::new();
-            for &m in &moves {
+            for &m in &moves.listed {
                 let is_one = |other| u32::from(other == Some(m));
+                let prey = if position.them().contains(m.to()) {
+                    PREY[position.role_of(m.to()) as usize]
+                } else {
+                    0
+                };
                 // A check leaves the attacker few moves to try.
-                let promise = 8 * u32::from(checks.given_by(position, m))
-                    + 3 * is_one(reply)
-                    + 2 * is_one(last)
-                    + 4 * u32::from(position.them().contains(m.to()))
-                    + u32::from(m.from() == position.our_king());
+                let promise = 32 * u32::from(checks.given_by(position, m))
+                    + prey
+                    + 6 * is_one(reply)
+                    + 4 * is_one(last)
+                    + 2 * u32::from(m.from() == position.our_king());
                 promises.push(promise << 16 | promises.len() as u32 | 1 << 31);
             }
             let mut longest = Entry { interval: Interval::mate_within(0), best: None };
-            for _ in 0..moves.len() {
-                let index =
-                    usize::from(promises.iter().fold(0, |most, &promise| most.max(promise)) as u16);
-                promises[index] = 0;
-                let m = moves[index];
+            loop {
+                let most = promises.iter().fold(0, |most, &promise| most.max(promise));
+                let next = if most == 0 {
+                    moves.pop(position.our_king())
+                } else {
+                    promises[usize::from(most as u16)] = 0;
+                    Some(moves.listed[usize::from(most as u16)])
+                };
+                let Some(m) = next else { return Ok(longest) };
                 let child = self.searcher.play(position, m);
                 if self.searcher.known.is_drawn(&child) {
                     return Ok(refuted_by(m, NEVER));
@@ -52,7 +68,6 @@ impl<G: Geometry> Prover<'_, G> {
                     longest = Entry { interval: Interval::mate_within(at_most), best: Some(m) };
                 }
             }
-            Ok(longest)
         })
     }
 }

@@ -1,10 +1,10 @@
 //! The last three plies, where nearly all of the prover's time goes. They use no table.
 
-use deepmate_board::{Board, Checks, Geometry, Move, MoveList, Position, hot};
+use deepmate_board::{Bitboard, Board, Geometry, Move, Position, attacks::king_attacks, hot};
 use deepmate_model::Interval;
 
-use super::{Prover, refuted_by, sieve::Refuted, without_moves};
-use crate::{mate_in_one::mate_in_one, searcher::generate, table::Entry};
+use super::{Prover, move_sets::MoveSets, refuted_by, sieve::sift, without_moves};
+use crate::{mate_in_one::mate_in_one, table::Entry};
 
 /// Fewer attacks than this are sooner tried than sifted.
 const WORTH_SIFTING: usize = 6;
@@ -20,25 +20,43 @@ impl<G: Geometry> Prover<'_, G> {
 
     #[inline(always)]
     pub(super) fn attack_in_two(&mut self, position: &Position) -> Entry {
+        let at_once = self.attack_in_one(position);
+        if at_once.best.is_some() { at_once } else { self.key_in_two(position, None) }
+    }
+
+    /// Seeks a move but `barred` after which every defence allows a mate in one.
+    #[inline(always)]
+    pub(super) fn key_in_two(&mut self, position: &Position, barred: Option<Move>) -> Entry {
         hot!(G, {
-            let at_once = self.attack_in_one(position);
-            if at_once.best.is_some() {
-                return at_once;
-            }
-            let mut moves = MoveList::new();
-            generate::<G>(position, &mut moves);
-            self.memory.attack_first(2, &mut moves);
+            let mut moves = MoveSets::new();
+            moves.generate::<G>(position, Bitboard::EMPTY);
             if moves.is_empty() {
                 return Entry { interval: Interval::NO_MATE, best: None };
             }
+            if let Some(m) = self.memory.attack(2) {
+                moves.list(m);
+            }
+            self.memory.attack_first(2, &mut moves.listed);
             let sifts = G::BOARD == Board::Standard && !position.is_check();
             let mut sieves_left = if sifts { self.searcher.known.settings.sieves } else { 0 };
-            let (mut next, mut sifted) = (0, [None; 2]);
-            while let Some(&m) = moves.get(next) {
+            let (mut next, mut sifted, mut defence) = (0, [None; 2], self.memory.sieve);
+            loop {
+                let listed = moves.listed.get(next).copied();
                 next += 1;
+                if let (None, Some(m)) = (listed, defence)
+                    && sieves_left > 0
+                    && moves.unlisted >= WORTH_SIFTING
+                    && !sifted.contains(&defence)
+                {
+                    (sieves_left, sifted) = (sieves_left - 1, [defence, sifted[0]]);
+                    self.sift(position, m, &mut moves);
+                }
+                let Some(m) = listed.or_else(|| moves.pop(position.our_king())) else {
+                    return Entry { interval: Interval::no_mate_within(2), best: None };
+                };
                 let child = self.searcher.play(position, m);
                 self.memory.last_attack = m;
-                if self.searcher.known.is_drawn(&child) {
+                if Some(m) == barred || self.searcher.known.is_drawn(&child) {
                     continue;
                 }
                 let Entry { interval, best } = self.defend_against_one(&child);
@@ -46,70 +64,89 @@ impl<G: Geometry> Prover<'_, G> {
                     self.memory.remember_attack(2, m);
                     return Entry { interval: Interval::exactly(2), best: Some(m) };
                 }
-                if let Some(defence) = best
-                    && sieves_left > 0
-                    && moves.len() - next >= WORTH_SIFTING
-                    && !sifted.contains(&best)
-                {
-                    (sieves_left, sifted) = (sieves_left - 1, [best, sifted[0]]);
-                    self.sift(position, defence, &mut moves, next);
+                // The answer to a check seldom meets anything else.
+                if listed.is_none() {
+                    defence = best;
                 }
             }
-            Entry { interval: Interval::no_mate_within(2), best: None }
         })
     }
 
-    /// Drops the moves from `next` on that the defence surely refutes. Each counts as a node.
+    /// Each move that is dropped counts as a node.
     #[inline(always)]
-    fn sift(&mut self, position: &Position, defence: Move, moves: &mut MoveList, next: usize) {
-        let Some(refuted) = &Refuted::by::<G>(position, defence) else { return };
-        let mut kept = next;
-        for index in next..moves.len() {
-            let m = moves[index];
-            moves[kept] = m;
-            kept += usize::from(!refuted.contains(m));
+    fn sift(&mut self, position: &Position, defence: Move, moves: &mut MoveSets) {
+        let before = moves.unlisted;
+        sift::<G>(position, defence, moves);
+        let dropped = before - moves.unlisted;
+        self.searcher.nodes += dropped as u64;
+        if dropped > moves.unlisted {
+            self.memory.sieve = Some(defence);
         }
-        self.searcher.nodes += (moves.len() - kept) as u64;
-        moves.truncate(kept);
     }
 
     /// Tries the defences that worked before, and generates the others only if those fail.
     #[inline(always)]
     pub(super) fn defend_against_one(&mut self, position: &Position) -> Entry {
-        let remembered = self.memory.defences(1, self.memory.last_attack);
-        let mut tried = None;
-        for m in remembered.into_iter().flatten() {
-            if tried != Some(m) && position.is_legal_normal_on::<G>(m) {
-                if self.escapes(position, m) {
+        hot!(G, {
+            let [reply, last] = self.memory.defences(1, self.memory.last_attack);
+            for remembered in [reply, last.filter(|_| last != reply)] {
+                if let Some(m) = remembered
+                    && position.is_legal_normal_on::<G>(m)
+                    && self.escapes(position, m)
+                {
                     return refuted_by(m, 2);
                 }
-                tried = Some(m);
             }
-        }
-        self.try_every_defence(position, tried)
+            self.try_every_defence(position, [reply, last])
+        })
     }
 
+    /// The king's steps come first, since they need no generator. The `tried` ones have failed.
     #[inline(always)]
-    fn try_every_defence(&mut self, position: &Position, tried: Option<Move>) -> Entry {
+    fn try_every_defence(&mut self, position: &Position, tried: [Option<Move>; 2]) -> Entry {
         hot!(G, {
-            let mut moves = MoveList::new();
-            generate::<G>(position, &mut moves);
-            let checks = Checks::of(position);
-            let is_forceful =
-                |m: Move| position.them().contains(m.to()) || checks.given_by(position, m);
-            for forceful in [true, false] {
-                for &m in &moves {
-                    if is_forceful(m) == forceful && tried != Some(m) && self.escapes(position, m) {
-                        self.memory.remember_defence(1, self.memory.last_attack, m);
-                        return refuted_by(m, 2);
+            let king = position.our_king();
+            let steps = king_attacks(king)
+                & G::BOARD.squares()
+                & !(position.their_attacks() | position.us());
+            for squares in [steps & position.them(), steps & !position.them()] {
+                for to in squares {
+                    if self.is_new_refutation(position, Move::normal(king, to), tried) {
+                        return refuted_by(Move::normal(king, to), 2);
                     }
                 }
             }
-            match moves.first() {
-                Some(&m) => Entry { interval: Interval::exactly(1), best: Some(m) },
-                None => without_moves(position),
+            let mut moves = MoveSets::new();
+            moves.generate::<G>(position, position.them());
+            let (mut next, mut best) = (0, None);
+            while let Some(m) = moves.listed.get(next).copied().or_else(|| moves.pop(king)) {
+                let is_step = m.from() == king && m.is_normal();
+                if !is_step && self.is_new_refutation(position, m, tried) {
+                    return refuted_by(m, 2);
+                }
+                (next, best) = (next + 1, best.or(Some(m)));
+            }
+            if best.is_some() {
+                Entry { interval: Interval::exactly(1), best }
+            } else {
+                without_moves(position)
             }
         })
+    }
+
+    #[inline(always)]
+    fn is_new_refutation(
+        &mut self,
+        position: &Position,
+        m: Move,
+        tried: [Option<Move>; 2],
+    ) -> bool {
+        // Remembered moves that are not normal were passed over.
+        let refutes = !(m.is_normal() && tried.contains(&Some(m))) && self.escapes(position, m);
+        if refutes {
+            self.memory.remember_defence(1, self.memory.last_attack, m);
+        }
+        refutes
     }
 
     #[inline(always)]

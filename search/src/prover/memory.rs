@@ -9,6 +9,8 @@ const REPLIES: usize = 1024;
 pub(super) struct Memory {
     is_on: bool,
     pub last_attack: Move,
+    /// The last defence that refuted most of the quiet attacks.
+    pub sieve: Option<Move>,
     attacks: [Option<Move>; DEPTHS],
     defences: [Option<Move>; DEPTHS],
     /// The defence to each attack, with one, two and more moves left.
@@ -20,6 +22,7 @@ impl Memory {
         Memory {
             is_on,
             last_attack: Move::normal(Square::A1, Square::A1),
+            sieve: None,
             attacks: [None; DEPTHS],
             defences: [None; DEPTHS],
             replies: [[None; REPLIES]; 3],
@@ -53,10 +56,15 @@ impl Memory {
         ]
     }
 
+    #[inline(always)]
+    pub fn attack(&self, depth: Distance) -> Option<Move> {
+        self.attacks[usize::from(depth) % DEPTHS]
+    }
+
     /// Puts first the move that mated last at this depth: often the threat.
     #[inline(always)]
     pub fn attack_first(&self, depth: Distance, moves: &mut [Move]) {
-        let wanted = self.attacks[usize::from(depth) % DEPTHS];
+        let wanted = self.attack(depth);
         if let Some(index) = wanted.and_then(|wanted| moves.iter().position(|&m| m == wanted)) {
             moves.swap(0, index);
         }

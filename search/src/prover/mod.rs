@@ -6,6 +6,7 @@ mod busy;
 mod mate_in_three;
 mod mate_in_two;
 mod memory;
+mod move_sets;
 mod ordering;
 mod sieve;
 
@@ -16,6 +17,7 @@ pub(crate) use self::busy::Busy;
 use self::memory::Memory;
 use crate::{
     control::Stopped,
+    mate_in_one::other_mate,
     searcher::{Searcher, generate, narrowed},
     table::Entry,
 };
@@ -88,15 +90,37 @@ impl<'a, G: Geometry> Prover<'a, G> {
                     Entry { interval: Interval::NO_MATE, best: None }
                 }
                 2 => self.attack_in_two(position),
-                _ => self.try_attacks(position, depth)?,
+                _ => self.try_attacks(position, depth, None)?,
             };
             self.searcher.known.store(position, key, depth, found, self.searcher.nodes - start);
             Ok(Entry { interval: narrowed(known.interval, found.interval), ..found })
         })
     }
 
+    /// A move but `barred` that mates within `depth`.
     #[inline(always)]
-    fn try_attacks(&mut self, position: &Position, depth: Distance) -> Result<Entry, Stopped> {
+    pub fn other_key(
+        &mut self,
+        position: &Position,
+        depth: Distance,
+        barred: Move,
+    ) -> Result<Option<Move>, Stopped> {
+        hot!(G, {
+            Ok(match depth {
+                1 => other_mate::<G>(position, barred),
+                2 => self.key_in_two(position, Some(barred)).best,
+                _ => self.try_attacks(position, depth, Some(barred))?.best,
+            })
+        })
+    }
+
+    #[inline(always)]
+    fn try_attacks(
+        &mut self,
+        position: &Position,
+        depth: Distance,
+        barred: Option<Move>,
+    ) -> Result<Entry, Stopped> {
         let mut moves = MoveList::new();
         generate::<G>(position, &mut moves);
         self.order_attacks(position, &mut moves, depth);
@@ -110,7 +134,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
             let m = moves[index % first_pass];
             index += 1;
             let child = self.searcher.play(position, m);
-            if self.searcher.known.is_drawn(&child) {
+            if Some(m) == barred || self.searcher.known.is_drawn(&child) {
                 continue;
             }
             let key = self.searcher.known.key(&child);

@@ -12,36 +12,32 @@ use deepmate_board::{
     hot, pawn_attacks, pawn_pushes, reach,
 };
 
+use super::move_sets::MoveSets;
 use crate::net::{Net, castling_may_check};
 
-/// For each square, the moves from it that the defence refutes.
-pub(super) struct Refuted([Bitboard; 64]);
-
-impl Refuted {
-    /// The attacker is on move and not in check. The defence need not be legal.
-    #[inline(always)]
-    pub fn by<G: Geometry>(position: &Position, defence: Move) -> Option<Refuted> {
-        hot!(G, {
-            let waiting = position.pass();
-            let is_double_step = position.by_role(Role::Pawn).contains(defence.from())
-                && defence.from() as u8 ^ defence.to() as u8 == 16;
-            if is_double_step || !waiting.is_legal_normal_on::<G>(defence) {
-                return None;
-            }
-            let after = waiting.play_on::<G>(defence);
-            let mut sieve = Sieve::new::<G>(&after)?;
-            sieve.lanes |=
-                position.occupied() | between(defence.from(), defence.to()) | defence.to();
-            sieve.witness_checks::<G>()?;
-            sieve.keep_openers();
-            Some(sieve.refuted())
-        })
-    }
-
-    #[inline(always)]
-    pub fn contains(&self, m: Move) -> bool {
-        m.is_normal() & self.0[m.from() as usize].contains(m.to())
-    }
+/// Drops the unlisted attacks that the defence surely refutes. The attacker is on move and not in
+/// check. The defence need not be legal, and `None` says that it was of no use.
+#[inline(always)]
+pub(super) fn sift<G: Geometry>(
+    position: &Position,
+    defence: Move,
+    attacks: &mut MoveSets,
+) -> Option<()> {
+    hot!(G, {
+        let waiting = position.pass();
+        let is_double_step = position.by_role(Role::Pawn).contains(defence.from())
+            && defence.from() as u8 ^ defence.to() as u8 == 16;
+        if is_double_step || !waiting.is_legal_normal_on::<G>(defence) {
+            return None;
+        }
+        let after = waiting.play_on::<G>(defence);
+        let mut sieve = Sieve::new::<G>(&after)?;
+        sieve.lanes |= position.occupied() | between(defence.from(), defence.to()) | defence.to();
+        sieve.witness_checks::<G>()?;
+        sieve.keep_openers();
+        sieve.drop_harmless(attacks);
+        Some(())
+    })
 }
 
 /// A set of squares for each role, from the pawn to the king.
@@ -230,13 +226,13 @@ impl<'a> Sieve<'a> {
     }
 
     #[inline(always)]
-    fn refuted(&self) -> Refuted {
-        let mut refuted = Refuted([Bitboard::EMPTY; 64]);
+    fn drop_harmless(&self, attacks: &mut MoveSets) {
         let harmless = |role| !(self.lanes | self.helpful.of(role));
+        let idle = attacks.men & !self.involved;
         macro_rules! sift {
             ($($role:expr),*) => {$(
-                for from in self.men($role) & !self.involved {
-                    refuted.0[from as usize] = harmless($role) & !self.springboards($role, from);
+                for from in self.men($role) & idle {
+                    attacks.drop(from, harmless($role) & !self.springboards($role, from));
                 }
             )*};
         }
@@ -245,14 +241,13 @@ impl<'a> Sieve<'a> {
         let checks = self.checks.of(Role::Pawn) & self.allowed;
         let springboards = pawn_pushes(!color, checks | Bitboard::BACKRANKS)
             | pawn_attacks(!color, checks & self.walls);
-        for from in self.men(Role::Pawn) & !self.involved {
-            refuted.0[from as usize] = harmless(Role::Pawn) & !springboards;
+        for from in self.men(Role::Pawn) & idle {
+            attacks.drop(from, harmless(Role::Pawn) & !springboards);
         }
         let king = self.position.our_king();
-        if !self.involved.contains(king) {
-            refuted.0[king as usize] = harmless(Role::King);
+        if idle.contains(king) {
+            attacks.drop(king, harmless(Role::King));
         }
-        refuted
     }
 
     /// The squares from which the piece on `from` might mate with its second move.
@@ -295,8 +290,12 @@ mod tests {
             let (position, mut count) = (self.0, 0);
             let attacks = position.legal_moves();
             for defence in position.pass().legal_moves() {
-                let Some(refuted) = Refuted::by::<G>(&position, defence) else { continue };
-                for &attack in attacks.iter().filter(|&&attack| refuted.contains(attack)) {
+                let mut kept = MoveSets::new();
+                kept.generate::<G>(&position, Bitboard::EMPTY);
+                sift::<G>(&position, defence, &mut kept);
+                for &attack in
+                    attacks.iter().filter(|&&m| !kept.has_unlisted(m) && !kept.listed.contains(&m))
+                {
                     let child = position.play_on::<G>(attack);
                     assert!(
                         child.is_legal_normal_on::<G>(defence)
