@@ -4,10 +4,19 @@ use std::{collections::BTreeMap, time::Duration};
 
 use deepmate_model::effort::NODES_PER_SECOND;
 
-use crate::message::{TaskId, WorkerId};
+use crate::message::{Kind, TaskId, WorkerId};
 
 const ROUND_TRIPS_QUEUED: f64 = 1.5;
+const LEAST_PATIENCE: Duration = Duration::from_millis(4);
 const MOST_TASKS_PER_THREAD: usize = 64;
+
+pub(crate) struct Held {
+    estimate: u64,
+    /// When it was handed out, and its place among those of that moment.
+    since: (Duration, u64),
+    /// When the worker last said that it has the task.
+    pub renewed: Duration,
+}
 
 pub(crate) struct Worker {
     pub threads: usize,
@@ -15,8 +24,9 @@ pub(crate) struct Worker {
     window: u64,
     pub heard: Duration,
     pub is_draining: bool,
-    /// Each task's estimate, and when the worker last said that it has it.
-    pub tasks: BTreeMap<TaskId, (u64, Duration)>,
+    /// The time in which a queued task should start.
+    patience: Duration,
+    pub tasks: BTreeMap<TaskId, Held>,
     load: u64,
     /// What its latest tasks took, and what they were expected to.
     took: u64,
@@ -33,6 +43,7 @@ impl Worker {
         Worker {
             threads,
             window,
+            patience: round_trip.mul_f64(ROUND_TRIPS_QUEUED) + LEAST_PATIENCE,
             heard: now,
             is_draining: false,
             tasks,
@@ -47,17 +58,30 @@ impl Worker {
         // However long a task is, it may end at any moment.
         let estimate = estimate.min(self.window * 3 / 4);
         self.load += estimate;
-        self.tasks.insert(id, (estimate, now));
+        self.tasks.insert(id, Held { estimate, since: (now, self.load), renewed: now });
     }
 
     /// `work` is 0 unless the task was searched.
     pub fn drop_task(&mut self, id: TaskId, work: u64) {
-        let Some((estimate, _)) = self.tasks.remove(&id) else { return };
+        let Some(Held { estimate, .. }) = self.tasks.remove(&id) else { return };
         self.load -= estimate;
         if work > 0 {
             self.took = self.took * 7 / 8 + work.min(self.window);
             self.expected = self.expected * 7 / 8 + estimate;
         }
+    }
+
+    /// The prover's tasks that should have started by now, but wait behind others.
+    pub fn backlog(&self, now: Duration) -> Vec<TaskId> {
+        if self.tasks.len() <= self.threads {
+            return Vec::new();
+        }
+        let mut tasks: Vec<_> = self.tasks.iter().map(|(&id, held)| (held.since, id)).collect();
+        tasks.sort_unstable();
+        let waiting = tasks.into_iter().skip(self.threads);
+        let is_late =
+            |&((since, _), id): &(_, TaskId)| id.kind == Kind::Prove && since + self.patience < now;
+        waiting.filter(is_late).map(|(_, id)| id).collect()
     }
 
     pub fn has_idle_thread(&self) -> bool {
@@ -82,4 +106,32 @@ pub(crate) type Crew = BTreeMap<WorkerId, Worker>;
 /// The threads that take new tasks.
 pub(crate) fn threads(crew: &Crew) -> usize {
     crew.values().filter(|worker| !worker.is_draining).map(|worker| worker.threads).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::Key;
+
+    use super::*;
+    use crate::message::PositionId;
+
+    #[test]
+    fn the_backlog_is_the_provers_tasks_that_wait_too_long() {
+        let ms = Duration::from_millis;
+        let mut worker = Worker::new(1, ms(60), ms(0));
+        let task = |name, kind| TaskId {
+            position: PositionId { job: 1, index: 0 },
+            node: Key(name),
+            kind,
+            depth: 5,
+        };
+        for (name, kind, time) in
+            [(9, Kind::Prove, 0), (1, Kind::Prove, 0), (2, Kind::Find, 0), (3, Kind::Prove, 50)]
+        {
+            worker.hold(task(name, kind), 1000, ms(time));
+        }
+        assert_eq!(worker.backlog(ms(80)), []);
+        assert_eq!(worker.backlog(ms(100)), [task(1, Kind::Prove)]);
+        assert_eq!(worker.backlog(ms(150)), [task(1, Kind::Prove), task(3, Kind::Prove)]);
+    }
 }

@@ -88,8 +88,8 @@ impl Scheduler {
         let Some(worker) = self.crew.get_mut(&id) else { return };
         worker.heard = self.now;
         for &task in held {
-            if let Some((_, renewed)) = worker.tasks.get_mut(&task) {
-                *renewed = self.now;
+            if let Some(held) = worker.tasks.get_mut(&task) {
+                held.renewed = self.now;
             } else if inquiry(&mut self.jobs, task.position).is_some_and(|i| i.adopt(task, id)) {
                 worker.hold(task, u64::MAX, self.now);
             } else {
@@ -125,6 +125,10 @@ impl Scheduler {
         self.jobs.retain(|_, job| !job.active.is_empty() || !job.waiting.is_empty());
         self.send_errands();
         self.send_subtrees();
+        if self.recall_backlogs() {
+            while self.plan(threads) {}
+            self.send_subtrees();
+        }
         std::mem::take(&mut self.effects)
     }
 
@@ -157,7 +161,7 @@ impl Scheduler {
             if is_overdue(worker.heard) {
                 self.effects.dropped.push(id);
             } else {
-                let tasks = worker.tasks.iter().filter(|(_, (_, renewed))| is_overdue(*renewed));
+                let tasks = worker.tasks.iter().filter(|(_, held)| is_overdue(held.renewed));
                 overdue.extend(tasks.map(|(&task, _)| (id, task)));
             }
         }
@@ -205,6 +209,26 @@ impl Scheduler {
         }
         self.effects.orders.extend(orders);
         self.effects.conclusions.len() > before
+    }
+
+    /// With a thread idle, takes back what waits too long elsewhere. Returns whether there was any.
+    fn recall_backlogs(&mut self) -> bool {
+        if !self.crew.values().any(|worker| worker.has_idle_thread() && !worker.is_draining) {
+            return false;
+        }
+        let backlogs: Vec<_> = self
+            .crew
+            .iter()
+            .flat_map(|(&id, worker)| {
+                worker.backlog(self.now).into_iter().map(move |task| (id, task))
+            })
+            .collect();
+        for &(worker, task) in &backlogs {
+            self.effects.orders.push((worker, Order::Cancel(task)));
+            self.release(worker, task, 0);
+            inquiry(&mut self.jobs, task.position).into_iter().for_each(Inquiry::shake);
+        }
+        !backlogs.is_empty()
     }
 
     /// Lines and proofs go to the worker that found the mate, however busy it is.
