@@ -17,6 +17,9 @@ use crate::{
     settings::FINDER_NODE_COST,
 };
 
+/// From this rank on, a task's turn is so far off that it is only for idle workers.
+pub(crate) const LATE_RANK: u8 = 4;
+
 const HOPELESS: u64 = u64::MAX;
 const THREADS_TO_SPLIT: f64 = 1.5;
 /// The powers of a move's proof number in its part of the threads. The finder's numbers are

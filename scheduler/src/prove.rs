@@ -3,7 +3,8 @@
 //! Every vertex deepens by itself: its question is whether there is a mate in `at_least`. All of
 //! the attacker's moves are searched at once, since all must fail; of the defences only the
 //! favourite is, since one is enough. A subtree that is done with the root's depth goes on to the
-//! next, so no worker waits for an iteration to end.
+//! next, so no worker waits for an iteration to end. A surprise, such as a favourite that is mated,
+//! takes many round trips to clear up, so its tasks go first, while there is other work to do.
 
 use std::cmp::Reverse;
 
@@ -20,8 +21,11 @@ use crate::{
 /// How many depths a subtree may be ahead of the root.
 const LOOKAHEAD: usize = 3;
 
+/// A surprise has the first rank, and the other tasks follow by how far ahead they are.
+const SURPRISE_RANK: u8 = 0;
+
 /// The rank of the tasks that may turn out needless, and are only for idle workers.
-pub(crate) const SPARE_RANK: u8 = LOOKAHEAD as u8 + 1;
+pub(crate) const SPARE_RANK: u8 = LOOKAHEAD as u8 + 2;
 
 /// A short look at a defence costs this part of a task.
 const TRIALS_PER_GRAIN: u64 = 16;
@@ -72,6 +76,10 @@ impl Effort {
         self.is_finished = searched.interval.decides(searched.depth).is_some();
     }
 
+    fn was_cut_short(&self) -> bool {
+        self.spent > 0 && !self.is_finished
+    }
+
     fn estimate(&self, depth: Distance, growth: Growth) -> Option<u64> {
         let nodes = self.nodes as f64 * if self.is_finished { 1.0 } else { 2.0 };
         let further = i32::from(depth) - i32::from(self.depth);
@@ -93,6 +101,8 @@ struct Visit {
     home: Option<WorkerId>,
     /// A defence that is only to be given a short look.
     is_trial: bool,
+    /// At or below a defence that is behind its parent's depth.
+    is_behind: bool,
 }
 
 pub(crate) struct ProverWalk<'a> {
@@ -118,10 +128,11 @@ impl ProverWalk<'_> {
             estimate: None,
             home: None,
             is_trial: false,
+            is_behind: false,
         };
-        // By how many depths ahead of the root; a transposition counts where it is most urgent.
+        // By rank; a transposition counts where it is least ahead of the root.
         let mut stacks = vec![Vec::new(); usize::from(SPARE_RANK) + 1];
-        stacks[0].push(start);
+        stacks[1].push(start);
         let mut wants = Vec::new();
         for rank in 0..stacks.len() {
             while let Some(visit) = stacks[rank].pop() {
@@ -131,8 +142,8 @@ impl ProverWalk<'_> {
                     continue;
                 }
                 let ahead = usize::from((known.at_least + visit.moves).saturating_sub(depth));
-                if ahead > rank {
-                    stacks[..=LOOKAHEAD]
+                if ahead >= rank {
+                    stacks[1..][..=LOOKAHEAD]
                         .get_mut(ahead)
                         .into_iter()
                         .for_each(|stack| stack.push(visit));
@@ -181,6 +192,8 @@ impl ProverWalk<'_> {
             let budget =
                 if may_split && self.graph.has_room() { budget.min(LONGEST_TURN) } else { budget };
             let thrift = if is_root { budget } else { budget / THRIFT };
+            let is_surprise = rank < SPARE_RANK && (visit.is_behind || effort.was_cut_short());
+            let rank = if is_surprise { SURPRISE_RANK } else { rank };
             let Visit { depth, reach, .. } = visit;
             let want = Want::new(id, Kind::Prove, depth, budget);
             return Ok(Some(Want {
@@ -228,6 +241,7 @@ impl ProverWalk<'_> {
         open.sort_by_cached_key(promise);
         let Some((&(_, favourite), others)) = open.split_first() else { return };
         let is_in_doubt = graph[favourite].interval.at_least < from.depth;
+        let from = Visit { is_behind: from.is_behind || is_in_doubt, ..from };
         let has_had =
             |id: VertexId, nodes| graph[id].effort.is_split || graph[id].effort.spent > nodes;
         // Each favourite that was mated makes it likelier that all are.
@@ -240,5 +254,43 @@ impl ProverWalk<'_> {
             }
         }
         stack.push(Visit { vertex: favourite, ..from });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::{Color, Game, Position, Rules};
+    use deepmate_model::{Interval, Node};
+
+    use super::*;
+
+    fn ranks(graph: &mut Graph, root: VertexId) -> Vec<(VertexId, u8)> {
+        let (grain, growth) = (1000, Growth::default());
+        let mut walk =
+            ProverWalk { graph, root, grain, growth, root_only: false, is_out: &|_| false };
+        walk.wants(9).unwrap().iter().map(|want| (want.vertex, want.rank)).collect()
+    }
+
+    fn split(graph: &mut Graph, id: VertexId) -> Vec<VertexId> {
+        graph[id].effort.is_split = true;
+        graph.expand(id).unwrap();
+        graph[id].edges.iter().map(|edge| edge.1).collect()
+    }
+
+    #[test]
+    fn surprises_go_before_the_root_depth_and_that_before_the_next() {
+        let mut graph = Graph::default();
+        let game = Game::from(Position::initial());
+        let root = graph.intern(Node::root(&game, Rules::Problem, Color::White));
+        graph.narrow(root, Interval::no_mate_within(4)).unwrap();
+        let attacks = split(&mut graph, root);
+        let [cut_short, ahead, without_favourite, plain, ..] = attacks[..] else { unreachable!() };
+        graph[cut_short].effort = Effort { depth: 4, nodes: 10, spent: 10, ..Effort::default() };
+        graph.narrow(ahead, Interval::no_mate_within(4)).unwrap();
+        let defences = split(&mut graph, without_favourite);
+        let ranks = ranks(&mut graph, root);
+        for want in [(cut_short, 0), (defences[0], 0), (defences[7], 0), (plain, 1), (ahead, 2)] {
+            assert!(ranks.contains(&want), "{want:?} in {ranks:?}");
+        }
     }
 }

@@ -7,7 +7,7 @@ use deepmate_model::{
 
 use crate::{
     agenda::{Agenda, Want},
-    find::{FinderWalk, Means},
+    find::{FinderWalk, LATE_RANK, Means},
     graph::{Graph, VertexId},
     message::{Kind, WorkerId},
     prove::{Growth, ProverWalk, SPARE_RANK},
@@ -89,8 +89,8 @@ impl Quest {
     }
 
     pub fn is_starved(&self) -> bool {
-        let has_tasks = |lane: &Lane| lane.agenda.has_any(SPARE_RANK);
-        !has_tasks(&self.prover) || self.provers_share < 1.0 && !has_tasks(&self.finder)
+        !self.prover.agenda.has_any(SPARE_RANK)
+            || self.provers_share < 1.0 && !self.finder.agenda.has_any(LATE_RANK)
     }
 
     /// Makes new agendas, and returns every task that is of use, those that are out included.
@@ -151,7 +151,7 @@ impl Quest {
         let (proving, finding) = (&mut self.prover.agenda, &mut self.finder.agenda);
         let due = self.survey.take().or_else(|| match is_provers_turn {
             true => proving.take(worker, SPARE_RANK),
-            false => finding.take_warm(worker, if is_idle { u8::MAX } else { SPARE_RANK }),
+            false => finding.take_warm(worker, if is_idle { u8::MAX } else { LATE_RANK }),
         });
         if due.is_some() || !is_idle {
             return due;
