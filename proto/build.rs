@@ -9,5 +9,5 @@ fn main() -> Result<(), Box<dyn Error>> {
     let files = protox::compile(["deepmate/v1/jobs.proto", "deepmate/v1/workers.proto"], ["."])?;
     fs::write(Path::new(&env::var("OUT_DIR")?).join("descriptors.bin"), files.encode_to_vec())?;
     let builder = tonic_prost_build::configure().build_transport(false);
-    Ok(builder.bytes(".deepmate.v1.Bounds").compile_fds(files)?)
+    Ok(builder.bytes(".deepmate.v1.Bounds").bytes(".deepmate.v1.BoundRun").compile_fds(files)?)
 }

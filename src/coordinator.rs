@@ -44,6 +44,9 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", env = "DEEPMATE_LEASE", default_value_t = 10)]
     #[arg(value_parser = value_parser!(u64).range(1..=3600))]
     lease: u64,
+    /// Send at most this many MB a second of table entries to the workers; keep it below the link's speed
+    #[arg(long, value_name = "MB", env = "DEEPMATE_SHARE_RATE", default_value_t = Settings::default().share_mb_per_second)]
+    share_rate: u32,
     /// For tests: split subtrees from this many nodes on
     #[arg(long, hide = true)]
     smallest_grain: Option<u64>,
@@ -89,8 +92,11 @@ impl Args {
             }
             _ => None,
         };
-        let mut settings =
-            Settings { lease: Duration::from_secs(self.lease), ..Settings::default() };
+        let mut settings = Settings {
+            lease: Duration::from_secs(self.lease),
+            share_mb_per_second: self.share_rate,
+            ..Settings::default()
+        };
         settings.smallest_grain = self.smallest_grain.unwrap_or(settings.smallest_grain).max(1);
         let state_bytes = self.state_limit.map(|megabytes| u64::from(megabytes) << 20);
         Ok(Config { listen, state: self.state.clone(), state_bytes, token, tls, settings })

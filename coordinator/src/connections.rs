@@ -1,6 +1,7 @@
 //! The streams to the workers, and the table entries that pass between them without the engine.
 
 use std::{
+    cell::LazyCell,
     sync::{Arc, Mutex, MutexGuard},
     time::Instant,
 };
@@ -11,7 +12,7 @@ use deepmate_proto::{
     pb::{self, to_worker::Message as Down},
     wire,
 };
-use deepmate_scheduler::{Exchange, WorkerId};
+use deepmate_scheduler::{Exchange, Settings, WorkerId};
 use tokio::sync::{Notify, mpsc};
 use tonic::Status;
 
@@ -20,22 +21,23 @@ use crate::metrics::Metrics;
 /// A worker that falls this many messages behind is cut off, and must connect again.
 const MOST_UNSENT: usize = 4096;
 /// Table entries are only a help, so a slow worker goes without long before that.
-const MOST_UNSENT_FOR_BOUNDS: usize = 16;
+const MOST_UNSENT_FOR_BOUNDS: usize = 6;
 const BOUNDS_PER_MESSAGE: usize = 40_000;
 
 type Outgoing = Result<pb::ToWorker, Status>;
 
 pub(crate) struct Connection {
     pub name: String,
+    reads_runs: bool,
     sender: mpsc::Sender<Outgoing>,
     /// Tells the stream's reader to stop.
     pub closed: Notify,
 }
 
 impl Connection {
-    pub fn new(name: String) -> (Arc<Connection>, mpsc::Receiver<Outgoing>) {
+    pub fn new(name: String, reads_runs: bool) -> (Arc<Connection>, mpsc::Receiver<Outgoing>) {
         let (sender, receiver) = mpsc::channel(MOST_UNSENT);
-        (Arc::new(Connection { name, sender, closed: Notify::new() }), receiver)
+        (Arc::new(Connection { name, reads_runs, sender, closed: Notify::new() }), receiver)
     }
 
     pub fn send(&self, message: Down) {
@@ -49,7 +51,6 @@ impl Connection {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Connections {
     by_worker: DashMap<WorkerId, Arc<Connection>>,
     exchange: Mutex<Exchange>,
@@ -57,6 +58,11 @@ pub(crate) struct Connections {
 }
 
 impl Connections {
+    pub fn new(settings: &Settings) -> Connections {
+        let (by_worker, has_offers) = Default::default();
+        Connections { by_worker, exchange: Mutex::new(Exchange::new(settings)), has_offers }
+    }
+
     /// Takes the place of the worker's old connection, if there is one.
     pub fn add(&self, id: WorkerId, connection: Arc<Connection>) {
         if let Some(old) = self.by_worker.insert(id, connection.clone()) {
@@ -84,7 +90,7 @@ impl Connections {
 
     /// Forgets the entries that are kept for late workers, since one of them may be false.
     pub fn distrust(&self) {
-        *self.exchange() = Exchange::default();
+        self.exchange().forget();
     }
 
     /// Passes the offers on, for ever.
@@ -92,15 +98,17 @@ impl Connections {
         let start = Instant::now();
         loop {
             self.has_offers.notified().await;
-            tokio::time::sleep(Exchange::PERIOD).await;
+            tokio::time::sleep(Exchange::period(self.by_worker.len())).await;
             let batch = self.exchange().batch(start.elapsed(), self.by_worker.len());
             if batch.is_empty() || self.by_worker.len() < 2 {
                 continue;
             }
             metrics.bounds_shared_total.add(batch.len() as u64);
-            let bounds = wire::bounds_to(&batch);
+            let (runs, plain) =
+                (wire::bounds_to_runs(&batch), LazyCell::new(|| wire::bounds_to(&batch)));
             for connection in self.by_worker.iter() {
                 if MOST_UNSENT - connection.sender.capacity() < MOST_UNSENT_FOR_BOUNDS {
+                    let bounds = if connection.reads_runs { &runs } else { &*plain };
                     connection.send(Down::Bounds(bounds.clone()));
                 }
             }

@@ -8,7 +8,7 @@ use std::{
 
 use deepmate_model::{Answer, Problem};
 use deepmate_proto::{MOST_POSITIONS, convert, pb};
-use deepmate_scheduler::{JobId, MoveView, PositionView, Progress, Submission};
+use deepmate_scheduler::{JobId, MoveView, PositionView, Progress, Settings, Submission};
 use prost::Message;
 use tokio::sync::{oneshot, watch};
 
@@ -88,9 +88,9 @@ pub struct Handle {
 }
 
 impl Handle {
-    pub(crate) fn new() -> (Handle, mpsc::Receiver<Command>) {
+    pub(crate) fn new(settings: &Settings) -> (Handle, mpsc::Receiver<Command>) {
         let (commands, receiver) = mpsc::channel();
-        let (connections, metrics, results) = Default::default();
+        let (connections, (metrics, results)) = (Connections::new(settings), Default::default());
         (Handle { commands, shared: Arc::new(Shared { connections, metrics, results }) }, receiver)
     }
 

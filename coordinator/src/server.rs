@@ -63,7 +63,7 @@ impl Server {
         }
         let listener = TcpListener::bind(config.listen).await;
         let listener = listener.with_context(|| format!("cannot listen on {}", config.listen))?;
-        let (handle, commands) = Handle::new();
+        let (handle, commands) = Handle::new(&config.settings);
         let router = router(&config, handle.clone()).await?;
         let open = || {
             let store = Store::open(&config.state)?;

@@ -39,7 +39,7 @@ impl pb::workers_server::Workers for WorkerService {
             hello.name.chars().filter(|c| !c.is_control()).take(MOST_NAME_CHARS).collect();
         admit(&hello)
             .inspect_err(|status| tracing::warn!(worker = name, "refused: {}", status.message()))?;
-        let (connection, down) = Connection::new(name);
+        let (connection, down) = Connection::new(name, hello.reads_runs);
         let heartbeat_ms = (self.lease / HEARTBEATS_PER_LEASE).as_millis() as u32;
         connection.send(Down::Welcome(pb::Welcome { heartbeat_ms }));
         self.handle.shared.connections.add(hello.id, connection.clone());

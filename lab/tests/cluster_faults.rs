@@ -80,7 +80,7 @@ fn faulty_run(seed: u64, pool: &[(Problem, Answer)]) -> (Run, Vec<Vec<usize>>) {
         picks.iter().map(|job| job.iter().map(|&pick| pool[pick].0.clone()).collect()).collect();
     let crash_gap = Duration::from_millis(rng.u64(3..40));
     let faults = Faults { seed, mishap: 0.15 * rng.f64(), crashes: rng.usize(..8), crash_gap };
-    (simulate(&jobs, setup(rng.usize(1..6), 1 << rng.u8(5..12), faults)), picks)
+    (simulate(&jobs, setup(rng.usize(1..11), 1 << rng.u8(5..12), faults)), picks)
 }
 
 fn mates(strategy: &Strategy, node: &Node, within: Distance) -> bool {

@@ -1,5 +1,6 @@
 //! The gRPC protocol: generated messages, their conversions, and the way to a coordinator.
 
+mod bounds;
 pub mod convert;
 mod link;
 pub mod wire;

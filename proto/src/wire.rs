@@ -1,12 +1,13 @@
 //! The scheduler's messages as they travel to and from workers.
 
 use deepmate_board::{Color, Draws, Key, Move, Position};
-use deepmate_model::{Bound, Interval, Node};
+use deepmate_model::Node;
 use deepmate_scheduler::{
     Assignment, Finding, Glimpse, Kind, MOST_PROOF_STEPS, Order, PositionId, Report, Searched,
     Step, TaskId,
 };
 
+pub use crate::bounds::{bounds_from, bounds_to, bounds_to_runs};
 use crate::{
     BadMessage,
     convert::{
@@ -15,7 +16,6 @@ use crate::{
     pb::{self, order::Action, report::Finding as Found},
 };
 
-const BOUND_BYTES: usize = 23;
 const STEP_BYTES: usize = 20;
 const STEPS_PER_MESSAGE: usize = 50_000;
 
@@ -186,28 +186,6 @@ fn searched_from(message: pb::Searched) -> Result<Searched, BadMessage> {
     })
 }
 
-pub fn bounds_to(bounds: &[Bound]) -> pb::Bounds {
-    let mut packed = Vec::with_capacity(bounds.len() * BOUND_BYTES);
-    for &Bound { key, interval, best, work } in bounds {
-        packed.extend_from_slice(&key.0.to_le_bytes());
-        for word in [interval.at_least, interval.at_most, bits(best) as u16] {
-            packed.extend_from_slice(&word.to_le_bytes());
-        }
-        packed.push(work);
-    }
-    pb::Bounds { packed: packed.into() }
-}
-
-pub fn bounds_from(message: &pb::Bounds) -> Result<Vec<Bound>, BadMessage> {
-    let bound = |bytes: &[u8; BOUND_BYTES]| {
-        let interval = Interval { at_least: word(bytes, 16), at_most: word(bytes, 18) };
-        let interval = interval.merge(Interval::UNKNOWN).map_err(BadMessage::new)?;
-        let best = Move::from_bits(word(bytes, 20));
-        Ok(Bound { key: key_from(&bytes[..16])?, interval, best, work: bytes[22] })
-    };
-    records(&message.packed)?.iter().map(bound).collect()
-}
-
 fn steps_to(steps: &[Step]) -> Vec<u8> {
     let mut packed = Vec::with_capacity(steps.len() * STEP_BYTES);
     for (key, m, distance) in steps {
@@ -218,14 +196,14 @@ fn steps_to(steps: &[Step]) -> Vec<u8> {
     packed
 }
 
-fn records<const BYTES: usize>(packed: &[u8]) -> Result<&[[u8; BYTES]], BadMessage> {
+pub(crate) fn records<const BYTES: usize>(packed: &[u8]) -> Result<&[[u8; BYTES]], BadMessage> {
     match packed.as_chunks() {
         (records, []) => Ok(records),
         _ => Err(BadMessage::new("a packed record is cut short")),
     }
 }
 
-fn word(bytes: &[u8], at: usize) -> u16 {
+pub(crate) fn word(bytes: &[u8], at: usize) -> u16 {
     u16::from_le_bytes([bytes[at], bytes[at + 1]])
 }
 

@@ -4,14 +4,17 @@ use std::{cmp::Reverse, collections::VecDeque, time::Duration};
 
 use deepmate_model::Bound;
 
-/// Every entry goes to every worker, so this caps the coordinator's traffic: about 370 MB/s.
-const DELIVERIES_PER_SECOND: f64 = 16e6;
+use crate::settings::Settings;
+
+/// About what an entry takes on its way to a worker.
+const ENTRY_BYTES: f64 = 16.5;
 /// No worker should spend more than a few percent of a thread on storing them.
-const MOST_PER_SECOND: f64 = 600e3;
+const MOST_PER_SECOND: f64 = 1.5e6;
 const KEPT_PER_COST: usize = 1 << 14;
 
-#[derive(Default)]
 pub struct Exchange {
+    /// Every entry goes to every worker.
+    deliveries_per_second: f64,
     offered: Vec<Bound>,
     /// The latest of each cost, so that the cheap cannot crowd out the costly.
     kept: Vec<VecDeque<Bound>>,
@@ -19,25 +22,38 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    /// A worker sends its entries with each report, and this often besides. Every message wakes
-    /// several threads, and those take their time from the search.
+    /// A worker sends its entries with each report, in answer to each batch, and this often besides.
     pub const OFFER_PERIOD: Duration = Duration::from_millis(40);
     /// The least time between batches.
-    pub const PERIOD: Duration = Duration::from_millis(4);
+    pub const PERIOD: Duration = Duration::from_millis(8);
+
+    pub fn new(settings: &Settings) -> Exchange {
+        let (offered, kept, last_batch) = Default::default();
+        let deliveries_per_second = f64::from(settings.share_mb_per_second) * 1e6 / ENTRY_BYTES;
+        Exchange { deliveries_per_second, offered, kept, last_batch }
+    }
+
+    /// The time between batches. A few workers seldom want each other's newest entries, and every
+    /// message takes time from the search; very many would swamp the coordinator with messages.
+    pub fn period(workers: usize) -> Duration {
+        let workers = workers.clamp(2, 4096) as u32;
+        Exchange::PERIOD.max(8 * Exchange::PERIOD / workers).max(Exchange::PERIOD * workers / 64)
+    }
 
     pub fn offer(&mut self, bounds: impl IntoIterator<Item = Bound>) {
         self.offered.extend(bounds);
     }
 
-    /// The costliest of the new entries, as many as this many workers can be sent.
+    /// The costliest of the new entries, as many as this many workers can be sent. Like ones are together.
     pub fn batch(&mut self, now: Duration, workers: usize) -> Vec<Bound> {
-        if self.offered.is_empty() || now < self.last_batch + Exchange::PERIOD {
+        if self.offered.is_empty() || now < self.last_batch + Exchange::period(workers) {
             return Vec::new();
         }
-        let seconds = (now - std::mem::replace(&mut self.last_batch, now)).as_secs_f64().min(0.1);
-        let rate = (DELIVERIES_PER_SECOND / workers.max(1) as f64).min(MOST_PER_SECOND);
+        let passed = now - std::mem::replace(&mut self.last_batch, now);
+        let seconds = passed.min(Exchange::period(workers) + Exchange::OFFER_PERIOD).as_secs_f64();
+        let rate = (self.deliveries_per_second / workers.max(1) as f64).min(MOST_PER_SECOND);
         let mut batch = std::mem::take(&mut self.offered);
-        batch.sort_by_key(|bound| Reverse(bound.work));
+        batch.sort_by_key(|bound| (Reverse(bound.work), Reverse(bound.interval.at_least)));
         batch.truncate((rate * seconds) as usize);
         for &bound in &batch {
             let cost = usize::from(bound.work.min(63));
@@ -53,5 +69,37 @@ impl Exchange {
     /// What a worker that joins late should know, the costliest first.
     pub fn archive(&self) -> impl Iterator<Item = Bound> {
         self.kept.iter().rev().flatten().copied()
+    }
+
+    /// Drops every entry.
+    pub fn forget(&mut self) {
+        (self.offered, self.kept) = Default::default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::Key;
+    use deepmate_model::Interval;
+
+    use super::*;
+
+    #[test]
+    fn a_batch_holds_the_costliest_entries_that_the_bandwidth_allows() {
+        for (share_mb_per_second, wanted) in [(0, 0), (33, 1000), (800, 3000)] {
+            let mut exchange =
+                Exchange::new(&Settings { share_mb_per_second, ..Settings::default() });
+            let bound = |n: u32| Bound {
+                key: Key(n.into()),
+                interval: Interval::UNKNOWN,
+                best: None,
+                work: 7 + (n % 3) as u8,
+            };
+            exchange.offer((0..3000).map(bound));
+            assert_eq!(exchange.batch(Duration::from_millis(1), 64), []);
+            let batch = exchange.batch(Duration::from_millis(32), 64);
+            assert_eq!(batch.len(), wanted);
+            assert!(batch.iter().take(1000).all(|bound| bound.work == 9));
+        }
     }
 }

@@ -23,6 +23,8 @@ pub struct Settings {
     pub lease: Duration,
     /// The work above which a subtree of a young search is split.
     pub smallest_grain: u64,
+    /// The most that the coordinator sends of shared table entries, to all workers together.
+    pub share_mb_per_second: u32,
     /// Split nothing but the root, to measure what the rest is worth.
     pub root_only: bool,
     /// Leave the finder out, to measure the prover alone.
@@ -34,6 +36,7 @@ impl Default for Settings {
         Settings {
             lease: Duration::from_secs(10),
             smallest_grain: 300_000,
+            share_mb_per_second: 800,
             root_only: false,
             prover_only: false,
         }

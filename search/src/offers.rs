@@ -8,7 +8,7 @@ use std::sync::{
 use deepmate_model::Bound;
 
 /// A cheaper entry is sooner searched again than sent.
-const LEAST_WORK: u8 = 8;
+const LEAST_WORK: u8 = 7;
 const MOST_OFFERS: usize = 1 << 12;
 
 pub(crate) struct Offers {

@@ -29,6 +29,7 @@ pub const MAX_THREADS: usize = 1024;
 pub const STACK_BYTES: usize = 16 << 20;
 
 const STARTER_MB: usize = 4;
+const PREFETCHED_BOUNDS: usize = 12;
 
 pub(crate) struct Tables {
     pub intervals: Table,
@@ -157,8 +158,10 @@ impl Solver {
     /// Trusts entries from a solver of the same version.
     pub fn learn(&self, bounds: &[Bound]) -> Result<(), Contradiction> {
         self.grow();
-        bounds.iter().try_for_each(|&Bound { key, interval, best, work }| {
-            self.full.intervals.store(key, Entry { interval, best }, work)
+        let table = &self.full.intervals;
+        bounds.iter().enumerate().try_for_each(|(index, &Bound { key, interval, best, work })| {
+            bounds.get(index + PREFETCHED_BOUNDS).inspect(|later| table.prefetch(later.key));
+            table.store(key, Entry { interval, best }, work)
         })
     }
 

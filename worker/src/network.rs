@@ -112,6 +112,7 @@ impl Worker {
             id: self.id,
             name: self.config.name.clone(),
             threads: self.config.threads as u32,
+            reads_runs: true,
         }));
         let start = Instant::now();
         let wrap = |message| pb::FromWorker { message: Some(message) };
@@ -142,7 +143,13 @@ impl Worker {
             let is_busy = !self.pool.desk().is_empty();
             tokio::select! {
                 message = down.message() => match message {
-                    Ok(Some(message)) => self.obey(message)?,
+                    Ok(Some(message)) => {
+                        if matches!(message.message, Some(Down::Bounds(_))) {
+                            self.share().into_iter().for_each(send);
+                            exchanges.reset();
+                        }
+                        self.obey(message)?;
+                    }
                     Ok(None) => return Ok(Some(Status::unavailable("the coordinator hung up"))),
                     Err(status) => return Ok(Some(status)),
                 },

@@ -32,7 +32,13 @@ impl Hub {
             }
         }
         let scheduler = resume(&store, setup, Duration::ZERO);
-        Hub { setup, scheduler, exchange: Exchange::default(), store, run: Run::default() }
+        Hub {
+            setup,
+            scheduler,
+            exchange: Exchange::new(&setup.settings),
+            store,
+            run: Run::default(),
+        }
     }
 
     pub fn is_done(&self) -> bool {
@@ -43,7 +49,7 @@ impl Hub {
     pub fn restart(&mut self, now: Duration) {
         self.run.restarts += 1;
         (self.scheduler, self.exchange) =
-            (resume(&self.store, self.setup, now), Exchange::default());
+            (resume(&self.store, self.setup, now), Exchange::new(&self.setup.settings));
     }
 
     pub fn save(&mut self) {

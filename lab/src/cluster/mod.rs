@@ -164,7 +164,7 @@ impl World {
                 self.advance();
             }
             Event::Tick => {
-                self.after(self.setup.settings.lease.min(Exchange::PERIOD * 16) / 4, Event::Tick);
+                self.after(self.setup.settings.lease.min(Exchange::PERIOD * 8) / 4, Event::Tick);
                 self.advance();
             }
             Event::Crash => self.crash(),
@@ -216,6 +216,7 @@ impl World {
             Event::Down(_, Down::Bounds(bounds)) => {
                 machine.solver.learn(&bounds).expect("all workers' bounds are true");
                 machine.debt += TIME_TO_LEARN * bounds.len() as u32;
+                self.share(machine);
             }
             Event::Down(_, Down::Reset) => {
                 machine
@@ -231,15 +232,19 @@ impl World {
             _ => {
                 let report = machine.take_report();
                 if report.is_some() || self.now >= machine.last_share + Exchange::OFFER_PERIOD {
-                    machine.last_share = self.now;
-                    let bounds = machine.solver.take_costly_bounds();
-                    if self.setup.shares_bounds && !bounds.is_empty() {
-                        self.send(Event::Up(id, Up::Bounds(bounds)));
-                    }
+                    self.share(machine);
                 }
                 report.into_iter().for_each(|report| self.send(Event::Up(id, Up::Report(report))));
                 self.step(machine);
             }
+        }
+    }
+
+    fn share(&mut self, machine: &mut Machine) {
+        machine.last_share = self.now;
+        let bounds = machine.solver.take_costly_bounds();
+        if self.setup.shares_bounds && !bounds.is_empty() {
+            self.send(Event::Up(machine.id, Up::Bounds(bounds)));
         }
     }
 
