@@ -23,27 +23,12 @@ pub fn mover_looks_lost(mover: u64, opponent: u64) -> bool {
     opponent.saturating_mul(4) < mover
 }
 
-/// How the prover has got on with one position.
-#[derive(Clone, Copy)]
-pub struct Pace {
-    /// Its work when it ruled out each of its last two depths.
-    pub milestones: [u64; 2],
-    pub proving: u64,
-    /// The work of both searches.
-    pub spent: u64,
-}
-
-impl Pace {
-    /// In hundredths. The prover gets most when it will soon have ruled out `target` moves.
-    pub fn provers_share(self, known: Interval, target: Distance) -> u64 {
-        let [before, last] = self.milestones.map(|work| work.max(1) as f64);
-        let depths_left = i32::from(target) + 1 - i32::from(known.at_least);
-        let forecast = last * (last / before).clamp(1.2, 12.0).powi(depths_left);
-        let is_near = forecast.max(self.proving as f64) < self.spent as f64 * NEAR;
-        match (is_near, known.mate()) {
-            (true, Some(_)) => 90,
-            (true, None) => 50,
-            (false, _) => 10,
-        }
+/// In hundredths. The prover gets most when it will soon be done: `forecast` is all the work that it
+/// needs, and `spent` what both searches have had.
+pub fn provers_share(forecast: f64, spent: u64, known: Interval) -> u64 {
+    match (forecast < spent as f64 * NEAR, known.mate()) {
+        (true, Some(_)) => 90,
+        (true, None) => 50,
+        (false, _) => 10,
     }
 }

@@ -58,6 +58,16 @@ impl Growth {
         let factor = (self.after as f64 + 6.0 * PRIOR_NODES) / (self.before as f64 + PRIOR_NODES);
         factor.clamp(1.2, 20.0)
     }
+
+    /// What it takes to search these leaves to their reach. The root's depth would not tell, since
+    /// most of them are ahead of it.
+    pub fn work_left(self, wants: &[Want]) -> f64 {
+        let to_reach = |want: &Want| {
+            let depths = want.reach.saturating_sub(want.depth);
+            want.estimate as f64 * self.factor().powi(depths.into())
+        };
+        wants.iter().filter(|want| want.rank < SPARE_RANK).map(to_reach).sum()
+    }
 }
 
 impl Effort {

@@ -2,7 +2,7 @@
 
 use deepmate_model::{
     Contradiction, Distance, Interval,
-    effort::{FORTRESS_DEPTH, Pace},
+    effort::{FORTRESS_DEPTH, provers_share},
 };
 
 use crate::{
@@ -31,8 +31,6 @@ pub(crate) struct Quest {
     prover: Lane,
     finder: Lane,
     pub proof_number: u64,
-    /// The depth that the prover is at, and its work when it reached that and the one before.
-    milestones: (Distance, [u64; 2]),
     provers_share: f64,
     survey: Option<Want>,
     surveyed: u64,
@@ -58,7 +56,6 @@ impl Quest {
             prover,
             finder,
             proof_number: u64::MAX / 2,
-            milestones: (0, [0; 2]),
             provers_share: 1.0,
             survey: None,
             surveyed: 0,
@@ -118,7 +115,9 @@ impl Quest {
         if self.finder.charged > 0 {
             self.proof_number = walk.proof_number(root, reach);
         }
-        self.update_share(graph[root].interval, reach, finds.is_empty());
+        let forecast = self.prover.charged as f64 + growth.work_left(&wants);
+        let share = provers_share(forecast, self.charged(), graph[root].interval);
+        self.provers_share = if finds.is_empty() { 1.0 } else { share as f64 / 100.0 };
         let waiting = |wants: &[Want]| {
             wants.iter().filter(|want| !is_out(want.vertex, want.kind)).copied().collect()
         };
@@ -127,21 +126,6 @@ impl Quest {
         self.survey = survey.filter(|_| !is_out(root, Kind::Survey));
         wants.extend(finds.into_iter().chain(survey));
         Ok(wants)
-    }
-
-    /// As on one machine, the prover gets most when its pace says that it will soon be done.
-    fn update_share(&mut self, known: Interval, reach: Distance, has_finder_given_up: bool) {
-        let (depth, [_, last]) = self.milestones;
-        if known.at_least > depth {
-            self.milestones = (known.at_least, [last, self.prover.charged]);
-        }
-        let pace = Pace {
-            milestones: self.milestones.1,
-            proving: self.prover.charged,
-            spent: self.charged(),
-        };
-        self.provers_share =
-            if has_finder_given_up { 1.0 } else { pace.provers_share(known, reach) as f64 / 100.0 };
     }
 
     /// The next task. A search gets more than its share only if the worker `is_idle`.

@@ -3,7 +3,7 @@
 use deepmate_board::Move;
 use deepmate_model::{
     Distance, Interval, MAX_MATE, Method, Node,
-    effort::{FINDER_NODE_COST, FORTRESS_DEPTH, Pace},
+    effort::{FINDER_NODE_COST, FORTRESS_DEPTH, provers_share},
 };
 
 use crate::{
@@ -124,7 +124,12 @@ impl Hunt {
 
     /// In hundredths.
     fn provers_share(&self, target: Distance) -> u64 {
-        let pace = Pace { milestones: self.milestones, proving: self.proving, spent: self.spent() };
-        if self.given_up >= target { 100 } else { pace.provers_share(self.interval, target) }
+        if self.given_up >= target {
+            return 100;
+        }
+        let [before, last] = self.milestones.map(|work| work.max(1) as f64);
+        let depths_left = i32::from(target) + 1 - i32::from(self.interval.at_least);
+        let forecast = last * (last / before).clamp(1.2, 12.0).powi(depths_left);
+        provers_share(forecast.max(self.proving as f64), self.spent(), self.interval)
     }
 }
