@@ -11,6 +11,8 @@ const ENTRY_BYTES: f64 = 16.5;
 /// No worker should spend more than a few percent of a thread on storing them.
 const MOST_PER_SECOND: f64 = 1.5e6;
 const KEPT_PER_COST: usize = 1 << 14;
+/// Enough for the entries that are on their way to the workers.
+const RECENT: usize = 1 << 19;
 
 pub struct Exchange {
     /// Every entry goes to every worker.
@@ -19,6 +21,8 @@ pub struct Exchange {
     /// The latest of each cost, so that the cheap cannot crowd out the costly.
     kept: Vec<VecDeque<Bound>>,
     last_batch: Duration,
+    /// Marks of the entries sent lately, which other workers may have found too.
+    recent: Vec<u32>,
 }
 
 impl Exchange {
@@ -30,7 +34,7 @@ impl Exchange {
     pub fn new(settings: &Settings) -> Exchange {
         let (offered, kept, last_batch) = Default::default();
         let deliveries_per_second = f64::from(settings.share_mb_per_second) * 1e6 / ENTRY_BYTES;
-        Exchange { deliveries_per_second, offered, kept, last_batch }
+        Exchange { deliveries_per_second, offered, kept, last_batch, recent: vec![0; RECENT] }
     }
 
     /// The time between batches. A few workers seldom want each other's newest entries, and every
@@ -52,9 +56,10 @@ impl Exchange {
         let passed = now - std::mem::replace(&mut self.last_batch, now);
         let seconds = passed.min(Exchange::period(workers) + Exchange::OFFER_PERIOD).as_secs_f64();
         let rate = (self.deliveries_per_second / workers.max(1) as f64).min(MOST_PER_SECOND);
-        let mut batch = std::mem::take(&mut self.offered);
-        batch.sort_by_key(|bound| (Reverse(bound.work), Reverse(bound.interval.at_least)));
-        batch.truncate((rate * seconds) as usize);
+        let mut offered = std::mem::take(&mut self.offered);
+        offered.sort_by_key(|bound| (Reverse(bound.work), Reverse(bound.interval.at_least)));
+        let news = offered.into_iter().filter(|bound| self.mark_if_new(bound));
+        let batch: Vec<_> = news.take((rate * seconds) as usize).collect();
         for &bound in &batch {
             let cost = usize::from(bound.work.min(63));
             self.kept.resize_with(self.kept.len().max(cost + 1), VecDeque::new);
@@ -66,6 +71,13 @@ impl Exchange {
         batch
     }
 
+    /// A chance match only keeps an entry from being shared.
+    fn mark_if_new(&mut self, &Bound { key, interval, .. }: &Bound) -> bool {
+        let ends = u32::from(interval.at_least) << 16 | u32::from(interval.at_most);
+        let mark = (key.0 >> 32) as u32 ^ ends;
+        std::mem::replace(&mut self.recent[key.0 as usize % RECENT], mark) != mark
+    }
+
     /// What a worker that joins late should know, the costliest first.
     pub fn archive(&self) -> impl Iterator<Item = Bound> {
         self.kept.iter().rev().flatten().copied()
@@ -74,6 +86,7 @@ impl Exchange {
     /// Drops every entry.
     pub fn forget(&mut self) {
         (self.offered, self.kept) = Default::default();
+        self.recent.fill(0);
     }
 }
 
@@ -83,6 +96,23 @@ mod tests {
     use deepmate_model::Interval;
 
     use super::*;
+
+    #[test]
+    fn an_entry_is_sent_once_unless_it_says_more() {
+        let mut exchange = Exchange::new(&Settings::default());
+        let bound = |depth| Bound {
+            key: Key(77),
+            interval: Interval::no_mate_within(depth),
+            best: None,
+            work: 9,
+        };
+        exchange.offer([bound(3), bound(3)]);
+        assert_eq!(exchange.batch(Duration::from_secs(1), 64), [bound(3)]);
+        exchange.offer([bound(3)]);
+        assert_eq!(exchange.batch(Duration::from_secs(2), 64), []);
+        exchange.offer([bound(4)]);
+        assert_eq!(exchange.batch(Duration::from_secs(3), 64), [bound(4)]);
+    }
 
     #[test]
     fn a_batch_holds_the_costliest_entries_that_the_bandwidth_allows() {
