@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
-ROOK_ENDING = "8/8/2k5/8/8/4K3/8/7R w - - 0 1"
+ROOK_ENDING = "8/7p/2k5/8/8/4K3/8/7R w - - 0 1"
 PATIENCE_SECONDS = 600
 LEASE_SECONDS = 2
 TASKS_BETWEEN_CUTS = 20
