@@ -22,10 +22,11 @@ impl<G: Geometry> Prover<'_, G> {
             if moves.is_empty() {
                 return Ok(without_moves(position));
             }
-            for remembered in [reply, last] {
-                if let Some(m) = remembered {
-                    moves.list(m);
-                }
+            if let Some(m) = reply {
+                moves.list(m);
+            }
+            if let Some(m) = last {
+                moves.list(m);
             }
             let checks = Checks::of(position);
             let mut promises = ArrayVec::<u32, MOST_MOVES>::new();
