@@ -63,6 +63,8 @@ fn a_frozen_workers_tasks_go_to_another_and_it_comes_back() {
     let cluster = survive(|cluster, workers| {
         workers[0].signal("STOP");
         wait_until(|| cluster.metric("tasks_lost_total") > 0);
+        // A task's lease can run out before the worker's own.
+        wait_until(|| cluster.coordinator.log().contains("fell silent"));
         workers[0].signal("CONT");
         wait_until(|| workers[0].log().matches("working for").count() > 1);
         String::new()
