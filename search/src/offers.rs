@@ -9,6 +9,8 @@ use deepmate_model::Bound;
 
 /// A cheaper entry is sooner searched again than sent.
 const LEAST_WORK: u8 = 7;
+/// Few lines transpose into a check, so such an entry saves others about an eighth as much.
+const CHECK_DISCOUNT: u8 = 3;
 const MOST_OFFERS: usize = 1 << 12;
 
 pub(crate) struct Offers {
@@ -28,7 +30,11 @@ impl Offers {
     }
 
     #[cold]
-    pub fn add(&self, bound: Bound) {
+    pub fn add(&self, mut bound: Bound, is_check: bool) {
+        bound.work = bound.work.saturating_sub(if is_check { CHECK_DISCOUNT } else { 0 });
+        if !self.wants(bound.work) {
+            return;
+        }
         let mut bounds = self.bounds();
         bounds.push(bound);
         while bounds.len() > MOST_OFFERS {
@@ -59,10 +65,18 @@ mod tests {
     fn cheap_entries_give_way_until_the_rest_are_taken() {
         let offers = Offers::new();
         let bound = |work| Bound { key: Key(0), interval: Interval::UNKNOWN, best: None, work };
-        (0..MOST_OFFERS).for_each(|_| offers.add(bound(LEAST_WORK)));
-        offers.add(bound(20));
+        (0..MOST_OFFERS).for_each(|_| offers.add(bound(LEAST_WORK), false));
+        offers.add(bound(20), false);
         assert!(!offers.wants(LEAST_WORK));
         assert_eq!(offers.take(), [bound(20)]);
         assert!(offers.wants(LEAST_WORK));
+    }
+
+    #[test]
+    fn a_check_must_have_cost_more() {
+        let offers = Offers::new();
+        let bound = |work| Bound { key: Key(0), interval: Interval::UNKNOWN, best: None, work };
+        [9, 10].into_iter().for_each(|work| offers.add(bound(work), true));
+        assert_eq!(offers.take(), [bound(7)]);
     }
 }

@@ -106,7 +106,8 @@ impl<'a> Knowledge<'a> {
         }
         // A defender's position is soon decided again from the attacker's below it.
         if self.solver.offers.wants(work) && position.turn() == self.attacker {
-            self.solver.offers.add(Bound { key, interval, best: entry.best, work });
+            let bound = Bound { key, interval, best: entry.best, work };
+            self.solver.offers.add(bound, position.is_check());
         }
     }
 }
