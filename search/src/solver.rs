@@ -16,7 +16,7 @@ use crate::{
     hunt::Hunt,
     memory::HashError,
     offers::Offers,
-    prover::Busy,
+    prover::{Busy, FirstOrder},
     searcher::Knowledge,
     session::Session,
     settings::Settings,
@@ -177,6 +177,13 @@ impl Solver {
         let record = known.tables.records.load(record_key(known.key(&node.position), depth, 0));
         let edges = record.iter().flat_map(|record| record.edges());
         edges.filter_map(|edge| Some((edge.m()?, edge.work()))).collect()
+    }
+
+    /// The moves of a defender's node, the most promising first, without a search.
+    #[doc(hidden)]
+    pub fn defences(&self, node: &Node, depth: Distance) -> Vec<Move> {
+        let (settings, position) = (&self.settings, &node.position);
+        position.board().dispatch(FirstOrder { settings, position, depth })
     }
 
     pub(crate) fn entry(&self, node: &Node, depth: Distance) -> Entry {

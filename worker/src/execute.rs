@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use deepmate_board::Move;
 use deepmate_model::{Distance, Interval, Method, Node, Outcome, Task};
 use deepmate_scheduler::{
     Assignment, Finding, Glimpse, Kind, MOST_PROOF_STEPS, Report, Searched, TaskId,
@@ -25,6 +26,10 @@ pub fn execute(solver: &Solver, task: &Assignment, control: &dyn Control) -> Rep
         Kind::Proof => run.proof(),
     };
     Report { id: task.id, nodes: run.nodes, finding }
+}
+
+fn glimpse(first: Move, interval: Interval) -> Glimpse {
+    Glimpse { first, second: None, interval, proof_number: 0, nodes: 0 }
 }
 
 struct Run<'a> {
@@ -74,14 +79,18 @@ impl<'a> Run<'a> {
     fn prove(&mut self) -> Searched {
         let Assignment { node, known, budget, thrift, id, .. } = self.task;
         let mut depth = known.at_least.min(id.depth);
+        // The table need not hold what the earlier depths showed.
+        let (mut interval, mut best) = (Interval::UNKNOWN, None);
         loop {
             let outcome = self.search(node, depth, Method::Prove, *budget);
-            let next = outcome.interval.at_least;
+            interval = interval.merge(outcome.interval).expect("one solver agrees with itself");
+            best = outcome.best.or(best);
+            let next = interval.at_least;
             let is_wanted = next <= id.depth || self.nodes < *thrift;
             let goes_on = next > depth && next <= self.control.depth_cap() && is_wanted;
             if !goes_on || self.nodes >= *budget || self.control.should_stop(self.nodes) {
-                let Outcome { interval, best, nodes: depth_nodes, .. } = outcome;
-                let glimpses = self.glimpses(interval, depth);
+                let known = Interval { at_least: next.max(known.at_least), ..interval };
+                let (glimpses, depth_nodes) = (self.glimpses(known, depth), outcome.nodes);
                 return Searched { interval, best, proof_number: 0, depth, depth_nodes, glimpses };
             }
             depth = next;
@@ -93,11 +102,14 @@ impl<'a> Run<'a> {
         let node = &self.task.node;
         let below = node.depth_below(depth);
         let mut glimpses = self.look_below(node, known, below);
+        if node.attacker_to_move() {
+            return glimpses;
+        }
         // An unfinished defender's node stopped in the middle of its most stubborn defence.
         let open = glimpses.iter().filter(|glimpse| glimpse.interval.decides(depth).is_none());
-        if !node.attacker_to_move()
-            && known.decides(depth).is_none()
-            && let Some(&Glimpse { first, interval, .. }) = open.max_by_key(|g| g.interval.at_least)
+        let stubborn = open.max_by_key(|glimpse| glimpse.interval.at_least).copied();
+        if known.decides(depth).is_none()
+            && let Some(Glimpse { first, interval, .. }) = stubborn
         {
             let deeper = self.look_below(&node.child(first), interval, depth.saturating_sub(1));
             glimpses.extend(deeper.into_iter().map(|g| Glimpse {
@@ -106,14 +118,20 @@ impl<'a> Run<'a> {
                 ..g
             }));
         }
-        glimpses
+        // The order matters when the favourite is mated, at a later depth.
+        let listed = |first| {
+            let news = glimpses.iter().filter(move |glimpse| glimpse.first == first).copied();
+            let nothing = glimpse(first, Interval::UNKNOWN);
+            news.clone().chain(news.clone().next().is_none().then_some(nothing))
+        };
+        self.solver.defences(node, depth + 1).into_iter().flat_map(listed).collect()
     }
 
     fn look_below(&self, node: &Node, known: Interval, depth: Distance) -> Vec<Glimpse> {
         let look = |first| {
             let interval = self.solver.lookup(&node.child(first), depth);
             let is_news = interval.mate().is_some() || interval.at_least >= known.at_least.max(2);
-            is_news.then_some(Glimpse { first, second: None, interval, proof_number: 0, nodes: 0 })
+            is_news.then_some(glimpse(first, interval))
         };
         node.position.legal_moves().into_iter().filter_map(look).collect()
     }
@@ -187,5 +205,53 @@ impl<'a> Run<'a> {
 
     fn failure(&self) -> Finding {
         if self.control.should_stop(self.nodes) { Finding::Nothing } else { Finding::NoSuchMate }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::{Board, Color, Game, Position, Rules};
+    use deepmate_scheduler::PositionId;
+    use deepmate_search::Unlimited;
+
+    use super::*;
+
+    fn black_defends(fen: &str) -> Node {
+        let position = Position::from_fen(fen, Board::Standard).unwrap();
+        Node::root(&Game::from(position), Rules::Problem, Color::White)
+    }
+
+    fn prove(solver: &Solver, node: &Node, depth: Distance, budget: u64) -> Searched {
+        let position = PositionId { job: 1, index: 0 };
+        let task = Assignment {
+            id: TaskId { position, node: node.key(), kind: Kind::Prove, depth },
+            node: node.clone(),
+            known: Interval::UNKNOWN,
+            budget,
+            reach: depth,
+            thrift: 0,
+            rates_moves: false,
+            rank: 0,
+        };
+        Run { solver, task: &task, control: &Unlimited, nodes: 0 }.prove()
+    }
+
+    #[test]
+    fn a_task_that_is_cut_short_reports_the_depths_that_it_finished() {
+        let node = black_defends("rnbqkbnr/ppppp1pp/8/5p1Q/4P3/8/PPPP1PPP/RNB1KBNR b KQkq - 0 2");
+        let [only] = node.position.legal_moves()[..] else { panic!("there is one defence") };
+        let solver = Solver::new(4, 1).unwrap();
+        assert_eq!(prove(&solver, &node.child(only), 4, 1 << 30).interval.at_least, 5);
+        let searched = prove(&solver, &node, 9, 2000);
+        assert_eq!((searched.depth, searched.interval.at_least), (5, 5));
+        assert_eq!(searched.best, Some(only));
+    }
+
+    #[test]
+    fn every_defence_is_listed_and_the_most_promising_first() {
+        let node = black_defends("rnbqkbnr/ppp1pppp/8/3p4/6Q1/4P3/PPPP1PPP/RNB1KBNR b KQkq - 0 2");
+        let glimpses = prove(&Solver::new(4, 1).unwrap(), &node, 3, 1 << 30).glimpses;
+        assert_eq!(glimpses.len(), node.position.legal_moves().len());
+        assert_eq!(node.position.san(glimpses[0].first), "Bxg4");
     }
 }

@@ -13,8 +13,8 @@ mod sieve;
 use deepmate_board::{Geometry, Key, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval, NEVER};
 
-pub(crate) use self::busy::Busy;
 use self::memory::Memory;
+pub(crate) use self::{busy::Busy, ordering::FirstOrder};
 use crate::{
     control::Stopped,
     mate_in_one::other_mate,

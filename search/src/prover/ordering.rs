@@ -1,13 +1,16 @@
 //! The order of the prover's moves. It changes the work, never the result.
 
 use arrayvec::ArrayVec;
-use deepmate_board::{Checks, Geometry, Key, MOST_MOVES, Move, MoveList, Position, Role, hot};
+use deepmate_board::{
+    Checks, Geometry, Key, MOST_MOVES, Move, MoveList, Position, Role, WithGeometry, hot,
+};
 use deepmate_model::{Distance, NEVER};
 
 use super::{Prover, refuted_by};
 use crate::{
     finder::cost::log,
     guide::{Judge, activity::Activity, network::BIT},
+    settings::Settings,
     table::Entry,
 };
 
@@ -79,8 +82,7 @@ impl<G: Geometry> Prover<'_, G> {
                     - 30 * is_one(hint)
                     - 10 * (is_one(reply) + is_one(last));
                 if let Some(judge) = &judge {
-                    let guess = judge.weigh::<G>(m, &child, &activity);
-                    cost += 6 * guess.odds.clamp(-60 * BIT, 60 * BIT) / BIT;
+                    cost += risk::<G>(judge, m, &child, &activity);
                 }
                 *rank = cost << 16 | i32::from(m.to_bits());
             }
@@ -90,6 +92,36 @@ impl<G: Geometry> Prover<'_, G> {
             None
         })
     }
+}
+
+/// The defences of a position in the prover's order, before any search.
+#[derive(Clone, Copy)]
+pub(crate) struct FirstOrder<'a> {
+    pub settings: &'a Settings,
+    pub position: &'a Position,
+    pub depth: Distance,
+}
+
+impl WithGeometry for FirstOrder<'_> {
+    type Output = Vec<Move>;
+
+    fn run<G: Geometry>(self) -> Vec<Move> {
+        let FirstOrder { settings, position, depth } = self;
+        let judge = Judge::new(settings.network, position, false, depth);
+        let mut moves = position.legal_moves().to_vec();
+        moves.sort_by_cached_key(|&m| {
+            let child = position.play_on::<G>(m);
+            let activity = Activity::of::<G>(&child, false)?;
+            Some(prospects(position, m, &activity) + risk::<G>(&judge, m, &child, &activity))
+        });
+        moves
+    }
+}
+
+/// How likely the network thinks it that a defence is mated.
+#[inline(always)]
+fn risk<G: Geometry>(judge: &Judge, m: Move, child: &Position, activity: &Activity) -> i32 {
+    6 * judge.weigh::<G>(m, child, activity).odds.clamp(-60 * BIT, 60 * BIT) / BIT
 }
 
 /// How much a defence leaves to the attacker: above all, how many moves must be refuted.
