@@ -48,6 +48,7 @@ impl Want {
 #[derive(Default)]
 pub(crate) struct Agenda {
     ranks: BTreeMap<u8, BTreeMap<Option<WorkerId>, VecDeque<Want>>>,
+    stolen: Vec<(VertexId, WorkerId)>,
 }
 
 impl FromIterator<Want> for Agenda {
@@ -71,15 +72,25 @@ impl Agenda {
         self.ranks.first_key_value().is_some_and(|(&rank, _)| rank < below)
     }
 
-    /// Of the most urgent tasks below a rank, the worker's own first; else the last of the
-    /// longest queue.
+    /// Of the most urgent tasks below a rank, the worker's own first. If it has none, it steals the
+    /// far half of the longest queue: neighbours transpose, so they should stay together.
     pub fn take(&mut self, worker: WorkerId, below: u8) -> Option<Want> {
-        let (&rank, queues) = self.ranks.range(..below).next()?;
-        if queues.contains_key(&Some(worker)) {
-            return self.pop(rank, Some(worker), VecDeque::pop_front);
+        let (&rank, queues) = self.ranks.range_mut(..below).next()?;
+        if !queues.contains_key(&Some(worker)) {
+            let (&home, queue) = queues.iter_mut().max_by_key(|(_, queue)| queue.len())?;
+            if queue.len() == 1 {
+                return self.pop(rank, home);
+            }
+            let half = queue.split_off(queue.len().div_ceil(2));
+            self.stolen.extend(half.iter().map(|want| (want.vertex, worker)));
+            queues.insert(Some(worker), half);
         }
-        let (&home, _) = queues.iter().max_by_key(|(_, queue)| queue.len())?;
-        self.pop(rank, home, VecDeque::pop_back)
+        self.pop(rank, Some(worker))
+    }
+
+    /// The vertices that have changed their queue, with their new workers.
+    pub fn take_stolen(&mut self) -> Vec<(VertexId, WorkerId)> {
+        std::mem::take(&mut self.stolen)
     }
 
     /// The most urgent task below a rank that is the worker's own or nobody's.
@@ -87,17 +98,12 @@ impl Agenda {
         let (rank, home) = self.ranks.range(..below).find_map(|(&rank, queues)| {
             Some((rank, [Some(worker), None].into_iter().find(|home| queues.contains_key(home))?))
         })?;
-        self.pop(rank, home, VecDeque::pop_front)
+        self.pop(rank, home)
     }
 
-    fn pop(
-        &mut self,
-        rank: u8,
-        home: Option<WorkerId>,
-        end: fn(&mut VecDeque<Want>) -> Option<Want>,
-    ) -> Option<Want> {
+    fn pop(&mut self, rank: u8, home: Option<WorkerId>) -> Option<Want> {
         let queues = self.ranks.get_mut(&rank)?;
-        let want = end(queues.get_mut(&home)?);
+        let want = queues.get_mut(&home)?.pop_front();
         if queues[&home].is_empty() {
             queues.remove(&home);
         }
@@ -105,5 +111,22 @@ impl Agenda {
             self.ranks.remove(&rank);
         }
         want
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thief_takes_the_far_half_of_the_longest_queue() {
+        let want = |vertex| Want {
+            home: Some(1 + vertex as u64 / 5),
+            ..Want::new(vertex, Kind::Prove, 4, 1)
+        };
+        let mut agenda: Agenda = (0..6).map(want).collect();
+        let taken = [9, 9, 1, 2].map(|worker| agenda.take(worker, u8::MAX).unwrap().vertex);
+        assert_eq!(taken, [3, 4, 0, 5]);
+        assert_eq!(agenda.take_stolen(), [(3, 9), (4, 9)]);
     }
 }

@@ -10,8 +10,20 @@ const ROUND_TRIPS_QUEUED: f64 = 1.5;
 const LEAST_PATIENCE: Duration = Duration::from_millis(4);
 const MOST_TASKS_PER_THREAD: usize = 64;
 
+/// What a worker may be given. Each takes in more than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Appetite {
+    /// Tasks whose turn it is.
+    Due,
+    /// The prover's other tasks too. One to each round trip would leave a thread idle most of the time.
+    Spare,
+    /// Anything.
+    Idle,
+}
+
 pub(crate) struct Held {
     estimate: u64,
+    is_spare: bool,
     /// When it was handed out, and its place among those of that moment.
     since: (Duration, u64),
     /// When the worker last said that it has the task.
@@ -28,6 +40,8 @@ pub(crate) struct Worker {
     patience: Duration,
     pub tasks: BTreeMap<TaskId, Held>,
     load: u64,
+    /// The part of the load that any other task overtakes.
+    spare_load: u64,
     /// What its latest tasks took, and what they were expected to.
     took: u64,
     expected: u64,
@@ -48,23 +62,26 @@ impl Worker {
             is_draining: false,
             tasks,
             load: 0,
+            spare_load: 0,
             took: window,
             expected: window,
             nodes: 0,
         }
     }
 
-    pub fn hold(&mut self, id: TaskId, estimate: u64, now: Duration) {
+    pub fn hold(&mut self, id: TaskId, estimate: u64, is_spare: bool, now: Duration) {
         // However long a task is, it may end at any moment.
         let estimate = estimate.min(self.window * 3 / 4);
         self.load += estimate;
-        self.tasks.insert(id, Held { estimate, since: (now, self.load), renewed: now });
+        self.spare_load += if is_spare { estimate } else { 0 };
+        self.tasks.insert(id, Held { estimate, is_spare, since: (now, self.load), renewed: now });
     }
 
     /// `work` is 0 unless the task was searched.
     pub fn drop_task(&mut self, id: TaskId, work: u64) {
-        let Some(Held { estimate, .. }) = self.tasks.remove(&id) else { return };
+        let Some(Held { estimate, is_spare, .. }) = self.tasks.remove(&id) else { return };
         self.load -= estimate;
+        self.spare_load -= if is_spare { estimate } else { 0 };
         if work > 0 {
             self.took = self.took * 7 / 8 + work.min(self.window);
             self.expected = self.expected * 7 / 8 + estimate;
@@ -89,9 +106,21 @@ impl Worker {
     }
 
     pub fn has_room(&self) -> bool {
+        self.has_room_beside(self.load - self.spare_load)
+    }
+
+    pub fn appetite(&self) -> Appetite {
+        match (self.has_idle_thread(), self.has_room_beside(self.load)) {
+            (true, _) => Appetite::Idle,
+            (_, true) => Appetite::Spare,
+            _ => Appetite::Due,
+        }
+    }
+
+    fn has_room_beside(&self, load: u64) -> bool {
         // Late in a depth, most of a task is in the table already.
         let pace = (self.took as f64 / self.expected.max(1) as f64).clamp(0.125, 1.0);
-        let is_short = self.load as f64 * pace < (self.window * self.threads as u64) as f64;
+        let is_short = load as f64 * pace < (self.window * self.threads as u64) as f64;
         !self.is_draining && is_short && self.tasks.len() < self.threads * MOST_TASKS_PER_THREAD
     }
 
@@ -115,23 +144,33 @@ mod tests {
     use super::*;
     use crate::message::PositionId;
 
+    fn task(name: u128, kind: Kind) -> TaskId {
+        TaskId { position: PositionId { job: 1, index: 0 }, node: Key(name), kind, depth: 5 }
+    }
+
     #[test]
     fn the_backlog_is_the_provers_tasks_that_wait_too_long() {
         let ms = Duration::from_millis;
         let mut worker = Worker::new(1, ms(60), ms(0));
-        let task = |name, kind| TaskId {
-            position: PositionId { job: 1, index: 0 },
-            node: Key(name),
-            kind,
-            depth: 5,
-        };
         for (name, kind, time) in
             [(9, Kind::Prove, 0), (1, Kind::Prove, 0), (2, Kind::Find, 0), (3, Kind::Prove, 50)]
         {
-            worker.hold(task(name, kind), 1000, ms(time));
+            worker.hold(task(name, kind), 1000, false, ms(time));
         }
         assert_eq!(worker.backlog(ms(80)), []);
         assert_eq!(worker.backlog(ms(100)), [task(1, Kind::Prove)]);
         assert_eq!(worker.backlog(ms(150)), [task(1, Kind::Prove), task(3, Kind::Prove)]);
+    }
+
+    #[test]
+    fn spare_tasks_fill_a_queue_but_leave_room_for_the_others() {
+        let mut worker = Worker::new(1, Duration::from_millis(60), Duration::ZERO);
+        assert_eq!(worker.appetite(), Appetite::Idle);
+        let states = [(1, true), (2, true), (3, false), (4, false)].map(|(name, is_spare)| {
+            worker.hold(task(name, Kind::Prove), u64::MAX, is_spare, Duration::ZERO);
+            (worker.appetite(), worker.has_room())
+        });
+        let due = Appetite::Due;
+        assert_eq!(states, [(Appetite::Spare, true), (due, true), (due, true), (due, false)]);
     }
 }

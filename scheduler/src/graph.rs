@@ -31,6 +31,8 @@ pub(crate) struct Vertex {
     pub key: Key,
     pub interval: Interval,
     pub best: Option<Move>,
+    /// The defender's moves in a worker's order, the most promising first; or none.
+    pub defences: Box<[Move]>,
     /// Empty until the vertex is expanded.
     pub edges: Vec<(Move, VertexId)>,
     parents: Vec<VertexId>,
@@ -91,6 +93,7 @@ impl Graph {
                 node,
                 key,
                 best: None,
+                defences: Box::default(),
                 edges: Vec::new(),
                 parents: Vec::new(),
                 glimpses: Default::default(),
@@ -135,10 +138,12 @@ impl Graph {
     pub fn glimpse(
         &mut self,
         id: VertexId,
-        glimpses: Vec<Glimpse>,
+        mut glimpses: Vec<Glimpse>,
         worker: Option<WorkerId>,
     ) -> Result<(), Contradiction> {
+        glimpses.retain(|seen| seen.interval != Interval::UNKNOWN || seen.proof_number != 0);
         if self[id].edges.is_empty() {
+            glimpses.shrink_to_fit();
             self[id].glimpses = (glimpses, worker);
             return Ok(());
         }

@@ -4,7 +4,7 @@ mod plan;
 
 use std::{collections::BTreeMap, time::Duration};
 
-use deepmate_board::Move;
+use deepmate_board::{MOST_MOVES, Move};
 use deepmate_model::{
     Answer, Distance, Interval, KeyMove, NEVER, Problem, Verdict,
     effort::{UNDERDOG_SHARE, mover_looks_lost},
@@ -13,6 +13,7 @@ use deepmate_model::{
 use crate::{
     agenda::Want,
     closing::{Gathering, Lines},
+    crew::Appetite,
     graph::{Graph, VertexId},
     job::{Evidence, Submission},
     message::{Assignment, Finding, Kind, PositionId, Report, TaskId, WorkerId},
@@ -127,7 +128,7 @@ impl Inquiry {
     }
 
     /// The next subtree for a worker, with the quest that it serves.
-    pub fn take(&mut self, worker: WorkerId, is_idle: bool) -> Option<(usize, Want)> {
+    pub fn take(&mut self, worker: WorkerId, appetite: Appetite) -> Option<(usize, Want)> {
         let mut order = self.open.clone();
         if order == [MOVER, OPPONENT] {
             let [mover, opponent] = [&self.quests[MOVER], &self.quests[OPPONENT]];
@@ -137,14 +138,14 @@ impl Inquiry {
             let [favourite, underdog] = [0, 1].map(|place| self.quests[order[place]].charged());
             if underdog < favourite / UNDERDOG_SHARE {
                 order.reverse();
-            } else if !is_idle {
+            } else if appetite == Appetite::Due {
                 order.pop();
             }
         } else {
             order.sort_by_key(|&quest| self.quests[quest].charged());
         }
         for quest in order {
-            while let Some(want) = self.quests[quest].take(worker, is_idle) {
+            while let Some(want) = self.quests[quest].take(worker, appetite) {
                 let is_open = self.graph[want.vertex].interval.decides(want.depth).is_none();
                 if is_open && !self.leases.contains_key(&(want.vertex, want.kind)) {
                     return Some((quest, want));
@@ -232,6 +233,10 @@ impl Inquiry {
                 } else if task.kind == Kind::Prove {
                     vertex.effort.record(&searched, nodes, &mut self.growth);
                     vertex.best = searched.best.or(vertex.best);
+                    if !vertex.node.attacker_to_move() {
+                        let moves = searched.glimpses.iter().filter(|seen| seen.second.is_none());
+                        vertex.defences = moves.map(|seen| seen.first).take(MOST_MOVES).collect();
+                    }
                 }
                 self.graph.is_shaken |= searched.interval.at_most < self.graph[id].interval.at_most;
                 let learned = self.graph.learn(id, searched.interval, Some(worker));

@@ -110,6 +110,7 @@ pub struct Searched {
     /// The last depth that was searched, finished or not, and the nodes that went into it.
     pub depth: Distance,
     pub depth_nodes: u64,
+    /// The prover lists every move of a defender, the most promising first.
     pub glimpses: Vec<Glimpse>,
 }
 

@@ -6,15 +6,17 @@
 //! next, so no worker waits for an iteration to end. A surprise, such as a favourite that is mated,
 //! takes many round trips to clear up, so its tasks go first, while there is other work to do.
 
-use std::cmp::Reverse;
+mod choice;
+mod effort;
 
-use deepmate_board::Move;
 use deepmate_model::{Contradiction, Distance};
 
+use self::choice::Choice;
+pub(crate) use self::effort::{Effort, Growth};
 use crate::{
     agenda::Want,
     graph::{Graph, VertexId},
-    message::{Kind, Searched, WorkerId},
+    message::{Kind, WorkerId},
     settings::LONGEST_TURN,
 };
 
@@ -24,78 +26,16 @@ const LOOKAHEAD: usize = 3;
 /// A surprise has the first rank, and the other tasks follow by how far ahead they are.
 const SURPRISE_RANK: u8 = 0;
 
-/// The rank of the tasks that may turn out needless, and are only for idle workers.
+/// From this rank on, tasks may turn out needless, and only fill time that nothing else wants.
+/// The less likely to be needed, the later.
 pub(crate) const SPARE_RANK: u8 = LOOKAHEAD as u8 + 2;
+const LAST_RANK: usize = SPARE_RANK as usize + 7;
 
 /// A short look at a defence costs this part of a task.
 const TRIALS_PER_GRAIN: u64 = 16;
 
 /// A task goes on to a further depth only within this part of its budget.
 const THRIFT: u64 = 12;
-
-/// The prover's work on one vertex.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Effort {
-    pub is_split: bool,
-    pub home: Option<WorkerId>,
-    /// The last depth that was searched, and its nodes.
-    depth: Distance,
-    nodes: u64,
-    is_finished: bool,
-    pub spent: u64,
-}
-
-/// By how much a search grows from one depth to the next, as this position has shown so far.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Growth {
-    before: u64,
-    after: u64,
-}
-
-impl Growth {
-    fn factor(self) -> f64 {
-        const PRIOR_NODES: f64 = 1e5;
-        let factor = (self.after as f64 + 6.0 * PRIOR_NODES) / (self.before as f64 + PRIOR_NODES);
-        factor.clamp(1.2, 20.0)
-    }
-
-    /// What it takes to search these leaves to their reach. The root's depth would not tell, since
-    /// most of them are ahead of it.
-    pub fn work_left(self, wants: &[Want]) -> f64 {
-        let to_reach = |want: &Want| {
-            let depths = want.reach.saturating_sub(want.depth);
-            want.estimate as f64 * self.factor().powi(depths.into())
-        };
-        wants.iter().filter(|want| want.rank < SPARE_RANK).map(to_reach).sum()
-    }
-}
-
-impl Effort {
-    pub fn record(&mut self, searched: &Searched, nodes: u64, growth: &mut Growth) {
-        self.spent = self.spent.saturating_add(nodes.max(1));
-        if searched.depth < self.depth {
-            return;
-        }
-        if self.is_finished && searched.depth == self.depth + 1 {
-            growth.before = growth.before.saturating_add(self.nodes);
-            growth.after = growth.after.saturating_add(searched.depth_nodes);
-        }
-        let earlier = if searched.depth == self.depth { self.nodes } else { 0 };
-        self.nodes = earlier.saturating_add(searched.depth_nodes).max(1);
-        self.depth = searched.depth;
-        self.is_finished = searched.interval.decides(searched.depth).is_some();
-    }
-
-    fn was_cut_short(&self) -> bool {
-        self.spent > 0 && !self.is_finished
-    }
-
-    fn estimate(&self, depth: Distance, growth: Growth) -> Option<u64> {
-        let nodes = self.nodes as f64 * if self.is_finished { 1.0 } else { 2.0 };
-        let further = i32::from(depth) - i32::from(self.depth);
-        (self.spent > 0).then(|| (nodes * growth.factor().powi(further)) as u64)
-    }
-}
 
 /// How the walk came to a vertex.
 #[derive(Clone, Copy)]
@@ -141,7 +81,7 @@ impl ProverWalk<'_> {
             is_behind: false,
         };
         // By rank; a transposition counts where it is least ahead of the root.
-        let mut stacks = vec![Vec::new(); usize::from(SPARE_RANK) + 1];
+        let mut stacks = vec![Vec::new(); LAST_RANK + 1];
         stacks[1].push(start);
         let mut wants = Vec::new();
         for rank in 0..stacks.len() {
@@ -152,7 +92,7 @@ impl ProverWalk<'_> {
                     continue;
                 }
                 let ahead = usize::from((known.at_least + visit.moves).saturating_sub(depth));
-                if ahead >= rank {
+                if ahead >= rank.min(LOOKAHEAD + 1) {
                     stacks[1..][..=LOOKAHEAD]
                         .get_mut(ahead)
                         .into_iter()
@@ -162,7 +102,11 @@ impl ProverWalk<'_> {
                     let visit = Visit { depth, reach, ..visit };
                     let mut spare = Vec::new();
                     wants.extend(self.visit(visit, rank as u8, &mut stacks[rank], &mut spare)?);
-                    stacks[usize::from(SPARE_RANK)].append(&mut spare);
+                    for (place, visit) in spare {
+                        let later =
+                            (rank + 1).max(SPARE_RANK.into()) + (place + 1).ilog2() as usize;
+                        stacks[later.min(LAST_RANK)].push(visit);
+                    }
                 }
             }
         }
@@ -174,7 +118,7 @@ impl ProverWalk<'_> {
         visit: Visit,
         rank: u8,
         stack: &mut Vec<Visit>,
-        spare: &mut Vec<Visit>,
+        spare: &mut Vec<(usize, Visit)>,
     ) -> Result<Option<Want>, Contradiction> {
         let id = visit.vertex;
         let (effort, at_least) = (self.graph[id].effort, self.graph[id].interval.at_least);
@@ -184,8 +128,11 @@ impl ProverWalk<'_> {
         let home = effort.home.or(visit.home);
         let is_root = id == self.root;
         let may_split = !self.root_only || is_root;
+        // Until the root is split, all workers but one wait.
+        let goal = if is_root && attacks { visit.reach } else { visit.depth };
         // A defender's node is split only after a worker has named the best defence.
-        let is_large = if attacks { estimate } else { own }.is_some_and(|cost| cost > self.grain);
+        let is_large = if attacks { estimate } else { own }.is_some_and(|cost| cost > self.grain)
+            || effort.has_overrun(goal, self.growth, self.grain);
         let splits = is_large && may_split && at_least >= 2 && !visit.is_trial;
         if !effort.is_split && splits && self.graph.has_room() && !(self.is_out)(id) {
             self.graph[id].effort.is_split = true;
@@ -237,30 +184,24 @@ impl ProverWalk<'_> {
         }));
     }
 
-    /// The favourite defence is pushed to `stack`, and those that may be needed too to `spare`.
-    fn push_defences(&self, from: Visit, stack: &mut Vec<Visit>, spare: &mut Vec<Visit>) {
-        let (graph, parent) = (&*self.graph, &self.graph[from.vertex]);
-        let (mut open, mated): (Vec<_>, Vec<_>) =
-            parent.edges.iter().partition(|&&(_, id)| graph[id].interval.at_most > from.depth);
-        let promise = |&(m, id): &(Move, VertexId)| {
-            let child = &graph[id];
-            let is_forcing = child.node.position.is_check() || parent.node.position.is_capture(m);
-            let is_begun = child.effort.is_split;
-            Reverse((child.interval.at_least, is_begun, Some(m) == parent.best, is_forcing))
-        };
-        open.sort_by_cached_key(promise);
-        let Some((&(_, favourite), others)) = open.split_first() else { return };
-        let is_in_doubt = graph[favourite].interval.at_least < from.depth;
+    /// The favourite defence is pushed to `stack`, and those that may be needed too to `spare`,
+    /// with their places.
+    fn push_defences(&self, from: Visit, stack: &mut Vec<Visit>, spare: &mut Vec<(usize, Visit)>) {
+        let graph = &*self.graph;
+        let Visit { vertex, depth, reach, .. } = from;
+        let choice = Choice { graph, vertex, depth, reach, grain: self.grain, growth: self.growth };
+        let open = choice.open_defences();
+        let Some((&favourite, others)) = open.split_first() else { return };
+        let is_in_doubt = graph[favourite].interval.at_least < depth;
         let from = Visit { is_behind: from.is_behind || is_in_doubt, ..from };
-        let has_had =
-            |id: VertexId, nodes| graph[id].effort.is_split || graph[id].effort.spent > nodes;
         // Each favourite that was mated makes it likelier that all are.
-        let failures = mated.iter().filter(|&&(_, id)| has_had(id, self.grain / 8)).count();
-        for (place, &(_, vertex)) in others.iter().enumerate() {
-            if is_in_doubt && !has_had(vertex, 0) {
+        let spares = if is_in_doubt { others.len() } else { choice.failures() };
+        for (place, &vertex) in others.iter().enumerate() {
+            let effort = graph[vertex].effort;
+            if is_in_doubt && !effort.is_split && effort.spent == 0 {
                 stack.push(Visit { vertex, is_trial: true, ..from });
-            } else if place < failures {
-                spare.push(Visit { vertex, ..from });
+            } else if place < spares {
+                spare.push((place, Visit { vertex, ..from }));
             }
         }
         stack.push(Visit { vertex: favourite, ..from });
@@ -276,8 +217,8 @@ mod tests {
 
     fn ranks(graph: &mut Graph, root: VertexId) -> Vec<(VertexId, u8)> {
         let (grain, growth) = (1000, Growth::default());
-        let mut walk =
-            ProverWalk { graph, root, grain, growth, root_only: false, is_out: &|_| false };
+        let (root_only, is_out) = (false, &|_| false);
+        let mut walk = ProverWalk { graph, root, grain, growth, root_only, is_out };
         walk.wants(9).unwrap().iter().map(|want| (want.vertex, want.rank)).collect()
     }
 
@@ -295,7 +236,7 @@ mod tests {
         graph.narrow(root, Interval::no_mate_within(4)).unwrap();
         let attacks = split(&mut graph, root);
         let [cut_short, ahead, without_favourite, plain, ..] = attacks[..] else { unreachable!() };
-        graph[cut_short].effort = Effort { depth: 4, nodes: 10, spent: 10, ..Effort::default() };
+        graph[cut_short].effort.spent = 10;
         graph.narrow(ahead, Interval::no_mate_within(4)).unwrap();
         let defences = split(&mut graph, without_favourite);
         let ranks = ranks(&mut graph, root);

@@ -7,6 +7,7 @@ use deepmate_model::{
 
 use crate::{
     agenda::{Agenda, Want},
+    crew::Appetite,
     find::{FinderWalk, LATE_RANK, Means},
     graph::{Graph, VertexId},
     message::{Kind, WorkerId},
@@ -32,6 +33,8 @@ pub(crate) struct Quest {
     finder: Lane,
     pub proof_number: u64,
     provers_share: f64,
+    /// The prover's, by the last plan.
+    work_left: f64,
     survey: Option<Want>,
     surveyed: u64,
 }
@@ -57,6 +60,7 @@ impl Quest {
             finder,
             proof_number: u64::MAX / 2,
             provers_share: 1.0,
+            work_left: 0.0,
             survey: None,
             surveyed: 0,
         }
@@ -100,10 +104,14 @@ impl Quest {
         let (root, root_only) = (self.root, settings.root_only);
         let at_most = graph[root].interval.at_most;
         let reach = self.horizon.min(at_most.saturating_sub(1));
-        let grain = settings.grain(self.prover.charged, threads);
+        let grain = settings.provers_grain(self.prover.charged, self.work_left as u64, threads);
         let is_proving = &|vertex| is_out(vertex, Kind::Prove);
+        for (vertex, thief) in self.prover.agenda.take_stolen() {
+            graph[vertex].effort.home = Some(thief);
+        }
         let mut wants = ProverWalk { graph, root, grain, growth, root_only, is_out: is_proving }
             .wants(reach)?;
+        self.work_left = growth.work_left(&wants);
         let means = Means {
             threads,
             threads_of,
@@ -115,7 +123,7 @@ impl Quest {
         if self.finder.charged > 0 {
             self.proof_number = walk.proof_number(root, reach);
         }
-        let forecast = self.prover.charged as f64 + growth.work_left(&wants);
+        let forecast = self.prover.charged as f64 + self.work_left;
         let share = provers_share(forecast, self.charged(), graph[root].interval);
         self.provers_share = if finds.is_empty() { 1.0 } else { share as f64 / 100.0 };
         let waiting = |wants: &[Want]| {
@@ -128,11 +136,15 @@ impl Quest {
         Ok(wants)
     }
 
-    /// The next task. A search gets more than its share only if the worker `is_idle`.
-    pub fn take(&mut self, worker: WorkerId, is_idle: bool) -> Option<Want> {
+    /// The next task. A search gets more than its share only if the worker is idle.
+    pub fn take(&mut self, worker: WorkerId, appetite: Appetite) -> Option<Want> {
+        let is_idle = appetite == Appetite::Idle;
         let is_provers_turn =
             self.prover.charged as f64 <= self.charged() as f64 * self.provers_share;
         let (proving, finding) = (&mut self.prover.agenda, &mut self.finder.agenda);
+        if appetite == Appetite::Spare {
+            return is_provers_turn.then(|| proving.take(worker, u8::MAX)).flatten();
+        }
         let due = self.survey.take().or_else(|| match is_provers_turn {
             true => proving.take(worker, SPARE_RANK),
             false => finding.take_warm(worker, if is_idle { u8::MAX } else { LATE_RANK }),

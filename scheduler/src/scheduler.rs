@@ -8,10 +8,11 @@ use std::{
 
 use crate::{
     agenda::Want,
-    crew::{self, Crew, Worker},
+    crew::{self, Appetite, Crew, Worker},
     inquiry::Inquiry,
     job::{Conclusion, Job, JobRules, Progress, Submission},
-    message::{JobId, Order, PositionId, Report, TaskId, WorkerId},
+    message::{JobId, Kind, Order, PositionId, Report, TaskId, WorkerId},
+    prove::SPARE_RANK,
     settings::Settings,
 };
 
@@ -91,7 +92,7 @@ impl Scheduler {
             if let Some(held) = worker.tasks.get_mut(&task) {
                 held.renewed = self.now;
             } else if inquiry(&mut self.jobs, task.position).is_some_and(|i| i.adopt(task, id)) {
-                worker.hold(task, u64::MAX, self.now);
+                worker.hold(task, u64::MAX, false, self.now);
             } else {
                 self.effects.orders.push((id, Order::Cancel(task)));
             }
@@ -267,15 +268,15 @@ impl Scheduler {
     fn next_subtree(&mut self, worker: WorkerId) -> Option<(PositionId, usize, Want)> {
         let mut jobs: Vec<_> = self.jobs.values_mut().collect();
         jobs.sort_by_key(|job| job.charged);
-        let has_idle_thread = self.crew[&worker].has_idle_thread();
-        for is_idle in [false, true].into_iter().filter(|&is_idle| has_idle_thread || !is_idle) {
+        let most = Some(self.crew[&worker].appetite()).filter(|&most| most > Appetite::Due);
+        for appetite in [Appetite::Due].into_iter().chain(most) {
             for job in &mut jobs {
                 let mut inquiries: Vec<_> =
                     job.active.values_mut().map(|a| &mut a.inquiry).collect();
                 inquiries.retain(|inquiry| inquiry.has_subtrees());
                 inquiries.sort_by_cached_key(|inquiry| inquiry.charged());
                 for inquiry in inquiries {
-                    if let Some((quest, want)) = inquiry.take(worker, is_idle) {
+                    if let Some((quest, want)) = inquiry.take(worker, appetite) {
                         return Some((inquiry.id, quest, want));
                     }
                 }
@@ -291,7 +292,8 @@ impl Scheduler {
         };
         let Some(active) = job.active.get_mut(&position.index) else { return };
         let assignment = active.inquiry.assign(want, quest, id);
-        worker.hold(assignment.id, want.estimate.saturating_add(TASK_OVERHEAD), self.now);
+        let is_spare = want.kind == Kind::Prove && want.rank >= SPARE_RANK;
+        worker.hold(assignment.id, want.estimate.saturating_add(TASK_OVERHEAD), is_spare, self.now);
         job.charged = job.charged.saturating_add(want.estimate).saturating_add(TASK_OVERHEAD);
         self.effects.orders.push((id, Order::Assign(assignment)));
     }

@@ -17,6 +17,11 @@ pub(crate) const LONGEST_TURN: u64 = 30_000_000;
 /// The grain is this part of what each thread has done so far.
 const GRAINS_PER_THREAD: u64 = 16;
 
+/// Near the end, the prover's grain is this part of what each thread has left...
+const GRAINS_LEFT_PER_THREAD: u64 = 8;
+/// ...but shrinks no more than this many times, since the forecast errs low.
+const MOST_SHRINKING: u64 = 16;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     /// How long a worker or a task may go unheard of.
@@ -48,5 +53,25 @@ impl Settings {
     pub(crate) fn grain(&self, spent: u64, threads: usize) -> u64 {
         let share = spent / (threads.max(1) as u64 * GRAINS_PER_THREAD);
         share.max(self.smallest_grain)
+    }
+
+    /// Tasks shrink again as the work runs out, so that none holds up the end.
+    pub(crate) fn provers_grain(&self, spent: u64, left: u64, threads: usize) -> u64 {
+        let grain = self.grain(spent, threads);
+        let share = left / (threads.max(1) as u64 * GRAINS_LEFT_PER_THREAD);
+        share.clamp(self.smallest_grain.max(grain / MOST_SHRINKING), grain)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_provers_grain_shrinks_with_the_work_left_but_not_without_end() {
+        let settings = Settings { smallest_grain: 10, ..Settings::default() };
+        let grains = [u64::MAX, 8_000, 0].map(|left| settings.provers_grain(51_200, left, 2));
+        assert_eq!(grains, [1600, 500, 100]);
+        assert_eq!(settings.provers_grain(0, 0, 2), 10);
     }
 }

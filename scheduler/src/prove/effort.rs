@@ -1,0 +1,78 @@
+//! What the prover has spent on a vertex, and what the next depth will cost.
+
+use deepmate_model::Distance;
+
+use super::SPARE_RANK;
+use crate::{
+    agenda::Want,
+    message::{Searched, WorkerId},
+};
+
+/// The prover's work on one vertex.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Effort {
+    pub is_split: bool,
+    pub home: Option<WorkerId>,
+    /// The last depth that was searched, and its nodes.
+    depth: Distance,
+    nodes: u64,
+    is_finished: bool,
+    pub spent: u64,
+}
+
+/// By how much a search grows from one depth to the next, as this position has shown so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Growth {
+    before: u64,
+    after: u64,
+}
+
+impl Growth {
+    fn factor(self) -> f64 {
+        const PRIOR_NODES: f64 = 1e5;
+        let factor = (self.after as f64 + 6.0 * PRIOR_NODES) / (self.before as f64 + PRIOR_NODES);
+        factor.clamp(1.2, 20.0)
+    }
+
+    /// What it takes to search these leaves to their reach. The root's depth would not tell, since
+    /// most of them are ahead of it.
+    pub fn work_left(self, wants: &[Want]) -> f64 {
+        let to_reach = |want: &Want| {
+            let depths = want.reach.saturating_sub(want.depth);
+            want.estimate as f64 * self.factor().powi(depths.into())
+        };
+        wants.iter().filter(|want| want.rank < SPARE_RANK).map(to_reach).sum()
+    }
+}
+
+impl Effort {
+    pub fn record(&mut self, searched: &Searched, nodes: u64, growth: &mut Growth) {
+        self.spent = self.spent.saturating_add(nodes.max(1));
+        if searched.depth < self.depth {
+            return;
+        }
+        if self.is_finished && searched.depth == self.depth + 1 {
+            growth.before = growth.before.saturating_add(self.nodes);
+            growth.after = growth.after.saturating_add(searched.depth_nodes);
+        }
+        let earlier = if searched.depth == self.depth { self.nodes } else { 0 };
+        self.nodes = earlier.saturating_add(searched.depth_nodes).max(1);
+        self.depth = searched.depth;
+        self.is_finished = searched.interval.decides(searched.depth).is_some();
+    }
+
+    pub(super) fn was_cut_short(&self) -> bool {
+        self.spent > 0 && !self.is_finished
+    }
+
+    /// Whether it was cut short after a grain of work, with more than another to go to `depth`.
+    pub(super) fn has_overrun(&self, depth: Distance, growth: Growth, grain: u64) -> bool {
+        self.was_cut_short() && self.spent > grain && self.estimate(depth, growth) > Some(grain)
+    }
+
+    pub(super) fn estimate(&self, depth: Distance, growth: Growth) -> Option<u64> {
+        let nodes = self.nodes as f64 * if self.is_finished { 1.0 } else { 2.0 };
+        let further = i32::from(depth) - i32::from(self.depth);
+        (self.spent > 0).then(|| (nodes * growth.factor().powi(further)) as u64)
+    }
+}
