@@ -197,8 +197,7 @@ impl ProverWalk<'_> {
         // Each favourite that was mated makes it likelier that all are.
         let spares = if is_in_doubt { others.len() } else { choice.failures() };
         for (place, &vertex) in others.iter().enumerate() {
-            let effort = graph[vertex].effort;
-            if is_in_doubt && !effort.is_split && effort.spent == 0 {
+            if is_in_doubt && !graph[vertex].effort.has_had(0) {
                 stack.push(Visit { vertex, is_trial: true, ..from });
             } else if place < spares {
                 spare.push((place, Visit { vertex, ..from }));

@@ -30,8 +30,7 @@ impl Choice<'_> {
     /// How many defences were mated after more than a short look.
     pub fn failures(&self) -> usize {
         let has_failed = |&&(_, id): &&(Move, VertexId)| {
-            let effort = self.graph[id].effort;
-            self.is_mated(id) && (effort.is_split || effort.spent > self.grain / 8)
+            self.is_mated(id) && self.graph[id].effort.has_had(self.grain / 8)
         };
         self.graph[self.vertex].edges.iter().filter(has_failed).count()
     }
@@ -44,7 +43,7 @@ impl Choice<'_> {
         let (parent, child) = (&self.graph[self.vertex], &self.graph[id]);
         let (interval, effort) = (child.interval, child.effort);
         let holds_until = if interval.at_most <= self.reach { interval.at_most } else { NEVER };
-        let is_begun = effort.is_split || effort.spent > self.grain / 2;
+        let is_begun = effort.has_had(self.grain / 2);
         // How deep a short look went says less than what it cost.
         let lead = (is_begun || interval.at_least >= self.depth).then_some((
             interval.at_least,

@@ -61,6 +61,11 @@ impl Effort {
         self.is_finished = searched.interval.decides(searched.depth).is_some();
     }
 
+    /// Whether it is split, or has had more than this much work.
+    pub(super) fn has_had(&self, nodes: u64) -> bool {
+        self.is_split || self.spent > nodes
+    }
+
     pub(super) fn was_cut_short(&self) -> bool {
         self.spent > 0 && !self.is_finished
     }
