@@ -1,7 +1,7 @@
 //! The scheduler's messages as they travel to and from workers.
 
 use deepmate_board::{Color, Draws, Key, Move, Position};
-use deepmate_model::Node;
+use deepmate_model::{MAX_MATE, Node};
 use deepmate_scheduler::{
     Assignment, Finding, Glimpse, Kind, MOST_PROOF_STEPS, Order, PositionId, Report, Searched,
     Step, TaskId,
@@ -38,7 +38,9 @@ pub fn task_from(message: &pb::TaskId) -> Result<TaskId, BadMessage> {
 }
 
 pub fn order_to(order: Order) -> pb::Order {
+    let rank = if let Order::Rank(_, rank) = order { Some(rank.into()) } else { None };
     let (id, action) = match order {
+        Order::Rank(id, _) => (id, Action::Narrow(MAX_MATE.into())),
         Order::Narrow(id, cap) => (id, Action::Narrow(cap.into())),
         Order::Cancel(id) => (id, Action::Cancel(true)),
         Order::Assign(Assignment { id, node, known, budget, reach, thrift, rates_moves, rank }) => {
@@ -59,13 +61,16 @@ pub fn order_to(order: Order) -> pb::Order {
             (id, Action::Assign(assignment))
         }
     };
-    pb::Order { task: Some(task_to(id)), action: Some(action) }
+    pb::Order { task: Some(task_to(id)), action: Some(action), rank }
 }
 
 pub fn order_from(message: pb::Order) -> Result<Order, BadMessage> {
     let id = task_from(&message.task.unwrap_or_default())?;
     let task = match message.action.ok_or_else(|| BadMessage::new("an order is empty"))? {
-        Action::Narrow(cap) => return Ok(Order::Narrow(id, distance_from(cap)?)),
+        Action::Narrow(cap) => {
+            let narrow = Order::Narrow(id, distance_from(cap)?);
+            return Ok(message.rank.map_or(narrow, |rank| Order::Rank(id, rank_from(rank))));
+        }
         Action::Cancel(_) => return Ok(Order::Cancel(id)),
         Action::Assign(task) => task,
     };
@@ -81,10 +86,13 @@ pub fn order_from(message: pb::Order) -> Result<Order, BadMessage> {
         return Err(BadMessage::new(format!("{} is not the position of task {id}", task.fen)));
     }
     let (known, reach) = (interval_from(task.known)?, distance_from(task.reach)?);
-    let (budget, thrift, rank) =
-        (task.budget, task.thrift, task.rank.try_into().unwrap_or(u8::MAX));
+    let (budget, thrift, rank) = (task.budget, task.thrift, rank_from(task.rank));
     let rates_moves = task.rates_moves;
     Ok(Order::Assign(Assignment { id, node, known, budget, reach, thrift, rates_moves, rank }))
+}
+
+fn rank_from(rank: u32) -> u8 {
+    rank.try_into().unwrap_or(u8::MAX)
 }
 
 /// One message, or several in a row for a large proof.
@@ -223,4 +231,19 @@ fn bits(m: Option<Move>) -> u32 {
 fn move_from(bits: u32) -> Result<Move, BadMessage> {
     let m = u16::try_from(bits).ok().and_then(Move::from_bits);
     m.ok_or_else(|| BadMessage::new(format!("{bits} is no packed move")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_rank_is_harmless_to_a_worker_that_knows_of_none() {
+        let position = PositionId { job: 1, index: 0 };
+        let id = TaskId { position, node: Key(7), kind: Kind::Prove, depth: 5 };
+        let message = order_to(Order::Rank(id, 0));
+        assert_eq!(order_from(message.clone()).unwrap(), Order::Rank(id, 0));
+        let without_rank = pb::Order { rank: None, ..message };
+        assert_eq!(order_from(without_rank).unwrap(), Order::Narrow(id, MAX_MATE));
+    }
 }

@@ -6,7 +6,8 @@ use deepmate_model::effort::NODES_PER_SECOND;
 
 use crate::message::{Kind, TaskId, WorkerId};
 
-const ROUND_TRIPS_QUEUED: f64 = 1.5;
+const ROUND_TRIPS_QUEUED: f64 = 2.0;
+const ROUND_TRIPS_OF_PATIENCE: f64 = 1.5;
 const LEAST_PATIENCE: Duration = Duration::from_millis(4);
 const MOST_TASKS_PER_THREAD: usize = 64;
 
@@ -57,7 +58,7 @@ impl Worker {
         Worker {
             threads,
             window,
-            patience: round_trip.mul_f64(ROUND_TRIPS_QUEUED) + LEAST_PATIENCE,
+            patience: round_trip.mul_f64(ROUND_TRIPS_OF_PATIENCE) + LEAST_PATIENCE,
             heard: now,
             is_draining: false,
             tasks,
@@ -88,12 +89,20 @@ impl Worker {
         }
     }
 
+    pub fn set_spare(&mut self, id: TaskId, is_spare: bool) {
+        let Some(held) = self.tasks.get_mut(&id) else { return };
+        self.spare_load -= if held.is_spare { held.estimate } else { 0 };
+        self.spare_load += if is_spare { held.estimate } else { 0 };
+        held.is_spare = is_spare;
+    }
+
     /// The prover's tasks that should have started by now, but wait behind others.
-    pub fn backlog(&self, now: Duration) -> Vec<TaskId> {
+    pub fn backlog(&self, now: Duration, spares_too: bool) -> Vec<TaskId> {
         if self.tasks.len() <= self.threads {
             return Vec::new();
         }
-        let mut tasks: Vec<_> = self.tasks.iter().map(|(&id, held)| (held.since, id)).collect();
+        let tasks = self.tasks.iter().filter(|(_, held)| spares_too || !held.is_spare);
+        let mut tasks: Vec<_> = tasks.map(|(&id, held)| (held.since, id)).collect();
         tasks.sort_unstable();
         let waiting = tasks.into_iter().skip(self.threads);
         let is_late =
@@ -103,6 +112,10 @@ impl Worker {
 
     pub fn has_idle_thread(&self) -> bool {
         self.tasks.len() < self.threads
+    }
+
+    pub fn has_only_spares(&self) -> bool {
+        self.load == self.spare_load
     }
 
     pub fn has_room(&self) -> bool {
@@ -157,9 +170,24 @@ mod tests {
         {
             worker.hold(task(name, kind), 1000, false, ms(time));
         }
-        assert_eq!(worker.backlog(ms(80)), []);
-        assert_eq!(worker.backlog(ms(100)), [task(1, Kind::Prove)]);
-        assert_eq!(worker.backlog(ms(150)), [task(1, Kind::Prove), task(3, Kind::Prove)]);
+        assert_eq!(worker.backlog(ms(80), true), []);
+        assert_eq!(worker.backlog(ms(100), true), [task(1, Kind::Prove)]);
+        assert_eq!(worker.backlog(ms(150), true), [task(1, Kind::Prove), task(3, Kind::Prove)]);
+    }
+
+    #[test]
+    fn a_spare_task_that_falls_due_counts_as_due() {
+        let ms = Duration::from_millis;
+        let mut worker = Worker::new(1, ms(60), ms(0));
+        let tasks = [1, 2, 3].map(|name| task(name, Kind::Prove));
+        tasks.iter().for_each(|&id| worker.hold(id, 1000, true, ms(0)));
+        assert!(worker.has_only_spares());
+        assert_eq!(worker.backlog(ms(200), false), []);
+        [0, 2].into_iter().for_each(|place| worker.set_spare(tasks[place], false));
+        assert!(!worker.has_only_spares());
+        assert_eq!(worker.backlog(ms(200), false), [tasks[2]]);
+        [0, 2].into_iter().for_each(|place| worker.drop_task(tasks[place], 0));
+        assert!(worker.has_only_spares());
     }
 
     #[test]

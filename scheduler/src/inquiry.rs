@@ -30,6 +30,7 @@ pub(crate) struct Lease {
     pub id: TaskId,
     pub worker: WorkerId,
     reach: Distance,
+    rank: u8,
     /// The quest that was charged, and how much.
     charge: Option<(usize, u64)>,
 }
@@ -169,7 +170,7 @@ impl Inquiry {
         let id = TaskId { position: self.id, node: vertex.key, kind, depth };
         let charge = quest.map(|quest| (quest, want.estimate));
         quest.into_iter().for_each(|quest| self.quests[quest].charge(kind, 0, want.estimate));
-        self.leases.insert((want.vertex, kind), Lease { id, worker, reach, charge });
+        self.leases.insert((want.vertex, kind), Lease { id, worker, reach, rank, charge });
         let (node, known) = (vertex.node.clone(), vertex.interval);
         Assignment {
             id,
@@ -188,7 +189,8 @@ impl Inquiry {
     pub fn adopt(&mut self, id: TaskId, worker: WorkerId) -> bool {
         let free = |&vertex: &VertexId| !self.leases.contains_key(&(vertex, id.kind));
         let Some(vertex) = self.graph.find(id.node).filter(free) else { return false };
-        self.leases.insert((vertex, id.kind), Lease { id, worker, reach: NEVER, charge: None });
+        self.leases
+            .insert((vertex, id.kind), Lease { id, worker, reach: NEVER, rank: 0, charge: None });
         self.shake();
         true
     }

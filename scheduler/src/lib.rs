@@ -26,6 +26,7 @@ pub use message::{
     Assignment, Finding, Glimpse, JobId, Kind, Order, PositionId, Report, Searched, Step, TaskId,
     WorkerId,
 };
+pub use prove::SPARE_RANK;
 pub use scheduler::{Effects, Scheduler};
 pub use settings::{FINDER_NODE_COST, MOST_PROOF_STEPS, Settings};
 pub use view::{MoveView, PositionView, WorkerView};

@@ -77,6 +77,8 @@ pub enum Order {
     /// No depth beyond this one matters any more.
     Narrow(TaskId, Distance),
     Cancel(TaskId),
+    /// The task has become more urgent, or less.
+    Rank(TaskId, u8),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

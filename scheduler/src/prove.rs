@@ -28,7 +28,8 @@ const SURPRISE_RANK: u8 = 0;
 
 /// From this rank on, tasks may turn out needless, and only fill time that nothing else wants.
 /// The less likely to be needed, the later.
-pub(crate) const SPARE_RANK: u8 = LOOKAHEAD as u8 + 2;
+#[doc(hidden)]
+pub const SPARE_RANK: u8 = LOOKAHEAD as u8 + 2;
 const LAST_RANK: usize = SPARE_RANK as usize + 7;
 
 /// A short look at a defence costs this part of a task.
@@ -61,7 +62,7 @@ pub(crate) struct ProverWalk<'a> {
     pub grain: u64,
     pub growth: Growth,
     pub root_only: bool,
-    /// Whether a vertex is out with a worker, and so not to be split.
+    /// Whether a vertex is out with a worker, and so not to be split on a mere forecast.
     pub is_out: &'a dyn Fn(VertexId) -> bool,
 }
 
@@ -122,54 +123,76 @@ impl ProverWalk<'_> {
     ) -> Result<Option<Want>, Contradiction> {
         let id = visit.vertex;
         let (effort, at_least) = (self.graph[id].effort, self.graph[id].interval.at_least);
-        let attacks = self.graph[id].node.attacker_to_move();
-        let own = effort.estimate(at_least, self.growth);
-        let estimate = own.or(visit.estimate.filter(|_| at_least == visit.depth));
-        let home = effort.home.or(visit.home);
-        let is_root = id == self.root;
-        let may_split = !self.root_only || is_root;
-        // Until the root is split, all workers but one wait.
-        let goal = if is_root && attacks { visit.reach } else { visit.depth };
-        // A defender's node is split only after a worker has named the best defence.
-        let is_large = if attacks { estimate } else { own }.is_some_and(|cost| cost > self.grain)
-            || effort.has_overrun(goal, self.growth, self.grain);
-        let splits = is_large && may_split && at_least >= 2 && !visit.is_trial;
-        if !effort.is_split && splits && self.graph.has_room() && !(self.is_out)(id) {
+        let inherited = visit.estimate.filter(|_| at_least == visit.depth);
+        let estimate = effort.estimate(at_least, self.growth).or(inherited);
+        let visit = Visit { estimate, home: effort.home.or(visit.home), ..visit };
+        if !effort.is_split {
+            if !self.splits(visit) {
+                return Ok(Some(self.want(visit, rank)));
+            }
             self.graph[id].effort.is_split = true;
             self.graph.expand(id)?;
         }
-        if !self.graph[id].effort.is_split {
-            let estimate = estimate.unwrap_or(self.grain / 4);
-            let budget = if visit.is_trial {
-                self.grain / TRIALS_PER_GRAIN
-            } else {
-                estimate.max(self.grain).saturating_mul(2)
-            };
-            // What cannot be split must not be cut short for ever.
-            let budget =
-                if may_split && self.graph.has_room() { budget.min(LONGEST_TURN) } else { budget };
-            let thrift = if is_root { budget } else { budget / THRIFT };
-            let is_surprise = rank < SPARE_RANK && (visit.is_behind || effort.was_cut_short());
-            let rank = if is_surprise { SURPRISE_RANK } else { rank };
-            let Visit { depth, reach, .. } = visit;
-            let want = Want::new(id, Kind::Prove, depth, budget);
-            return Ok(Some(Want {
-                reach,
-                estimate: estimate.min(budget),
-                thrift,
-                rank,
-                home,
-                ..want
-            }));
-        }
-        let depth = self.graph[id].interval.at_least;
-        let below = Visit { depth, estimate, home, is_trial: false, ..visit };
-        if attacks {
+        let below = Visit { depth: self.graph[id].interval.at_least, is_trial: false, ..visit };
+        if self.graph[id].node.attacker_to_move() {
             self.push_attacks(below, stack);
         } else {
             self.push_defences(below, stack, spare);
         }
         Ok(None)
+    }
+
+    /// The depth of a leaf's task. One that is behind the root catches up at once, and not by a
+    /// round trip for each depth.
+    fn task_depth(&self, visit: Visit) -> Distance {
+        let of_root = self.graph[self.root].interval.at_least.saturating_sub(visit.moves);
+        if visit.is_trial { visit.depth } else { of_root.clamp(visit.depth, visit.reach) }
+    }
+
+    fn may_split(&self, id: VertexId) -> bool {
+        (!self.root_only || id == self.root) && self.graph.has_room()
+    }
+
+    fn splits(&self, visit: Visit) -> bool {
+        let (id, vertex) = (visit.vertex, &self.graph[visit.vertex]);
+        if !self.may_split(id) || vertex.interval.at_least < 2 || visit.is_trial {
+            return false;
+        }
+        let (is_root, attacks) = (id == self.root, vertex.node.attacker_to_move());
+        // Until the root is split, all workers but one wait.
+        let goal = if is_root && attacks { visit.reach } else { self.task_depth(visit) };
+        let has_overrun = vertex.effort.has_overrun(goal, self.growth, self.grain);
+        if (self.is_out)(id) {
+            return has_overrun && !is_root;
+        }
+        // A defender's node is split only after a worker has named the best defence.
+        let cost = visit.estimate.filter(|_| attacks || vertex.effort.spent > 0);
+        has_overrun || cost > Some(self.grain)
+    }
+
+    fn want(&self, visit: Visit, rank: u8) -> Want {
+        let Visit { vertex: id, reach, home, .. } = visit;
+        let (effort, at_least) = (self.graph[id].effort, self.graph[id].interval.at_least);
+        let first_cost = visit.estimate.unwrap_or(self.grain / 4);
+        let budget = if visit.is_trial {
+            self.grain / TRIALS_PER_GRAIN
+        } else {
+            first_cost.max(self.grain).saturating_mul(2)
+        };
+        // What cannot be split must not be cut short for ever.
+        let budget = if self.may_split(id) { budget.min(LONGEST_TURN) } else { budget };
+        let depth = self.task_depth(visit);
+        let guess = if depth > at_least { budget / 2 } else { 0 };
+        let last_cost = effort.estimate(depth, self.growth).unwrap_or(guess);
+        let is_surprise = rank < SPARE_RANK && (visit.is_behind || effort.was_cut_short());
+        Want {
+            reach,
+            estimate: first_cost.max(last_cost).min(budget),
+            thrift: if id == self.root { budget } else { budget / THRIFT },
+            rank: if is_surprise { SURPRISE_RANK } else { rank },
+            home,
+            ..Want::new(id, Kind::Prove, depth, budget)
+        }
     }
 
     fn push_attacks(&self, from: Visit, stack: &mut Vec<Visit>) {
@@ -195,7 +218,8 @@ impl ProverWalk<'_> {
         let is_in_doubt = graph[favourite].interval.at_least < depth;
         let from = Visit { is_behind: from.is_behind || is_in_doubt, ..from };
         // Each favourite that was mated makes it likelier that all are.
-        let spares = if is_in_doubt { others.len() } else { choice.failures() };
+        let failures = choice.failures();
+        let spares = if is_in_doubt || failures >= 2 { others.len() } else { failures };
         for (place, &vertex) in others.iter().enumerate() {
             if is_in_doubt && !graph[vertex].effort.has_had(0) {
                 stack.push(Visit { vertex, is_trial: true, ..from });
@@ -214,11 +238,18 @@ mod tests {
 
     use super::*;
 
-    fn ranks(graph: &mut Graph, root: VertexId) -> Vec<(VertexId, u8)> {
+    fn wants(graph: &mut Graph, root: VertexId) -> Vec<Want> {
         let (grain, growth) = (1000, Growth::default());
         let (root_only, is_out) = (false, &|_| false);
         let mut walk = ProverWalk { graph, root, grain, growth, root_only, is_out };
-        walk.wants(9).unwrap().iter().map(|want| (want.vertex, want.rank)).collect()
+        walk.wants(9).unwrap()
+    }
+
+    fn start(graph: &mut Graph, no_mate_within: Distance) -> VertexId {
+        let game = Game::from(Position::initial());
+        let root = graph.intern(Node::root(&game, Rules::Problem, Color::White));
+        graph.narrow(root, Interval::no_mate_within(no_mate_within)).unwrap();
+        root
     }
 
     fn split(graph: &mut Graph, id: VertexId) -> Vec<VertexId> {
@@ -228,17 +259,27 @@ mod tests {
     }
 
     #[test]
+    fn a_task_below_a_new_favourite_goes_to_the_roots_depth_and_is_expected_to_cost_that() {
+        let mut graph = Graph::default();
+        let root = start(&mut graph, 6);
+        let attack = split(&mut graph, root)[0];
+        let favourite = split(&mut graph, attack)[0];
+        graph.narrow(favourite, Interval::no_mate_within(3)).unwrap();
+        let leaf = split(&mut graph, favourite)[0];
+        let want = wants(&mut graph, root).into_iter().find(|want| want.vertex == leaf).unwrap();
+        assert_eq!((graph[leaf].interval.at_least, want.depth, want.estimate), (3, 5, 1000));
+    }
+
+    #[test]
     fn surprises_go_before_the_root_depth_and_that_before_the_next() {
         let mut graph = Graph::default();
-        let game = Game::from(Position::initial());
-        let root = graph.intern(Node::root(&game, Rules::Problem, Color::White));
-        graph.narrow(root, Interval::no_mate_within(4)).unwrap();
+        let root = start(&mut graph, 4);
         let attacks = split(&mut graph, root);
         let [cut_short, ahead, without_favourite, plain, ..] = attacks[..] else { unreachable!() };
         graph[cut_short].effort.spent = 10;
         graph.narrow(ahead, Interval::no_mate_within(4)).unwrap();
         let defences = split(&mut graph, without_favourite);
-        let ranks = ranks(&mut graph, root);
+        let ranks: Vec<_> = wants(&mut graph, root).iter().map(|w| (w.vertex, w.rank)).collect();
         for want in [(cut_short, 0), (defences[0], 0), (defences[7], 0), (plain, 1), (ahead, 2)] {
             assert!(ranks.contains(&want), "{want:?} in {ranks:?}");
         }

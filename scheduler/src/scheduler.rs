@@ -203,25 +203,33 @@ impl Scheduler {
                 self.effects.conclusions.push(Conclusion { id, problem, outcome, elapsed });
             }
         }
-        for (worker, order) in &orders {
-            if let Order::Cancel(task) = order {
-                self.release(*worker, *task, 0);
+        for &(id, ref order) in &orders {
+            match *order {
+                Order::Cancel(task) => self.release(id, task, 0),
+                Order::Rank(task, rank) => {
+                    let is_spare = rank >= SPARE_RANK;
+                    self.crew.entry(id).and_modify(|worker| worker.set_spare(task, is_spare));
+                }
+                Order::Assign(_) | Order::Narrow(..) => {}
             }
         }
         self.effects.orders.extend(orders);
         self.effects.conclusions.len() > before
     }
 
-    /// With a thread idle, takes back what waits too long elsewhere. Returns whether there was any.
+    /// Takes back what waits too long, if another worker would start it at once. Returns whether
+    /// there was any.
     fn recall_backlogs(&mut self) -> bool {
-        if !self.crew.values().any(|worker| worker.has_idle_thread() && !worker.is_draining) {
+        let able = || self.crew.values().filter(|worker| !worker.is_draining);
+        let spares_too = able().any(Worker::has_idle_thread);
+        if !spares_too && !able().any(Worker::has_only_spares) {
             return false;
         }
         let backlogs: Vec<_> = self
             .crew
             .iter()
             .flat_map(|(&id, worker)| {
-                worker.backlog(self.now).into_iter().map(move |task| (id, task))
+                worker.backlog(self.now, spares_too).into_iter().map(move |task| (id, task))
             })
             .collect();
         for &(worker, task) in &backlogs {

@@ -9,7 +9,7 @@ use std::{
 };
 
 use deepmate_model::Distance;
-use deepmate_scheduler::{Assignment, Finding, Kind, Order, Report, TaskId};
+use deepmate_scheduler::{Assignment, Finding, Kind, Order, Report, SPARE_RANK, TaskId};
 use deepmate_search::Control;
 
 /// Enough for all that a coordinator can have received and not yet stored.
@@ -31,10 +31,26 @@ impl Control for Signal {
     }
 }
 
+struct Running {
+    id: TaskId,
+    rank: u8,
+    signal: Arc<Signal>,
+}
+
+impl Running {
+    fn is_stopped(&self) -> bool {
+        self.signal.is_stopped.load(Relaxed)
+    }
+
+    fn stop(&self) {
+        self.signal.is_stopped.store(true, Relaxed);
+    }
+}
+
 #[derive(Default)]
 pub struct Desk {
     queue: Vec<Assignment>,
-    running: Vec<(TaskId, Arc<Signal>)>,
+    running: Vec<Running>,
     recent: VecDeque<Report>,
 }
 
@@ -50,17 +66,29 @@ impl Desk {
                 for waiting in self.queue.iter_mut().filter(|waiting| waiting.id == id) {
                     waiting.reach = waiting.reach.min(cap);
                 }
-                for (_, signal) in self.running.iter().filter(|running| running.0 == id) {
-                    signal.cap.fetch_min(cap, Relaxed);
+                for running in self.running.iter().filter(|running| running.id == id) {
+                    running.signal.cap.fetch_min(cap, Relaxed);
                 }
+            }
+            Order::Rank(id, rank) => {
+                let waiting = self.queue.iter_mut().map(|task| (task.id, &mut task.rank));
+                let running = self.running.iter_mut().map(|task| (task.id, &mut task.rank));
+                waiting.chain(running).filter(|task| task.0 == id).for_each(|task| *task.1 = rank);
             }
             Order::Cancel(id) => {
                 self.queue.retain(|waiting| waiting.id != id);
-                for (_, signal) in self.running.iter().filter(|running| running.0 == id) {
-                    signal.is_stopped.store(true, Relaxed);
-                }
+                self.running.iter().filter(|running| running.id == id).for_each(Running::stop);
             }
         }
+    }
+
+    /// Stops one of the prover's spare tasks for each of its due ones that waits for a thread.
+    pub fn make_way(&self, threads: usize) {
+        let is_due = |task: &&Assignment| task.id.kind == Kind::Prove && task.rank < SPARE_RANK;
+        let live = self.running.iter().filter(|running| !running.is_stopped());
+        let wanted = live.clone().count() + self.queue.iter().filter(is_due).count();
+        let spares = live.filter(|task| task.id.kind == Kind::Prove && task.rank >= SPARE_RANK);
+        spares.take(wanted.saturating_sub(threads)).for_each(Running::stop);
     }
 
     /// The next task: a line or a proof, or else the oldest. Only the prover's tasks overtake each
@@ -77,12 +105,13 @@ impl Desk {
         let place = self.queue.iter().position(is_errand).unwrap_or(most_urgent);
         let assignment = self.queue.remove(place);
         let signal = Arc::new(Signal { cap: assignment.reach.into(), is_stopped: false.into() });
-        self.running.push((assignment.id, signal.clone()));
+        let Assignment { id, rank, .. } = assignment;
+        self.running.push(Running { id, rank, signal: signal.clone() });
         Some((assignment, signal))
     }
 
     pub fn finish(&mut self, signal: &Arc<Signal>, report: &Report) {
-        self.running.retain(|running| !Arc::ptr_eq(&running.1, signal));
+        self.running.retain(|running| !Arc::ptr_eq(&running.signal, signal));
         if matches!(report.finding, Finding::Searched(_)) {
             if self.recent.len() == REPORTS_KEPT {
                 self.recent.pop_front();
@@ -93,8 +122,8 @@ impl Desk {
 
     /// For a heartbeat.
     pub fn held(&self) -> Vec<TaskId> {
-        let running = self.running.iter().filter(|running| !running.1.should_stop(0));
-        running.map(|running| running.0).chain(self.queue.iter().map(|task| task.id)).collect()
+        let running = self.running.iter().filter(|running| !running.is_stopped());
+        running.map(|running| running.id).chain(self.queue.iter().map(|task| task.id)).collect()
     }
 
     /// The latest results once more, for a coordinator that may have lost them. Their nodes are
@@ -111,7 +140,7 @@ impl Desk {
     }
 
     pub fn stop_all(&self) {
-        self.running.iter().for_each(|running| running.1.is_stopped.store(true, Relaxed));
+        self.running.iter().for_each(Running::stop);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -127,10 +156,11 @@ mod tests {
 
     use super::*;
 
-    fn assign(desk: &mut Desk, job: u64, kind: Kind, name: u128, rank: u8) {
+    fn assign(desk: &mut Desk, job: u64, kind: Kind, name: u128, rank: u8) -> TaskId {
         let game = Game::from(Position::initial());
+        let id = TaskId { position: PositionId { job, index: 0 }, node: Key(name), kind, depth: 5 };
         desk.obey(Order::Assign(Assignment {
-            id: TaskId { position: PositionId { job, index: 0 }, node: Key(name), kind, depth: 5 },
+            id,
             node: Node::root(&game, Rules::Problem, game.position().turn()),
             known: Interval::UNKNOWN,
             budget: 1,
@@ -139,6 +169,32 @@ mod tests {
             rates_moves: false,
             rank,
         }));
+        id
+    }
+
+    #[test]
+    fn a_new_rank_reorders_the_queue() {
+        let mut desk = Desk::default();
+        assign(&mut desk, 1, Kind::Prove, 0, 1);
+        let spare = assign(&mut desk, 1, Kind::Prove, 1, SPARE_RANK);
+        desk.obey(Order::Rank(spare, 0));
+        assert_eq!(desk.start().unwrap().0.id, spare);
+    }
+
+    #[test]
+    fn only_spare_tasks_make_way_and_only_as_many_as_must() {
+        let mut desk = Desk::default();
+        let tasks = [Kind::Find, Kind::Prove, Kind::Prove, Kind::Prove].into_iter().zip(0..);
+        let start =
+            |(kind, name)| (assign(&mut desk, 1, kind, name, SPARE_RANK), desk.start().unwrap().1);
+        let (ids, signals): (Vec<_>, Vec<_>) = tasks.map(start).unzip();
+        desk.obey(Order::Rank(ids[1], 0));
+        let stopped_after = |name| {
+            assign(&mut desk, 1, Kind::Prove, name, 1);
+            desk.make_way(5);
+            (0..4).filter(|&place| signals[place].should_stop(0)).collect::<Vec<_>>()
+        };
+        assert_eq!([4, 5, 6, 7].map(stopped_after), [vec![], vec![2], vec![2, 3], vec![2, 3]]);
     }
 
     #[test]

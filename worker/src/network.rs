@@ -193,9 +193,7 @@ impl Worker {
                 let orders: Result<Vec<_>, _> =
                     orders.orders.into_iter().map(wire::order_from).collect();
                 let orders = orders.context("the coordinator sent a bad order")?;
-                let mut desk = self.pool.desk();
-                orders.into_iter().for_each(|order| desk.obey(order));
-                self.pool.wake();
+                self.pool.obey(orders);
             }
             Some(Down::Bounds(bounds)) => {
                 let learned = self.pool.solver.learn(&wire::bounds_from(&bounds)?);

@@ -6,7 +6,7 @@ use std::{
     thread,
 };
 
-use deepmate_scheduler::{PositionId, Report};
+use deepmate_scheduler::{Order, PositionId, Report};
 use deepmate_search::{STACK_BYTES, Solver};
 use tokio::sync::mpsc;
 
@@ -18,6 +18,7 @@ const NODES_PER_AGE: u64 = 100_000_000;
 
 pub(crate) struct Pool {
     pub solver: Solver,
+    threads: usize,
     desk: Mutex<Desk>,
     has_work: Condvar,
     /// The newest position so far, and the nodes since the table last aged.
@@ -31,7 +32,7 @@ impl Pool {
         threads: usize,
     ) -> io::Result<(Arc<Pool>, mpsc::UnboundedReceiver<Report>)> {
         let (desk, has_work, age) = Default::default();
-        let pool = Arc::new(Pool { solver, desk, has_work, age });
+        let pool = Arc::new(Pool { solver, threads, desk, has_work, age });
         let (sender, receiver) = mpsc::unbounded_channel();
         for _ in 0..threads {
             let (pool, sender) = (pool.clone(), sender.clone());
@@ -48,7 +49,10 @@ impl Pool {
         self.desk.lock().expect("a panic ends the process")
     }
 
-    pub fn wake(&self) {
+    pub fn obey(&self, orders: Vec<Order>) {
+        let mut desk = self.desk();
+        orders.into_iter().for_each(|order| desk.obey(order));
+        desk.make_way(self.threads);
         self.has_work.notify_all();
     }
 

@@ -209,6 +209,7 @@ impl World {
         match event {
             Event::Down(_, Down::Orders(orders)) => {
                 orders.into_iter().for_each(|order| machine.desk.obey(order));
+                machine.desk.make_way(1);
                 if !machine.is_busy() {
                     self.step(machine);
                 }

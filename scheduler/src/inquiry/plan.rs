@@ -19,7 +19,7 @@ use crate::{
 const TASKS_PER_RESULT: usize = 32;
 
 impl Inquiry {
-    /// Plans again if enough has changed, and returns the orders that narrow or end running tasks.
+    /// Plans again if enough has changed, and returns the orders that amend or end running tasks.
     pub fn plan(
         &mut self,
         settings: &Settings,
@@ -45,23 +45,29 @@ impl Inquiry {
             }
         };
         (self.news, self.plan_size) = (0, wants.len());
+        self.amend_leases(&wants)
+    }
+
+    fn amend_leases(&mut self, wants: &[Want]) -> Vec<(WorkerId, Order)> {
         let mut useful = BTreeMap::new();
         for want in wants.iter().filter(|want| self.leases.contains_key(&(want.vertex, want.kind)))
         {
-            let reach = useful.entry((want.vertex, want.kind)).or_insert(want.reach);
-            *reach = want.reach.max(*reach);
+            let (reach, rank) = useful.entry((want.vertex, want.kind)).or_insert((0, u8::MAX));
+            (*reach, *rank) = (want.reach.max(*reach), want.rank.min(*rank));
         }
         let mut orders = Vec::new();
-        for (place, lease) in &mut self.leases {
-            match useful.get(place) {
-                None => orders.push((lease.worker, Order::Cancel(lease.id))),
-                Some(&reach)
-                    if reach < lease.reach && matches!(place.1, Kind::Prove | Kind::Find) =>
-                {
-                    lease.reach = reach;
-                    orders.push((lease.worker, Order::Narrow(lease.id, reach)));
-                }
-                Some(_) => {}
+        for (place @ (_, kind), lease) in &mut self.leases {
+            let Some(&(reach, rank)) = useful.get(place) else {
+                orders.push((lease.worker, Order::Cancel(lease.id)));
+                continue;
+            };
+            if reach < lease.reach && matches!(kind, Kind::Prove | Kind::Find) {
+                lease.reach = reach;
+                orders.push((lease.worker, Order::Narrow(lease.id, reach)));
+            }
+            if rank != lease.rank && *kind == Kind::Prove {
+                lease.rank = rank;
+                orders.push((lease.worker, Order::Rank(lease.id, rank)));
             }
         }
         orders
