@@ -137,9 +137,10 @@ impl Worker {
         !self.is_draining && is_short && self.tasks.len() < self.threads * MOST_TASKS_PER_THREAD
     }
 
-    /// The lowest is fed first.
-    pub fn fullness(&self) -> (bool, u64) {
-        (!self.has_idle_thread(), self.load / self.threads as u64)
+    /// The lowest is fed first. Spare tasks count last, since they hold nothing up.
+    pub fn fullness(&self) -> (bool, u64, u64) {
+        let threads = self.threads as u64;
+        (!self.has_idle_thread(), (self.load - self.spare_load) / threads, self.load / threads)
     }
 }
 
@@ -188,6 +189,16 @@ mod tests {
         assert_eq!(worker.backlog(ms(200), false), [tasks[2]]);
         [0, 2].into_iter().for_each(|place| worker.drop_task(tasks[place], 0));
         assert!(worker.has_only_spares());
+    }
+
+    #[test]
+    fn a_worker_with_much_to_spare_is_fed_before_one_with_a_little_due() {
+        let [spare, due] = [(100_000, true), (1000, false)].map(|(estimate, is_spare)| {
+            let mut worker = Worker::new(1, Duration::from_millis(60), Duration::ZERO);
+            worker.hold(task(1, Kind::Prove), estimate, is_spare, Duration::ZERO);
+            worker.fullness()
+        });
+        assert!(spare < due);
     }
 
     #[test]

@@ -52,7 +52,7 @@ struct Visit {
     home: Option<WorkerId>,
     /// A defence that is only to be given a short look.
     is_trial: bool,
-    /// At or below a defence that is behind its parent's depth.
+    /// At or below a defence that is behind its parent's depth, or that follows a mated favourite.
     is_behind: bool,
 }
 
@@ -216,9 +216,9 @@ impl ProverWalk<'_> {
         let open = choice.open_defences();
         let Some((&favourite, others)) = open.split_first() else { return };
         let is_in_doubt = graph[favourite].interval.at_least < depth;
-        let from = Visit { is_behind: from.is_behind || is_in_doubt, ..from };
         // Each favourite that was mated makes it likelier that all are.
         let failures = choice.failures();
+        let from = Visit { is_behind: from.is_behind || is_in_doubt || failures > 0, ..from };
         let spares = if is_in_doubt || failures >= 2 { others.len() } else { failures };
         for (place, &vertex) in others.iter().enumerate() {
             if is_in_doubt && !graph[vertex].effort.has_had(0) {
