@@ -11,9 +11,9 @@ find=(target/release/simulate_cluster "$suite" --lines "${3:-2240,2608,3104}" --
 runs=target/cluster-scaling.csv
 {
     "${prove[@]}" --workers 1,4,16,64,256
-    "${prove[@]}" --workers 16,64 --latency 30
-    "${prove[@]}" --workers 16,256 --root-only
+    "${prove[@]}" --workers 4,16,64,256 --latency 30
+    "${prove[@]}" --workers 4,16,64,256 --root-only
     "${find[@]}" --workers 1,4,16,64,256
-    "${find[@]}" --workers 16 --root-only
+    "${find[@]}" --workers 4,16,64,256 --root-only
 } | awk 'NR == 1 || !/^goal/' >"$runs"
 python3 lab/plot_cluster.py "$runs" docs/cluster-scaling.svg
