@@ -41,8 +41,8 @@ pub(crate) struct Worker {
     patience: Duration,
     pub tasks: BTreeMap<TaskId, Held>,
     load: u64,
-    /// The part of the load that any other task overtakes.
-    spare_load: u64,
+    /// The load without the spare tasks, which any other task overtakes.
+    due_load: u64,
     /// What its latest tasks took, and what they were expected to.
     took: u64,
     expected: u64,
@@ -63,7 +63,7 @@ impl Worker {
             is_draining: false,
             tasks,
             load: 0,
-            spare_load: 0,
+            due_load: 0,
             took: window,
             expected: window,
             nodes: 0,
@@ -74,7 +74,7 @@ impl Worker {
         // However long a task is, it may end at any moment.
         let estimate = estimate.min(self.window * 3 / 4);
         self.load += estimate;
-        self.spare_load += if is_spare { estimate } else { 0 };
+        self.due_load += if is_spare { 0 } else { estimate };
         self.tasks.insert(id, Held { estimate, is_spare, since: (now, self.load), renewed: now });
     }
 
@@ -82,7 +82,7 @@ impl Worker {
     pub fn drop_task(&mut self, id: TaskId, work: u64) {
         let Some(Held { estimate, is_spare, .. }) = self.tasks.remove(&id) else { return };
         self.load -= estimate;
-        self.spare_load -= if is_spare { estimate } else { 0 };
+        self.due_load -= if is_spare { 0 } else { estimate };
         if work > 0 {
             self.took = self.took * 7 / 8 + work.min(self.window);
             self.expected = self.expected * 7 / 8 + estimate;
@@ -91,8 +91,8 @@ impl Worker {
 
     pub fn set_spare(&mut self, id: TaskId, is_spare: bool) {
         let Some(held) = self.tasks.get_mut(&id) else { return };
-        self.spare_load -= if held.is_spare { held.estimate } else { 0 };
-        self.spare_load += if is_spare { held.estimate } else { 0 };
+        self.due_load -= if held.is_spare { 0 } else { held.estimate };
+        self.due_load += if is_spare { 0 } else { held.estimate };
         held.is_spare = is_spare;
     }
 
@@ -115,11 +115,11 @@ impl Worker {
     }
 
     pub fn has_only_spares(&self) -> bool {
-        self.load == self.spare_load
+        self.due_load == 0
     }
 
     pub fn has_room(&self) -> bool {
-        self.has_room_beside(self.load - self.spare_load)
+        self.has_room_beside(self.due_load)
     }
 
     pub fn appetite(&self) -> Appetite {
@@ -140,7 +140,7 @@ impl Worker {
     /// The lowest is fed first. Spare tasks count last, since they hold nothing up.
     pub fn fullness(&self) -> (bool, u64, u64) {
         let threads = self.threads as u64;
-        (!self.has_idle_thread(), (self.load - self.spare_load) / threads, self.load / threads)
+        (!self.has_idle_thread(), self.due_load / threads, self.load / threads)
     }
 }
 
