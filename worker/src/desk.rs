@@ -55,6 +55,12 @@ pub struct Desk {
 }
 
 impl Desk {
+    /// The orders of one message. Way is made after the last, since it may undo an earlier one.
+    pub fn obey_all(&mut self, orders: Vec<Order>, threads: usize) {
+        orders.into_iter().for_each(|order| self.obey(order));
+        self.make_way(threads);
+    }
+
     pub fn obey(&mut self, order: Order) {
         match order {
             Order::Assign(assignment) => {
@@ -83,7 +89,7 @@ impl Desk {
     }
 
     /// Stops one of the prover's spare tasks for each of its due ones that waits for a thread.
-    pub fn make_way(&self, threads: usize) {
+    fn make_way(&self, threads: usize) {
         let is_due = |task: &&Assignment| task.id.kind == Kind::Prove && task.rank < SPARE_RANK;
         let live = self.running.iter().filter(|running| !running.is_stopped());
         let wanted = live.clone().count() + self.queue.iter().filter(is_due).count();

@@ -50,9 +50,7 @@ impl Pool {
     }
 
     pub fn obey(&self, orders: Vec<Order>) {
-        let mut desk = self.desk();
-        orders.into_iter().for_each(|order| desk.obey(order));
-        desk.make_way(self.threads);
+        self.desk().obey_all(orders, self.threads);
         self.has_work.notify_all();
     }
 

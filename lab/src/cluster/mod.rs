@@ -208,8 +208,7 @@ impl World {
         let id = machine.id;
         match event {
             Event::Down(_, Down::Orders(orders)) => {
-                orders.into_iter().for_each(|order| machine.desk.obey(order));
-                machine.desk.make_way(1);
+                machine.desk.obey_all(orders, 1);
                 if !machine.is_busy() {
                     self.step(machine);
                 }
