@@ -11,8 +11,10 @@ use deepmate_model::{
 use crate::{
     control::Control,
     prover::Prover,
-    searcher::{Knowledge, Searcher, Slice},
+    searcher::{Searcher, Slice},
+    settings::Settings,
     solver::Solver,
+    tables::view::TableView,
 };
 
 /// Up to this length, one prover tries all the moves, so that one's refutation serves the next.
@@ -76,9 +78,10 @@ fn judge(
         is_over: AtomicBool::new(false),
         is_parallel: false,
     };
-    let known = Knowledge::new(solver, node);
+    let known = solver.resources.view(node);
     node.position.board().dispatch(ShortMate {
         known,
+        settings: &solver.resources.settings,
         slice: &slice,
         position: &node.position,
         played,
@@ -116,7 +119,8 @@ fn finding(is_quickest: bool, mate: Distance, other: Option<Move>) -> Option<Fin
 }
 
 struct ShortMate<'a> {
-    known: Knowledge<'a>,
+    known: TableView<'a>,
+    settings: &'a Settings,
     slice: &'a Slice<'a>,
     position: &'a Position,
     played: Move,
@@ -127,8 +131,8 @@ impl WithGeometry for ShortMate<'_> {
     type Output = Option<Finding>;
 
     fn run<G: Geometry>(self) -> Option<Finding> {
-        let ShortMate { known, slice, position, played, mate } = self;
-        let mut prover = Prover::<G>::new(Searcher::new(known, slice));
+        let ShortMate { known, settings, slice, position, played, mate } = self;
+        let mut prover = Prover::<G>::new(Searcher::new(known, slice), settings);
         let child = position.play(played);
         let is_quickest = !known.is_drawn(&child)
             && prover.decide(&child, known.key(&child), mate - 1).ok()?.interval.at_most < mate;

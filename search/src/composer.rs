@@ -13,7 +13,7 @@ use deepmate_model::{
     solution::{Attack, Cut, Defence, Play, Solution},
 };
 
-use crate::{Control, Solver};
+use crate::{control::Control, solver::Solver};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {

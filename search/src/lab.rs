@@ -4,8 +4,8 @@ use deepmate_board::{Geometry, Move, Position, WithGeometry};
 use deepmate_model::{Distance, Node};
 
 use crate::{
-    Solver,
     guide::{activity::Activity, features::View},
+    solver::Solver,
 };
 pub use crate::{
     guide::{
@@ -16,12 +16,12 @@ pub use crate::{
 };
 
 pub fn tune(solver: &mut Solver, settings: Settings) {
-    solver.settings = settings;
+    solver.resources.settings = settings;
 }
 
 /// The move that the table gives for a node.
 pub fn best_move(solver: &Solver, node: &Node, depth: Distance) -> Option<Move> {
-    solver.entry(node, depth).best
+    solver.resources.entry(node, depth).best
 }
 
 /// The network's inputs for a move, which leaves the attacker `depth` moves.

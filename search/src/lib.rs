@@ -17,27 +17,20 @@
 pub mod audit;
 pub mod composer;
 mod control;
-mod covering;
+mod cost;
+mod driver;
 mod finder;
-mod fortress;
 mod guide;
-mod hunt;
+mod kernels;
 #[doc(hidden)]
 pub mod lab;
-mod line;
-mod mate_in_one;
-mod memory;
-mod net;
-mod offers;
 mod prover;
 mod searcher;
-mod session;
 mod settings;
-mod solve;
 mod solver;
-mod strategy;
-mod table;
+mod tables;
 
 pub use control::{Control, NodeLimit, Unlimited};
-pub use memory::{HashError, prefetch};
-pub use solver::{MAX_HASH_MB, MAX_THREADS, STACK_BYTES, Solver};
+pub use driver::resources::{MAX_THREADS, STACK_BYTES};
+pub use solver::Solver;
+pub use tables::memory::{HashError, MAX_HASH_MB, prefetch};

@@ -1,10 +1,10 @@
 //! Which move to follow from a record, and for how long.
 
-use super::{
+use crate::{
     cost::{Cost, HOPELESS, PROVEN, exp, log, open, scaled},
-    records::{Edge, Record},
+    settings::Settings,
+    tables::proof_numbers::{Edge, Record},
 };
-use crate::settings::Settings;
 
 /// A visit ends when its cost leaves `floor..=ceiling`.
 #[derive(Clone, Copy)]

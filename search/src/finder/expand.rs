@@ -1,36 +1,22 @@
 //! The first visit to a position: what is known of each move, and a guess for the rest.
 
 use arrayvec::ArrayVec;
-use deepmate_board::{Geometry, MOST_MOVES, Move, MoveList, Position, hot};
+use deepmate_board::{Geometry, Key, MOST_MOVES, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval};
 
-use super::{
-    Finder, Place,
-    cost::{Cost, HOPELESS, exp, log, open, scaled},
-    records::{EDGES, Edge, Record},
-};
 use crate::{
-    guide::{
-        Judge,
-        network::{BIT, Guess},
-    },
-    mate_in_one::mate_in_one,
-    searcher::generate,
+    cost::{BIT, Cost, HOPELESS, exp, log, open, scaled},
+    guide::{Judge, network::Guess},
+    kernels::{mate_in_one::mate_in_one, quick_mate::MANY_DEFENCES},
+    searcher::{Searcher, generate},
+    settings::Settings,
+    tables::proof_numbers::{EDGES, Edge, Record},
 };
 
 /// The cost of a sure and tiny proof; as a proof number, about the nodes of an expansion.
 const LEAF: Cost = 4 * BIT;
 /// What it takes off an attack's cost that a mate is known below it, but is too long.
 const LONGER_MATE: Cost = BIT;
-
-/// With fewer defences than this, looking for a threat costs more than it saves.
-const MANY_DEFENCES: usize = 5;
-
-/// How surprising a mate would be.
-#[inline(always)]
-fn doubt(guess: Guess) -> Cost {
-    log(1.0 + exp(-guess.odds.max(-60 * BIT)))
-}
 
 pub(super) enum Expansion {
     Mate(Distance, Option<Move>),
@@ -66,12 +52,26 @@ impl Candidate {
 
 type Candidates = ArrayVec<Candidate, MOST_MOVES>;
 
-impl<G: Geometry> Finder<'_, G> {
+/// A place in the search. The attacker's moves that do not fit in one record are on later pages.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub position: Position,
+    pub key: Key,
+    pub depth: Distance,
+    pub page: usize,
+}
+
+pub(super) struct Expander<'s, 'a, G> {
+    pub searcher: &'s mut Searcher<'a, G>,
+    pub settings: &'a Settings,
+}
+
+impl<G: Geometry> Expander<'_, '_, G> {
     /// Fills the record, unless there is a mate.
     #[inline(always)]
     pub(super) fn expand(&mut self, place: &Place, record: &mut Record) -> Expansion {
         *record = Record::empty();
-        let expansion = if self.attacks(place) {
+        let expansion = if place.position.turn() == self.searcher.known.attacker {
             self.expand_attacks(place, record)
         } else {
             self.expand_defences(place, record)
@@ -84,12 +84,12 @@ impl<G: Geometry> Finder<'_, G> {
 
     #[inline(always)]
     fn first_cost(&self, guess: Guess, doubt_weight: i32) -> Cost {
-        open(LEAF + scaled(guess.size, self.settings.size) + scaled(doubt(guess), doubt_weight))
+        open(LEAF + scaled(guess.size, self.settings.size) + scaled(guess.doubt(), doubt_weight))
     }
 
     #[inline(always)]
     fn generate_and_prefetch(&self, position: &Position, moves: &mut MoveList) {
-        let known = &self.prover.searcher.known;
+        let known = &self.searcher.known;
         generate::<G>(position, moves);
         for &m in moves.iter() {
             known.tables.intervals.prefetch(known.key(&position.play_on::<G>(m)));
@@ -99,7 +99,7 @@ impl<G: Geometry> Finder<'_, G> {
     #[inline(always)]
     fn expand_attacks(&mut self, place: &Place, record: &mut Record) -> Expansion {
         hot!(G, {
-            let (known, settings) = (self.prover.searcher.known, self.settings);
+            let (known, settings) = (self.searcher.known, self.settings);
             let (position, depth) = (&place.position, place.depth - 1);
             if position.cannot_mate(position.turn()) {
                 return Expansion::Hopeless;
@@ -109,17 +109,19 @@ impl<G: Geometry> Finder<'_, G> {
             if let Some(m) = mate_in_one::<G>(position) {
                 return Expansion::Mate(1, Some(m));
             }
-            if let Some((m, mate)) = self.quick_mate(position, place.depth) {
+            if let Some((m, mate)) =
+                self.searcher.quick_mate(position, place.depth, settings.quick_checks)
+            {
                 return Expansion::Mate(mate, Some(m));
             }
             let judge = Judge::new(settings.network, position, true, depth);
             let mut candidates = Candidates::new();
             let mut all_chances = 0.0;
-            let plan = known.tables.plans.get(position);
+            let killer = known.tables.killers.get(position);
             for &m in &moves {
-                let child = self.prover.searcher.play(position, m);
+                let child = self.searcher.play(position, m);
                 let Some(mut guess) = judge.guess::<G>(m, &child) else { continue };
-                if plan == Some(m) {
+                if killer == Some(m) {
                     guess.odds += scaled(4 * BIT, settings.plans);
                     guess.size -= scaled(3 * BIT / 2, settings.plans);
                 }
@@ -130,7 +132,7 @@ impl<G: Geometry> Finder<'_, G> {
                 if interval.at_most <= depth {
                     return Expansion::Mate(interval.at_most + 1, Some(m));
                 }
-                let doubt = doubt(guess);
+                let doubt = guess.doubt();
                 all_chances += exp(-doubt);
                 let mut cost =
                     self.first_cost(guess, settings.doubt) + scaled(doubt, settings.toll);
@@ -140,7 +142,7 @@ impl<G: Geometry> Finder<'_, G> {
                 candidates.push(Candidate::new(m, open(cost), doubt));
             }
             candidates.sort_unstable();
-            // Pages overlap, because plans may have moved a move since the last one was made.
+            // Pages overlap, because killers may have moved a move since the last one was made.
             let page = candidates.get(place.page * (EDGES - 3)..).unwrap_or_default();
             // A toll goes by the move's share of all the moves' chances.
             let shift = scaled(log(all_chances), settings.toll);
@@ -162,21 +164,24 @@ impl<G: Geometry> Finder<'_, G> {
     #[inline(always)]
     fn expand_defences(&mut self, place: &Place, record: &mut Record) -> Expansion {
         hot!(G, {
-            let (known, settings) = (self.prover.searcher.known, self.settings);
+            let (known, settings) = (self.searcher.known, self.settings);
             let (position, depth) = (&place.position, place.depth);
             let mut moves = MoveList::new();
             self.generate_and_prefetch(position, &mut moves);
             if moves.is_empty() && !position.is_check() {
                 return Expansion::Hopeless;
             }
-            let threat =
-                if moves.len() >= MANY_DEFENCES { self.threat(position, depth) } else { None };
+            let threat = if moves.len() >= MANY_DEFENCES {
+                self.searcher.threat(position, depth, settings.quick_checks)
+            } else {
+                None
+            };
             let mut judge = None;
             let mut candidates = Candidates::new();
             let mut longest = (0, None);
-            let plan = known.tables.plans.get(position);
+            let killer = known.tables.killers.get(position);
             for &m in &moves {
-                let child = self.prover.searcher.play(position, m);
+                let child = self.searcher.play(position, m);
                 let interval = match () {
                     _ if known.is_drawn(&child) => Interval::NO_MATE,
                     _ if mate_in_one::<G>(&child).is_some() => Interval::exactly(1),
@@ -184,7 +189,8 @@ impl<G: Geometry> Finder<'_, G> {
                 };
                 let interval = match threat {
                     Some(threat) if interval.decides(depth).is_none() => self
-                        .quick_mate(&child, threat)
+                        .searcher
+                        .quick_mate(&child, threat, settings.quick_checks)
                         .map_or(interval, |(_, mate)| Interval::mate_within(mate)),
                     _ => interval,
                 };
@@ -200,10 +206,10 @@ impl<G: Geometry> Finder<'_, G> {
                         else {
                             return Expansion::Hopeless;
                         };
-                        if known.tables.plans.get(&child).is_some() {
+                        if known.tables.killers.get(&child).is_some() {
                             guess.odds += scaled(BIT, settings.plans);
                         }
-                        if plan == Some(m) {
+                        if killer == Some(m) {
                             guess.odds -= scaled(BIT, settings.plans);
                         }
 

@@ -2,7 +2,7 @@
 
 use deepmate_board::{Bitboard, Checks, Geometry, Move, Position, Role, Sink, Square};
 
-use crate::mate_in_one::mate_in_one;
+use crate::kernels::mate_in_one::mate_in_one;
 
 /// What one side can do.
 pub struct Options {

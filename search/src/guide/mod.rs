@@ -11,8 +11,9 @@ use deepmate_model::Distance;
 use self::{
     activity::Activity,
     features::{View, level},
-    network::{Accumulator, BIT, Guess, Network},
+    network::{Accumulator, Guess, Network},
 };
+use crate::cost::BIT;
 
 /// Judges the moves of one position.
 pub(crate) struct Judge<'a> {

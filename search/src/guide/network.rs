@@ -4,14 +4,13 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::features::{FEATURES, Feature};
+use crate::cost::{BIT, Cost, exp, log};
 
 pub const HIDDEN: usize = 64;
 /// The hidden layer's integer for 1.0.
 pub const HIDDEN_ONE: i32 = 512;
 /// The output layer's integer for 1.0.
 pub const OUTPUT_ONE: i32 = 1024;
-/// A guess's integer for one bit.
-pub const BIT: i32 = 256;
 
 /// The layout of the weights file, in little-endian order.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -29,6 +28,14 @@ pub struct Guess {
     pub odds: i32,
     /// The binary logarithm of the proof's size, if there is one.
     pub size: i32,
+}
+
+impl Guess {
+    /// How surprising a mate would be.
+    #[inline(always)]
+    pub(crate) fn doubt(self) -> Cost {
+        log(1.0 + exp(-self.odds.max(-60 * BIT)))
+    }
 }
 
 #[repr(C, align(64))]

@@ -6,92 +6,96 @@ use deepmate_board::{
 };
 use deepmate_model::{Distance, NEVER};
 
-use super::{Prover, refuted_by};
 use crate::{
-    finder::cost::log,
-    guide::{Judge, activity::Activity, network::BIT},
+    cost::{BIT, log},
+    guide::{Judge, activity::Activity},
+    kernels::kernel::{Kernel, refuted_by},
     settings::Settings,
-    table::Entry,
+    tables::intervals::Entry,
 };
 
-impl<G: Geometry> Prover<'_, G> {
-    /// The last mating move first, then checks.
-    #[inline(always)]
-    pub(super) fn order_attacks(&self, position: &Position, moves: &mut [Move], depth: Distance) {
-        let (checks, known) = (Checks::of(position), &self.searcher.known);
-        let mut front = 0;
-        for index in 0..moves.len() {
-            // Below that depth the defender's positions are not in the table.
-            if depth > 3 {
-                known.tables.intervals.prefetch(known.key(&position.play_on::<G>(moves[index])));
-            }
-            if checks.given_by(position, moves[index]) {
-                moves.swap(front, index);
-                front += 1;
-            }
+/// The last mating move first, then checks.
+#[inline(always)]
+pub(super) fn order_attacks<G: Geometry>(
+    kernel: &Kernel<G>,
+    position: &Position,
+    moves: &mut [Move],
+    depth: Distance,
+) {
+    let (checks, known) = (Checks::of(position), &kernel.searcher.known);
+    let mut front = 0;
+    for index in 0..moves.len() {
+        // Below that depth the defender's positions are not in the table.
+        if depth > 3 {
+            known.tables.intervals.prefetch(known.key(&position.play_on::<G>(moves[index])));
         }
-        self.memory.attack_first(depth, moves);
+        if checks.given_by(position, moves[index]) {
+            moves.swap(front, index);
+            front += 1;
+        }
     }
+    kernel.replies.attack_first(depth, moves);
+}
 
-    /// Sorts the defences by the work that they promise, or returns one that is known to refute.
-    #[inline(always)]
-    pub(super) fn order_defences(
-        &mut self,
-        position: &Position,
-        moves: &mut MoveList,
-        depth: Distance,
-        hint: Option<Move>,
-    ) -> Option<Entry> {
-        hot!(G, {
-            let (known, settings) = (self.searcher.known, self.searcher.known.settings);
-            let mut keys = ArrayVec::<Key, MOST_MOVES>::new();
-            for &m in moves.iter() {
-                let child = self.searcher.play(position, m);
-                if known.is_drawn(&child) {
-                    return Some(refuted_by(m, NEVER));
-                }
-                keys.push(known.key(&child));
-                known.tables.intervals.prefetch(keys[keys.len() - 1]);
+/// Sorts the defences by the work that they promise, or returns one that is known to refute.
+#[inline(always)]
+pub(super) fn order_defences<G: Geometry>(
+    kernel: &mut Kernel<G>,
+    settings: &Settings,
+    position: &Position,
+    moves: &mut MoveList,
+    depth: Distance,
+    hint: Option<Move>,
+) -> Option<Entry> {
+    hot!(G, {
+        let known = kernel.searcher.known;
+        let mut keys = ArrayVec::<Key, MOST_MOVES>::new();
+        for &m in moves.iter() {
+            let child = kernel.searcher.play(position, m);
+            if known.is_drawn(&child) {
+                return Some(refuted_by(m, NEVER));
             }
-            if moves.len() == 1 || i32::from(depth) < settings.ordered_depth {
-                return None;
-            }
-            let mut ranked = ArrayVec::<i32, MOST_MOVES>::new();
-            for (&m, &key) in moves.iter().zip(&keys) {
-                let interval = known.probe(&position.play_on::<G>(m), key, depth).interval;
-                ranked.push(match interval.decides(depth) {
-                    Some(false) => return Some(refuted_by(m, interval.at_least)),
-                    Some(true) => 10_000,
-                    None => 0,
-                });
-            }
-            let [reply, last] = self.memory.defences(depth, self.memory.last_attack);
-            let is_guided = i32::from(depth) >= settings.guided_depth;
-            let judge = if is_guided {
-                Some(Judge::new(settings.network, position, false, depth))
-            } else {
-                None
-            };
-            for (&m, rank) in moves.iter().zip(&mut ranked) {
-                let child = position.play_on::<G>(m);
-                let Some(activity) = Activity::of::<G>(&child, false) else {
-                    return Some(refuted_by(m, NEVER));
-                };
-                let is_one = |other| i32::from(other == Some(m));
-                let mut cost = *rank + prospects(position, m, &activity)
-                    - 30 * is_one(hint)
-                    - 10 * (is_one(reply) + is_one(last));
-                if let Some(judge) = &judge {
-                    cost += risk::<G>(judge, m, &child, &activity);
-                }
-                *rank = cost << 16 | i32::from(m.to_bits());
-            }
-            ranked.sort_unstable();
-            moves.clear();
-            moves.extend(ranked.iter().filter_map(|&rank| Move::from_bits(rank as u16)));
+            keys.push(known.key(&child));
+            known.tables.intervals.prefetch(keys[keys.len() - 1]);
+        }
+        if moves.len() == 1 || i32::from(depth) < settings.ordered_depth {
+            return None;
+        }
+        let mut ranked = ArrayVec::<i32, MOST_MOVES>::new();
+        for (&m, &key) in moves.iter().zip(&keys) {
+            let interval = known.probe(&position.play_on::<G>(m), key, depth).interval;
+            ranked.push(match interval.decides(depth) {
+                Some(false) => return Some(refuted_by(m, interval.at_least)),
+                Some(true) => 10_000,
+                None => 0,
+            });
+        }
+        let [reply, last] = kernel.replies.defences(depth, kernel.replies.last_attack);
+        let is_guided = i32::from(depth) >= settings.guided_depth;
+        let judge = if is_guided {
+            Some(Judge::new(settings.network, position, false, depth))
+        } else {
             None
-        })
-    }
+        };
+        for (&m, rank) in moves.iter().zip(&mut ranked) {
+            let child = position.play_on::<G>(m);
+            let Some(activity) = Activity::of::<G>(&child, false) else {
+                return Some(refuted_by(m, NEVER));
+            };
+            let is_one = |other| i32::from(other == Some(m));
+            let mut cost = *rank + prospects(position, m, &activity)
+                - 30 * is_one(hint)
+                - 10 * (is_one(reply) + is_one(last));
+            if let Some(judge) = &judge {
+                cost += risk::<G>(judge, m, &child, &activity);
+            }
+            *rank = cost << 16 | i32::from(m.to_bits());
+        }
+        ranked.sort_unstable();
+        moves.clear();
+        moves.extend(ranked.iter().filter_map(|&rank| Move::from_bits(rank as u16)));
+        None
+    })
 }
 
 /// The defences of a position in the prover's order, before any search.

@@ -6,18 +6,16 @@ use deepmate_model::{
     effort::{FINDER_NODE_COST, FORTRESS_DEPTH, provers_share},
 };
 
-use crate::{
-    control::Stopped,
-    fortress::{self, Siege},
-    guide::features::OPEN_DEPTH,
-    searcher::narrowed,
-    session::Session,
+use super::{
+    context::Context,
+    fortress::{self, FortressResult},
 };
+use crate::{control::Stopped, guide::features::OPEN_DEPTH, tables::view::narrowed};
 
 const FIRST_SLICE: u64 = 10_000;
 const FIRST_SIEGE: u64 = 20_000;
 
-pub(crate) struct Hunt {
+pub(crate) struct DistanceSearch {
     pub node: Node,
     pub interval: Interval,
     pub best: Option<Move>,
@@ -32,10 +30,10 @@ pub(crate) struct Hunt {
     given_up: Distance,
 }
 
-impl Hunt {
-    pub fn new(node: Node) -> Hunt {
+impl DistanceSearch {
+    pub fn new(node: Node) -> DistanceSearch {
         let interval = node.at_a_glance();
-        Hunt {
+        DistanceSearch {
             node,
             interval,
             best: None,
@@ -58,20 +56,20 @@ impl Hunt {
         !self.interval.is_exact() && self.interval.at_least <= horizon.min(MAX_MATE)
     }
 
-    /// Does one slice of work on an open hunt.
-    pub fn advance(&mut self, session: &mut Session, horizon: Distance) -> Result<(), Stopped> {
-        session.check()?;
+    /// Does one slice of work on an open search.
+    pub fn advance(&mut self, context: &mut Context, horizon: Distance) -> Result<(), Stopped> {
+        context.check()?;
         let target = horizon.min(self.interval.at_most - 1).min(MAX_MATE);
         if self.spent() >= self.next_siege
             && self.interval.mate().is_none()
             && target > FORTRESS_DEPTH
         {
-            return self.try_fortress(session, self.spent() / 16 / fortress::NODE_WEIGHT);
+            return self.try_fortress(context, self.spent() / 16 / fortress::NODE_WEIGHT);
         }
         let budget = FIRST_SLICE.max(self.spent() / 8);
         let share = self.provers_share(target);
         let outcome = if self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share {
-            let outcome = session.search(&self.node, self.interval.at_least, Method::Prove, budget);
+            let outcome = context.search(&self.node, self.interval.at_least, Method::Prove, budget);
             self.proving += outcome.nodes;
             if outcome.interval.at_least > self.interval.at_least {
                 self.milestones = [self.milestones[1], self.proving];
@@ -80,7 +78,7 @@ impl Hunt {
         } else {
             let depth = self.finders_depth(target);
             let outcome =
-                session.search(&self.node, depth, Method::Find, budget / FINDER_NODE_COST);
+                context.search(&self.node, depth, Method::Find, budget / FINDER_NODE_COST);
             self.finding += FINDER_NODE_COST * outcome.nodes;
             self.proof_number = outcome.proof_number;
             if outcome.proof_number == u64::MAX {
@@ -94,7 +92,7 @@ impl Hunt {
         self.interval = narrowed(self.interval, outcome.interval);
         if self.interval == Interval::no_mate_within(MAX_MATE) && self.next_siege != u64::MAX {
             // The prover can go no further, so this is the last chance.
-            return self.try_fortress(session, u64::MAX);
+            return self.try_fortress(context, u64::MAX);
         }
         Ok(())
     }
@@ -110,11 +108,11 @@ impl Hunt {
         if target == MAX_MATE && is_useful { reach } else { target }
     }
 
-    fn try_fortress(&mut self, session: &mut Session, budget: u64) -> Result<(), Stopped> {
-        self.next_siege = match session.besiege(&self.node, budget)? {
-            Siege::Unfinished => 4 * self.spent(),
-            Siege::Unprovable => u64::MAX,
-            Siege::Holds => {
+    fn try_fortress(&mut self, context: &mut Context, budget: u64) -> Result<(), Stopped> {
+        self.next_siege = match context.besiege(&self.node, budget)? {
+            FortressResult::Unfinished => 4 * self.spent(),
+            FortressResult::Unprovable => u64::MAX,
+            FortressResult::Holds => {
                 self.interval = Interval::NO_MATE;
                 u64::MAX
             }

@@ -1,4 +1,4 @@
-//! Moves that worked in look-alike positions. Most defences change nothing, and the attacker
+//! Killer moves: those that worked in look-alike positions. Most defences change nothing, and the attacker
 //! goes on as after the last one; most waiting moves meet the same defence.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -8,11 +8,11 @@ use deepmate_board::{Move, Position};
 const SLOTS: usize = 1 << 15;
 
 /// Remembers a move by the mover's men and the other side's king, whatever else is on the board.
-pub(crate) struct Plans(Box<[AtomicU32]>);
+pub(crate) struct KillerTable(Box<[AtomicU32]>);
 
-impl Plans {
-    pub fn new() -> Plans {
-        Plans((0..SLOTS).map(|_| AtomicU32::new(0)).collect())
+impl KillerTable {
+    pub fn new() -> KillerTable {
+        KillerTable((0..SLOTS).map(|_| AtomicU32::new(0)).collect())
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Proof numbers as logarithms. The arithmetic is exact, so every machine searches the same nodes.
 
-use crate::guide::network::BIT;
+/// The integer for one bit.
+pub(crate) const BIT: i32 = 256;
 
 /// The binary logarithm of a proof number, in units of [`BIT`].
 pub(crate) type Cost = i32;

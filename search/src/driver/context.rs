@@ -8,13 +8,17 @@ use std::{
 use deepmate_board::{Geometry, WithGeometry};
 use deepmate_model::{Distance, MAX_MATE, Method, Node, Outcome, Task};
 
+use super::resources::{Resources, STACK_BYTES};
 use crate::{
     control::{Control, Stopped},
     finder::Finder,
     prover::Prover,
-    searcher::{Knowledge, Searcher, Slice, narrowed},
-    solver::{STACK_BYTES, Solver},
-    table::Entry,
+    searcher::{Searcher, Slice},
+    settings::Settings,
+    tables::{
+        intervals::Entry,
+        view::{TableView, narrowed},
+    },
 };
 
 /// A call moves to the full tables after this many nodes.
@@ -22,15 +26,15 @@ const EASY_NODES: u64 = 1_000_000;
 /// A shorter stretch of search is not worth starting threads for.
 const PARALLEL_NODES: u64 = 100_000;
 
-pub(crate) struct Session<'a> {
-    pub solver: &'a Solver,
+pub(crate) struct Context<'a> {
+    pub resources: &'a Resources,
     pub control: &'a dyn Control,
     pub nodes: u64,
 }
 
-impl<'a> Session<'a> {
-    pub fn new(solver: &'a Solver, control: &'a dyn Control) -> Session<'a> {
-        Session { solver, control, nodes: 0 }
+impl<'a> Context<'a> {
+    pub fn new(resources: &'a Resources, control: &'a dyn Control) -> Context<'a> {
+        Context { resources, control, nodes: 0 }
     }
 
     pub fn check(&self) -> Result<(), Stopped> {
@@ -39,7 +43,7 @@ impl<'a> Session<'a> {
 
     pub fn run(&mut self, task: &Task) -> Outcome {
         // A task is part of something large.
-        self.solver.grow();
+        self.resources.grow();
         loop {
             let cap = self.control.depth_cap();
             let outcome = self.search(&task.node, task.depth.min(cap), task.method, u64::MAX);
@@ -55,13 +59,13 @@ impl<'a> Session<'a> {
         let depth = depth.min(MAX_MATE);
         let start = self.nodes;
         if start >= EASY_NODES {
-            self.solver.grow();
+            self.resources.grow();
         }
-        let mut known = self.solver.entry(node, depth);
+        let mut known = self.resources.entry(node, depth);
         let mut proof_number = 1;
         if known.interval.decides(depth).is_none() {
             let threads =
-                if budget >= PARALLEL_NODES && depth > 2 { self.solver.threads() } else { 1 };
+                if budget >= PARALLEL_NODES && depth > 2 { self.resources.threads } else { 1 };
             let slice = Slice {
                 control: self.control,
                 nodes: AtomicU64::new(start),
@@ -71,7 +75,8 @@ impl<'a> Session<'a> {
                 is_parallel: threads > 1,
             };
             let work = Work {
-                known: Knowledge::new(self.solver, node),
+                known: self.resources.view(node),
+                settings: &self.resources.settings,
                 slice: &slice,
                 node,
                 depth,
@@ -107,7 +112,8 @@ impl<'a> Session<'a> {
 
 #[derive(Clone, Copy)]
 struct Work<'a> {
-    known: Knowledge<'a>,
+    known: TableView<'a>,
+    settings: &'a Settings,
     slice: &'a Slice<'a>,
     node: &'a Node,
     depth: Distance,
@@ -148,15 +154,16 @@ impl WithGeometry for Work<'_> {
         let searcher = Searcher::<G>::new(self.known, self.slice);
         let stored = || self.known.probe(position, key, self.depth);
         if self.method == Method::Find && self.depth > 2 {
-            let (promising, proof_number) = Finder::new(searcher).find(position, self.depth);
+            let (promising, proof_number) =
+                Finder::new(searcher, self.settings).find(position, self.depth);
             let entry = stored();
             let best =
                 if entry.interval.mate().is_some() { entry.best } else { promising.or(entry.best) };
             return (Entry { best, ..entry }, proof_number);
         }
-        let mut prover = Prover::new(searcher);
+        let mut prover = Prover::new(searcher, self.settings);
         let found = prover.deepen(position, key, self.depth);
-        prover.searcher.report();
+        prover.kernel.searcher.report();
         (found.unwrap_or_else(|Stopped| stored()), 1)
     }
 }

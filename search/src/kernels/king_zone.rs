@@ -1,4 +1,4 @@
-//! The mating net: how the side to move holds the squares around the other king.
+//! The king's zone: how the side to move holds the squares around the other king.
 
 use deepmate_board::{
     Bitboard, File, Geometry, Position, Role, Square,
@@ -9,7 +9,7 @@ use deepmate_board::{
 const EVEN_PAIRS: Bitboard = Bitboard(0x3333_3333_3333_3333);
 
 #[derive(Clone, Copy)]
-pub(crate) struct Net {
+pub(crate) struct KingZone {
     pub king: Square,
     /// The squares next to the king, and those of them that its own men leave free.
     pub adjacent: Bitboard,
@@ -24,13 +24,13 @@ pub(crate) struct Net {
     pub screens: Bitboard,
 }
 
-impl Net {
+impl KingZone {
     #[inline(always)]
-    pub fn of<G: Geometry>(position: &Position) -> Net {
+    pub fn of<G: Geometry>(position: &Position) -> KingZone {
         let (us, king, color) = (position.us(), position.their_king(), position.turn());
         let adjacent = king_attacks(king) & G::BOARD.squares();
         let pawns = position.by_role(Role::Pawn) & us;
-        let mut net = Net {
+        let mut zone = KingZone {
             king,
             adjacent,
             ring: adjacent & !position.them(),
@@ -41,18 +41,18 @@ impl Net {
             screens: Bitboard::EMPTY,
         };
         // Two pawns that attack one square are two files apart, so each is in a group of its own.
-        net.add(pawn_attacks(color, pawns & EVEN_PAIRS));
-        net.add(pawn_attacks(color, pawns & !EVEN_PAIRS));
+        zone.add(pawn_attacks(color, pawns & EVEN_PAIRS));
+        zone.add(pawn_attacks(color, pawns & !EVEN_PAIRS));
         for from in position.by_role(Role::Knight) & us {
-            net.add(knight_attacks(from));
+            zone.add(knight_attacks(from));
         }
         for from in position.diagonal() & us {
-            net.add_slider(us, |occupied| bishop_attacks(from, occupied));
+            zone.add_slider(us, |occupied| bishop_attacks(from, occupied));
         }
         for from in position.straight() & us {
-            net.add_slider(us, |occupied| rook_attacks(from, occupied));
+            zone.add_slider(us, |occupied| rook_attacks(from, occupied));
         }
-        net
+        zone
     }
 
     #[inline(always)]

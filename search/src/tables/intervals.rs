@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 use deepmate_board::{Key, Move};
 use deepmate_model::{Contradiction, Distance, Interval, MAX_MATE, NEVER};
 
-use crate::memory::{HashError, Rows, prefetch};
+use super::memory::{HashError, Rows, prefetch};
 
 const WAYS: usize = 4;
 const CHECK_SHIFT: u32 = 42;
@@ -75,14 +75,14 @@ impl Data {
     }
 }
 
-pub(crate) struct Table {
+pub(crate) struct IntervalTable {
     buckets: Rows<{ 2 * WAYS }>,
     generation: AtomicU8,
 }
 
-impl Table {
-    pub fn new(bytes: usize) -> Result<Table, HashError> {
-        Ok(Table { buckets: Rows::new(bytes)?, generation: AtomicU8::new(0) })
+impl IntervalTable {
+    pub fn new(bytes: usize) -> Result<IntervalTable, HashError> {
+        Ok(IntervalTable { buckets: Rows::new(bytes)?, generation: AtomicU8::new(0) })
     }
 
     pub fn clear(&mut self) {
@@ -122,7 +122,7 @@ impl Table {
     #[inline(always)]
     pub fn probe(&self, key: Key) -> Entry {
         for slot in self.bucket(key) {
-            if let (data, true) = Table::read(slot, key) {
+            if let (data, true) = IntervalTable::read(slot, key) {
                 return data.entry();
             }
         }
@@ -136,7 +136,7 @@ impl Table {
         let bucket = self.bucket(key);
         let (mut victim, mut least_worth) = (&bucket[0], i32::MAX);
         for slot in bucket {
-            let (data, is_same) = Table::read(slot, key);
+            let (data, is_same) = IntervalTable::read(slot, key);
             if is_same {
                 let old = data.entry();
                 // The move of the quickest mate stays with its bound.
@@ -166,7 +166,7 @@ mod tests {
 
     #[test]
     fn entries_narrow_and_contradictions_are_refused() {
-        let table = Table::new(1 << 18).unwrap();
+        let table = IntervalTable::new(1 << 18).unwrap();
         let key = Key::default().with(1);
         let store = |interval| table.store(key, Entry { interval, best: None }, 1);
         store(Interval::no_mate_within(3)).unwrap();

@@ -3,15 +3,20 @@
 use deepmate_board::{Bitboard, Board, Geometry, Move, Position, attacks::king_attacks, hot};
 use deepmate_model::Interval;
 
-use super::{Prover, move_sets::MoveSets, refuted_by, sieve::sift, without_moves};
-use crate::{mate_in_one::mate_in_one, table::Entry};
+use super::{
+    kernel::{Kernel, refuted_by, without_moves},
+    mate_in_one::mate_in_one,
+    move_sets::MoveSets,
+    sieve::sift,
+};
+use crate::tables::intervals::Entry;
 
 /// Fewer attacks than this are sooner tried than sifted.
 const WORTH_SIFTING: usize = 6;
 
-impl<G: Geometry> Prover<'_, G> {
+impl<G: Geometry> Kernel<'_, G> {
     #[inline(always)]
-    pub(super) fn attack_in_one(&mut self, position: &Position) -> Entry {
+    pub(crate) fn attack_in_one(&mut self, position: &Position) -> Entry {
         let best = mate_in_one::<G>(position);
         let interval =
             if best.is_some() { Interval::exactly(1) } else { Interval::no_mate_within(1) };
@@ -19,27 +24,27 @@ impl<G: Geometry> Prover<'_, G> {
     }
 
     #[inline(always)]
-    pub(super) fn attack_in_two(&mut self, position: &Position) -> Entry {
+    pub(crate) fn attack_in_two(&mut self, position: &Position) -> Entry {
         let at_once = self.attack_in_one(position);
         if at_once.best.is_some() { at_once } else { self.key_in_two(position, None) }
     }
 
     /// Seeks a move but `barred` after which every defence allows a mate in one.
     #[inline(always)]
-    pub(super) fn key_in_two(&mut self, position: &Position, barred: Option<Move>) -> Entry {
+    pub(crate) fn key_in_two(&mut self, position: &Position, barred: Option<Move>) -> Entry {
         hot!(G, {
             let mut moves = MoveSets::new();
             moves.generate::<G>(position, Bitboard::EMPTY);
             if moves.is_empty() {
                 return Entry { interval: Interval::NO_MATE, best: None };
             }
-            if let Some(m) = self.memory.attack(2) {
+            if let Some(m) = self.replies.attack(2) {
                 moves.list(m);
             }
-            self.memory.attack_first(2, &mut moves.listed);
+            self.replies.attack_first(2, &mut moves.listed);
             let sifts = G::BOARD == Board::Standard && !position.is_check();
-            let mut sieves_left = if sifts { self.searcher.known.settings.sieves } else { 0 };
-            let (mut next, mut sifted, mut defence) = (0, [None; 2], self.memory.sieve);
+            let mut sieves_left = if sifts { self.sieves } else { 0 };
+            let (mut next, mut sifted, mut defence) = (0, [None; 2], self.replies.sieve);
             loop {
                 let listed = moves.listed.get(next).copied();
                 next += 1;
@@ -55,13 +60,13 @@ impl<G: Geometry> Prover<'_, G> {
                     return Entry { interval: Interval::no_mate_within(2), best: None };
                 };
                 let child = self.searcher.play(position, m);
-                self.memory.last_attack = m;
+                self.replies.last_attack = m;
                 if Some(m) == barred || self.searcher.known.is_drawn(&child) {
                     continue;
                 }
                 let Entry { interval, best } = self.defend_against_one(&child);
                 if interval.at_most <= 1 {
-                    self.memory.remember_attack(2, m);
+                    self.replies.remember_attack(2, m);
                     return Entry { interval: Interval::exactly(2), best: Some(m) };
                 }
                 // The answer to a check seldom meets anything else.
@@ -80,15 +85,15 @@ impl<G: Geometry> Prover<'_, G> {
         let dropped = before - moves.unlisted;
         self.searcher.nodes += dropped as u64;
         if dropped > moves.unlisted {
-            self.memory.sieve = Some(defence);
+            self.replies.sieve = Some(defence);
         }
     }
 
     /// Tries the defences that worked before, and generates the others only if those fail.
     #[inline(always)]
-    pub(super) fn defend_against_one(&mut self, position: &Position) -> Entry {
+    pub(crate) fn defend_against_one(&mut self, position: &Position) -> Entry {
         hot!(G, {
-            let [reply, last] = self.memory.defences(1, self.memory.last_attack);
+            let [reply, last] = self.replies.defences(1, self.replies.last_attack);
             for remembered in [reply, last.filter(|_| last != reply)] {
                 if let Some(m) = remembered
                     && position.is_legal_normal_on::<G>(m)
@@ -144,7 +149,7 @@ impl<G: Geometry> Prover<'_, G> {
         // Remembered moves that are not normal were passed over.
         let refutes = !(m.is_normal() && tried.contains(&Some(m))) && self.escapes(position, m);
         if refutes {
-            self.memory.remember_defence(1, self.memory.last_attack, m);
+            self.replies.remember_defence(1, self.replies.last_attack, m);
         }
         refutes
     }

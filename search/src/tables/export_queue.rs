@@ -11,17 +11,17 @@ use deepmate_model::Bound;
 const LEAST_WORK: u8 = 7;
 /// Few lines transpose into a check, so such an entry saves others about an eighth as much.
 const CHECK_DISCOUNT: u8 = 3;
-const MOST_OFFERS: usize = 1 << 12;
+const MOST_BOUNDS: usize = 1 << 12;
 
-pub(crate) struct Offers {
+pub(crate) struct ExportQueue {
     bounds: Mutex<Vec<Bound>>,
     /// Rises while nobody takes the entries, so that the lock is seldom needed.
     least_work: AtomicU8,
 }
 
-impl Offers {
-    pub fn new() -> Offers {
-        Offers { bounds: Mutex::default(), least_work: LEAST_WORK.into() }
+impl ExportQueue {
+    pub fn new() -> ExportQueue {
+        ExportQueue { bounds: Mutex::default(), least_work: LEAST_WORK.into() }
     }
 
     #[inline(always)]
@@ -37,7 +37,7 @@ impl Offers {
         }
         let mut bounds = self.bounds();
         bounds.push(bound);
-        while bounds.len() > MOST_OFFERS {
+        while bounds.len() > MOST_BOUNDS {
             let too_cheap = self.least_work.fetch_add(1, Relaxed);
             bounds.retain(|bound| bound.work > too_cheap);
         }
@@ -63,20 +63,20 @@ mod tests {
 
     #[test]
     fn cheap_entries_give_way_until_the_rest_are_taken() {
-        let offers = Offers::new();
+        let exports = ExportQueue::new();
         let bound = |work| Bound { key: Key(0), interval: Interval::UNKNOWN, best: None, work };
-        (0..MOST_OFFERS).for_each(|_| offers.add(bound(LEAST_WORK), false));
-        offers.add(bound(20), false);
-        assert!(!offers.wants(LEAST_WORK));
-        assert_eq!(offers.take(), [bound(20)]);
-        assert!(offers.wants(LEAST_WORK));
+        (0..MOST_BOUNDS).for_each(|_| exports.add(bound(LEAST_WORK), false));
+        exports.add(bound(20), false);
+        assert!(!exports.wants(LEAST_WORK));
+        assert_eq!(exports.take(), [bound(20)]);
+        assert!(exports.wants(LEAST_WORK));
     }
 
     #[test]
     fn a_check_must_have_cost_more() {
-        let offers = Offers::new();
+        let exports = ExportQueue::new();
         let bound = |work| Bound { key: Key(0), interval: Interval::UNKNOWN, best: None, work };
-        [9, 10].into_iter().for_each(|work| offers.add(bound(work), true));
-        assert_eq!(offers.take(), [bound(7)]);
+        [9, 10].into_iter().for_each(|work| exports.add(bound(work), true));
+        assert_eq!(exports.take(), [bound(7)]);
     }
 }

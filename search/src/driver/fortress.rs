@@ -9,7 +9,8 @@ use std::collections::HashMap;
 use deepmate_board::{Key, Move, Position};
 use deepmate_model::Node;
 
-use crate::{control::Stopped, session::Session};
+use super::context::Context;
+use crate::control::Stopped;
 
 /// Limits the memory to about 30 MB.
 const MOST_POSITIONS: usize = 110_000;
@@ -18,7 +19,7 @@ const MOST_RELIANCES: usize = 1 << 20;
 pub(crate) const NODE_WEIGHT: u64 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Siege {
+pub(crate) enum FortressResult {
     Holds,
     /// There is a mate, or the fortress is too large to hold in memory.
     Unprovable,
@@ -101,11 +102,13 @@ impl Fortress {
     }
 }
 
-impl Session<'_> {
+impl Context<'_> {
     /// Tries for about `budget` nodes to build a fortress around the node.
-    pub fn besiege(&mut self, node: &Node, budget: u64) -> Result<Siege, Stopped> {
+    pub fn besiege(&mut self, node: &Node, budget: u64) -> Result<FortressResult, Stopped> {
         // One at a time, so that many callers do not multiply the memory.
-        let Ok(_turn) = self.solver.fortress_turn.try_lock() else { return Ok(Siege::Unfinished) };
+        let Ok(_turn) = self.resources.fortress_turn.try_lock() else {
+            return Ok(FortressResult::Unfinished);
+        };
         let mut fortress = Fortress::default();
         let entrances = match node.attacker_to_move() {
             true => vec![node.position],
@@ -120,17 +123,17 @@ impl Session<'_> {
             let is_too_large =
                 fortress.rooms.len() > MOST_POSITIONS || fortress.reliances.len() > MOST_RELIANCES;
             if is_too_large || entrances.iter().all(|&room| fortress.rooms[room as usize].is_lost) {
-                return Ok(Siege::Unprovable);
+                return Ok(FortressResult::Unprovable);
             }
             let Some(&Room { position, .. }) = fortress.rooms.get(room as usize) else { break };
             if fortress.nodes > budget {
-                return Ok(Siege::Unfinished);
+                return Ok(FortressResult::Unfinished);
             }
             if !position.legal_moves().iter().all(|&m| fortress.defend(&position.play(m), room, m))
             {
                 fortress.abandon(room);
             }
         }
-        Ok(Siege::Holds)
+        Ok(FortressResult::Holds)
     }
 }

@@ -6,31 +6,32 @@ use deepmate_model::{
     effort::{UNDERDOG_SHARE, mover_looks_lost},
 };
 
-use crate::{control::Stopped, hunt::Hunt, searcher::narrowed, session::Session};
+use super::{context::Context, distance::DistanceSearch};
+use crate::{control::Stopped, tables::view::narrowed};
 
-/// One side's attempt to mate: a hunt at the root, or one below each allowed first move.
-struct Side {
+/// One side's attempt to mate: a search at the root, or one below each allowed first move.
+struct PositionSearch {
     root: Node,
     first_moves: Vec<Move>,
-    hunts: Vec<Hunt>,
+    searches: Vec<DistanceSearch>,
     /// The interval that the line was made for.
     shown: Interval,
     line: Vec<Move>,
 }
 
-impl Side {
-    fn new(problem: &Problem, attacker: Color) -> Side {
+impl PositionSearch {
+    fn new(problem: &Problem, attacker: Color) -> PositionSearch {
         let (root, first_moves) = (problem.root(attacker), problem.first_moves.clone());
-        let hunts = if first_moves.is_empty() || root.is_drawn() {
-            vec![Hunt::new(root.clone())]
+        let searches = if first_moves.is_empty() || root.is_drawn() {
+            vec![DistanceSearch::new(root.clone())]
         } else {
-            first_moves.iter().map(|&m| Hunt::new(root.child(m))).collect()
+            first_moves.iter().map(|&m| DistanceSearch::new(root.child(m))).collect()
         };
-        Side { root, first_moves, hunts, shown: Interval::UNKNOWN, line: Vec::new() }
+        PositionSearch { root, first_moves, searches, shown: Interval::UNKNOWN, line: Vec::new() }
     }
 
     fn is_split(&self) -> bool {
-        self.hunts[0].node.position.turn() != self.root.position.turn()
+        self.searches[0].node.position.turn() != self.root.position.turn()
     }
 
     fn interval(&self) -> Interval {
@@ -41,9 +42,9 @@ impl Side {
             at_most: pick(a.at_most, b.at_most),
         };
         let combined = self
-            .hunts
+            .searches
             .iter()
-            .map(|hunt| hunt.interval)
+            .map(|search| search.interval)
             .reduce(combine)
             .unwrap_or(Interval::UNKNOWN);
         if attacks { combined.plus_one() } else { combined }
@@ -60,24 +61,24 @@ impl Side {
     }
 
     fn spent(&self) -> u64 {
-        self.hunts.iter().map(|hunt| hunt.spent()).sum()
+        self.searches.iter().map(|search| search.spent()).sum()
     }
 
     fn proof_number(&self) -> u64 {
-        self.hunts.iter().map(|hunt| hunt.proof_number).min().unwrap_or(u64::MAX)
+        self.searches.iter().map(|search| search.proof_number).min().unwrap_or(u64::MAX)
     }
 
-    fn advance(&mut self, session: &mut Session, horizon: Distance) -> Result<(), Stopped> {
+    fn advance(&mut self, context: &mut Context, horizon: Distance) -> Result<(), Stopped> {
         let mut horizon = horizon.min(self.interval().at_most - 1);
         if self.is_split() {
             horizon = self.root.depth_below(horizon);
         }
-        let open = self.hunts.iter_mut().filter(|hunt| hunt.is_open(horizon));
-        open.min_by_key(|hunt| hunt.spent()).ok_or(Stopped)?.advance(session, horizon)
+        let open = self.searches.iter_mut().filter(|search| search.is_open(horizon));
+        open.min_by_key(|search| search.spent()).ok_or(Stopped)?.advance(context, horizon)
     }
 
     /// Makes a new line if there is a better mate, or if the mate has become exact.
-    fn update_line(&mut self, session: &mut Session, horizon: Distance) -> Result<(), Stopped> {
+    fn update_line(&mut self, context: &mut Context, horizon: Distance) -> Result<(), Stopped> {
         let interval = self.interval();
         let is_news =
             interval.at_most < self.shown.at_most || interval.is_exact() && !self.shown.is_exact();
@@ -88,19 +89,19 @@ impl Side {
         // A line may show that its bound was loose, and then another first move may be the main one.
         loop {
             let by_bound = self
-                .hunts
+                .searches
                 .iter_mut()
                 .enumerate()
-                .map(|(index, hunt)| (hunt.interval.at_most, index, hunt));
+                .map(|(index, search)| (search.interval.at_most, index, search));
             let main = if attacks {
                 by_bound.min_by_key(|main| main.0)
             } else {
                 by_bound.max_by_key(|main| main.0)
             };
-            let (bound, index, hunt) = main.ok_or(Stopped)?;
-            let mut line = session.line(&hunt.node, hunt.interval)?;
-            let length = (line.len() + usize::from(hunt.node.attacker_to_move())) as Distance / 2;
-            hunt.interval = narrowed(hunt.interval, Interval::mate_within(length));
+            let (bound, index, search) = main.ok_or(Stopped)?;
+            let mut line = context.line(&search.node, search.interval)?;
+            let length = (line.len() + usize::from(search.node.attacker_to_move())) as Distance / 2;
+            search.interval = narrowed(search.interval, Interval::mate_within(length));
             if length == bound || attacks || !is_split {
                 if is_split {
                     line.insert(0, self.first_moves[index]);
@@ -112,10 +113,10 @@ impl Side {
     }
 }
 
-impl Session<'_> {
+impl Context<'_> {
     pub fn solve(&mut self, problem: &Problem) -> Answer {
-        let mut sides =
-            [problem.mover(), !problem.mover()].map(|attacker| Side::new(problem, attacker));
+        let mut sides = [problem.mover(), !problem.mover()]
+            .map(|attacker| PositionSearch::new(problem, attacker));
         let mut answer = self.answer(problem, &sides);
         if !matches!(answer.verdict, Verdict::GameOver(_)) {
             // When stopped, the answer so far stands.
@@ -127,7 +128,7 @@ impl Session<'_> {
         Answer { nodes: self.nodes, ..answer }
     }
 
-    fn answer(&self, problem: &Problem, [mover, opponent]: &[Side; 2]) -> Answer {
+    fn answer(&self, problem: &Problem, [mover, opponent]: &[PositionSearch; 2]) -> Answer {
         let line = if mover.line.is_empty() { &opponent.line } else { &mover.line };
         let answer =
             Answer::new(problem, mover.shown_interval(), opponent.shown_interval(), line.clone());
@@ -137,7 +138,7 @@ impl Session<'_> {
     fn close_in(
         &mut self,
         problem: &Problem,
-        sides: &mut [Side; 2],
+        sides: &mut [PositionSearch; 2],
         answer: &mut Answer,
     ) -> Result<(), Stopped> {
         let horizon = problem.horizon();
@@ -168,13 +169,13 @@ impl Session<'_> {
         };
         let main = answer.keys[0].first;
         for first in moves.into_iter().filter(|&m| m != main) {
-            let mut hunt = Hunt::new(root.child(first));
+            let mut search = DistanceSearch::new(root.child(first));
             let mut progress = self.check();
-            while progress.is_ok() && hunt.is_open(within) {
-                progress = hunt.advance(self, within);
+            while progress.is_ok() && search.is_open(within) {
+                progress = search.advance(self, within);
             }
-            if hunt.interval.at_most <= within {
-                let key = KeyMove { first, interval: hunt.interval.plus_one() };
+            if search.interval.at_most <= within {
+                let key = KeyMove { first, interval: search.interval.plus_one() };
                 let place = answer
                     .keys
                     .partition_point(|other| other.interval.at_most <= key.interval.at_most);
@@ -187,7 +188,10 @@ impl Session<'_> {
 }
 
 /// The side to work on next, or `None` when the problem is answered.
-fn next_side<'a>(problem: &Problem, sides: &'a mut [Side; 2]) -> Option<&'a mut Side> {
+fn next_side<'a>(
+    problem: &Problem,
+    sides: &'a mut [PositionSearch; 2],
+) -> Option<&'a mut PositionSearch> {
     let horizon = problem.horizon();
     if let Some(winner) = sides.iter().position(|side| !side.line.is_empty()) {
         return Some(&mut sides[winner])

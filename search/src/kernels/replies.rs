@@ -6,7 +6,7 @@ use deepmate_model::Distance;
 const DEPTHS: usize = 16;
 const REPLIES: usize = 1024;
 
-pub(super) struct Memory {
+pub(crate) struct Replies {
     is_on: bool,
     pub last_attack: Move,
     /// The last defence that refuted most of the quiet attacks.
@@ -17,9 +17,9 @@ pub(super) struct Memory {
     replies: [[Option<Move>; REPLIES]; 3],
 }
 
-impl Memory {
-    pub fn new(is_on: bool) -> Memory {
-        Memory {
+impl Replies {
+    pub fn new(is_on: bool) -> Replies {
+        Replies {
             is_on,
             last_attack: Move::normal(Square::A1, Square::A1),
             sieve: None,
@@ -45,13 +45,13 @@ impl Memory {
             return;
         }
         self.defences[usize::from(depth) % DEPTHS] = Some(m);
-        self.replies[usize::from(depth.min(3)) - 1][Memory::reply_slot(attack)] = Some(m);
+        self.replies[usize::from(depth.min(3)) - 1][Replies::reply_slot(attack)] = Some(m);
     }
 
     #[inline(always)]
     pub fn defences(&self, depth: Distance, attack: Move) -> [Option<Move>; 2] {
         [
-            self.replies[usize::from(depth.min(3)) - 1][Memory::reply_slot(attack)],
+            self.replies[usize::from(depth.min(3)) - 1][Replies::reply_slot(attack)],
             self.defences[usize::from(depth) % DEPTHS],
         ]
     }

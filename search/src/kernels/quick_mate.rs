@@ -1,48 +1,64 @@
-//! Short threats, found by a null move. Most defences do not parry one, and mating those at once
+//! Quick mates by checks and killer moves, and threats of them, found by a null move.
+//! Most defences do not parry one, and mating those at once
 //! leaves a quiet move with the cost of its few real defences.
 
 use deepmate_board::{Checks, Geometry, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval};
 
-use super::Finder;
-use crate::{mate_in_one::mate_in_one, searcher::generate, table::Entry};
+use super::mate_in_one::mate_in_one;
+use crate::{
+    searcher::{Searcher, generate},
+    tables::intervals::Entry,
+};
 
+/// With fewer defences than this, looking for a threat costs more than it saves.
+pub(crate) const MANY_DEFENCES: usize = 5;
 /// The nodes of one quick look.
 const FUEL: u64 = 300;
 /// A check with more answers than this is left to the search.
 const MOST_ANSWERS: usize = 4;
 
 /// A mate's first move and its length.
-type Mate = (Move, Distance);
+pub(crate) type Mate = (Move, Distance);
 
 /// What a quick look may still spend.
 #[derive(Clone, Copy)]
 struct Look {
     depth: Distance,
-    /// Checks that no plan suggests.
+    /// Checks that are no killers.
     checks: i32,
     /// The thread's node count at which it gives up.
     until: u64,
 }
 
-impl<G: Geometry> Finder<'_, G> {
+impl<G: Geometry> Searcher<'_, G> {
     /// The length of a mate that the attacker would have if the defender passed.
     #[inline(always)]
-    pub(super) fn threat(&mut self, position: &Position, depth: Distance) -> Option<Distance> {
+    pub(crate) fn threat(
+        &mut self,
+        position: &Position,
+        depth: Distance,
+        checks: i32,
+    ) -> Option<Distance> {
         if position.is_check() {
             return None;
         }
-        self.quick_mate(&position.pass(), depth).map(|(_, mate)| mate)
+        self.quick_mate(&position.pass(), depth, checks).map(|(_, mate)| mate)
     }
 
     /// A mate by checks that leave few answers, and by moves that mated in look-alike positions.
     #[inline(always)]
-    pub(super) fn quick_mate(&mut self, position: &Position, depth: Distance) -> Option<Mate> {
-        if self.settings.quick_checks == 0 {
+    pub(crate) fn quick_mate(
+        &mut self,
+        position: &Position,
+        depth: Distance,
+        checks: i32,
+    ) -> Option<Mate> {
+        if checks == 0 {
             return None;
         }
-        let until = self.prover.searcher.nodes + FUEL;
-        self.try_attacks(position, Look { depth, checks: self.settings.quick_checks, until })
+        let until = self.nodes + FUEL;
+        self.try_attacks(position, Look { depth, checks, until })
     }
 
     #[inline(always)]
@@ -51,15 +67,15 @@ impl<G: Geometry> Finder<'_, G> {
             if let Some(m) = mate_in_one::<G>(position) {
                 return Some((m, 1));
             }
-            if look.depth < 2 || self.prover.searcher.nodes > look.until {
+            if look.depth < 2 || self.nodes > look.until {
                 return None;
             }
-            let known = self.prover.searcher.known;
+            let known = self.known;
             let look = Look { depth: look.depth - 1, ..look };
-            let plan =
-                known.tables.plans.get(position).filter(|&m| position.is_legal_normal_on::<G>(m));
+            let killer =
+                known.tables.killers.get(position).filter(|&m| position.is_legal_normal_on::<G>(m));
             let mut found = None;
-            if let Some(m) = plan {
+            if let Some(m) = killer {
                 found = self.try_defences(position, m, look, usize::MAX).map(|rest| (m, rest));
             }
             if found.is_none() && look.checks > 0 {
@@ -69,7 +85,7 @@ impl<G: Geometry> Finder<'_, G> {
                 generate::<G>(position, &mut moves);
                 for &m in &moves {
                     if (checks.given_by(position, m) || batteries.contains(m.from()))
-                        && plan != Some(m)
+                        && killer != Some(m)
                         && let Some(rest) = self.try_defences(
                             position,
                             m,
@@ -77,7 +93,7 @@ impl<G: Geometry> Finder<'_, G> {
                             MOST_ANSWERS,
                         )
                     {
-                        known.tables.plans.set(position, m);
+                        known.tables.killers.set(position, m);
                         found = Some((m, rest));
                         break;
                     }
@@ -100,18 +116,16 @@ impl<G: Geometry> Finder<'_, G> {
         most: usize,
     ) -> Option<Distance> {
         hot!(G, {
-            let position = self.prover.searcher.play(parent, attack);
+            let position = self.play(parent, attack);
             let mut defences = MoveList::new();
             generate::<G>(&position, &mut defences);
-            if !(1..=most).contains(&defences.len())
-                || self.prover.searcher.known.is_drawn(&position)
-            {
+            if !(1..=most).contains(&defences.len()) || self.known.is_drawn(&position) {
                 return None;
             }
             let mut longest = 0;
             for &m in defences.iter().rev() {
-                let child = self.prover.searcher.play(&position, m);
-                if self.prover.searcher.known.is_drawn(&child) {
+                let child = self.play(&position, m);
+                if self.known.is_drawn(&child) {
                     return None;
                 }
                 longest = longest.max(self.try_attacks(&child, look)?.1);

@@ -4,7 +4,7 @@ use deepmate_board::{
     Bitboard, Checks, Geometry, Move, MoveList, Position, Role, Sink, Square, hot,
 };
 
-pub(super) struct MoveSets {
+pub(crate) struct MoveSets {
     /// Direct checks, castling, en passant, promotions, and the moves to the squares asked for.
     pub listed: MoveList,
     /// The men that have other moves, those moves, and their number.

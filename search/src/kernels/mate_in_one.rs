@@ -9,7 +9,8 @@ use deepmate_board::{
     hot, pawn_attacks, pawn_pushes, reach,
 };
 
-use crate::{covering::covering, net::castling_may_check, searcher::generate};
+use super::{covering::covering, king_zone::castling_may_check};
+use crate::searcher::generate;
 
 /// For a black and a white attacker and each square of the king: from where a pawn may check it.
 static PAWN_ZONES: [[u64; 64]; 2] = {

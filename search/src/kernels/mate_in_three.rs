@@ -2,21 +2,38 @@
 //! would cost more than it saves.
 
 use arrayvec::ArrayVec;
-use deepmate_board::{Checks, Geometry, MOST_MOVES, Position, hot};
+use deepmate_board::{Checks, Geometry, Key, MOST_MOVES, Position, hot};
 use deepmate_model::{Interval, NEVER};
 
-use super::{Prover, move_sets::MoveSets, refuted_by, without_moves};
-use crate::{control::Stopped, table::Entry};
+use super::{
+    kernel::{Kernel, attack_by, refuted_by, without_moves},
+    move_sets::MoveSets,
+};
+use crate::{control::Stopped, tables::intervals::Entry};
 
 /// What the capture of each role promises.
 const PREY: [u32; 7] = [0, 3, 8, 8, 9, 16, 0];
 
-impl<G: Geometry> Prover<'_, G> {
+impl<G: Geometry> Kernel<'_, G> {
     #[inline(always)]
-    pub(super) fn defend_against_two(&mut self, position: &Position) -> Result<Entry, Stopped> {
+    pub fn attack_with_two(&mut self, position: &Position, key: Key) -> Result<Entry, Stopped> {
         hot!(G, {
-            let attack = self.memory.last_attack;
-            let [reply, last] = self.memory.defences(2, attack);
+            attack_by(
+                self,
+                position,
+                key,
+                2,
+                #[inline(always)]
+                |kernel| Ok(kernel.attack_in_two(position)),
+            )
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn defend_against_two(&mut self, position: &Position) -> Result<Entry, Stopped> {
+        hot!(G, {
+            let attack = self.replies.last_attack;
+            let [reply, last] = self.replies.defences(2, attack);
             let mut moves = MoveSets::new();
             moves.generate::<G>(position, position.them());
             if moves.is_empty() {
@@ -60,9 +77,9 @@ impl<G: Geometry> Prover<'_, G> {
                     return Ok(refuted_by(m, NEVER));
                 }
                 let Interval { at_least, at_most } =
-                    self.attack(&child, self.searcher.known.key(&child), 2)?.interval;
+                    self.attack_with_two(&child, self.searcher.known.key(&child))?.interval;
                 if at_least > 2 {
-                    self.memory.remember_defence(2, attack, m);
+                    self.replies.remember_defence(2, attack, m);
                     return Ok(refuted_by(m, at_least));
                 }
                 if at_most > longest.interval.at_most {

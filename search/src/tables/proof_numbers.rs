@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::{Pod, Zeroable};
 use deepmate_board::{Key, Move};
+use deepmate_model::Distance;
 
-use super::cost::Cost;
-use crate::memory::{HashError, Rows, prefetch};
+use super::memory::{HashError, Rows, prefetch};
+use crate::cost::Cost;
 
 const WORDS: usize = 16;
 pub(crate) const EDGES: usize = WORDS - 2;
@@ -98,11 +99,11 @@ impl Record {
     }
 }
 
-pub(crate) struct Records(Rows<WORDS>);
+pub(crate) struct ProofNumberTable(Rows<WORDS>);
 
-impl Records {
-    pub fn new(bytes: usize) -> Result<Records, HashError> {
-        Rows::new(bytes).map(Records)
+impl ProofNumberTable {
+    pub fn new(bytes: usize) -> Result<ProofNumberTable, HashError> {
+        Rows::new(bytes).map(ProofNumberTable)
     }
 
     pub fn clear(&mut self) {
@@ -133,7 +134,8 @@ impl Records {
     #[inline(always)]
     pub fn load(&self, key: Key) -> Option<Record> {
         let is_ours = |record: &Record| record.key_bits == (key.0 >> 64) as u32;
-        let place = self.places(key).iter().find(|place| is_ours(&Records::header(place)))?;
+        let place =
+            self.places(key).iter().find(|place| is_ours(&ProofNumberTable::header(place)))?;
         let mut words = [0; WORDS - 1];
         for (word, stored) in words.iter_mut().zip(&place[1..]) {
             *word = stored.load(Relaxed);
@@ -151,7 +153,7 @@ impl Records {
         } else {
             (1 + ((record.nodes() / 8) | 1).ilog2() as u8).min(31)
         };
-        let worth = |place: &&[AtomicU64; WORDS]| match Records::header(place) {
+        let worth = |place: &&[AtomicU64; WORDS]| match ProofNumberTable::header(place) {
             old if old.key_bits == key_bits => -1,
             old if old.work >> 5 != generation % 8 => i32::from(old.work % 32) / 4,
             old => i32::from(old.work % 32),
@@ -164,4 +166,11 @@ impl Records {
             stored.store(word, Relaxed);
         }
     }
+}
+
+/// Each depth and each page has a record of its own.
+#[inline(always)]
+pub(crate) fn record_key(key: Key, depth: Distance, page: usize) -> Key {
+    let place = (u128::from(depth) + 1) << 8 | page as u128;
+    Key(key.0.wrapping_add(place.wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835)))
 }

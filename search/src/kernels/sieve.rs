@@ -12,13 +12,15 @@ use deepmate_board::{
     hot, pawn_attacks, pawn_pushes, reach,
 };
 
-use super::move_sets::MoveSets;
-use crate::net::{Net, castling_may_check};
+use super::{
+    king_zone::{KingZone, castling_may_check},
+    move_sets::MoveSets,
+};
 
 /// Drops the unlisted attacks that the defence surely refutes. The attacker is on move and not in
 /// check. The defence need not be legal, and `None` says that it was of no use.
 #[inline(always)]
-pub(super) fn sift<G: Geometry>(
+pub(crate) fn sift<G: Geometry>(
     position: &Position,
     defence: Move,
     attacks: &mut MoveSets,
@@ -61,7 +63,7 @@ impl ByRole {
 
 struct Sieve<'a> {
     position: &'a Position,
-    net: Net,
+    zone: KingZone,
     /// The defender's men but the king: all that surely stays in a line's way.
     walls: Bitboard,
     /// Those that no slider can pin from where it stands.
@@ -81,26 +83,26 @@ impl<'a> Sieve<'a> {
     /// `None` where a discovered check or castling would have to be reckoned with.
     #[inline(always)]
     fn new<G: Geometry>(position: &'a Position) -> Option<Sieve<'a>> {
-        let net = Net::of::<G>(position);
-        if net.hidden.contains(net.king) || castling_may_check(position) {
+        let zone = KingZone::of::<G>(position);
+        if zone.hidden.contains(zone.king) || castling_may_check(position) {
             return None;
         }
-        let walls = position.them() ^ net.king;
-        let checks = ByRole::attacking(net.king, position.turn(), walls);
+        let walls = position.them() ^ zone.king;
+        let checks = ByRole::attacking(zone.king, position.turn(), walls);
         let mut sieve = Sieve {
             position,
-            net,
+            zone,
             walls,
             unpinned: walls,
             checks,
             allowed: Bitboard::FULL,
-            watched: net.king.into(),
+            watched: zone.king.into(),
             involved: Bitboard::EMPTY,
             lanes: Bitboard::EMPTY,
             helpful: checks,
         };
-        for slider in sieve.sliders_seeing(net.king, walls & !checks.of(Role::Queen)) {
-            sieve.unpinned &= !between(net.king, slider);
+        for slider in sieve.sliders_seeing(zone.king, walls & !checks.of(Role::Queen)) {
+            sieve.unpinned &= !between(zone.king, slider);
         }
         if let Some(checker) = position.checkers().first() {
             sieve.allowed = between(position.our_king(), checker).with(checker);
@@ -131,7 +133,7 @@ impl<'a> Sieve<'a> {
                 for from in self.men($role) {
                     let checks = reach($role, from, self.walls) & self.checks.of($role) & self.allowed;
                     for to in checks {
-                        let held = self.net.held_without(from, reach($role, from, self.net.occupied));
+                        let held = self.zone.held_without(from, reach($role, from, self.zone.occupied));
                         self.witness::<G>(from, to, held | reach($role, to, self.walls))?;
                     }
                 }
@@ -156,7 +158,7 @@ impl<'a> Sieve<'a> {
                     true => reach(Role::Queen, to, self.walls) | knight_attacks(to),
                     false => attacks::pawn_attacks(color, to),
                 };
-                self.witness::<G>(from, to, self.net.held_without(from, captures) | covered)?;
+                self.witness::<G>(from, to, self.zone.held_without(from, captures) | covered)?;
             }
         }
         Some(())
@@ -166,15 +168,15 @@ impl<'a> Sieve<'a> {
     #[inline(always)]
     fn witness<G: Geometry>(&mut self, from: Square, to: Square, held: Bitboard) -> Option<()> {
         hot!(G, {
-            let (position, net) = (self.position, &self.net);
-            let line = between(to, net.king);
+            let (position, zone) = (self.position, &self.zone);
+            let line = between(to, zone.king);
             let in_the_way = ((between(from, to) | line).with(to) & position.us()).without(from);
             if in_the_way.any() {
                 self.involved |=
                     if in_the_way.more_than_one() { Bitboard::EMPTY } else { in_the_way };
                 return Some(());
             }
-            let flights = (net.ring | net.adjacent & to) & !held;
+            let flights = (zone.ring | zone.adjacent & to) & !held;
             let mut helpful = ByRole([Bitboard::FULL; 6]);
             for flight in flights {
                 let covering = ByRole::attacking(flight, position.turn(), self.walls);
@@ -185,7 +187,7 @@ impl<'a> Sieve<'a> {
                 let (defender, square) = self.answer(to, line)?;
                 self.lanes |= between(defender, square).with(square);
                 // A slider behind the defender would pin it.
-                helpful = ByRole::attacking(self.net.king, position.turn(), self.walls ^ defender);
+                helpful = ByRole::attacking(self.zone.king, position.turn(), self.walls ^ defender);
             }
             // No man helps its own check.
             let role = position.role_of(from);
@@ -253,18 +255,18 @@ impl<'a> Sieve<'a> {
     /// The squares from which the piece on `from` might mate with its second move.
     #[inline(always)]
     fn springboards(&self, role: Role, from: Square) -> Bitboard {
-        let (position, net) = (self.position, &self.net);
-        let occupied = net.occupied ^ from;
-        let loose = !net.held_without(from, reach(role, from, net.occupied));
-        let mut mating = reach(role, net.king, occupied)
+        let (position, zone) = (self.position, &self.zone);
+        let occupied = zone.occupied ^ from;
+        let loose = !zone.held_without(from, reach(role, from, zone.occupied));
+        let mut mating = reach(role, zone.king, occupied)
             & self.allowed
-            & !(position.us() | net.adjacent & loose);
-        for flight in net.ring & loose {
+            & !(position.us() | zone.adjacent & loose);
+        for flight in zone.ring & loose {
             mating &= reach(role, flight, occupied);
         }
         let mut springboards = Bitboard::EMPTY;
         for square in mating {
-            if position.their_attackers(square, occupied.with(net.king)).is_disjoint(self.unpinned)
+            if position.their_attackers(square, occupied.with(zone.king)).is_disjoint(self.unpinned)
             {
                 springboards |= reach(role, square, occupied);
             }
@@ -278,7 +280,7 @@ mod tests {
     use deepmate_board::{Board, WithGeometry};
 
     use super::*;
-    use crate::mate_in_one::mate_in_one;
+    use crate::kernels::mate_in_one::mate_in_one;
 
     /// Checks every attack that any defence is said to refute, and counts them.
     struct Trial(Position);

@@ -6,12 +6,13 @@ use std::collections::HashMap;
 use deepmate_board::{Move, Position};
 use deepmate_model::{Distance, Interval, Method, NEVER, Node};
 
-use crate::{control::Stopped, hunt::Hunt, searcher::Knowledge, session::Session, table::Entry};
+use super::{context::Context, distance::DistanceSearch};
+use crate::{control::Stopped, tables::intervals::Entry};
 
 /// A move, and the distance within which the position after it is known to be mate.
 type Step = (Move, Distance);
 
-impl Session<'_> {
+impl Context<'_> {
     pub fn line(&mut self, node: &Node, known: Interval) -> Result<Vec<Move>, Stopped> {
         let mate = known.mate().ok_or(Stopped)?;
         if known.is_exact() {
@@ -42,7 +43,7 @@ impl Session<'_> {
     }
 
     fn remember_mate(&self, node: &Node, length: Distance, m: Move) {
-        let known = Knowledge::new(self.solver, node);
+        let known = self.resources.view(node);
         let entry = Entry { interval: Interval::mate_within(length), best: Some(m) };
         known.store(&node.position, known.key(&node.position), length, entry, 1 << length.min(12));
     }
@@ -68,7 +69,7 @@ impl Session<'_> {
     fn stubborn_defence(&mut self, node: &Node, distance: Distance) -> Result<Move, Stopped> {
         let mut defences = node.position.legal_moves();
         if defences.len() > 1 && distance > 1 {
-            let hint = self.solver.entry(node, distance).best;
+            let hint = self.resources.entry(node, distance).best;
             defences.sort_by_cached_key(|&m| {
                 (self.peek(&node.child(m), distance).interval.at_least < distance, Some(m) != hint)
             });
@@ -139,21 +140,21 @@ impl Session<'_> {
         if entry.interval.at_most <= bound {
             return Ok(entry);
         }
-        let mut hunt = Hunt::new(node.clone());
-        while hunt.interval.at_most > bound {
-            if !hunt.is_open(bound) {
+        let mut search = DistanceSearch::new(node.clone());
+        while search.interval.at_most > bound {
+            if !search.is_open(bound) {
                 return Err(Stopped);
             }
-            hunt.advance(self, bound)?;
+            search.advance(self, bound)?;
         }
-        Ok(Entry { interval: hunt.interval, best: hunt.best })
+        Ok(Entry { interval: search.interval, best: search.best })
     }
 
     fn peek(&self, node: &Node, depth: Distance) -> Entry {
         if node.is_drawn() {
             return Entry { interval: Interval::exactly(NEVER), best: None };
         }
-        let known = Knowledge::new(self.solver, node);
+        let known = self.resources.view(node);
         known.probe(&node.position, known.key(&node.position), depth)
     }
 }
@@ -173,7 +174,7 @@ mod tests {
     use deepmate_board::{Board, Game, Rules};
 
     use super::*;
-    use crate::{NodeLimit, Solver};
+    use crate::{control::NodeLimit, driver::resources::Resources};
 
     #[test]
     fn a_detour_is_cut_out_of_the_line() {
@@ -181,17 +182,17 @@ mod tests {
         let start = Position::from_fen("k7/8/1K6/8/8/8/8/2R5 w - - 90 1", Board::Standard).unwrap();
         let mut game = Game::from(start);
         let root = Node::root(&game, Rules::Game, start.turn());
-        let (solver, limit) = (Solver::new(1, 1).unwrap(), NodeLimit(1_000_000));
-        let mut session = Session::new(&solver, &limit);
+        let (resources, limit) = (Resources::new(1, 1).unwrap(), NodeLimit(1_000_000));
+        let mut context = Context::new(&resources, &limit);
         let mut node = root.clone();
         for (ply, text) in (0..).zip(["c1c2", "a8b8", "c2c1", "b8a8"]) {
             let m = game.push_text(text).unwrap();
             if ply % 2 == 0 {
-                session.remember_mate(&node, 20 - ply, m);
+                context.remember_mate(&node, 20 - ply, m);
             }
             node = node.child(m);
         }
-        let line = session.line(&root, Interval::mate_within(20)).unwrap();
+        let line = context.line(&root, Interval::mate_within(20)).unwrap();
         assert_eq!(start.san_line(&line), ["Rc8#"]);
     }
 }

@@ -4,9 +4,11 @@ use std::{io, marker::PhantomData, ops::Deref, sync::atomic::AtomicU64};
 
 use memmap2::MmapMut;
 
+pub const MAX_HASH_MB: usize = 1 << 18;
+
 #[derive(Debug, thiserror::Error)]
 pub enum HashError {
-    #[error("the hash size is {0} MB, but must be from 1 to {max} MB", max = crate::MAX_HASH_MB)]
+    #[error("the hash size is {0} MB, but must be from 1 to {max} MB", max = MAX_HASH_MB)]
     OutOfRange(usize),
     #[error("cannot reserve memory for the hash table: {0}")]
     Refused(#[from] io::Error),

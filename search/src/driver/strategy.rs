@@ -2,9 +2,10 @@
 
 use deepmate_model::{Distance, Node, Strategy};
 
-use crate::{control::Stopped, session::Session};
+use super::context::Context;
+use crate::control::Stopped;
 
-impl Session<'_> {
+impl Context<'_> {
     pub fn strategy(&mut self, node: &Node, within: Distance) -> Result<Strategy, Stopped> {
         let mut strategy = Strategy::default();
         self.extend(&mut strategy, node, within)?;

@@ -1,0 +1,9 @@
+//! Which search gets which position next, and how their bounds become an answer.
+
+pub(crate) mod context;
+pub(crate) mod distance;
+mod fortress;
+mod line;
+mod position;
+pub(crate) mod resources;
+mod strategy;

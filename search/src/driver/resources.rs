@@ -1,0 +1,85 @@
+//! The memory and the threads that all calls to one solver share.
+
+use std::sync::{
+    Mutex,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+use deepmate_model::{Distance, Node};
+
+use crate::{
+    settings::Settings,
+    tables::{
+        export_queue::ExportQueue,
+        intervals::Entry,
+        memory::{HashError, MAX_HASH_MB},
+        set::Tables,
+        view::{TableView, narrowed},
+    },
+};
+
+pub const MAX_THREADS: usize = 1024;
+/// The stack that a thread needs to search.
+pub const STACK_BYTES: usize = 16 << 20;
+
+const STARTER_MB: usize = 4;
+
+pub(crate) struct Resources {
+    /// Easy problems never pay for the pages of the full tables. Once paid for, those stay in use.
+    starter: Tables,
+    full: Tables,
+    has_grown: AtomicBool,
+    pub exports: ExportQueue,
+    pub fortress_turn: Mutex<()>,
+    pub threads: usize,
+    pub settings: Settings,
+}
+
+impl Resources {
+    pub fn new(hash_mb: usize, threads: usize) -> Result<Resources, HashError> {
+        if !(1..=MAX_HASH_MB).contains(&hash_mb) {
+            return Err(HashError::OutOfRange(hash_mb));
+        }
+        Ok(Resources {
+            starter: Tables::new(STARTER_MB.min(hash_mb) << 20)?,
+            full: Tables::new(hash_mb << 20)?,
+            has_grown: AtomicBool::new(false),
+            exports: ExportQueue::new(),
+            fortress_turn: Mutex::default(),
+            threads: threads.clamp(1, MAX_THREADS),
+            settings: Settings::default(),
+        })
+    }
+
+    pub fn clear(&mut self) {
+        self.starter.clear();
+        if *self.has_grown.get_mut() {
+            self.full.clear();
+        }
+        self.exports.take();
+    }
+
+    pub fn tables(&self) -> &Tables {
+        if self.has_grown.load(Relaxed) { &self.full } else { &self.starter }
+    }
+
+    /// Moves to the full tables.
+    pub fn grow(&self) {
+        self.has_grown.store(true, Relaxed);
+    }
+
+    pub fn view<'a>(&'a self, node: &'a Node) -> TableView<'a> {
+        TableView::new(self.tables(), &self.exports, node)
+    }
+
+    /// What the table and a glance say of a mate within `depth`.
+    pub fn entry(&self, node: &Node, depth: Distance) -> Entry {
+        let glance = node.at_a_glance();
+        if glance.is_exact() {
+            return Entry { interval: glance, best: None };
+        }
+        let known = self.view(node);
+        let entry = known.probe(&node.position, known.key(&node.position), depth);
+        Entry { interval: narrowed(entry.interval, glance), ..entry }
+    }
+}

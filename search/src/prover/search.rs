@@ -1,0 +1,215 @@
+//! The prover's tree. Each function returns an interval that decides whether there is a mate
+//! within its depth.
+
+use deepmate_board::{Geometry, Key, Move, MoveList, Position, hot};
+use deepmate_model::{Distance, Interval, NEVER};
+
+use super::ordering::{order_attacks, order_defences};
+use crate::{
+    control::Stopped,
+    kernels::{
+        kernel::{Kernel, attack_by, refuted_by, without_moves},
+        mate_in_one::other_mate,
+    },
+    searcher::{Searcher, generate},
+    settings::Settings,
+    tables::intervals::Entry,
+};
+
+/// Below this depth, threads do not bother to keep out of each other's way.
+const SHARED_DEPTH: Distance = 4;
+
+pub(crate) struct Prover<'a, G> {
+    pub kernel: Kernel<'a, G>,
+    settings: &'a Settings,
+}
+
+impl<'a, G> AsMut<Kernel<'a, G>> for Prover<'a, G> {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut Kernel<'a, G> {
+        &mut self.kernel
+    }
+}
+
+impl<'a, G: Geometry> Prover<'a, G> {
+    pub fn new(searcher: Searcher<'a, G>, settings: &'a Settings) -> Self {
+        Prover { kernel: Kernel::new(searcher, settings.killers != 0, settings.sieves), settings }
+    }
+
+    /// Decides a position by one depth after another, so that a short mate ends the search and a
+    /// stopped one has a depth to show. Deepening at inner nodes too costs more than it saves.
+    #[inline(always)]
+    pub fn deepen(
+        &mut self,
+        position: &Position,
+        key: Key,
+        depth: Distance,
+    ) -> Result<Entry, Stopped> {
+        let mut next = depth.min(2);
+        loop {
+            let entry = self.decide(position, key, next)?;
+            if entry.interval.decides(depth).is_some() {
+                return Ok(entry);
+            }
+            next = entry.interval.at_least;
+        }
+    }
+
+    /// Decides a position that is not drawn, with either side on move.
+    #[inline(always)]
+    pub fn decide(
+        &mut self,
+        position: &Position,
+        key: Key,
+        depth: Distance,
+    ) -> Result<Entry, Stopped> {
+        let attacks = position.turn() == self.kernel.searcher.known.attacker;
+        match depth {
+            0 if !attacks && position.is_checkmate() => {
+                Ok(Entry { interval: Interval::exactly(0), best: None })
+            }
+            0 => Ok(Entry { interval: Interval::no_mate_within(0), best: None }),
+            1 if attacks => Ok(self.kernel.attack_in_one(position)),
+            1 => Ok(self.kernel.defend_against_one(position)),
+            _ if attacks => self.attack(position, key, depth),
+            _ => self.defend(position, key, depth),
+        }
+    }
+
+    /// The attacker is on move, with at least two moves left.
+    #[inline(always)]
+    fn attack(&mut self, position: &Position, key: Key, depth: Distance) -> Result<Entry, Stopped> {
+        if depth == 2 {
+            return self.kernel.attack_with_two(position, key);
+        }
+        hot!(G, {
+            attack_by(
+                self,
+                position,
+                key,
+                depth,
+                #[inline(always)]
+                |prover| prover.try_attacks(position, depth, None),
+            )
+        })
+    }
+
+    /// A move but `barred` that mates within `depth`.
+    #[inline(always)]
+    pub fn other_key(
+        &mut self,
+        position: &Position,
+        depth: Distance,
+        barred: Move,
+    ) -> Result<Option<Move>, Stopped> {
+        hot!(G, {
+            Ok(match depth {
+                1 => other_mate::<G>(position, barred),
+                2 => self.kernel.key_in_two(position, Some(barred)).best,
+                _ => self.try_attacks(position, depth, Some(barred))?.best,
+            })
+        })
+    }
+
+    #[inline(always)]
+    fn try_attacks(
+        &mut self,
+        position: &Position,
+        depth: Distance,
+        barred: Option<Move>,
+    ) -> Result<Entry, Stopped> {
+        let mut moves = MoveList::new();
+        generate::<G>(position, &mut moves);
+        order_attacks(&self.kernel, position, &mut moves, depth);
+        let shares = self.kernel.searcher.slice.is_parallel && depth >= SHARED_DEPTH;
+        let first_pass = moves.len();
+        let mut at_least = NEVER;
+        let mut index = 0;
+        // Moves that another thread is searching wait until the others are done.
+        let mut waiting = 0;
+        while index < first_pass + waiting {
+            let m = moves[index % first_pass];
+            index += 1;
+            let child = self.kernel.searcher.play(position, m);
+            if Some(m) == barred || self.kernel.searcher.known.is_drawn(&child) {
+                continue;
+            }
+            let key = self.kernel.searcher.known.key(&child);
+            let claim = shares.then(|| self.kernel.searcher.known.tables.busy.claim(key, depth));
+            if matches!(claim, Some(None)) && index <= first_pass {
+                moves[waiting] = m;
+                waiting += 1;
+                continue;
+            }
+            self.kernel.replies.last_attack = m;
+            let interval = self.defend(&child, key, depth - 1)?.interval.plus_one();
+            if interval.at_most <= depth {
+                self.kernel.replies.remember_attack(depth, m);
+                return Ok(Entry {
+                    interval: Interval::mate_within(interval.at_most),
+                    best: Some(m),
+                });
+            }
+            at_least = at_least.min(interval.at_least);
+        }
+        Ok(Entry { interval: Interval { at_least, at_most: NEVER }, best: None })
+    }
+
+    /// The defender is on move, and the attacker has at least two moves left.
+    #[inline(always)]
+    fn defend(&mut self, position: &Position, key: Key, depth: Distance) -> Result<Entry, Stopped> {
+        hot!(G, {
+            if depth == 2 {
+                return self.kernel.defend_against_two(position);
+            }
+            let known = self.kernel.searcher.known.probe(position, key, depth);
+            if known.interval.decides(depth).is_some() {
+                return Ok(known);
+            }
+            let start = self.kernel.searcher.nodes;
+            let found = self.try_defences(position, depth, known.best)?;
+            self.kernel.searcher.known.store(
+                position,
+                key,
+                depth,
+                found,
+                self.kernel.searcher.nodes - start,
+            );
+            Ok(found)
+        })
+    }
+
+    #[inline(always)]
+    fn try_defences(
+        &mut self,
+        position: &Position,
+        depth: Distance,
+        hint: Option<Move>,
+    ) -> Result<Entry, Stopped> {
+        let mut moves = MoveList::new();
+        generate::<G>(position, &mut moves);
+        if moves.is_empty() {
+            return Ok(without_moves(position));
+        }
+        let attack = self.kernel.replies.last_attack;
+        if let Some(refutation) =
+            order_defences(&mut self.kernel, self.settings, position, &mut moves, depth, hint)
+        {
+            return Ok(refutation);
+        }
+        let mut longest = Entry { interval: Interval::mate_within(0), best: None };
+        for &m in &moves {
+            let child = self.kernel.searcher.play(position, m);
+            let key = self.kernel.searcher.known.key(&child);
+            let Interval { at_least, at_most } = self.attack(&child, key, depth)?.interval;
+            if at_least > depth {
+                self.kernel.replies.remember_defence(depth, attack, m);
+                return Ok(refuted_by(m, at_least));
+            }
+            if at_most > longest.interval.at_most {
+                longest = Entry { interval: Interval::mate_within(at_most), best: Some(m) };
+            }
+        }
+        Ok(longest)
+    }
+}

@@ -1,0 +1,10 @@
+//! What the searches remember: intervals, proof numbers and killer moves.
+
+pub(crate) mod busy;
+pub(crate) mod export_queue;
+pub(crate) mod intervals;
+pub(crate) mod killers;
+pub(crate) mod memory;
+pub(crate) mod proof_numbers;
+pub(crate) mod set;
+pub(crate) mod view;

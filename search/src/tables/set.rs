@@ -1,0 +1,30 @@
+//! The tables that a search reads and writes, sized together.
+
+use super::{
+    busy::Busy, intervals::IntervalTable, killers::KillerTable, memory::HashError,
+    proof_numbers::ProofNumberTable,
+};
+
+pub(crate) struct Tables {
+    pub intervals: IntervalTable,
+    pub proof_numbers: ProofNumberTable,
+    pub killers: KillerTable,
+    pub busy: Busy,
+}
+
+impl Tables {
+    pub fn new(bytes: usize) -> Result<Tables, HashError> {
+        Ok(Tables {
+            intervals: IntervalTable::new(bytes / 2)?,
+            proof_numbers: ProofNumberTable::new(bytes / 2)?,
+            killers: KillerTable::new(),
+            busy: Busy::new(),
+        })
+    }
+
+    pub fn clear(&mut self) {
+        self.intervals.clear();
+        self.proof_numbers.clear();
+        self.killers = KillerTable::new();
+    }
+}
