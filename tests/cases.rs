@@ -38,3 +38,13 @@ fn every_case_gets_its_exact_answer() {
         assert_eq!(&found, keys, "{name}");
     }
 }
+
+#[test]
+fn positions_that_differ_in_one_man_do_not_share_a_result() {
+    let men = "BBQBBQ1R/R1BR1K1B/B1BRQRBB/BRB1BQ1B/Q1Brbq1b/QQqrr1br/Q2brrk1/bbb1q1r";
+    let directory = tempfile::tempdir().unwrap();
+    let file = directory.path().join("pair.fen");
+    std::fs::write(&file, format!("{men}r w - - 0 1\n{men}R w - - 0 1\n")).unwrap();
+    let run = solve(&[file.to_str().unwrap(), "--json", "--threads", "1", "--mate", "2"]);
+    assert_eq!(run.objects()[1]["mate"], 1);
+}

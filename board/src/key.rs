@@ -9,16 +9,14 @@ use crate::position::Position;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(pub u128);
 
-/// The fractional digits of pi.
-const SEEDS: [u64; 8] = [
-    0x243f_6a88_85a3_08d3,
-    0x1319_8a2e_0370_7344,
-    0xa409_3822_299f_31d0,
-    0x082e_fa98_ec4e_6c89,
-    0x4528_21e6_38d0_1377,
-    0xbe54_66cf_34e9_0c6c,
-    0xc0ac_29b7_c97c_50dd,
-    0x3f84_d5b5_b547_0917,
+/// For each word: a mask, so that sparse bitboards do not give sparse products, and an odd
+/// multiplier for each half of the key.
+const CONSTANTS: [[u64; 3]; 5] = [
+    [0xa6b5_63b1_e794_ee15, 0xe7ca_430e_92ac_3d43, 0xf972_a36d_51b3_1a6d],
+    [0xae6a_c4a9_e89c_5bc7, 0xb4d2_ea16_14da_f467, 0xc3b1_b366_b185_2ac9],
+    [0xe7db_270d_1e21_6217, 0xedb5_6e5b_9492_9217, 0xb959_999c_5843_55b9],
+    [0x8d44_edc5_9b91_4a49, 0xcb21_6f91_e25b_d3ab, 0xb9b8_a314_c34e_9d45],
+    [0x8ea9_95cd_7489_89b1, 0x92e6_2e72_12b6_d519, 0xa3b4_9669_e2dc_9659],
 ];
 
 #[inline(always)]
@@ -28,16 +26,15 @@ fn fold(a: u64, b: u64) -> u64 {
 }
 
 impl Key {
-    /// Hashes five words. Each half of the key mixes every word with a partner of its own.
+    /// Sums one term for each word. A word is multiplied by constants alone, never by another
+    /// word, so no value of one can make another drop out.
     #[inline(always)]
-    fn of([a, b, c, d, e]: [u64; 5]) -> Key {
-        let half = |s: [u64; 4], [a, b, c, d]: [u64; 4]| {
-            let (left, right) = (fold(a ^ s[0], b ^ s[1]), fold(c ^ s[2], d ^ s[3]));
-            fold(left.wrapping_add(e), right ^ s[0]) ^ left.wrapping_add(right.rotate_left(31))
-        };
-        let [s0, s1, s2, s3, s4, s5, s6, s7] = SEEDS;
-        let low = half([s0, s1, s2, s3], [a, b, c, d]);
-        let high = half([s4, s5, s6, s7], [a, c, d, b]);
+    fn of(words: [u64; 5]) -> Key {
+        let (mut low, mut high) = (0u64, 0u64);
+        for (word, [mask, for_low, for_high]) in words.into_iter().zip(CONSTANTS) {
+            low = low.wrapping_add(fold(word ^ mask, for_low));
+            high = high.wrapping_add(fold(word ^ mask, for_high));
+        }
         Key(u128::from(high) << 64 | u128::from(low))
     }
 
@@ -45,27 +42,51 @@ impl Key {
     #[must_use]
     #[inline(always)]
     pub fn with(self, word: u64) -> Key {
-        let (low, high) = (self.0 as u64, (self.0 >> 64) as u64);
-        Key::of([low, high, high, low, word])
+        Key::of([self.0 as u64, (self.0 >> 64) as u64, 0, 0, word])
     }
 }
 
 impl Position {
     #[inline(always)]
     pub fn key(&self) -> Key {
-        let rest = u64::from_le_bytes([
-            self.our_king as u8,
-            self.their_king as u8,
-            self.turn as u8,
-            self.castling,
-            self.en_passant.map_or(64, |square| square as u8),
-            self.board as u8,
-            0,
-            0,
-        ]);
-        // Three words tell the five roles apart; the kings are in `rest`.
-        let leapers = self.pawns | self.knights;
-        let (diagonal, straight) = (self.diagonal | self.knights, self.straight);
-        Key::of([leapers.0, diagonal.0, straight.0, self.us.0, rest])
+        Key::of(self.packed().0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn no_values_of_other_words_hide_a_bit_from_either_half() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut special = vec![0, u64::MAX];
+        special.extend(CONSTANTS.as_flattened().iter().flat_map(|&constant| [constant, !constant]));
+        let masks = CONSTANTS.map(|[mask, ..]| mask);
+        let mixtures = (0..3000).map(|_| masks.map(|_| special[rng.usize(..special.len())]));
+        for words in mixtures.chain([masks, masks.map(|mask| !mask)]) {
+            for bit in 0..5 * 64 {
+                let mut other = words;
+                other[bit / 64] ^= 1 << (bit % 64);
+                let change = Key::of(words).0 ^ Key::of(other).0;
+                assert!(change as u64 != 0 && change >> 64 != 0, "{words:x?}, bit {bit}");
+            }
+        }
+    }
+
+    #[test]
+    fn neighbouring_positions_differ_in_each_half() {
+        let mut positions = HashSet::from([Position::initial()]);
+        for _ in 0..4 {
+            let children = |p: Position| p.legal_moves().into_iter().map(move |m| p.play(m));
+            let next: Vec<_> = positions.iter().copied().flat_map(children).collect();
+            positions.extend(next.into_iter().map(|position| position.with_counter(0)));
+        }
+        for shift in [0, 64] {
+            let halves = positions.iter().map(|position| (position.key().0 >> shift) as u64);
+            assert_eq!(halves.collect::<HashSet<_>>().len(), positions.len());
+        }
     }
 }

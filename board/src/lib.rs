@@ -22,6 +22,7 @@ mod key;
 mod movegen;
 mod moves;
 mod notation;
+mod packed;
 mod position;
 mod random;
 mod threats;
@@ -36,6 +37,8 @@ pub use key::Key;
 pub use movegen::Sink;
 pub use moves::{MOST_MOVES, Move, MoveKind, MoveList};
 pub use notation::MoveError;
+#[doc(hidden)]
+pub use packed::Packed;
 pub use position::Position;
 pub use shakmaty::{Bitboard, Color, File, Piece, Rank, Role, Square, attacks};
 pub use threats::{pawn_attacks, pawn_pushes, reach};

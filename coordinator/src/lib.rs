@@ -11,6 +11,7 @@ mod guard;
 mod handle;
 mod jobs;
 mod metrics;
+mod migration;
 mod server;
 mod store;
 mod workers;

@@ -4,13 +4,13 @@ use std::{fs, path::Path, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use deepmate_board::{Key, Move};
-use deepmate_model::{Interval, SOLVER_VERSION};
+use deepmate_model::Interval;
 use deepmate_proto::{convert, pb};
 use deepmate_scheduler::{JobId, PositionId, Progress, Submission, VertexRecord};
 use prost::Message;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, params};
 
-use crate::handle::JobOptions;
+use crate::{handle::JobOptions, migration};
 
 const FILE_NAME: &str = "jobs.sqlite";
 const FORMAT_VERSION: u32 = 1;
@@ -69,14 +69,7 @@ impl Store {
             change.pragma_update(None, "application_id", APPLICATION_ID)?;
             change.pragma_update(None, "user_version", FORMAT_VERSION)?;
         }
-        if change.execute("UPDATE solver SET version = ?1 WHERE version != ?1", [SOLVER_VERSION])?
-            > 0
-        {
-            let dropped = change.execute("DELETE FROM vertices", [])?;
-            if dropped > 0 {
-                tracing::warn!("dropped {dropped} bounds of another solver version");
-            }
-        }
+        migration::carry_bounds_over(&change)?;
         change.commit()?;
         Ok(store)
     }

@@ -22,5 +22,5 @@ pub use strategy::Strategy;
 pub use task::{Bound, Method, Outcome, Task};
 
 /// Changes whenever keys change, or a fault is mended that could have made a bound wrong.
-/// Bounds from another solver version must not be trusted.
-pub const SOLVER_VERSION: u32 = 1;
+/// Bounds from another solver version must not be trusted, unless a migration vouches for them.
+pub const SOLVER_VERSION: u32 = 2;
