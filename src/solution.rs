@@ -108,6 +108,12 @@ impl Args {
             self.compose(subject, solver, control, &mut extras);
         }
         match (&self.proof, subject.answer.mate()) {
+            (Some(path), Some(_))
+                if subject.answer.verdict == Verdict::Mated
+                    && !subject.problem.first_moves.is_empty() =>
+            {
+                extras.skip(path, "a proof must answer every defence, and --first leaves some out");
+            }
             (Some(path), Some(mate)) => {
                 let written = self.write_proof(path, subject, solver, mate);
                 extras.record(&PROOF, "Proof", written.context("no proof was written"));
@@ -134,7 +140,16 @@ impl Args {
             let time = self.proof_time.unwrap_or(Duration::from_secs(60) + elapsed * 10);
             let attacker = problem.mover() ^ is_mated;
             let deadline = Deadline(Instant::now().checked_add(time));
-            let strategy = solver.strategy(&problem.root(attacker), mate, &deadline);
+            let root = problem.root(attacker);
+            let strategy = match problem.first_moves.as_slice() {
+                [] => solver.strategy(&root, mate, &deadline),
+                _ => solver.strategy(&root.child(answer.pv[0]), mate - 1, &deadline).map(
+                    |mut rest| {
+                        rest.insert(root.key(), answer.pv[0], mate);
+                        rest
+                    },
+                ),
+            };
             let strategy = strategy.with_context(|| {
                 format!("it was not gathered within {time:.1?}: raise --proof-time or --hash")
             })?;

@@ -15,16 +15,23 @@ mod watch;
 
 use std::{process::ExitCode, sync::Arc};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 pub use args::Args;
 use case::Settings;
 use output::Output;
 use source::Source;
 
+use crate::BadInput;
+
 pub fn run(args: Args) -> Result<ExitCode> {
     let style = args.style()?;
     let mut source = Source::open(&args)?;
     let cluster = args.remote.connect()?;
+    let is_local = args.hint.is_some() || args.first.is_some();
+    ensure!(
+        !is_local || cluster.is_none(),
+        BadInput("a cluster takes no --hint or --first".into())
+    );
     let settings = Arc::new(Settings::new(args, style, &source));
     if let Some(cluster) = cluster.as_ref().filter(|_| settings.args.remote.detach) {
         return jobs::detach(cluster, &settings, source);

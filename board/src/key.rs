@@ -1,6 +1,6 @@
 //! A 128-bit name for a position.
 
-use crate::position::Position;
+use crate::{packed::Packed, position::Position};
 
 /// A hash of what makes two positions the same under the laws of chess: the board, the side to
 /// move, the placement, the castling rights and the legal en passant capture. Not the counter.
@@ -49,7 +49,14 @@ impl Key {
 impl Position {
     #[inline(always)]
     pub fn key(&self) -> Key {
-        Key::of(self.packed().0)
+        self.packed().key()
+    }
+}
+
+impl Packed {
+    #[inline(always)]
+    pub fn key(&self) -> Key {
+        Key::of(self.0)
     }
 }
 

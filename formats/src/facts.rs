@@ -92,13 +92,26 @@ pub fn headline(problem: &Problem, answer: &Answer) -> String {
         0 | 1 => format!("at most {most}"),
         _ => format!("at most {most}, and in no fewer than {least}"),
     };
-    match answer.verdict {
+    let sentence = match answer.verdict {
         Verdict::Mate => format!("{mover} mates in {length}"),
         Verdict::Mated => format!("{mover} is mated in {length}"),
         Verdict::NoMate if least == NEVER => format!("{mover} has no mate"),
         Verdict::NoMate => format!("{mover} has no mate in {}", problem.horizon()),
-        Verdict::Unknown if least <= 1 => "Unknown: no mate found".into(),
-        Verdict::Unknown => format!("Unknown: {mover} has no mate in {}", least - 1),
+        Verdict::Unknown if least <= 1 => "No mate found yet".into(),
+        Verdict::Unknown => {
+            format!("No mate found yet; only a mate in {} or fewer is ruled out", least - 1)
+        }
         Verdict::GameOver(ending) => format!("The game is over: {ending}"),
+    };
+    match first_moves(problem) {
+        Some(choice) => format!("{sentence} (first move {choice})"),
+        None => sentence,
     }
+}
+
+/// The first moves that the problem is held to, if it is: `Nf6+ or Nh6`.
+#[doc(hidden)]
+pub fn first_moves(problem: &Problem) -> Option<String> {
+    let moves = problem.first_moves.iter().map(|&m| problem.game.position().san(m));
+    Some(moves.collect::<Vec<_>>().join(" or ")).filter(|choice| !choice.is_empty())
 }

@@ -18,7 +18,7 @@ mod fen;
 mod lines;
 pub(crate) mod pgn;
 mod popeye;
-mod record;
+pub(crate) mod record;
 pub(crate) mod table;
 
 use std::io::{self, Read};

@@ -2,6 +2,8 @@
 
 pub mod certificate;
 pub mod facts;
+#[doc(hidden)]
+pub mod hint;
 pub mod input;
 pub mod results;
 pub mod solution;

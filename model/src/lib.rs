@@ -7,6 +7,8 @@ mod answer;
 pub mod audit;
 #[doc(hidden)]
 pub mod effort;
+#[doc(hidden)]
+pub mod hint;
 mod interval;
 mod node;
 mod problem;

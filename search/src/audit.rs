@@ -32,8 +32,14 @@ pub fn audit(
 ) -> Audit {
     let mut node = root.clone();
     let mut horizon = known.mate().or(limit).unwrap_or(0);
-    let mut plies = Vec::with_capacity(solution.len());
-    for (index, &played) in solution.iter().enumerate() {
+    let mut turns = Vec::with_capacity(solution.len());
+    for &played in solution {
+        let next = (node.child(played), node.depth_below(horizon));
+        turns.push((node, horizon, played));
+        (node, horizon) = next;
+    }
+    // From the end: the late moves are the quickest to judge, and what they prove serves the others.
+    let judge_ply = |(index, (node, horizon, played)): (usize, (Node, Distance, Move))| {
         let finding = if node.attacker_to_move() {
             let left = (solution.len() - index).div_ceil(2).min(MAX_MATE.into()) as Distance;
             let exact = known.mate().filter(|_| index == 0 && known.is_exact());
@@ -41,10 +47,10 @@ pub fn audit(
         } else {
             Finding::Defence
         };
-        horizon = node.depth_below(horizon);
-        node = node.child(played);
-        plies.push(Ply { played, finding });
-    }
+        Ply { played, finding }
+    };
+    let mut plies: Vec<Ply> = turns.into_iter().enumerate().rev().map(judge_ply).collect();
+    plies.reverse();
     let is_mate = !node.attacker_to_move() && node.position.is_checkmate();
     Audit { plies, illegal: None, ends_early: solution.len() > 1 && !is_mate }
 }

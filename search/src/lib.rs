@@ -20,6 +20,7 @@ mod control;
 mod cost;
 mod driver;
 mod finder;
+mod graph;
 mod guide;
 mod kernels;
 #[doc(hidden)]

@@ -1,7 +1,7 @@
 //! The numbers that steer the search, so that the lab can tune them and switch techniques off.
 //! None of them can change a verdict.
 
-use crate::guide::network::Network;
+use crate::guide::network::{GraphNetwork, Network};
 
 macro_rules! settings {
     ($($(#[$doc:meta])* $name:ident = $default:expr,)*) => {
@@ -10,12 +10,13 @@ macro_rules! settings {
         pub struct Settings {
             /// `None` guesses from mobility alone.
             pub network: Option<&'static Network>,
+            pub graph_network: Option<&'static GraphNetwork>,
             $($(#[$doc])* pub(crate) $name: i32,)*
         }
 
         impl Default for Settings {
             fn default() -> Settings {
-                Settings { network: Network::built_in(), $($name: $default,)* }
+                Settings { network: Network::built_in(), graph_network: Network::for_graphs(), $($name: $default,)* }
             }
         }
 
@@ -63,4 +64,33 @@ settings! {
     killers = 1,
     /// How many defences may sift the attacks of a mate in 2.
     sieves = 3,
+    g_reach = 100,
+    g_short = 256,
+    g_shortness = 100,
+    g_excess = 16,
+    g_step = 0,
+    g_sharp = 100,
+    g_sum = 20,
+    g_checks = 2,
+    g_closed = 1280,
+    g_doubt = 31,
+    g_ddoubt = 31,
+    g_killer = 0,
+    g_edges = 6,
+    g_look = 2,
+    g_size = 50,
+    g_mobility = 60,
+    g_eps = 0,
+    g_beta = 40,
+    g_allow = 0,
+    g_spare = 64,
+    g_round = 100,
+    g_grow = 25,
+    g_whole = 30,
+  g_movers = 0,
+ g_sumlog = 0,
+ g_mat = 0,
+ g_promo = 0,
+ g_hang = 0,
+ g_share = 50,
 }

@@ -3,6 +3,7 @@
 use deepmate_board::Move;
 use deepmate_model::{
     Answer, Bound, Contradiction, Distance, Interval, Node, Outcome, Problem, Strategy, Task,
+    hint::{Hint, HintProgress},
 };
 
 use crate::{
@@ -43,8 +44,20 @@ impl Solver {
 
     /// Answers a problem, looking at both sides. When stopped, it returns the best answer so far.
     pub fn solve(&self, problem: &Problem, control: &dyn Control) -> Answer {
+        self.solve_with_hint(problem, &Hint::default(), control).0
+    }
+
+    /// Like [`Solver::solve`], but the hint's lines are solved from their ends backwards too. If
+    /// there is a hint and no mate, it also says how far the main line is proven.
+    #[doc(hidden)]
+    pub fn solve_with_hint(
+        &self,
+        problem: &Problem,
+        hint: &Hint,
+        control: &dyn Control,
+    ) -> (Answer, Option<HintProgress>) {
         self.age();
-        Context::new(&self.resources, control).solve(problem)
+        Context::new(&self.resources, control).solve(problem, hint)
     }
 
     /// Works on a task until it is decided, the finder gives up, or the control stops it.
@@ -61,7 +74,7 @@ impl Solver {
         within: Distance,
         control: &dyn Control,
     ) -> Option<Interval> {
-        let mut context = Context::new(&self.resources, control);
+        let mut context = self.resume(node, control);
         let mut search = DistanceSearch::new(node.clone());
         while search.is_open(within) {
             search.advance(&mut context, within).ok()?;
@@ -73,7 +86,7 @@ impl Solver {
     /// If `known` is exact, both sides play best. If not, the line may prove a shorter mate than
     /// `known.at_most`: its length is the longest defence. `None` if stopped, or if `known` is false.
     pub fn line(&self, node: &Node, known: Interval, control: &dyn Control) -> Option<Vec<Move>> {
-        Context::new(&self.resources, control).line(node, known).ok()
+        self.resume(node, control).line(node, known).ok()
     }
 
     /// The attacker's moves of a whole proof of a mate within `within`, searching where the table
@@ -84,7 +97,7 @@ impl Solver {
         within: Distance,
         control: &dyn Control,
     ) -> Option<Strategy> {
-        Context::new(&self.resources, control).strategy(node, within).ok()
+        self.resume(node, control).strategy(node, within).ok()
     }
 
     /// The costly entries made since the last call, for other machines to [`Solver::learn`].
@@ -122,5 +135,11 @@ impl Solver {
     pub fn defences(&self, node: &Node, depth: Distance) -> Vec<Move> {
         let (settings, position) = (&self.resources.settings, &node.position);
         position.board().dispatch(FirstOrder { settings, position, depth })
+    }
+
+    fn resume<'a>(&'a self, node: &Node, control: &'a dyn Control) -> Context<'a> {
+        let mut context = Context::new(&self.resources, control);
+        context.resume_graph(node);
+        context
     }
 }

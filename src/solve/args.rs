@@ -52,6 +52,12 @@ pub struct Args {
     /// Find every first move that mates within N, and the duals
     #[arg(long, conflicts_with = "any")]
     pub all_keys: bool,
+    /// Search only these first moves, such as "Nf6+ Nh6"
+    #[arg(long, value_name = "MOVES", conflicts_with_all = ["all_keys", "solution", "strict"])]
+    pub first: Option<String>,
+    /// Try this line first, with any variations as in PGN; it never changes a verdict
+    #[arg(long, value_name = "MOVES")]
+    pub hint: Option<String>,
     /// In a game the defender may claim a draw [default: game after any moves, else problem]
     #[arg(long, value_parser = one_of::<Rules>(["problem", "game"]))]
     pub rules: Option<Rules>,

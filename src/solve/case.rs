@@ -2,14 +2,19 @@
 
 use std::time::Duration;
 
-use deepmate_board::{Move, Rules};
+use deepmate_board::{Color, Move, Rules};
 use deepmate_formats::{
-    facts::{headline, side_name},
-    input::Record,
+    facts::{first_moves, headline, side_name},
+    hint,
+    input::{Puzzle, Record},
     results::{self, Format, Layout, Remarks},
     stated::{Check, Stated},
 };
-use deepmate_model::{Answer, Interval, Problem, Verdict, audit::Audit};
+use deepmate_model::{
+    Answer, Interval, Problem, Verdict,
+    audit::{Audit, Finding},
+    hint::{Hint, HintProgress},
+};
 use deepmate_search::{Control, Solver, audit::audit};
 
 use super::{
@@ -25,6 +30,11 @@ use crate::{
 
 /// For each position of a file, unless `--time` says otherwise.
 const FILE_TIME: Duration = Duration::from_secs(10);
+
+/// A solution of this many half-moves serves as a hint too.
+const LONG_SOLUTION: usize = 15;
+/// Its audit begins with a quarter of the time, but no more than this.
+const EARLY_AUDIT: Duration = Duration::from_secs(5);
 
 /// What holds for every position of a run.
 pub struct Settings {
@@ -66,6 +76,10 @@ pub struct Case {
     stated: Option<Stated>,
     solution: Vec<Move>,
     illegal: Option<String>,
+    hint: Hint,
+    /// What is known before the answer is: how far the hint is proven, and the last moves' audit.
+    progress: Option<HintProgress>,
+    early_audit: Audit,
 }
 
 impl Case {
@@ -84,9 +98,29 @@ impl Case {
         let is_bare = puzzle.game.moves().is_empty() && args.moves.is_none();
         let rules = args.rules.unwrap_or(if is_bare { Rules::Problem } else { Rules::Game });
         let limit = args.mate.or(puzzle.stated.and_then(Stated::limit));
+        let refuse = |flag, cause| {
+            Box::new(render::bad_input(&record, format!("{flag}: {cause}"), settings))
+        };
+        let first_moves = args.first.as_ref().map(|text| hint::read_choice(&puzzle.game, text));
+        let first_moves = first_moves.transpose().map_err(|cause| refuse("--first", cause))?;
+        let hint = args.hint.as_ref().map(|text| hint::read(&puzzle.game, text));
+        let mut hint =
+            hint.transpose().map_err(|cause| refuse("--hint", cause))?.unwrap_or_default();
+        if puzzle.solution.len() >= LONG_SOLUTION {
+            hint.lines.push(puzzle.solution.clone());
+        }
+        // What a file says of a position is not said of some of its moves.
+        let puzzle = match first_moves {
+            Some(_) => Puzzle { stated: None, solution: Vec::new(), illegal: None, ..puzzle },
+            None => puzzle,
+        };
+        let (goal, first_moves) = (args.goal(), first_moves.unwrap_or_default());
         Ok(Case {
             record,
-            problem: Problem { limit, goal: args.goal(), ..Problem::new(puzzle.game, rules) },
+            problem: Problem { limit, goal, first_moves, ..Problem::new(puzzle.game, rules) },
+            hint,
+            progress: None,
+            early_audit: Audit::default(),
             warnings: puzzle.warnings,
             stated: puzzle.stated,
             solution: puzzle.solution,
@@ -94,8 +128,20 @@ impl Case {
         })
     }
 
-    pub fn solve(self, solver: &Solver, watch: &Watch, settings: &Settings) -> Done {
-        let answer = solver.solve(&self.problem, watch);
+    pub fn solve(mut self, solver: &Solver, watch: &Watch, settings: &Settings) -> Done {
+        if self.solution.len() >= LONG_SOLUTION {
+            // The root may take all the time there is, so the last moves are judged first.
+            let share = Watch::new(Some(
+                settings.time.map_or(EARLY_AUDIT, |time| (time / 4).min(EARLY_AUDIT)),
+            ));
+            if let Some(attacker) = self.intended_attacker() {
+                let root = self.problem.root(attacker);
+                self.early_audit =
+                    audit(solver, &root, Interval::UNKNOWN, None, &self.solution, &share);
+            }
+        }
+        let answer;
+        (answer, self.progress) = solver.solve_with_hint(&self.problem, &self.hint, watch);
         let solved = Solved { answer, elapsed: watch.elapsed(), proof: None, warning: None };
         self.finish(solved, solver, watch, settings)
     }
@@ -125,13 +171,23 @@ impl Case {
                 .notes
                 .push(format!("the search stopped before it knew whether {mover} is mated"));
         }
+        if let Some(choice) = first_moves(&self.problem).filter(|_| settings.layout.is_some()) {
+            remarks.notes.push(format!("only the first move {choice} was searched"));
+        }
+        if let Some(progress) = &self.progress {
+            let sentences = hint::sentences(&self.problem.game, &self.hint, progress);
+            remarks.notes.extend(sentences);
+        }
         if let Some(stated) = self.stated {
             let check =
                 stated.check(&answer, (!watch.has_stopped()).then(|| self.problem.horizon()));
             if check == Check::Wrong {
-                let found = headline(&self.problem, &answer)
-                    .replace("Unknown: ", "")
-                    .replace("The ", "the ");
+                let found = match answer.verdict {
+                    Verdict::Unknown => {
+                        format!("there is no mate in {}", answer.interval.at_least - 1)
+                    }
+                    _ => headline(&self.problem, &answer).replace("The ", "the "),
+                };
                 remarks.notes.push(format!("the stated {stated} is wrong: {found}"));
             }
             remarks.stated = Some((stated, check));
@@ -159,9 +215,26 @@ impl Case {
         let extras = settings.args.extras.after_answer(&subject, solver, watch);
         remarks.warnings.extend(extras.warnings);
         remarks.more = extras.json;
+        if let Some(progress) = &self.progress {
+            remarks
+                .more
+                .insert("hint".into(), hint::json(&self.problem.game, &self.hint, progress));
+        }
+        if !self.problem.first_moves.is_empty() {
+            let first = self.problem.game.position().uci_line(&self.problem.first_moves);
+            remarks.more.insert("first".into(), first.into());
+        }
         let is_cut_short = is_interrupted() && watch.has_stopped();
         let done = render::result(&self, &answer, elapsed, remarks, &extras.text, settings);
         Done { is_cut_short, failures: extras.failures, ..done }
+    }
+
+    /// The side that mates at the end of the solution, or else by the stipulation.
+    fn intended_attacker(&self) -> Option<Color> {
+        let start = *self.problem.game.position();
+        let end = self.solution.iter().fold(start, |position, &m| position.play(m));
+        let stated = self.stated.map(|stated| self.problem.mover() ^ stated.is_lost);
+        end.is_checkmate().then_some(!end.turn()).or(stated)
     }
 
     fn audit(
@@ -179,10 +252,8 @@ impl Case {
             Verdict::Mate if is_strict => &answer.pv[..1],
             _ => return None,
         };
-        let end = solution.iter().fold(*problem.game.position(), |position, &m| position.play(m));
-        let attacker = match self.stated {
-            _ if end.is_checkmate() => !end.turn(),
-            Some(stated) => problem.mover() ^ stated.is_lost,
+        let attacker = match self.intended_attacker() {
+            Some(attacker) => attacker,
             None if answer.verdict == Verdict::Mate && solution.len() == 1 => problem.mover(),
             None if self.illegal.is_some() => problem.mover(),
             // Most of a puzzle site's puzzles only win material.
@@ -190,7 +261,15 @@ impl Case {
         };
         let is_answered = (attacker == problem.mover()) != (answer.verdict == Verdict::Mated);
         let known = if is_answered { answer.interval } else { Interval::UNKNOWN };
-        let audit = audit(solver, &problem.root(attacker), known, problem.limit, solution, watch);
+        let mut audit =
+            audit(solver, &problem.root(attacker), known, problem.limit, solution, watch);
+        for (ply, early) in audit.plies.iter_mut().zip(&self.early_audit.plies) {
+            // That there is no mate was said of the line's length, and the answer's may be greater.
+            let stands = !matches!(early.finding, Finding::NoMate { within } if within < known.mate().or(problem.limit).unwrap_or(0));
+            if ply.finding == Finding::Open && stands {
+                ply.finding = early.finding.clone();
+            }
+        }
         Some(Audit { illegal: self.illegal.clone(), ..audit })
     }
 }

@@ -91,9 +91,7 @@ fn watched(
 
 fn show(problem: &Problem, watch: &Watch, progress: &mut Progress, logged: &mut String) {
     let (best, nodes) = watch.glimpse();
-    let state = best.map_or("searching".into(), |answer| {
-        render::brief(problem, &answer).replace("Unknown: ", "")
-    });
+    let state = best.map_or("searching".into(), |answer| render::brief(problem, &answer));
     progress.show(if state == *logged { IDLE_PAUSE } else { NEWS_PAUSE }, || {
         *logged = state;
         format!("{:.1} s, {} nodes: {logged}", watch.elapsed().as_secs_f64(), report::count(nodes))

@@ -149,16 +149,20 @@ fn parse_move(position: &Position, word: &str) -> Result<Move, MoveError> {
     })
 }
 
+/// A move at the end of a game, or an error that names it and its place.
+pub(crate) fn next_move(game: &Game, word: &str) -> Result<Move, String> {
+    parse_move(game.position(), word).map_err(|error| {
+        let side = crate::facts::side_name(game.position().turn());
+        format!("{side}'s move {}: {error}", game.move_number())
+    })
+}
+
 fn play(game: &mut Game, moves: &str) -> Result<(), String> {
     for word in move_words(moves) {
         if game.moves().len() == MOST_PLIES {
             return Err(format!("the game is longer than {MOST_PLIES} half-moves"));
         }
-        let m = parse_move(game.position(), word).map_err(|error| {
-            let side = crate::facts::side_name(game.position().turn());
-            format!("{side}'s move {}: {error}", game.move_number())
-        })?;
-        game.push(m);
+        game.push(next_move(game, word)?);
     }
     Ok(())
 }

@@ -16,6 +16,7 @@ pub fn faults(game: &Game, audit: &Audit) -> Vec<String> {
     }
     let mut game = Game::new(*game.position(), game.move_number());
     let mut faults = Vec::new();
+    let mut open = Vec::new();
     for ply in &audit.plies {
         let played = numbered_line(&game, &[ply.played]);
         let san = |m: &Move| game.position().san(*m);
@@ -31,10 +32,21 @@ pub fn faults(game: &Game, audit: &Audit) -> Vec<String> {
             Finding::NoMate { within } => {
                 Some(format!("wrong: {played} forces no mate in {within}"))
             }
-            _ => Some(format!("open: the search stopped before {played} was judged")),
+            _ => {
+                open.push(played);
+                None
+            }
         });
         game.push(ply.played);
     }
+    faults.extend(match open.as_slice() {
+        [] => None,
+        [played] => Some(format!("open: the search stopped before {played} was judged")),
+        [first, .., last] => Some(format!(
+            "open: the search stopped before {} moves from {first} to {last} were judged",
+            open.len()
+        )),
+    });
     if let Some(word) = &audit.illegal {
         let place = audit.plies.len() + 1;
         faults.push(format!(

@@ -1,24 +1,25 @@
 //! One call to the solver: its nodes, and its stretches of search on one or more threads.
 
 use std::{
-    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
     thread,
 };
 
-use deepmate_board::{Geometry, WithGeometry};
-use deepmate_model::{Distance, MAX_MATE, Method, Node, Outcome, Task};
+use deepmate_board::{Geometry, Key, WithGeometry};
+use deepmate_model::{Distance, Interval, MAX_MATE, Method, Node, Outcome, Task};
 
 use super::resources::{Resources, STACK_BYTES};
 use crate::{
     control::{Control, Stopped},
     finder::Finder,
+    graph::{GraphLease, GraphSearch, explore},
     prover::Prover,
     searcher::{Searcher, Slice},
     settings::Settings,
-    tables::{
-        intervals::Entry,
-        view::{TableView, narrowed},
-    },
+    tables::{intervals::Entry, view::TableView},
 };
 
 /// A call moves to the full tables after this many nodes.
@@ -30,15 +31,66 @@ pub(crate) struct Context<'a> {
     pub resources: &'a Resources,
     pub control: &'a dyn Control,
     pub nodes: u64,
+    /// The graph of each attacker that has needed one, by its salt.
+    graphs: Vec<(Key, GraphLease<'a>)>,
+}
+
+/// A search, and the length within which it looks for a mate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Search {
+    Prover(Distance),
+    Finder(Distance),
+    Graph(Distance),
+}
+
+/// What one thread found in one slice.
+#[derive(Clone, Copy)]
+pub(crate) struct SliceResult {
+    pub search: Search,
+    pub entry: Entry,
+    /// `u64::MAX` if the search sees no way on.
+    pub proof_number: u64,
+    pub nodes: u64,
 }
 
 impl<'a> Context<'a> {
     pub fn new(resources: &'a Resources, control: &'a dyn Control) -> Context<'a> {
-        Context { resources, control, nodes: 0 }
+        Context { resources, control, nodes: 0, graphs: Vec::new() }
+    }
+
+    /// Goes on with the graph of an earlier call, if one holds the node.
+    pub fn resume_graph(&mut self, node: &Node) {
+        if self.graph(node).is_none() {
+            self.graphs
+                .extend(self.resources.graphs.holding(node).map(|lease| (node.salt(), lease)));
+        }
+    }
+
+    pub fn graph(&self, node: &Node) -> Option<&Mutex<GraphSearch>> {
+        self.graphs.iter().find(|(salt, _)| *salt == node.salt()).map(|(_, lease)| &lease.graph)
+    }
+
+    fn prepare_graph(&mut self, node: &Node) {
+        self.resume_graph(node);
+        if self.graph(node).is_none() {
+            self.graphs.push((node.salt(), self.resources.graphs.empty(node)));
+        }
+        let own = self.graphs.iter_mut().filter(|(salt, _)| *salt == node.salt());
+        own.for_each(|(_, lease)| lease.make_room());
     }
 
     pub fn check(&self) -> Result<(), Stopped> {
         if self.control.should_stop(self.nodes) { Err(Stopped) } else { Ok(()) }
+    }
+
+    /// What the table and the graph say of a mate within `depth`, without a search.
+    pub fn peek(&self, node: &Node, depth: Distance) -> Entry {
+        if node.is_drawn() {
+            return Entry { interval: Interval::NO_MATE, best: None };
+        }
+        let known = self.resources.view(node);
+        let entry = known.probe(&node.position, known.key(&node.position), depth);
+        self.graph(node).map_or(entry, |graph| entry.narrowed(GraphSearch::lock(graph).entry(node)))
     }
 
     pub fn run(&mut self, task: &Task) -> Outcome {
@@ -54,116 +106,124 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Searches for about `budget` nodes, or until decided or stopped.
+    /// Runs one method on all threads for about `budget` nodes, or until decided or stopped.
     pub fn search(&mut self, node: &Node, depth: Distance, method: Method, budget: u64) -> Outcome {
-        let depth = depth.min(MAX_MATE);
-        let start = self.nodes;
-        if start >= EASY_NODES {
-            self.resources.grow();
-        }
-        let mut known = self.resources.entry(node, depth);
-        let mut proof_number = 1;
+        let (depth, start) = (depth.min(MAX_MATE), self.nodes);
+        let (mut known, mut proof_number) = (self.resources.entry(node, depth), 1);
         if known.interval.decides(depth).is_none() {
-            let threads =
-                if budget >= PARALLEL_NODES && depth > 2 { self.resources.threads } else { 1 };
-            let slice = Slice {
-                control: self.control,
-                nodes: AtomicU64::new(start),
-                ends_at: start.saturating_add(budget),
-                depth_cap: depth.min(self.control.depth_cap()),
-                is_over: AtomicBool::new(false),
-                is_parallel: threads > 1,
-            };
-            let work = Work {
-                known: self.resources.view(node),
-                settings: &self.resources.settings,
-                slice: &slice,
-                node,
-                depth,
-                method,
-            };
-            for (found, guess) in work.on_threads(threads) {
-                let best = if found.interval.at_most <= known.interval.at_most {
-                    found.best
-                } else {
-                    None
-                };
-                known = Entry {
-                    interval: narrowed(known.interval, found.interval),
-                    best: best.or(known.best),
-                };
-                proof_number = proof_number.max(guess);
+            let search =
+                if method == Method::Find { Search::Finder(depth) } else { Search::Prover(depth) };
+            for found in self.slice(node, &vec![search; self.threads(budget, depth)], budget) {
+                known = known.narrowed(found.entry);
+                proof_number = proof_number.max(found.proof_number);
             }
-            self.nodes = slice.nodes.into_inner();
         }
         let proof_number = match known.interval.decides(depth) {
             Some(true) => 0,
             Some(false) => u64::MAX,
             None => proof_number,
         };
-        Outcome {
-            interval: known.interval,
-            best: known.best,
-            proof_number,
-            nodes: self.nodes - start,
+        let Entry { interval, best } = known;
+        Outcome { interval, best, proof_number, nodes: self.nodes - start }
+    }
+
+    /// How many threads a slice is worth.
+    pub fn threads(&self, budget: u64, depth: Distance) -> usize {
+        if budget >= PARALLEL_NODES && depth > 2 { self.resources.threads } else { 1 }
+    }
+
+    /// Runs each search on a thread of its own, from a node that a glance does not decide. The
+    /// first to finish ends the slice.
+    pub fn slice(&mut self, node: &Node, searches: &[Search], budget: u64) -> Vec<SliceResult> {
+        if self.nodes >= EASY_NODES {
+            self.resources.grow();
         }
+        let tree_searches = searches.iter().filter(|search| !matches!(search, Search::Graph(_)));
+        let tree_threads = tree_searches.count();
+        if tree_threads < searches.len() {
+            self.prepare_graph(node);
+        }
+        let (Search::Prover(depth) | Search::Finder(depth) | Search::Graph(depth)) = searches[0];
+        let slice = Slice {
+            control: self.control,
+            nodes: AtomicU64::new(self.nodes),
+            ends_at: self.nodes.saturating_add(budget),
+            depth_cap: depth.min(self.control.depth_cap()),
+            is_over: AtomicBool::new(false),
+            is_parallel: tree_threads > 1,
+        };
+        let (known, settings) = (self.resources.view(node), &self.resources.settings);
+        let graph = self.graph(node);
+        let run = |search| {
+            let work = Work { known, settings, graph, slice: &slice, node, search };
+            let found = node.position.board().dispatch(work);
+            slice.is_over.store(true, Relaxed);
+            found
+        };
+        let found = match *searches {
+            [search] => vec![run(search)],
+            _ => thread::scope(|scope| {
+                // A thread that the system refuses only leaves more for the others.
+                let spawn = |&search| {
+                    let builder = thread::Builder::new().stack_size(STACK_BYTES);
+                    builder.spawn_scoped(scope, move || run(search)).ok()
+                };
+                let helpers: Vec<_> = searches[1..].iter().map_while(spawn).collect();
+                let mut found = vec![run(searches[0])];
+                for helper in helpers {
+                    found.push(
+                        helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                    );
+                }
+                found
+            }),
+        };
+        self.nodes = slice.nodes.into_inner();
+        found
     }
 }
 
-#[derive(Clone, Copy)]
 struct Work<'a> {
     known: TableView<'a>,
     settings: &'a Settings,
+    graph: Option<&'a Mutex<GraphSearch>>,
     slice: &'a Slice<'a>,
     node: &'a Node,
-    depth: Distance,
-    method: Method,
-}
-
-impl Work<'_> {
-    /// All threads search the same node; the first to finish ends the slice.
-    fn on_threads(self, threads: usize) -> Vec<(Entry, u64)> {
-        let search = move || {
-            let found = self.node.position.board().dispatch(self);
-            self.slice.is_over.store(true, Relaxed);
-            found
-        };
-        if threads == 1 {
-            return vec![search()];
-        }
-        thread::scope(|scope| {
-            // A thread that the system refuses only leaves more for the others.
-            let spawn =
-                |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, search).ok();
-            let helpers: Vec<_> = (1..threads).map_while(spawn).collect();
-            let mut found = vec![search()];
-            for helper in helpers {
-                found.push(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            }
-            found
-        })
-    }
+    search: Search,
 }
 
 impl WithGeometry for Work<'_> {
-    /// What was found, and the proof number.
-    type Output = (Entry, u64);
+    type Output = SliceResult;
 
-    fn run<G: Geometry>(self) -> (Entry, u64) {
-        let (position, key) = (&self.node.position, self.known.key(&self.node.position));
-        let searcher = Searcher::<G>::new(self.known, self.slice);
-        let stored = || self.known.probe(position, key, self.depth);
-        if self.method == Method::Find && self.depth > 2 {
-            let (promising, proof_number) =
-                Finder::new(searcher, self.settings).find(position, self.depth);
-            let entry = stored();
-            let best =
-                if entry.interval.mate().is_some() { entry.best } else { promising.or(entry.best) };
-            return (Entry { best, ..entry }, proof_number);
-        }
-        let mut prover = Prover::new(searcher, self.settings);
-        let found = prover.deepen(position, key, self.depth);
-        prover.kernel.searcher.report();
-        (found.unwrap_or_else(|Stopped| stored()), 1)
+    fn run<G: Geometry>(self) -> SliceResult {
+        let Work { known, settings, node, search, .. } = self;
+        let (position, key) = (&node.position, known.key(&node.position));
+        let searcher = Searcher::<G>::new(known, self.slice);
+        let (entry, proof_number, nodes) = match (search, self.graph) {
+            (Search::Graph(limit), Some(graph)) => {
+                let nodes = explore(graph, searcher, settings, node, limit);
+                let graph = GraphSearch::lock(graph);
+                (graph.entry(node), if graph.is_exhausted() { u64::MAX } else { 1 }, nodes)
+            }
+            (Search::Finder(depth @ 3..), _) => {
+                let mut finder = Finder::new(searcher, settings);
+                let (promising, proof_number) = finder.find(position, depth);
+                let entry = known.probe(position, key, depth);
+                let best = if entry.interval.mate().is_some() {
+                    entry.best
+                } else {
+                    promising.or(entry.best)
+                };
+                (Entry { best, ..entry }, proof_number, finder.nodes())
+            }
+            (Search::Prover(depth) | Search::Finder(depth) | Search::Graph(depth), _) => {
+                let mut prover = Prover::new(searcher, settings);
+                let found = prover.deepen(position, key, depth);
+                prover.kernel.searcher.report();
+                let entry = found.unwrap_or_else(|Stopped| known.probe(position, key, depth));
+                (entry, 1, prover.kernel.searcher.nodes)
+            }
+        };
+        SliceResult { search, entry, proof_number, nodes }
     }
 }

@@ -2,32 +2,31 @@
 
 use deepmate_board::Move;
 use deepmate_model::{
-    Distance, Interval, MAX_MATE, Method, Node,
-    effort::{FINDER_NODE_COST, FORTRESS_DEPTH, provers_share},
+    Distance, Interval, MAX_MATE, Node,
+    effort::{FINDER_NODE_COST, provers_share},
 };
 
-use super::{
-    context::Context,
-    fortress::{self, FortressResult},
+use super::context::{Context, Search, SliceResult};
+use crate::{
+    control::Stopped, graph::GraphSearch, guide::features::OPEN_DEPTH, tables::intervals::Entry,
 };
-use crate::{control::Stopped, guide::features::OPEN_DEPTH, tables::view::narrowed};
 
 const FIRST_SLICE: u64 = 10_000;
-const FIRST_SIEGE: u64 = 20_000;
 
 pub(crate) struct DistanceSearch {
     pub node: Node,
     pub interval: Interval,
     pub best: Option<Move>,
     pub proof_number: u64,
+    /// What each search has had, in the time of a prover's node.
     proving: u64,
     finding: u64,
-    /// The next fortress is tried when this much has been spent.
-    next_siege: u64,
+    exploring: u64,
     /// The prover's nodes when it ruled out each of its last two depths.
     milestones: [u64; 2],
-    /// The finder sees no way to a mate within this depth.
-    given_up: Distance,
+    /// The finder, and the graph search, see no way to a mate within these depths.
+    finder_given_up: Distance,
+    graph_given_up: Distance,
 }
 
 impl DistanceSearch {
@@ -40,15 +39,16 @@ impl DistanceSearch {
             proof_number: u64::MAX / 2,
             proving: 0,
             finding: 0,
-            next_siege: FIRST_SIEGE,
+            exploring: 0,
             milestones: [0; 2],
-            given_up: 0,
+            finder_given_up: 0,
+            graph_given_up: 0,
         }
     }
 
     /// In the time of a prover's node.
     pub fn spent(&self) -> u64 {
-        self.proving + self.finding
+        self.proving + self.finding + self.exploring
     }
 
     /// Whether a mate within `horizon`, shorter than any known, is still possible.
@@ -60,41 +60,88 @@ impl DistanceSearch {
     pub fn advance(&mut self, context: &mut Context, horizon: Distance) -> Result<(), Stopped> {
         context.check()?;
         let target = horizon.min(self.interval.at_most - 1).min(MAX_MATE);
-        if self.spent() >= self.next_siege
-            && self.interval.mate().is_none()
-            && target > FORTRESS_DEPTH
-        {
-            return self.try_fortress(context, self.spent() / 16 / fortress::NODE_WEIGHT);
+        if self.learn(context.peek(&self.node, target)) {
+            return Ok(());
         }
-        let budget = FIRST_SLICE.max(self.spent() / 8);
-        let share = self.provers_share(target);
-        let outcome = if self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share {
-            let outcome = context.search(&self.node, self.interval.at_least, Method::Prove, budget);
-            self.proving += outcome.nodes;
-            if outcome.interval.at_least > self.interval.at_least {
-                self.milestones = [self.milestones[1], self.proving];
-            }
-            outcome
-        } else {
-            let depth = self.finders_depth(target);
-            let outcome =
-                context.search(&self.node, depth, Method::Find, budget / FINDER_NODE_COST);
-            self.finding += FINDER_NODE_COST * outcome.nodes;
-            self.proof_number = outcome.proof_number;
-            if outcome.proof_number == u64::MAX {
-                self.given_up = depth;
-            }
-            outcome
-        };
-        if outcome.interval.at_most <= self.interval.at_most {
-            self.best = outcome.best;
+        let (searches, budget) = self.plan(context, target);
+        let ruled_out = self.interval.at_least;
+        for found in context.slice(&self.node, &searches, budget) {
+            self.absorb(found);
         }
-        self.interval = narrowed(self.interval, outcome.interval);
-        if self.interval == Interval::no_mate_within(MAX_MATE) && self.next_siege != u64::MAX {
-            // The prover can go no further, so this is the last chance.
-            return self.try_fortress(context, u64::MAX);
+        if matches!(searches[0], Search::Prover(_)) && self.interval.at_least > ruled_out {
+            self.milestones = [self.milestones[1], self.proving];
         }
         Ok(())
+    }
+
+    /// Whether the entry narrows the interval.
+    pub fn learn(&mut self, entry: Entry) -> bool {
+        let old = Entry { interval: self.interval, best: self.best };
+        Entry { interval: self.interval, best: self.best } = old.narrowed(entry);
+        self.interval != old.interval
+    }
+
+    fn absorb(&mut self, SliceResult { search, entry, proof_number, nodes }: SliceResult) {
+        self.learn(entry);
+        let gives_up = |depth| proof_number == u64::MAX && self.interval.at_most > depth;
+        match search {
+            Search::Prover(_) => self.proving += nodes,
+            Search::Finder(depth) => {
+                self.finding += FINDER_NODE_COST * nodes;
+                self.proof_number = if entry.interval.at_most <= depth { 0 } else { proof_number };
+                if gives_up(depth) {
+                    self.finder_given_up = depth;
+                }
+            }
+            Search::Graph(depth) => {
+                self.exploring += FINDER_NODE_COST * nodes;
+                if gives_up(depth) {
+                    self.graph_given_up = depth;
+                }
+            }
+        }
+    }
+
+    /// The search for each thread, and the nodes of them all.
+    fn plan(&self, context: &Context, target: Distance) -> (Vec<Search>, u64) {
+        let settings = &context.resources.settings;
+        let budget = FIRST_SLICE.max(self.spent() / 8);
+        if settings.g_share == 100 && self.proving > 0 {
+            return (
+                vec![Search::Graph(target); context.threads(budget, target)],
+                if self.graph_given_up >= target {
+                    return (vec![Search::Prover(target)], budget);
+                } else {
+                    budget / FINDER_NODE_COST
+                },
+            );
+        }
+        let share = self.provers_share(target);
+        if self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share {
+            let depth = self.interval.at_least;
+            return (vec![Search::Prover(depth); context.threads(budget, depth)], budget);
+        }
+        let (finder, budget) =
+            (Search::Finder(self.finders_depth(target)), budget / FINDER_NODE_COST);
+        let graphs_share = match () {
+            _ if self.graph_given_up >= target || target < 10 || self.finding < 100_000 => 0,
+            _ if self.finder_given_up >= target => 100,
+            _ => settings.g_share as u64,
+        };
+        // A graph that changes its root starts with passes over all of it.
+        let size =
+            context.graph(&self.node).map_or(0, |graph| GraphSearch::lock(graph).positions());
+        let budget = if graphs_share > 0 { budget.max(6 * size as u64) } else { budget };
+        // The graph has as many threads as bring it nearest to its share.
+        let threads = context.threads(budget, target);
+        let owed = ((self.finding + self.exploring + FINDER_NODE_COST * budget) * graphs_share
+            / 100)
+            .saturating_sub(self.exploring);
+        let on_graph =
+            (owed as f64 / (FINDER_NODE_COST * budget) as f64 * threads as f64).round() as usize;
+        let mut searches = vec![finder; threads];
+        searches.iter_mut().rev().take(on_graph).for_each(|search| *search = Search::Graph(target));
+        (searches, budget)
     }
 
     /// With no limit the finder wanders, so it gets one that widens as the work grows.
@@ -104,25 +151,13 @@ impl DistanceSearch {
             16_000_000..1_000_000_000 => OPEN_DEPTH,
             _ => MAX_MATE,
         };
-        let is_useful = reach > self.given_up && reach / 2 > self.interval.at_least;
+        let is_useful = reach > self.finder_given_up && reach / 2 > self.interval.at_least;
         if target == MAX_MATE && is_useful { reach } else { target }
-    }
-
-    fn try_fortress(&mut self, context: &mut Context, budget: u64) -> Result<(), Stopped> {
-        self.next_siege = match context.besiege(&self.node, budget)? {
-            FortressResult::Unfinished => 4 * self.spent(),
-            FortressResult::Unprovable => u64::MAX,
-            FortressResult::Holds => {
-                self.interval = Interval::NO_MATE;
-                u64::MAX
-            }
-        };
-        Ok(())
     }
 
     /// In hundredths.
     fn provers_share(&self, target: Distance) -> u64 {
-        if self.given_up >= target {
+        if self.finder_given_up.min(self.graph_given_up) >= target {
             return 100;
         }
         let [before, last] = self.milestones.map(|work| work.max(1) as f64);

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use deepmate_board::{Move, Position};
-use deepmate_model::{Distance, Interval, Method, NEVER, Node};
+use deepmate_model::{Distance, Interval, Method, Node};
 
 use super::{context::Context, distance::DistanceSearch};
 use crate::{control::Stopped, tables::intervals::Entry};
@@ -42,7 +42,7 @@ impl Context<'_> {
         }
     }
 
-    fn remember_mate(&self, node: &Node, length: Distance, m: Move) {
+    pub fn remember_mate(&self, node: &Node, length: Distance, m: Move) {
         let known = self.resources.view(node);
         let entry = Entry { interval: Interval::mate_within(length), best: Some(m) };
         known.store(&node.position, known.key(&node.position), length, entry, 1 << length.min(12));
@@ -148,14 +148,6 @@ impl Context<'_> {
             search.advance(self, bound)?;
         }
         Ok(Entry { interval: search.interval, best: search.best })
-    }
-
-    fn peek(&self, node: &Node, depth: Distance) -> Entry {
-        if node.is_drawn() {
-            return Entry { interval: Interval::exactly(NEVER), best: None };
-        }
-        let known = self.resources.view(node);
-        known.probe(&node.position, known.key(&node.position), depth)
     }
 }
 

@@ -2,7 +2,7 @@
 
 pub(crate) mod context;
 pub(crate) mod distance;
-mod fortress;
+mod hint;
 mod line;
 mod position;
 pub(crate) mod resources;

@@ -2,12 +2,13 @@
 
 use deepmate_board::{Color, Move};
 use deepmate_model::{
-    Answer, Distance, Goal, Interval, KeyMove, Node, Problem, Verdict,
+    Answer, Distance, Goal, Interval, KeyMove, MAX_MATE, Node, Problem, Verdict,
     effort::{UNDERDOG_SHARE, mover_looks_lost},
+    hint::{Hint, HintProgress},
 };
 
-use super::{context::Context, distance::DistanceSearch};
-use crate::{control::Stopped, tables::view::narrowed};
+use super::{context::Context, distance::DistanceSearch, hint::HintSearch};
+use crate::{control::Stopped, tables::intervals::narrowed};
 
 /// One side's attempt to mate: a search at the root, or one below each allowed first move.
 struct PositionSearch {
@@ -77,6 +78,13 @@ impl PositionSearch {
         open.min_by_key(|search| search.spent()).ok_or(Stopped)?.advance(context, horizon)
     }
 
+    /// Takes in what other searches have found.
+    fn catch_up(&mut self, context: &Context) {
+        for search in &mut self.searches {
+            search.learn(context.peek(&search.node, MAX_MATE));
+        }
+    }
+
     /// Makes a new line if there is a better mate, or if the mate has become exact.
     fn update_line(&mut self, context: &mut Context, horizon: Distance) -> Result<(), Stopped> {
         let interval = self.interval();
@@ -114,18 +122,27 @@ impl PositionSearch {
 }
 
 impl Context<'_> {
-    pub fn solve(&mut self, problem: &Problem) -> Answer {
+    /// With how far the hint is proven, if there is a hint and no mate.
+    pub fn solve(&mut self, problem: &Problem, hint: &Hint) -> (Answer, Option<HintProgress>) {
         let mut sides = [problem.mover(), !problem.mover()]
             .map(|attacker| PositionSearch::new(problem, attacker));
         let mut answer = self.answer(problem, &sides);
+        let mut hinted = None;
         if !matches!(answer.verdict, Verdict::GameOver(_)) {
+            if !hint.lines.is_empty() {
+                // The small tables would lose the end of the line.
+                self.resources.grow();
+                hinted = Some(HintSearch::new(self, problem, hint));
+            }
             // When stopped, the answer so far stands.
-            let _ = self.close_in(problem, &mut sides, &mut answer);
+            let _ = self.close_in(problem, &mut sides, hinted.as_mut(), &mut answer);
         }
         if problem.goal == Goal::AllKeys && answer.verdict == Verdict::Mate {
             answer.all_keys = self.find_all_keys(problem, &sides[0].root, &mut answer).is_ok();
         }
-        Answer { nodes: self.nodes, ..answer }
+        let progress =
+            hinted.filter(|_| answer.mate().is_none()).map(|hinted| hinted.progress(self));
+        (Answer { nodes: self.nodes, ..answer }, progress)
     }
 
     fn answer(&self, problem: &Problem, [mover, opponent]: &[PositionSearch; 2]) -> Answer {
@@ -139,6 +156,7 @@ impl Context<'_> {
         &mut self,
         problem: &Problem,
         sides: &mut [PositionSearch; 2],
+        mut hinted: Option<&mut HintSearch>,
         answer: &mut Answer,
     ) -> Result<(), Stopped> {
         let horizon = problem.horizon();
@@ -150,9 +168,20 @@ impl Context<'_> {
                 *answer = self.answer(problem, sides);
                 self.control.report(answer);
             }
+            let spent = sides.iter().map(PositionSearch::spent).sum();
             let Some(side) = next_side(problem, sides) else { return Ok(()) };
-            side.advance(self, horizon)?;
-            side.update_line(self, horizon)?;
+            hinted = hinted.filter(|hinted| !hinted.is_met_by(answer.interval.at_most));
+            if let Some(hinted) = &mut hinted
+                && hinted.advance(self, spent)?
+            {
+                for side in sides.iter_mut() {
+                    side.catch_up(self);
+                    side.update_line(self, horizon)?;
+                }
+            } else {
+                side.advance(self, horizon)?;
+                side.update_line(self, horizon)?;
+            }
         }
     }
 

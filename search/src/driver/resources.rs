@@ -1,20 +1,19 @@
 //! The memory and the threads that all calls to one solver share.
 
-use std::sync::{
-    Mutex,
-    atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use deepmate_model::{Distance, Node};
 
 use crate::{
+    graph::GraphPool,
     settings::Settings,
     tables::{
         export_queue::ExportQueue,
         intervals::Entry,
+        intervals::narrowed,
         memory::{HashError, MAX_HASH_MB},
         set::Tables,
-        view::{TableView, narrowed},
+        view::TableView,
     },
 };
 
@@ -30,7 +29,7 @@ pub(crate) struct Resources {
     full: Tables,
     has_grown: AtomicBool,
     pub exports: ExportQueue,
-    pub fortress_turn: Mutex<()>,
+    pub graphs: GraphPool,
     pub threads: usize,
     pub settings: Settings,
 }
@@ -40,12 +39,13 @@ impl Resources {
         if !(1..=MAX_HASH_MB).contains(&hash_mb) {
             return Err(HashError::OutOfRange(hash_mb));
         }
+        let for_graphs = (hash_mb << 20) / 8 * 3;
         Ok(Resources {
             starter: Tables::new(STARTER_MB.min(hash_mb) << 20)?,
-            full: Tables::new(hash_mb << 20)?,
+            full: Tables::new((hash_mb << 20) - for_graphs)?,
             has_grown: AtomicBool::new(false),
             exports: ExportQueue::new(),
-            fortress_turn: Mutex::default(),
+            graphs: GraphPool::new(for_graphs),
             threads: threads.clamp(1, MAX_THREADS),
             settings: Settings::default(),
         })
@@ -56,6 +56,7 @@ impl Resources {
         if *self.has_grown.get_mut() {
             self.full.clear();
         }
+        self.graphs.clear();
         self.exports.take();
     }
 

@@ -46,9 +46,13 @@ impl<'a, G: Geometry> Finder<'a, G> {
         }
     }
 
+    pub fn nodes(&self) -> u64 {
+        self.prover.kernel.searcher.nodes
+    }
+
     /// Searches a position that is not drawn. Mates go to the table; this returns the most
     /// promising move and the proof number.
-    pub fn find(mut self, position: &Position, depth: Distance) -> (Option<Move>, u64) {
+    pub fn find(&mut self, position: &Position, depth: Distance) -> (Option<Move>, u64) {
         let place = Place {
             position: *position,
             key: self.prover.kernel.searcher.known.key(position),

@@ -16,6 +16,10 @@ pub struct Options {
     pub pawn_moves: usize,
     pub all_checks: usize,
     pub safe_checks: usize,
+    /// The officers that can move.
+    pub movers: Bitboard,
+    /// A byte for each role: its moves, and those to unguarded squares. A pawn's are its promotions.
+    by_role: [u64; 2],
 }
 
 impl Options {
@@ -31,6 +35,8 @@ impl Options {
             pawn_moves: 0,
             all_checks: 0,
             safe_checks: 0,
+            movers: Bitboard::EMPTY,
+            by_role: [0; 2],
         };
         position.generate_given_on::<G>(guarded, &mut options);
         options
@@ -39,6 +45,19 @@ impl Options {
     #[inline(always)]
     pub fn moves(&self) -> usize {
         self.king_moves + self.piece_moves + self.pawn_moves
+    }
+
+    /// All its moves, and those to unguarded squares.
+    #[inline(always)]
+    pub fn moves_of(&self, role: Role) -> (usize, usize) {
+        let count = |bytes: u64| (bytes >> (8 * role as u32)) as u8 as usize;
+        (count(self.by_role[0]), count(self.by_role[1]))
+    }
+
+    #[inline(always)]
+    fn count(&mut self, role: Role, targets: Bitboard) {
+        self.by_role[0] += (targets.count() as u64) << (8 * role as u32);
+        self.by_role[1] += ((targets & !self.guarded).count() as u64) << (8 * role as u32);
     }
 
     #[inline(always)]
@@ -59,7 +78,10 @@ impl Sink for Options {
         } else {
             self.piece_moves += targets.count();
             let is_queen = role != Role::Knight && self.queens.contains(from);
-            self.note(if is_queen { Role::Queen } else { role }, targets);
+            let role = if is_queen { Role::Queen } else { role };
+            self.note(role, targets);
+            self.count(role, targets);
+            self.movers |= Bitboard(u64::from(targets.any()) << from as u32);
         }
     }
 
@@ -72,6 +94,7 @@ impl Sink for Options {
     #[inline(always)]
     fn special(&mut self, m: Move) {
         self.piece_moves += 1;
+        self.count(if m.promotion().is_some() { Role::Pawn } else { Role::King }, m.to().into());
         self.note(m.promotion().unwrap_or(Role::King), m.to().into());
     }
 }

@@ -7,7 +7,7 @@ use super::replies::Replies;
 use crate::{
     control::Stopped,
     searcher::Searcher,
-    tables::{intervals::Entry, view::narrowed},
+    tables::{intervals::Entry, intervals::narrowed},
 };
 
 pub(crate) struct Kernel<'a, G> {

@@ -27,6 +27,19 @@ pub(crate) struct Entry {
 
 impl Entry {
     pub const UNKNOWN: Entry = Entry { interval: Interval::UNKNOWN, best: None };
+
+    /// With a later result for the same position. The move of the quickest mate stays with it.
+    #[must_use]
+    pub fn narrowed(self, later: Entry) -> Entry {
+        let best = later.best.filter(|_| later.interval.at_most <= self.interval.at_most);
+        Entry { interval: narrowed(self.interval, later.interval), best: best.or(self.best) }
+    }
+}
+
+/// Merges two results for one position. They can only contradict through a bug: stop loudly.
+#[inline(always)]
+pub(crate) fn narrowed(a: Interval, b: Interval) -> Interval {
+    a.merge(b).unwrap_or_else(|contradiction| panic!("{contradiction}"))
 }
 
 /// From the lowest bit: `at_least` (8), `at_most` inverted (8), move (16), work (6),

@@ -15,8 +15,8 @@ pub(crate) struct Tables {
 impl Tables {
     pub fn new(bytes: usize) -> Result<Tables, HashError> {
         Ok(Tables {
-            intervals: IntervalTable::new(bytes / 2)?,
-            proof_numbers: ProofNumberTable::new(bytes / 2)?,
+            intervals: IntervalTable::new(bytes / 5 * 3)?,
+            proof_numbers: ProofNumberTable::new(bytes / 5 * 2)?,
             killers: KillerTable::new(),
             busy: Busy::new(),
         })

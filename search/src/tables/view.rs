@@ -3,7 +3,11 @@
 use deepmate_board::{Color, Draws, FIFTY_MOVES, Key, Position, Rules};
 use deepmate_model::{Bound, Distance, Interval, Node};
 
-use super::{export_queue::ExportQueue, intervals::Entry, set::Tables};
+use super::{
+    export_queue::ExportQueue,
+    intervals::{Entry, narrowed},
+    set::Tables,
+};
 
 /// The table as one tree sees it.
 ///
@@ -94,10 +98,4 @@ impl<'a> TableView<'a> {
             self.exports.add(bound, position.is_check());
         }
     }
-}
-
-/// Merges two results for one position. They can only contradict through a bug: stop loudly.
-#[inline(always)]
-pub(crate) fn narrowed(a: Interval, b: Interval) -> Interval {
-    a.merge(b).unwrap_or_else(|contradiction| panic!("{contradiction}"))
 }

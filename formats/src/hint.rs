@@ -1,0 +1,113 @@
+//! Hints: reading them, and saying how far they are proven.
+
+use deepmate_board::{Game, Move};
+use deepmate_model::hint::{Hint, HintProgress};
+use serde_json::{Value, json};
+
+use crate::{
+    facts::{numbered_line, side_name},
+    input::record::{move_words, next_move},
+};
+
+/// In all lines together, each counted from the start.
+const MOST_PLIES: usize = 50_000;
+/// The open defences are named at this many places; the JSON has them all.
+const PLACES_NAMED: usize = 4;
+
+/// Reads moves from the end of `game`, with variations in brackets and comments, as in PGN.
+pub fn read(game: &Game, text: &str) -> Result<Hint, String> {
+    let start = Game::new(*game.position(), game.move_number());
+    let (mut open, mut lines, mut plies) = (vec![start], Vec::new(), 0);
+    let mut rest = text;
+    loop {
+        let (moves, tail) = rest.split_at(rest.find(['(', ')', '{', ';']).unwrap_or(rest.len()));
+        let line = open.last_mut().expect("the main line is never closed");
+        for word in move_words(moves).filter(|word| word.parse::<u32>().is_err()) {
+            line.push(next_move(line, word)?);
+            plies += 1;
+        }
+        plies += line.moves().len();
+        if plies > MOST_PLIES {
+            return Err(format!("its lines have more than {MOST_PLIES} half-moves"));
+        }
+        let mut tail = tail.chars();
+        rest = match (tail.next(), tail.as_str()) {
+            (None, _) => break,
+            (Some('{'), tail) => tail.split_once('}').ok_or("a comment is not closed")?.1,
+            (Some(';'), tail) => tail.split_once('\n').map_or("", |(_, rest)| rest),
+            (Some('('), tail) => {
+                let mut variation = line.clone();
+                variation.pop().ok_or("a variation comes before any move")?;
+                open.push(variation);
+                tail
+            }
+            (Some(_), _) if open.len() == 1 => return Err("it has a stray )".into()),
+            (Some(_), tail) => {
+                lines.extend(open.pop().map(|line| line.moves().to_vec()));
+                tail
+            }
+        };
+    }
+    match open.as_slice() {
+        [main] if main.moves().is_empty() => return Err("it has no move".into()),
+        [main] => lines.insert(0, main.moves().to_vec()),
+        _ => return Err("a variation is not closed".into()),
+    }
+    Ok(Hint { lines })
+}
+
+/// Reads a choice of moves at the end of `game`.
+pub fn read_choice(game: &Game, text: &str) -> Result<Vec<Move>, String> {
+    let mut moves = Vec::new();
+    for word in move_words(text) {
+        let m = next_move(game, word)?;
+        if !moves.contains(&m) {
+            moves.push(m);
+        }
+    }
+    if moves.is_empty() { Err("it has no move".into()) } else { Ok(moves) }
+}
+
+fn after(game: &Game, line: &[Move]) -> Game {
+    let mut game = Game::new(*game.position(), game.move_number());
+    line.iter().for_each(|&m| game.push(m));
+    game
+}
+
+/// A sentence for what is proven, and one for the defences that are open.
+pub fn sentences(game: &Game, hint: &Hint, progress: &HintProgress) -> Vec<String> {
+    let line = hint.main_line();
+    let named = |plies: usize, m: Move| numbered_line(&after(game, &line[..plies]), &[m]);
+    let attacker = side_name(hint.winner(game.position()).unwrap_or(game.position().turn()));
+    let mut sentences = vec![match progress.proven {
+        Some((plies @ 1.., mate @ 1..)) => {
+            format!(
+                "after {}, {attacker} mates in at most {mate}",
+                named(plies - 1, line[plies - 1])
+            )
+        }
+        Some((0, mate)) => format!("{attacker} mates in at most {mate}, which is beyond the limit"),
+        _ => "no mate is proven yet after any move of the line".into(),
+    }];
+    let place = |(plies, moves): &(usize, Vec<Move>)| {
+        moves.iter().map(|&m| named(*plies, m)).collect::<Vec<_>>().join(", ")
+    };
+    let mut places: Vec<_> = progress.open.iter().take(PLACES_NAMED).map(place).collect();
+    if progress.open.len() > PLACES_NAMED {
+        places.push("and earlier ones".into());
+    }
+    if !places.is_empty() {
+        sentences.push(format!("not yet mated: {}", places.join("; ")));
+    }
+    sentences
+}
+
+pub fn json(game: &Game, hint: &Hint, progress: &HintProgress) -> Value {
+    let open = |(plies, moves): &(usize, Vec<Move>)| json!({"plies": plies, "defences": game.position().uci_line(moves)});
+    json!({
+        "line": game.position().uci_line(hint.main_line()),
+        "proven_after": progress.proven.map(|(plies, _)| plies),
+        "mate": progress.proven.map(|(_, mate)| mate),
+        "open": progress.open.iter().map(open).collect::<Vec<_>>(),
+    })
+}

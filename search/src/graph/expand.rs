@@ -1,0 +1,242 @@
+//! The first look at a position: its quick mates, and a guessed cost for each other move. It needs
+//! no access to the graph, so threads do it side by side.
+
+use arrayvec::ArrayVec;
+use deepmate_board::{Geometry, MOST_MOVES, Move, MoveList, Position, hot};
+use deepmate_model::{Distance, MAX_MATE, NEVER};
+
+use super::{
+    store::{Edge, Mate, Vertex},
+    values::Values,
+};
+use crate::{
+    cost::{BIT, Cost, log, open, scaled},
+    guide::{Judge, activity::Activity, freedom::GRAPH_FEATURES},
+    kernels::{mate_in_one::mate_in_one, quick_mate::MANY_DEFENCES},
+    searcher::{Searcher, generate},
+    tables::{intervals::Entry, view::TableView},
+};
+
+/// Up to this length, the table's bounds are those of every fifty-move counter that allows them.
+const TABLE_DEPTH: Distance = 50;
+/// What the network is told of the moves that are left: there is no limit.
+pub const GRAPH_DEPTH: Distance = MAX_MATE;
+/// Quick mates are sought within this length.
+const QUICK_DEPTH: Distance = 12;
+
+/// A position to expand, with its counter at zero.
+pub(super) struct Leaf {
+    pub position: Position,
+    /// If the position has a vertex: the attacks that have an edge, and need no other.
+    pub listed: Option<Vec<Move>>,
+}
+
+pub(super) struct Expansion {
+    pub vertex: Vertex,
+    pub edges: ArrayVec<Edge, MOST_MOVES>,
+}
+
+impl Expansion {
+    pub fn new() -> Expansion {
+        Expansion { vertex: Vertex::new(true), edges: ArrayVec::new() }
+    }
+
+    #[inline(always)]
+    pub fn fill<G: Geometry>(&mut self, searcher: &mut Searcher<G>, values: Values, leaf: &Leaf) {
+        let position = &leaf.position;
+        self.vertex = Vertex::new(position.turn() == searcher.known.attacker);
+        self.edges.clear();
+        let is_lost = position.cannot_mate(searcher.known.attacker)
+            || match self.vertex.attacks {
+                true => self.add_attacks(searcher, values, leaf).is_none(),
+                false => self.add_defences(searcher, values, position).is_none(),
+            };
+        if is_lost {
+            self.edges.clear();
+            self.vertex.raise(NEVER);
+        }
+    }
+
+    #[inline(always)]
+    fn add_attacks<G: Geometry>(
+        &mut self,
+        searcher: &mut Searcher<G>,
+        values: Values,
+        leaf: &Leaf,
+    ) -> Option<()> {
+        hot!(G, {
+            let (known, settings, position) = (searcher.known, values.settings, &leaf.position);
+            if leaf.listed.is_none() {
+                if let Some(m) = mate_in_one::<G>(position) {
+                    self.vertex.learn_mate(1, Some(m));
+                    self.vertex.raise(1);
+                    return Some(());
+                }
+                self.vertex.raise(2);
+                self.vertex.look_up(known, values, position);
+                if !self.vertex.mate.is_proven()
+                    && let Some((m, mate)) =
+                        searcher.quick_mate(position, QUICK_DEPTH, settings.g_checks)
+                {
+                    self.vertex.learn_mate(mate, Some(m));
+                }
+                if self.vertex.mate.is_proven() {
+                    self.edges.push(Edge::new(None, false, settings.g_closed, Mate::NONE));
+                    return Some(());
+                }
+            }
+            let listed = leaf.listed.as_deref().unwrap_or_default();
+            let mut moves = MoveList::new();
+            generate::<G>(position, &mut moves);
+            let judge = Judge::new(settings.graph_network, position, true, GRAPH_DEPTH);
+            let killer = known.tables.killers.get(position);
+            for &m in moves.iter().filter(|m| !listed.contains(m)) {
+                let child = searcher.play(position, m);
+                // With no mate in one here, a defender without a move is stalemated.
+                let Some(activity) = Activity::of::<G>(&child, true) else { continue };
+                if !known.is_drawn(&child) {
+                    let mut cost =
+                        first_cost::<G>(&judge, values, m, &child, &activity, settings.g_doubt);
+                    cost -= Cost::from(killer == Some(m)) * settings.g_killer;
+                    self.edges.push(Edge::new(
+                        Some(m),
+                        child.counter() == 0,
+                        open(cost),
+                        Mate::NONE,
+                    ));
+                }
+            }
+            self.edges.sort_unstable_by_key(|edge| edge.cost);
+            // Most attacks are never followed, so the dearer ones share one edge until they are.
+            let kept = listed.len().max(settings.g_edges as usize);
+            if self.edges.len() > kept + 1 {
+                self.edges[kept] = Edge::new(None, false, self.edges[kept].cost.into(), Mate::NONE);
+                self.edges.truncate(kept + 1);
+            }
+            Some(())
+        })
+    }
+
+    /// `None` if the defender escapes for good.
+    #[inline(always)]
+    fn add_defences<G: Geometry>(
+        &mut self,
+        searcher: &mut Searcher<G>,
+        values: Values,
+        position: &Position,
+    ) -> Option<()> {
+        hot!(G, {
+            let (known, settings) = (searcher.known, values.settings);
+            known.tables.intervals.prefetch(known.key(position));
+            let mut moves = MoveList::new();
+            generate::<G>(position, &mut moves);
+            if moves.is_empty() && !position.is_check() {
+                return None;
+            }
+            let threat = (moves.len() >= MANY_DEFENCES)
+                .then(|| searcher.threat(position, QUICK_DEPTH, settings.g_checks))
+                .flatten();
+            let judge = Judge::new(settings.graph_network, position, false, GRAPH_DEPTH);
+            for &m in &moves {
+                let child = searcher.play(position, m);
+                let resets = child.counter() == 0;
+                if known.is_drawn(&child) {
+                    return None;
+                }
+                let quick = match threat {
+                    Some(threat) => searcher.quick_mate(&child, threat.max(2), settings.g_checks),
+                    None => searcher.quick_mate(&child, settings.g_look as Distance, 1),
+                };
+                match quick {
+                    // A quick look tries the mate in one first, so these are exact.
+                    Some((_, mate @ ..=2)) => {
+                        self.vertex.closed = self.vertex.closed.max(mate as u8)
+                    }
+                    Some((_, mate)) => {
+                        let cost = open(settings.g_closed + values.shortening(mate));
+                        self.edges.push(Edge::new(
+                            Some(m),
+                            resets,
+                            cost,
+                            Mate::of_length(mate, true),
+                        ));
+                    }
+                    None => {
+                        let activity = Activity::of::<G>(&child, false)?;
+                        let cost = first_cost::<G>(
+                            &judge,
+                            values,
+                            m,
+                            &child,
+                            &activity,
+                            settings.g_ddoubt,
+                        );
+                        self.edges.push(Edge::new(Some(m), resets, open(cost), Mate::NONE));
+                    }
+                }
+            }
+            self.vertex.look_up(known, values, position);
+            if self.edges.is_empty() {
+                self.vertex.learn_mate(self.vertex.closed.into(), None);
+            }
+            Some(())
+        })
+    }
+}
+
+#[inline(always)]
+fn first_cost<G: Geometry>(
+    judge: &Judge<GRAPH_FEATURES>,
+    values: Values,
+    m: Move,
+    child: &Position,
+    activity: &Activity,
+    doubt: i32,
+) -> Cost {
+    let (guess, defender, settings) =
+        (judge.weigh::<G>(m, child, activity), &activity.defender, values.settings);
+    let mobility = log(1.0
+        + (defender.piece_moves + defender.pawn_moves) as f32
+        + 0.3 * defender.king_moves as f32);
+    use deepmate_board::Role;
+    let attackers = if judge.attacks() { child.them() } else { child.us() };
+    let mut sumlog = 0;
+    let mut material = 0;
+    let mut hang = 0;
+    for (role, worth) in [(Role::Knight, 3), (Role::Bishop, 3), (Role::Rook, 4), (Role::Queen, 6)] {
+        sumlog += log(1.0 + defender.moves_of(role).0 as f32);
+        material += worth * (child.by_role(role) & attackers).count() as i32;
+        if judge.attacks() && (child.by_role(role) & attackers & defender.targets).any() {
+            hang = worth;
+        }
+    }
+    let extra = settings.g_movers * defender.movers.count() as i32
+        + scaled(sumlog, settings.g_sumlog)
+        + settings.g_mat * (30 - material + hang * settings.g_hang).max(0)
+        + settings.g_promo * defender.moves_of(Role::Pawn).0.min(8) as i32 / 4;
+    extra
+        + 4 * BIT
+        + scaled(guess.size, settings.g_size)
+        + scaled(guess.doubt(), doubt)
+        + scaled(mobility, settings.g_mobility)
+}
+
+impl Vertex {
+    /// Takes in what the table knows.
+    #[inline(always)]
+    pub fn look_up(&mut self, known: TableView, values: Values, position: &Position) {
+        let depth = if values.game_rules { TABLE_DEPTH } else { MAX_MATE };
+        let Entry { interval, best } = known.probe(position, known.key(position), depth);
+        self.raise(interval.at_least);
+        if interval.at_most <= depth {
+            self.learn_mate(interval.at_most, best);
+        }
+    }
+
+    #[inline(always)]
+    fn learn_mate(&mut self, within: Distance, best: Option<Move>) {
+        if within < self.mate.within() {
+            (self.mate, self.best) = (Mate::of_length(within, self.attacks), best);
+        }
+    }
+}

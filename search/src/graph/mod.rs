@@ -1,0 +1,22 @@
+//! The search for very long mates: best-first, on a stored graph with no depth in its keys.
+//!
+//! It works in rounds. A forward pass from the root follows edges in the order of their regret, on
+//! into new positions. Backward passes then give each vertex its mate distance within the graph,
+//! and the cost of improving on that. Costs only steer. A graph with no open edge that matters is
+//! exhaustive, and so gives a lower bound too.
+
+mod backward;
+mod collect;
+mod expand;
+mod forward;
+mod lower_bound;
+mod pool;
+mod search;
+mod store;
+mod values;
+
+pub use self::{expand::GRAPH_DEPTH, search::GraphVertex};
+pub(crate) use self::{
+    pool::{GraphLease, GraphPool},
+    search::{GraphSearch, explore},
+};

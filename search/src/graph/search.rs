@@ -1,0 +1,415 @@
+//! The rounds of one graph, and the threads that work on them.
+
+use std::{
+    collections::VecDeque,
+    sync::{Mutex, MutexGuard},
+};
+
+use deepmate_board::{Geometry, Key, Move, Position, Rules, hot};
+use deepmate_model::{Distance, Interval, NEVER, Node};
+
+use super::{
+    backward::{update_costs, update_mates},
+    collect::collect,
+    expand::{Expansion, Leaf},
+    forward::{Forward, Step},
+    lower_bound::raise_lower_bounds,
+    store::{Graph, Parents, VertexId, VertexSet},
+    values::Values,
+};
+use crate::{
+    cost::{Cost, HOPELESS, log, open, scaled},
+    searcher::Searcher,
+    settings::Settings,
+    tables::{intervals::Entry, view::TableView},
+};
+
+/// So many of the latest roots outlive a full graph.
+const MOST_ROOTS: usize = 600;
+/// A vertex in the passes takes about as long as this many moves in an expansion.
+const PASS_NODES: u64 = 2;
+
+/// The graph of one attacker under one set of draws. Its vertices do not depend on the root.
+#[derive(Default)]
+pub(crate) struct GraphSearch {
+    pub(super) salt: Key,
+    /// The bytes that it may fill, and whether another slice could get more.
+    pub(super) room: usize,
+    pub(super) may_grow: bool,
+    graph: Graph,
+    /// The last is the present one.
+    roots: Vec<VertexId>,
+    limit: Distance,
+    forward: Forward,
+    /// Leaves that this round has expanded or linked, and those that threads are still at.
+    progress: usize,
+    pending: usize,
+    /// Names the round, whose steps mean nothing in another.
+    round: u64,
+    /// The progress since the last passes over the whole graph; `None` if those are due.
+    since_whole: Option<usize>,
+    /// Vertices whose mates the table has not been told.
+    improved: Vec<VertexId>,
+    is_exhausted: bool,
+}
+
+/// A vertex, as the lab sees it.
+pub struct GraphVertex {
+    pub position: Position,
+    pub attacks: bool,
+    pub mate: Option<Distance>,
+    pub best: Option<Move>,
+    /// The moves that have an edge, and those of them with no mate known.
+    pub moves: Vec<Move>,
+    pub open_moves: Vec<Move>,
+}
+
+enum Task {
+    Expand(Step, u64, Leaf),
+    Wait,
+    Finished,
+}
+
+impl GraphSearch {
+    pub(super) fn new(salt: Key) -> GraphSearch {
+        GraphSearch { salt, ..GraphSearch::default() }
+    }
+
+    pub fn lock(graph: &Mutex<GraphSearch>) -> MutexGuard<'_, GraphSearch> {
+        graph.lock().expect("no holder of this lock panics")
+    }
+
+    pub fn positions(&self) -> usize {
+        self.graph.len()
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.graph.bytes()
+    }
+
+    pub(super) fn contains(&self, position: &Position) -> bool {
+        self.graph.find(&position.packed()).is_some()
+    }
+
+    /// Whether the last root has no edge left that is worth following.
+    pub fn is_exhausted(&self) -> bool {
+        self.is_exhausted
+    }
+
+    pub fn stats(&self) -> (usize, i32, u16, u64) {
+        self.roots.last().map_or((0, 0, 0, 0), |&root| {
+            (
+                self.graph.len(),
+                self.graph[root].cost.into(),
+                self.graph[root].mate.within(),
+                self.round,
+            )
+        })
+    }
+
+    /// In the order of their making.
+    pub fn vertices(&self) -> Vec<GraphVertex> {
+        let graph = &self.graph;
+        let describe = |id| {
+            let (vertex, edges) = (&graph[id], graph.edges(id).iter());
+            let open = edges.clone().filter(|&&edge| !graph.beyond(edge).0.is_proven());
+            GraphVertex {
+                position: graph.position(id),
+                attacks: vertex.attacks,
+                mate: vertex.mate.is_proven().then(|| vertex.mate.within()),
+                best: vertex.best,
+                moves: edges.filter_map(|edge| edge.m()).collect(),
+                open_moves: open.filter_map(|edge| edge.m()).collect(),
+            }
+        };
+        graph.ids().map(describe).collect()
+    }
+
+    /// What the graph knows of a node that is not drawn.
+    pub fn entry(&self, node: &Node) -> Entry {
+        let Some(id) = self.graph.find(&node.position.packed()) else { return Entry::UNKNOWN };
+        let (vertex, game_rules) = (&self.graph[id], node.draws.rules() == Rules::Game);
+        let holds = Values::holds(game_rules, vertex.mate, node.position.counter())
+            && (vertex.best.is_some() || !vertex.attacks);
+        let at_most = if holds { vertex.mate.within() } else { NEVER };
+        let at_least = vertex.at_least().max(vertex.closed.into());
+        Entry { interval: Interval { at_least, at_most }, best: vertex.best.filter(|_| holds) }
+    }
+
+    /// Makes `root` the root, unless it is.
+    fn aim<G: Geometry>(&mut self, searcher: &mut Searcher<G>, values: Values, root: &Position) {
+        let id = self.graph.find(&root.packed()).unwrap_or_else(|| {
+            let mut expansion = Expansion::new();
+            expansion.fill(searcher, values, &Leaf { position: *root, listed: None });
+            self.add::<G>(values, root, &mut expansion)
+        });
+        if self.roots.last() != Some(&id) || values.limit > self.limit {
+            self.roots.retain(|&root| root != id);
+            self.roots.drain(..self.roots.len().saturating_sub(MOST_ROOTS));
+            self.roots.push(id);
+            (self.since_whole, self.is_exhausted) = (None, false);
+            self.end_round(searcher, values);
+        }
+        self.limit = values.limit;
+    }
+
+    fn root(&self) -> VertexId {
+        self.roots[self.roots.len() - 1]
+    }
+
+    #[inline(always)]
+    fn add<G: Geometry>(
+        &mut self,
+        values: Values,
+        position: &Position,
+        expansion: &mut Expansion,
+    ) -> VertexId {
+        let id = self.graph.add(position.packed(), expansion.vertex);
+        self.add_edges::<G>(values, id, 0, expansion);
+        values.improve_mate(&mut self.graph, id);
+        self.graph[id].depth = 0;
+        self.graph[id].cost = values.cost(&self.graph, id) as u16;
+        self.graph[id].depth = u8::MAX;
+        id
+    }
+
+    #[inline(always)]
+    fn add_edges<G: Geometry>(
+        &mut self,
+        values: Values,
+        id: VertexId,
+        kept: usize,
+        expansion: &mut Expansion,
+    ) {
+        let position = self.graph.position(id);
+        for edge in &mut expansion.edges {
+            if let Some(m) = edge.m()
+                && let Some(child) = self.graph.find(&position.play_on::<G>(m).packed())
+                && self.graph[child].mate <= edge.leaf_mate()
+            {
+                edge.link(child);
+            }
+        }
+        self.graph.extend_edges(id, kept, &expansion.edges);
+    }
+
+    /// Gives the step's edge its child, and lets the forward pass go on there.
+    #[inline(always)]
+    fn link(&mut self, values: Values, step: Step, child: VertexId) {
+        let edge = &mut self.graph.edges_mut(self.forward.source(step))[usize::from(step.edge)];
+        let known = edge.leaf_mate();
+        edge.link(child);
+        if known.within() < self.graph[child].mate.within() {
+            (self.graph[child].mate, self.graph[child].best) = (known, None);
+        }
+        self.progress += 1;
+        let is_news = self.graph[child].mate.within() < known.within();
+        if is_news {
+            self.forward.back_up(&mut self.graph, values, step, &mut self.improved);
+        }
+        if !is_news || self.graph[self.root()].mate.is_proven() {
+            self.forward.visit(&mut self.graph, values, step, child);
+        }
+    }
+
+    #[inline(always)]
+    fn accept<G: Geometry>(
+        &mut self,
+        values: Values,
+        step: Step,
+        leaf: &Leaf,
+        expansion: &mut Expansion,
+    ) {
+        if leaf.listed.is_some() {
+            self.add_edges::<G>(values, self.forward.source(step), step.edge.into(), expansion);
+            self.forward.resume(&self.graph, values, step);
+            self.progress += 1;
+        } else {
+            let child = match self.graph.find(&leaf.position.packed()) {
+                Some(child) => child,
+                None => self.add::<G>(values, &leaf.position, expansion),
+            };
+            self.link(values, step, child);
+        }
+    }
+
+    #[inline(always)]
+    fn next_task<G: Geometry>(
+        &mut self,
+        searcher: &mut Searcher<G>,
+        values: Values,
+        root: &Node,
+    ) -> Task {
+        let settings = values.settings;
+        loop {
+            if self.may_grow && self.bytes() > self.room {
+                return Task::Finished;
+            }
+            let old = self.forward.visited.0.len().saturating_sub(self.progress);
+            let is_due = self.progress
+                >= (settings.g_round as usize).max(old * settings.g_grow as usize / 100)
+                || self.bytes() > self.room;
+            let step = if is_due {
+                None
+            } else {
+                self.forward.next_leaf(&mut self.graph, values, usize::MAX)
+            };
+            let Some(step) = step else {
+                if self.pending > 0 {
+                    return Task::Wait;
+                }
+                self.end_round(searcher, values);
+                let interval = self.entry(root).interval;
+                let is_over = self.is_exhausted || interval.decides(values.limit).is_some();
+                return if is_over { Task::Finished } else { Task::Wait };
+            };
+            let source = self.forward.source(step);
+            let (position, edges) = (self.graph.position(source), self.graph.edges(source));
+            let leaf = match edges[usize::from(step.edge)].m() {
+                Some(m) => {
+                    Leaf { position: position.play_on::<G>(m).with_counter(0), listed: None }
+                }
+                None => Leaf {
+                    position,
+                    listed: Some(edges.iter().filter_map(|edge| edge.m()).collect()),
+                },
+            };
+            match self.graph.find(&leaf.position.packed()).filter(|_| leaf.listed.is_none()) {
+                Some(child) => self.link(values, step, child),
+                None => {
+                    self.pending += 1;
+                    return Task::Expand(step, self.round, leaf);
+                }
+            }
+        }
+    }
+
+    /// The backward passes: over what the forward pass visited, and now and then over everything.
+    fn end_round<G: Geometry>(&mut self, searcher: &mut Searcher<G>, values: Values) {
+        let is_stuck = self.progress == 0;
+        let is_full = self.bytes() > self.room && !self.may_grow;
+        let was_whole = self.since_whole == Some(0);
+        let since_whole = self.since_whole.map(|count| count + self.progress);
+        self.since_whole = since_whole.filter(|&count| {
+            !is_stuck
+                && !is_full
+                && count * 100 < self.graph.len() * values.settings.g_whole as usize
+        });
+        let set = match self.since_whole {
+            Some(_) => std::mem::take(&mut self.forward.visited),
+            None => {
+                if is_stuck && was_whole {
+                    raise_lower_bounds(&mut self.graph);
+                    self.is_exhausted = true;
+                }
+                self.since_whole = Some(0);
+                let set = self.measure_depths();
+                self.import(searcher.known, values, &set);
+                set
+            }
+        };
+        searcher.nodes += PASS_NODES * set.0.len() as u64 + 1;
+        let parents = Parents::within(&self.graph, &set);
+        update_mates(&mut self.graph, &set, &parents, values, &mut self.improved);
+        update_costs(&mut self.graph, &set, &parents, values);
+        drop((set, parents));
+        self.export(searcher.known);
+        if is_full {
+            collect(&mut self.graph, &mut self.forward, values, &mut self.roots);
+        }
+        let root = self.root();
+        self.forward.start(&mut self.graph, values, root);
+        (self.progress, self.round) = (0, self.round + 1);
+    }
+
+    /// Takes in what the other searches have put in the table.
+    fn import(&mut self, known: TableView, values: Values, set: &VertexSet) {
+        const AHEAD: usize = 8;
+        for (slot, &id) in set.0.iter().enumerate() {
+            if let Some(&later) = set.0.get(slot + AHEAD) {
+                known.tables.intervals.prefetch(known.key(&self.graph.position(later)));
+            }
+            let position = self.graph.position(id);
+            self.graph[id].look_up(known, values, &position);
+        }
+    }
+
+    fn export(&mut self, known: TableView) {
+        for id in self.improved.drain(..) {
+            let (vertex, position) = (&self.graph[id], self.graph.position(id));
+            let within = vertex.mate.within();
+            let entry = Entry { interval: Interval::mate_within(within), best: vertex.best };
+            known.store(&position, known.key(&position), within, entry, 32 << within.min(8));
+            if let Some(m) = vertex.best.filter(|_| vertex.attacks) {
+                known.tables.killers.set(&position, m);
+            }
+        }
+    }
+
+    /// Breadth first from the root. Returns all that it reaches, in the order of the ids, which is
+    /// that of the memory.
+    fn measure_depths(&mut self) -> VertexSet {
+        let (root, graph) = (self.root(), &mut self.graph);
+        graph.ids().for_each(|id| graph[id].depth = u8::MAX);
+        graph[root].depth = 0;
+        let mut queue = VecDeque::from([root]);
+        while let Some(id) = queue.pop_front() {
+            let depth = (graph[id].depth + u8::from(graph[id].attacks)).min(u8::MAX - 1);
+            for index in 0..graph.edges(id).len() {
+                if let Some(child) = graph.edges(id)[index].child()
+                    && depth < graph[child].depth
+                {
+                    graph[child].depth = depth;
+                    queue.push_back(child);
+                }
+            }
+        }
+        let mut set = VertexSet::default();
+        for id in graph.ids() {
+            if graph[id].depth < u8::MAX {
+                set.insert(graph, id);
+            }
+        }
+        set
+    }
+}
+
+/// Works on the graph, beside any other threads, until the slice ends, the graph is exhausted or it
+/// has decided whether `root` is mated within `limit`.
+#[inline(always)]
+pub(crate) fn explore<G: Geometry>(
+    graph: &Mutex<GraphSearch>,
+    mut searcher: Searcher<G>,
+    settings: &Settings,
+    root: &Node,
+    limit: Distance,
+) -> u64 {
+    hot!(G, {
+        let values = Values { settings, game_rules: root.draws.rules() == Rules::Game, limit };
+        let lock = || GraphSearch::lock(graph);
+        let mut expansion = Expansion::new();
+        let mut graph = lock();
+        graph.aim(&mut searcher, values, &root.position.with_counter(0));
+        while searcher.poll().is_ok() {
+            match graph.next_task(&mut searcher, values, root) {
+                Task::Expand(step, _, leaf) => {
+                    drop(graph);
+                    expansion.fill(&mut searcher, values, &leaf);
+                    searcher.nodes += 4;
+                    graph = lock();
+                    graph.pending -= 1;
+                    graph.accept::<G>(values, step, &leaf, &mut expansion);
+                }
+                Task::Wait => {
+                    drop(graph);
+                    std::hint::spin_loop();
+                    graph = lock();
+                }
+                Task::Finished => break,
+            }
+        }
+        drop(graph);
+        searcher.report();
+        searcher.nodes
+    })
+}

@@ -1,0 +1,357 @@
+//! The graph itself: each position once, with the moves that are worth keeping.
+
+use std::ops::{Index, IndexMut, Range};
+
+use deepmate_board::{Key, Move, Packed, Position};
+use deepmate_model::{Distance, MAX_MATE, NEVER};
+use hashbrown::HashTable;
+
+use crate::cost::{Cost, HOPELESS};
+
+pub(super) type VertexId = u32;
+
+/// With its position, its place in the index, and its share of the passes' working memory.
+const VERTEX_BYTES: usize = size_of::<Vertex>() + size_of::<Packed>() + 12 + 36;
+const EDGE_BYTES: usize = size_of::<Edge>() + 2;
+
+/// A proven mate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Mate {
+    within: u8,
+    /// How far the fifty-move counter can rise before a capture, a pawn's move or the mate.
+    pub rise: u8,
+}
+
+impl Mate {
+    pub const NONE: Mate = Mate { within: u8::MAX, rise: u8::MAX };
+
+    #[inline(always)]
+    pub fn new(within: Distance, rise: u8) -> Mate {
+        if within > MAX_MATE { Mate::NONE } else { Mate { within: within as u8, rise } }
+    }
+
+    /// A mate of which only the length is known, so that every move may raise the counter.
+    #[inline(always)]
+    pub fn of_length(within: Distance, attacks: bool) -> Mate {
+        let plies = (2 * u32::from(within)).saturating_sub(1 + u32::from(attacks));
+        Mate::new(within, plies.min(u8::MAX.into()) as u8)
+    }
+
+    #[inline(always)]
+    pub fn within(self) -> Distance {
+        if self.is_proven() { self.within.into() } else { NEVER }
+    }
+
+    #[inline(always)]
+    pub fn is_proven(self) -> bool {
+        self.within != u8::MAX
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Edge {
+    /// The move, or 0 for all the attacks that have no edge yet. The top bit says that the move
+    /// resets the fifty-move counter.
+    bits: u16,
+    /// The guessed cost of the position after the move, while that has no vertex.
+    pub cost: u16,
+    /// The vertex; or else, in the top half of the range, the mate that is known there.
+    target: u32,
+}
+
+impl Edge {
+    const RESETS: u16 = 1 << 15;
+    const LEAF: u32 = 0xffff_0000;
+
+    #[inline(always)]
+    pub fn new(m: Option<Move>, resets: bool, cost: Cost, mate: Mate) -> Edge {
+        let bits = m.map_or(0, Move::to_bits) | (u16::from(resets) * Edge::RESETS);
+        let target = Edge::LEAF | u32::from(mate.within) << 8 | u32::from(mate.rise);
+        Edge { bits, cost: cost as u16, target }
+    }
+
+    #[inline(always)]
+    pub fn m(self) -> Option<Move> {
+        Move::from_bits(self.bits & !Edge::RESETS)
+    }
+
+    #[inline(always)]
+    pub fn resets(self) -> bool {
+        self.bits & Edge::RESETS != 0
+    }
+
+    #[inline(always)]
+    pub fn child(self) -> Option<VertexId> {
+        (self.target < Edge::LEAF).then_some(self.target)
+    }
+
+    #[inline(always)]
+    pub fn link(&mut self, child: VertexId) {
+        self.target = child;
+    }
+
+    /// Of an edge with no child.
+    #[inline(always)]
+    pub fn leaf_mate(self) -> Mate {
+        Mate { within: (self.target >> 8) as u8, rise: self.target as u8 }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Vertex {
+    first_edge: u32,
+    /// Where the vertex stands in the list of the present pass, if it is in that list.
+    pub slot: u32,
+    edge_count: u16,
+    /// The cost of proving a mate or, if there is one, a shorter one.
+    pub cost: u16,
+    pub mate: Mate,
+    /// The attacker's move that gives `mate`, unless only the length was handed down.
+    pub best: Option<Move>,
+    pub attacks: bool,
+    /// No mate is shorter; `u8::MAX` if there is none at all.
+    at_least: u8,
+    /// The longest mate after a defence that has no edge. Those are exact.
+    pub closed: u8,
+    /// The attacker's moves on the shortest known way from the root.
+    pub depth: u8,
+}
+
+impl Vertex {
+    #[inline(always)]
+    pub fn new(attacks: bool) -> Vertex {
+        Vertex {
+            first_edge: 0,
+            slot: u32::MAX,
+            edge_count: 0,
+            cost: HOPELESS as u16,
+            mate: Mate::NONE,
+            best: None,
+            attacks,
+            at_least: 0,
+            closed: 0,
+            depth: u8::MAX,
+        }
+    }
+
+    #[inline(always)]
+    pub fn at_least(&self) -> Distance {
+        if self.at_least == u8::MAX { NEVER } else { self.at_least.into() }
+    }
+
+    #[inline(always)]
+    pub fn raise(&mut self, at_least: Distance) {
+        let byte = if at_least == NEVER { u8::MAX } else { at_least.min(MAX_MATE + 1) as u8 };
+        self.at_least = self.at_least.max(byte);
+    }
+
+    /// Whether nothing is left to find here.
+    #[inline(always)]
+    pub fn is_exact(&self) -> bool {
+        self.at_least.max(self.closed) >= self.mate.within
+    }
+
+    #[inline(always)]
+    fn edge_range(&self) -> Range<usize> {
+        self.first_edge as usize..self.first_edge as usize + usize::from(self.edge_count)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Graph {
+    vertices: Vec<Vertex>,
+    positions: Vec<Packed>,
+    edges: Vec<Edge>,
+    index: HashTable<VertexId>,
+}
+
+impl Index<VertexId> for Graph {
+    type Output = Vertex;
+
+    #[inline(always)]
+    fn index(&self, id: VertexId) -> &Vertex {
+        &self.vertices[id as usize]
+    }
+}
+
+impl IndexMut<VertexId> for Graph {
+    #[inline(always)]
+    fn index_mut(&mut self, id: VertexId) -> &mut Vertex {
+        &mut self.vertices[id as usize]
+    }
+}
+
+/// Positions are compared whole, so this need not be as strong as a [`Key`].
+#[inline(always)]
+fn hash(packed: &Packed) -> u64 {
+    let Key(key) = packed.key();
+    key as u64
+}
+
+impl Graph {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.vertices.len()
+    }
+
+    pub fn ids(&self) -> Range<VertexId> {
+        0..self.len() as VertexId
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.len() * VERTEX_BYTES + self.edges.len() * EDGE_BYTES
+    }
+
+    #[inline(always)]
+    pub fn find(&self, packed: &Packed) -> Option<VertexId> {
+        self.index.find(hash(packed), |&id| self.positions[id as usize] == *packed).copied()
+    }
+
+    /// With its counter at zero.
+    #[inline(always)]
+    pub fn position(&self, id: VertexId) -> Position {
+        self.positions[id as usize].unpack()
+    }
+
+    #[inline(always)]
+    pub fn edges(&self, id: VertexId) -> &[Edge] {
+        &self.edges[self[id].edge_range()]
+    }
+
+    #[inline(always)]
+    pub fn edges_mut(&mut self, id: VertexId) -> &mut [Edge] {
+        let range = self[id].edge_range();
+        &mut self.edges[range]
+    }
+
+    /// The mate and the cost after an edge.
+    #[inline(always)]
+    pub fn beyond(&self, edge: Edge) -> (Mate, Cost) {
+        match edge.child() {
+            Some(child) => (self[child].mate, self[child].cost.into()),
+            None => (edge.leaf_mate(), edge.cost.into()),
+        }
+    }
+
+    /// Adds a position that is not yet in the graph, with no edges.
+    #[inline(always)]
+    pub fn add(&mut self, packed: Packed, vertex: Vertex) -> VertexId {
+        let id = self.len() as VertexId;
+        self.vertices.push(vertex);
+        self.positions.push(packed);
+        self.index.insert_unique(hash(&packed), id, |&id| hash(&self.positions[id as usize]));
+        id
+    }
+
+    /// Keeps the first `kept` edges of a vertex, in their places, and adds others.
+    #[inline(always)]
+    pub fn extend_edges(&mut self, id: VertexId, kept: usize, new: &[Edge]) {
+        let (old, first) = (self[id].first_edge as usize, self.edges.len());
+        self.edges.extend_from_within(old..old + kept);
+        self.edges.extend_from_slice(new);
+        (self[id].first_edge, self[id].edge_count) = (first as u32, (kept + new.len()) as u16);
+    }
+
+    /// Drops the other vertices, in place, and returns the new id of each that stays. An edge to a
+    /// dropped vertex remembers that one's mate and cost.
+    pub fn retain(&mut self, is_kept: &[bool]) -> Vec<VertexId> {
+        let count = |next: &mut VertexId, &is_kept: &bool| {
+            *next += VertexId::from(is_kept);
+            Some(next.wrapping_sub(1))
+        };
+        let new_ids: Vec<VertexId> = is_kept.iter().scan(0, count).collect();
+        let mut kept: Vec<VertexId> = self.ids().filter(|&id| is_kept[id as usize]).collect();
+        kept.sort_unstable_by_key(|&id| self[id].first_edge);
+        let mut end = 0;
+        for &id in &kept {
+            let range = self[id].edge_range();
+            self[id].first_edge = end as u32;
+            for place in range {
+                let mut edge = self.edges[place];
+                match edge.child() {
+                    Some(child) if is_kept[child as usize] => edge.link(new_ids[child as usize]),
+                    Some(_) => {
+                        let (mate, cost) = self.beyond(edge);
+                        edge = Edge::new(edge.m(), edge.resets(), cost.min(HOPELESS - 1), mate);
+                    }
+                    None => {}
+                }
+                self.edges[end] = edge;
+                end += 1;
+            }
+        }
+        self.edges.truncate(end);
+        let (mut vertices, mut positions) = (is_kept.iter(), is_kept.iter());
+        self.vertices.retain(|_| vertices.next() == Some(&true));
+        self.positions.retain(|_| positions.next() == Some(&true));
+        self.edges.shrink_to_fit();
+        self.vertices.shrink_to_fit();
+        self.positions.shrink_to_fit();
+        self.index = HashTable::new();
+        self.index.reserve(self.positions.len(), |_| 0);
+        for (id, packed) in (0..).zip(&self.positions) {
+            self.index.insert_unique(hash(packed), id, |&id| hash(&self.positions[id as usize]));
+        }
+        new_ids
+    }
+}
+
+/// The vertices of one pass, in the order of their joining.
+#[derive(Default)]
+pub(super) struct VertexSet(pub Vec<VertexId>);
+
+impl VertexSet {
+    pub fn all(graph: &mut Graph) -> VertexSet {
+        graph.ids().for_each(|id| graph[id].slot = id);
+        VertexSet(graph.ids().collect())
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, graph: &Graph, id: VertexId) -> Option<usize> {
+        let slot = graph[id].slot as usize;
+        (self.0.get(slot) == Some(&id)).then_some(slot)
+    }
+
+    /// Whether the vertex is new to the set.
+    #[inline(always)]
+    pub fn insert(&mut self, graph: &mut Graph, id: VertexId) -> bool {
+        let is_new = self.slot(graph, id).is_none();
+        if is_new {
+            graph[id].slot = self.0.len() as u32;
+            self.0.push(id);
+        }
+        is_new
+    }
+}
+
+/// The edges within a set, backwards, between slots.
+pub(super) struct Parents {
+    starts: Vec<u32>,
+    slots: Vec<u32>,
+}
+
+impl Parents {
+    pub fn within(graph: &Graph, set: &VertexSet) -> Parents {
+        let children = |id| {
+            let linked = graph.edges(id).iter().filter_map(|edge| edge.child());
+            linked.filter_map(|child| set.slot(graph, child))
+        };
+        let mut starts = vec![0u32; set.0.len() + 2];
+        set.0.iter().flat_map(|&id| children(id)).for_each(|child| starts[child + 2] += 1);
+        (2..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
+        let mut slots = vec![0; starts[starts.len() - 1] as usize];
+        for (parent, &id) in (0..).zip(&set.0) {
+            for child in children(id) {
+                slots[starts[child + 1] as usize] = parent;
+                starts[child + 1] += 1;
+            }
+        }
+        Parents { starts, slots }
+    }
+
+    #[inline(always)]
+    pub fn of(&self, slot: usize) -> impl Iterator<Item = usize> {
+        let range = self.starts[slot] as usize..self.starts[slot + 1] as usize;
+        self.slots[range].iter().map(|&parent| parent as usize)
+    }
+}
