@@ -1,0 +1,224 @@
+//! The men that a table is for, their names, and the tables that they lead to.
+
+use std::{fmt, str::FromStr};
+
+use arrayvec::ArrayVec;
+use deepmate_board::{Board, Color, Piece, Position, Role};
+
+pub(crate) const MOST_MEN: usize = 5;
+/// The most men besides the kings.
+pub(crate) const OTHERS: usize = MOST_MEN - 2;
+pub(crate) const PROMOTIONS: [Role; 4] = [Role::Queen, Role::Rook, Role::Bishop, Role::Knight];
+
+/// A man other than a king, or none. Tables list their men in this order: White's pieces, Black's
+/// pieces, White's pawns, Black's pawns.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Kind(pub u8);
+
+impl Kind {
+    pub const NONE: Kind = Kind(10);
+    pub const COUNT: usize = 11;
+
+    #[inline(always)]
+    pub fn of(piece: Piece) -> Kind {
+        const KINDS: [[u8; 7]; 2] = [[10, 9, 7, 6, 5, 4, 10], [10, 8, 3, 2, 1, 0, 10]];
+        Kind(KINDS[usize::from(piece.color.is_white())][piece.role as usize])
+    }
+
+    pub fn piece(self) -> Option<Piece> {
+        match self.0 {
+            0..8 => Some(PROMOTIONS[usize::from(self.0 % 4)].of(Color::from_white(self.0 < 4))),
+            8..10 => Some(Color::from_white(self.0 == 8).pawn()),
+            _ => None,
+        }
+    }
+
+    pub fn recolored(self) -> Kind {
+        self.piece().map_or(self, |piece| Kind::of(piece.role.of(!piece.color)))
+    }
+}
+
+/// Numbers each list of kinds, from 0 to [`LISTS`].
+#[inline(always)]
+pub(crate) fn list_number(kinds: [Kind; OTHERS]) -> usize {
+    kinds.iter().fold(0, |number, kind| number * Kind::COUNT + usize::from(kind.0))
+}
+
+pub(crate) const LISTS: usize = Kind::COUNT.pow(OTHERS as u32);
+
+/// The men of an ending, such as `KRPvKR`. The side with more men, or else with the stronger man,
+/// is called White.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Material([Kind; OTHERS]);
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum MaterialError {
+    #[error("{0:?} is no man: use K, Q, R, B, N and P, as in KRPvKR")]
+    UnknownLetter(char),
+    #[error("name two sides, each with one king and that first, as in KRPvKR")]
+    Kings,
+    #[error("that is {0} men, and tables go up to {MOST_MEN}")]
+    TooManyMen(usize),
+}
+
+impl Material {
+    /// Two kings: drawn, and in need of no table.
+    pub(crate) const KINGS: Material = Material([Kind::NONE; OTHERS]);
+
+    /// `None` above five men, and on the 3x3 board.
+    #[inline]
+    pub fn of(position: &Position) -> Option<Material> {
+        if !fits_a_table(position) {
+            return None;
+        }
+        let mut kinds = [Kind::NONE; OTHERS];
+        let others = position.occupied() & !position.by_role(Role::King);
+        for (kind, square) in kinds.iter_mut().zip(others) {
+            *kind = Kind::of(position.piece_at(square)?);
+        }
+        Some(Material::normalise(kinds).0)
+    }
+
+    /// The material of these men, and whether it calls the colours the other way round.
+    pub(crate) fn normalise(kinds: [Kind; OTHERS]) -> (Material, bool) {
+        let strength = |color: Color| {
+            let men = kinds.iter().filter_map(|kind| kind.piece()).filter(|man| man.color == color);
+            (men.clone().count(), men.map(|man| man.role).max())
+        };
+        let swapped = strength(Color::Black) > strength(Color::White);
+        let mut kinds = if swapped { kinds.map(Kind::recolored) } else { kinds };
+        kinds.sort_unstable();
+        (Material(kinds), swapped)
+    }
+
+    /// How many men there are, kings included.
+    pub fn men(self) -> usize {
+        2 + self.others().count()
+    }
+
+    pub(crate) fn kinds(self) -> [Kind; OTHERS] {
+        self.0
+    }
+
+    pub(crate) fn others(self) -> impl Iterator<Item = Piece> + Clone {
+        self.0.into_iter().filter_map(Kind::piece)
+    }
+
+    pub(crate) fn pawns(self) -> usize {
+        self.others().filter(|man| man.role == Role::Pawn).count()
+    }
+
+    #[inline(always)]
+    pub(crate) fn number(self) -> usize {
+        list_number(self.0)
+    }
+
+    /// The materials that one capture, one promotion or both at once lead to, bare kings aside.
+    pub(crate) fn successors(self) -> Vec<Material> {
+        let mut lists = Vec::new();
+        for (index, man) in self.others().enumerate() {
+            let with = |mut kinds: [Kind; OTHERS], at: usize, kind: Kind| {
+                kinds[at] = kind;
+                kinds
+            };
+            lists.push(with(self.0, index, Kind::NONE));
+            for role in PROMOTIONS.into_iter().filter(|_| man.role == Role::Pawn) {
+                let promoted = with(self.0, index, Kind::of(role.of(man.color)));
+                lists.push(promoted);
+                for (victim, other) in self.others().enumerate() {
+                    if other.color != man.color && other.role != Role::Pawn {
+                        lists.push(with(promoted, victim, Kind::NONE));
+                    }
+                }
+            }
+        }
+        let mut successors: Vec<_> = lists.into_iter().map(|l| Material::normalise(l).0).collect();
+        successors.retain(|&material| material != Material::KINGS);
+        successors.sort_unstable_by_key(|material| material.build_order());
+        successors.dedup();
+        successors
+    }
+
+    /// This material and all that it can turn into, each after its successors.
+    pub(crate) fn with_descendants(self) -> Vec<Material> {
+        let mut all = vec![self];
+        let mut next = 0;
+        while let Some(material) = all.get(next) {
+            for successor in material.successors() {
+                if !all.contains(&successor) {
+                    all.push(successor);
+                }
+            }
+            next += 1;
+        }
+        all.retain(|&material| material != Material::KINGS);
+        all.sort_unstable_by_key(|material| material.build_order());
+        all
+    }
+
+    /// A capture lowers the first number, and a promotion the second.
+    pub(crate) fn build_order(self) -> (usize, usize, usize) {
+        (self.men(), self.pawns(), self.number())
+    }
+}
+
+#[inline(always)]
+pub(crate) fn fits_a_table(position: &Position) -> bool {
+    position.occupied().count() <= MOST_MEN && position.board() == Board::Standard
+}
+
+impl fmt::Display for Material {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let side = |color: Color| -> String {
+            let men = self.others().filter(|man| man.color == color);
+            men.map(|man| man.role.upper_char()).collect()
+        };
+        f.pad(&format!("K{}vK{}", side(Color::White), side(Color::Black)))
+    }
+}
+
+impl fmt::Debug for Material {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Material {
+    type Err = MaterialError;
+
+    /// Reads either case and either side first, with `v`, `vs`, `-` or nothing between the sides.
+    fn from_str(text: &str) -> Result<Material, MaterialError> {
+        let mut sides: Vec<Vec<Role>> = Vec::new();
+        let mut wants_king = true;
+        let mut letters = text.chars().filter(|c| !c.is_whitespace() && *c != '+').peekable();
+        while let Some(letter) = letters.next() {
+            match (Role::from_char(letter), sides.last_mut()) {
+                (Some(Role::King), _) => {
+                    sides.push(Vec::new());
+                    wants_king = false;
+                }
+                (Some(role), Some(side)) if !wants_king => side.push(role),
+                (None, _) if !"vV-_".contains(letter) => {
+                    return Err(MaterialError::UnknownLetter(letter));
+                }
+                (None, _) if !wants_king => {
+                    letters.next_if(|next| "sS".contains(*next));
+                    wants_king = true;
+                }
+                _ => return Err(MaterialError::Kings),
+            }
+        }
+        let ([white, black], false) = (&sides[..], wants_king) else {
+            return Err(MaterialError::Kings);
+        };
+        let men = 2 + white.len() + black.len();
+        if men > MOST_MEN {
+            return Err(MaterialError::TooManyMen(men));
+        }
+        let white = white.iter().map(|role| Kind::of(role.of(Color::White)));
+        let black = black.iter().map(|role| Kind::of(role.of(Color::Black)));
+        let kinds: ArrayVec<Kind, OTHERS> = white.chain(black).collect();
+        let padded = std::array::from_fn(|index| kinds.get(index).copied().unwrap_or(Kind::NONE));
+        Ok(Material::normalise(padded).0)
+    }
+}

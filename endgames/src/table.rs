@@ -1,0 +1,62 @@
+//! One table in use: its file, and the blocks that have been read from it.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use once_cell::race::OnceBox;
+
+use crate::{
+    entry::Entry,
+    file::{BLOCK_BYTES, Block, TableFile},
+    value::Code,
+};
+
+/// How many more blocks the tables that share it may keep.
+pub(crate) type Allowance = Arc<AtomicUsize>;
+
+pub(crate) struct Table {
+    pub file: Arc<TableFile>,
+    blocks: Box<[OnceBox<Block>]>,
+    allowance: Option<Allowance>,
+}
+
+impl Table {
+    pub fn new(file: Arc<TableFile>, allowance: Option<Allowance>) -> Table {
+        Table { blocks: (0..file.blocks()).map(|_| OnceBox::new()).collect(), file, allowance }
+    }
+
+    /// `None` if the block is damaged.
+    #[inline(always)]
+    pub fn code(&self, entry: &Entry) -> Option<Code> {
+        self.bytes(self.file.layout.index(entry)).map(|[code]| code)
+    }
+
+    /// The codes for each square of the black king.
+    #[inline(always)]
+    pub fn row(&self, entry: &Entry) -> Option<[Code; 64]> {
+        let (row, symmetry) = self.file.layout.row(entry);
+        Some(symmetry.pull(&self.bytes(row * 64)?))
+    }
+
+    #[inline(always)]
+    fn bytes<const N: usize>(&self, index: usize) -> Option<[Code; N]> {
+        match self.blocks[index / BLOCK_BYTES].get() {
+            Some(block) => block[index % BLOCK_BYTES..].first_chunk().copied(),
+            None => self.load(index),
+        }
+    }
+
+    #[cold]
+    fn load<const N: usize>(&self, index: usize) -> Option<[Code; N]> {
+        let block = self.file.read(index / BLOCK_BYTES)?;
+        let bytes = block[index % BLOCK_BYTES..].first_chunk().copied();
+        let take = |left: &Allowance| left.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1));
+        if self.allowance.as_ref().is_none_or(|left| take(left).is_ok()) {
+            // Another thread may have read the same block meanwhile.
+            let _ = self.blocks[index / BLOCK_BYTES].set(block);
+        }
+        bytes
+    }
+}
