@@ -22,6 +22,7 @@ mod key;
 mod movegen;
 mod moves;
 mod notation;
+mod placement;
 mod position;
 mod random;
 mod threats;

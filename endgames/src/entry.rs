@@ -4,7 +4,7 @@ use std::{array, sync::LazyLock};
 
 use deepmate_board::{Color, Position, Square};
 
-use crate::material::{Kind, LISTS, Material, OTHERS, list_number};
+use crate::material::{Kind, LISTS, Material, OTHERS, list_number, numbered_list};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Entry {
@@ -26,8 +26,7 @@ pub(crate) struct Arrangement {
 
 static ARRANGEMENTS: LazyLock<[Arrangement; LISTS]> = LazyLock::new(|| {
     array::from_fn(|number| {
-        let digit = |place: usize| number / Kind::COUNT.pow(place as u32) % Kind::COUNT;
-        let kinds = array::from_fn(|index| Kind(digit(OTHERS - 1 - index) as u8));
+        let kinds = numbered_list(number);
         let (material, swaps_colors) = Material::normalise(kinds);
         let kinds = if swaps_colors { kinds.map(Kind::recolored) } else { kinds };
         let mut order = array::from_fn(|index| index as u8);
@@ -45,8 +44,10 @@ impl Arrangement {
     #[inline(always)]
     pub fn entry(&self, turn: Color, kings: [Square; 2], list: [Square; OTHERS]) -> Entry {
         let [white_king, black_king] = kings;
-        let [a, b, c] = self.order;
-        let others = [list[usize::from(a)], list[usize::from(b)], list[usize::from(c)]];
+        // In a register: indexing an array that was just written stalls the processor.
+        let packed = list[0] as u32 | (list[1] as u32) << 8 | (list[2] as u32) << 16;
+        let pick = |man: usize| Square::new(packed >> (8 * self.order[man] % 32) & 63);
+        let others = [pick(0), pick(1), pick(2)];
         let material = self.material;
         if !self.swaps_colors {
             return Entry { material, turn, white_king, black_king, others };
@@ -67,13 +68,11 @@ impl Entry {
     #[inline(always)]
     pub fn of(position: &Position) -> Entry {
         let (turn, ours, theirs) = (position.turn(), position.our_king(), position.their_king());
-        let white = position.men_of(Color::White);
         let mut rest = position.occupied().without(ours).without(theirs);
         let (mut kinds, mut list) = ([Kind::NONE; OTHERS], [Square::A1; OTHERS]);
         for index in 0..OTHERS {
             let Some(square) = rest.pop_front() else { break };
-            let color = Color::from_white(white.contains(square));
-            (kinds[index], list[index]) = (Kind::of(position.role_of(square).of(color)), square);
+            (kinds[index], list[index]) = (Kind::on(position, square), square);
         }
         Arrangement::of(kinds).entry(turn, turn.fold_wb([ours, theirs], [theirs, ours]), list)
     }

@@ -29,6 +29,14 @@ pub(crate) struct Layout {
     slice_numbers: Vec<u32>,
     /// Whether the second piece is like the first, and the third like the second.
     twins: [bool; 2],
+    /// What each man's square is multiplied by, in the number of the row and in that of the pawns.
+    piece_strides: [usize; OTHERS],
+    pawn_strides: [usize; OTHERS],
+}
+
+#[inline(always)]
+fn weighted_sum([a, b, c]: &[Square; OTHERS], strides: &[usize; OTHERS]) -> usize {
+    *a as usize * strides[0] + *b as usize * strides[1] + *c as usize * strides[2]
 }
 
 impl Layout {
@@ -36,8 +44,21 @@ impl Layout {
         let (kinds, others) = (material.kinds(), material.men() - 2);
         let pieces = others - material.pawns();
         let twins = [1, 2].map(|index| index < pieces && kinds[index] == kinds[index - 1]);
-        let mut layout =
-            Layout { material, pieces, others, slices: vec![], slice_numbers: vec![], twins };
+        let strides = |places: Range<usize>| {
+            [0, 1, 2].map(
+                |man| if places.contains(&man) { 1 << (6 * (places.end - 1 - man)) } else { 0 },
+            )
+        };
+        let mut layout = Layout {
+            material,
+            pieces,
+            others,
+            slices: Vec::new(),
+            slice_numbers: Vec::new(),
+            twins,
+            piece_strides: strides(0..pieces),
+            pawn_strides: strides(pieces..others),
+        };
         layout.number_slices();
         layout
     }
@@ -101,13 +122,7 @@ impl Layout {
 
     #[inline(always)]
     fn pawn_number(&self, others: &[Square; OTHERS]) -> usize {
-        let mut number = 0;
-        for (place, &square) in others.iter().enumerate() {
-            if self.pawn_places().contains(&place) {
-                number = number << 6 | square as usize;
-            }
-        }
-        number
+        weighted_sum(others, &self.pawn_strides)
     }
 
     /// How many squares the white king can have.
@@ -129,9 +144,9 @@ impl Layout {
     #[inline(always)]
     pub fn row(&self, entry: &Entry) -> (usize, Symmetry) {
         let side = usize::from(entry.turn == Color::Black);
-        let (mut row, symmetry) = if self.has_pawns() {
+        let (king_row, symmetry) = if self.has_pawns() {
             let number = self.slice_numbers[self.pawn_number(&entry.others)] as usize;
-            let symmetry = [Symmetry::IDENTITY, Symmetry::MIRROR_FILES][number & 1];
+            let symmetry = Symmetry::mirror_files_if(number & 1 == 1);
             ((number & !1 | side) << 6 | symmetry.apply(entry.white_king) as usize, symmetry)
         } else {
             let (symmetry, place) = Symmetry::into_triangle(entry.white_king);
@@ -147,12 +162,7 @@ impl Layout {
                 }
             }
         }
-        for (place, image) in images.into_iter().enumerate() {
-            if place < self.pieces {
-                row = row << 6 | image as usize;
-            }
-        }
-        (row, symmetry)
+        ((king_row << (6 * self.pieces)) + weighted_sum(&images, &self.piece_strides), symmetry)
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use arrayvec::ArrayVec;
-use deepmate_board::{Board, Color, Piece, Position, Role};
+use deepmate_board::{Bitboard, Board, Color, Piece, Position, Role, Square};
 
 pub(crate) const MOST_MEN: usize = 5;
 /// The most men besides the kings.
@@ -25,6 +25,15 @@ impl Kind {
         Kind(KINDS[usize::from(piece.color.is_white())][piece.role as usize])
     }
 
+    /// The kind of the man on a square, which is not a king. It takes no branch, for the probe.
+    #[inline(always)]
+    pub fn on(position: &Position, square: Square) -> Kind {
+        let bit = |men: Bitboard| (men.0 >> square as u32 & 1) as u8;
+        let (pawn, black) = (bit(position.by_role(Role::Pawn)), bit(position.men_of(Color::Black)));
+        let piece = 3 - 2 * bit(position.straight()) - bit(position.diagonal()) + 4 * black;
+        Kind(std::hint::select_unpredictable(pawn == 1, 8 + black, piece))
+    }
+
     pub fn piece(self) -> Option<Piece> {
         match self.0 {
             0..8 => Some(PROMOTIONS[usize::from(self.0 % 4)].of(Color::from_white(self.0 < 4))),
@@ -44,12 +53,16 @@ pub(crate) fn list_number(kinds: [Kind; OTHERS]) -> usize {
     kinds.iter().fold(0, |number, kind| number * Kind::COUNT + usize::from(kind.0))
 }
 
+pub(crate) fn numbered_list(number: usize) -> [Kind; OTHERS] {
+    [2, 1, 0].map(|power| Kind((number / Kind::COUNT.pow(power) % Kind::COUNT) as u8))
+}
+
 pub(crate) const LISTS: usize = Kind::COUNT.pow(OTHERS as u32);
 
 /// The men of an ending, such as `KRPvKR`. The side with more men, or else with the stronger man,
 /// is called White.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Material([Kind; OTHERS]);
+pub struct Material(u16);
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MaterialError {
@@ -63,7 +76,7 @@ pub enum MaterialError {
 
 impl Material {
     /// Two kings: drawn, and in need of no table.
-    pub(crate) const KINGS: Material = Material([Kind::NONE; OTHERS]);
+    pub(crate) const KINGS: Material = Material(LISTS as u16 - 1);
 
     /// `None` above five men, and on the 3x3 board.
     #[inline]
@@ -74,7 +87,7 @@ impl Material {
         let mut kinds = [Kind::NONE; OTHERS];
         let others = position.occupied() & !position.by_role(Role::King);
         for (kind, square) in kinds.iter_mut().zip(others) {
-            *kind = Kind::of(position.piece_at(square)?);
+            *kind = Kind::on(position, square);
         }
         Some(Material::normalise(kinds).0)
     }
@@ -88,7 +101,7 @@ impl Material {
         let swapped = strength(Color::Black) > strength(Color::White);
         let mut kinds = if swapped { kinds.map(Kind::recolored) } else { kinds };
         kinds.sort_unstable();
-        (Material(kinds), swapped)
+        (Material(list_number(kinds) as u16), swapped)
     }
 
     /// How many men there are, kings included.
@@ -97,11 +110,11 @@ impl Material {
     }
 
     pub(crate) fn kinds(self) -> [Kind; OTHERS] {
-        self.0
+        numbered_list(self.number())
     }
 
     pub(crate) fn others(self) -> impl Iterator<Item = Piece> + Clone {
-        self.0.into_iter().filter_map(Kind::piece)
+        self.kinds().into_iter().filter_map(Kind::piece)
     }
 
     pub(crate) fn pawns(self) -> usize {
@@ -110,7 +123,7 @@ impl Material {
 
     #[inline(always)]
     pub(crate) fn number(self) -> usize {
-        list_number(self.0)
+        self.0.into()
     }
 
     /// The materials that one capture, one promotion or both at once lead to, bare kings aside.
@@ -121,9 +134,9 @@ impl Material {
                 kinds[at] = kind;
                 kinds
             };
-            lists.push(with(self.0, index, Kind::NONE));
+            lists.push(with(self.kinds(), index, Kind::NONE));
             for role in PROMOTIONS.into_iter().filter(|_| man.role == Role::Pawn) {
-                let promoted = with(self.0, index, Kind::of(role.of(man.color)));
+                let promoted = with(self.kinds(), index, Kind::of(role.of(man.color)));
                 lists.push(promoted);
                 for (victim, other) in self.others().enumerate() {
                     if other.color != man.color && other.role != Role::Pawn {
@@ -164,7 +177,9 @@ impl Material {
 
 #[inline(always)]
 pub(crate) fn fits_a_table(position: &Position) -> bool {
-    position.occupied().count() <= MOST_MEN && position.board() == Board::Standard
+    // The portable build has no instruction that counts bits.
+    let beyond = (0..MOST_MEN).fold(position.occupied().0, |men, _| men & men.wrapping_sub(1));
+    beyond == 0 && position.board() == Board::Standard
 }
 
 impl fmt::Display for Material {

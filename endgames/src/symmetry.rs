@@ -45,8 +45,12 @@ const INTO_TRIANGLE: [(Symmetry, u8); 64] = {
 
 impl Symmetry {
     pub const IDENTITY: Symmetry = Symmetry(0);
-    /// The only other symmetry that pawns allow.
-    pub const MIRROR_FILES: Symmetry = Symmetry(1);
+
+    /// The two symmetries that pawns allow.
+    #[inline(always)]
+    pub fn mirror_files_if(mirrors: bool) -> Symmetry {
+        Symmetry(mirrors.into())
+    }
 
     /// The symmetry that brings a square into [`TRIANGLE`], and its place there.
     #[inline(always)]

@@ -122,7 +122,7 @@ impl Tables {
 
     /// An intact table. Unless one was open before, this looks for the file again.
     #[cold]
-    fn find(&self, material: Material) -> Option<&Table> {
+    pub(crate) fn find(&self, material: Material) -> Option<&Table> {
         let slot = &self.slots[material.number()];
         if slot.first.get().is_none() {
             match self.folder().and_then(|folder| folder::open(folder, material)) {

@@ -3,7 +3,7 @@
 //! A position with no such move starts as checkmate, the worst code. An illegal one is a draw.
 
 use deepmate_board::{
-    Bitboard, Board, Color, Move, Piece, Position, Rank, Role, Square, attacks, pawn_pushes,
+    Bitboard, Color, Move, Piece, Position, Rank, Role, Square, attacks, pawn_pushes,
 };
 use rayon::prelude::*;
 
@@ -11,7 +11,7 @@ use super::{
     memory::Zeroed,
     plane::{Plane, PlaneCodes},
     row::{self, Row},
-    slice::{Slice, Squares},
+    slice::{Slice, Squares, attacked_by},
     vector::vectorised,
 };
 use crate::{
@@ -42,7 +42,7 @@ impl Men {
             let Some(piece) = self.pieces[man].filter(|piece| piece.color == turn) else {
                 continue;
             };
-            let attacked = attacks::attacks(self.squares[man], piece, self.occupied);
+            let attacked = attacked_by(piece, self.squares[man], self.occupied);
             if turn == Color::White {
                 legal &= !attacked;
             } else if attacked.contains(king) {
@@ -88,7 +88,7 @@ impl Men {
         let others = (0..=OTHERS).filter_map(|man| Some((self.squares[man], self.pieces[man]?)));
         let men: arrayvec::ArrayVec<_, { OTHERS + 2 }> =
             others.chain([(black_king, Color::Black.king())]).collect();
-        Position::from_men(&men, turn, Board::Standard).expect("only legal squares are tried")
+        Position::from_valid_men(&men, turn).expect("only legal squares are tried")
     }
 }
 
@@ -180,7 +180,7 @@ impl<'a> Conversions<'a> {
         for man in 0..=OTHERS {
             let Some(piece) = men.pieces[man].filter(|piece| piece.color == turn) else { continue };
             let (from, is_pawn) = (men.squares[man], piece.role == Role::Pawn);
-            let mut targets = attacks::attacks(from, piece, men.occupied) & victims;
+            let mut targets = attacked_by(piece, from, men.occupied) & victims;
             if is_pawn {
                 let step = pawn_pushes(turn, from.into()) & !men.occupied;
                 let double_rank = Bitboard::from_rank(turn.relative_rank(Rank::Fourth));

@@ -4,7 +4,7 @@ use deepmate_board::{Bitboard, Color, Role, Square, attacks};
 
 use super::{
     plane::Plane,
-    slice::{Slice, Squares},
+    slice::{Slice, Squares, attacked_by},
 };
 use crate::symmetry::Symmetry;
 
@@ -30,7 +30,7 @@ impl<'a> QuietMoves<'a> {
     fn destinations(&self, man: usize) -> Bitboard {
         match self.slice.men[man] {
             Some(piece) if piece.color == self.mover => {
-                attacks::attacks(self.squares[man], piece, self.occupied) & !self.occupied
+                attacked_by(piece, self.squares[man], self.occupied) & !self.occupied
             }
             _ => Bitboard::EMPTY,
         }

@@ -8,7 +8,7 @@ use deepmate_board::{Bitboard, Color};
 use rayon::prelude::*;
 
 use super::{
-    memory::Zeroed,
+    memory::{Zeroed, prefetch},
     plane::{Plane, PlaneCodes},
     quiet::QuietMoves,
     row,
@@ -38,6 +38,16 @@ impl Due {
         Due { rows: [distance; 64], first: distance }
     }
 
+    /// Asks for the rows that the plane after `at` will need.
+    #[inline(always)]
+    fn prefetch_next(due: &[Due], codes: &[PlaneCodes], at: usize, distance: u8) {
+        if let Some(next) = due.get(at + 1).filter(|next| next.first == distance) {
+            for square in Bitboard(row::find(&next.rows, distance)) {
+                prefetch(&codes[at + 1][square as usize]);
+            }
+        }
+    }
+
     /// Adds to `found` the positions whose best conversion wins, or loses, in `distance`.
     #[inline(always)]
     fn collect<const WINS: bool>(&mut self, codes: &PlaneCodes, distance: u8, found: &mut Plane) {
@@ -55,7 +65,11 @@ impl Due {
 
 #[inline(always)]
 fn record(codes: &mut PlaneCodes, positions: &Plane, code: u8) {
-    for square in positions.rows() {
+    let rows = positions.rows();
+    for square in rows {
+        prefetch(&codes[square as usize]);
+    }
+    for square in rows {
         row::set(&mut codes[square as usize], positions.0[square as usize], code);
     }
 }
@@ -151,6 +165,7 @@ impl Attacker<'_> {
             has_won.fill(false);
             vectorised!({
                 for at in 0..codes.len() {
+                    Due::prefetch_next(due, codes, at, distance);
                     if !has_open[at] && due[at].first != distance {
                         continue;
                     }
@@ -203,6 +218,7 @@ impl Defender<'_> {
             has_lost.fill(false);
             vectorised!({
                 for at in 0..codes.len() {
+                    Due::prefetch_next(due, codes, at, distance);
                     let (plane, candidates) = (batch * BATCH + at, &mut candidates[at]);
                     let is_due = due[at].first == distance;
                     if is_due {

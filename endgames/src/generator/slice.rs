@@ -1,6 +1,6 @@
 //! The positions with one placement of the pawns, and how they are cut into planes.
 
-use deepmate_board::{Bitboard, Color, Piece, Square};
+use deepmate_board::{Bitboard, Color, Piece, Role, Square, attacks};
 
 use crate::{
     layout::{Layout, Pawns},
@@ -21,6 +21,19 @@ pub(super) struct Slice {
     pub planes: usize,
     pub pawns: Bitboard,
     squares: Squares,
+}
+
+/// Like `attacks::attacks`, which is not inlined.
+#[inline(always)]
+pub(super) fn attacked_by(piece: Piece, from: Square, occupied: Bitboard) -> Bitboard {
+    match piece.role {
+        Role::Pawn => attacks::pawn_attacks(piece.color, from),
+        Role::Knight => attacks::knight_attacks(from),
+        Role::Bishop => attacks::bishop_attacks(from, occupied),
+        Role::Rook => attacks::rook_attacks(from, occupied),
+        Role::Queen => attacks::queen_attacks(from, occupied),
+        Role::King => attacks::king_attacks(from),
+    }
 }
 
 impl Slice {
