@@ -8,6 +8,7 @@ mod remote;
 mod report;
 mod solution;
 mod solve;
+mod tables;
 mod uci;
 mod verify;
 mod worker;
@@ -50,6 +51,8 @@ enum Command {
     Worker(worker::Args),
     /// List, watch, cancel and fetch the jobs of a cluster
     Jobs(jobs::Args),
+    /// Build, list and remove endgame tables
+    Tables(tables::Args),
     /// Solve a fixed set of problems, and print the nodes and the speed
     Bench(bench::Args),
     /// Print the completions for a shell
@@ -89,6 +92,7 @@ fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Coordinator(args)) => coordinator::run(args),
         Some(Command::Worker(args)) => worker::run(args),
         Some(Command::Jobs(args)) => jobs::run(args),
+        Some(Command::Tables(args)) => tables::run(args),
         Some(Command::Bench(args)) => bench::run(args),
         Some(Command::Completions { shell }) => {
             // The generator panics on a closed pipe, so it writes to memory.

@@ -30,3 +30,25 @@ fn with_captures(
         Some(best.max(if is_capture { back_up(stored(&position.play(m))?) } else { without }))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::Board;
+
+    use super::*;
+    use crate::value::{DRAW, Value};
+
+    #[test]
+    fn a_losing_capture_counts_only_where_it_is_forced() {
+        let stored = |position: &Position| {
+            Some(if position.occupied().count() == 5 { DRAW } else { 7u8.wrapping_neg() })
+        };
+        for (fen, value) in [
+            ("8/8/8/8/Pp6/1K1B4/8/k7 b - a3 0 1", Value::Loss(7)),
+            ("8/8/8/8/Pp6/1K2B3/8/k7 b - a3 0 1", Value::Draw),
+        ] {
+            let position = Position::from_fen(fen, Board::Standard).unwrap();
+            assert_eq!(exact_code(&position, stored).map(Value::from_code), Some(value));
+        }
+    }
+}

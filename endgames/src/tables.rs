@@ -252,6 +252,11 @@ impl Tables {
         Ok(saved.ok().and_then(|file| TableFile::open(material, file).ok()))
     }
 
+    /// Whether the folder has refused a table, which then is in memory alone.
+    pub fn has_failed_to_save(&self) -> bool {
+        self.cannot_save.load(Ordering::Relaxed)
+    }
+
     fn note_fault(&self, material: Material, fault: &Fault) {
         if let Some(folder) = self.folder()
             && !self.slots[material.number()].noted.swap(true, Ordering::Relaxed)
