@@ -10,12 +10,14 @@ use deepmate_board::{
 
 use crate::{
     entry::Entry,
-    material::{Material, OTHERS},
+    material::Material,
     symmetry::TRIANGLE,
     table::Table,
     tables::Tables,
-    value::Value,
+    value::{Code, Value},
 };
+
+const NO_QUIET_MOVE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Checked {
@@ -40,12 +42,17 @@ pub fn check_successors(tables: &Tables, material: Material) -> Result<Checked, 
     // The black king changes fastest, as in the table.
     let men = [pawns, vec![Color::White.king()], pieces, vec![Color::Black.king()]].concat();
     let men = men.into_iter().map(|man| (Square::A1, man)).collect();
-    Board::Standard.dispatch(Walk { tables, table, men, checked: Checked::default() })
+    Board::Standard.dispatch(Walk {
+        tables,
+        rows: Rows::new(table),
+        men,
+        checked: Checked::default(),
+    })
 }
 
 struct Walk<'a> {
     tables: &'a Tables,
-    table: &'a Table,
+    rows: Rows<'a>,
     men: Vec<(Square, Piece)>,
     checked: Checked,
 }
@@ -85,13 +92,17 @@ impl Walk<'_> {
         index: usize,
         free: Bitboard,
     ) -> Result<(), Mismatch> {
-        (self.squares(index) & free).into_iter().try_for_each(|square| {
-            self.men[index].0 = square;
-            if index + 1 < self.men.len() {
-                return self.place::<G>(turn, index + 1, free.without(square));
+        let (squares, is_last) = (self.squares(index) & free, index + 1 == self.men.len());
+        hot!(G, {
+            for square in squares {
+                self.men[index].0 = square;
+                if !is_last {
+                    self.place::<G>(turn, index + 1, free.without(square))?;
+                } else if let Some(position) = Position::from_valid_men(&self.men, turn) {
+                    self.check::<G>(&position)?;
+                }
             }
-            let position = Position::from_valid_men(&self.men, turn);
-            position.map_or(Ok(()), |position| self.check::<G>(&position))
+            Ok(())
         })
     }
 
@@ -99,24 +110,33 @@ impl Walk<'_> {
         hot!(G, {
             let entry = Entry::of(position);
             let missing = || Mismatch::Missing(entry.material);
+            self.rows.turn_to(Entry { turn: !entry.turn, ..entry });
+            let mut conversions = MoveList::new();
             let mut successors = Successors {
-                table: self.table,
-                entry: Entry { turn: !entry.turn, ..entry },
+                rows: &mut self.rows,
+                black_king: entry.black_king,
                 them: position.them(),
-                best: Best::default(),
-                conversions: MoveList::new(),
+                least: NO_QUIET_MOVE,
+                conversions: &mut conversions,
             };
             position.generate_on::<G>(&mut successors);
-            let mut best = successors.best;
-            for &m in &successors.conversions {
+            // The successor that is worst for the opponent.
+            let mut worst = Code::try_from(successors.least).ok().map(Value::from_code);
+            for &m in &conversions {
                 let next = position.play_on::<G>(m);
                 if next.en_passant().is_some() {
                     self.check::<G>(&next)?;
                 }
-                best.add(self.tables.probe(&next));
+                let value = self.tables.probe(&next).ok_or_else(missing)?;
+                worst = worst.filter(|&worst| merit(worst) < merit(value)).or(Some(value));
             }
+            let derived = match worst {
+                None if position.is_check() => Value::Loss(0),
+                None | Some(Value::Draw) => Value::Draw,
+                Some(Value::Loss(moves)) => Value::Win(moves + 1),
+                Some(Value::Win(moves)) => Value::Loss(moves),
+            };
             let stored = self.tables.probe(position).ok_or_else(missing)?;
-            let derived = best.value(position).ok_or_else(missing)?;
             if let Value::Win(moves) = derived {
                 self.checked.longest = self.checked.longest.max(moves);
             }
@@ -131,58 +151,84 @@ impl Walk<'_> {
     }
 }
 
-/// The best of a position's moves, as a score that is zero while there is none.
-#[derive(Clone, Copy, Default)]
-struct Best(u16);
+/// Orders values as the side to move likes them.
+#[inline(always)]
+fn merit(value: Value) -> i32 {
+    match value {
+        Value::Win(moves) => 1000 - i32::from(moves),
+        Value::Draw => 0,
+        Value::Loss(moves) => i32::from(moves) - 1000,
+    }
+}
 
-impl Best {
-    const LOSS: u16 = 1;
-    const DRAW: u16 = 1000;
-    const WIN: u16 = 2000;
-    const UNKNOWN: u16 = u16::MAX;
+/// The rows that quiet moves lead to. They stay the same while only the black king's square changes.
+struct Rows<'a> {
+    table: &'a Table,
+    /// The position in hand, with the other side to move, and without the black king's square.
+    entry: Option<Entry>,
+    /// By the two squares of a move.
+    known: [Bitboard; 64],
+    codes: Vec<[[Code; 64]; 64]>,
+}
 
-    #[inline(always)]
-    fn add(&mut self, successor: Option<Value>) {
-        self.0 = self.0.max(match successor {
-            Some(Value::Loss(moves)) => Best::WIN - (moves + 1),
-            Some(Value::Win(moves)) => Best::LOSS + moves,
-            Some(Value::Draw) => Best::DRAW,
-            None => Best::UNKNOWN,
-        });
+impl<'a> Rows<'a> {
+    fn new(table: &'a Table) -> Rows<'a> {
+        Rows { table, entry: None, known: [Bitboard::EMPTY; 64], codes: vec![[[0; 64]; 64]; 64] }
     }
 
     #[inline(always)]
-    fn value(self, position: &Position) -> Option<Value> {
-        match self.0 {
-            0 if position.is_check() => Some(Value::Loss(0)),
-            0 | Best::DRAW => Some(Value::Draw),
-            Best::UNKNOWN => None,
-            Best::LOSS..Best::DRAW => Some(Value::Loss(self.0 - Best::LOSS)),
-            score => Some(Value::Win(Best::WIN - score)),
+    fn turn_to(&mut self, entry: Entry) {
+        let entry = Some(Entry { black_king: Square::A1, ..entry });
+        if entry != self.entry {
+            (self.entry, self.known) = (entry, [Bitboard::EMPTY; 64]);
         }
+    }
+
+    /// Reads the rows of those moves that are not known yet.
+    #[inline(always)]
+    fn read(&mut self, from: Square, targets: Bitboard) -> &[[Code; 64]; 64] {
+        for to in targets & !self.known[from as usize] {
+            let entry = self.entry.expect("a position is in hand");
+            let moved = |square| if square == from { to } else { square };
+            let next = Entry {
+                white_king: moved(entry.white_king),
+                others: entry.others.map(moved),
+                ..entry
+            };
+            // After a damaged block, the probe of the position itself fails.
+            self.codes[from as usize][to as usize] = self.table.row(&next).unwrap_or([0; 64]);
+        }
+        self.known[from as usize] |= targets;
+        &self.codes[from as usize]
     }
 }
 
 /// Looks quiet moves up without playing them, which is several times as fast, and collects the others.
-struct Successors<'a> {
-    table: &'a Table,
-    entry: Entry,
+struct Successors<'a, 'b> {
+    rows: &'a mut Rows<'b>,
+    black_king: Square,
     them: Bitboard,
-    best: Best,
-    conversions: MoveList,
+    /// The least code that a quiet move leads to.
+    least: u32,
+    conversions: &'a mut MoveList,
 }
 
-impl Sink for Successors<'_> {
+impl Sink for Successors<'_, '_> {
     #[inline(always)]
     fn piece(&mut self, role: Role, from: Square, targets: Bitboard) {
         self.conversions.piece(role, from, targets & self.them);
-        let Entry { white_king, black_king, others, .. } = self.entry;
-        for to in targets & !self.them {
-            let moved = |square| if square == from { to } else { square };
-            let others: [_; OTHERS] = [moved(others[0]), moved(others[1]), moved(others[2])];
-            let (white_king, black_king) = (moved(white_king), moved(black_king));
-            let next = Entry { white_king, black_king, others, ..self.entry };
-            self.best.add(self.table.code(&next).map(Value::from_code));
+        let quiet = targets & !self.them;
+        if from == self.black_king {
+            // The other men stand still, as in a move from a square to itself.
+            let row = &self.rows.read(Square::A1, Square::A1.into())[Square::A1 as usize];
+            for to in quiet {
+                self.least = self.least.min(row[to as usize].into());
+            }
+        } else {
+            let rows = self.rows.read(from, quiet);
+            for to in quiet {
+                self.least = self.least.min(rows[to as usize][self.black_king as usize].into());
+            }
         }
     }
 

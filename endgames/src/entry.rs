@@ -6,7 +6,7 @@ use deepmate_board::{Color, Position, Square};
 
 use crate::material::{Kind, LISTS, Material, OTHERS, list_number, numbered_list};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Entry {
     pub material: Material,
     pub turn: Color,
