@@ -77,9 +77,7 @@ impl Walk<'_> {
             _ => Bitboard::FULL,
         };
         let after_twin = match self.men[..index].last() {
-            Some(&(square, twin)) if twin == man && man.role != Role::Pawn => {
-                Bitboard(!0 << square as u32)
-            }
+            Some(&(square, twin)) if twin == man => Bitboard(!0 << square as u32),
             _ => Bitboard::FULL,
         };
         let banned = if man.role == Role::Pawn { Bitboard::BACKRANKS } else { Bitboard::EMPTY };

@@ -60,3 +60,21 @@ impl Table {
         bytes
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_beyond_the_allowance_are_read_but_not_kept() {
+        let bytes = include_bytes!("../tests/samples/format-1/KRvK.dtm").to_vec();
+        let file = Arc::new(TableFile::in_memory("KRvK".parse().unwrap(), bytes).unwrap());
+        let limited = Table::new(file.clone(), Some(Arc::new(2.into())));
+        let free = Table::new(file.clone(), None);
+        for index in (0..file.layout.bytes()).step_by(64 * 7) {
+            assert_eq!(limited.bytes::<64>(index).unwrap(), free.bytes::<64>(index).unwrap());
+        }
+        let kept = |table: &Table| table.blocks.iter().filter_map(OnceBox::get).count();
+        assert_eq!((kept(&limited), kept(&free)), (2, 10));
+    }
+}

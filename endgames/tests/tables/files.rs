@@ -1,4 +1,9 @@
-use std::{fs, ops::ControlFlow, path::Path};
+use std::{
+    fs,
+    ops::ControlFlow,
+    path::Path,
+    time::{Duration, SystemTime},
+};
 
 use deepmate_board::{Board, Position};
 use deepmate_endgames::{Mismatch, Tables, Value, check_successors};
@@ -113,4 +118,17 @@ fn a_build_that_is_stopped_while_it_writes_leaves_nothing() {
         |_| if files() > 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
     assert!(open(&folder).build(material("KRvK"), 1, &stop_at_a_file).is_err());
     assert_eq!(files(), 0);
+}
+
+#[test]
+fn a_build_clears_away_only_what_a_killed_process_left() {
+    let folder = tempdir().unwrap();
+    let yesterday = SystemTime::now() - Duration::from_secs(86_400);
+    let [killed, running, other] =
+        [".deepmate-table-a", ".deepmate-table-b", "notes"].map(|name| folder.path().join(name));
+    for (path, time) in [(&killed, yesterday), (&running, SystemTime::now()), (&other, yesterday)] {
+        fs::File::create(path).unwrap().set_modified(time).unwrap();
+    }
+    build(&open(&folder), "KRvK");
+    assert_eq!([killed, running, other].map(|path| path.exists()), [false, true, true]);
 }
