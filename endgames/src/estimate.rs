@@ -35,7 +35,8 @@ impl Material {
 
     /// About how much memory it takes to build this table.
     pub fn build_memory(self) -> u64 {
-        BASE_MEMORY + self.unpacked_bytes() * 3 / 2
+        // Promotions unpack parts of tables that are as large as this one.
+        BASE_MEMORY + self.unpacked_bytes() * if self.pawns() == 0 { 3 } else { 4 } / 2
     }
 }
 
