@@ -23,6 +23,7 @@ mod movegen;
 mod moves;
 mod notation;
 mod packed;
+mod placement;
 mod position;
 mod random;
 mod threats;
