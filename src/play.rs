@@ -57,6 +57,8 @@ pub struct Args {
     /// The size of the table
     #[arg(long, value_name = "MB", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..=MAX_HASH_MB as i64))]
     hash: u32,
+    #[command(flatten)]
+    tables: crate::tables::Folder,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -64,12 +66,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let person = (!args.itself).then(|| args.side.unwrap_or(game.position().turn()));
     let sheet = Scoresheet::new(args.pgn.as_deref(), person)?;
     // A game never touches the large solver.
-    let engine = Engine::new(1, args.hash as usize, args.threads as usize)?;
+    let mut engine = Engine::new(1, args.hash as usize, args.threads as usize)?;
+    let tables = args.tables.open();
+    engine.use_endgames(tables.clone());
     let pace = Pace { time: Time::fixed(args.time), depth: args.depth };
     let table = Table::new(game, person, engine, pace, sheet);
     let play = move || table.play(&mut io::stdin().lock(), &mut io::stdout().lock());
     let playing = thread::Builder::new().stack_size(STACK_BYTES).spawn(play)?;
     playing.join().ok().context("the search failed")??;
+    tables.iter().flat_map(|tables| tables.take_notes()).for_each(crate::report::tell);
     Ok(ExitCode::SUCCESS)
 }
 

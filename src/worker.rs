@@ -35,6 +35,8 @@ pub struct Args {
     #[arg(long, env = "DEEPMATE_NAME")]
     name: Option<String>,
     #[command(flatten)]
+    tables: crate::tables::Folder,
+    #[command(flatten)]
     access: Access,
     #[command(flatten)]
     logs: Logs,
@@ -60,7 +62,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             signal.await;
             drain.send_replace(true);
         });
-        deepmate_worker::run(config, is_draining).await
+        deepmate_worker::run_with_tables(config, args.tables.open(), is_draining).await
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -13,6 +13,7 @@ const QUEEN_UP: &str = "7k/8/8/p7/8/8/1P6/K2Q4";
 
 fn run(args: &[&str], typed: &str) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_deepmate"));
+    command.env("DEEPMATE_TABLES", "none");
     command.args(["play", "--time", "60s", "--depth", "3", "--hash", "1"]).args(args);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut process = command.spawn().unwrap();

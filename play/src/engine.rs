@@ -1,6 +1,9 @@
 //! The engine: its memory, and its decision on a move.
 
+use std::sync::Arc;
+
 use deepmate_board::{Move, Rules};
+use deepmate_endgames::Tables;
 use deepmate_model::Distance;
 use deepmate_search::{HashError, Solver};
 
@@ -43,6 +46,13 @@ impl Engine {
             searcher: Searcher::new(Weights::learned(), playing_mb, threads),
             is_untouched: true,
         })
+    }
+
+    /// Lets the solver probe and build endgame tables.
+    #[doc(hidden)]
+    pub fn use_endgames(&mut self, tables: Option<Arc<Tables>>) {
+        self.solver.use_endgames(tables.clone());
+        self.lookout.use_endgames(tables);
     }
 
     /// Has the system hand over the pages of a new solver now. In a search, their first touch

@@ -1,6 +1,9 @@
 //! The solver: its memory, and all that it can be asked.
 
+use std::sync::Arc;
+
 use deepmate_board::Move;
+use deepmate_endgames::Tables;
 use deepmate_model::{
     Answer, Bound, Contradiction, Distance, Interval, Node, Outcome, Problem, Strategy, Task,
     hint::{Hint, HintProgress},
@@ -10,7 +13,7 @@ use crate::{
     control::Control,
     driver::{context::Context, distance::DistanceSearch, resources::Resources},
     prover::FirstOrder,
-    tables::{intervals::Entry, memory::HashError, proof_numbers::record_key},
+    tables::{endgames::Endgames, intervals::Entry, memory::HashError, proof_numbers::record_key},
 };
 
 const PREFETCHED_BOUNDS: usize = 12;
@@ -24,6 +27,17 @@ pub struct Solver {
 impl Solver {
     pub fn new(hash_mb: usize, threads: usize) -> Result<Solver, HashError> {
         Ok(Solver { resources: Resources::new(hash_mb, threads)? })
+    }
+
+    /// Probes these endgame tables from now on, and builds those of up to four men that a search earns.
+    #[doc(hidden)]
+    pub fn use_endgames(&mut self, tables: Option<Arc<Tables>>) {
+        self.resources.endgames = tables.map(Endgames::new);
+    }
+
+    #[doc(hidden)]
+    pub fn endgames(&self) -> Option<&Tables> {
+        self.resources.endgames.as_ref().map(|endgames| &*endgames.tables)
     }
 
     /// Forgets everything.

@@ -12,7 +12,7 @@ use deepmate_formats::{input::PgnMoves, results::Format};
 use deepmate_model::{Distance, Goal, MAX_MATE};
 use deepmate_search::{MAX_HASH_MB, MAX_THREADS, Solver};
 
-use crate::{BadInput, remote, solution};
+use crate::{BadInput, remote, solution, tables};
 
 /// What a search thread may touch of its stack and heap.
 const THREAD_KB: usize = 512;
@@ -73,6 +73,8 @@ pub struct Args {
     /// Memory for the tables, which all threads share
     #[arg(long, value_name = "MB", default_value_t = 256, value_parser = up_to::<usize>(MAX_HASH_MB))]
     hash: usize,
+    #[command(flatten)]
+    tables: tables::Folder,
 
     /// Audit this solution: is each move legal, the quickest and the only one?
     #[arg(long, value_name = "MOVES", conflicts_with = "detach", help_heading = "Puzzles")]
@@ -168,7 +170,9 @@ impl Args {
     /// A solver for this many callers at once, which share the threads out.
     pub fn solver(&self, callers: usize) -> Result<Solver> {
         let for_threads = self.threads().saturating_sub(FREE_THREADS) * THREAD_KB / 1024;
-        Ok(Solver::new(self.hash - for_threads, self.threads() / callers)?)
+        let mut solver = Solver::new(self.hash - for_threads, self.threads() / callers)?;
+        solver.use_endgames(self.tables.open());
+        Ok(solver)
     }
 
     pub fn pgn_moves(&self) -> Option<PgnMoves> {

@@ -26,6 +26,7 @@ use super::{
 use crate::{
     remote::{self, Solved},
     solution::Subject,
+    tables,
 };
 
 /// For each position of a file, unless `--time` says otherwise.
@@ -203,6 +204,7 @@ impl Case {
         if settings.args.all_keys && answer.verdict == Verdict::Mate && !answer.all_keys {
             remarks.notes.push("the search stopped early, so there may be more keys".into());
         }
+        remarks.notes.extend(tables::advice(solver, &self.problem, &answer));
         let subject = Subject {
             problem: &self.problem,
             answer: &answer,
@@ -214,6 +216,7 @@ impl Case {
         };
         let extras = settings.args.extras.after_answer(&subject, solver, watch);
         remarks.warnings.extend(extras.warnings);
+        remarks.warnings.extend(solver.endgames().iter().flat_map(|tables| tables.take_notes()));
         remarks.more = extras.json;
         if let Some(progress) = &self.progress {
             remarks

@@ -59,6 +59,7 @@ impl Options {
              option name Mode type combo default auto var auto var solve var play\n\
              option name Rules type combo default {rules} var game var problem\n\
              option name Move Overhead type spin default {overhead_ms} min 0 max {LONGEST_OVERHEAD_MS}\n\
+             option name Tables type string default <empty>\n\
              option name Ponder type check default false"
         )
     }

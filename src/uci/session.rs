@@ -1,6 +1,9 @@
 //! The state between commands.
 
+use std::sync::Arc;
+
 use deepmate_board::{Game, Position};
+use deepmate_endgames::Tables;
 use deepmate_play::Engine;
 use deepmate_search::HashError;
 
@@ -10,10 +13,12 @@ use super::{
     options::Options,
     output::{remark, say},
 };
+use crate::tables::Folder;
 
 pub struct Session {
     options: Options,
     engine: Engine,
+    tables: Option<Arc<Tables>>,
     /// `None` after a bad `position`, so that no move for an older one is given.
     game: Option<Game>,
 }
@@ -21,7 +26,9 @@ pub struct Session {
 impl Session {
     pub fn new() -> Result<Session, HashError> {
         let options = Options::DEFAULT;
-        Ok(Session { options, engine: options.engine()?, game: Some(Position::initial().into()) })
+        let (mut engine, tables) = (options.engine()?, Folder::named("").open());
+        engine.use_endgames(tables.clone());
+        Ok(Session { options, engine, tables, game: Some(Position::initial().into()) })
     }
 
     pub fn obey(&mut self, order: Order) {
@@ -59,6 +66,7 @@ impl Session {
                     remark(format_args!("bad go: {error}"));
                     "(none)".into()
                 });
+                self.tables.iter().flat_map(|tables| tables.take_notes()).for_each(remark);
                 signals.wait_while_held();
                 signals.stop();
                 say(format_args!("bestmove {best}"));
@@ -68,12 +76,18 @@ impl Session {
     }
 
     fn set_option(&mut self, name: &str, value: &str) -> Result<(), String> {
-        let options = self.options.with(name, value)?;
+        let options = if name.eq_ignore_ascii_case("Tables") {
+            self.tables = Folder::named(value).open();
+            self.options
+        } else {
+            self.options.with(name, value)?
+        };
         if (options.tables_mb(), options.threads)
             != (self.options.tables_mb(), self.options.threads)
         {
             self.engine = options.engine().map_err(|error| error.to_string())?;
         }
+        self.engine.use_endgames(self.tables.clone());
         self.options = options;
         Ok(())
     }

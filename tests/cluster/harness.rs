@@ -49,6 +49,7 @@ pub fn command(args: &[&str]) -> Command {
     {
         command.env_remove(name);
     }
+    command.env("DEEPMATE_TABLES", "none");
     command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

@@ -15,6 +15,7 @@ const FEN: &str = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1";
 /// The exit status, stdout and stderr.
 fn run(directory: &Path, args: &[&str]) -> (i32, String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_deepmate"));
+    command.env("DEEPMATE_TABLES", "none");
     let Output { status, stdout, stderr } =
         command.current_dir(directory).args(args).output().unwrap();
     (status.code().unwrap(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())

@@ -45,6 +45,7 @@ impl Run {
 
 pub fn deepmate(args: &[&str]) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_deepmate"));
+    command.env("DEEPMATE_TABLES", "none");
     command.args(args).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files"));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }

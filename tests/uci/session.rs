@@ -38,6 +38,7 @@ pub struct Reply {
 impl Session {
     pub fn start() -> Session {
         let mut command = Command::new(env!("CARGO_BIN_EXE_deepmate"));
+        command.env("DEEPMATE_TABLES", "none");
         command.arg("uci").stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().unwrap();
         let output = BufReader::new(process.stdout.take().unwrap());

@@ -13,4 +13,7 @@ mod pool;
 pub use desk::{Desk, Signal};
 pub use execute::execute;
 #[cfg(feature = "network")]
+#[doc(hidden)]
+pub use network::run_with_tables;
+#[cfg(feature = "network")]
 pub use network::{Config, run};

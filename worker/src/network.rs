@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use deepmate_endgames::Tables;
 use deepmate_proto::{
     Link, PROTOCOL_VERSION, describe,
     pb::{self, from_worker::Message as Up, to_worker::Message as Down},
@@ -43,6 +44,7 @@ struct Worker {
     pool: Arc<Pool>,
     reports: mpsc::UnboundedReceiver<Report>,
     drain: watch::Receiver<bool>,
+    tables: Option<Arc<Tables>>,
 }
 
 struct Session {
@@ -55,9 +57,20 @@ struct Session {
 /// Works for the coordinator, through any number of lost connections, until `drain` turns true
 /// and the tasks in hand are reported. Fails if the coordinator turns the worker away.
 pub async fn run(config: Config, drain: watch::Receiver<bool>) -> Result<()> {
-    let (pool, reports) = Pool::start(Solver::new(config.hash_mb, 1)?, config.threads)
-        .context("cannot start the search threads")?;
-    let mut worker = Worker { config, id: fastrand::u64(..), pool, reports, drain };
+    run_with_tables(config, None, drain).await
+}
+
+/// Like [`run`], with endgame tables.
+pub async fn run_with_tables(
+    config: Config,
+    tables: Option<Arc<Tables>>,
+    drain: watch::Receiver<bool>,
+) -> Result<()> {
+    let mut solver = Solver::new(config.hash_mb, 1)?;
+    solver.use_endgames(tables.clone());
+    let (pool, reports) =
+        Pool::start(solver, config.threads).context("cannot start the search threads")?;
+    let mut worker = Worker { config, id: fastrand::u64(..), pool, reports, drain, tables };
     let mut backoff = FIRST_BACKOFF;
     while !*worker.drain.borrow() {
         let mut drain = worker.drain.clone();
@@ -159,6 +172,9 @@ impl Worker {
                 }
                 _ = exchanges.tick(), if is_busy => self.share().into_iter().for_each(send),
                 _ = heartbeats.tick() => {
+                    for note in self.tables.iter().flat_map(|tables| tables.take_notes()) {
+                        tracing::warn!("{note}");
+                    }
                     let held = self.pool.desk().held().into_iter().map(wire::task_to).collect();
                     let round_trip_us = round_trip.as_micros() as u32;
                     send(Up::Heartbeat(pb::Heartbeat { held, round_trip_us }));

@@ -1,6 +1,7 @@
 //! One call to the solver: its nodes, and its stretches of search on one or more threads.
 
 use std::{
+    ops::ControlFlow::{Break, Continue},
     sync::{
         Mutex,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
@@ -77,6 +78,17 @@ impl<'a> Context<'a> {
         }
         let own = self.graphs.iter_mut().filter(|(salt, _)| *salt == node.salt());
         own.for_each(|(_, lease)| lease.make_room());
+    }
+
+    /// Builds an endgame table, if a search from the node has earned one with this much work.
+    pub fn build_earned_table(&self, node: &Node, spent: u64) -> Result<(), Stopped> {
+        let Some(endgames) = &self.resources.endgames else { return Ok(()) };
+        let Some(material) = endgames.earned(&node.position, spent) else { return Ok(()) };
+        let (control, nodes) = (self.control, self.nodes);
+        let poll = |_| if control.should_stop(nodes) { Break(()) } else { Continue(()) };
+        // A table that cannot be built only leaves more to search.
+        let _ = endgames.tables.build(material, self.resources.threads, &poll);
+        self.check()
     }
 
     pub fn check(&self) -> Result<(), Stopped> {

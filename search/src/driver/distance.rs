@@ -59,6 +59,7 @@ impl DistanceSearch {
     /// Does one slice of work on an open search.
     pub fn advance(&mut self, context: &mut Context, horizon: Distance) -> Result<(), Stopped> {
         context.check()?;
+        context.build_earned_table(&self.node, self.spent())?;
         let target = horizon.min(self.interval.at_most - 1).min(MAX_MATE);
         if self.learn(context.peek(&self.node, target)) {
             return Ok(());

@@ -131,7 +131,30 @@ impl Context<'_> {
     /// The attacker's quickest known move, where there is a mate within `bound`.
     pub fn mating_move(&mut self, node: &Node, bound: Distance) -> Result<Step, Stopped> {
         let Entry { interval, best } = self.establish(node, bound)?;
-        Ok((best.ok_or(Stopped)?, interval.at_most - 1))
+        let rest = interval.at_most - 1;
+        Ok((best.map_or_else(|| self.move_to_mate(node, rest), Ok)?, rest))
+    }
+
+    /// The move of a mate whose length alone is known, as from an endgame table. It takes a search
+    /// only where a table that follows is missing.
+    fn move_to_mate(&mut self, node: &Node, rest: Distance) -> Result<Move, Stopped> {
+        let moves = node.position.legal_moves();
+        if let Some(&m) =
+            moves.iter().find(|&&m| self.peek(&node.child(m), rest).interval.at_most <= rest)
+        {
+            return Ok(m);
+        }
+        let mut searches: Vec<_> =
+            moves.iter().map(|&m| (m, DistanceSearch::new(node.child(m)))).collect();
+        loop {
+            if let Some((m, _)) =
+                searches.iter().find(|(_, search)| search.interval.at_most <= rest)
+            {
+                return Ok(*m);
+            }
+            let open = searches.iter_mut().filter(|(_, search)| search.is_open(rest));
+            open.min_by_key(|(_, search)| search.spent()).ok_or(Stopped)?.1.advance(self, rest)?;
+        }
     }
 
     /// A mate within `bound` of a node with the attacker on move, from the table or found again.

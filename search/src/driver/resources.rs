@@ -8,6 +8,7 @@ use crate::{
     graph::GraphPool,
     settings::Settings,
     tables::{
+        endgames::Endgames,
         export_queue::ExportQueue,
         intervals::Entry,
         intervals::narrowed,
@@ -30,6 +31,7 @@ pub(crate) struct Resources {
     has_grown: AtomicBool,
     pub exports: ExportQueue,
     pub graphs: GraphPool,
+    pub endgames: Option<Endgames>,
     pub threads: usize,
     pub settings: Settings,
 }
@@ -45,6 +47,7 @@ impl Resources {
             full: Tables::new((hash_mb << 20) - for_graphs)?,
             has_grown: AtomicBool::new(false),
             exports: ExportQueue::new(),
+            endgames: None,
             graphs: GraphPool::new(for_graphs),
             threads: threads.clamp(1, MAX_THREADS),
             settings: Settings::default(),
@@ -70,7 +73,7 @@ impl Resources {
     }
 
     pub fn view<'a>(&'a self, node: &'a Node) -> TableView<'a> {
-        TableView::new(self.tables(), &self.exports, node)
+        TableView::new(self.tables(), &self.exports, self.endgames.as_ref(), node)
     }
 
     /// What the table and a glance say of a mate within `depth`.

@@ -11,7 +11,7 @@ use crate::{
     guide::{Judge, activity::Activity},
     kernels::kernel::{Kernel, refuted_by},
     settings::Settings,
-    tables::intervals::Entry,
+    tables::{endgames::MOST_MEN, intervals::Entry},
 };
 
 /// The last mating move first, then checks.
@@ -35,6 +35,15 @@ pub(super) fn order_attacks<G: Geometry>(
         }
     }
     kernel.replies.attack_first(depth, moves);
+    if position.occupied().count() <= MOST_MEN {
+        // Only a draw that may be claimed keeps an endgame table from deciding, and its way mostly holds.
+        if known.endgame_distance(position, known.key(position)).is_some() {
+            moves.sort_by_cached_key(|&m| {
+                let child = position.play(m);
+                known.endgame_distance(&child, known.key(&child))
+            });
+        }
+    }
 }
 
 /// Sorts the defences by the work that they promise, or returns one that is known to refute.

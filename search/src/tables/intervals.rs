@@ -4,7 +4,10 @@
 //! reads as a miss. The data holds 22 more key bits, and the bucket's place stands for at least
 //! 12 others: 98 in all.
 
-use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
+use std::{
+    cmp::Ordering,
+    sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed},
+};
 
 use deepmate_board::{Key, Move};
 use deepmate_model::{Contradiction, Distance, Interval, MAX_MATE, NEVER};
@@ -31,8 +34,12 @@ impl Entry {
     /// With a later result for the same position. The move of the quickest mate stays with it.
     #[must_use]
     pub fn narrowed(self, later: Entry) -> Entry {
-        let best = later.best.filter(|_| later.interval.at_most <= self.interval.at_most);
-        Entry { interval: narrowed(self.interval, later.interval), best: best.or(self.best) }
+        let best = match later.interval.at_most.cmp(&self.interval.at_most) {
+            Ordering::Less => later.best,
+            Ordering::Equal => later.best.or(self.best),
+            Ordering::Greater => self.best,
+        };
+        Entry { interval: narrowed(self.interval, later.interval), best }
     }
 }
 

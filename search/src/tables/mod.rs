@@ -1,6 +1,7 @@
-//! What the searches remember: intervals, proof numbers and killer moves.
+//! What the searches remember: intervals, proof numbers, killer moves and endgames.
 
 pub(crate) mod busy;
+pub(crate) mod endgames;
 pub(crate) mod export_queue;
 pub(crate) mod intervals;
 pub(crate) mod killers;

@@ -1,9 +1,10 @@
 //! The table of intervals, as the draw rules let it be used.
 
-use deepmate_board::{Color, Draws, FIFTY_MOVES, Key, Position, Rules};
-use deepmate_model::{Bound, Distance, Interval, Node};
+use deepmate_board::{Color, Draws, FIFTY_MOVES, Key, Position, Role, Rules};
+use deepmate_model::{Bound, Distance, Interval, NEVER, Node};
 
 use super::{
+    endgames::{Endgames, MOST_MEN},
     export_queue::ExportQueue,
     intervals::{Entry, narrowed},
     set::Tables,
@@ -17,6 +18,7 @@ use super::{
 pub(crate) struct TableView<'a> {
     pub tables: &'a Tables,
     exports: &'a ExportQueue,
+    endgames: Option<&'a Endgames>,
     pub attacker: Color,
     draws: &'a Draws,
     game_rules: bool,
@@ -24,10 +26,16 @@ pub(crate) struct TableView<'a> {
 }
 
 impl<'a> TableView<'a> {
-    pub fn new(tables: &'a Tables, exports: &'a ExportQueue, node: &'a Node) -> TableView<'a> {
+    pub fn new(
+        tables: &'a Tables,
+        exports: &'a ExportQueue,
+        endgames: Option<&'a Endgames>,
+        node: &'a Node,
+    ) -> TableView<'a> {
         TableView {
             tables,
             exports,
+            endgames,
             attacker: node.attacker,
             draws: &node.draws,
             game_rules: node.draws.rules() == Rules::Game,
@@ -60,7 +68,7 @@ impl<'a> TableView<'a> {
         let mut entry = self.tables.intervals.probe(key);
         if self.game_rules {
             if self.counter_matters(position, entry.interval.at_most) {
-                entry.interval.at_most = deepmate_model::NEVER;
+                entry.interval.at_most = NEVER;
             }
             if self.counter_matters(position, depth) {
                 let own = self.tables.intervals.probe(key.with(position.counter().into()));
@@ -70,7 +78,52 @@ impl<'a> TableView<'a> {
                 entry.interval = narrowed(entry.interval, own.interval);
             }
         }
+        if position.occupied().count() <= MOST_MEN {
+            entry = self.probe_ending(position, key, depth, entry);
+        }
         entry
+    }
+
+    #[inline(never)]
+    fn probe_ending(
+        &self,
+        position: &Position,
+        key: Key,
+        depth: Distance,
+        mut entry: Entry,
+    ) -> Entry {
+        if let Some(distance) = self.endgame_distance(position, key) {
+            // Draws only help the defender, so the table's distance is a lower bound in any game.
+            let holds =
+                !self.counter_matters(position, distance) && self.draws.seen_twice().is_empty();
+            let interval =
+                Interval { at_least: distance, at_most: if holds { distance } else { NEVER } };
+            entry = entry.narrowed(Entry { interval, best: None });
+        }
+        // What rests on the counter may only reach searches that keep the counter in their keys.
+        let at_least = entry.interval.at_least;
+        if at_least >= 2
+            && self.counter_matters(position, at_least.min(depth))
+            && self.must_mate_unreset(position)
+        {
+            entry.interval = narrowed(entry.interval, Interval::NO_MATE);
+        }
+        entry
+    }
+
+    /// The distance under problem rules, if an endgame table has it.
+    #[inline(always)]
+    pub fn endgame_distance(&self, position: &Position, key: Key) -> Option<Distance> {
+        self.endgames?.distance(position, key, self.attacker)
+    }
+
+    /// Whether the only way to reset the counter is to lose a man that the mate needs.
+    fn must_mate_unreset(&self, position: &Position) -> bool {
+        let men = position.men_of(self.attacker) & !position.by_role(Role::King);
+        let most = if position.straight().any() { 1 } else { 2 };
+        position.by_role(Role::Pawn).is_empty()
+            && !position.men_of(!self.attacker).more_than_one()
+            && men.count() <= most
     }
 
     /// Stores the result of a search to `depth`: a mate, or else that there is none.
