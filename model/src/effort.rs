@@ -12,7 +12,7 @@ pub const NODES_PER_SECOND: f64 = 15e6;
 /// While neither side has a mate, the less promising one gets one node in this many.
 pub const UNDERDOG_SHARE: u64 = 24;
 
-/// Up to this depth, the prover rules a mate out sooner than a fortress does.
+/// Up to this depth, the prover rules a mate out sooner than a closed graph does.
 pub const FORTRESS_DEPTH: Distance = 30;
 
 /// The prover is near its goal if it needs no more than this many times all work so far.

@@ -1,20 +1,18 @@
 //! What the lab needs to train and tune the search. It may change in any release.
 
 use deepmate_board::{Geometry, Move, Position, WithGeometry};
-use deepmate_model::{Distance, MAX_MATE, Node};
+use deepmate_model::{Distance, Interval, MAX_MATE, Node};
 
 use crate::{
     control::Unlimited,
     driver::context::{Context, Search},
-    graph::GraphSearch,
-    guide::{activity::Activity, features::View, freedom::freedom},
+    guide::{activity::Activity, features::View},
     solver::Solver,
+    tables::intervals::narrowed,
 };
 pub use crate::{
-    graph::{GRAPH_DEPTH, GraphVertex},
     guide::{
         features::{FEATURES, OPEN_DEPTH},
-        freedom::GRAPH_FEATURES,
         network::{HIDDEN, HIDDEN_ONE, Network, OUTPUT_ONE},
     },
     settings::Settings,
@@ -29,20 +27,23 @@ pub fn best_move(solver: &Solver, node: &Node, depth: Distance) -> Option<Move> 
     solver.resources.entry(node, depth).best
 }
 
-/// The graph that a fresh search builds within `nodes`. Once it has a mate, it goes on for half as
-/// long again, which finds more of the moves that mate too.
-pub fn explore(solver: &mut Solver, node: &Node, mut nodes: u64) -> Vec<GraphVertex> {
+/// What the graph search alone finds within `nodes`, from empty tables. Once it has a mate, it
+/// goes on for half as long again.
+pub fn graph_alone(solver: &mut Solver, node: &Node, mut nodes: u64) -> Interval {
     solver.clear();
     let mut context = Context::new(&solver.resources, &Unlimited);
-    while context.nodes < nodes && !node.at_a_glance().is_exact() {
-        let found = context.slice(node, &[Search::Graph(MAX_MATE)], 2000 + context.nodes / 8)[0];
-        if found.entry.interval.is_exact() || found.proof_number == u64::MAX {
-            break;
-        } else if found.entry.interval.mate().is_some() {
-            nodes = nodes.min(context.nodes * 3 / 2);
+    let searches = vec![Search::Graph(MAX_MATE); solver.resources.threads];
+    let (mut interval, mut is_exhausted) = (node.at_a_glance(), false);
+    while context.nodes < nodes && !interval.is_exact() && !is_exhausted {
+        for found in context.slice(node, &searches, 50_000.max(context.nodes / 8)) {
+            interval = narrowed(interval, found.entry.interval);
+            is_exhausted |= found.proof_number == u64::MAX;
+        }
+        if interval.mate().is_some() {
+            nodes = nodes.min(context.nodes * 3 / 2 + 100_000);
         }
     }
-    context.graph(node).map_or(Vec::new(), |graph| GraphSearch::lock(graph).vertices())
+    interval
 }
 
 /// The network's inputs for a move, which leaves the attacker `depth` moves.
@@ -52,7 +53,6 @@ pub struct Inputs<'a> {
     pub m: Move,
     pub attacks: bool,
     pub depth: Distance,
-    pub is_for_graph: bool,
 }
 
 impl WithGeometry for Inputs<'_> {
@@ -68,15 +68,6 @@ impl WithGeometry for Inputs<'_> {
             .map(|feature| feature as u16)
             .to_vec();
         view.men(&child, |feature| features.push(feature as u16));
-        if self.is_for_graph {
-            features.extend(
-                freedom::<G>(&child, self.attacks, &activity).map(|feature| feature as u16),
-            );
-        }
         Some(features)
     }
-}
-
-pub fn stats(solver: &Solver, node: &Node) -> Option<(usize, i32, u16, u64)> {
-    Some(solver.resources.graphs.holding(node)?.get().stats())
 }

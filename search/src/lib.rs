@@ -1,5 +1,6 @@
-//! The mate search on one machine: a table of intervals, an exhaustive prover, a selective finder
-//! and their threads. It does no I/O and reads no clock: it polls a [`Control`].
+//! The mate search on one machine: a table of intervals, an exhaustive prover, a selective finder,
+//! a graph search and their threads.
+//! It does no I/O and reads no clock: it polls a [`Control`].
 //!
 //! ```
 //! use deepmate_board::{Board, Position, Rules};

@@ -1,7 +1,7 @@
 //! The numbers that steer the search, so that the lab can tune them and switch techniques off.
 //! None of them can change a verdict.
 
-use crate::guide::network::{GraphNetwork, Network};
+use crate::guide::network::Network;
 
 macro_rules! settings {
     ($($(#[$doc:meta])* $name:ident = $default:expr,)*) => {
@@ -10,13 +10,12 @@ macro_rules! settings {
         pub struct Settings {
             /// `None` guesses from mobility alone.
             pub network: Option<&'static Network>,
-            pub graph_network: Option<&'static GraphNetwork>,
             $($(#[$doc])* pub(crate) $name: i32,)*
         }
 
         impl Default for Settings {
             fn default() -> Settings {
-                Settings { network: Network::built_in(), graph_network: Network::for_graphs(), $($name: $default,)* }
+                Settings { network: Network::built_in(), $($name: $default,)* }
             }
         }
 
@@ -64,33 +63,29 @@ settings! {
     killers = 1,
     /// How many defences may sift the attacks of a mate in 2.
     sieves = 3,
-    g_reach = 100,
-    g_short = 256,
-    g_shortness = 100,
-    g_excess = 16,
-    g_step = 0,
-    g_sharp = 100,
-    g_sum = 20,
-    g_checks = 2,
-    g_closed = 1280,
-    g_doubt = 31,
-    g_ddoubt = 31,
-    g_killer = 0,
-    g_edges = 6,
-    g_look = 2,
-    g_size = 50,
-    g_mobility = 60,
-    g_eps = 0,
-    g_beta = 40,
-    g_allow = 0,
-    g_spare = 64,
-    g_round = 100,
-    g_grow = 25,
-    g_whole = 30,
-  g_movers = 0,
- g_sumlog = 0,
- g_mat = 0,
- g_promo = 0,
- g_hang = 0,
- g_share = 50,
+    /// The graph search's part of the time that it shares with the finder, on very long mates.
+    graph_share = 70,
+    /// The weights in an edge's first cost of the guessed proof size, and of the doubt.
+    graph_size = 25,
+    graph_doubt = 30,
+    /// The same of the defender's moves.
+    graph_mobility = 30,
+    /// The cost of each of his officers that can move, and of each promotion that he has.
+    graph_officer = 180,
+    graph_promotion = 100,
+    /// The weight of all defences but the dearest.
+    graph_summing = 20,
+    /// The weight in a defence's regret of what it costs less than the dearest.
+    graph_easier = 40,
+    /// The cost of shortening a mate by a new attack, or by a known one for each move that it is too slow.
+    graph_novelty = 200,
+    graph_excess = 32,
+    /// The cost of shortening a quick mate.
+    graph_quick = 2500,
+    /// The regret of a defence, for each move that it is mated sooner than the longest.
+    graph_shorter = 300,
+    /// A round expands this many new positions for each hundred old ones that it visits.
+    graph_growth = 20,
+    /// The attacks that get an edge of their own at first.
+    graph_edges = 6,
 }

@@ -8,10 +8,17 @@ use deepmate_model::{
 
 use super::context::{Context, Search, SliceResult};
 use crate::{
-    control::Stopped, graph::GraphSearch, guide::features::OPEN_DEPTH, tables::intervals::Entry,
+    control::Stopped, graph::GraphSearch, guide::features::OPEN_DEPTH, settings::Settings,
+    tables::intervals::Entry,
 };
 
 const FIRST_SLICE: u64 = 10_000;
+/// The finder has this much before a graph is begun.
+const FINDERS_START: u64 = 100_000;
+/// A search that has had this much is not one of the easy ones.
+const HARD: u64 = 2_000_000;
+/// More would wait for the graph's lock, so they help the finder.
+const MOST_GRAPH_THREADS: usize = 8;
 
 pub(crate) struct DistanceSearch {
     pub node: Node,
@@ -105,44 +112,40 @@ impl DistanceSearch {
 
     /// The search for each thread, and the nodes of them all.
     fn plan(&self, context: &Context, target: Distance) -> (Vec<Search>, u64) {
-        let settings = &context.resources.settings;
         let budget = FIRST_SLICE.max(self.spent() / 8);
-        if settings.g_share == 100 && self.proving > 0 {
-            return (
-                vec![Search::Graph(target); context.threads(budget, target)],
-                if self.graph_given_up >= target {
-                    return (vec![Search::Prover(target)], budget);
-                } else {
-                    budget / FINDER_NODE_COST
-                },
-            );
-        }
         let share = self.provers_share(target);
         if self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share {
             let depth = self.interval.at_least;
             return (vec![Search::Prover(depth); context.threads(budget, depth)], budget);
         }
-        let (finder, budget) =
-            (Search::Finder(self.finders_depth(target)), budget / FINDER_NODE_COST);
-        let graphs_share = match () {
-            _ if self.graph_given_up >= target || target < 10 || self.finding < 100_000 => 0,
-            _ if self.finder_given_up >= target => 100,
-            _ => settings.g_share as u64,
-        };
-        // A graph that changes its root starts with passes over all of it.
-        let size =
-            context.graph(&self.node).map_or(0, |graph| GraphSearch::lock(graph).positions());
-        let budget = if graphs_share > 0 { budget.max(6 * size as u64) } else { budget };
+        let share = self.graphs_share(&context.resources.settings, target);
+        // A graph that changes its root begins with passes over all of it.
+        let graph = context.graph(&self.node).filter(|_| share > 0);
+        let size = graph.map_or(0, |graph| GraphSearch::lock(graph).positions() as u64);
+        let nodes = (budget / FINDER_NODE_COST).max(4 * size);
         // The graph has as many threads as bring it nearest to its share.
-        let threads = context.threads(budget, target);
-        let owed = ((self.finding + self.exploring + FINDER_NODE_COST * budget) * graphs_share
-            / 100)
-            .saturating_sub(self.exploring);
-        let on_graph =
-            (owed as f64 / (FINDER_NODE_COST * budget) as f64 * threads as f64).round() as usize;
-        let mut searches = vec![finder; threads];
+        let (threads, work) = (context.threads(nodes, target), FINDER_NODE_COST * nodes);
+        let due = (self.finding + self.exploring + work) * share / 100;
+        let owed = due.saturating_sub(self.exploring) as f64 / work as f64;
+        let on_graph = ((owed * threads as f64).round() as usize).min(MOST_GRAPH_THREADS);
+        let mut searches = vec![Search::Finder(self.finders_depth(target)); threads];
         searches.iter_mut().rev().take(on_graph).for_each(|search| *search = Search::Graph(target));
-        (searches, budget)
+        (searches, nodes)
+    }
+
+    /// In hundredths of what the prover leaves. The finder is best at what is short or easy, and
+    /// gains little from more time, so the graph's share grows with the length and with the work.
+    fn graphs_share(&self, settings: &Settings, target: Distance) -> u64 {
+        let most = settings.graph_share as u64;
+        match target {
+            _ if self.graph_given_up >= target => 0,
+            _ if self.finder_given_up >= target => 100,
+            _ if self.finding < FINDERS_START => 0,
+            ..10 => 0,
+            10..=20 => most / 2,
+            _ if self.spent() < HARD => most * 3 / 4,
+            _ => most,
+        }
     }
 
     /// With no limit the finder wanders, so it gets one that widens as the work grows.

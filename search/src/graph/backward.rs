@@ -2,6 +2,8 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
+use deepmate_model::MAX_MATE;
+
 use super::{
     store::{Graph, Parents, VertexId, VertexSet},
     values::Values,
@@ -47,6 +49,38 @@ pub(super) fn update_mates(
     }
 }
 
+/// Hands down, the longest first, how long a mate may be and still serve the root or, once that has
+/// a mate, shorten any other.
+pub(super) fn update_useful(graph: &mut Graph, set: &VertexSet, root: VertexId, values: Values) {
+    let mut by_length = vec![Vec::new(); 256];
+    let is_shortening = graph[root].mate.is_proven();
+    for &id in &set.0 {
+        graph[id].useful = 0;
+        if is_shortening && graph[id].mate.is_proven() {
+            by_length[usize::from(graph[id].wanted())].push(id);
+        }
+    }
+    if !is_shortening {
+        // The way to a position is often shortened later, so the limit is held loosely.
+        graph[root].useful = values.limit.saturating_mul(2).min(MAX_MATE) as u8;
+        by_length[usize::from(graph[root].useful)].push(root);
+    }
+    for length in (1..by_length.len()).rev() {
+        while let Some(id) = by_length[length].pop() {
+            let below = graph[id].wanted_below();
+            for index in 0..graph.edges(id).len() {
+                if let Some(child) = graph.edges(id)[index].child()
+                    && !graph[child].mate.is_proven()
+                    && graph[child].useful < below
+                {
+                    graph[child].useful = below;
+                    by_length[usize::from(below)].push(child);
+                }
+            }
+        }
+    }
+}
+
 /// Dijkstra's algorithm for AND/OR graphs (Knuth, 1977). A vertex gets its cost only from costs that
 /// are final, so a cycle that the defender can keep to stays hopeless.
 pub(super) fn update_costs(graph: &mut Graph, set: &VertexSet, parents: &Parents, values: Values) {
@@ -65,7 +99,7 @@ pub(super) fn update_costs(graph: &mut Graph, set: &VertexSet, parents: &Parents
         graph[id].cost = cost as u16;
         for parent in parents.of(slot) {
             let vertex = &graph[set.0[parent]];
-            if Cost::from(vertex.cost) != HOPELESS || !values.is_open(vertex) {
+            if Cost::from(vertex.cost) != HOPELESS || !Values::is_open(vertex) {
                 continue;
             }
             let offer = match vertex.attacks {

@@ -11,16 +11,15 @@ use super::{
 };
 use crate::{
     cost::{BIT, Cost, log, open, scaled},
-    guide::{Judge, activity::Activity, freedom::GRAPH_FEATURES},
+    guide::{Judge, activity::Activity, network::Guess},
     kernels::{mate_in_one::mate_in_one, quick_mate::MANY_DEFENCES},
     searcher::{Searcher, generate},
+    settings::Settings,
     tables::{intervals::Entry, view::TableView},
 };
 
 /// Up to this length, the table's bounds are those of every fifty-move counter that allows them.
 const TABLE_DEPTH: Distance = 50;
-/// What the network is told of the moves that are left: there is no limit.
-pub const GRAPH_DEPTH: Distance = MAX_MATE;
 /// Quick mates are sought within this length.
 const QUICK_DEPTH: Distance = 12;
 
@@ -76,39 +75,32 @@ impl Expansion {
                 self.vertex.look_up(known, values, position);
                 if !self.vertex.mate.is_proven()
                     && let Some((m, mate)) =
-                        searcher.quick_mate(position, QUICK_DEPTH, settings.g_checks)
+                        searcher.quick_mate(position, QUICK_DEPTH, settings.quick_checks)
                 {
                     self.vertex.learn_mate(mate, Some(m));
                 }
                 if self.vertex.mate.is_proven() {
-                    self.edges.push(Edge::new(None, false, settings.g_closed, Mate::NONE));
+                    self.edges.push(Edge::new(None, false, settings.graph_quick, Mate::NONE));
                     return Some(());
                 }
             }
             let listed = leaf.listed.as_deref().unwrap_or_default();
             let mut moves = MoveList::new();
             generate::<G>(position, &mut moves);
-            let judge = Judge::new(settings.graph_network, position, true, GRAPH_DEPTH);
-            let killer = known.tables.killers.get(position);
+            let judge = Judge::new(settings.network, position, true, MAX_MATE);
             for &m in moves.iter().filter(|m| !listed.contains(m)) {
                 let child = searcher.play(position, m);
                 // With no mate in one here, a defender without a move is stalemated.
                 let Some(activity) = Activity::of::<G>(&child, true) else { continue };
                 if !known.is_drawn(&child) {
-                    let mut cost =
-                        first_cost::<G>(&judge, values, m, &child, &activity, settings.g_doubt);
-                    cost -= Cost::from(killer == Some(m)) * settings.g_killer;
-                    self.edges.push(Edge::new(
-                        Some(m),
-                        child.counter() == 0,
-                        open(cost),
-                        Mate::NONE,
-                    ));
+                    let cost =
+                        first_cost(judge.weigh::<G>(m, &child, &activity), &activity, settings);
+                    self.edges.push(Edge::new(Some(m), child.counter() == 0, cost, Mate::NONE));
                 }
             }
             self.edges.sort_unstable_by_key(|edge| edge.cost);
             // Most attacks are never followed, so the dearer ones share one edge until they are.
-            let kept = listed.len().max(settings.g_edges as usize);
+            let kept = (4 * listed.len()).max(settings.graph_edges as usize);
             if self.edges.len() > kept + 1 {
                 self.edges[kept] = Edge::new(None, false, self.edges[kept].cost.into(), Mate::NONE);
                 self.edges.truncate(kept + 1);
@@ -134,9 +126,9 @@ impl Expansion {
                 return None;
             }
             let threat = (moves.len() >= MANY_DEFENCES)
-                .then(|| searcher.threat(position, QUICK_DEPTH, settings.g_checks))
+                .then(|| searcher.threat(position, QUICK_DEPTH, settings.quick_checks))
                 .flatten();
-            let judge = Judge::new(settings.graph_network, position, false, GRAPH_DEPTH);
+            let judge = Judge::new(settings.network, position, false, MAX_MATE);
             for &m in &moves {
                 let child = searcher.play(position, m);
                 let resets = child.counter() == 0;
@@ -144,8 +136,10 @@ impl Expansion {
                     return None;
                 }
                 let quick = match threat {
-                    Some(threat) => searcher.quick_mate(&child, threat.max(2), settings.g_checks),
-                    None => searcher.quick_mate(&child, settings.g_look as Distance, 1),
+                    Some(threat) => {
+                        searcher.quick_mate(&child, threat.max(2), settings.quick_checks)
+                    }
+                    None => searcher.quick_mate(&child, 2, 1),
                 };
                 match quick {
                     // A quick look tries the mate in one first, so these are exact.
@@ -153,25 +147,14 @@ impl Expansion {
                         self.vertex.closed = self.vertex.closed.max(mate as u8)
                     }
                     Some((_, mate)) => {
-                        let cost = open(settings.g_closed + values.shortening(mate));
-                        self.edges.push(Edge::new(
-                            Some(m),
-                            resets,
-                            cost,
-                            Mate::of_length(mate, true),
-                        ));
+                        let (cost, mate) = (settings.graph_quick, Mate::of_length(mate, true));
+                        self.edges.push(Edge::new(Some(m), resets, cost, mate));
                     }
                     None => {
                         let activity = Activity::of::<G>(&child, false)?;
-                        let cost = first_cost::<G>(
-                            &judge,
-                            values,
-                            m,
-                            &child,
-                            &activity,
-                            settings.g_ddoubt,
-                        );
-                        self.edges.push(Edge::new(Some(m), resets, open(cost), Mate::NONE));
+                        let cost =
+                            first_cost(judge.weigh::<G>(m, &child, &activity), &activity, settings);
+                        self.edges.push(Edge::new(Some(m), resets, cost, Mate::NONE));
                     }
                 }
             }
@@ -184,41 +167,20 @@ impl Expansion {
     }
 }
 
+/// A long mate keeps the defender caged, and the network, which knows mostly short ones, rates his
+/// freedom too lightly. Each officer that can move multiplies the positions of a proof.
 #[inline(always)]
-fn first_cost<G: Geometry>(
-    judge: &Judge<GRAPH_FEATURES>,
-    values: Values,
-    m: Move,
-    child: &Position,
-    activity: &Activity,
-    doubt: i32,
-) -> Cost {
-    let (guess, defender, settings) =
-        (judge.weigh::<G>(m, child, activity), &activity.defender, values.settings);
-    let mobility = log(1.0
-        + (defender.piece_moves + defender.pawn_moves) as f32
-        + 0.3 * defender.king_moves as f32);
-    use deepmate_board::Role;
-    let attackers = if judge.attacks() { child.them() } else { child.us() };
-    let mut sumlog = 0;
-    let mut material = 0;
-    let mut hang = 0;
-    for (role, worth) in [(Role::Knight, 3), (Role::Bishop, 3), (Role::Rook, 4), (Role::Queen, 6)] {
-        sumlog += log(1.0 + defender.moves_of(role).0 as f32);
-        material += worth * (child.by_role(role) & attackers).count() as i32;
-        if judge.attacks() && (child.by_role(role) & attackers & defender.targets).any() {
-            hang = worth;
-        }
-    }
-    let extra = settings.g_movers * defender.movers.count() as i32
-        + scaled(sumlog, settings.g_sumlog)
-        + settings.g_mat * (30 - material + hang * settings.g_hang).max(0)
-        + settings.g_promo * defender.moves_of(Role::Pawn).0.min(8) as i32 / 4;
-    extra
-        + 4 * BIT
-        + scaled(guess.size, settings.g_size)
-        + scaled(guess.doubt(), doubt)
-        + scaled(mobility, settings.g_mobility)
+fn first_cost(guess: Guess, Activity { defender, .. }: &Activity, settings: &Settings) -> Cost {
+    let moves =
+        (defender.piece_moves + defender.pawn_moves) as f32 + 0.3 * defender.king_moves as f32;
+    open(
+        4 * BIT
+            + scaled(guess.size, settings.graph_size)
+            + scaled(guess.doubt(), settings.graph_doubt)
+            + scaled(log(1.0 + moves), settings.graph_mobility)
+            + settings.graph_officer * defender.movers.count() as Cost
+            + settings.graph_promotion * defender.promotions.count().min(2) as Cost,
+    )
 }
 
 impl Vertex {

@@ -6,7 +6,7 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{
-    store::{Graph, VertexId, VertexSet},
+    store::{Graph, Mate, VertexId, VertexSet},
     values::Values,
 };
 use crate::cost::{Cost, HOPELESS, scaled};
@@ -35,7 +35,6 @@ impl Forward {
         self.visited.0.clear();
         self.trail.clear();
         self.steps.clear();
-        graph[root].depth = 0;
         let step = Step { regret: 0, slot: u32::MAX, edge: 0, expected: HOPELESS as u16 };
         self.visit(graph, values, step, root);
     }
@@ -69,8 +68,7 @@ impl Forward {
     #[inline(always)]
     pub fn visit(&mut self, graph: &mut Graph, values: Values, step: Step, id: VertexId) {
         if let Some(&parent) = self.visited.0.get(step.slot as usize) {
-            let depth = graph[parent].depth.saturating_add(graph[parent].attacks.into());
-            graph[id].depth = graph[id].depth.min(depth);
+            graph[id].useful = graph[id].useful.max(graph[parent].wanted_below());
         }
         if !self.visited.insert(graph, id) {
             return;
@@ -78,8 +76,7 @@ impl Forward {
         self.trail.push((step.slot, false));
         let cost = Cost::from(graph[id].cost);
         if cost < HOPELESS {
-            let regret =
-                step.regret + (cost - Cost::from(step.expected)).max(0) + values.settings.g_eps;
+            let regret = step.regret + (cost - Cost::from(step.expected)).max(0);
             self.offer(graph, values, graph[id].slot, regret, cost, 0);
         }
     }
@@ -88,7 +85,7 @@ impl Forward {
     #[inline(always)]
     pub fn resume(&mut self, graph: &Graph, values: Values, step: Step) {
         let vertex = &graph[self.source(step)];
-        let cost = values.attack_cost(vertex, (super::store::Mate::NONE, step.expected.into()));
+        let cost = values.attack_cost(vertex, (Mate::NONE, step.expected.into()));
         self.offer(graph, values, step.slot, step.regret, cost, step.edge);
     }
 
@@ -119,10 +116,10 @@ impl Forward {
                 (slack.max(0), cost - slack.min(0))
             } else if Values::is_critical(vertex, mate) {
                 let slack = (own - cost).max(0);
-                (scaled(slack, settings.g_beta), cost + scaled(slack, settings.g_allow))
+                (scaled(slack, settings.graph_easier), cost)
             } else if vertex.mate.is_proven() {
                 (
-                    settings.g_spare * i32::from(vertex.mate.within() - mate.within())
+                    settings.graph_shorter * i32::from(vertex.mate.within() - mate.within())
                         + (cost - own).max(0),
                     cost,
                 )

@@ -15,7 +15,6 @@ mod search;
 mod store;
 mod values;
 
-pub use self::{expand::GRAPH_DEPTH, search::GraphVertex};
 pub(crate) use self::{
     pool::{GraphLease, GraphPool},
     search::{GraphSearch, explore},

@@ -1,15 +1,12 @@
 //! The rounds of one graph, and the threads that work on them.
 
-use std::{
-    collections::VecDeque,
-    sync::{Mutex, MutexGuard},
-};
+use std::sync::{Mutex, MutexGuard};
 
-use deepmate_board::{Geometry, Key, Move, Position, Rules, hot};
+use deepmate_board::{Geometry, Key, Position, Rules, hot};
 use deepmate_model::{Distance, Interval, NEVER, Node};
 
 use super::{
-    backward::{update_costs, update_mates},
+    backward::{update_costs, update_mates, update_useful},
     collect::collect,
     expand::{Expansion, Leaf},
     forward::{Forward, Step},
@@ -18,7 +15,6 @@ use super::{
     values::Values,
 };
 use crate::{
-    cost::{Cost, HOPELESS, log, open, scaled},
     searcher::Searcher,
     settings::Settings,
     tables::{intervals::Entry, view::TableView},
@@ -26,6 +22,7 @@ use crate::{
 
 /// So many of the latest roots outlive a full graph.
 const MOST_ROOTS: usize = 600;
+const SMALLEST_ROUND: usize = 100;
 /// A vertex in the passes takes about as long as this many moves in an expansion.
 const PASS_NODES: u64 = 2;
 
@@ -41,31 +38,20 @@ pub(crate) struct GraphSearch {
     roots: Vec<VertexId>,
     limit: Distance,
     forward: Forward,
-    /// Leaves that this round has expanded or linked, and those that threads are still at.
-    progress: usize,
+    /// The leaves that this round has expanded, and those that threads are still at.
+    expansions: usize,
     pending: usize,
-    /// Names the round, whose steps mean nothing in another.
-    round: u64,
-    /// The progress since the last passes over the whole graph; `None` if those are due.
+    /// Whether this round has added a vertex or an edge.
+    has_grown: bool,
+    /// The expansions since the last passes over the whole graph; `None` if those are due.
     since_whole: Option<usize>,
     /// Vertices whose mates the table has not been told.
     improved: Vec<VertexId>,
     is_exhausted: bool,
 }
 
-/// A vertex, as the lab sees it.
-pub struct GraphVertex {
-    pub position: Position,
-    pub attacks: bool,
-    pub mate: Option<Distance>,
-    pub best: Option<Move>,
-    /// The moves that have an edge, and those of them with no mate known.
-    pub moves: Vec<Move>,
-    pub open_moves: Vec<Move>,
-}
-
 enum Task {
-    Expand(Step, u64, Leaf),
+    Expand(Step, Leaf),
     Wait,
     Finished,
 }
@@ -96,35 +82,6 @@ impl GraphSearch {
         self.is_exhausted
     }
 
-    pub fn stats(&self) -> (usize, i32, u16, u64) {
-        self.roots.last().map_or((0, 0, 0, 0), |&root| {
-            (
-                self.graph.len(),
-                self.graph[root].cost.into(),
-                self.graph[root].mate.within(),
-                self.round,
-            )
-        })
-    }
-
-    /// In the order of their making.
-    pub fn vertices(&self) -> Vec<GraphVertex> {
-        let graph = &self.graph;
-        let describe = |id| {
-            let (vertex, edges) = (&graph[id], graph.edges(id).iter());
-            let open = edges.clone().filter(|&&edge| !graph.beyond(edge).0.is_proven());
-            GraphVertex {
-                position: graph.position(id),
-                attacks: vertex.attacks,
-                mate: vertex.mate.is_proven().then(|| vertex.mate.within()),
-                best: vertex.best,
-                moves: edges.filter_map(|edge| edge.m()).collect(),
-                open_moves: open.filter_map(|edge| edge.m()).collect(),
-            }
-        };
-        graph.ids().map(describe).collect()
-    }
-
     /// What the graph knows of a node that is not drawn.
     pub fn entry(&self, node: &Node) -> Entry {
         let Some(id) = self.graph.find(&node.position.packed()) else { return Entry::UNKNOWN };
@@ -141,7 +98,7 @@ impl GraphSearch {
         let id = self.graph.find(&root.packed()).unwrap_or_else(|| {
             let mut expansion = Expansion::new();
             expansion.fill(searcher, values, &Leaf { position: *root, listed: None });
-            self.add::<G>(values, root, &mut expansion)
+            self.add::<G>(values, root, 0, &mut expansion)
         });
         if self.roots.last() != Some(&id) || values.limit > self.limit {
             self.roots.retain(|&root| root != id);
@@ -162,25 +119,19 @@ impl GraphSearch {
         &mut self,
         values: Values,
         position: &Position,
+        useful: u8,
         expansion: &mut Expansion,
     ) -> VertexId {
+        expansion.vertex.useful = useful;
         let id = self.graph.add(position.packed(), expansion.vertex);
-        self.add_edges::<G>(values, id, 0, expansion);
+        self.add_edges::<G>(id, 0, expansion);
         values.improve_mate(&mut self.graph, id);
-        self.graph[id].depth = 0;
         self.graph[id].cost = values.cost(&self.graph, id) as u16;
-        self.graph[id].depth = u8::MAX;
         id
     }
 
     #[inline(always)]
-    fn add_edges<G: Geometry>(
-        &mut self,
-        values: Values,
-        id: VertexId,
-        kept: usize,
-        expansion: &mut Expansion,
-    ) {
+    fn add_edges<G: Geometry>(&mut self, id: VertexId, kept: usize, expansion: &mut Expansion) {
         let position = self.graph.position(id);
         for edge in &mut expansion.edges {
             if let Some(m) = edge.m()
@@ -202,7 +153,7 @@ impl GraphSearch {
         if known.within() < self.graph[child].mate.within() {
             (self.graph[child].mate, self.graph[child].best) = (known, None);
         }
-        self.progress += 1;
+        self.has_grown = true;
         let is_news = self.graph[child].mate.within() < known.within();
         if is_news {
             self.forward.back_up(&mut self.graph, values, step, &mut self.improved);
@@ -220,14 +171,18 @@ impl GraphSearch {
         leaf: &Leaf,
         expansion: &mut Expansion,
     ) {
+        self.expansions += 1;
         if leaf.listed.is_some() {
-            self.add_edges::<G>(values, self.forward.source(step), step.edge.into(), expansion);
+            self.add_edges::<G>(self.forward.source(step), step.edge.into(), expansion);
             self.forward.resume(&self.graph, values, step);
-            self.progress += 1;
+            self.has_grown = true;
         } else {
             let child = match self.graph.find(&leaf.position.packed()) {
                 Some(child) => child,
-                None => self.add::<G>(values, &leaf.position, expansion),
+                None => {
+                    let useful = self.graph[self.forward.source(step)].wanted_below();
+                    self.add::<G>(values, &leaf.position, useful, expansion)
+                }
             };
             self.link(values, step, child);
         }
@@ -245,10 +200,9 @@ impl GraphSearch {
             if self.may_grow && self.bytes() > self.room {
                 return Task::Finished;
             }
-            let old = self.forward.visited.0.len().saturating_sub(self.progress);
-            let is_due = self.progress
-                >= (settings.g_round as usize).max(old * settings.g_grow as usize / 100)
-                || self.bytes() > self.room;
+            let old = self.forward.visited.0.len().saturating_sub(self.expansions);
+            let round = SMALLEST_ROUND.max(old * settings.graph_growth as usize / 100);
+            let is_due = self.expansions >= round || self.bytes() > self.room;
             let step = if is_due {
                 None
             } else {
@@ -278,7 +232,7 @@ impl GraphSearch {
                 Some(child) => self.link(values, step, child),
                 None => {
                     self.pending += 1;
-                    return Task::Expand(step, self.round, leaf);
+                    return Task::Expand(step, leaf);
                 }
             }
         }
@@ -286,15 +240,12 @@ impl GraphSearch {
 
     /// The backward passes: over what the forward pass visited, and now and then over everything.
     fn end_round<G: Geometry>(&mut self, searcher: &mut Searcher<G>, values: Values) {
-        let is_stuck = self.progress == 0;
+        let is_stuck = !self.has_grown;
         let is_full = self.bytes() > self.room && !self.may_grow;
         let was_whole = self.since_whole == Some(0);
-        let since_whole = self.since_whole.map(|count| count + self.progress);
-        self.since_whole = since_whole.filter(|&count| {
-            !is_stuck
-                && !is_full
-                && count * 100 < self.graph.len() * values.settings.g_whole as usize
-        });
+        let since_whole = self.since_whole.map(|count| count + self.expansions.max(1));
+        self.since_whole =
+            since_whole.filter(|&count| !is_stuck && !is_full && 3 * count < self.graph.len());
         let set = match self.since_whole {
             Some(_) => std::mem::take(&mut self.forward.visited),
             None => {
@@ -303,7 +254,7 @@ impl GraphSearch {
                     self.is_exhausted = true;
                 }
                 self.since_whole = Some(0);
-                let set = self.measure_depths();
+                let set = self.reached();
                 self.import(searcher.known, values, &set);
                 set
             }
@@ -311,6 +262,10 @@ impl GraphSearch {
         searcher.nodes += PASS_NODES * set.0.len() as u64 + 1;
         let parents = Parents::within(&self.graph, &set);
         update_mates(&mut self.graph, &set, &parents, values, &mut self.improved);
+        if self.since_whole == Some(0) {
+            let root = self.root();
+            update_useful(&mut self.graph, &set, root, values);
+        }
         update_costs(&mut self.graph, &set, &parents, values);
         drop((set, parents));
         self.export(searcher.known);
@@ -319,7 +274,7 @@ impl GraphSearch {
         }
         let root = self.root();
         self.forward.start(&mut self.graph, values, root);
-        (self.progress, self.round) = (0, self.round + 1);
+        (self.expansions, self.has_grown) = (0, false);
     }
 
     /// Takes in what the other searches have put in the table.
@@ -346,30 +301,22 @@ impl GraphSearch {
         }
     }
 
-    /// Breadth first from the root. Returns all that it reaches, in the order of the ids, which is
-    /// that of the memory.
-    fn measure_depths(&mut self) -> VertexSet {
+    /// All that the root reaches, in the order of the ids, which is that of the memory.
+    fn reached(&mut self) -> VertexSet {
         let (root, graph) = (self.root(), &mut self.graph);
-        graph.ids().for_each(|id| graph[id].depth = u8::MAX);
-        graph[root].depth = 0;
-        let mut queue = VecDeque::from([root]);
-        while let Some(id) = queue.pop_front() {
-            let depth = (graph[id].depth + u8::from(graph[id].attacks)).min(u8::MAX - 1);
+        if self.roots.len() == 1 {
+            return VertexSet::all(graph);
+        }
+        let (mut set, mut next) = (VertexSet::default(), 0);
+        set.insert(graph, root);
+        while let Some(&id) = set.0.get(next) {
             for index in 0..graph.edges(id).len() {
-                if let Some(child) = graph.edges(id)[index].child()
-                    && depth < graph[child].depth
-                {
-                    graph[child].depth = depth;
-                    queue.push_back(child);
-                }
+                graph.edges(id)[index].child().inspect(|&child| _ = set.insert(graph, child));
             }
+            next += 1;
         }
-        let mut set = VertexSet::default();
-        for id in graph.ids() {
-            if graph[id].depth < u8::MAX {
-                set.insert(graph, id);
-            }
-        }
+        set.0.sort_unstable();
+        set.0.iter().zip(0..).for_each(|(&id, slot)| graph[id].slot = slot);
         set
     }
 }
@@ -392,17 +339,17 @@ pub(crate) fn explore<G: Geometry>(
         graph.aim(&mut searcher, values, &root.position.with_counter(0));
         while searcher.poll().is_ok() {
             match graph.next_task(&mut searcher, values, root) {
-                Task::Expand(step, _, leaf) => {
+                Task::Expand(step, leaf) => {
                     drop(graph);
                     expansion.fill(&mut searcher, values, &leaf);
-                    searcher.nodes += 4;
+                    searcher.nodes += 2 * PASS_NODES;
                     graph = lock();
                     graph.pending -= 1;
                     graph.accept::<G>(values, step, &leaf, &mut expansion);
                 }
                 Task::Wait => {
                     drop(graph);
-                    std::hint::spin_loop();
+                    std::thread::yield_now();
                     graph = lock();
                 }
                 Task::Finished => break,

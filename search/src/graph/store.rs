@@ -113,8 +113,8 @@ pub(super) struct Vertex {
     at_least: u8,
     /// The longest mate after a defence that has no edge. Those are exact.
     pub closed: u8,
-    /// The attacker's moves on the shortest known way from the root.
-    pub depth: u8,
+    /// The longest mate here that would be of use, while there is none.
+    pub useful: u8,
 }
 
 impl Vertex {
@@ -130,7 +130,7 @@ impl Vertex {
             attacks,
             at_least: 0,
             closed: 0,
-            depth: u8::MAX,
+            useful: 0,
         }
     }
 
@@ -143,6 +143,18 @@ impl Vertex {
     pub fn raise(&mut self, at_least: Distance) {
         let byte = if at_least == NEVER { u8::MAX } else { at_least.min(MAX_MATE + 1) as u8 };
         self.at_least = self.at_least.max(byte);
+    }
+
+    /// The longest mate that would be news here.
+    #[inline(always)]
+    pub fn wanted(&self) -> u8 {
+        if self.mate.is_proven() { self.mate.within.saturating_sub(1) } else { self.useful }
+    }
+
+    /// The same for the positions after it.
+    #[inline(always)]
+    pub fn wanted_below(&self) -> u8 {
+        self.wanted().saturating_sub(self.attacks.into())
     }
 
     /// Whether nothing is left to find here.

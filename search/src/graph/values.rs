@@ -5,7 +5,7 @@ use deepmate_model::Distance;
 
 use super::store::{Edge, Graph, Mate, Vertex, VertexId};
 use crate::{
-    cost::{BIT, Cost, HOPELESS, exp, log, open, scaled},
+    cost::{Cost, HOPELESS, exp, log, open, scaled},
     settings::Settings,
 };
 
@@ -63,17 +63,8 @@ impl Values<'_> {
 
     /// Whether anything that is found below the vertex could matter.
     #[inline(always)]
-    pub fn is_open(&self, vertex: &Vertex) -> bool {
-        let reach = scaled(self.limit.into(), self.settings.g_reach);
-        let least = i32::from(vertex.at_least().max(1));
-        !vertex.is_exact() && (vertex.mate.is_proven() || i32::from(vertex.depth) + least <= reach)
-    }
-
-    /// How unlikely it is that a mate of this length can be bettered by a move not yet tried.
-    #[inline(always)]
-    pub fn shortening(&self, within: Distance) -> Cost {
-        let shortness = (5 * BIT - log(f32::from(within.max(1)))).max(0);
-        self.settings.g_short + scaled(shortness, self.settings.g_shortness)
+    pub fn is_open(vertex: &Vertex) -> bool {
+        !vertex.is_exact() && vertex.at_least().max(1) <= vertex.wanted().into()
     }
 
     /// What it costs to improve an attacker's vertex through an edge with this mate and cost.
@@ -83,11 +74,11 @@ impl Values<'_> {
             0
         } else if mate.is_proven() {
             let excess = i32::from(mate.within()) + 1 - i32::from(vertex.mate.within());
-            self.settings.g_excess * excess.max(0)
+            self.settings.graph_excess * excess.max(0)
         } else {
-            self.shortening(vertex.mate.within())
+            self.settings.graph_novelty
         };
-        if cost == HOPELESS { HOPELESS } else { open(cost + extra + self.settings.g_step) }
+        if cost == HOPELESS { HOPELESS } else { open(cost + extra) }
     }
 
     /// Whether a defender's vertex cannot improve unless the position with this mate does.
@@ -100,7 +91,7 @@ impl Values<'_> {
     #[inline(always)]
     pub fn cost(&self, graph: &Graph, id: VertexId) -> Cost {
         let vertex = &graph[id];
-        if !self.is_open(vertex) {
+        if !Values::is_open(vertex) {
             return HOPELESS;
         }
         let below = graph.edges(id).iter().map(|&edge| graph.beyond(edge));
@@ -112,8 +103,7 @@ impl Values<'_> {
         if dearest == HOPELESS {
             return HOPELESS;
         }
-        let shares =
-            critical.map(|(_, cost)| exp(scaled(cost - dearest, self.settings.g_sharp))).sum();
-        open(dearest + scaled(log(shares), self.settings.g_sum))
+        let shares = critical.map(|(_, cost)| exp(cost - dearest)).sum();
+        open(dearest + scaled(log(shares), self.settings.graph_summing))
     }
 }

@@ -18,8 +18,8 @@ pub struct Options {
     pub safe_checks: usize,
     /// The officers that can move.
     pub movers: Bitboard,
-    /// A byte for each role: its moves, and those to unguarded squares. A pawn's are its promotions.
-    by_role: [u64; 2],
+    /// The squares on which a pawn can promote.
+    pub promotions: Bitboard,
 }
 
 impl Options {
@@ -36,7 +36,7 @@ impl Options {
             all_checks: 0,
             safe_checks: 0,
             movers: Bitboard::EMPTY,
-            by_role: [0; 2],
+            promotions: Bitboard::EMPTY,
         };
         position.generate_given_on::<G>(guarded, &mut options);
         options
@@ -45,19 +45,6 @@ impl Options {
     #[inline(always)]
     pub fn moves(&self) -> usize {
         self.king_moves + self.piece_moves + self.pawn_moves
-    }
-
-    /// All its moves, and those to unguarded squares.
-    #[inline(always)]
-    pub fn moves_of(&self, role: Role) -> (usize, usize) {
-        let count = |bytes: u64| (bytes >> (8 * role as u32)) as u8 as usize;
-        (count(self.by_role[0]), count(self.by_role[1]))
-    }
-
-    #[inline(always)]
-    fn count(&mut self, role: Role, targets: Bitboard) {
-        self.by_role[0] += (targets.count() as u64) << (8 * role as u32);
-        self.by_role[1] += ((targets & !self.guarded).count() as u64) << (8 * role as u32);
     }
 
     #[inline(always)]
@@ -77,11 +64,9 @@ impl Sink for Options {
             self.targets |= targets;
         } else {
             self.piece_moves += targets.count();
-            let is_queen = role != Role::Knight && self.queens.contains(from);
-            let role = if is_queen { Role::Queen } else { role };
-            self.note(role, targets);
-            self.count(role, targets);
             self.movers |= Bitboard(u64::from(targets.any()) << from as u32);
+            let is_queen = role != Role::Knight && self.queens.contains(from);
+            self.note(if is_queen { Role::Queen } else { role }, targets);
         }
     }
 
@@ -94,7 +79,7 @@ impl Sink for Options {
     #[inline(always)]
     fn special(&mut self, m: Move) {
         self.piece_moves += 1;
-        self.count(if m.promotion().is_some() { Role::Pawn } else { Role::King }, m.to().into());
+        self.promotions |= Bitboard(u64::from(m.promotion().is_some()) << m.to() as u32);
         self.note(m.promotion().unwrap_or(Role::King), m.to().into());
     }
 }

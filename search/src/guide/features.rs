@@ -14,7 +14,7 @@ pub type Feature = usize;
 const NEAR: i32 = 4;
 const OFFSETS: usize = ((2 * NEAR + 1) * (2 * NEAR + 1)) as usize;
 const MEN_FEATURES: usize = 12 * (OFFSETS + 64);
-pub(super) const LEVELS: usize = 16;
+const LEVELS: usize = 16;
 /// How many values each of the situation's features has.
 const WIDTHS: [usize; 20] = [
     6 * OFFSETS,
@@ -38,23 +38,20 @@ const WIDTHS: [usize; 20] = [
     9 * 9,
     8 * 8,
 ];
-const STARTS: [usize; WIDTHS.len() + 1] = starts(&WIDTHS);
+const STARTS: [usize; WIDTHS.len() + 1] = {
+    let mut starts = [0; WIDTHS.len() + 1];
+    let mut index = 0;
+    while index < WIDTHS.len() {
+        starts[index + 1] = starts[index] + WIDTHS[index];
+        index += 1;
+    }
+    starts
+};
 const SITUATION_FEATURES: usize = STARTS[WIDTHS.len()];
 pub const FEATURES: usize = MEN_FEATURES + 2 * SITUATION_FEATURES;
 
 /// Depths above this count as no limit at all.
 pub const OPEN_DEPTH: Distance = 128;
-
-/// Where each feature's values begin, and where the last one's end.
-pub(super) const fn starts<const COUNT: usize>(widths: &[usize]) -> [usize; COUNT] {
-    let mut starts = [0; COUNT];
-    let mut index = 0;
-    while index < widths.len() {
-        starts[index + 1] = starts[index] + widths[index];
-        index += 1;
-    }
-    starts
-}
 
 /// Counts as levels: exact while small, then ever coarser.
 #[inline(always)]
@@ -236,7 +233,7 @@ impl View {
 
 /// The squares, and all that are a king's step from them.
 #[inline(always)]
-pub(super) fn spread(squares: Bitboard) -> Bitboard {
+fn spread(squares: Bitboard) -> Bitboard {
     let (west, east) = (squares & !Bitboard::from(File::A), squares & !Bitboard::from(File::H));
     let row = squares.0 | west.0 >> 1 | east.0 << 1;
     Bitboard(row | row << 8 | row >> 8)

@@ -3,7 +3,6 @@
 
 pub mod activity;
 pub mod features;
-pub mod freedom;
 pub mod network;
 
 use deepmate_board::{Geometry, Move, Position, hot};
@@ -11,40 +10,35 @@ use deepmate_model::Distance;
 
 use self::{
     activity::Activity,
-    features::{FEATURES, View, level},
-    freedom::freedom,
+    features::{View, level},
     network::{Accumulator, Guess, Network},
 };
 use crate::cost::BIT;
 
 /// Judges the moves of one position.
-pub(crate) struct Judge<'a, const INPUTS: usize = FEATURES> {
-    network: Option<&'a Network<INPUTS>>,
+pub(crate) struct Judge<'a> {
+    network: Option<&'a Network>,
     parent: &'a Position,
     view: View,
     /// The sum over the parent's men, which most moves change in two or three places.
     men: Accumulator,
 }
 
-impl<'a, const INPUTS: usize> Judge<'a, INPUTS> {
+impl<'a> Judge<'a> {
     /// `depth` is the attacker's moves left after the move.
     #[inline(always)]
     pub fn new(
-        network: Option<&'a Network<INPUTS>>,
+        network: Option<&'a Network>,
         parent: &'a Position,
         attacks: bool,
         depth: Distance,
-    ) -> Self {
+    ) -> Judge<'a> {
         let view = View::new(parent, attacks, depth);
         let mut men = Accumulator::ZERO;
         if let Some(network) = network {
             view.men(parent, |feature| men.add(network, feature));
         }
         Judge { network, parent, view, men }
-    }
-
-    pub fn attacks(&self) -> bool {
-        self.view.attacks()
     }
 
     /// `None` if the move leaves the other side without a move.
@@ -78,11 +72,6 @@ impl<'a, const INPUTS: usize> Judge<'a, INPUTS> {
         }
         for feature in self.view.situation::<G>(self.parent, m, child, activity) {
             sum.add(network, feature);
-        }
-        if INPUTS > FEATURES {
-            for feature in freedom::<G>(child, self.view.attacks(), activity) {
-                sum.add(network, feature);
-            }
         }
         network.guess(&sum, self.view.attacks())
     }

@@ -3,10 +3,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{
-    features::{FEATURES, Feature},
-    freedom::GRAPH_FEATURES,
-};
+use super::features::{FEATURES, Feature};
 use crate::cost::{BIT, Cost, exp, log};
 
 pub const HIDDEN: usize = 64;
@@ -16,20 +13,13 @@ pub const HIDDEN_ONE: i32 = 512;
 pub const OUTPUT_ONE: i32 = 1024;
 
 /// The layout of the weights file, in little-endian order.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Network<const INPUTS: usize = FEATURES> {
-    pub inputs: [[i16; HIDDEN]; INPUTS],
+pub struct Network {
+    pub inputs: [[i16; HIDDEN]; FEATURES],
     /// After a defence and after an attack: the odds of a mate, and the size of its proof.
     pub outputs: [[[i16; HIDDEN]; 2]; 2],
 }
-
-pub type GraphNetwork = Network<GRAPH_FEATURES>;
-
-// SAFETY: it holds nothing but 16-bit integers, so it has no padding and any bytes are valid.
-unsafe impl<const INPUTS: usize> Zeroable for Network<INPUTS> {}
-// SAFETY: as above.
-unsafe impl<const INPUTS: usize> Pod for Network<INPUTS> {}
 
 /// In units of [`BIT`].
 #[derive(Clone, Copy, Debug)]
@@ -51,26 +41,12 @@ impl Guess {
 #[repr(C, align(64))]
 struct Aligned<T>(T);
 
-static FINDERS: Aligned<[u8; size_of::<Network>()]> = Aligned(*include_bytes!("weights.bin"));
-static GRAPHS: Aligned<[u8; size_of::<GraphNetwork>()]> =
-    Aligned(*include_bytes!("graph_weights.bin"));
+static BUILT_IN: Aligned<[u8; size_of::<Network>()]> = Aligned(*include_bytes!("weights.bin"));
 
 impl Network {
-    pub fn built_in() -> Option<&'static Network> {
-        Network::of(&FINDERS.0)
-    }
-}
-
-impl GraphNetwork {
-    pub fn for_graphs() -> Option<&'static GraphNetwork> {
-        Network::of(&GRAPHS.0)
-    }
-}
-
-impl<const INPUTS: usize> Network<INPUTS> {
     /// `None` on a big-endian machine, which then searches without guidance.
-    fn of(bytes: &[u8]) -> Option<&Self> {
-        cfg!(target_endian = "little").then(|| bytemuck::from_bytes(bytes))
+    pub fn built_in() -> Option<&'static Network> {
+        cfg!(target_endian = "little").then(|| bytemuck::from_bytes(&BUILT_IN.0))
     }
 
     #[inline(always)]
@@ -95,28 +71,20 @@ impl Accumulator {
     pub const ZERO: Accumulator = Accumulator([0; HIDDEN]);
 
     #[inline(always)]
-    pub fn add<const INPUTS: usize>(&mut self, network: &Network<INPUTS>, feature: Feature) {
+    pub fn add(&mut self, network: &Network, feature: Feature) {
         for (unit, &weight) in self.0.iter_mut().zip(&network.inputs[feature]) {
             *unit = unit.wrapping_add(weight);
         }
     }
 
     #[inline(always)]
-    pub fn add_pair<const INPUTS: usize>(
-        &mut self,
-        network: &Network<INPUTS>,
-        [first, second]: [Feature; 2],
-    ) {
+    pub fn add_pair(&mut self, network: &Network, [first, second]: [Feature; 2]) {
         self.add(network, first);
         self.add(network, second);
     }
 
     #[inline(always)]
-    pub fn subtract_pair<const INPUTS: usize>(
-        &mut self,
-        network: &Network<INPUTS>,
-        features: [Feature; 2],
-    ) {
+    pub fn subtract_pair(&mut self, network: &Network, features: [Feature; 2]) {
         for feature in features {
             for (unit, &weight) in self.0.iter_mut().zip(&network.inputs[feature]) {
                 *unit = unit.wrapping_sub(weight);

@@ -12,16 +12,13 @@ use crate::lesson::{Label, Lesson};
 type Row = [f32; HIDDEN];
 
 /// One problem in this many is kept out, to show overfitting.
-const VALIDATION_STEP: usize = 4;
+const VALIDATION_STEP: usize = 32;
 const FIRST_RATE: f32 = 0.004;
 const DECAY: f32 = 0.0007;
 /// The weights of two losses beside that of the odds.
 const SIZE_WEIGHT: f32 = 0.15;
 const CHOICE_WEIGHT: f32 = 0.5;
 
-fn env(n: &str, d: f32) -> f32 {
-    std::env::var(n).map_or(d, |v| v.parse().unwrap())
-}
 struct Example {
     features: Box<[u16]>,
     label: Label,
@@ -76,9 +73,9 @@ fn dot(a: &Row, b: &Row) -> f32 {
 }
 
 impl Model {
-    fn random(inputs: usize, rng: &mut Rng) -> Model {
+    fn random(rng: &mut Rng) -> Model {
         let mut row = |scale: f32| std::array::from_fn(|_| (rng.f32() - 0.5) * scale);
-        let inputs = (0..inputs).map(|_| row(0.05)).collect();
+        let inputs = (0..FEATURES).map(|_| row(0.05)).collect();
         let outputs = [[row(0.5), row(0.5)], [row(0.5), row(0.5)]];
         Model { inputs, outputs }
     }
@@ -163,7 +160,7 @@ impl Model {
         self.inputs.as_flattened_mut().iter_mut().for_each(|weight| *weight *= factor);
     }
 
-    fn rounded<const INPUTS: usize>(&self) -> &'static Network<INPUTS> {
+    fn rounded(&self) -> &'static Network {
         let round = |row: &Row, one: f32| row.map(|weight| (weight * one).round() as i16);
         let inputs = self.inputs.iter().map(|row| round(row, HIDDEN_ONE as f32));
         let one = OUTPUT_ONE as f32;
@@ -193,7 +190,7 @@ impl WithGeometry for Epoch<'_> {
                 let rate = first + (last - first) * index as f32 / self.groups.len() as f32;
                 self.model.step(group, rate, &mut losses);
                 if index % SHRINK_STEP == 0 {
-                    self.model.shrink(1.0 - rate * DECAY * env("DECAY", 1.0) * SHRINK_STEP as f32);
+                    self.model.shrink(1.0 - rate * DECAY * SHRINK_STEP as f32);
                 }
             }
             losses
@@ -201,33 +198,21 @@ impl WithGeometry for Epoch<'_> {
     }
 }
 
-fn group(lesson: &Lesson, is_for_graph: bool) -> Group {
-    let drop = env("DROP", 0.0);
+fn group(lesson: &Lesson) -> Group {
     let example = |&(m, label)| {
-        let inputs = Inputs {
-            parent: &lesson.position,
-            m,
-            attacks: lesson.attacks,
-            depth: lesson.depth,
-            is_for_graph,
-        };
-        let mut f = Board::Standard.dispatch(inputs)?;
-        f.retain(|&x| x >= 12 * 145 || (if x % 145 >= 81 { drop < 1.0 } else { drop < 2.0 }));
-        Some(Example { features: f.into(), label })
+        let inputs =
+            Inputs { parent: &lesson.position, m, attacks: lesson.attacks, depth: lesson.depth };
+        Some(Example { features: Board::Standard.dispatch(inputs)?.into(), label })
     };
     Group { attacks: lesson.attacks, examples: lesson.moves.iter().filter_map(example).collect() }
 }
 
-pub fn fit<const INPUTS: usize>(
-    lessons: &[Lesson],
-    epochs: usize,
-    rng: &mut Rng,
-) -> &'static Network<INPUTS> {
+pub fn fit(lessons: &[Lesson], epochs: usize, rng: &mut Rng) -> &'static Network {
     let groups = |held_out| -> Vec<Group> {
         lessons
             .iter()
             .filter(|lesson| (lesson.problem % VALIDATION_STEP == 0) == held_out)
-            .map(|lesson| group(lesson, INPUTS > FEATURES))
+            .map(group)
             .collect()
     };
     let (mut training, validation) = (groups(false), groups(true));
@@ -236,9 +221,8 @@ pub fn fit<const INPUTS: usize>(
         lessons.len(),
         lessons.iter().map(|lesson| lesson.moves.len()).sum::<usize>()
     );
-    let mut model = Model::random(INPUTS, rng);
-    let rate =
-        |epoch: usize| FIRST_RATE * env("RATE", 1.0) * (epochs - epoch) as f32 / epochs as f32;
+    let mut model = Model::random(rng);
+    let rate = |epoch: usize| FIRST_RATE * (epochs - epoch) as f32 / epochs as f32;
     for epoch in 0..epochs {
         rng.shuffle(&mut training);
         let mut run = |groups, rates| {

@@ -2,11 +2,13 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    io::Write,
+    fs::OpenOptions,
+    io::{BufWriter, Write},
+    path::Path,
 };
 
 use anyhow::Result;
-use deepmate_board::{Key, Move};
+use deepmate_board::{Board, Key, Move, Position, Role, Square, attacks::king_attacks};
 use deepmate_lab::suite::KnownMate;
 use deepmate_model::{Distance, MAX_MATE, Method, Node, Task};
 use deepmate_search::{
@@ -15,10 +17,7 @@ use deepmate_search::{
 };
 use fastrand::Rng;
 
-use crate::{
-    lesson::{Label, Lesson, defences_size},
-    variation::vary,
-};
+use crate::lesson::{Label, Lesson};
 
 /// The leaf kernels answer positions with fewer moves left, so those teach nothing.
 const LEAST_DEPTH: Distance = 3;
@@ -31,8 +30,9 @@ pub fn harvest(
     nodes: u64,
     variations: usize,
     rng: &mut Rng,
-    out: &mut impl Write,
+    file: &Path,
 ) -> Result<()> {
+    let mut out = BufWriter::new(OpenOptions::new().create(true).append(true).open(file)?);
     let mut solver = Solver::new((nodes as usize >> 15).max(8), 1)?;
     lab::tune(&mut solver, settings.clone());
     let (mut solved, mut varied) = (0, 0);
@@ -76,7 +76,35 @@ pub fn harvest(
         "within {nodes} nodes: {solved} of {} problems, and {varied} variations",
         suite.len()
     );
-    Ok(())
+    Ok(out.flush()?)
+}
+
+/// The position with one man moved a step, removed or added.
+fn vary(position: &Position, rng: &mut Rng) -> Position {
+    loop {
+        let mut men: Vec<_> = position
+            .occupied()
+            .into_iter()
+            .filter_map(|square| Some((square, position.piece_at(square)?)))
+            .collect();
+        let chosen = rng.usize(..men.len());
+        let mut empty = |squares| {
+            rng.choice((!position.occupied() & squares).into_iter().collect::<Vec<Square>>())
+        };
+        let (step, anywhere) =
+            (empty(king_attacks(men[chosen].0)), empty(Board::Standard.squares()));
+        match (rng.usize(..4), step, anywhere) {
+            (0, _, Some(square)) => men.push((
+                square,
+                Role::ALL[rng.usize(..7).saturating_sub(3)].of(men[chosen].1.color),
+            )),
+            (1, ..) | (_, None, _) => drop(men.swap_remove(chosen)),
+            (_, Some(square), _) => men[chosen].0 = square,
+        }
+        if let Ok(varied) = Position::from_men(&men, position.turn(), Board::Standard) {
+            return varied;
+        }
+    }
 }
 
 struct Walker<'a> {
@@ -116,7 +144,11 @@ impl Walker<'_> {
             let moves = node.position.legal_moves();
             let sizes: Vec<f32> =
                 moves.iter().map(|&m| self.size(&node.child(m), mate).unwrap_or(1.0)).collect();
-            defences_size(&sizes)
+            let largest = sizes.iter().copied().fold(0.0, f32::max);
+            // Less than the sum, because lines transpose.
+            largest
+                + 0.7
+                    * sizes.iter().map(|size| (size - largest).exp2()).sum::<f32>().max(1.0).log2()
         };
         self.sizes.insert(node.key(), size);
         Some(size)

@@ -17,12 +17,6 @@ pub enum Label {
     Suspect,
 }
 
-/// The size in bits of the proofs after all defences: less than their sum, because lines transpose.
-pub fn defences_size(sizes: &[f32]) -> f32 {
-    let largest = sizes.iter().copied().fold(0.0, f32::max);
-    largest + 0.7 * sizes.iter().map(|size| (size - largest).exp2()).sum::<f32>().max(1.0).log2()
-}
-
 pub struct Lesson {
     /// The problem's line in the suite, which keeps related lessons on one side of the validation.
     pub problem: usize,

@@ -1,0 +1,140 @@
+//! The graph search and hints, against the prover and against their own proofs.
+
+use deepmate_board::{Board, Game, Move, Position, Rules};
+use deepmate_model::{Distance, Goal, Interval, Method, Node, Problem, Strategy, Task, hint::Hint};
+use deepmate_search::{NodeLimit, Solver, Unlimited, lab};
+
+/// White's king walks round the board twice to win a tempo, and the counter is reset on the way.
+const KINGS_WALK: &str = "k1b5/1p1p4/pP1Pp3/K2pPp2/1P1p1P2/3P1P2/5P2/8 w - - 0 1";
+
+fn position(fen: &str) -> Position {
+    Position::from_fen(fen, Board::Standard).unwrap()
+}
+
+/// Plays the strategy against every defence.
+fn assert_mates(strategy: &Strategy, root: &Node, within: Distance) {
+    let mut seen = std::collections::HashSet::new();
+    let mut nodes = vec![(root.clone(), within)];
+    while let Some((node, within)) = nodes.pop() {
+        assert!(!node.is_drawn() && !node.position.is_stalemate());
+        if !node.attacker_to_move() {
+            nodes.extend(node.position.legal_moves().iter().map(|&m| (node.child(m), within)));
+            continue;
+        }
+        let (m, distance) = strategy.step(&node).unwrap();
+        assert!(distance <= within && node.position.legal_moves().contains(&m));
+        if seen.insert(node.key()) {
+            nodes.push((node.child(m), distance - 1));
+        }
+    }
+}
+
+fn shuffled(rng: &mut fastrand::Rng, start: Position) -> Game {
+    let mut game = Game::from(start);
+    for _ in 0..rng.usize(..8) {
+        let moves = game.position().legal_moves();
+        let back = game.moves().iter().rev().nth(1).map(|m| Move::normal(m.to(), m.from()));
+        let Some(m) = back.filter(|m| moves.contains(m)).or_else(|| rng.choice(moves)) else {
+            break;
+        };
+        game.push(m);
+    }
+    game
+}
+
+#[test]
+fn a_closed_graph_agrees_with_the_prover() {
+    // No mate on the 3x3 board is longer.
+    const LONGEST: Distance = 16;
+    let mut rng = fastrand::Rng::with_seed(1);
+    let reference = Solver::new(16, 1).unwrap();
+    let mut solvers = [Solver::new(8, 1).unwrap(), Solver::new(8, 3).unwrap()];
+    let (mut long, mut drawn) = (0, 0);
+    for round in 0..3000 {
+        let men = rng.usize(2..=5);
+        let start = Position::random(Board::Mini, men, &mut |n| rng.usize(..n));
+        let counter = if rng.bool() { 0 } else { rng.u8(80..100) };
+        let game = shuffled(&mut rng, start.with_counter(counter));
+        let rules = rng.choice([Rules::Problem, Rules::Game]).unwrap();
+        let node = Node::root(&game, rules, game.position().turn() ^ rng.bool());
+        let task = Task { node: node.clone(), depth: LONGEST, method: Method::Prove };
+        let solver = &mut solvers[usize::from(round % 16 == 0)];
+        let found = lab::graph_alone(solver, &node, 10_000_000);
+        let deeper = |depth| reference.run(&Task { depth, ..task.clone() }, &Unlimited).interval;
+        let mate = (0..=LONGEST).find(|&depth| deeper(depth).at_most <= depth);
+        let truth = mate.map_or(Interval::no_mate_within(LONGEST), Interval::exactly);
+        assert!(found.merge(truth).is_ok(), "{game:?} {rules}: {found}, but {truth}");
+        // Near the fifty-move limit the graph may leave the answer to the other searches.
+        assert!(found.is_exact() || rules == Rules::Game && counter > 0, "{game:?}: {found}");
+        if let Some(mate) = found.mate().filter(|&mate| mate > 2) {
+            assert_mates(&solver.strategy(&node, mate, &Unlimited).unwrap(), &node, mate);
+            long += 1;
+        }
+        drawn += usize::from(found == Interval::NO_MATE && !node.at_a_glance().is_exact());
+    }
+    assert!(long > 100 && drawn > 300, "{long} {drawn}");
+}
+
+#[test]
+fn a_mate_of_more_than_fifty_moves_holds_in_a_game_only_with_a_low_counter() {
+    for (rules, counter, holds) in
+        [(Rules::Problem, 90, true), (Rules::Game, 0, true), (Rules::Game, 90, false)]
+    {
+        let start = position(KINGS_WALK).with_counter(counter);
+        let node = Node::root(&start.into(), rules, start.turn());
+        let mut solver = Solver::new(32, 1).unwrap();
+        let found = lab::graph_alone(&mut solver, &node, 3_000_000);
+        assert_eq!(found.mate().is_some(), holds, "{rules} {counter}");
+        if let Some(mate) = found.mate() {
+            assert!(mate > 50);
+            assert_mates(&solver.strategy(&node, mate, &Unlimited).unwrap(), &node, mate);
+        }
+    }
+}
+
+#[test]
+fn a_full_graph_goes_on_to_the_mate() {
+    // The search meets several times as many positions as fit.
+    let start = position("8/8/8/4k3/8/8/8/KR6 w - - 0 1");
+    let node = Node::root(&start.into(), Rules::Problem, start.turn());
+    for threads in [1, 3] {
+        let mut solver = Solver::new(2, threads).unwrap();
+        let mate = lab::graph_alone(&mut solver, &node, 20_000_000).mate().unwrap();
+        let line =
+            solver.line(&node, Interval::mate_within(mate), &NodeLimit(200_000_000)).unwrap();
+        assert!(line.iter().fold(start, |position, &m| position.play(m)).is_checkmate());
+    }
+}
+
+#[test]
+fn a_random_hint_never_changes_a_verdict() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let (reference, mut solver) = (Solver::new(4, 1).unwrap(), Solver::new(1, 1).unwrap());
+    let mut mates = 0;
+    for _ in 0..600 {
+        let start = Position::random(Board::Mini, 4, &mut |n| rng.usize(..n));
+        let rules = rng.choice([Rules::Problem, Rules::Game]).unwrap();
+        let start = start.with_counter(rng.u8(80..96));
+        let game = shuffled(&mut rng, start);
+        let problem = Problem { limit: Some(6), ..Problem::new(game, rules) };
+        let truth = reference.solve(&problem, &Unlimited);
+        let mut lines: Vec<_> =
+            (0..3).map(|_| shuffled(&mut rng, *problem.game.position()).moves().to_vec()).collect();
+        lines.insert(rng.usize(..2), truth.pv.clone());
+        solver.clear();
+        let (answer, _) = solver.solve_with_hint(&problem, &Hint { lines }, &Unlimited);
+        assert_eq!((answer.verdict, answer.mate()), (truth.verdict, truth.mate()), "{problem:?}");
+        mates += usize::from(answer.mate() > Some(1));
+    }
+    assert!(mates > 50, "{mates}");
+}
+
+#[test]
+fn its_own_line_as_a_hint_gives_a_long_mate_sooner() {
+    let problem = Problem { goal: Goal::Any, ..Problem::new(position(KINGS_WALK), Rules::Problem) };
+    let plain = Solver::new(32, 1).unwrap().solve(&problem, &NodeLimit(50_000_000));
+    let hint = Hint { lines: vec![plain.pv.clone()] };
+    let limit = NodeLimit(plain.nodes / 2);
+    let (hinted, _) = Solver::new(32, 1).unwrap().solve_with_hint(&problem, &hint, &limit);
+    assert!(hinted.mate() > Some(50), "{hinted:?}");
+}
