@@ -64,24 +64,24 @@ settings! {
     /// How many defences may sift the attacks of a mate in 2.
     sieves = 3,
     /// The graph search's part of the time that it shares with the finder, on very long mates.
-    graph_share = 70,
+    graph_share = 80,
     /// The weights in an edge's first cost of the guessed proof size, and of the doubt.
     graph_size = 25,
     graph_doubt = 30,
     /// The same of the defender's moves.
     graph_mobility = 30,
     /// The cost of each of his officers that can move, and of each promotion that he has.
-    graph_officer = 180,
-    graph_promotion = 100,
+    graph_officer = 220,
+    graph_promotion = 150,
     /// The weight of all defences but the dearest.
-    graph_summing = 20,
+    graph_summing = 25,
     /// The weight in a defence's regret of what it costs less than the dearest.
-    graph_easier = 40,
+    graph_easier = 60,
     /// The cost of shortening a mate by a new attack, or by a known one for each move that it is too slow.
     graph_novelty = 200,
     graph_excess = 32,
-    /// The cost of shortening a quick mate.
-    graph_quick = 2500,
+    /// The cost of shortening a mate that the table gave.
+    graph_imported = 2500,
     /// The regret of a defence, for each move that it is mated sooner than the longest.
     graph_shorter = 300,
     /// A round expands this many new positions for each hundred old ones that it visits.

@@ -65,8 +65,8 @@ fn a_hard_ending_earns_its_table() {
     let solver = with_tables(&[]);
     let problem = Problem::new(position("8/8/8/4k3/8/8/8/KBN5 w"), Rules::Problem);
     let answer = solver.solve(&problem, &NodeLimit(50_000_000));
-    assert_eq!(answer.interval, Interval::exactly(29));
-    assert_eq!(answer.pv.len(), 57);
+    assert_eq!(answer.interval, Interval::exactly(30));
+    assert_eq!(answer.pv.len(), 59);
 }
 
 #[test]

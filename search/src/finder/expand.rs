@@ -4,10 +4,11 @@ use arrayvec::ArrayVec;
 use deepmate_board::{Geometry, Key, MOST_MOVES, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval};
 
+use super::quick_mate::MANY_DEFENCES;
 use crate::{
     cost::{BIT, Cost, HOPELESS, exp, log, open, scaled},
     guide::{Judge, network::Guess},
-    kernels::{mate_in_one::mate_in_one, quick_mate::MANY_DEFENCES},
+    kernels::mate_in_one::mate_in_one,
     searcher::{Searcher, generate},
     settings::Settings,
     tables::proof_numbers::{EDGES, Edge, Record},

@@ -6,6 +6,7 @@
 
 mod choice;
 mod expand;
+mod quick_mate;
 mod search;
 
 pub(crate) use self::search::Finder;

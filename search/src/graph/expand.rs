@@ -1,4 +1,5 @@
-//! The first look at a position: its quick mates, and a guessed cost for each other move. It needs
+//! The first look at a position: its mates in one, and a guessed cost for each other move.
+//! It needs
 //! no access to the graph, so threads do it side by side.
 
 use arrayvec::ArrayVec;
@@ -12,7 +13,7 @@ use super::{
 use crate::{
     cost::{BIT, Cost, log, open, scaled},
     guide::{Judge, activity::Activity, network::Guess},
-    kernels::{mate_in_one::mate_in_one, quick_mate::MANY_DEFENCES},
+    kernels::mate_in_one::mate_in_one,
     searcher::{Searcher, generate},
     settings::Settings,
     tables::{intervals::Entry, view::TableView},
@@ -20,8 +21,6 @@ use crate::{
 
 /// Up to this length, the table's bounds are those of every fifty-move counter that allows them.
 const TABLE_DEPTH: Distance = 50;
-/// Quick mates are sought within this length.
-const QUICK_DEPTH: Distance = 12;
 
 /// A position to expand, with its counter at zero.
 pub(super) struct Leaf {
@@ -73,14 +72,8 @@ impl Expansion {
                 }
                 self.vertex.raise(2);
                 self.vertex.look_up(known, values, position);
-                if !self.vertex.mate.is_proven()
-                    && let Some((m, mate)) =
-                        searcher.quick_mate(position, QUICK_DEPTH, settings.quick_checks)
-                {
-                    self.vertex.learn_mate(mate, Some(m));
-                }
                 if self.vertex.mate.is_proven() {
-                    self.edges.push(Edge::new(None, false, settings.graph_quick, Mate::NONE));
+                    self.edges.push(Edge::new(None, false, settings.graph_imported, Mate::NONE));
                     return Some(());
                 }
             }
@@ -125,9 +118,6 @@ impl Expansion {
             if moves.is_empty() && !position.is_check() {
                 return None;
             }
-            let threat = (moves.len() >= MANY_DEFENCES)
-                .then(|| searcher.threat(position, QUICK_DEPTH, settings.quick_checks))
-                .flatten();
             let judge = Judge::new(settings.network, position, false, MAX_MATE);
             for &m in &moves {
                 let child = searcher.play(position, m);
@@ -135,27 +125,13 @@ impl Expansion {
                 if known.is_drawn(&child) {
                     return None;
                 }
-                let quick = match threat {
-                    Some(threat) => {
-                        searcher.quick_mate(&child, threat.max(2), settings.quick_checks)
-                    }
-                    None => searcher.quick_mate(&child, 2, 1),
-                };
-                match quick {
-                    // A quick look tries the mate in one first, so these are exact.
-                    Some((_, mate @ ..=2)) => {
-                        self.vertex.closed = self.vertex.closed.max(mate as u8)
-                    }
-                    Some((_, mate)) => {
-                        let (cost, mate) = (settings.graph_quick, Mate::of_length(mate, true));
-                        self.edges.push(Edge::new(Some(m), resets, cost, mate));
-                    }
-                    None => {
-                        let activity = Activity::of::<G>(&child, false)?;
-                        let cost =
-                            first_cost(judge.weigh::<G>(m, &child, &activity), &activity, settings);
-                        self.edges.push(Edge::new(Some(m), resets, cost, Mate::NONE));
-                    }
+                if mate_in_one::<G>(&child).is_some() {
+                    self.vertex.closed = 1;
+                } else {
+                    let activity = Activity::of::<G>(&child, false)?;
+                    let cost =
+                        first_cost(judge.weigh::<G>(m, &child, &activity), &activity, settings);
+                    self.edges.push(Edge::new(Some(m), resets, cost, Mate::NONE));
                 }
             }
             self.vertex.look_up(known, values, position);

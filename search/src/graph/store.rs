@@ -111,7 +111,7 @@ pub(super) struct Vertex {
     pub attacks: bool,
     /// No mate is shorter; `u8::MAX` if there is none at all.
     at_least: u8,
-    /// The longest mate after a defence that has no edge. Those are exact.
+    /// 1 if a defence has no edge because it allows a mate in one, else 0.
     pub closed: u8,
     /// The longest mate here that would be of use, while there is none.
     pub useful: u8,

@@ -1,4 +1,4 @@
-//! The last few plies, each with code of its own: mate in 1, 2 and 3, and runs of checks.
+//! The last few plies, each with code of its own: mate in 1, 2 and 3.
 
 mod covering;
 pub(crate) mod kernel;
@@ -7,6 +7,5 @@ pub(crate) mod mate_in_one;
 mod mate_in_three;
 mod mate_in_two;
 mod move_sets;
-pub(crate) mod quick_mate;
 mod replies;
 mod sieve;

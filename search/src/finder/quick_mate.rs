@@ -5,21 +5,21 @@
 use deepmate_board::{Checks, Geometry, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval};
 
-use super::mate_in_one::mate_in_one;
 use crate::{
+    kernels::mate_in_one::mate_in_one,
     searcher::{Searcher, generate},
     tables::intervals::Entry,
 };
 
 /// With fewer defences than this, looking for a threat costs more than it saves.
-pub(crate) const MANY_DEFENCES: usize = 5;
+pub(super) const MANY_DEFENCES: usize = 5;
 /// The nodes of one quick look.
 const FUEL: u64 = 300;
 /// A check with more answers than this is left to the search.
 const MOST_ANSWERS: usize = 4;
 
 /// A mate's first move and its length.
-pub(crate) type Mate = (Move, Distance);
+pub(super) type Mate = (Move, Distance);
 
 /// What a quick look may still spend.
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ struct Look {
 impl<G: Geometry> Searcher<'_, G> {
     /// The length of a mate that the attacker would have if the defender passed.
     #[inline(always)]
-    pub(crate) fn threat(
+    pub(super) fn threat(
         &mut self,
         position: &Position,
         depth: Distance,
@@ -48,7 +48,7 @@ impl<G: Geometry> Searcher<'_, G> {
 
     /// A mate by checks that leave few answers, and by moves that mated in look-alike positions.
     #[inline(always)]
-    pub(crate) fn quick_mate(
+    pub(super) fn quick_mate(
         &mut self,
         position: &Position,
         depth: Distance,
