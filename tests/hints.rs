@@ -54,7 +54,7 @@ fn first_moves_are_named_in_the_answer_and_begin_its_proof() {
     let proof = directory.path().join("slow.proof");
     let (fen, proof) = ("k7/8/1K6/8/8/8/8/7R w - - 0 1", proof.to_str().unwrap());
     let answer = solve(&[fen, "--json", "--first", "Rh7", "--proof", proof]).object();
-    assert_eq!((&answer["mate"], &answer["first"]), (&json!(3), &json!(["h1h7"])));
+    assert_eq!((&answer["mate"], &answer["first"]), (&json!(2), &json!(["h1h7"])));
     assert_eq!(Run::of(deepmate(&["verify", proof])).status, 0);
     assert_has(&std::fs::read_to_string(proof).unwrap(), "h1h7");
 }

@@ -17,6 +17,8 @@ const FIRST_SLICE: u64 = 10_000;
 const FINDERS_START: u64 = 100_000;
 /// A search that has had this much is not one of the easy ones.
 const HARD: u64 = 2_000_000;
+/// What the graph may have beyond the prover's work, once that has reached the longest mate.
+const LAST_TRY: u64 = 100_000_000;
 /// More would wait for the graph's lock, so they help the finder.
 const MOST_GRAPH_THREADS: usize = 8;
 
@@ -78,6 +80,15 @@ impl DistanceSearch {
         }
         if matches!(searches[0], Search::Prover(_)) && self.interval.at_least > ruled_out {
             self.milestones = [self.milestones[1], self.proving];
+        }
+        // The prover can go no further, and only a closed graph can say that there is no mate at all.
+        while self.interval == Interval::no_mate_within(MAX_MATE)
+            && self.graph_given_up < MAX_MATE
+            && self.exploring < LAST_TRY + self.proving
+        {
+            context.check()?;
+            let found = context.slice(&self.node, &[Search::Graph(MAX_MATE)], LAST_TRY / 64);
+            self.absorb(found[0]);
         }
         Ok(())
     }

@@ -2,10 +2,8 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use deepmate_model::MAX_MATE;
-
 use super::{
-    store::{Graph, Parents, VertexId, VertexSet},
+    store::{ANY_LENGTH, Graph, Parents, VertexId, VertexSet},
     values::Values,
 };
 use crate::cost::{Cost, HOPELESS};
@@ -62,7 +60,7 @@ pub(super) fn update_useful(graph: &mut Graph, set: &VertexSet, root: VertexId, 
     }
     if !is_shortening {
         // The way to a position is often shortened later, so the limit is held loosely.
-        graph[root].useful = values.limit.saturating_mul(2).min(MAX_MATE) as u8;
+        graph[root].useful = u8::try_from(2 * values.limit).unwrap_or(ANY_LENGTH);
         by_length[usize::from(graph[root].useful)].push(root);
     }
     for length in (1..by_length.len()).rev() {

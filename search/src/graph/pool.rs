@@ -83,11 +83,13 @@ impl GraphLease<'_> {
         let others = || state.claims.iter().flatten();
         let share = pool.bytes / (others().count() + 1);
         let taken: usize = others().sum();
+        // A newcomer gets a little at once, and the others shrink for it in their next slices.
+        let least = share / 32;
         let spared: usize = others().map(|&claim| claim.max((2 * claim).min(share))).sum();
-        let wanted = (2 * size).max(pool.bytes / 64);
-        let room = wanted
-            .min(pool.bytes.saturating_sub(spared).max(share))
-            .min(pool.bytes.saturating_sub(taken));
+        let wanted = (2 * size).max(least);
+        let free =
+            pool.bytes.saturating_sub(spared).max(share).min(pool.bytes.saturating_sub(taken));
+        let room = wanted.min(free.max(least));
         state.claims[self.place] = Some(room);
         while state.idle.iter().map(GraphSearch::bytes).sum::<usize>() + taken + room > pool.bytes
             && !state.idle.is_empty()

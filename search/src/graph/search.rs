@@ -214,7 +214,8 @@ impl GraphSearch {
                 }
                 self.end_round(searcher, values);
                 let interval = self.entry(root).interval;
-                let is_over = self.is_exhausted || interval.decides(values.limit).is_some();
+                let is_over =
+                    self.is_exhausted || interval.is_exact() || interval.at_most <= values.limit;
                 return if is_over { Task::Finished } else { Task::Wait };
             };
             let source = self.forward.source(step);

@@ -10,6 +10,9 @@ use crate::cost::{Cost, HOPELESS};
 
 pub(super) type VertexId = u32;
 
+/// A useful length that does not fall with the depth, so that the graph can close.
+pub(super) const ANY_LENGTH: u8 = u8::MAX;
+
 /// With its position, its place in the index, and its share of the passes' working memory.
 const VERTEX_BYTES: usize = size_of::<Vertex>() + size_of::<Packed>() + 12 + 36;
 const EDGE_BYTES: usize = size_of::<Edge>() + 2;
@@ -154,7 +157,8 @@ impl Vertex {
     /// The same for the positions after it.
     #[inline(always)]
     pub fn wanted_below(&self) -> u8 {
-        self.wanted().saturating_sub(self.attacks.into())
+        let wanted = self.wanted();
+        wanted.saturating_sub((self.attacks && wanted != ANY_LENGTH).into())
     }
 
     /// Whether nothing is left to find here.
