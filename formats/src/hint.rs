@@ -86,7 +86,9 @@ pub fn sentences(game: &Game, hint: &Hint, progress: &HintProgress) -> Vec<Strin
                 named(plies - 1, line[plies - 1])
             )
         }
-        Some((0, mate)) => format!("{attacker} mates in at most {mate}, which is beyond the limit"),
+        Some((0, mate)) => {
+            format!("with no limit and any first move, {attacker} mates in at most {mate}")
+        }
         _ => "no mate is proven yet after any move of the line".into(),
     }];
     let place = |(plies, moves): &(usize, Vec<Move>)| {

@@ -105,11 +105,7 @@ impl Case {
         let first_moves = args.first.as_ref().map(|text| hint::read_choice(&puzzle.game, text));
         let first_moves = first_moves.transpose().map_err(|cause| refuse("--first", cause))?;
         let hint = args.hint.as_ref().map(|text| hint::read(&puzzle.game, text));
-        let mut hint =
-            hint.transpose().map_err(|cause| refuse("--hint", cause))?.unwrap_or_default();
-        if puzzle.solution.len() >= LONG_SOLUTION {
-            hint.lines.push(puzzle.solution.clone());
-        }
+        let hint = hint.transpose().map_err(|cause| refuse("--hint", cause))?.unwrap_or_default();
         // What a file says of a position is not said of some of its moves.
         let puzzle = match first_moves {
             Some(_) => Puzzle { stated: None, solution: Vec::new(), illegal: None, ..puzzle },
@@ -130,16 +126,15 @@ impl Case {
     }
 
     pub fn solve(mut self, solver: &Solver, watch: &Watch, settings: &Settings) -> Done {
-        if self.solution.len() >= LONG_SOLUTION {
+        if self.solution.len() >= LONG_SOLUTION
+            && let Some(attacker) = self.intended_attacker()
+        {
+            self.hint.lines.push(self.solution.clone());
             // The root may take all the time there is, so the last moves are judged first.
-            let share = Watch::new(Some(
-                settings.time.map_or(EARLY_AUDIT, |time| (time / 4).min(EARLY_AUDIT)),
-            ));
-            if let Some(attacker) = self.intended_attacker() {
-                let root = self.problem.root(attacker);
-                self.early_audit =
-                    audit(solver, &root, Interval::UNKNOWN, None, &self.solution, &share);
-            }
+            let time = settings.time.map_or(EARLY_AUDIT, |time| (time / 4).min(EARLY_AUDIT));
+            let (root, share) = (self.problem.root(attacker), Watch::new(Some(time)));
+            self.early_audit =
+                audit(solver, &root, Interval::UNKNOWN, None, &self.solution, &share);
         }
         let answer;
         (answer, self.progress) = solver.solve_with_hint(&self.problem, &self.hint, watch);
@@ -266,9 +261,10 @@ impl Case {
         let known = if is_answered { answer.interval } else { Interval::UNKNOWN };
         let mut audit =
             audit(solver, &problem.root(attacker), known, problem.limit, solution, watch);
+        let horizon = known.mate().or(problem.limit).unwrap_or(0);
         for (ply, early) in audit.plies.iter_mut().zip(&self.early_audit.plies) {
-            // That there is no mate was said of the line's length, and the answer's may be greater.
-            let stands = !matches!(early.finding, Finding::NoMate { within } if within < known.mate().or(problem.limit).unwrap_or(0));
+            // The early audit knew only the line's length, and the answer's may be greater.
+            let stands = !matches!(early.finding, Finding::NoMate { within } if within < horizon);
             if ply.finding == Finding::Open && stands {
                 ply.finding = early.finding.clone();
             }

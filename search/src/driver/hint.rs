@@ -121,7 +121,6 @@ impl HintSearch {
         let length = if aim == Aim::AsHinted { self.length } else { self.horizon };
         let mut wants: Vec<Option<Distance>> = Vec::with_capacity(self.vertices.len());
         for (id, vertex) in self.vertices.iter().enumerate() {
-            // The lines after a refuted move are still solved, so that the report shows the flaw.
             let is_needed = vertex.parent.is_none_or(|parent| wants[parent].is_some());
             wants.push(
                 length.checked_sub(vertex.moves).filter(|&left| is_needed && self.mate(id) > left),
