@@ -1,0 +1,101 @@
+//! The command line: its subcommands, and what an error does to the exit status.
+
+use std::{
+    ffi::OsString,
+    io::{self, IsTerminal, Write},
+    process::ExitCode,
+};
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::{bench, coordinator, jobs, play, report, solve, tables, uci, verify, worker};
+
+const EXAMPLES: &str = "\
+Examples:
+  deepmate solve \"kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1\"
+  deepmate solve problems.epd --time 30s --output solved.epd
+  deepmate solve --help
+
+With no command, deepmate speaks UCI when its input is not a terminal.";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find the shortest mate of a position, or of each position in a file
+    Solve(Box<solve::Args>),
+    /// Check a proof file
+    Verify(verify::Args),
+    /// Play a game in the terminal
+    Play(play::Args),
+    /// Run as a UCI engine
+    Uci(uci::Args),
+    /// Run the coordinator of a cluster
+    Coordinator(coordinator::Args),
+    /// Search for a coordinator
+    Worker(worker::Args),
+    /// List, watch, cancel and fetch the jobs of a cluster
+    Jobs(jobs::Args),
+    /// Build, list and remove endgame tables
+    Tables(tables::Args),
+    /// Solve a fixed set of problems, and print the nodes and the speed
+    Bench(bench::Args),
+    /// Print the completions for a shell
+    #[command(after_help = "Example:\n  source <(deepmate completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Marks an error, as its cause or its context, as the user's: the exit status is then 2.
+#[derive(Debug)]
+pub struct BadInput(pub String);
+
+impl std::fmt::Display for BadInput {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for BadInput {}
+
+/// The whole `deepmate` command. The first argument is the program's name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    run(Cli::parse_from(arguments).command).unwrap_or_else(|error| {
+        // Not the whole chain of causes: a broken connection to a cluster is a failure.
+        if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        report::tell(format_args!("error: {error:#}"));
+        ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+    })
+}
+
+fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
+    match command {
+        Some(Command::Solve(args)) => solve::run(*args),
+        Some(Command::Verify(args)) => verify::run(args),
+        Some(Command::Play(args)) => play::run(args),
+        Some(Command::Uci(args)) => uci::run(args),
+        Some(Command::Coordinator(args)) => coordinator::run(args),
+        Some(Command::Worker(args)) => worker::run(args),
+        Some(Command::Jobs(args)) => jobs::run(args),
+        Some(Command::Tables(args)) => tables::run(args),
+        Some(Command::Bench(args)) => bench::run(args),
+        Some(Command::Completions { shell }) => {
+            // The generator panics on a closed pipe, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "deepmate", &mut script);
+            io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+        None if io::stdin().is_terminal() => {
+            Cli::command().print_help()?;
+            Ok(ExitCode::SUCCESS)
+        }
+        None => run(Cli::parse_from(["deepmate", "uci"]).command),
+    }
+}
