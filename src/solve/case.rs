@@ -12,7 +12,7 @@ use deepmate_formats::{
 };
 use deepmate_model::{
     Answer, Interval, Problem, Verdict,
-    audit::{Audit, Finding},
+    audit::{Audit, Finding, Soundness},
     hint::{Hint, HintProgress},
 };
 use deepmate_search::{Control, Solver, audit::audit};
@@ -227,12 +227,14 @@ impl Case {
         Done { is_cut_short, failures: extras.failures, ..done }
     }
 
-    /// The side that mates at the end of the solution, or else by the stipulation.
+    /// The side that mates at the end of the solution, or else by the stipulation or a `#`.
     fn intended_attacker(&self) -> Option<Color> {
         let start = *self.problem.game.position();
         let end = self.solution.iter().fold(start, |position, &m| position.play(m));
         let stated = self.stated.map(|stated| self.problem.mover() ^ stated.is_lost);
-        end.is_checkmate().then_some(!end.turn()).or(stated)
+        let is_claimed = self.illegal.is_none() && self.record.solution_claims_mate();
+        let last_mover = !end.turn();
+        end.is_checkmate().then_some(last_mover).or(stated).or(is_claimed.then_some(last_mover))
     }
 
     fn audit(
@@ -250,9 +252,13 @@ impl Case {
             Verdict::Mate if is_strict => &answer.pv[..1],
             _ => return None,
         };
-        let attacker = match self.intended_attacker() {
+        let moves = solution.len().div_ceil(2);
+        let is_long_enough = answer.mate().is_some_and(|mate| usize::from(mate) <= moves);
+        let should_mate =
+            answer.verdict == Verdict::Mate && (solution.len() == 1 || is_long_enough);
+        let attacker = match self.intended_attacker().filter(|_| is_given) {
             Some(attacker) => attacker,
-            None if answer.verdict == Verdict::Mate && solution.len() == 1 => problem.mover(),
+            None if should_mate => problem.mover(),
             None if self.illegal.is_some() => problem.mover(),
             // Most of a puzzle site's puzzles only win material.
             None => return None,
@@ -269,6 +275,9 @@ impl Case {
                 ply.finding = early.finding.clone();
             }
         }
-        Some(Audit { illegal: self.illegal.clone(), ..audit })
+        audit.ends_early &= !self.record.solution_may_stop_early();
+        audit.illegal.clone_from(&self.illegal);
+        // Only a solution that was read is called sound.
+        Some(audit).filter(|audit| is_given || audit.soundness() != Soundness::Sound)
     }
 }

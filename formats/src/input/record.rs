@@ -90,6 +90,19 @@ impl Record {
         self.stated = None;
     }
 
+    /// Whether the last move of the solution is marked as mate.
+    #[doc(hidden)]
+    pub fn solution_claims_mate(&self) -> bool {
+        let last = move_words(&self.solution).last().or(move_words(&self.movetext).last());
+        last.is_some_and(|word| word.contains('#'))
+    }
+
+    /// Whether the solution is an EPD `pv`, which engines cut short.
+    #[doc(hidden)]
+    pub fn solution_may_stop_early(&self) -> bool {
+        self.field("pv") == Some(self.solution.as_str())
+    }
+
     /// The position, or why there is none. Unless `pgn_moves` says otherwise, the moves of a PGN
     /// game are its history, but a solution if they mate from a set-up position or it has a stipulation.
     pub fn puzzle(&self, board: Board, pgn_moves: Option<PgnMoves>) -> Result<Puzzle, String> {
