@@ -8,7 +8,8 @@ use std::{
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{bench, coordinator, jobs, play, report, solve, tables, uci, verify, worker};
+pub use crate::serve::Server;
+use crate::{bench, coordinator, jobs, play, report, serve, solve, tables, uci, verify, worker};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,6 +30,8 @@ struct Cli {
 enum Command {
     /// Find the shortest mate of a position, or of each position in a file
     Solve(Box<solve::Args>),
+    /// Open the web page, with a coordinator and a worker behind it
+    Serve(serve::Args),
     /// Check a proof file
     Verify(verify::Args),
     /// Play a game in the terminal
@@ -70,13 +73,16 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             return ExitCode::SUCCESS;
         }
         report::tell(format_args!("error: {error:#}"));
-        ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+        let kind = error.downcast_ref().map(crate::Error::kind);
+        let is_bad_input = error.is::<BadInput>() || kind == Some(crate::ErrorKind::BadInput);
+        ExitCode::from(if is_bad_input { 2 } else { 1 })
     })
 }
 
 fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
     match command {
         Some(Command::Solve(args)) => solve::run(*args),
+        Some(Command::Serve(args)) => serve::run(args),
         Some(Command::Verify(args)) => verify::run(args),
         Some(Command::Play(args)) => play::run(args),
         Some(Command::Uci(args)) => uci::run(args),

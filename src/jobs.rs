@@ -6,7 +6,6 @@ use std::{
     io::{self, Write},
     path::PathBuf,
     process::ExitCode,
-    sync::atomic::AtomicBool,
 };
 
 use anyhow::{Context, Result, bail};
@@ -15,8 +14,9 @@ use deepmate_proto::pb;
 use serde_json::json;
 
 use crate::{
+    api::{case::Solved, cluster::client::Client},
     remote::{
-        Cluster, Solved,
+        self,
         access::{Access, DEFAULT_URL},
     },
     report::{self, tell},
@@ -68,7 +68,7 @@ enum Action {
 }
 
 pub fn run(Args { action, cluster, json, access }: Args) -> Result<ExitCode> {
-    let cluster = Cluster::connect(&cluster, &access)?;
+    let cluster = remote::connect(&cluster, &access)?;
     match action {
         Action::List => list(&cluster, json)?,
         Action::Watch { job } => print_answers(&cluster, job, false, json)?,
@@ -89,7 +89,7 @@ pub fn run(Args { action, cluster, json, access }: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn list(cluster: &Cluster, json: bool) -> Result<()> {
+fn list(cluster: &Client, json: bool) -> Result<()> {
     let pb::ListReply { jobs, workers } =
         cluster.call(async |client| client.list(pb::ListRequest {}).await)?;
     print_jobs(&jobs, json)?;
@@ -137,11 +137,11 @@ fn print_jobs(jobs: &[pb::Job], json: bool) -> io::Result<()> {
 }
 
 /// Prints the answers in input order, and to stderr how the others are coming on.
-fn print_answers(cluster: &Cluster, job: u64, no_wait: bool, json: bool) -> Result<()> {
+fn print_answers(cluster: &Client, job: u64, no_wait: bool, json: bool) -> Result<()> {
     let (mut answered, mut positions) = (0, 0);
     let mut shown = BTreeMap::new();
     let request = pb::WatchRequest { job, from: 0, no_wait };
-    cluster.follow(request, &AtomicBool::new(false), &mut |update| {
+    cluster.follow::<anyhow::Error>(request, &|| false, &mut |update| {
         positions = update.job.as_ref().map_or(0, |job| job.positions);
         for result in &update.results {
             match Solved::read(result) {

@@ -7,8 +7,10 @@ use std::{
 };
 
 use deepmate_board::Position;
-use deepmate_formats::facts::{Facts, headline, numbered_line, side_name};
+use deepmate_formats::facts::{Facts, side_name};
 use deepmate_model::{Answer, Problem};
+
+pub(crate) use crate::api::text::verdict;
 
 /// Writes a line to stderr. A closed stderr is no reason to stop.
 pub fn tell(line: impl Display) {
@@ -54,26 +56,6 @@ pub fn diagram(position: &Position) -> String {
 pub fn heading(problem: &Problem) -> String {
     let (board, mover) = (diagram(problem.game.position()), side_name(problem.mover()));
     format!("{board}\n{mover} to move, {} rules\n", problem.rules)
-}
-
-/// The verdict, and the key and the line if there are any. Each line is ended.
-pub fn verdict(problem: &Problem, answer: &Answer) -> String {
-    let mut text = headline(problem, answer);
-    text.push_str(if answer.is_shortest() { ", proven shortest.\n" } else { ".\n" });
-    let position = problem.game.position();
-    match answer.keys.as_slice() {
-        [] => {}
-        [key] => text += &format!("Key:  {}\n", position.san(key.first)),
-        keys => {
-            let keys =
-                keys.iter().map(|key| format!("{} ({})", position.san(key.first), key.interval));
-            text += &format!("Keys: {}\n", keys.collect::<Vec<_>>().join(", "));
-        }
-    }
-    if !answer.pv.is_empty() {
-        text += &format!("Line: {}\n", numbered_line(&problem.game, &answer.pv));
-    }
-    text
 }
 
 /// A line for each ply of the mate, such as `White  b7b8  mate in 4`. The move itself is counted.

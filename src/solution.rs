@@ -7,15 +7,20 @@ mod target;
 
 use std::{
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueHint;
-use deepmate_formats::{certificate, solution as export};
-use deepmate_model::{Answer, Distance, Goal, Problem, Verdict};
+use deepmate_formats::solution as export;
+use deepmate_model::{Answer, Goal, Problem};
 use deepmate_search::{Control, Solver, composer};
 use target::Kind;
+
+use crate::{
+    ErrorKind, Limits,
+    api::{composer::TREE_LIMIT, monitor::Monitor, proof},
+};
 
 const PROOF: Kind = Kind { flag: "--proof", extension: "proof", mark: deepmate_proof::MAGIC };
 const PGN: Kind = Kind { flag: "--pgn", extension: "pgn", mark: export::EXPORT_MARK };
@@ -43,7 +48,7 @@ pub struct Args {
     #[arg(long, requires = "all_keys")]
     all_defences: bool,
     /// Stop growing the tree of --all-keys at this many moves
-    #[arg(long, value_name = "MOVES", default_value_t = 20_000, requires = "all_keys",
+    #[arg(long, value_name = "MOVES", default_value_t = TREE_LIMIT, requires = "all_keys",
           value_parser = clap::value_parser!(u32).range(..=1_000_000))]
     tree_limit: u32,
 }
@@ -107,58 +112,28 @@ impl Args {
         if subject.problem.goal == Goal::AllKeys {
             self.compose(subject, solver, control, &mut extras);
         }
-        match (&self.proof, subject.answer.mate()) {
-            (Some(path), Some(_))
-                if subject.answer.verdict == Verdict::Mated
-                    && !subject.problem.first_moves.is_empty() =>
-            {
-                extras.skip(path, "a proof must answer every defence, and --first leaves some out");
+        if let Some(path) = &self.proof {
+            match proof::obstacle(subject.problem, subject.answer) {
+                Some(reason) => extras.skip(path, reason),
+                None => {
+                    let written = self.write_proof(path, subject, solver);
+                    extras.record(&PROOF, "Proof", written.context("no proof was written"));
+                }
             }
-            (Some(path), Some(mate)) => {
-                let written = self.write_proof(path, subject, solver, mate);
-                extras.record(&PROOF, "Proof", written.context("no proof was written"));
-            }
-            (Some(path), None) => extras.skip(path, "there is no mate to prove"),
-            (None, _) => {}
         }
         extras
     }
 
-    fn write_proof(
-        &self,
-        path: &Path,
-        subject: &Subject,
-        solver: &Solver,
-        mate: Distance,
-    ) -> Result<PathBuf> {
-        let Subject { problem, answer, elapsed, .. } = *subject;
-        let is_mated = answer.verdict == Verdict::Mated;
-        let gathered;
-        let proof = if let Some(proof) = subject.proof {
-            proof
-        } else {
-            let time = self.proof_time.unwrap_or(Duration::from_secs(60) + elapsed * 10);
-            let attacker = problem.mover() ^ is_mated;
-            let deadline = Deadline(Instant::now().checked_add(time));
-            let root = problem.root(attacker);
-            let strategy = match problem.first_moves.as_slice() {
-                [] => solver.strategy(&root, mate, &deadline),
-                _ => solver.strategy(&root.child(answer.pv[0]), mate - 1, &deadline).map(
-                    |mut rest| {
-                        rest.insert(root.key(), answer.pv[0], mate);
-                        rest
-                    },
-                ),
-            };
-            let strategy = strategy.with_context(|| {
-                format!("it was not gathered within {time:.1?}: raise --proof-time or --hash")
-            })?;
-            gathered = certificate::write(problem, attacker, &strategy)?;
-            gathered.as_bytes()
-        };
-        let claim = certificate::check(problem, proof)?.claim;
-        ensure!(claim.mated == is_mated && claim.within <= mate.into(), "it is for another answer");
-        PROOF.write(path, subject, proof)
+    fn write_proof(&self, path: &Path, subject: &Subject, solver: &Solver) -> Result<PathBuf> {
+        let time = self.proof_time.unwrap_or(Duration::from_secs(60) + subject.elapsed * 10);
+        let Subject { problem, answer, proof: sent, .. } = *subject;
+        let limits = Limits::none().time(time);
+        match proof::prove(solver, problem, answer, sent, &Monitor::new(&limits)) {
+            Err(error) if error.kind() == ErrorKind::Stopped => {
+                bail!("it was not gathered within {time:.1?}: raise --proof-time or --hash")
+            }
+            proof => PROOF.write(path, subject, proof?.as_bytes()),
+        }
     }
 
     fn compose(
@@ -209,13 +184,5 @@ impl Extras {
             let fate = if path.is_file() { "is left as it was" } else { "was not written" };
             self.warnings.push(format!("{reason}: {} {fate}", path.display()));
         }
-    }
-}
-
-struct Deadline(Option<Instant>);
-
-impl Control for Deadline {
-    fn should_stop(&self, _: u64) -> bool {
-        self.0.is_some_and(|end| Instant::now() >= end)
     }
 }

@@ -1,9 +1,8 @@
 //! `deepmate solve`.
 
-mod args;
+pub mod args;
 mod batch;
 mod case;
-mod claims;
 mod jobs;
 mod output;
 mod progress;

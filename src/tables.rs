@@ -16,9 +16,8 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Subcommand, builder::RangedU64ValueParser};
-use deepmate_endgames::{BuildError, Material, Tables, default_folder};
-use deepmate_model::{Answer, Problem, Verdict};
-use deepmate_search::{MAX_THREADS, Solver};
+use deepmate_endgames::{BuildError, Material, Tables};
+use deepmate_search::MAX_THREADS;
 use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{BadInput, report::tell};
@@ -43,33 +42,18 @@ pub struct Folder {
 impl Folder {
     /// As UCI spells it: a path, `none`, or nothing for the default.
     pub fn named(text: &str) -> Folder {
-        let default = || {
-            std::env::var_os("DEEPMATE_TABLES").filter(|path| !path.is_empty()).map(PathBuf::from)
-        };
-        Folder {
-            tables: if matches!(text, "" | "<empty>") { default() } else { Some(text.into()) },
-        }
+        Folder { tables: (!matches!(text, "" | "<empty>")).then(|| text.into()) }
     }
 
-    /// `None` for `--tables none`. A user with no cache folder gets tables in memory.
+    /// `None` if neither the flag nor the environment says.
+    pub fn choice(&self) -> Option<crate::Tables> {
+        self.tables.as_ref().map(crate::Tables::named)
+    }
+
+    /// `None` for `--tables none`.
     pub fn open(&self) -> Option<Arc<Tables>> {
-        match &self.tables {
-            Some(path) if path.as_os_str() == "none" => None,
-            path => Some(Arc::new(Tables::new(path.clone().or_else(default_folder)))),
-        }
+        self.choice().unwrap_or_default().open()
     }
-}
-
-/// The command that builds a table of five men, if that would settle an open answer.
-pub fn advice(solver: &Solver, problem: &Problem, answer: &Answer) -> Option<String> {
-    let is_open =
-        answer.verdict == Verdict::Unknown || answer.mate().is_some() && !answer.is_shortest();
-    let material =
-        Material::of(problem.game.position()).filter(|material| is_open && material.men() == 5)?;
-    let is_missing = !solver.endgames()?.missing(material).is_empty();
-    is_missing.then(|| {
-        format!("`deepmate tables build {material}` makes a table that settles this ending")
-    })
 }
 
 #[derive(clap::Args)]

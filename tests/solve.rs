@@ -193,3 +193,18 @@ fn proofs_and_the_composers_test_go_with_a_position_or_a_file() {
         assert_eq!(verify(answer["proof"].as_str().unwrap().as_ref()), 0);
     }
 }
+
+#[test]
+fn a_node_limit_gives_the_same_answer_on_every_run() {
+    let file = format!("8/8/2k5/8/8/4K3/8/7R w - - 0 1\n{START}\n");
+    let run = |nodes| {
+        let run = solve_stdin(file.as_str(), &["--json", "--threads=1", "--nodes", nodes]);
+        ["nodes", "at_least", "mate", "pv"].map(|name| run.column(name))
+    };
+    let first = run("300k");
+    assert_eq!(first, run("300_000"));
+    for nodes in first[0].as_array().unwrap() {
+        assert!((300_000..330_000).contains(&nodes.as_u64().unwrap()), "{nodes}");
+    }
+    assert_has(&solve(&[START, "--nodes=0"]).stderr, "a number above zero");
+}

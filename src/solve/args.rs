@@ -1,6 +1,6 @@
 //! The flags of `solve`.
 
-use std::{path::PathBuf, thread, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, bail};
 use clap::{
@@ -12,12 +12,7 @@ use deepmate_formats::{input::PgnMoves, results::Format};
 use deepmate_model::{Distance, Goal, MAX_MATE};
 use deepmate_search::{MAX_HASH_MB, MAX_THREADS, Solver};
 
-use crate::{BadInput, remote, solution, tables};
-
-/// What a search thread may touch of its stack and heap.
-const THREAD_KB: usize = 512;
-/// The memory of threads beyond this many comes out of `--hash`, and may take half of it.
-const FREE_THREADS: usize = 32;
+use crate::{BadInput, Options, SolverBuilder, Tables, remote, solution, tables};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,9 +38,12 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = up_to::<Distance>(MAX_MATE.into()))]
     pub mate: Option<Distance>,
     /// Time for each position, such as 500ms, 10s, 2h or none; the best interval so far is the
-    /// answer [default: none for a FEN, 10s for a file]
+    /// answer [default: none for a FEN, 10s for a file without --nodes]
     #[arg(long, value_parser = parse_time)]
     pub time: Option<Duration>,
+    /// Stop a search after about N nodes; with --threads 1, every run then gives the same answer
+    #[arg(long, value_name = "N", conflicts_with = "cluster", value_parser = parse_nodes)]
+    pub nodes: Option<u64>,
     /// Stop at the first mate found
     #[arg(long)]
     any: bool,
@@ -154,36 +152,48 @@ impl Args {
         })
     }
 
-    pub fn goal(&self) -> Goal {
-        match (self.any, self.all_keys) {
-            (true, _) => Goal::Any,
-            (_, true) => Goal::AllKeys,
-            _ => Goal::Shortest,
+    /// What is asked of each position.
+    pub fn options(&self) -> Options {
+        Options {
+            mate: self.mate,
+            goal: match (self.any, self.all_keys) {
+                (true, _) => Goal::Any,
+                (_, true) => Goal::AllKeys,
+                _ => Goal::Shortest,
+            },
+            rules: self.rules,
+            board: self.board,
+            moves: self.moves.clone(),
+            first: self.first.clone(),
+            hint: self.hint.clone(),
+            solution: self.solution.clone(),
+            is_strict: self.strict,
+            prefix: "--",
+            pgn_moves: self.pgn_moves.map(|role| match role {
+                MovesRole::History => PgnMoves::History,
+                MovesRole::Solution => PgnMoves::Solution,
+            }),
         }
     }
 
+    fn builder(&self) -> SolverBuilder {
+        // A table that one run leaves in the cache would change the answer of the next.
+        let unnamed = if self.nodes.is_some() { Tables::Memory } else { Tables::Default };
+        let tables = self.tables.choice().unwrap_or(unnamed);
+        SolverBuilder::default().threads(self.threads).hash_mb(self.hash).tables(tables)
+    }
+
     pub fn threads(&self) -> usize {
-        let cores = || thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-        self.threads.unwrap_or_else(cores).min(FREE_THREADS + self.hash / 2 * 1024 / THREAD_KB)
+        self.builder().thread_count()
     }
 
     /// A solver for this many callers at once, which share the threads out.
     pub fn solver(&self, callers: usize) -> Result<Solver> {
-        let for_threads = self.threads().saturating_sub(FREE_THREADS) * THREAD_KB / 1024;
-        let mut solver = Solver::new(self.hash - for_threads, self.threads() / callers)?;
-        solver.use_endgames(self.tables.open());
-        Ok(solver)
-    }
-
-    pub fn pgn_moves(&self) -> Option<PgnMoves> {
-        self.pgn_moves.map(|role| match role {
-            MovesRole::History => PgnMoves::History,
-            MovesRole::Solution => PgnMoves::Solution,
-        })
+        Ok(self.builder().capacity().search(callers)?)
     }
 }
 
-fn up_to<T: TryFrom<u64>>(most: usize) -> RangedU64ValueParser<T> {
+pub fn up_to<T: TryFrom<u64>>(most: usize) -> RangedU64ValueParser<T> {
     RangedU64ValueParser::new().range(1..=most as u64)
 }
 
@@ -194,8 +204,16 @@ where
     PossibleValuesParser::new(names).try_map(|name| name.parse())
 }
 
+/// Also as progress and people write it: `1.5M`, `2e6`, `1_000`.
+pub fn parse_nodes(text: &str) -> Result<u64, String> {
+    let plain = text.replace('_', "").to_lowercase();
+    let scaled = plain.replace('k', "e3").replace('m', "e6").replace('g', "e9");
+    let nodes = scaled.parse().ok().filter(|nodes: &f64| (1.0..1e19).contains(nodes));
+    Ok(nodes.ok_or("use a number above zero such as 50000, 500k or 1.5M")? as u64)
+}
+
 /// A bare number is seconds. No limit is `Duration::MAX`.
-fn parse_time(text: &str) -> Result<Duration, String> {
+pub fn parse_time(text: &str) -> Result<Duration, String> {
     let time = match text.parse() {
         _ if text == "none" => Some(Duration::MAX),
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),

@@ -12,13 +12,8 @@ use anyhow::{Context, Result};
 use deepmate_formats::input::Record;
 use deepmate_search::Solver;
 
-use super::{
-    case::{Case, Settings},
-    output::Output,
-    render::Done,
-    source::Source,
-    watch::{Watch, is_interrupted, search_thread},
-};
+use super::{case::Settings, output::Output, render::Done, source::Source, watch::is_interrupted};
+use crate::api::threads::search_thread;
 
 /// Lanes pause when this much waits behind a slow position.
 const MOST_WAITING_BYTES: usize = 8 << 20;
@@ -99,10 +94,8 @@ impl Batch {
 
     fn run_lane(&self) {
         while let Some((index, record)) = self.take() {
-            let done = match Case::new(record, &self.settings) {
-                Ok(case) => {
-                    case.solve(&self.solver, &Watch::new(self.settings.time), &self.settings)
-                }
+            let done = match self.settings.read(record) {
+                Ok(case) => self.settings.solve(&case, &self.solver, &self.settings.monitor()),
                 Err(done) => *done,
             };
             if !self.hand_in(index, done) {

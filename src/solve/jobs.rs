@@ -12,14 +12,18 @@ use deepmate_model::Problem;
 use deepmate_search::Solver;
 
 use super::{
-    case::{Case, Settings},
+    case::Settings,
     output::{Output, message},
     render::Done,
     source::Source,
-    watch::{INTERRUPTED, is_interrupted, search_thread},
+    watch::is_interrupted,
 };
 use crate::{
-    remote::{Cluster, MOST_POSITIONS},
+    api::{
+        case::Case,
+        cluster::client::{Client, MOST_POSITIONS},
+        threads::search_thread,
+    },
     report::tell,
 };
 
@@ -44,7 +48,7 @@ fn read_part(source: &mut Source, settings: &Settings) -> Part {
         };
         bytes +=
             record.fields.iter().map(|(name, value)| name.len() + value.len() + 64).sum::<usize>();
-        let case = Case::new(record, settings);
+        let case = settings.read(record);
         if let Ok(case) = &case {
             bytes += 2 * size_of_val(case.problem.game.positions());
             part.problems.push(case.problem.clone());
@@ -55,7 +59,7 @@ fn read_part(source: &mut Source, settings: &Settings) -> Part {
 }
 
 pub fn solve(
-    cluster: &Cluster,
+    cluster: &Client,
     settings: &Settings,
     mut source: Source,
     output: Output,
@@ -82,7 +86,7 @@ pub fn solve(
 }
 
 fn solve_part(
-    cluster: &Cluster,
+    cluster: &Client,
     cases: Vec<Result<Case, Box<Done>>>,
     problems: &[Problem],
     solver: &Solver,
@@ -108,13 +112,13 @@ fn solve_part(
     let mut progress = |_, _: &_| _ = output.borrow_mut().tick();
     cluster.solve(
         problems,
-        settings.remote_options(),
-        &INTERRUPTED,
+        settings.job_options(),
+        &is_interrupted,
         &mut progress,
         &mut |_, solved| {
             let case =
                 current.take().context("the cluster gave more answers than it had positions")?;
-            output.borrow_mut().accept(&case.adopt(solved, solver, settings), settings)?;
+            output.borrow_mut().accept(&settings.adopt(&case, solved, solver), settings)?;
             current = next_case()?;
             output.borrow_mut().tick()
         },
@@ -122,7 +126,7 @@ fn solve_part(
 }
 
 /// Submits the positions and prints each job's number.
-pub fn detach(cluster: &Cluster, settings: &Settings, mut source: Source) -> Result<ExitCode> {
+pub fn detach(cluster: &Client, settings: &Settings, mut source: Source) -> Result<ExitCode> {
     let is_json = settings.layout.as_ref().is_some_and(|layout| layout.format == Format::Json);
     let mut status = 0;
     loop {
@@ -136,7 +140,7 @@ pub fn detach(cluster: &Cluster, settings: &Settings, mut source: Source) -> Res
             status = if case.is_err() { 2 } else { status };
         }
         if !part.problems.is_empty() {
-            let job = cluster.submit(&part.problems, settings.remote_options())?;
+            let job = cluster.submit(&part.problems, settings.job_options())?;
             let positions = part.problems.len();
             let line = if is_json {
                 serde_json::json!({"job": job, "positions": positions}).to_string()

@@ -9,11 +9,11 @@ use deepmate_formats::{
 };
 use deepmate_model::{Answer, Problem, audit::Soundness};
 
-use super::{
-    case::{Case, Settings},
-    tally::Marks,
+use super::{case::Settings, tally::Marks};
+use crate::{
+    api::{case::Case, text},
+    report,
 };
-use crate::report;
 
 #[derive(Default)]
 pub struct Done {
@@ -67,11 +67,7 @@ pub fn result(
             remarks: &remarks,
         })
     } else if settings.is_single {
-        let mut text = report::verdict(problem, answer);
-        if soundness == Some(Soundness::Sound) {
-            text += "Audit: sound\n";
-        }
-        text.extend(remarks.notes.iter().map(|note| format!("Note: {}\n", one_line(note))));
+        let mut text = text::verdict(problem, answer) + &text::remarks(&remarks);
         if !plies.is_empty() {
             text += &format!("\n{}\n\n", plies.join("\n"));
         }

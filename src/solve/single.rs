@@ -1,40 +1,38 @@
 //! One position, on all threads or on a cluster, with its progress in view.
 
-use std::{
-    process::ExitCode,
-    sync::mpsc::{self, RecvTimeoutError},
-    thread,
-    time::Duration,
-};
+use std::{process::ExitCode, time::Duration};
 
 use anyhow::{Context, Result};
 use deepmate_model::Problem;
 use deepmate_search::{Control, Solver};
 
 use super::{
-    case::{Case, Settings},
+    case::Settings,
     output::Output,
     progress::{Progress, QUIET_START},
     render::{self, Done},
     source::Source,
-    watch::{INTERRUPTED, Watch, search_thread},
+    watch::is_interrupted,
 };
-use crate::{remote::Cluster, report};
+use crate::{
+    Limits,
+    api::{case::Case, cluster::client::Client, monitor::Monitor, threads::on_own_thread},
+    report,
+};
 
-const TICK: Duration = Duration::from_millis(50);
 /// A log gets a line this soon when the answer has changed,
 const NEWS_PAUSE: Duration = Duration::from_secs(1);
 /// and this seldom when it has not.
 const IDLE_PAUSE: Duration = Duration::from_secs(60);
 
 pub fn solve(
-    cluster: Option<&Cluster>,
+    cluster: Option<&Client>,
     settings: &Settings,
     source: Source,
     mut output: Output,
 ) -> Result<ExitCode> {
     for record in source {
-        let done = match Case::new(record?, settings) {
+        let done = match settings.read(record?) {
             Ok(case) => {
                 let known_warnings = case.warnings.len();
                 output.warn(case.record.line, &case.warnings, settings);
@@ -42,7 +40,7 @@ pub fn solve(
                     output.write(format!("{}\n", report::heading(&case.problem)).as_bytes())?;
                     output.flush()?;
                 }
-                let done = watched(cluster, case, settings, &mut output.progress)?;
+                let done = watched(cluster, &case, settings, &mut output.progress)?;
                 output.warn(done.line, &done.warnings[known_warnings..], settings);
                 done
             }
@@ -54,67 +52,61 @@ pub fn solve(
 }
 
 fn watched(
-    cluster: Option<&Cluster>,
-    case: Case,
+    cluster: Option<&Client>,
+    case: &Case,
     settings: &Settings,
     progress: &mut Progress,
 ) -> Result<Done> {
     let solver = settings.args.solver(1)?;
-    let (problem, watch) = (case.problem.clone(), Watch::new(settings.time).observed());
-    let (sender, receiver) = mpsc::channel();
-    thread::scope(|scope| {
-        let (solver, watch) = (&solver, &watch);
-        let work = move || {
-            let _ = sender.send(match cluster {
-                Some(cluster) => remotely(cluster, case, solver, watch, settings),
-                None => Ok(case.solve(solver, watch, settings)),
-            });
-        };
-        search_thread().spawn_scoped(scope, work).context("cannot start the search")?;
-        let mut is_endless = settings.time.is_none() && problem.limit.is_none();
-        let mut logged = String::new();
-        loop {
-            match receiver.recv_timeout(TICK) {
-                Err(RecvTimeoutError::Timeout) => {}
-                done => return done.context("the search ended without an answer")?,
-            }
-            if progress.elapsed() >= QUIET_START && std::mem::take(&mut is_endless) {
-                progress.clear();
-                report::tell(
-                    "With no --mate and no --time, this runs until it is solved or you press Ctrl-C.",
-                );
-            }
-            show(&problem, watch, progress, &mut logged);
+    let monitor = settings.monitor().observed();
+    let work = || match cluster {
+        Some(cluster) => remotely(cluster, case, &solver, &monitor, settings),
+        None => Ok(settings.solve(case, &solver, &monitor)),
+    };
+    let Limits { time, nodes, .. } = settings.limits;
+    let mut is_endless = time.is_none() && nodes.is_none() && case.problem.limit.is_none();
+    let mut logged = String::new();
+    on_own_thread(&monitor, work, || {
+        if progress.elapsed() >= QUIET_START && std::mem::take(&mut is_endless) {
+            progress.clear();
+            report::tell(
+                "With no --mate and no --time, this runs until it is solved or you press Ctrl-C.",
+            );
         }
-    })
+        show(&case.problem, &monitor, progress, &mut logged);
+    })?
 }
 
-fn show(problem: &Problem, watch: &Watch, progress: &mut Progress, logged: &mut String) {
-    let (best, nodes) = watch.glimpse();
+fn show(problem: &Problem, monitor: &Monitor, progress: &mut Progress, logged: &mut String) {
+    let (best, nodes) = monitor.so_far();
     let state = best.map_or("searching".into(), |answer| render::brief(problem, &answer));
     progress.show(if state == *logged { IDLE_PAUSE } else { NEWS_PAUSE }, || {
         *logged = state;
-        format!("{:.1} s, {} nodes: {logged}", watch.elapsed().as_secs_f64(), report::count(nodes))
+        format!(
+            "{:.1} s, {} nodes: {logged}",
+            monitor.elapsed().as_secs_f64(),
+            report::count(nodes)
+        )
     });
 }
 
 fn remotely(
-    cluster: &Cluster,
-    case: Case,
+    cluster: &Client,
+    case: &Case,
     solver: &Solver,
-    watch: &Watch,
+    monitor: &Monitor,
     settings: &Settings,
 ) -> Result<Done> {
     let mut last = None;
-    cluster.solve(
+    cluster.solve::<anyhow::Error>(
         std::slice::from_ref(&case.problem),
-        settings.remote_options(),
-        &INTERRUPTED,
-        &mut |_, answer| watch.report(answer),
+        settings.job_options(),
+        &is_interrupted,
+        &mut |_, answer| monitor.report(answer),
         &mut |_, solved| {
             last = Some(solved);
             Ok(())
         },
     )?;
-    Ok(case.adopt(last.context("the cluster gave no answer")?, solver, settings))
+    Ok(settings.adopt(case, last.context("the cluster gave no answer")?, solver))
 }

@@ -12,7 +12,7 @@ use deepmate_formats::results::{Layout, Piece};
 use crate::{
     BadInput,
     solve::{
-        case::{Case, Settings},
+        case::Settings,
         source::Source,
         tally::{Marks, Tally},
     },
@@ -66,8 +66,7 @@ fn skip_solved(
     } else if start.len() < header.len() {
         return Ok(0);
     }
-    let epd_of =
-        |record| Case::new(record, settings).ok().map(|case| case.problem.game.position().epd());
+    let epd_of = |record| settings.read(record).ok().map(|case| case.problem.game.position().epd());
     let mut kept = header.len() as u64;
     loop {
         let number = tally.positions + 1;

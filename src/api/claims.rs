@@ -22,7 +22,7 @@ impl Control for Allowance<'_> {
 }
 
 /// A mate that holds as a problem but is proven not to hold in the game, and the sentence for it.
-pub fn spoiled_mate(
+pub(crate) fn spoiled_mate(
     solver: &Solver,
     problem: &Problem,
     answer: &Answer,

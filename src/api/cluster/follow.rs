@@ -1,36 +1,32 @@
 //! Following a job through lost connections and restarts of the coordinator.
 
-use std::{
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-    thread,
-    time::Duration,
-};
+use std::{thread, time::Duration};
 
-use anyhow::{Context, Result};
 use deepmate_proto::{describe, pb};
 use tokio::time::timeout;
 use tonic::{Status, Streaming};
 
-use super::{Cluster, RETRY_EVERY, is_passing};
-use crate::report::tell;
+use super::client::{Client, RETRY_EVERY, failure, is_passing};
+use crate::api::Error;
 
 const STOP_POLL: Duration = Duration::from_millis(50);
 
-impl Cluster {
+impl Client {
     /// Hands over a job's updates, with each result once, until the coordinator ends them.
-    /// Setting `stop` cancels the job.
-    pub fn follow(
+    /// Once `stop` says so, the job is cancelled.
+    pub fn follow<E: From<Error>>(
         &self,
         mut request: pb::WatchRequest,
-        stop: &AtomicBool,
-        take: &mut dyn FnMut(&pb::Update) -> Result<()>,
-    ) -> Result<()> {
+        stop: &dyn Fn() -> bool,
+        take: &mut dyn FnMut(&pb::Update) -> Result<(), E>,
+    ) -> Result<(), E> {
         let job = request.job;
         let mut stream = None;
         let (mut has_cancelled, mut is_complete, mut trouble) = (false, false, String::new());
         while !is_complete {
-            if stop.load(Relaxed) && !std::mem::replace(&mut has_cancelled, true) {
-                self.cancel(job).with_context(|| format!("job {job} may still be running"))?;
+            if stop() && !std::mem::replace(&mut has_cancelled, true) {
+                self.cancel(job)
+                    .map_err(|error| failure(format!("job {job} may still be running: {error}")))?;
             }
             let news = match self.next_update(request, &mut stream) {
                 None => continue,
@@ -44,7 +40,9 @@ impl Cluster {
                     let cause = Some(update.trouble).filter(|cause| !cause.is_empty());
                     cause.map(|cause| format!("the coordinator cannot store results: {cause}"))
                 }
-                Some(Err(status)) if !is_passing(&status) => return Err(self.error(&status)),
+                Some(Err(status)) if !is_passing(&status) => {
+                    return Err(self.error(&status).into());
+                }
                 Some(lost) => {
                     let is_first = stream.take().is_some();
                     thread::sleep(RETRY_EVERY);
@@ -57,7 +55,7 @@ impl Cluster {
             };
             let news = news.unwrap_or_default();
             if !news.is_empty() && news != trouble {
-                tell(format_args!("warning: {news}; waiting for job {job}"));
+                (self.notify)(&format!("warning: {news}; waiting for job {job}"));
             }
             trouble = news;
         }
@@ -77,6 +75,6 @@ impl Cluster {
                 Err(status) => return Some(Err(status)),
             },
         };
-        self.runtime.block_on(async { timeout(STOP_POLL, stream.message()).await.ok() })
+        self.block_on(async { timeout(STOP_POLL, stream.message()).await.ok() })
     }
 }

@@ -1,0 +1,35 @@
+//! The library. `lib.rs` exports its public types; the command line also uses what lies under them.
+
+mod answer;
+mod builder;
+pub(crate) mod case;
+mod claims;
+#[cfg(feature = "cluster")]
+pub(crate) mod cluster;
+pub(crate) mod composer;
+mod error;
+mod files;
+mod limits;
+pub(crate) mod monitor;
+mod options;
+mod pipeline;
+mod problem;
+pub(crate) mod proof;
+mod solver;
+mod tables;
+pub(crate) mod text;
+pub(crate) mod threads;
+
+pub use answer::{Answer, Audit, Stated, Verdict};
+pub use builder::SolverBuilder;
+#[cfg(feature = "cluster")]
+pub use cluster::{Cluster, ClusterBuilder};
+pub use composer::Tree;
+pub use error::{Error, ErrorKind, Result};
+pub use files::{Format, Reader, Writer};
+pub use limits::{Cancel, Limits};
+pub use options::{Board, Goal, Options, PgnMoves, Rules};
+pub use problem::Problem;
+pub use proof::{Verified, verify};
+pub use solver::{Answers, Progress, Solver};
+pub use tables::Tables;

@@ -1,0 +1,108 @@
+//! A solver's threads and memory.
+
+use std::{sync::Arc, thread};
+
+use deepmate_search::{HashError, MAX_THREADS};
+
+use super::{Error, ErrorKind, Result, Solver, Tables};
+
+/// What a search thread may touch of its stack and heap.
+const THREAD_KB: usize = 512;
+/// The memory of threads beyond this many comes out of the hash, and may take half of it.
+const FREE_THREADS: usize = 32;
+
+/// The threads, memory and endgame tables of a [`Solver`].
+///
+/// ```
+/// let solver = deepmate::Solver::builder().threads(2).hash_mb(64).build()?;
+/// assert_eq!(solver.threads(), 2);
+/// # deepmate::Result::<()>::Ok(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SolverBuilder {
+    threads: Option<usize>,
+    hash_mb: usize,
+    tables: Tables,
+}
+
+impl Default for SolverBuilder {
+    fn default() -> SolverBuilder {
+        SolverBuilder { threads: None, hash_mb: 256, tables: Tables::Default }
+    }
+}
+
+impl SolverBuilder {
+    /// From 1 to 1024. The default is all cores.
+    ///
+    /// ```
+    /// assert!(deepmate::Solver::builder().threads(0).build().is_err());
+    /// ```
+    pub fn threads(self, threads: impl Into<Option<usize>>) -> SolverBuilder {
+        SolverBuilder { threads: threads.into(), ..self }
+    }
+
+    /// Memory for the search's tables, which easy problems never touch. The default is 256.
+    ///
+    /// ```
+    /// assert!(deepmate::Solver::builder().hash_mb(16).build().is_ok());
+    /// ```
+    pub fn hash_mb(self, hash_mb: usize) -> SolverBuilder {
+        SolverBuilder { hash_mb, ..self }
+    }
+
+    /// Where endgame tables are kept.
+    ///
+    /// ```
+    /// assert!(deepmate::Solver::builder().tables(deepmate::Tables::Memory).build().is_ok());
+    /// ```
+    pub fn tables(self, tables: Tables) -> SolverBuilder {
+        SolverBuilder { tables, ..self }
+    }
+
+    /// Reserves the memory.
+    ///
+    /// ```
+    /// let error = deepmate::Solver::builder().hash_mb(0).build().unwrap_err();
+    /// assert_eq!(error.kind(), deepmate::ErrorKind::BadInput);
+    /// ```
+    pub fn build(self) -> Result<Solver> {
+        if let Some(threads) = self.threads.filter(|threads| !(1..=MAX_THREADS).contains(threads)) {
+            let cause = format!("threads is {threads}, but must be from 1 to {MAX_THREADS}");
+            return Err(Error::bad_input(cause));
+        }
+        let capacity = self.capacity();
+        Ok(Solver { search: capacity.search(1)?, capacity })
+    }
+
+    pub(crate) fn thread_count(&self) -> usize {
+        let cores = || thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        let affordable = (self.hash_mb / 2).saturating_mul(1024) / THREAD_KB;
+        self.threads.unwrap_or_else(cores).min(FREE_THREADS + affordable)
+    }
+
+    pub(crate) fn capacity(&self) -> Capacity {
+        Capacity { threads: self.thread_count(), hash_mb: self.hash_mb, tables: self.tables.open() }
+    }
+}
+
+/// What searches are made of.
+pub(crate) struct Capacity {
+    pub threads: usize,
+    pub hash_mb: usize,
+    pub tables: Option<Arc<deepmate_endgames::Tables>>,
+}
+
+impl Capacity {
+    /// A search for this many callers at once, which share the threads out.
+    pub fn search(&self, callers: usize) -> Result<deepmate_search::Solver> {
+        let for_threads = self.threads.saturating_sub(FREE_THREADS) * THREAD_KB / 1024;
+        let made = deepmate_search::Solver::new(self.hash_mb - for_threads, self.threads / callers);
+        let mut search = made.map_err(|error| match error {
+            HashError::OutOfRange(_) => Error::bad_input(error),
+            HashError::Refused(_) => Error::new(ErrorKind::Resources, error),
+        })?;
+        search.use_endgames(self.tables.clone());
+        Ok(search)
+    }
+}

@@ -1,0 +1,266 @@
+//! All the chess on one record: from its text to its problem, and from its answer to the checks of it.
+
+use std::time::Duration;
+
+use deepmate_board::{Color, Move, Rules};
+use deepmate_formats::{
+    facts::{first_moves, headline, side_name},
+    hint,
+    input::{Puzzle, Record},
+    results::{self, Remarks},
+    stated::{Check, Stated},
+};
+use deepmate_model::{
+    Answer, Goal, Interval, Problem, Verdict,
+    audit::{Audit, Finding, Soundness},
+    hint::{Hint, HintProgress},
+};
+use deepmate_search::{Solver, audit::audit};
+
+use super::{Options, claims, monitor::Monitor, tables};
+
+/// A solution of this many half-moves serves as a hint too.
+const LONG_SOLUTION: usize = 15;
+/// Its audit begins with a quarter of the time, but no more than this.
+const EARLY_AUDIT: Duration = Duration::from_secs(5);
+
+pub(crate) struct Case {
+    pub record: Record,
+    pub problem: Problem,
+    pub warnings: Vec<String>,
+    stated: Option<Stated>,
+    solution: Vec<Move>,
+    illegal: Option<String>,
+    hint: Hint,
+    is_strict: bool,
+}
+
+pub(crate) struct BadRecord {
+    pub record: Record,
+    pub cause: String,
+}
+
+/// What a search has found, here or on a cluster.
+pub(crate) struct Solved {
+    pub answer: Answer,
+    pub elapsed: Duration,
+    /// The bytes of a proof file, if one was wanted of a cluster and the answer is a checked mate.
+    pub proof: Option<Vec<u8>>,
+    /// To be shown to the user: why the mate of this answer was not checked and has no proof.
+    pub warning: Option<String>,
+}
+
+impl Solved {
+    pub fn new(answer: Answer, elapsed: Duration) -> Solved {
+        Solved { answer, elapsed, proof: None, warning: None }
+    }
+}
+
+/// An answer, with all that there is to say of it.
+pub(crate) struct Outcome {
+    pub answer: Answer,
+    pub elapsed: Duration,
+    pub proof: Option<Vec<u8>>,
+    pub remarks: Remarks,
+    pub is_stopped: bool,
+}
+
+impl Outcome {
+    /// With nothing checked.
+    pub fn bare(Solved { answer, elapsed, proof, warning }: Solved) -> Outcome {
+        let remarks = Remarks { warnings: warning.into_iter().collect(), ..Remarks::default() };
+        Outcome { answer, elapsed, proof, remarks, is_stopped: false }
+    }
+
+    /// Adds what has gone wrong with the files of the endgame tables. That is said only once.
+    pub fn with_table_notes(mut self, solver: &Solver) -> Outcome {
+        self.remarks
+            .warnings
+            .extend(solver.endgames().iter().flat_map(|tables| tables.take_notes()));
+        self
+    }
+}
+
+impl Case {
+    pub fn new(mut record: Record, options: &Options) -> Result<Case, Box<BadRecord>> {
+        let moves = options.moves.as_ref().filter(|moves| !moves.trim().is_empty());
+        moves.inspect(|moves| record.play(moves));
+        options.solution.as_ref().inspect(|moves| record.solution.clone_from(moves));
+        match Case::of(&record, options) {
+            Ok(case) => Ok(Case { record, ..case }),
+            Err(cause) => Err(Box::new(BadRecord { record, cause })),
+        }
+    }
+
+    /// All but the record itself.
+    fn of(record: &Record, options: &Options) -> Result<Case, String> {
+        let puzzle = record.puzzle(options.board, options.pgn_moves)?;
+        let is_bare = puzzle.game.moves().is_empty() && options.moves.is_none();
+        let rules = options.rules.unwrap_or(if is_bare { Rules::Problem } else { Rules::Game });
+        let limit = options.mate.or(puzzle.stated.and_then(Stated::limit));
+        let refuse = |option, cause| format!("{}{option}: {cause}", options.prefix);
+        let first_moves = options.first.as_ref().map(|text| hint::read_choice(&puzzle.game, text));
+        let first_moves = first_moves.transpose().map_err(|cause| refuse("first", cause))?;
+        let hint = options.hint.as_ref().map(|text| hint::read(&puzzle.game, text));
+        let hint = hint.transpose().map_err(|cause| refuse("hint", cause))?.unwrap_or_default();
+        // What a file says of a position is not said of some of its moves.
+        let puzzle = match first_moves {
+            Some(_) => Puzzle { stated: None, solution: Vec::new(), illegal: None, ..puzzle },
+            None => puzzle,
+        };
+        let (goal, first_moves) = (options.goal, first_moves.unwrap_or_default());
+        Ok(Case {
+            record: Record::default(),
+            problem: Problem { limit, goal, first_moves, ..Problem::new(puzzle.game, rules) },
+            hint,
+            is_strict: options.is_strict,
+            warnings: puzzle.warnings,
+            stated: puzzle.stated,
+            solution: puzzle.solution,
+            illegal: puzzle.illegal,
+        })
+    }
+
+    pub fn has_hint(&self) -> bool {
+        !self.hint.lines.is_empty()
+    }
+
+    pub fn has_long_solution(&self) -> bool {
+        self.solution.len() >= LONG_SOLUTION
+    }
+
+    pub fn solve(&self, solver: &Solver, monitor: &Monitor) -> Outcome {
+        let (mut hint, mut early_audit) = (self.hint.clone(), Audit::default());
+        if self.has_long_solution()
+            && let Some(attacker) = self.intended_attacker()
+        {
+            hint.lines.push(self.solution.clone());
+            // The root may take all the time there is, so the last moves are judged first.
+            let (root, share) = (self.problem.root(attacker), monitor.quarter(EARLY_AUDIT));
+            early_audit = audit(solver, &root, Interval::UNKNOWN, None, &self.solution, &share);
+        }
+        let (answer, progress) = solver.solve_with_hint(&self.problem, &hint, monitor);
+        let hinted = progress.as_ref().map(|progress| (&hint, progress));
+        self.finish(Solved::new(answer, monitor.elapsed()), hinted, &early_audit, solver, monitor)
+    }
+
+    /// For an answer from a cluster: the checks that go with it run here.
+    pub fn check(&self, solved: Solved, solver: &Solver, monitor: &Monitor) -> Outcome {
+        self.finish(solved, None, &Audit::default(), solver, monitor)
+    }
+
+    /// What a headline says, for results that have none.
+    pub fn first_moves_note(&self) -> Option<String> {
+        first_moves(&self.problem)
+            .map(|choice| format!("only the first move {choice} was searched"))
+    }
+
+    fn finish(
+        &self,
+        solved: Solved,
+        hinted: Option<(&Hint, &HintProgress)>,
+        early_audit: &Audit,
+        solver: &Solver,
+        monitor: &Monitor,
+    ) -> Outcome {
+        let Outcome { answer, elapsed, proof, mut remarks, .. } = Outcome::bare(solved);
+        remarks.warnings.splice(..0, self.warnings.iter().cloned());
+        if answer.verdict == Verdict::NoMate && monitor.has_stopped() {
+            let mover = side_name(self.problem.mover());
+            remarks
+                .notes
+                .push(format!("the search stopped before it knew whether {mover} is mated"));
+        }
+        remarks.notes.extend(self.first_moves_note());
+        if let Some((hint, progress)) = hinted {
+            remarks.notes.extend(hint::sentences(&self.problem.game, hint, progress));
+            remarks.more.insert("hint".into(), hint::json(&self.problem.game, hint, progress));
+        }
+        if let Some(stated) = self.stated {
+            let check =
+                stated.check(&answer, (!monitor.has_stopped()).then(|| self.problem.horizon()));
+            if check == Check::Wrong {
+                let found = match answer.verdict {
+                    Verdict::Unknown => {
+                        format!("there is no mate in {}", answer.interval.at_least - 1)
+                    }
+                    _ => headline(&self.problem, &answer).replace("The ", "the "),
+                };
+                remarks.notes.push(format!("the stated {stated} is wrong: {found}"));
+            }
+            remarks.stated = Some((stated, check));
+        }
+        remarks.audit = self.audit(solver, &answer, early_audit, monitor);
+        remarks.notes.extend(
+            remarks.audit.iter().flat_map(|audit| results::faults(&self.problem.game, audit)),
+        );
+        if let Some((mate, note)) = claims::spoiled_mate(solver, &self.problem, &answer, monitor) {
+            remarks.mate_as_problem = Some(mate);
+            remarks.notes.push(note);
+        }
+        if self.problem.goal == Goal::AllKeys && answer.verdict == Verdict::Mate && !answer.all_keys
+        {
+            remarks.notes.push("the search stopped early, so there may be more keys".into());
+        }
+        remarks.notes.extend(tables::advice(solver, &self.problem, &answer));
+        if !self.problem.first_moves.is_empty() {
+            let first = self.problem.game.position().uci_line(&self.problem.first_moves);
+            remarks.more.insert("first".into(), first.into());
+        }
+        Outcome { answer, elapsed, proof, remarks, is_stopped: monitor.has_stopped() }
+    }
+
+    /// The side that mates at the end of the solution, or else by the stipulation or a `#`.
+    fn intended_attacker(&self) -> Option<Color> {
+        let start = *self.problem.game.position();
+        let end = self.solution.iter().fold(start, |position, &m| position.play(m));
+        let stated = self.stated.map(|stated| self.problem.mover() ^ stated.is_lost);
+        let is_claimed = self.illegal.is_none() && self.record.solution_claims_mate();
+        let last_mover = !end.turn();
+        end.is_checkmate().then_some(last_mover).or(stated).or(is_claimed.then_some(last_mover))
+    }
+
+    fn audit(
+        &self,
+        solver: &Solver,
+        answer: &Answer,
+        early_audit: &Audit,
+        monitor: &Monitor,
+    ) -> Option<Audit> {
+        let problem = &self.problem;
+        let is_given = !self.solution.is_empty() || self.illegal.is_some();
+        // With no solution to hold against it, a puzzle can still have a second key.
+        let solution = match answer.verdict {
+            _ if is_given => &self.solution,
+            Verdict::Mate if self.is_strict => &answer.pv[..1],
+            _ => return None,
+        };
+        let moves = solution.len().div_ceil(2);
+        let is_long_enough = answer.mate().is_some_and(|mate| usize::from(mate) <= moves);
+        let should_mate =
+            answer.verdict == Verdict::Mate && (solution.len() == 1 || is_long_enough);
+        let attacker = match self.intended_attacker().filter(|_| is_given) {
+            Some(attacker) => attacker,
+            None if should_mate => problem.mover(),
+            None if self.illegal.is_some() => problem.mover(),
+            // Most of a puzzle site's puzzles only win material.
+            None => return None,
+        };
+        let is_answered = (attacker == problem.mover()) != (answer.verdict == Verdict::Mated);
+        let known = if is_answered { answer.interval } else { Interval::UNKNOWN };
+        let mut audit =
+            audit(solver, &problem.root(attacker), known, problem.limit, solution, monitor);
+        let horizon = known.mate().or(problem.limit).unwrap_or(0);
+        for (ply, early) in audit.plies.iter_mut().zip(&early_audit.plies) {
+            // The early audit knew only the line's length, and the answer's may be greater.
+            let stands = !matches!(early.finding, Finding::NoMate { within } if within < horizon);
+            if ply.finding == Finding::Open && stands {
+                ply.finding = early.finding.clone();
+            }
+        }
+        audit.ends_early &= !self.record.solution_may_stop_early();
+        audit.illegal.clone_from(&self.illegal);
+        // Only a solution that was read is called sound.
+        Some(audit).filter(|audit| is_given || audit.soundness() != Soundness::Sound)
+    }
+}

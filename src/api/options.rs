@@ -1,0 +1,268 @@
+//! What to ask of a position.
+
+use deepmate_formats::input;
+
+use super::{Error, Result};
+
+/// What to ask of a position, or of each one in a file. The default is its shortest mate, within
+/// the length that its file states.
+///
+/// ```
+/// use deepmate::{Limits, Options, Problem, Rules, Solver};
+///
+/// let options = Options::new().mate(3).rules(Rules::Game);
+/// let problem = Problem::with("k7/8/8/8/2R2P2/3K4/7R/8 w - - 98 90", &options)?;
+/// let answer = Solver::new()?.solve(&problem, &Limits::none())?;
+/// assert_eq!(answer.notes, ["mate in 2 as a problem, but Black can claim a draw first"]);
+/// # deepmate::Result::<()>::Ok(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    pub(crate) mate: Option<u16>,
+    pub(crate) goal: deepmate_model::Goal,
+    pub(crate) rules: Option<deepmate_board::Rules>,
+    pub(crate) board: deepmate_board::Board,
+    pub(crate) moves: Option<String>,
+    pub(crate) first: Option<String>,
+    pub(crate) hint: Option<String>,
+    pub(crate) solution: Option<String>,
+    pub(crate) is_strict: bool,
+    pub(crate) pgn_moves: Option<input::PgnMoves>,
+    /// Comes before an option's name in an error: `--` on the command line.
+    pub(crate) prefix: &'static str,
+}
+
+/// How much to find out.
+///
+/// ```
+/// # use deepmate::*;
+/// let problem = Problem::with("7k/8/6K1/8/8/8/8/RR6 w - - 0 1", &Options::new().goal(Goal::AllKeys))?;
+/// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.keys.len(), 2);
+/// # Result::<()>::Ok(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Goal {
+    /// The shortest mate, with one key.
+    Shortest,
+    /// The first mate that is found.
+    Any,
+    /// Every first move that mates within [`Options::mate`]; without that, as soon as the best.
+    AllKeys,
+}
+
+/// Whether draws by rule count.
+///
+/// ```
+/// # use deepmate::*;
+/// let fen = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 99 80";
+/// let problem = Problem::with(fen, &Options::new().mate(2).rules(Rules::Game))?;
+/// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.verdict, Verdict::NoMate);
+/// # Result::<()>::Ok(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Rules {
+    /// The fifty-move counter and repetitions are ignored.
+    Problem,
+    /// The defender may claim a draw.
+    Game,
+}
+
+/// The size of the board.
+///
+/// ```
+/// # use deepmate::*;
+/// assert!(Problem::with("KrN/Pnn/PPk w - -", &Options::new().board(Board::Standard)).is_err());
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Board {
+    /// 8x8.
+    Standard,
+    /// 3x3.
+    Mini,
+}
+
+/// What the moves of a PGN game are.
+///
+/// ```
+/// # use deepmate::*;
+/// let options = Options::new().pgn_moves(PgnMoves::History);
+/// let problem = Reader::new("1. f3 e5 2. g4 *".as_bytes(), &options)?.next().unwrap()?;
+/// assert!(problem.fen().ends_with("b KQkq - 0 2"));
+/// # Result::<()>::Ok(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PgnMoves {
+    /// They lead to the position to solve.
+    History,
+    /// They are the solution of the start position, and are audited.
+    Solution,
+}
+
+impl Options {
+    /// The defaults.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// assert!(Problem::with("startpos", &Options::new()).is_ok());
+    /// ```
+    pub fn new() -> Options {
+        Options::default()
+    }
+
+    /// Looks no further than this many moves, from 1 to 250.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let problem = Problem::with("startpos", &Options::new().mate(2))?;
+    /// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.verdict, Verdict::NoMate);
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn mate(self, moves: u16) -> Options {
+        Options { mate: Some(moves), ..self }
+    }
+
+    /// The default is the shortest mate.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let problem = Problem::with("8/5P1k/5K2/8/8/8/8/8 w - -", &Options::new().goal(Goal::Any))?;
+    /// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.verdict, Verdict::Mate);
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn goal(self, goal: Goal) -> Options {
+        let goal = match goal {
+            Goal::Shortest => deepmate_model::Goal::Shortest,
+            Goal::Any => deepmate_model::Goal::Any,
+            Goal::AllKeys => deepmate_model::Goal::AllKeys,
+        };
+        Options { goal, ..self }
+    }
+
+    /// The default is game rules when moves lead to the position, and else problem rules.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let problem = Problem::with("startpos", &Options::new().moves("e4").rules(Rules::Problem))?;
+    /// assert_eq!(problem.rules(), Rules::Problem);
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn rules(self, rules: Rules) -> Options {
+        let rules = match rules {
+            Rules::Problem => deepmate_board::Rules::Problem,
+            Rules::Game => deepmate_board::Rules::Game,
+        };
+        Options { rules: Some(rules), ..self }
+    }
+
+    /// The default is 8x8.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let problem = Problem::with("KrN/Pnn/PPk w - -", &Options::new().board(Board::Mini))?;
+    /// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.mate, Some(16));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn board(self, board: Board) -> Options {
+        let board = match board {
+            Board::Standard => deepmate_board::Board::Standard,
+            Board::Mini => deepmate_board::Board::Mini,
+        };
+        Options { board, ..self }
+    }
+
+    /// Plays these moves first, in UCI notation or SAN. They count for repetition.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let problem = Problem::with("startpos", &Options::new().moves("1. f3 e7e5 2. g4"))?;
+    /// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.san, ["Qh4#"]);
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn moves(self, moves: impl Into<String>) -> Options {
+        Options { moves: Some(moves.into()), ..self }
+    }
+
+    /// Searches only these first moves. The verdict is of them alone.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let problem = Problem::with("8/5P1k/5K2/8/8/8/8/8 w - -", &Options::new().first("f8=Q"))?;
+    /// assert_eq!(Solver::new()?.solve(&problem, &Limits::none().nodes(1000))?.mate, None);
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn first(self, moves: impl Into<String>) -> Options {
+        Options { first: Some(moves.into()), ..self }
+    }
+
+    /// Tries this line first, with any variations as in PGN. It never changes a verdict.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let problem = Problem::with("8/5P1k/5K2/8/8/8/8/8 w - -", &Options::new().hint("1.Ke7 Kg6"))?;
+    /// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.keys, ["f7f8r"]);
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn hint(self, line: impl Into<String>) -> Options {
+        Options { hint: Some(line.into()), ..self }
+    }
+
+    /// Audits this solution: is each move legal, the quickest and the only one?
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let options = Options::new().solution("f8=R Kh6 Rh8#");
+    /// let problem = Problem::with("8/5P1k/5K2/8/8/8/8/8 w - -", &options)?;
+    /// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.audit, Some(Audit::Sound));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn solution(self, line: impl Into<String>) -> Options {
+        Options { solution: Some(line.into()), ..self }
+    }
+
+    /// Audits a puzzle that comes with no solution too, for a second key.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let problem = Problem::with("7k/8/8/8/8/8/1R6/R6K w - -", &Options::new().strict(true))?;
+    /// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.audit, Some(Audit::Cooked));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn strict(self, is_strict: bool) -> Options {
+        Options { is_strict, ..self }
+    }
+
+    /// By default the moves of a PGN game are a solution if they mate from a set-up position.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let pgn = "[FEN \"8/5P1k/5K2/8/8/8/8/8 w - - 0 1\"]\n\n1. f8=R *";
+    /// let options = Options::new().pgn_moves(PgnMoves::Solution);
+    /// let problem = Reader::new(pgn.as_bytes(), &options)?.next().unwrap()?;
+    /// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.audit, Some(Audit::Sound));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn pgn_moves(self, role: PgnMoves) -> Options {
+        let role = match role {
+            PgnMoves::History => input::PgnMoves::History,
+            PgnMoves::Solution => input::PgnMoves::Solution,
+        };
+        Options { pgn_moves: Some(role), ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.mate.map_or(Ok(()), check_mate)
+    }
+}
+
+pub(crate) fn check_mate(mate: u16) -> Result<()> {
+    let most = deepmate_model::MAX_MATE;
+    match (1..=most).contains(&mate) {
+        true => Ok(()),
+        false => Err(Error::bad_input(format!("mate is {mate}, but must be from 1 to {most}"))),
+    }
+}

@@ -1,0 +1,146 @@
+//! `deepmate serve`: the web page, with a coordinator and a worker in this process.
+
+use std::{
+    io::{self, Write},
+    net::{Ipv4Addr, SocketAddr, TcpListener},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result};
+use deepmate_proto::Link;
+use deepmate_search::{MAX_HASH_MB, MAX_THREADS, STACK_BYTES};
+use tempfile::TempDir;
+use tokio::{runtime::Runtime, sync::watch, task::JoinHandle};
+
+use crate::{
+    SolverBuilder, Tables, remote::access::first_signal, report::tell, solve::args::up_to, tables,
+};
+
+const USUAL_PORT: u16 = 7878;
+
+const EXAMPLES: &str = "\
+Examples:
+  deepmate serve
+  deepmate serve --state my-problems --hash 2048
+
+Only this computer can reach the page. For others, use `deepmate coordinator`.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The port of the page [default: 7878, or another if that is taken]
+    #[arg(long)]
+    port: Option<u16>,
+    /// Print the page's address, but open no browser
+    #[arg(long)]
+    no_open: bool,
+    /// Keep the problems and their answers in this directory [default: only until the end]
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+    /// Threads to search with [default: all cores]
+    #[arg(long, value_name = "N", value_parser = up_to::<usize>(MAX_THREADS))]
+    threads: Option<usize>,
+    /// Memory for the tables, which all threads share
+    #[arg(long, value_name = "MB", default_value_t = 256, value_parser = up_to::<usize>(MAX_HASH_MB))]
+    hash: usize,
+    #[command(flatten)]
+    tables: tables::Folder,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let is_free = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok();
+    let port = args.port.unwrap_or_else(|| if is_free(USUAL_PORT) { USUAL_PORT } else { 0 });
+    let worker = SolverBuilder::default().threads(args.threads).hash_mb(args.hash);
+    let worker = worker.tables(args.tables.choice().unwrap_or_default());
+    let mut server = Server::start(port, args.state, worker)?;
+    let Server { url, stop, runtime, task, .. } = &mut server;
+    runtime.block_on(async {
+        let signal = first_signal()?;
+        writeln!(io::stdout(), "deepmate is at {url}")?;
+        if !args.no_open && open::that_detached(&url).is_err() {
+            tell("No browser could be started: open that address in one.");
+        }
+        tell("Ctrl-C ends it.");
+        tokio::select! {
+            ended = &mut *task => return ended?,
+            () = signal => stop.send_replace(true),
+        };
+        task.await?
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A coordinator and its worker, on the loopback. The worker's threads last as long as the process.
+pub struct Server {
+    url: String,
+    stop: watch::Sender<bool>,
+    task: JoinHandle<Result<()>>,
+    runtime: Runtime,
+    _scratch: Option<TempDir>,
+}
+
+impl Server {
+    fn start(port: u16, state: Option<PathBuf>, worker: SolverBuilder) -> Result<Server> {
+        let (state, _scratch) = match state {
+            Some(folder) => (folder, None),
+            None => {
+                let made = tempfile::Builder::new().prefix("deepmate-").tempdir();
+                let scratch = made.context("cannot make a folder for the jobs")?;
+                (scratch.path().into(), Some(scratch))
+            }
+        };
+        let capacity = worker.capacity();
+        // The scheduler takes one of the blocking threads, and the proof checks share the others.
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        builder.worker_threads(2).max_blocking_threads(capacity.threads + 2);
+        let runtime = builder.thread_stack_size(STACK_BYTES).enable_all().build()?;
+        let coordinator =
+            runtime.block_on(deepmate_coordinator::Server::bind(deepmate_coordinator::Config {
+                listen: SocketAddr::from((Ipv4Addr::LOCALHOST, port)),
+                state,
+                state_bytes: None,
+                token: None,
+                tls: None,
+                settings: Default::default(),
+            }))?;
+        let url = format!("http://{}", coordinator.address()?);
+        let worker = deepmate_worker::Config {
+            link: Link::new(&url, None, None)?,
+            name: "this computer".into(),
+            threads: capacity.threads,
+            hash_mb: capacity.hash_mb,
+        };
+        let (stop, is_stopped) = watch::channel(false);
+        let work =
+            runtime.spawn(deepmate_worker::run_with_tables(worker, capacity.tables, is_stopped));
+        // The coordinator outlasts the worker, so that it stores the worker's last results.
+        let task = runtime.spawn(async move {
+            let mut worked = Ok(Ok(()));
+            coordinator.run(async { worked = work.await }).await.and(worked?)
+        });
+        Ok(Server { url, stop, task, runtime, _scratch })
+    }
+
+    /// A small cluster on a free port, for the examples of [`Cluster`](crate::Cluster).
+    pub fn for_examples() -> crate::Result<Server> {
+        let worker = SolverBuilder::default().threads(1).hash_mb(16).tables(Tables::None);
+        Server::start(0, None, worker)
+            .map_err(|error| crate::Error::new(crate::ErrorKind::Cluster, error))
+    }
+
+    /// Of the page and the coordinator.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+}
+
+impl Drop for Server {
+    /// The runtime waits for the scheduler's thread, which only a served shutdown ends.
+    fn drop(&mut self) {
+        self.stop.send_replace(true);
+        if !self.task.is_finished() {
+            let _ = self.runtime.block_on(&mut self.task);
+        }
+    }
+}
