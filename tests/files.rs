@@ -122,7 +122,7 @@ fn a_users_text_stays_text() {
     let input = format!("id,FEN,note\n=1+1,{MORPHY},\"a \"\"b\"\"]; c\nd\"\n");
     let written = |format| solve_stdin(input.as_str(), &["--format", format]).stdout;
     assert_has(&written("csv"), &format!("\n'=1+1,{MORPHY},\"a \"\"b\"\"]; c\nd\","));
-    assert_has(&written("epd"), " note \"a 'b']; c d\";\n");
+    assert_has(&written("epd"), " note \"a \\\"b\\\"]; c d\";\n");
     assert_has(&written("epd"), " verdict \"mate\"; at_least 2; shortest \"true\"; keys \"a1a6\";");
     assert_has(&written("pgn"), "[note \"a \\\"b\\\"]; c d\"]\n");
 }

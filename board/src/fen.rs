@@ -7,7 +7,7 @@ use shakmaty::{Bitboard, Color, File, Piece, Rank, Role, Square};
 use crate::{
     game::Game,
     geometry::Board,
-    position::{CASTLES, Position},
+    position::{CASTLES, Castle, Position},
     threats::pawn_pushes,
 };
 
@@ -208,7 +208,18 @@ impl Position {
         warnings: &mut Vec<FenWarning>,
     ) -> Result<(), FenError> {
         for letter in text.chars().filter(|_| text != "-") {
-            let Some(index) = CASTLES.iter().position(|castle| castle.letter == letter) else {
+            let is_at_home = |castle: &Castle| {
+                self.piece_at(castle.king) == Some(castle.color.king())
+                    && self.piece_at(castle.rook) == Some(castle.color.rook())
+            };
+            // Shredder-FEN names the rook's file. With the men elsewhere, that is Chess960.
+            let is_named = |castle: &Castle| {
+                let file = castle.rook.file();
+                castle.letter == letter
+                    || letter == castle.color.fold_wb(file.upper_char(), file.char())
+                        && is_at_home(castle)
+            };
+            let Some(index) = CASTLES.iter().position(is_named) else {
                 return Err(
                     if text.chars().all(|letter| "ABCDEFGHKQabcdefghkq".contains(letter)) {
                         FenError::Chess960(text.into())
@@ -217,10 +228,7 @@ impl Position {
                     },
                 );
             };
-            let castle = &CASTLES[index];
-            if self.piece_at(castle.king) == Some(castle.color.king())
-                && self.piece_at(castle.rook) == Some(castle.color.rook())
-            {
+            if is_at_home(&CASTLES[index]) {
                 self.castling |= 1 << index;
             } else {
                 warnings.push(FenWarning::CastlingDropped(letter));

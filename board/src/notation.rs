@@ -21,6 +21,12 @@ pub enum MoveError {
     Ambiguous(String),
 }
 
+/// Where the rook stands, if the move castles.
+fn castling_rook(m: Move) -> Option<Square> {
+    let file = if m.to() > m.from() { File::H } else { File::A };
+    (m.kind() == MoveKind::Castle).then(|| Square::from_coords(file, m.from().rank()))
+}
+
 impl Position {
     /// The name of a square in this position's coordinates.
     pub fn label(&self, square: Square) -> Square {
@@ -42,6 +48,12 @@ impl Position {
         self.label(m.to()).append_to_string(&mut text);
         text.extend(m.promotion().map(Role::char));
         text
+    }
+
+    /// As UCI spells a move in Chess960, where the king castles by taking its rook.
+    #[doc(hidden)]
+    pub fn uci_chess960(&self, m: Move) -> String {
+        castling_rook(m).map_or_else(|| self.uci(m), |rook| format!("{}{rook}", m.from()))
     }
 
     /// A legal move in standard algebraic notation, with its `+` or `#`.
@@ -77,7 +89,8 @@ impl Position {
         line.iter().map(write_and_play).collect()
     }
 
-    /// Reads a legal move in UCI notation or SAN. Castling may be written with zeros.
+    /// Reads a legal move in UCI notation or SAN. Castling may be written with zeros, or as the
+    /// king taking its rook.
     pub fn parse_move(&self, text: &str) -> Result<Move, MoveError> {
         if let Ok(shakmaty::uci::UciMove::Normal { from, to, promotion }) = text.parse() {
             let plain = Move::normal(from, to);
@@ -88,8 +101,10 @@ impl Position {
                 return Ok(plain);
             }
             let wanted = (from, to, promotion);
-            let is_wanted =
-                |m: &Move| (self.label(m.from()), self.label(m.to()), m.promotion()) == wanted;
+            let is_wanted = |&m: &Move| {
+                let mut targets = [self.label(m.to())].into_iter().chain(castling_rook(m));
+                targets.any(|to| (self.label(m.from()), to, m.promotion()) == wanted)
+            };
             return self
                 .legal_moves()
                 .into_iter()
@@ -112,10 +127,7 @@ impl Position {
         let (from, to) = (self.label(m.from()), self.label(m.to()));
         match m.kind() {
             MoveKind::EnPassant => shakmaty::Move::EnPassant { from, to },
-            MoveKind::Castle => {
-                let file = if to > from { File::H } else { File::A };
-                shakmaty::Move::Castle { king: from, rook: Square::from_coords(file, from.rank()) }
-            }
+            _ if let Some(rook) = castling_rook(m) => shakmaty::Move::Castle { king: from, rook },
             _ => shakmaty::Move::Normal {
                 role: self.role_of(m.from()),
                 from,

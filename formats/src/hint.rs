@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     facts::{numbered_line, side_name},
-    input::record::{move_words, next_move},
+    input::moves::{move_words, next_move},
 };
 
 /// In all lines together, each counted from the start.
@@ -22,7 +22,7 @@ pub fn read(game: &Game, text: &str) -> Result<Hint, String> {
     loop {
         let (moves, tail) = rest.split_at(rest.find(['(', ')', '{', ';']).unwrap_or(rest.len()));
         let line = open.last_mut().expect("the main line is never closed");
-        for word in move_words(moves).filter(|word| word.parse::<u32>().is_err()) {
+        for word in move_words(moves) {
             line.push(next_move(line, word)?);
             plies += 1;
         }

@@ -1,4 +1,4 @@
-//! Reading positions from EPD, FEN, PGN, CSV and Popeye files, as people save them.
+//! Reading positions from EPD, FEN, PGN, CSV, JSON lines and Popeye files, as people save them.
 //!
 //! ```
 //! use deepmate_board::Board;
@@ -12,19 +12,29 @@
 //! ```
 
 mod bytes;
+mod columns;
 mod detect;
 pub(crate) mod epd;
 mod fen;
+mod foreign;
+mod json;
+mod language;
 mod lines;
+mod list;
+pub(crate) mod moves;
 pub(crate) mod pgn;
 mod popeye;
 pub(crate) mod record;
-pub(crate) mod table;
+mod table;
 
 use std::io::{self, Read};
 
 use detect::Kind;
+#[doc(hidden)]
+pub use language::Language;
 use lines::Lines;
+#[doc(hidden)]
+pub use record::MAY_BE_SOLUTION;
 pub use record::{PgnMoves, Puzzle, Record};
 
 /// Why a file cannot be read any further. A fault of one record is in its [`Record`] instead.
@@ -47,9 +57,20 @@ pub struct Reader {
 impl Reader {
     /// Reads as far as the first position.
     pub fn new(source: impl Read + Send + 'static) -> Result<Reader, InputError> {
-        let text = bytes::unpack(Box::new(source))
-            .map_err(|cause| InputError::Unreadable { line: 1, cause })?;
-        let mut lines = Lines::new(text);
+        Reader::open(Box::new(source), false)
+    }
+
+    /// For a source that never waits for a writer, so that the line below a position can always
+    /// be looked at.
+    #[doc(hidden)]
+    pub fn of_file(source: impl Read + Send + 'static) -> Result<Reader, InputError> {
+        Reader::open(Box::new(source), true)
+    }
+
+    fn open(source: bytes::Bytes, is_file: bool) -> Result<Reader, InputError> {
+        let text =
+            bytes::unpack(source).map_err(|cause| InputError::Unreadable { line: 1, cause })?;
+        let mut lines = Lines::new(text, is_file);
         let (kind, titles) = detect::detect(&mut lines)?;
         Ok(Reader { lines, kind, titles, has_failed: false })
     }
@@ -66,6 +87,12 @@ impl Reader {
     pub fn title_lines(&self) -> &[u64] {
         &self.titles
     }
+
+    /// What there is to say of the lines that were skipped since the last call, by their numbers.
+    #[doc(hidden)]
+    pub fn take_warnings(&mut self) -> Vec<(u64, &'static str)> {
+        std::mem::take(&mut self.lines.warnings)
+    }
 }
 
 impl Iterator for Reader {
@@ -76,7 +103,8 @@ impl Iterator for Reader {
             return None;
         }
         let record = match &mut self.kind {
-            Kind::Epd => epd::read(&mut self.lines),
+            Kind::List(list) => list.read(&mut self.lines),
+            Kind::Json => json::read(&mut self.lines),
             Kind::Pgn => pgn::read(&mut self.lines),
             Kind::Popeye(popeye) => popeye.read(&mut self.lines),
             Kind::Table(table) => table.read(&mut self.lines),

@@ -1,7 +1,7 @@
 //! Writing results as JSON lines, EPD, CSV or PGN, and reading them back to resume.
 
 mod audit;
-mod csv;
+pub(crate) mod csv;
 mod epd;
 mod json;
 mod pgn;
@@ -103,6 +103,11 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     } else {
         text.into()
     }
+}
+
+/// A user's text as it may stand between quotes in EPD and PGN.
+fn escaped(text: &str) -> String {
+    one_line(text).replace('\\', "\\\\").replace('"', "\\\"")
 }
 
 /// A field's name as an EPD opcode or a PGN tag may be spelled.

@@ -31,25 +31,69 @@ impl Check {
     }
 }
 
+/// What stands before the length, without spaces; the longest first.
+const BEFORE: [&str; 14] = [
+    "checkmatein",
+    "matesin",
+    "matein",
+    "mateen",
+    "mattin",
+    "mattoin",
+    "maten",
+    "matin",
+    "matw",
+    "mate",
+    "#",
+    "‡",
+    "≠",
+    "m",
+];
+const SIDES: [&str; 6] = ["white", "black", "toplay", "tomove", "and", "to"];
+const AFTER: [&str; 9] = ["#", "‡", "≠", "moves", "move", "-mover", "mover", "zügen", "coups"];
+const NUMBERS: [&str; 10] =
+    ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+
+/// Whether a cell holds one of a spreadsheet's words for nothing.
+pub(crate) fn is_nothing(text: &str) -> bool {
+    let words = ["", "-", "\u{2013}", "?", "n/a", "#n/a", "na", "nan", "null", "none"];
+    words.iter().any(|word| word.eq_ignore_ascii_case(text.trim()))
+}
+
+/// The signed length, and whether anything but the number says that it is a mate's.
+fn length(text: &str) -> Option<(i16, bool)> {
+    let plain: String = text.split_whitespace().collect::<String>().to_lowercase();
+    let plain = plain.replace(['\u{2013}', '\u{2212}'], "-");
+    // Problemists add `*` for set play and `v` for tries.
+    let plain = plain.trim_end_matches(['*', 'v', '.', '!']);
+    let plain = SIDES.iter().fold(plain, |rest, word| rest.strip_prefix(word).unwrap_or(rest));
+    let (sign, plain) = plain.strip_prefix('-').map_or((1, plain), |rest| (-1, rest));
+    let plain = plain.strip_prefix('+').unwrap_or(plain);
+    let number = BEFORE.iter().find_map(|mark| plain.strip_prefix(mark)).unwrap_or(plain);
+    let number = AFTER.iter().find_map(|mark| number.strip_suffix(mark)).unwrap_or(number);
+    let in_words = NUMBERS.iter().zip(1..).find(|(word, _)| **word == number && number != plain);
+    let mate = match in_words {
+        Some((_, mate)) => mate,
+        None => number.strip_suffix(".0").unwrap_or(number).parse::<i16>().ok()?,
+    };
+    Some((mate.checked_mul(sign)?, number != plain))
+}
+
 impl Stated {
-    /// Reads `#2`, `2`, `#-2`, `M2` or `mate in 2`; `None` for a spreadsheet's words for nothing.
+    /// Reads `#2`, `2#`, `‡2`, `2`, `#-2`, `M2`, `mate in two` and the like. `None` for 0, which
+    /// databases give where there is no mate, and for a spreadsheet's words for nothing.
     pub(crate) fn parse(text: &str) -> Result<Option<Stated>, String> {
-        let plain: String = text.split_whitespace().collect::<String>().to_lowercase();
-        let plain = plain.replace(['\u{2013}', '\u{2212}'], "-");
-        if matches!(
-            plain.as_str(),
-            "" | "-" | "?" | "n/a" | "#n/a" | "na" | "nan" | "null" | "none"
-        ) {
+        if is_nothing(text) {
             return Ok(None);
         }
-        let number = ["#", "matein", "m"].iter().find_map(|mark| plain.strip_prefix(mark));
-        let number = number.unwrap_or(&plain);
-        match number.strip_suffix(".0").unwrap_or(number).parse::<i16>() {
-            Ok(mate) if mate != 0 => {
-                Ok(Some(Stated { mate: mate.unsigned_abs(), is_lost: mate < 0, or_more: false }))
-            }
-            _ => Err(format!("the stipulation {text:?} is not a direct mate, such as #2")),
-        }
+        let (mate, _) = length(text)
+            .ok_or_else(|| format!("the stipulation {text:?} is not a direct mate, such as #2"))?;
+        let stated = Stated { mate: mate.unsigned_abs(), is_lost: mate < 0, or_more: false };
+        Ok(Some(stated).filter(|_| mate != 0))
+    }
+
+    /// Whether a text of unknown purpose states a mate, as `#2` does and `2` need not.
+    pub(crate) fn is_spelled_out(text: &str) -> bool {
+        length(text).is_some_and(|(_, is_marked)| is_marked)
     }
 
     /// What Lichess's themes say: `mateIn1` to `mateIn5`, or just `mate`.

@@ -1,55 +1,19 @@
 //! Files as people save them give the same positions as clean ones.
 
+mod support;
+
 use std::io::{Cursor, Write};
 
 use deepmate_board::Board;
-use deepmate_formats::input::Reader;
-use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+use deepmate_formats::input::{MAY_BE_SOLUTION, PgnMoves, Reader};
+use support::*;
 
-const MEN: &str = "kbK5/pp6/1P6/8/8/8/8/R7";
-const FEN: &str = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1";
 const SAMPLES: [&str; 4] = [
     include_str!("../../tests/files/problems.epd"),
     include_str!("../../tests/files/puzzles.csv"),
     include_str!("../../tests/files/games.pgn"),
     include_str!("../../tests/files/problems.inp"),
 ];
-
-/// Each record as `FEN #stated [id] +plies of solution`, or as `line: cause`.
-fn read(bytes: impl Into<Vec<u8>>) -> Vec<String> {
-    let reader = match Reader::new(Cursor::new(bytes.into())) {
-        Ok(reader) => reader,
-        Err(error) => return vec![error.to_string()],
-    };
-    let describe = |record: deepmate_formats::input::Record| match record
-        .puzzle(Board::Standard, None)
-    {
-        Ok(puzzle) => {
-            let mut text = puzzle.game.fen();
-            text.extend(puzzle.stated.map(|stated| format!(" #{}", stated.mate)));
-            text.extend(record.id.map(|id| format!(" [{id}]")));
-            text.extend(Some(puzzle.solution.len()).filter(|&n| n > 0).map(|n| format!(" +{n}")));
-            text
-        }
-        Err(cause) => format!("{}: {cause}", record.line),
-    };
-    reader.map(|record| record.map_or_else(|error| error.to_string(), describe)).collect()
-}
-
-/// In both texts, `@` stands for the whole FEN and `~` for its placement.
-#[track_caller]
-fn check(input: &str, expected: &[&str]) {
-    let fill = |text: &str| text.replace('@', FEN).replace('~', MEN);
-    let found = read(fill(input));
-    let is_same = |(found, expected): (&String, &&str)| match expected.strip_suffix("...") {
-        Some(start) => found.starts_with(start),
-        None => *found == fill(expected),
-    };
-    assert!(
-        found.len() == expected.len() && found.iter().zip(expected).all(is_same),
-        "{input:?} gave {found:#?}"
-    );
-}
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
@@ -58,7 +22,21 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn zstd(bytes: &[u8]) -> Vec<u8> {
-    compress_to_vec(bytes, CompressionLevel::Fastest)
+    zstd::encode_all(bytes, 1).unwrap()
+}
+
+/// As `zstd --long=28` packs a pipe.
+fn zstd_long(bytes: &[u8]) -> Vec<u8> {
+    let mut packer = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    packer.window_log(28).unwrap();
+    packer.write_all(bytes).unwrap();
+    packer.finish().unwrap()
+}
+
+/// The warnings of the first record.
+fn warnings(input: &str, role: Option<PgnMoves>) -> Vec<String> {
+    let record = Reader::new(Cursor::new(input.replace('@', FEN))).unwrap().next().unwrap();
+    record.unwrap().puzzle(Board::Standard, role).unwrap().warnings
 }
 
 #[test]
@@ -68,7 +46,7 @@ fn encodings_line_ends_and_compression_change_nothing() {
         let text = sample.replace("Morphy", "Möller");
         let marked = format!("\u{feff}{text}");
         let (head, tail) = text.as_bytes().split_at(50);
-        let saved: [Vec<u8>; 11] = [
+        let saved: [Vec<u8>; 13] = [
             marked.clone().into(),
             marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
@@ -78,6 +56,8 @@ fn encodings_line_ends_and_compression_change_nothing() {
             text.replace('\n', "\r").into(),
             text.trim_end().into(),
             [gzip(head), gzip(tail)].concat(),
+            [gzip(head), vec![0; 3], gzip(tail), vec![0; 10_000]].concat(),
+            zstd_long(text.as_bytes()),
             zstd(marked.as_bytes()),
             [SKIPPABLE, &zstd(head), SKIPPABLE, &zstd(tail), SKIPPABLE].concat(),
         ];
@@ -113,7 +93,8 @@ fn a_damaged_archive_is_an_error_not_a_shorter_file() {
         let found = read(&packed[..packed.len() - 10]);
         assert!(found.last().unwrap().starts_with("cannot read line"), "{found:?}");
     }
-    assert!(read(&zstd(SAMPLES[0].as_bytes())[..40])[0].ends_with("it is cut short"));
+    let junk = read([gzip(SAMPLES[0].as_bytes()), b"\0\0junk, and more junk".into()].concat());
+    assert!(junk.len() == 6 && junk[5].starts_with("cannot read line 6"), "{junk:?}");
 }
 
 #[test]
@@ -144,6 +125,182 @@ fn epd() {
         ],
     );
     check(&format!("@\n{}\n@", "x".repeat(1 << 20)), &["@", "2: the line is longer...", "@"]);
+}
+
+#[test]
+fn epd_strings_may_escape_their_quotes_or_not() {
+    check(r#"@ id "the \"gem\"; or \\";"#, &[r#"@ [the "gem"; or \]"#]);
+    check(r#"@ id "the "gem" of 1856"; dm 2;"#, &[r#"@ #2 [the "gem" of 1856]"#]);
+    check(r#"@ id "C:\mates\"; c0 "x"; dm 2;"#, &[r"@ #2 [C:\mates\]"]);
+    check(r#"@ id "x" dm 2"#, &["@ #2 [x]"]);
+}
+
+#[test]
+fn stipulations_are_read_in_any_spelling() {
+    for text in [
+        "2#",
+        "‡2",
+        "2‡",
+        "≠2",
+        "# 2",
+        "#2*",
+        "#2vv",
+        "M2",
+        "+M2",
+        "Mate in two",
+        "mate in 2 moves",
+        "White mates in 2.",
+        "White to play and mate in two",
+        "Matt in 2 Zügen",
+        "mat en 2",
+        "two-mover",
+    ] {
+        check(&format!("FEN,Stipulation\n@,{text}\n"), &["@ #2"]);
+        check(&format!("x|@|{text}\n"), &["@ #2 [x]"]);
+    }
+    check("@ dm 0;\n@ bm #0;", &["@"; 2]);
+    check("@ Mate in 2\n@ 2#\n@ ‡2", &["@ #2"; 3]);
+}
+
+#[test]
+fn shredder_letters_are_castling_rights_where_the_men_are_at_home() {
+    let men = "r3k2r/8/8/8/8/8/8/R3K2R";
+    check(&format!("{men} w HAah -"), &[&format!("{men} w KQkq - 0 1")]);
+    check(&format!("{men} w Ah -"), &[&format!("{men} w Qk - 0 1")]);
+    check("4k3/8/8/8/8/8/8/R4K1R w HA -", &["1: the castling field \"HA\" is Chess960..."]);
+}
+
+#[test]
+fn a_position_may_have_its_title_above_and_its_solution_below() {
+    const LINE: &str = "1. Ra6 bxa6 2. b7#";
+    for block in [
+        "T\n@\n$\n",
+        "T\n@\n$\n\n",
+        "T\n@\n\n$\n\n",
+        "T\nFEN: @\nSolution: $\n----\n",
+        "T\n@\n[ Ra6 bxa6 b7# ]\n",
+        "T\n@\n1. Ra6\nbxa6 2. b7#\n",
+        "T\n@\n$\nA gem.\n\n",
+    ] {
+        let block = block.replace('$', LINE);
+        check(
+            &(block.replace('T', "One") + &block.replace('T', "Two")),
+            &["@ [One] +3", "@ [Two] +3"],
+        );
+    }
+    check(&format!("@\n{LINE}\n@\n@\nRa6"), &["@ +3", "@", "@ +1"]);
+    check(&format!("@\nMate in 2\n{LINE}\n"), &["@ #2 +3"]);
+    check("One\n@\nTwo\n@\n", &["@ [One]", "@ [Two]"]);
+    check(&format!("@ {LINE}\n~ w - - {LINE}\n@; Ra6 bxa6 b7#\n@\t{LINE}"), &["@ +3"; 4]);
+    check(&format!("@ #2 {LINE}"), &["@ #2 +3"]);
+    check(
+        &format!("One\n@\n{LINE}\nTwo\n8/8/8 w - -\n{LINE}"),
+        &["@ [One] +3", "5: there is no FEN..."],
+    );
+    check("@\n1. Xq9 bxa6 2. b7#", &["1: half-move 1 of the solution..."]);
+    check(
+        &format!("@\n{}@", "prose\n".repeat(900)),
+        &["@", "2: there is no FEN from here to line 901", "@"],
+    );
+}
+
+#[test]
+fn solutions_are_found_in_columns_of_any_name_or_none() {
+    for table in [
+        "x|@|first|1.Ra6 bxa6 2.b7#",
+        "x,@,Ra6,a1a6 b7a6 b6b7,1500",
+        "x,@,Ra6,bxa6,b7#",
+        "Id,FEN,\nx,@,Ra6 bxa6 b7#",
+        "Id,FEN,Key,Solution (SAN)\nx,@,Ra6,Ra6 bxa6 b7#",
+        "Name;Stellung;Lösung\nx;@;1.Ra6 b:a6 2.b7#",
+    ] {
+        check(table, &["@ [x] +3"]);
+    }
+    check("x,@\ny,@,Ra6 bxa6 b7#", &["@ [x]", "@ [y] +3"]);
+    check("x,k1K5/ppb5/1P6/8/8/8/8/R7 b - - 0 1,c7b8 a1a6 b7a6 b6b7", &["~ w - - 1 2 [x] +3"]);
+    check("x,@,a1,Morphy's gem\ny,@,1500,", &["@ [x]", "@ [y]"]);
+    check("FEN,Solution\n@,n/a\n", &["@"]);
+    let opening = "FEN,Opening\n@,1. e4 e5\n";
+    check(opening, &["@"]);
+    assert!(warnings(opening, None)[0].contains("\"Opening\" were not read"));
+}
+
+#[test]
+fn no_row_vanishes() {
+    let ids = ["%50", "//x", "# 4", "#a", "```"];
+    let expected = ids.map(|id| format!("@ [{id}]"));
+    let expected = expected.each_ref().map(String::as_str);
+    for separator in [",", ";", "\t", "|"] {
+        let rows = ids.map(|id| format!("{id}{separator}@\n")).concat();
+        check(&format!("Id{separator}FEN\n{rows}"), &expected);
+        check(&rows, &expected);
+    }
+    check("Id,FEN\n%a,8/8/8 w\nb,@", &["2: the FEN has 3 ranks...", "@ [b]"]);
+    check("a,8/8 w\nb,@", &["1: the FEN has 2 ranks...", "@ [b]"]);
+    check("\"Puzzle\nId\",FEN,\"Mate\nin\"\n\"a\n# b\",@,2\n", &["@ #2 [a\n# b]"]);
+    check("Id,FEN,Note,Twin\na,@,\"two\nlines\",@\nb,@,\"see\n@\nabove\",\n", &["@ [a]", "@ [b]"]);
+    check("\"a\nb\",@,\"c\nd\"\ne,@,f", &["@ [a\nb]", "@ [e]"]);
+    check("Id,FEN,Note\na,@,\"open\n\"b\",\"@\",c\n", &["2: a quote is not closed", "@ [b]"]);
+    check("| Id | FEN |\n|---|:-:|\n| a | @ |\n", &["@ [a]"]);
+}
+
+#[test]
+fn a_skipped_comment_that_holds_a_fen_gets_a_warning() {
+    for file in
+        ["# note\n# @\n@\n//@\n", "FEN,Id\n#@,a\n@,b\n% @,c", "\n% @\n[FEN \"@\"]\n;[FEN \"@\"]"]
+    {
+        let mut reader = Reader::new(Cursor::new(file.replace('@', FEN))).unwrap();
+        assert_eq!(reader.by_ref().count(), 1, "{file}");
+        let lines: Vec<_> = reader.take_warnings().iter().map(|(line, _)| *line).collect();
+        assert_eq!(lines, [2, 4], "{file}");
+    }
+    check("# @\n", &["there is no position but in comments, as on line 1"]);
+}
+
+#[test]
+fn json_lines() {
+    check(
+        "{\"id\": 7, \"fen\": \"@\", \"solution\": [\"a1a6\", \"b7a6\", \"b6b7\"]}\n{\"fen\":\n{}\n{\"FEN\":\"@\",\"mateIn\":2}",
+        &[
+            "@ [7] +3",
+            "2: the line is not a JSON object...",
+            "3: the object has no \"fen\"",
+            "@ #2",
+        ],
+    );
+    check("[\n{\"fen\": \"@\"},\n{\"fen\": \"@\"}\n]", &["@"; 2]);
+}
+
+#[test]
+fn pgn_puzzles() {
+    check(
+        "[Event \"x\"]\n[FEN \"@\"]\n[Variant \"Chess\"]\n[Variant \"Chess\"]\n[FEN \"@\"]\n1.Ra6 bxa6 2.b7#",
+        &["@ [x] +3"],
+    );
+    check("[FEN \"@\"]\n[FEN \"@\"]\n", &["@"; 2]);
+    check(&"[FEN \"@\"] 1.Ra1-a6 ! N b7*a6 2.b6-b7 #1-0\n".repeat(2), &["@ +3"; 2]);
+    check(
+        "[FEN \"8/5P1k/5K2/8/8/8/8/8 w - -\"] 1.f8(R) Kh6 2.Rh8#*",
+        &["8/5P1k/5K2/8/8/8/8/8 w - - 0 1 +3"],
+    );
+    let before = "[FEN \"k1K5/ppb5/1P6/8/8/8/8/R7 b - - 0 1\"]";
+    check(&format!("{before} 1...Bb8 2.Ra6 bxa6 3.b7#"), &["~ w - - 1 2 +3"]);
+    check(
+        &format!("{before}[Stipulation \"#2\"][Result \"1-0\"] 1...Bb8 2.Ra6"),
+        &["~ w - - 1 2 #2 +1"],
+    );
+    check(
+        &format!("{before}[Stipulation \"#-2\"] 1...Bb8 2.Ra6 bxa6 3.b7#"),
+        &["k1K5/ppb5/1P6/8/8/8/8/R7 b - - 0 1 #2 +4"],
+    );
+
+    let key = "[FEN \"@\"] 1.Ra6 *";
+    assert_eq!(warnings(key, None), [MAY_BE_SOLUTION]);
+    for (game, role) in
+        [(key, Some(PgnMoves::History)), (key, Some(PgnMoves::Solution)), ("1. e4 *", None)]
+    {
+        assert!(warnings(game, role).is_empty());
+    }
 }
 
 #[test]
@@ -235,7 +392,21 @@ fn popeye() {
 fn other_files_are_refused_by_name() {
     check("", &["the input is empty"]);
     check("Dear Sir,\n", &["there is no position..."]);
-    check("{\"fen\": \"@\"}", &["line 1: this is JSON..."]);
+    check("[{\"fen\": \"@\"}]", &["line 1: this is JSON..."]);
+    check("{\n  \"problems\": [\n    {\"fen\": \"@\"}", &["line 2: this is JSON..."]);
+    for (file, kind) in [
+        ("<?xml version=\"1.0\"?>\n<fen>@</fen>", "HTML or XML"),
+        ("<td> @ </td>", "HTML or XML"),
+        ("{\\rtf1\\ansi\n@\\par", "an RTF document"),
+        ("CREATE TABLE mates (\n", "SQL"),
+        ("SQLite format 3\0@", "an SQLite database"),
+        ("a.epd\0\0\0ustar\0\0@", "a tar archive"),
+        ("deepmate-proof 1\nfen @", "a proof"),
+    ] {
+        check(file, &[&format!("line 1: this is {kind}...")]);
+    }
+    check("%PDF-1.7", &["cannot read line 1: this is a PDF file..."]);
+    assert!(read(gzip(b"PK\x03\x04"))[0].contains("a zip archive"));
     check("PK\u{3}\u{4}", &["cannot read line 1: this is a zip archive..."]);
     assert!(Reader::new(std::io::repeat(b'x')).is_err());
     assert!(Reader::new(std::io::repeat(b'\n')).is_err());

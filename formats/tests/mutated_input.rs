@@ -6,23 +6,29 @@ use std::io::Cursor;
 use deepmate_board::{Board, Rules};
 use deepmate_formats::{
     facts::Facts,
-    input::{Reader, read_argument},
+    input::{Language, Reader, read_argument},
     results::{Format, Layout, Piece, Remarks, Row},
 };
 use fastrand::Rng;
 
-const SEEDS: [&[u8]; 7] = [
+const SEEDS: [&[u8]; 12] = [
     include_bytes!("../../tests/files/problems.epd"),
     include_bytes!("../../tests/files/puzzles.csv"),
     include_bytes!("../../tests/files/games.pgn"),
     include_bytes!("../../tests/files/problems.inp"),
     include_bytes!("../../tests/files/puzzles.csv.zst"),
+    include_bytes!("../../tests/files/results-v1.jsonl"),
+    include_bytes!("../../tests/files/results-v1.csv"),
+    include_bytes!("../../tests/files/results-v1.epd"),
+    "One\nkbK5/pp6/1P6/8/8/8/8/R7 w - -\nMate in 2\n1...Bc7 2.♖a1×a7‡ 1.Ra5? a6! 1.Ra6! (zz) B~ 2.R:a7# 1…ba/Bc7, Bd6 2.b7 mate\n"
+        .as_bytes(),
+    "FEN,Solution\n8/5P1k/5K2/8/8/8/8/8 w - -,\"1.f7-f8(R) Крh6\n2.Лh8X 1-0\"\n".as_bytes(),
     b"https://lichess.org/analysis/standard/kbK5/pp6/1P6/8/8/8/8/R7_w_-_-_0_1?color=white#0",
     b"x;kqN/1R1/2K w - - 99 4294967295;b2b3 a3a2;2\n",
 ];
 const SPLINTERS: &str = "\"|\"\"|;|,|\t|\n|\r|\0| |{|}|(|)|[|]|\\|$|#|#-|/|é|…|“|”|\u{a0}|\u{feff}|%ff|0-0|1-0|*|1.|\
     99999999999|-32768|dm |hmvc |moves |Twin |Zero |Move |Exchange a1 a1|Add |Option EnPassant |Forsyth |\
-    [FEN \"|[Stipulation \"|FEN|Turn|version|verdict|\u{1f}\u{8b}";
+    [FEN \"|[Stipulation \"|FEN|Turn|version|verdict|♞|×|Кр|~|1...|2.| or |=Q|e.p.|\\\"|\"]|”]|Variant|\u{1f}\u{8b}";
 
 fn mutate(rng: &mut Rng) -> Vec<u8> {
     let splinters: Vec<_> = SPLINTERS.split('|').collect();
@@ -55,6 +61,9 @@ fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
     layout.columns = reader.columns().map(<[_]>::to_vec);
     let mut positions = 0;
     for record in reader.flatten() {
+        let mut russian = record.clone();
+        russian.translate("ru".parse::<Language>().unwrap());
+        let _ = (russian.puzzle(board, None), record.solution_claims_mate());
         let puzzle = record.puzzle(board, None);
         let facts = match &puzzle {
             Ok(puzzle) => Facts {
@@ -78,6 +87,15 @@ fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
             expected
         );
         assert_eq!(length, written.len() as u64);
+        if let Ok(puzzle) = &puzzle {
+            let file = [layout.header(), written].concat();
+            let text = String::from_utf8_lossy(&file).into_owned();
+            let again = Reader::of_file(Cursor::new(file)).expect(&text);
+            let [again] = &again.map(Result::unwrap).collect::<Vec<_>>()[..] else {
+                panic!("{text}")
+            };
+            assert_eq!(again.puzzle(board, None).expect(&text).game.fen(), puzzle.game.fen());
+        }
         positions += usize::from(puzzle.is_ok());
     }
     positions

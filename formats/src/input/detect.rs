@@ -1,8 +1,9 @@
 //! Telling a file's format from its first lines.
 
 use super::{
-    InputError, fen,
-    lines::{Line, Lines, TOO_LONG},
+    InputError, fen, foreign, json,
+    lines::{Lines, TOO_LONG},
+    list::List,
     pgn,
     popeye::{self, Popeye},
     table::Table,
@@ -10,78 +11,95 @@ use super::{
 
 const MOST_LINES: usize = 10_000;
 const MOST_BYTES: usize = 4 << 20;
-const EXPECTED: &str = "expected FEN, EPD, PGN, CSV with a FEN column, or Popeye input";
+const EXPECTED: &str = "expected FEN, EPD, PGN, CSV with a FEN column, JSON lines or Popeye input";
 
 pub enum Kind {
-    Epd,
+    List(List),
+    Json,
     Pgn,
     Popeye(Popeye),
-    Table(Table),
+    Table(Box<Table>),
+}
+
+/// A format, and places among the lines ahead.
+struct Found {
+    kind: Kind,
+    title_end: usize,
+    start: usize,
+}
+
+impl Found {
+    fn at(start: usize, kind: Kind) -> Found {
+        Found { kind, title_end: start, start }
+    }
+
+    fn table((table, header): (Table, std::ops::Range<usize>)) -> Found {
+        Found { kind: Kind::Table(Box::new(table)), title_end: header.start, start: header.end }
+    }
 }
 
 /// The format and the numbers of the title lines. `lines` is left at the first record.
 pub fn detect(lines: &mut Lines) -> Result<(Kind, Vec<u64>), InputError> {
-    let mut seen: Vec<Line> = Vec::new();
-    let mut bytes = 0;
     let refuse = |cause: String| Err(InputError::NoPositions(cause));
-    let (kind, title_end, start) = loop {
-        let Some(line) = lines.read()? else {
-            match Table::under_header(&seen, None) {
-                Some((table, header)) => break (Kind::Table(table), header, header + 1),
-                None if seen.is_empty() => return refuse("the input is empty".into()),
-                None => return refuse(format!("there is no position: {EXPECTED}")),
+    let (mut here, mut bytes) = (0, 0);
+    let found = loop {
+        let Some(line) = lines.peek(here) else {
+            lines.check()?;
+            if let Some(table) = Table::without_rows(lines, here) {
+                break Found::table(table);
             }
+            return refuse(match lines.ahead().find(|line| fen::find(&line.text).is_some()) {
+                _ if here == 0 => "the input is empty".into(),
+                Some(line) => {
+                    format!("there is no position but in comments, as on line {}", line.number)
+                }
+                None => format!("there is no position: {EXPECTED}"),
+            });
         };
         bytes += line.text.len();
-        if line.is_cut {
-            return refuse(format!("line {}: {TOO_LONG}: {EXPECTED}", line.number));
-        } else if seen.len() == MOST_LINES || bytes > MOST_BYTES {
-            return refuse(format!("there is no position up to line {}: {EXPECTED}", line.number));
-        } else if let Some(kind) = foreign_format(&line.text) {
+        if !line.is_cut && json::is_record(&line.text) {
+            break Found::at(here, Kind::Json);
+        } else if let Some(kind) = foreign::by_line(&line.text) {
             return refuse(format!("line {}: this is {kind}: {EXPECTED}", line.number));
-        }
-        seen.push(line);
-        if let Some(found) = recognise(&seen) {
+        } else if line.is_cut {
+            return refuse(format!("line {}: {TOO_LONG}: {EXPECTED}", line.number));
+        } else if here == MOST_LINES || bytes > MOST_BYTES {
+            return refuse(format!("there is no position up to line {}: {EXPECTED}", line.number));
+        } else if let Some(found) = recognise(lines, here) {
             break found;
         }
+        here += 1;
     };
-    let titles = seen[..title_end].iter().filter(|line| !line.is_idle());
-    let titles = titles.map(|line| line.number).collect();
-    lines.put_back(seen.drain(start..));
-    Ok((kind, titles))
-}
-
-/// If the last line settles it: the format, where the title ends, and where the records start.
-fn recognise(seen: &[Line]) -> Option<(Kind, usize, usize)> {
-    let (line, above) = seen.split_last()?;
-    let here = above.len();
-    let has_position = fen::find(&line.text).is_some();
-    if has_position && let Some((table, header)) = Table::under_header(above, Some(line)) {
-        Some((Kind::Table(table), header, header + 1))
-    } else if line.is_idle() {
-        None
-    } else if pgn::is_tag_line(&line.text) || !has_position && pgn::is_first_move(&line.text) {
-        Some((Kind::Pgn, here, here))
-    } else if popeye::is_telltale(&line.text) {
-        let start = seen.iter().position(|line| popeye::is_command(&line.text)).unwrap_or(here);
-        Some((Kind::Popeye(Popeye::default()), start, start))
-    } else if has_position {
-        Some(match Table::around_position(above, line) {
-            Some((table, Some(header))) => (Kind::Table(table), header, header + 1),
-            Some((table, None)) => (Kind::Table(table), here, here),
-            None => (Kind::Epd, here, here),
-        })
-    } else {
-        None
+    let mut titles = Vec::new();
+    for index in 0..found.start {
+        match lines.read()?.filter(|_| index < found.title_end) {
+            Some(line) if line.is_idle() => lines.skip_comment(&line),
+            Some(line) => titles.push(line.number),
+            None => {}
+        }
     }
+    Ok((found.kind, titles))
 }
 
-fn foreign_format(text: &str) -> Option<&'static str> {
-    let text = text.trim().to_lowercase();
-    if text.starts_with("{\"") || text.starts_with("[{") || text.starts_with("\"fen\":") {
-        Some("JSON")
-    } else if text.starts_with("anfangprob") || text.starts_with("debutprob") {
-        Some("Popeye input in German or French, of which only the English is read")
+/// The format, if the line at `here` settles it.
+fn recognise(lines: &mut Lines, here: usize) -> Option<Found> {
+    let line = lines.peek(here)?.clone();
+    let has_position = fen::find(&line.text).is_some();
+    if has_position && let Some(table) = Table::under_header(lines, here) {
+        return Some(Found::table(table));
+    }
+    if line.is_idle() {
+        has_position.then(|| Table::around_position(lines, here))?.map(Found::table)
+    } else if pgn::is_tag_line(&line.text) || !has_position && pgn::is_first_move(&line.text) {
+        Some(Found::at(here, Kind::Pgn))
+    } else if popeye::is_telltale(&line.text) {
+        let start = lines.ahead().take(here).position(|line| popeye::is_command(&line.text));
+        Some(Found::at(start.unwrap_or(here), Kind::Popeye(Popeye::default())))
+    } else if has_position {
+        Some(match Table::around_position(lines, here) {
+            Some(table) => Found::table(table),
+            None => Found::at(here, Kind::List(List::under(lines.ahead().take(here)))),
+        })
     } else {
         None
     }

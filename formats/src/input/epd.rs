@@ -1,10 +1,9 @@
-//! EPD and lists of FENs: one position a line, and operations after it.
+//! EPD: a position on one line, and operations after it.
 
-use super::{
-    InputError, fen,
-    lines::{Lines, TOO_LONG},
-    record::{Record, move_words},
-};
+use std::borrow::Cow;
+
+use super::{fen, moves, record::Record};
+use crate::stated::Stated;
 
 /// The name given to text that is no operation.
 pub const COMMENT: &str = "comment";
@@ -14,17 +13,6 @@ pub fn is_opcode(word: &str) -> bool {
     matches!(word, "bm" | "dm" | "am" | "sm" | "pm" | "pv" | "PV:" | "id" | "ce" | "moves")
         || matches!(word, "hmvc" | "fmvn" | "acd" | "acn" | "acs")
         || matches!(word.as_bytes(), [b'c', b'0'..=b'9'])
-}
-
-pub(super) fn read(lines: &mut Lines) -> Result<Option<Record>, InputError> {
-    while let Some(line) = lines.read()? {
-        if line.is_cut {
-            return Ok(Some(Record { error: Some(TOO_LONG.into()), ..Record::at(line.number) }));
-        } else if !line.is_idle() {
-            return Ok(Some(parse(line.number, &line.text)));
-        }
-    }
-    Ok(None)
 }
 
 pub fn parse(line: u64, text: &str) -> Record {
@@ -38,7 +26,7 @@ pub fn parse(line: u64, text: &str) -> Record {
         Ok((fen, rest)) => {
             record.fen = fen;
             for (name, value) in operations(rest).take(MOST_OPERATIONS) {
-                record.add_field(name, value);
+                record.add_field(name, &value);
             }
         }
         Err(cause) => record.fail(cause),
@@ -57,13 +45,26 @@ fn interpret(record: &mut Record) {
         (field("pv"), field("moves"), field("hmvc"), field("fmvn"));
     let (stipulation, key) = match best {
         Some(best) if best.starts_with('#') => (Some(best), None),
-        best => (None, best.filter(|best| move_words(best).count() == 1)),
+        best => (None, best.filter(|best| moves::move_words(best).count() == 1)),
     };
-    let bare = comment.and_then(|text| text.split_whitespace().next().map(String::from));
-    for stipulation in [bare.filter(|word| is_stipulation(word)), stipulation, direct] {
+    let line = line.or(field("solution"));
+    let comment = comment.unwrap_or_default();
+    let bare = comment.split_whitespace().next().map(String::from);
+    // `Mate in 2` looks like an operation.
+    let phrases = record.fields.iter().filter(|(name, _)| !is_opcode(name));
+    let phrases = phrases.map(|(name, value)| format!("{name} {value}"));
+    let spelled_out = phrases.chain([comment.clone()]).find(|text| Stated::is_spelled_out(text));
+    let after_bare = bare.as_deref().filter(|word| is_stipulation(word)).map_or(0, str::len);
+    let bare = spelled_out.or(bare.filter(|word| is_stipulation(word)));
+    for stipulation in [bare, stipulation, direct] {
         stipulation.inspect(|text| record.state(text));
     }
-    record.solution = line.or(key).unwrap_or_default();
+    let unnamed = &comment.trim_start()[after_bare..];
+    match line.or(key) {
+        Some(solution) => record.solution = solution,
+        None if moves::is_line(unnamed) => record.guess_solution(unnamed),
+        None => {}
+    }
     record.history = history.unwrap_or_default();
     if (counter.is_some() || number.is_some()) && record.fen.split(' ').count() == 4 {
         let [counter, number] = [counter, number].map(|text| text.unwrap_or("-".into()));
@@ -81,13 +82,14 @@ fn is_stipulation(word: &str) -> bool {
 }
 
 /// Each opcode with its operand, unquoted.
-pub fn operations(mut text: &str) -> impl Iterator<Item = (&str, &str)> {
+pub fn operations(mut text: &str) -> impl Iterator<Item = (&str, Cow<'_, str>)> {
     std::iter::from_fn(move || {
         text = text.trim_start_matches(|c: char| c.is_whitespace() || c.is_control() || c == ';');
         let word = text.split(|c: char| c.is_whitespace() || matches!(c, ';' | '"')).next()?;
         let name = word.trim_end_matches(':');
         let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            && (is_opcode(word) || !moves::is_one_move(name));
         if text.is_empty() {
             return None;
         }
@@ -98,12 +100,44 @@ pub fn operations(mut text: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-fn split_operand<'a>(name: &str, text: &'a str) -> (&'a str, &'a str) {
-    for (open, close) in [('"', '"'), ('\u{201c}', '\u{201d}')] {
-        if let Some((value, rest)) = text.strip_prefix(open).and_then(|text| text.split_once(close))
-        {
-            return (value, rest);
-        }
+/// The string that a text starts with, after its opening quote; and the text after it. Quotes and
+/// backslashes may be escaped as python-chess does it, or not at all.
+fn split_string(text: &str) -> Option<(Cow<'_, str>, &str)> {
+    let is_end = |rest: &str| rest.trim_start().chars().next().is_none_or(|c| c == ';');
+    let (plain, after) = text.split_once('"')?;
+    if !plain.contains('\\') && is_end(after) {
+        return Some((plain.into(), after));
+    }
+    let (mut value, mut letters) = (String::new(), text.chars());
+    let mut is_in_inner_quotes = false;
+    while let Some(letter) = letters.next() {
+        let rest = letters.as_str();
+        value.push(match letter {
+            '\\' => match letters.next() {
+                Some(letter @ ('\\' | '"')) => letter,
+                Some('n') => '\n',
+                Some('r') => '\r',
+                Some('t') => '\t',
+                _ => break,
+            },
+            '"' if is_end(rest) && is_in_inner_quotes => break,
+            '"' if is_end(rest) || !is_in_inner_quotes && rest.starts_with([' ', '\t']) => {
+                return Some((value.into(), rest));
+            }
+            _ => letter,
+        });
+        is_in_inner_quotes ^= letter == '"';
+    }
+    Some((plain.into(), after))
+}
+
+fn split_operand<'a>(name: &str, text: &'a str) -> (Cow<'a, str>, &'a str) {
+    if let Some(string) = text.strip_prefix('"').and_then(split_string) {
+        return string;
+    }
+    let curly = text.strip_prefix('\u{201c}').and_then(|text| text.split_once('\u{201d}'));
+    if let Some((value, rest)) = curly {
+        return (value.into(), rest);
     }
     // An operand also ends at the next opcode, where the semicolon was left out or is a tab.
     let is_free_text = !matches!(name, "bm" | "dm" | "hmvc" | "fmvn");
@@ -115,5 +149,5 @@ fn split_operand<'a>(name: &str, text: &'a str) -> (&'a str, &'a str) {
             || (c == '\t' || c == ' ' && !is_free_text) && is_opcode(next()) && !is_square(next())
     };
     let end = text.char_indices().find(ends_operand).map_or(text.len(), |(at, _)| at);
-    (text[..end].trim_end(), &text[end..])
+    (text[..end].trim_end().into(), &text[end..])
 }

@@ -82,6 +82,7 @@ pub fn split(text: &str) -> Result<(String, &str), String> {
         let is_dash = matches!(word, "-" | "\u{2010}" | "\u{2013}" | "\u{2014}" | "\u{2212}");
         let is_field = match field {
             _ if word.is_empty() || word.starts_with('#') => false,
+            _ if is_move_number(word) => false,
             // c3 and c6 are squares as well as opcodes.
             3 if matches!(word, "c3" | "c6") => true,
             0..=3 => !is_opcode(word) && !rest.trim_start().starts_with(is_quote),
@@ -95,6 +96,13 @@ pub fn split(text: &str) -> Result<(String, &str), String> {
         rest = after;
     }
     Ok((fen, rest.strip_prefix(is_quote).unwrap_or(rest)))
+}
+
+/// `1.` or `1.Ra6`, where a solution follows a FEN that has fewer than six fields.
+fn is_move_number(word: &str) -> bool {
+    word.split_once(['.', '\u{2026}']).is_some_and(|(number, rest)| {
+        number.parse::<u32>().is_ok() && !rest.starts_with(|c: char| c.is_ascii_digit())
+    })
 }
 
 /// A text that is a FEN and nothing else, in plain spelling.

@@ -1,11 +1,16 @@
 //! Numbered lines of text with any line ends, in bounded memory.
 
-use std::io::{self, BufRead, BufReader};
+use std::{
+    collections::VecDeque,
+    io::{self, BufRead, BufReader},
+};
 
-use super::{InputError, bytes::Bytes};
+use super::{InputError, bytes::Bytes, fen};
 
 pub const LONGEST_LINE: usize = 1 << 18;
 pub const TOO_LONG: &str = "the line is longer than 256 KB";
+/// No more are kept for a caller that never takes them.
+const MOST_WARNINGS: usize = 1000;
 
 #[derive(Clone)]
 pub struct Line {
@@ -25,20 +30,31 @@ impl Line {
 
 pub struct Lines {
     source: BufReader<Bytes>,
+    /// Whether reading on never waits for a writer.
+    is_file: bool,
     count: u64,
-    put_back: Vec<Line>,
+    ahead: VecDeque<Line>,
+    /// What ended the reading ahead. It is told when the lines before it have been read.
+    failure: Option<InputError>,
+    has_ended: bool,
     follows_return: bool,
     is_in_cut_line: bool,
+    /// Of lines that belong to no record.
+    pub warnings: Vec<(u64, &'static str)>,
 }
 
 impl Lines {
-    pub fn new(source: Bytes) -> Lines {
+    pub fn new(source: Bytes, is_file: bool) -> Lines {
         Lines {
             source: BufReader::with_capacity(1 << 16, source),
+            is_file,
             count: 0,
-            put_back: Vec::new(),
+            ahead: VecDeque::new(),
+            failure: None,
+            has_ended: false,
             follows_return: false,
             is_in_cut_line: false,
+            warnings: Vec::new(),
         }
     }
 
@@ -47,13 +63,59 @@ impl Lines {
         &mut self,
         lines: impl IntoIterator<Item = Line, IntoIter: DoubleEndedIterator>,
     ) {
-        self.put_back.extend(lines.into_iter().rev());
+        lines.into_iter().rev().for_each(|line| self.ahead.push_front(line));
     }
 
     pub fn read(&mut self) -> Result<Option<Line>, InputError> {
-        if let Some(line) = self.put_back.pop() {
-            return Ok(Some(line));
+        if self.peek(0).is_none() {
+            self.check()?;
         }
+        Ok(self.ahead.pop_front())
+    }
+
+    /// The line that is this far ahead, unless the input ends or fails before it.
+    pub fn peek(&mut self, index: usize) -> Option<&Line> {
+        while self.ahead.len() <= index && !self.has_ended {
+            match self.read_new() {
+                Ok(Some(line)) => self.ahead.push_back(line),
+                end => (self.failure, self.has_ended) = (end.err(), true),
+            }
+        }
+        self.ahead.get(index)
+    }
+
+    /// Whether peeking has run into an error.
+    pub fn check(&mut self) -> Result<(), InputError> {
+        self.failure.take().map_or(Ok(()), Err)
+    }
+
+    /// The lines that were peeked at.
+    pub fn ahead(&self) -> impl Iterator<Item = &Line> {
+        self.ahead.iter()
+    }
+
+    /// Whether the next line to be peeked at has begun to arrive.
+    pub fn is_at_hand(&self, index: usize) -> bool {
+        let rest_of_line_end: &[u8] = if self.follows_return { b"\n" } else { b"" };
+        let buffer = self.source.buffer();
+        self.is_file || index < self.ahead.len() || !buffer.is_empty() && buffer != rest_of_line_end
+    }
+
+    pub fn warn(&mut self, line: u64, warning: &'static str) {
+        if self.warnings.len() < MOST_WARNINGS {
+            self.warnings.push((line, warning));
+        }
+    }
+
+    /// To be called with each idle line that is skipped.
+    pub fn skip_comment(&mut self, line: &Line) {
+        let text = line.text.trim_start_matches(['#', '/', '%', '`', ' ']);
+        if fen::find(text).is_some() {
+            self.warn(line.number, "skipped a comment that holds a FEN");
+        }
+    }
+
+    fn read_new(&mut self) -> Result<Option<Line>, InputError> {
         let number = self.count + 1;
         let unreadable = |cause| InputError::Unreadable { line: number, cause };
         while self.is_in_cut_line {

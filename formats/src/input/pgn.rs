@@ -6,12 +6,29 @@ use deepmate_board::Position;
 use super::{
     InputError, fen,
     lines::{LONGEST_LINE, Line, Lines, TOO_LONG},
-    record::{Record, is_result, move_words},
+    moves::{move_words, next_move},
+    record::Record,
 };
 use crate::stated::Stated;
 
 const MOST_TAGS: usize = 200;
 const ORTHODOX: [&str; 6] = ["", "standard", "fromposition", "chess", "normal", "orthodox"];
+const RESULTS: [&str; 7] = ["*", "1-0", "0-1", "1/2-1/2", "½-½", "1\u{2013}0", "0\u{2013}1"];
+
+/// Whether the value of a `Variant` tag means ordinary chess.
+pub fn is_orthodox(variant: &str) -> bool {
+    ORTHODOX.contains(&variant.to_lowercase().replace(' ', "").as_str())
+}
+
+/// What stands before the result that a token ends with: nothing, or the move that it is glued to.
+fn before_result(token: &str) -> Option<&str> {
+    RESULTS.iter().find_map(|result| token.strip_suffix(result))
+}
+
+/// The text after the `Q)` of `e8(Q)`.
+fn promotion(text: &str) -> Option<&str> {
+    text.strip_prefix(['Q', 'R', 'B', 'N', 'S'])?.strip_prefix(')')
+}
 
 pub(super) fn is_tag_line(text: &str) -> bool {
     tag(text).is_some()
@@ -19,14 +36,16 @@ pub(super) fn is_tag_line(text: &str) -> bool {
 
 /// Whether a line starts a game that has no tags.
 pub(super) fn is_first_move(text: &str) -> bool {
+    let start = Position::initial().into();
     text.trim_start().starts_with("1.")
-        && move_words(text).next().is_some_and(|word| Position::initial().parse_move(word).is_ok())
+        && move_words(text).next().is_some_and(|word| next_move(&start, word).is_ok())
 }
 
 /// The name and the value of the tag that a text starts with, and the text after it.
 pub fn tag(text: &str) -> Option<(&str, String, &str)> {
     let text = text.trim_start().strip_prefix('[')?;
     let (name, quoted) = text.split_once(['"', '\u{201c}'])?;
+    let is_straight = text[name.len()..].starts_with('"');
     let name = name.trim();
     if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)) {
         return None;
@@ -40,6 +59,7 @@ pub fn tag(text: &str) -> Option<(&str, String, &str)> {
                 value.extend(letters.next());
             }
             // A quote that is not escaped ends the value only before the bracket.
+            '\u{201d}' if is_straight && rest.contains("\"]") => value.push(letter),
             '"' | '\u{201d}' if rest.trim_start().starts_with(']') => {
                 return Some((name, value, &rest.trim_start()[1..]));
             }
@@ -62,6 +82,7 @@ pub(super) fn read(lines: &mut Lines) -> Result<Option<Record>, InputError> {
     let mut draft = Draft::default();
     while let Some(line) = lines.read()? {
         if draft.open_comment.is_none() && line.is_idle() {
+            lines.skip_comment(&line);
             continue;
         }
         if let Some(rest) = draft.take(&line) {
@@ -89,12 +110,15 @@ impl Draft {
                 text = text.split_once('}')?.1;
                 self.open_comment = None;
             } else if let Some((name, value, rest)) = tag(text) {
-                let is_repeated =
-                    matches!(name, "Event" | "FEN") && self.record.field(name).is_some();
+                let known = self.record.field(name);
+                // Some exports give a tag twice. But a list may have nothing but FEN tags.
+                let is_copy = known == Some(&value) && self.record.fields[0].0 != name;
+                let is_repeated = matches!(name, "Event" | "FEN") && known.is_some() && !is_copy;
                 if self.has_movetext || is_repeated {
                     return Some(text);
+                } else if known != Some(&value) {
+                    self.add_tag(line, name, &value);
                 }
-                self.add_tag(line, name, &value);
                 text = rest;
             } else if text.starts_with('[') && !self.has_movetext {
                 self.begin(line).fail(format!("the tag on line {} is malformed", line.number));
@@ -112,12 +136,24 @@ impl Draft {
                 match token {
                     ";" => return None,
                     "{" => self.open_comment = Some(line.number),
+                    "(" if self.open_variations == 0
+                        && let Some(after) = promotion(rest) =>
+                    {
+                        let moves = &mut self.record.movetext;
+                        moves.truncate(moves.trim_end().len());
+                        self.add_move(line, &text[..text.len() - after.len()]);
+                        text = after.trim_start();
+                        continue;
+                    }
                     "(" => self.open_variations += 1,
                     ")" if self.open_variations > 0 => self.open_variations -= 1,
                     ")" => self.begin(line).fail(format!("line {} has a stray )", line.number)),
                     _ if self.open_variations > 0 => {}
-                    _ if is_result(token) && self.record.line == 0 => {}
-                    _ if is_result(token) => return Some(rest),
+                    _ if before_result(token) == Some("") && self.record.line == 0 => {}
+                    _ if let Some(last) = before_result(token) => {
+                        self.add_move(line, last);
+                        return Some(rest);
+                    }
                     _ => self.add_move(line, token),
                 }
                 text = rest;
@@ -149,8 +185,8 @@ impl Draft {
         let record = self.begin(line);
         if record.movetext.len() > LONGEST_LINE {
             record.fail("the game has more than 256 KB of moves");
-        } else if !token.bytes().all(|byte| byte.is_ascii_digit()) {
-            move_words(token).for_each(|word| record.movetext.extend([word, " "]));
+        } else {
+            record.movetext.extend([token, " "]);
         }
     }
 
@@ -161,12 +197,15 @@ impl Draft {
         } else if self.open_variations > 0 {
             record.fail("a variation is not closed");
         }
+        if move_words(&record.movetext).next().is_none() {
+            record.movetext.clear();
+        }
         let field = |name| record.field(name).filter(|value| *value != "?").map(String::from);
         let (start, variant, stipulation) = (field("FEN"), field("Variant"), field("Stipulation"));
         let themes = field("Themes").and_then(|themes| Stated::in_themes(&themes));
         record.id = ["PuzzleId", "Id", "Event"].into_iter().find_map(field);
         if let Some(variant) = variant
-            && !ORTHODOX.contains(&variant.to_lowercase().replace(' ', "").as_str())
+            && !is_orthodox(&variant)
         {
             record.fail(format!("the variant {variant} is not supported"));
         }

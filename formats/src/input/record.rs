@@ -1,10 +1,16 @@
 //! One entry of a file: first as text, then as a position.
 
-use deepmate_board::{Board, Fen, Game, Move, MoveError, Position};
+use deepmate_board::{Board, Fen, Game, Move};
 
+use super::{
+    Language,
+    moves::{self, Solution, play},
+};
 use crate::stated::Stated;
 
-const MOST_PLIES: usize = 20_000;
+/// The warning for a PGN game whose moves were taken for its history, but need not be.
+pub const MAY_BE_SOLUTION: &str = "moves that do not mate were played, and the position after them \
+    solved; if they are keys or solutions, give --pgn-moves solution (else --pgn-moves history)";
 
 /// An entry as its file has it. [`Record::puzzle`] does the chess, so that can be done in parallel.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +27,8 @@ pub struct Record {
     pub(crate) fen: String,
     /// PGN moves, which may be either.
     pub(crate) movetext: String,
+    /// Nothing names the solution as such, so it may begin with the opponent's move.
+    pub(crate) is_solution_guessed: bool,
     pub(crate) stated: Option<Stated>,
     pub(crate) warnings: Vec<String>,
     pub(crate) error: Option<String>,
@@ -49,6 +57,14 @@ pub struct Puzzle {
 impl Record {
     pub(crate) fn at(line: u64) -> Record {
         Record { line, ..Record::default() }
+    }
+
+    pub(crate) fn bad(line: u64, cause: impl Into<String>) -> Record {
+        Record { error: Some(cause.into()), ..Record::at(line) }
+    }
+
+    pub(crate) fn guess_solution(&mut self, moves: &str) {
+        (self.solution, self.is_solution_guessed) = (moves.into(), true);
     }
 
     /// Marks the record as bad input. The first cause stays.
@@ -90,17 +106,29 @@ impl Record {
         self.stated = None;
     }
 
+    /// Reads the record's moves in this language.
+    #[doc(hidden)]
+    pub fn translate(&mut self, language: Language) {
+        for moves in [&mut self.history, &mut self.solution, &mut self.movetext] {
+            *moves = language.translate(moves);
+        }
+    }
+
+    fn written_solution(&self) -> &str {
+        if self.solution.is_empty() { &self.movetext } else { &self.solution }
+    }
+
     /// Whether the last move of the solution is marked as mate.
     #[doc(hidden)]
     pub fn solution_claims_mate(&self) -> bool {
-        let last = move_words(&self.solution).last().or(move_words(&self.movetext).last());
-        last.is_some_and(|word| word.contains('#'))
+        moves::claims_mate(self.written_solution())
     }
 
-    /// Whether the solution is an EPD `pv`, which engines cut short.
+    /// Whether the solution is an EPD `pv`, which engines cut short, or one line out of several.
     #[doc(hidden)]
     pub fn solution_may_stop_early(&self) -> bool {
         self.field("pv") == Some(self.solution.as_str())
+            || moves::has_variations(self.written_solution())
     }
 
     /// The position, or why there is none. Unless `pgn_moves` says otherwise, the moves of a PGN
@@ -114,80 +142,46 @@ impl Record {
         warnings.extend(fen.warnings.iter().map(ToString::to_string));
         let mut game = fen.game();
         play(&mut game, &self.history)?;
-        let mut solution = &self.solution;
+        let is_set_up = self.field("FEN").is_some();
+        let (mut text, mut may_begin_early) = (&self.solution, self.is_solution_guessed);
         if !self.movetext.is_empty() {
             let mut played = game.clone();
             let outcome = play(&mut played, &self.movetext);
-            let is_set_up = self.field("FEN").is_some();
-            let is_meant_to_mate = played.position().is_checkmate()
-                || outcome.is_err() && self.movetext.trim_end().ends_with('#');
-            let is_solution = match pgn_moves {
-                Some(choice) => choice == PgnMoves::Solution,
-                None => is_set_up && (self.stated.is_some() || is_meant_to_mate),
+            let is_meant_to_mate = || {
+                self.stated.is_some()
+                    || played.position().is_checkmate()
+                    || moves::claims_mate(&self.movetext)
             };
-            if is_solution {
-                solution = &self.movetext;
+            if pgn_moves
+                .map_or_else(|| is_set_up && is_meant_to_mate(), |role| role == PgnMoves::Solution)
+            {
+                (text, may_begin_early) = (&self.movetext, is_set_up);
             } else {
-                outcome?;
+                let is_open = is_set_up && pgn_moves.is_none();
+                let advice =
+                    if is_open { "; for a solution, give --pgn-moves solution" } else { "" };
+                outcome.map_err(|cause| cause + advice)?;
+                warnings.extend(is_open.then(|| MAY_BE_SOLUTION.into()));
                 game = played;
             }
         }
-        let (solution, illegal) = follow(&game, solution);
+        let mut solution = Solution::read(&game, text)?;
+        if may_begin_early && self.begins_with_opponent(&game, &solution) {
+            game.push(solution.moves.remove(0));
+        }
+        warnings.extend(solution.warning);
+        let (solution, illegal) = (solution.moves, solution.illegal);
         Ok(Puzzle { game, stated: self.stated, solution, illegal, warnings })
     }
-}
 
-/// The moves in a text, without move numbers, results and annotations.
-pub(crate) fn move_words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| c.is_whitespace() || c.is_control() || c == ',').filter_map(|word| {
-        let unnumbered = word.trim_start_matches(|c: char| c.is_ascii_digit());
-        let is_numbered = unnumbered.starts_with(['.', '\u{2026}']);
-        let word =
-            if is_numbered { unnumbered.trim_start_matches(['.', '\u{2026}']) } else { word };
-        let word = word.strip_suffix("e.p.").unwrap_or(word);
-        let is_move = word.contains(char::is_alphanumeric) || word == "--";
-        (is_move && !word.starts_with('$') && !is_result(word)).then_some(word)
-    })
-}
-
-pub(crate) fn is_result(word: &str) -> bool {
-    matches!(word, "*" | "1-0" | "0-1" | "1/2-1/2" | "½-½" | "1\u{2013}0" | "0\u{2013}1")
-}
-
-fn parse_move(position: &Position, word: &str) -> Result<Move, MoveError> {
-    position.parse_move(word).or_else(|error| {
-        // Problemists write S for the knight, and word processors lengthen the dashes of castling.
-        let plain = word.replace('S', "N").replace('\u{2013}', "-").replace("++", "+");
-        position.parse_move(&plain).map_err(|_| error)
-    })
-}
-
-/// A move at the end of a game, or an error that names it and its place.
-pub(crate) fn next_move(game: &Game, word: &str) -> Result<Move, String> {
-    parse_move(game.position(), word).map_err(|error| {
-        let side = crate::facts::side_name(game.position().turn());
-        format!("{side}'s move {}: {error}", game.move_number())
-    })
-}
-
-fn play(game: &mut Game, moves: &str) -> Result<(), String> {
-    for word in move_words(moves) {
-        if game.moves().len() == MOST_PLIES {
-            return Err(format!("the game is longer than {MOST_PLIES} half-moves"));
-        }
-        game.push(next_move(game, word)?);
+    /// Puzzle sites give the move that led to the puzzle too.
+    fn begins_with_opponent(&self, game: &Game, solution: &Solution) -> bool {
+        let is_lost = self.stated.is_some_and(|stated| stated.is_lost)
+            || self.field("Verdict") == Some("mated");
+        let loss = game.position().turn().fold_wb("0-1", "1-0");
+        let is_won = solution.is_mate
+            || self.solution_claims_mate()
+            || self.stated.is_some() && self.field("Result") == Some(loss);
+        !solution.moves.is_empty() && solution.length.is_multiple_of(2) && is_won && !is_lost
     }
-    Ok(())
-}
-
-/// The legal start of a line, and the word at which it breaks off.
-fn follow(game: &Game, moves: &str) -> (Vec<Move>, Option<String>) {
-    let mut position = *game.position();
-    let mut line = Vec::new();
-    for word in move_words(moves).take(MOST_PLIES) {
-        let Ok(m) = parse_move(&position, word) else { return (line, Some(word.into())) };
-        position = position.play(m);
-        line.push(m);
-    }
-    (line, None)
 }

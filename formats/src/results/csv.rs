@@ -47,7 +47,7 @@ pub fn encode(row: &Row, input: Option<&[String]>) -> Vec<u8> {
     if input.is_some() {
         return line(record.fields.iter().map(|(_, cell)| cell.as_str()).chain(results));
     }
-    let (number, fields) = (record.line.to_string(), epd::input_operations(record));
+    let (number, fields) = (record.line.to_string(), epd::input_operations(row));
     line(
         [&number, record.id.as_deref().unwrap_or_default(), fields.trim()]
             .into_iter()

@@ -1,14 +1,16 @@
 //! One EPD line a position. Bad input, which has no position, becomes a comment.
 
-use super::{Row, identifier, one_line};
-use crate::input::Record;
+use deepmate_board::Position;
+
+use super::{Row, escaped, identifier};
 
 /// The input's operations of these names are kept as `input_NAME`.
 const OURS: [&str; 16] = [
     "dm", "pv", "keys", "acn", "hmvc", "fmvn", "moves", "verdict", "at_least", "shortest",
     "stated", "audit", "notes", "error", "seconds", "deepmate",
 ];
-const UNQUOTED: [&str; 8] = ["bm", "am", "sm", "pm", "ce", "acd", "acs", "input_dm"];
+const MOVE_OPCODES: [&str; 4] = ["bm", "am", "sm", "pm"];
+const NUMBER_OPCODES: [&str; 4] = ["ce", "acd", "acs", "input_dm"];
 
 pub fn encode(row: &Row) -> String {
     let facts = &row.facts;
@@ -40,26 +42,37 @@ pub fn encode(row: &Row) -> String {
         facts.error.as_ref().map(|cause| quoted(&format!("line {}: {cause}", row.record.line))),
     );
     put("deepmate", Some(facts.version.to_string()));
-    text + &input_operations(row.record) + "\n"
+    text + &input_operations(row) + "\n"
 }
 
 /// The id and the other fields of a record, each after a space.
-pub fn input_operations(record: &Record) -> String {
+pub fn input_operations(&Row { record, solved, .. }: &Row) -> String {
     let id = record.id.iter().map(|id| ("id", id));
     let others = record.fields.iter().map(|(name, value)| (name.as_str(), value));
     let mut text = String::new();
     for (name, value) in id.chain(others.filter(|(name, _)| *name != "id")) {
         let is_ours = OURS.iter().any(|ours| ours.eq_ignore_ascii_case(name));
         let opcode = if is_ours { format!("input_{name}") } else { identifier(name) };
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || " #+-=".contains(c);
-        let is_unquoted = UNQUOTED.contains(&opcode.as_str()) && value.chars().all(is_plain);
-        let operand = if is_unquoted { value.clone() } else { quoted(value) };
+        // Other readers take an operand without quotes for a number or for legal moves.
+        let bare = match solved {
+            _ if NUMBER_OPCODES.contains(&opcode.as_str()) => {
+                value.parse::<i64>().ok().map(|_| value.clone())
+            }
+            Some((game, ..)) if MOVE_OPCODES.contains(&name) => in_san(game.position(), value),
+            _ => None,
+        };
+        let operand = bare.unwrap_or_else(|| quoted(value));
         text.extend([" ", &opcode, " ", &operand, ";"]);
     }
     text
 }
 
-/// EPD has no way to escape a quote.
+fn in_san(position: &Position, moves: &str) -> Option<String> {
+    let moves = moves.split(' ').map(|word| Some(position.san(position.parse_move(word).ok()?)));
+    Some(moves.collect::<Option<Vec<_>>>()?.join(" "))
+}
+
+/// EPD's standard has no escapes. These are PGN's, which python-chess reads in EPD too.
 fn quoted(text: &str) -> String {
-    format!("\"{}\"", one_line(text).replace('"', "'"))
+    format!("\"{}\"", escaped(text))
 }

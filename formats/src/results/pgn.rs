@@ -2,8 +2,8 @@
 
 use deepmate_board::Color;
 
-use super::{Row, identifier, one_line};
-use crate::facts::numbered_line;
+use super::{Row, escaped, identifier};
+use crate::{facts::numbered_line, input::pgn::is_orthodox};
 
 const ROSTER: [(&str, &str); 6] = [
     ("Event", "?"),
@@ -25,6 +25,7 @@ pub fn encode(row: &Row) -> String {
         None => "*",
     };
     let of_answer = |text: String| solved.map(|_| text);
+    let is_open = facts.verdict == "unknown" || facts.mate.is_some() && !facts.shortest;
     let ours = [
         ("Result", Some(result.into())),
         ("SetUp", of_answer("1".into())),
@@ -34,6 +35,8 @@ pub fn encode(row: &Row) -> String {
         ("AtLeast", facts.at_least.map(|least| least.to_string())),
         ("Shortest", of_answer(facts.shortest.to_string())),
         ("Keys", Some(facts.keys.join(" ")).filter(|keys| !keys.is_empty())),
+        // For resuming with more time.
+        ("Seconds", is_open.then(|| facts.seconds.to_string())),
         ("Stated", row.stated_check().map(String::from)),
         ("Audit", row.soundness().map(String::from)),
         ("Notes", row.notes()),
@@ -42,8 +45,7 @@ pub fn encode(row: &Row) -> String {
     ];
     let mut text = String::new();
     let mut put = |name: &str, value: &str| {
-        let value = one_line(value).replace('\\', "\\\\").replace('"', "\\\"");
-        text.extend(["[", name, " \"", &value, "\"]\n"]);
+        text.extend(["[", name, " \"", &escaped(value), "\"]\n"]);
     };
     for (name, unknown) in ROSTER {
         let id = record.id.as_deref().filter(|_| name == "Event");
@@ -58,6 +60,9 @@ pub fn encode(row: &Row) -> String {
             Some((_, ours)) if ours.as_ref() == Some(value) || value == "*" => {}
             Some((ours, _)) => put(&format!("Input{ours}"), value),
             None if ROSTER.iter().any(|(tag, _)| tag.eq_ignore_ascii_case(&name)) => {}
+            None if name.eq_ignore_ascii_case("Variant") && !is_orthodox(value) => {
+                put("InputVariant", value);
+            }
             None => put(&name, value),
         }
     }

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use super::{Format, Layout, csv::COLUMNS};
 use crate::{
     facts::RESULT_VERSION,
-    input::{epd, pgn, table},
+    input::{epd, pgn},
 };
 
 const LONGEST_RECORD: u64 = 16 << 20;
@@ -88,7 +88,10 @@ impl Layout {
         let pairs: Vec<(String, String)> = match self.format {
             Format::Json => return serde_json::from_str(text).ok(),
             Format::Csv => {
-                let cells = table::split(text, ',').0.into_iter().rev();
+                let cells =
+                    csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
+                let cells = cells.into_records().next()?.ok()?;
+                let cells = cells.iter().rev().map(String::from);
                 COLUMNS.into_iter().rev().map(String::from).zip(cells).collect()
             }
             Format::Pgn => {
@@ -100,7 +103,7 @@ impl Layout {
                     Some(rest) => ("", rest),
                     None => text.split_at(text.match_indices(' ').nth(3)?.0),
                 };
-                let operations = [("fen", fen)].into_iter().chain(epd::operations(rest));
+                let operations = [("fen", fen.into())].into_iter().chain(epd::operations(rest));
                 operations.map(|(name, value)| (name.into(), value.into())).collect()
             }
         };

@@ -1,0 +1,81 @@
+//! JSON lines: deepmate's own results, or any objects whose members are named like CSV columns.
+
+use serde_json::{Map, Value};
+
+use super::{
+    InputError,
+    columns::{self, Columns},
+    fen,
+    lines::{Lines, TOO_LONG},
+    record::Record,
+};
+
+const MOST_MEMBERS: usize = 200;
+
+type Object = Map<String, Value>;
+
+/// An array may be written with one object on each line.
+fn object(text: &str) -> serde_json::Result<Object> {
+    serde_json::from_str(text.trim().trim_end_matches(','))
+}
+
+pub fn is_record(text: &str) -> bool {
+    text.trim_start().starts_with('{')
+        && object(text).is_ok_and(|object| object.keys().any(|name| columns::names_fen(name)))
+}
+
+pub fn read(lines: &mut Lines) -> Result<Option<Record>, InputError> {
+    while let Some(line) = lines.read()? {
+        if line.is_cut {
+            return Ok(Some(Record::bad(line.number, TOO_LONG)));
+        } else if line.is_idle() || matches!(line.text.trim(), "[" | "]") {
+            lines.skip_comment(&line);
+            continue;
+        }
+        let mut record = Record::at(line.number);
+        match object(&line.text) {
+            Ok(object)
+                if ["fen", "verdict", "version"].iter().all(|&name| object.contains_key(name)) =>
+            {
+                take_result(&mut record, &object);
+            }
+            Ok(object) => take_members(&mut record, &object),
+            Err(error) => {
+                record.fail(format!("the line is not a JSON object from column {}", error.column()))
+            }
+        }
+        return Ok(Some(record));
+    }
+    Ok(None)
+}
+
+/// A value as a cell would hold it.
+fn text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(" "),
+        other => other.to_string(),
+    }
+}
+
+fn take_members(record: &mut Record, object: &Object) {
+    let members = object.iter().take(MOST_MEMBERS).map(|(name, value)| (name.clone(), text(value)));
+    let (names, cells): (Vec<_>, Vec<_>) = members.unzip();
+    match columns::fen_column(&names, None) {
+        Some(fen) => Columns::new(names, fen).fill(record, cells),
+        None => record.fail("the object has no \"fen\""),
+    }
+}
+
+fn take_result(record: &mut Record, result: &Object) {
+    let member = |name: &str| result.get(name).map(text).unwrap_or_default();
+    record.id = result.get("id").map(text);
+    if let Some(error) = result.get("error") {
+        record.fail(text(error));
+    }
+    record.set_fen(fen::whole(&member("fen")));
+    columns::state_result(record, &member("verdict"), &member("mate"), &member("shortest"));
+    let fields = result.get("fields").and_then(Value::as_object).into_iter().flatten();
+    record.fields = fields.map(|(name, value)| (name.clone(), text(value))).collect();
+}
