@@ -57,6 +57,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let config = args.config()?;
     args.logs.start();
+    // Each worker and client takes one, and the usual soft limit is 1024.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!("cannot raise the limit on file descriptors: {error}");
+    }
     let scheme = if config.tls.is_some() { "https" } else { "http" };
     // The scheduler takes one of the blocking threads, and the proof checks share the others.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);

@@ -10,6 +10,7 @@ mod engine;
 mod guard;
 mod handle;
 mod jobs;
+mod listener;
 mod metrics;
 mod migration;
 mod server;

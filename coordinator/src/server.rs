@@ -1,6 +1,6 @@
 //! One port for gRPC and plain HTTP.
 
-use std::{net::SocketAddr, path::PathBuf, sync::mpsc, time::Duration};
+use std::{net::SocketAddr, path::PathBuf, sync::mpsc};
 
 use anyhow::{Context, Result, anyhow};
 use axum::{Router, extract::State, http::header, middleware, routing::get};
@@ -9,16 +9,13 @@ use deepmate_proto::{
     pb::{jobs_server::JobsServer, workers_server::WorkersServer},
 };
 use deepmate_scheduler::Settings;
-use tokio::net::TcpListener;
-use tonic::{
-    service::Routes,
-    transport::{Identity, ServerTlsConfig, server::TcpIncoming},
-};
+use tonic::service::Routes;
 
 use crate::{
     engine::{Command, Engine},
     guard::{self, Guard},
     handle::Handle,
+    listener::{self, Listener},
     store::Store,
     workers::WorkerService,
 };
@@ -43,8 +40,7 @@ pub struct TlsIdentity {
 
 /// A coordinator that has its store and its port. It needs a runtime with several threads.
 pub struct Server {
-    listener: TcpListener,
-    transport: tonic::transport::Server,
+    listener: Listener,
     router: Router,
     engine: Engine,
     commands: mpsc::Receiver<Command>,
@@ -52,16 +48,9 @@ pub struct Server {
 
 impl Server {
     pub async fn bind(config: Config) -> Result<Server> {
-        let mut transport = tonic::transport::Server::builder()
-            .accept_http1(true)
-            .http2_keepalive_interval(Some(Duration::from_secs(10)));
-        if let Some(TlsIdentity { certificates, key }) = &config.tls {
-            let tls = ServerTlsConfig::new().identity(Identity::from_pem(certificates, key));
-            let tls = tls.timeout(Duration::from_secs(10));
-            transport =
-                transport.tls_config(tls).context("cannot use the TLS certificate and key")?;
-        }
-        let listener = TcpListener::bind(config.listen).await;
+        let tls = config.tls.as_ref().map(|tls| listener::tls(&tls.certificates, &tls.key));
+        let tls = tls.transpose().context("cannot use the TLS certificate and key")?;
+        let listener = Listener::bind(config.listen, tls).await;
         let listener = listener.with_context(|| format!("cannot listen on {}", config.listen))?;
         let (handle, commands) = Handle::new(&config.settings);
         let router = router(&config, handle.clone()).await?;
@@ -72,11 +61,11 @@ impl Server {
         };
         let engine = open()
             .with_context(|| format!("cannot open the store in {}", config.state.display()))?;
-        Ok(Server { listener, transport, router, engine, commands })
+        Ok(Server { listener, router, engine, commands })
     }
 
     pub fn address(&self) -> std::io::Result<SocketAddr> {
-        self.listener.local_addr()
+        self.listener.address()
     }
 
     pub fn handle(&self) -> Handle {
@@ -85,12 +74,11 @@ impl Server {
 
     /// Serves until `shutdown` is ready, and then stores what is new.
     pub async fn run(self, shutdown: impl Future<Output = ()>) -> Result<()> {
-        let Server { listener, mut transport, router, engine, commands } = self;
+        let Server { listener, router, engine, commands } = self;
         let handle = engine.handle.clone();
         let mut engine = tokio::task::spawn_blocking(|| engine.run(commands));
-        let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
         let served = tokio::select! {
-            served = transport.add_routes(Routes::from(router)).serve_with_incoming(incoming) => served,
+            served = listener.serve(Routes::from(router)) => served,
             _ = &mut engine => return Err(anyhow!("the scheduler's thread has ended")),
             () = handle.shared.connections.relay(&handle.shared.metrics) => Ok(()),
             () = shutdown => Ok(()),

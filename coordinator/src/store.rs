@@ -1,6 +1,11 @@
 //! Jobs, their results and their proven bounds, in one SQLite file.
 
-use std::{fs, path::Path, time::Duration};
+use std::{
+    fs,
+    io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem},
+    path::Path,
+    time::Duration,
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use deepmate_board::{Key, Move};
@@ -40,8 +45,15 @@ pub(crate) struct Store {
 impl Store {
     /// Opens or makes the store in a directory, and keeps other processes out of it.
     pub fn open(directory: &Path) -> Result<Store> {
-        fs::create_dir_all(directory)?;
+        // SQLite would say only that it is "unable to open database file".
+        match fs::create_dir_all(directory).and_then(|()| tempfile::tempfile_in(directory)) {
+            Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => {
+                bail!("the directory is read-only for this user: {error}")
+            }
+            made => drop(made?),
+        }
         let db = Connection::open(directory.join(FILE_NAME))?;
+        ensure!(!db.is_readonly(rusqlite::MAIN_DB)?, "{FILE_NAME} is read-only for this user");
         db.busy_timeout(Duration::from_secs(2))?;
         db.pragma_update(None, "locking_mode", "exclusive")?;
         let pragma = |name| db.pragma_query_value(None, name, |row| row.get::<_, u32>(0));

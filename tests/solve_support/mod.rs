@@ -66,7 +66,11 @@ pub fn solve_stdin(input: impl Into<Vec<u8>>, args: &[&str]) -> Run {
 }
 
 pub fn interrupt(child: &Child) {
-    let kill = format!("kill -INT {}", child.id());
+    signal(child, "INT");
+}
+
+pub fn signal(child: &Child, name: &str) {
+    let kill = format!("kill -{name} {}", child.id());
     assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
 }
 
