@@ -10,7 +10,7 @@ mod render;
 mod single;
 mod source;
 mod tally;
-mod watch;
+pub mod watch;
 
 use std::{process::ExitCode, sync::Arc};
 

@@ -6,10 +6,7 @@ use std::{
     ops::ControlFlow,
     path::{Path, PathBuf},
     process::ExitCode,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    sync::Arc,
     thread,
     time::{Duration, Instant},
 };
@@ -20,7 +17,11 @@ use deepmate_endgames::{BuildError, Material, Tables};
 use deepmate_search::MAX_THREADS;
 use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::{BadInput, report::tell};
+use crate::{
+    BadInput,
+    report::tell,
+    solve::watch::{catch_interrupts, is_interrupted},
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -126,8 +127,7 @@ fn build(
     (fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)))
         .with_context(|| BadInput(format!("cannot write to {}", folder.display())))?;
 
-    static STOP: AtomicBool = AtomicBool::new(false);
-    ctrlc::set_handler(|| STOP.store(true, Relaxed)).context("cannot listen for Ctrl-C")?;
+    catch_interrupts()?;
     let cost: Duration = missing.iter().map(|table| table.build_cost()).sum();
     tell(format_args!(
         "Building {} in {}: about {} of files, {} of memory and {} on one core.",
@@ -151,7 +151,7 @@ fn build(
             if steps > bar.position() {
                 bar.set_position(steps);
             }
-            if STOP.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         bar.suspend(|| tables.take_notes().into_iter().for_each(tell));
         if let Err(BuildError::Stopped) = result {

@@ -90,6 +90,17 @@ fn an_endless_search_says_so_shows_progress_and_answers_ctrl_c() {
     assert_eq!((run.status, &run.object()["verdict"]), (0, &json!("unknown")));
 }
 
+#[cfg(unix)]
+#[test]
+fn sigterm_gives_the_answer_so_far() {
+    let mut child = start(&[START, "--json", "--threads", "1"]);
+    let mut stderr = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert_has(&stderr.next().unwrap().unwrap(), "Ctrl-C");
+    signal(&child, "TERM");
+    let run = Run::of(child);
+    assert_eq!((run.status, &run.object()["verdict"]), (0, &json!("unknown")));
+}
+
 #[test]
 fn it_says_when_the_rules_change_the_answer() {
     let claim = "mate in 2 as a problem, but Black can claim a draw first";
