@@ -10,6 +10,7 @@ pub(crate) mod composer;
 mod error;
 mod files;
 mod limits;
+pub(crate) mod memory;
 pub(crate) mod monitor;
 mod options;
 mod pipeline;

@@ -8,13 +8,13 @@ use std::{io, path::PathBuf, process::ExitCode, thread, time::Duration};
 use anyhow::Context;
 use deepmate_board::{Board, Color, Fen, Game, Position};
 use deepmate_play::{Engine, Time};
-use deepmate_search::{MAX_HASH_MB, MAX_THREADS, STACK_BYTES};
+use deepmate_search::{MAX_THREADS, STACK_BYTES};
 
 use self::{
     pgn::Scoresheet,
     table::{Pace, Table},
 };
-use crate::{BadInput, report::tell};
+use crate::{BadInput, api::memory::default_hash_mb, report::tell, solve::args::hash_size};
 
 /// The 3x3 board has no start of its own. This one is a draw with best play.
 const MINI_START: &str = "krp/3/PRK w - - 0 1";
@@ -55,8 +55,8 @@ pub struct Args {
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=MAX_THREADS as i64))]
     threads: u32,
     /// The size of the table
-    #[arg(long, value_name = "MB", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..=MAX_HASH_MB as i64))]
-    hash: u32,
+    #[arg(long, value_name = "MB", default_value_t = default_hash_mb().min(64), value_parser = hash_size())]
+    hash: usize,
     #[command(flatten)]
     tables: crate::tables::Folder,
 }
@@ -66,7 +66,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let person = (!args.itself).then(|| args.side.unwrap_or(game.position().turn()));
     let sheet = Scoresheet::new(args.pgn.as_deref(), person)?;
     // A game never touches the large solver.
-    let mut engine = Engine::new(1, args.hash as usize, args.threads as usize)?;
+    let mut engine = Engine::new(1, args.hash, args.threads as usize)?;
     let tables = args.tables.open();
     engine.use_endgames(tables.clone());
     let pace = Pace { time: Time::fixed(args.time), depth: args.depth };

@@ -9,12 +9,17 @@ use std::{
 
 use anyhow::{Context, Result};
 use deepmate_proto::Link;
-use deepmate_search::{MAX_HASH_MB, MAX_THREADS, STACK_BYTES};
+use deepmate_search::{MAX_THREADS, STACK_BYTES};
 use tempfile::TempDir;
 use tokio::{runtime::Runtime, sync::watch, task::JoinHandle};
 
 use crate::{
-    SolverBuilder, Tables, remote::access::first_signal, report::tell, solve::args::up_to, tables,
+    SolverBuilder, Tables,
+    api::memory::default_hash_mb,
+    remote::access::first_signal,
+    report::tell,
+    solve::args::{hash_size, up_to},
+    tables,
 };
 
 const USUAL_PORT: u16 = 7878;
@@ -42,7 +47,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = up_to::<usize>(MAX_THREADS))]
     threads: Option<usize>,
     /// Memory for the tables, which all threads share
-    #[arg(long, value_name = "MB", default_value_t = 256, value_parser = up_to::<usize>(MAX_HASH_MB))]
+    #[arg(long, value_name = "MB", default_value_t = default_hash_mb(), value_parser = hash_size())]
     hash: usize,
     #[command(flatten)]
     tables: tables::Folder,

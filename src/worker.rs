@@ -7,10 +7,14 @@ use std::{
 };
 
 use clap::builder::RangedU64ValueParser;
-use deepmate_search::{MAX_HASH_MB, MAX_THREADS};
+use deepmate_search::MAX_THREADS;
 use deepmate_worker::Config;
 
-use crate::remote::access::{Access, DEFAULT_URL, Logs, first_signal};
+use crate::{
+    api::memory::default_hash_mb,
+    remote::access::{Access, DEFAULT_URL, Logs, first_signal},
+    solve::args::hash_size,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "N", env = "DEEPMATE_THREADS", value_parser = up_to(MAX_THREADS))]
     threads: Option<usize>,
     /// The size of the table that the threads share
-    #[arg(long, value_name = "MB", env = "DEEPMATE_HASH", default_value_t = 256, value_parser = up_to(MAX_HASH_MB))]
+    #[arg(long, value_name = "MB", env = "DEEPMATE_HASH", default_value_t = default_hash_mb(), value_parser = hash_size())]
     hash: usize,
     /// What the coordinator calls this worker [default: the host's name and the process number]
     #[arg(long, env = "DEEPMATE_NAME")]

@@ -209,3 +209,102 @@ fn a_full_disk_is_a_failure() {
     assert_has(&run.stderr, "cannot write to /dev/full");
     assert_eq!(run.status, 1);
 }
+
+#[test]
+fn a_second_run_cannot_write_to_the_same_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = scratch(&folder, "out.jsonl");
+    let mut first = start(&["-", "--output", &output]);
+    writeln!(first.stdin.as_mut().unwrap(), "{MORPHY}").unwrap();
+    wait_until(|| fs::metadata(&output).is_ok_and(|file| file.len() > 0));
+    let second = solve(&[MORPHY, "--output", &output, "--overwrite"]);
+    assert_has(&second.stderr, "another process is writing");
+    assert_eq!((second.status, Run::of(first).status), (1, 0));
+}
+
+#[test]
+fn higher_limits_solve_the_open_results_again_in_their_places() {
+    const SLOW: &str = "8/8/8/8/2k5/8/1Q6/K7 w - - 0 1";
+    let folder = tempfile::tempdir().unwrap();
+    let input = scratch(&folder, "in.fen");
+    for format in FORMATS {
+        let output = scratch(&folder, &format!("out.{format}"));
+        let resume = |limit: &[&str]| {
+            let run = solve(&[&[&input, "-o", &output, "--resume", "--threads=1"], limit].concat());
+            (run.stderr, fs::read_to_string(&output).unwrap())
+        };
+        fs::write(&input, [MORPHY, SLOW, START, MORPHY].join("\n")).unwrap();
+        let (said, first) = resume(&["--nodes", "200"]);
+        assert_has(&said, "2 mate, 2 unknown");
+        let (said, same) = resume(&["--nodes", "200"]);
+        assert!(said.contains("(4 from before)") && same == first, "{said}");
+
+        fs::write(&input, [MORPHY, SLOW, START, MORPHY, MORPHY].join("\n")).unwrap();
+        let (said, second) = resume(&["--nodes", "300k", "--any"]);
+        assert!(said.contains("(2 from before)") && said.contains("4 mate, 1 unknown"), "{said}");
+        let (said, same) = resume(&["--nodes", "300k", "--any"]);
+        assert!(said.contains("(5 from before)") && same == second, "{said}");
+        assert_eq!(second.lines().next(), first.lines().next());
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1 + FORMATS.len());
+}
+
+#[test]
+fn a_longer_time_retries_and_a_worse_result_replaces_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = scratch(&folder, "out.jsonl");
+    let resume = |stored: serde_json::Value, time| {
+        let mut object = json!({"fen": START, "verdict": "unknown", "at_least": 1, "version": 1});
+        object.as_object_mut().unwrap().extend(stored.as_object().unwrap().clone());
+        fs::write(&output, format!("{object}\n")).unwrap();
+        let run = solve(&[START, "--output", &output, "--resume", "--time", time]);
+        Run { stdout: fs::read_to_string(&output).unwrap(), ..run }.object() != object
+    };
+    assert!(resume(json!({"seconds": 0.01}), "50ms"));
+    assert!(!resume(json!({"seconds": 0.05}), "50ms"));
+    assert!(!resume(json!({"seconds": 0.01, "at_least": 40}), "50ms"));
+    assert!(!resume(json!({"seconds": 0.01, "verdict": "mate", "mate": 90}), "50ms"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_fen_that_was_interrupted_is_stored_and_solved_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = scratch(&folder, "out.jsonl");
+    let stored = |run| Run { stdout: fs::read_to_string(&output).unwrap(), ..run }.object();
+    let mut child = start(&[START, "--output", &output, "--resume", "--threads", "1"]);
+    let mut stderr = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert_has(&stderr.next().unwrap().unwrap(), "Ctrl-C");
+    interrupt(&child);
+    assert_eq!(stored(Run::of(child))["verdict"], "unknown");
+    let run = solve(&[START, "--output", &output, "--resume", "--mate", "1"]);
+    assert_eq!(stored(run)["verdict"], "no-mate");
+}
+
+#[test]
+fn a_flag_names_the_language_of_all_moves() {
+    let file = format!("FEN,Solution\n{MORPHY},1.Ta6 Lh2 2.T:a7#\n{MORPHY},1.Ta6\n");
+    let run = solve_stdin(file.as_str(), &["--json", "--strict"]);
+    assert_has(&run.stderr, "--language");
+    assert_eq!((run.status, run.column("audit")), (2, json!([null, null])));
+    let run = solve_stdin(file, &["--json", "--strict", "--language", "de"]);
+    assert_eq!((run.status, run.column("audit")), (0, json!(["sound", "sound"])));
+    let cut = solve(&[&format!("{MORPHY} dm 2; pv Ta6 Lh2;"), "--strict", "--language", "de"]);
+    assert_eq!(cut.status, 0);
+    let flags = ["--moves", "Ta2 Fh2 Ta1 Fb8", "--first", "Ta6", "--hint", "Ta6", "--json"];
+    assert_eq!(
+        solve(&[&[MORPHY, "--language", "French"], &flags[..]].concat()).object()["mate"],
+        2
+    );
+    assert_has(&solve(&[MORPHY, "--language", "xx"]).stderr, "use one of en, fr");
+}
+
+#[test]
+fn skipped_fens_are_named_and_a_book_of_keys_is_named_once() {
+    let run = solve_stdin(format!("{MORPHY}\n{MORPHY}\n# {MORPHY}\n"), &[]);
+    assert_has(&run.stderr, "warning: stdin:3: skipped a comment that holds a FEN");
+    let book = format!("[Event \"?\"]\n[FEN \"{MORPHY}\"]\n\n1. Ra6 *\n\n").repeat(9);
+    let run = solve_stdin(book, &[]);
+    assert_eq!(run.stderr.matches("warning").count(), 1, "{}", run.stderr);
+    assert_has(&run.stderr, "--pgn-moves solution");
+}

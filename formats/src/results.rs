@@ -5,6 +5,7 @@ pub(crate) mod csv;
 mod epd;
 mod json;
 mod pgn;
+mod progress;
 mod stored;
 
 use std::borrow::Cow;
@@ -15,6 +16,8 @@ use deepmate_model::{
     Distance,
     audit::{Audit, Soundness},
 };
+#[doc(hidden)]
+pub use progress::Progress;
 pub use stored::{Piece, Stored};
 
 use crate::{

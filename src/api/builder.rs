@@ -4,7 +4,7 @@ use std::{sync::Arc, thread};
 
 use deepmate_search::{HashError, MAX_THREADS};
 
-use super::{Error, ErrorKind, Result, Solver, Tables};
+use super::{Error, ErrorKind, Result, Solver, Tables, memory};
 
 /// What a search thread may touch of its stack and heap.
 const THREAD_KB: usize = 512;
@@ -28,7 +28,7 @@ pub struct SolverBuilder {
 
 impl Default for SolverBuilder {
     fn default() -> SolverBuilder {
-        SolverBuilder { threads: None, hash_mb: 256, tables: Tables::Default }
+        SolverBuilder { threads: None, hash_mb: memory::default_hash_mb(), tables: Tables::Default }
     }
 }
 
@@ -42,7 +42,8 @@ impl SolverBuilder {
         SolverBuilder { threads: threads.into(), ..self }
     }
 
-    /// Memory for the search's tables, which easy problems never touch. The default is 256.
+    /// Memory for the search's tables, which easy problems never touch. The default is 256, or
+    /// half of a cgroup's memory limit if that is less. More than fits that limit is refused.
     ///
     /// ```
     /// assert!(deepmate::Solver::builder().hash_mb(16).build().is_ok());
@@ -72,7 +73,9 @@ impl SolverBuilder {
             return Err(Error::bad_input(cause));
         }
         let capacity = self.capacity();
-        Ok(Solver { search: capacity.search(1)?, capacity })
+        let search = capacity.search(1)?;
+        memory::check_hash_mb(self.hash_mb).map_err(|why| Error::new(ErrorKind::Resources, why))?;
+        Ok(Solver { search, capacity })
     }
 
     pub(crate) fn thread_count(&self) -> usize {

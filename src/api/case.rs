@@ -86,6 +86,7 @@ impl Case {
         let moves = options.moves.as_ref().filter(|moves| !moves.trim().is_empty());
         moves.inspect(|moves| record.play(moves));
         options.solution.as_ref().inspect(|moves| record.solution.clone_from(moves));
+        options.language.inspect(|&language| record.translate(language));
         match Case::of(&record, options) {
             Ok(case) => Ok(Case { record, ..case }),
             Err(cause) => Err(Box::new(BadRecord { record, cause })),
@@ -99,9 +100,11 @@ impl Case {
         let rules = options.rules.unwrap_or(if is_bare { Rules::Problem } else { Rules::Game });
         let limit = options.mate.or(puzzle.stated.and_then(Stated::limit));
         let refuse = |option, cause| format!("{}{option}: {cause}", options.prefix);
-        let first_moves = options.first.as_ref().map(|text| hint::read_choice(&puzzle.game, text));
+        let [first, hint] =
+            [&options.first, &options.hint].map(|text| Some(options.in_english(text.as_ref()?)));
+        let first_moves = first.map(|text| hint::read_choice(&puzzle.game, &text));
         let first_moves = first_moves.transpose().map_err(|cause| refuse("first", cause))?;
-        let hint = options.hint.as_ref().map(|text| hint::read(&puzzle.game, text));
+        let hint = hint.map(|text| hint::read(&puzzle.game, &text));
         let hint = hint.transpose().map_err(|cause| refuse("hint", cause))?.unwrap_or_default();
         // What a file says of a position is not said of some of its moves.
         let puzzle = match first_moves {

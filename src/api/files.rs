@@ -52,7 +52,9 @@ impl Reader {
     /// # Result::<()>::Ok(())
     /// ```
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Reader> {
-        Reader::new(open(path.as_ref())?, options)
+        options.check()?;
+        let records = Records::of_file(open(path.as_ref())?)?;
+        Ok(Reader { records, options: options.clone() })
     }
 
     /// The lines above the first position that were taken for a title.
@@ -65,6 +67,19 @@ impl Reader {
     /// ```
     pub fn title_lines(&self) -> &[u64] {
         &self.records.titles
+    }
+
+    /// Warnings on the lines that were skipped since the last call, with their numbers.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let file = "# k7/8/2K5/8/8/8/8/1R6 w - -\n8/5P1k/5K2/8/8/8/8/8 w - -\n";
+    /// let warnings = Reader::new(file.as_bytes(), &Options::new())?.take_warnings();
+    /// assert_eq!(warnings, [(1, "skipped a comment that holds a FEN")]);
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn take_warnings(&mut self) -> Vec<(u64, &'static str)> {
+        self.records.reader.as_mut().map(input::Reader::take_warnings).unwrap_or_default()
     }
 }
 
@@ -98,7 +113,18 @@ pub(crate) struct Records {
 
 impl Records {
     pub fn new(source: impl Read + Send + 'static) -> Result<Records> {
-        let reader = caught(|| input::Reader::new(source))?.map_err(unreadable)?;
+        Records::opened(|| input::Reader::new(source))
+    }
+
+    fn of_file(file: File) -> Result<Records> {
+        match file.metadata().is_ok_and(|metadata| metadata.is_file()) {
+            true => Records::opened(|| input::Reader::of_file(file)),
+            false => Records::new(file),
+        }
+    }
+
+    fn opened(open: impl FnOnce() -> Result<input::Reader, InputError>) -> Result<Records> {
+        let reader = caught(open)?.map_err(unreadable)?;
         Ok(Records { titles: reader.title_lines().into(), reader: Some(reader) })
     }
 }

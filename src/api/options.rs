@@ -29,6 +29,7 @@ pub struct Options {
     pub(crate) solution: Option<String>,
     pub(crate) is_strict: bool,
     pub(crate) pgn_moves: Option<input::PgnMoves>,
+    pub(crate) language: Option<input::Language>,
     /// Comes before an option's name in an error: `--` on the command line.
     pub(crate) prefix: &'static str,
 }
@@ -252,6 +253,25 @@ impl Options {
             PgnMoves::Solution => input::PgnMoves::Solution,
         };
         Options { pgn_moves: Some(role), ..self }
+    }
+
+    /// Reads the piece letters of this language, named by its ISO 639-1 code, in all moves.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let options = Options::new().language("de")?.solution("1.f8T Kh6 2.Th8#");
+    /// let problem = Problem::with("8/5P1k/5K2/8/8/8/8/8 w - -", &options)?;
+    /// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.audit, Some(Audit::Sound));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn language(self, code: &str) -> Result<Options> {
+        let refuse = |advice| Error::bad_input(format!("unknown language {code:?}: {advice}"));
+        Ok(Options { language: Some(code.parse().map_err(refuse)?), ..self })
+    }
+
+    /// Moves of these options, with English piece letters.
+    pub(crate) fn in_english(&self, moves: &str) -> String {
+        self.language.map_or_else(|| moves.into(), |language| language.translate(moves))
     }
 
     pub(crate) fn check(&self) -> Result<()> {

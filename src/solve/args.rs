@@ -8,11 +8,18 @@ use clap::{
     builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser},
 };
 use deepmate_board::{Board, Rules};
-use deepmate_formats::{input::PgnMoves, results::Format};
+use deepmate_formats::{
+    input::{Language, PgnMoves},
+    results::Format,
+};
 use deepmate_model::{Distance, Goal, MAX_MATE};
 use deepmate_search::{MAX_HASH_MB, MAX_THREADS, Solver};
 
-use crate::{BadInput, Options, SolverBuilder, Tables, remote, solution, tables};
+use crate::{
+    BadInput, Options, SolverBuilder, Tables,
+    api::memory::{check_hash_mb, default_hash_mb},
+    remote, solution, tables,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,8 +36,8 @@ Exit status: 0 when every position was read, 2 on bad input, 3 for a fault under
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A FEN, a Lichess analysis URL or `startpos`; an EPD, FEN, PGN, CSV or Popeye file, also
-    /// as .gz or .zst; or - for stdin
+    /// A FEN, a Lichess analysis URL or `startpos`; an EPD, FEN, PGN, CSV, JSON lines or Popeye
+    /// file, also as .gz or .zst; or - for stdin
     #[arg(required = true, value_name = "FEN | FILE | -", value_hint = ValueHint::FilePath)]
     pub input: Vec<PathBuf>,
 
@@ -69,7 +76,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = up_to::<usize>(MAX_THREADS))]
     threads: Option<usize>,
     /// Memory for the tables, which all threads share
-    #[arg(long, value_name = "MB", default_value_t = 256, value_parser = up_to::<usize>(MAX_HASH_MB))]
+    #[arg(long, value_name = "MB", default_value_t = default_hash_mb(), value_parser = hash_size())]
     hash: usize,
     #[command(flatten)]
     tables: tables::Folder,
@@ -83,6 +90,9 @@ pub struct Args {
     /// What the moves of a PGN game are [default: a solution if they mate from a set-up position]
     #[arg(long, value_name = "ROLE", help_heading = "Puzzles")]
     pgn_moves: Option<MovesRole>,
+    /// The language of the piece letters in moves, such as de, fr, es or ru [default: en]
+    #[arg(long, value_name = "CODE", help_heading = "Puzzles")]
+    language: Option<Language>,
 
     /// Print one JSON object for each position
     #[arg(long, conflicts_with = "format", help_heading = "Output")]
@@ -96,7 +106,7 @@ pub struct Args {
     /// Write the results to this file: .jsonl, .epd, .csv, .pgn or .txt
     #[arg(short, long, value_name = "FILE", conflicts_with = "detach", help_heading = "Output")]
     pub output: Option<PathBuf>,
-    /// Keep the results that --output holds, and solve the rest
+    /// Keep the results that --output holds; solve the rest, and open ones that now get more --time
     #[arg(long, requires = "output", help_heading = "Output")]
     pub resume: bool,
     /// Replace the results that --output holds
@@ -168,6 +178,7 @@ impl Args {
             hint: self.hint.clone(),
             solution: self.solution.clone(),
             is_strict: self.strict,
+            language: self.language,
             prefix: "--",
             pgn_moves: self.pgn_moves.map(|role| match role {
                 MovesRole::History => PgnMoves::History,
@@ -195,6 +206,10 @@ impl Args {
 
 pub fn up_to<T: TryFrom<u64>>(most: usize) -> RangedU64ValueParser<T> {
     RangedU64ValueParser::new().range(1..=most as u64)
+}
+
+pub fn hash_size() -> impl TypedValueParser<Value = usize> {
+    up_to(MAX_HASH_MB).try_map(check_hash_mb)
 }
 
 fn one_of<T>(names: [&'static str; 2]) -> impl TypedValueParser<Value = T>

@@ -6,6 +6,7 @@ use deepmate_formats::{
     input::Record,
     results::{Format, Layout},
 };
+use deepmate_model::Goal;
 use deepmate_search::Solver;
 
 use super::{
@@ -53,6 +54,10 @@ impl Settings {
             options: args.options(),
             args,
         }
+    }
+
+    pub fn goal(&self) -> Goal {
+        self.options.goal
     }
 
     pub fn job_options(&self) -> JobOptions {

@@ -1,6 +1,7 @@
 //! Where results go, in input order: stdout or a file, with messages and a summary on stderr.
 
 mod file;
+mod retry;
 
 use std::{
     collections::HashMap,
@@ -11,7 +12,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use deepmate_formats::results::one_line;
+use deepmate_formats::{input::MAY_BE_SOLUTION, results::one_line};
+use retry::Retries;
 
 use super::{
     case::Settings,
@@ -35,6 +37,7 @@ pub struct Output {
     last_flush: Instant,
     tally: Tally,
     resumed: u64,
+    retries: Retries,
     extent: Extent,
     warned: HashMap<String, u32>,
     unshown_warnings: u64,
@@ -49,9 +52,10 @@ impl Output {
     /// With `--resume`, this takes the records that already have a result out of `source`.
     pub fn open(settings: &Settings, source: &mut Source) -> Result<Output> {
         let mut tally = Tally::default();
+        let mut retries = Retries::new(settings.args.output.clone().unwrap_or_default());
         let (file, is_new) = match &settings.args.output {
             Some(path) => {
-                let (file, is_new) = file::open(path, settings, source, &mut tally)?;
+                let (file, is_new) = file::open(path, settings, source, &mut tally, &mut retries)?;
                 (Some((file, path.display().to_string())), is_new)
             }
             None => (None, true),
@@ -68,6 +72,7 @@ impl Output {
             last_flush: Instant::now(),
             resumed: tally.positions,
             tally,
+            retries,
             extent: source.extent.clone(),
             warned: HashMap::new(),
             unshown_warnings: 0,
@@ -127,14 +132,30 @@ impl Output {
         for note in done.notes.iter().filter(|_| !is_text_on_stdout) {
             self.say("note", done.line, note, settings);
         }
+        if let Some((old, layout)) = self.retries.waiting.pop_front().zip(settings.layout.as_ref())
+        {
+            self.tally.add(self.retries.replace(old, done, layout));
+            return if self.retries.is_save_due() { self.save_retries() } else { Ok(()) };
+        }
         self.tally.add(done.marks);
         self.write(&done.bytes)
+    }
+
+    fn save_retries(&mut self) -> Result<()> {
+        let Some((file, name)) = &mut self.file else { return Ok(()) };
+        let failure = || format!("cannot replace {name}, whose earlier results are kept");
+        if let Some(new) = self.retries.save(file).with_context(failure)? {
+            *self.writer.get_mut() = Box::new(new.try_clone()?);
+            *file = new;
+        }
+        Ok(())
     }
 
     pub fn warn(&mut self, line: u64, warnings: &[String], settings: &Settings) {
         for warning in warnings {
             let has_room = self.warned.len() < MOST_WARNINGS;
             match has_room.then(|| self.warned.entry(warning.clone()).or_default()) {
+                Some(1..) if warning == MAY_BE_SOLUTION => {}
                 Some(count) if *count < MOST_REPEATS => {
                     *count += 1;
                     self.say("warning", line, warning, settings);
@@ -154,12 +175,20 @@ impl Output {
         let (done, elapsed) = (self.tally.positions, self.progress.elapsed());
         self.progress
             .show(LOG_PAUSE, || bar(self.extent.share(done), done, done - self.resumed, elapsed));
+        if self.retries.is_save_due() {
+            self.save_retries()?;
+        }
         self.flush()
     }
 
     pub fn finish(&mut self, settings: &Settings) -> Result<ExitCode> {
         self.progress.clear();
         self.flush()?;
+        self.save_retries()?;
+        for old in self.retries.waiting.drain(..) {
+            self.tally.add(old.marks);
+            self.resumed += 1;
+        }
         if let Some((file, _)) = &self.file
             && file.metadata()?.is_file()
         {

@@ -23,6 +23,7 @@ use crate::{BadInput, report::tell};
 /// How long a pipe may take to show whether it has a position for every thread.
 const PATIENCE: Duration = Duration::from_millis(200);
 const MOST_PEEKED: usize = 256;
+const MOST_SKIPS_TOLD: u64 = 20;
 /// Files up to this size are read ahead in one piece, so their progress is counted in records.
 const SMALL_FILE: u64 = 1 << 20;
 
@@ -55,7 +56,7 @@ impl Extent {
     /// The share of the input that is behind us after `done` records.
     pub fn share(&mut self, done: u64) -> Option<f64> {
         if let Extent::Small(path) = self {
-            let reader = File::open(path).ok().and_then(|file| Reader::new(file).ok());
+            let reader = File::open(path).ok().and_then(|file| Reader::of_file(file).ok());
             *self = reader.map_or(Extent::Unknown, |reader| Extent::Records(reader.count() as u64));
         }
         match self {
@@ -114,7 +115,9 @@ impl Source {
         extent: Extent,
         args: &Args,
     ) -> Result<Source> {
-        let reader = Reader::new(bytes).with_context(|| BadInput(name.clone()))?;
+        let is_pipe = matches!(extent, Extent::Unknown);
+        let reader = if is_pipe { Reader::new(bytes) } else { Reader::of_file(bytes) };
+        let reader = reader.with_context(|| BadInput(name.clone()))?;
         match reader.title_lines() {
             [] => {}
             [line] => tell(format_args!("warning: {name}:{line}: no position: taken for a title")),
@@ -123,14 +126,15 @@ impl Source {
             )),
         }
         let columns = reader.columns().map(<[_]>::to_vec);
-        let patience = matches!(extent, Extent::Unknown).then_some(PATIENCE);
-        let (few, records) = peek(reader, args.threads().min(MOST_PEEKED) + 1, patience)?;
+        let records = with_warnings(reader, name.clone());
+        let enough = args.threads().min(MOST_PEEKED) + 1;
+        let (few, records) = peek(records, enough, is_pipe.then_some(PATIENCE))?;
         Ok(Source { name: Some(name), columns, few, extent, records })
     }
 
-    pub fn put_back(&mut self, record: Record) {
+    pub fn put_back(&mut self, records: Vec<Record>) {
         let rest = std::mem::replace(&mut self.records, Box::new(iter::empty()));
-        self.records = Box::new(iter::once(Ok(record)).chain(rest));
+        self.records = Box::new(records.into_iter().map(Ok).chain(rest));
     }
 
     pub fn is_single(&self) -> bool {
@@ -158,10 +162,29 @@ fn open_file(path: &Path) -> io::Result<(Counted, Extent)> {
     Ok((Counted(file, read), extent))
 }
 
+/// Tells of the lines that belong to no record, and so to no result.
+fn with_warnings(mut reader: Reader, name: String) -> Records {
+    let mut count = 0;
+    Box::new(iter::from_fn(move || {
+        let record = reader.next();
+        for (line, warning) in reader.take_warnings() {
+            count += 1;
+            if count <= MOST_SKIPS_TOLD {
+                tell(format_args!("warning: {name}:{line}: {warning}"));
+            }
+        }
+        if record.is_none() && count > MOST_SKIPS_TOLD {
+            let more = std::mem::take(&mut count) - MOST_SKIPS_TOLD;
+            tell(format_args!("warning: {name}: at least {more} more such lines were skipped"));
+        }
+        record
+    }))
+}
+
 /// The number of records if it is under `enough`, and all of the records. A pipe whose writer
 /// waits for an answer must not hold us up, so another thread does the reading.
 fn peek(
-    mut reader: Reader,
+    mut reader: Records,
     enough: usize,
     patience: Option<Duration>,
 ) -> Result<(Option<usize>, Records)> {

@@ -29,6 +29,7 @@ pub struct Record {
     pub(crate) movetext: String,
     /// Nothing names the solution as such, so it may begin with the opponent's move.
     pub(crate) is_solution_guessed: bool,
+    pub(crate) is_translated_pv: bool,
     pub(crate) stated: Option<Stated>,
     pub(crate) warnings: Vec<String>,
     pub(crate) error: Option<String>,
@@ -109,6 +110,7 @@ impl Record {
     /// Reads the record's moves in this language.
     #[doc(hidden)]
     pub fn translate(&mut self, language: Language) {
+        self.is_translated_pv = self.is_solution_pv();
         for moves in [&mut self.history, &mut self.solution, &mut self.movetext] {
             *moves = language.translate(moves);
         }
@@ -127,8 +129,11 @@ impl Record {
     /// Whether the solution is an EPD `pv`, which engines cut short, or one line out of several.
     #[doc(hidden)]
     pub fn solution_may_stop_early(&self) -> bool {
-        self.field("pv") == Some(self.solution.as_str())
-            || moves::has_variations(self.written_solution())
+        self.is_solution_pv() || moves::has_variations(self.written_solution())
+    }
+
+    fn is_solution_pv(&self) -> bool {
+        self.is_translated_pv || self.field("pv") == Some(self.solution.as_str())
     }
 
     /// The position, or why there is none. Unless `pgn_moves` says otherwise, the moves of a PGN

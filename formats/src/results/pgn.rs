@@ -2,7 +2,7 @@
 
 use deepmate_board::Color;
 
-use super::{Row, escaped, identifier};
+use super::{Row, escaped, identifier, progress::STOPPED};
 use crate::{facts::numbered_line, input::pgn::is_orthodox};
 
 const ROSTER: [(&str, &str); 6] = [
@@ -25,7 +25,9 @@ pub fn encode(row: &Row) -> String {
         None => "*",
     };
     let of_answer = |text: String| solved.map(|_| text);
-    let is_open = facts.verdict == "unknown" || facts.mate.is_some() && !facts.shortest;
+    let is_open = facts.verdict == "unknown"
+        || facts.mate.is_some() && !facts.shortest
+        || row.notes().is_some_and(|notes| notes.contains(STOPPED));
     let ours = [
         ("Result", Some(result.into())),
         ("SetUp", of_answer("1".into())),
@@ -35,8 +37,9 @@ pub fn encode(row: &Row) -> String {
         ("AtLeast", facts.at_least.map(|least| least.to_string())),
         ("Shortest", of_answer(facts.shortest.to_string())),
         ("Keys", Some(facts.keys.join(" ")).filter(|keys| !keys.is_empty())),
-        // For resuming with more time.
+        // For resuming with higher limits.
         ("Seconds", is_open.then(|| facts.seconds.to_string())),
+        ("Nodes", is_open.then(|| facts.nodes.to_string())),
         ("Stated", row.stated_check().map(String::from)),
         ("Audit", row.soundness().map(String::from)),
         ("Notes", row.notes()),

@@ -2,7 +2,9 @@
 
 use std::io::{self, BufRead, Read};
 
-use super::{Format, Layout, csv::COLUMNS};
+use serde_json::{Map, Value};
+
+use super::{Format, Layout, Progress, csv::COLUMNS};
 use crate::{
     facts::RESULT_VERSION,
     input::{epd, pgn},
@@ -19,6 +21,15 @@ pub struct Stored {
     pub stated: Option<String>,
     pub audit: Option<String>,
     version: u32,
+    #[serde(skip)]
+    progress: Progress,
+}
+
+impl Stored {
+    #[doc(hidden)]
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
 }
 
 /// What comes next in a result file, after its header.
@@ -86,7 +97,15 @@ impl Layout {
 
     fn parse(&self, text: &str) -> Option<Stored> {
         let pairs: Vec<(String, String)> = match self.format {
-            Format::Json => return serde_json::from_str(text).ok(),
+            Format::Json => {
+                let object: Map<String, Value> = serde_json::from_str(text).ok()?;
+                let spelled = |value| match value {
+                    Value::Null => String::new(),
+                    Value::String(text) => text,
+                    other => other.to_string(),
+                };
+                object.into_iter().map(|(name, value)| (name, spelled(value))).collect()
+            }
             Format::Csv => {
                 let cells =
                     csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
@@ -107,7 +126,18 @@ impl Layout {
                 operations.map(|(name, value)| (name.into(), value.into())).collect()
             }
         };
-        let get = |wanted: &str| {
+        // The input's fields follow ours, and may have any name.
+        let end = pairs.iter().position(|(name, _)| name == "deepmate");
+        let pairs = &pairs[..end.map_or(pairs.len(), |end| end + 1)];
+        let get = |name: &str| {
+            let wanted = match (self.format, name) {
+                (Format::Epd | Format::Pgn, "version") => "deepmate",
+                (Format::Epd, "mate") => "dm",
+                (Format::Epd, "nodes") => "acn",
+                (Format::Pgn, "mate") => "matein",
+                (Format::Pgn, "at_least") => "atleast",
+                _ => name,
+            };
             let found = pairs.iter().find(|(name, _)| name == wanted);
             found.map(|(_, value)| value.clone()).filter(|value| !value.is_empty())
         };
@@ -116,7 +146,8 @@ impl Layout {
             verdict: get("verdict")?,
             stated: get("stated"),
             audit: get("audit"),
-            version: get("deepmate").or(get("version"))?.parse().ok()?,
+            version: get("version")?.parse().ok()?,
+            progress: Progress::read(get),
         })
     }
 }

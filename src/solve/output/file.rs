@@ -2,15 +2,17 @@
 
 use std::{
     fs::{File, TryLockError},
-    io::{BufReader, Read},
+    io::{BufReader, Read, Seek, SeekFrom},
     path::Path,
 };
 
 use anyhow::{Context, Result, bail};
 use deepmate_formats::results::{Layout, Piece};
 
+use super::retry::{self, MOST_RETRIES, Retries, Retry};
 use crate::{
     BadInput,
+    report::tell,
     solve::{
         case::Settings,
         source::Source,
@@ -24,39 +26,47 @@ pub fn open(
     settings: &Settings,
     source: &mut Source,
     tally: &mut Tally,
+    retries: &mut Retries,
 ) -> Result<(File, bool)> {
     let (args, name) = (&settings.args, path.display());
     if same_file::is_same_file(path, &args.input[0]).unwrap_or(false) {
         bail!(BadInput(format!("{name} is the input: give --output another name")));
     }
-    let file = File::options().read(args.resume).append(true).create(true).open(path);
-    let file = file.with_context(|| format!("cannot write to {name}"))?;
+    // On Windows a handle that only appends can neither lock nor shorten.
+    let file =
+        File::options().read(args.resume).write(true).create(true).truncate(false).open(path);
+    let mut file = file.with_context(|| format!("cannot write to {name}"))?;
     if !file.metadata()?.is_file() {
         return Ok((file, true));
     }
-    // A file system that has no locks is no reason to refuse.
-    if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
-        bail!("another process is writing to {name}");
+    match file.try_lock() {
+        Ok(()) => {}
+        Err(TryLockError::WouldBlock) => bail!("another process is writing to {name}"),
+        // A file system that has no locks is no reason to refuse.
+        Err(TryLockError::Error(cause)) => {
+            tell(format_args!("warning: cannot lock {name} against a second run: {cause}"));
+        }
     }
     let kept = match &settings.layout {
         _ if args.overwrite || file.metadata()?.len() == 0 => 0,
-        Some(layout) if args.resume => skip_solved(&file, layout, settings, source, tally)
+        Some(layout) if args.resume => skip_solved(&file, layout, settings, source, tally, retries)
             .with_context(|| format!("cannot resume {name}, which is left as it was"))?,
         _ => bail!(BadInput(format!("{name} exists: add --resume to go on, or --overwrite"))),
     };
-    // On Windows a handle that only appends cannot shorten.
-    let shortened = File::options().write(true).open(path).and_then(|file| file.set_len(kept));
+    let shortened = file.set_len(kept).and_then(|()| file.seek(SeekFrom::Start(kept)));
     shortened.with_context(|| format!("cannot write to {name}"))?;
     Ok((file, kept == 0))
 }
 
 /// Matches each whole result with its record, and returns the length of all that is whole.
+/// The records that are to be solved again stay in `source`.
 fn skip_solved(
     file: &File,
     layout: &Layout,
     settings: &Settings,
     source: &mut Source,
     tally: &mut Tally,
+    retries: &mut Retries,
 ) -> Result<u64> {
     let mut file = BufReader::new(file);
     let (header, mut start) = (layout.header(), Vec::new());
@@ -67,41 +77,47 @@ fn skip_solved(
         return Ok(0);
     }
     let epd_of = |record| settings.read(record).ok().map(|case| case.problem.game.position().epd());
-    let mut kept = header.len() as u64;
-    loop {
-        let number = tally.positions + 1;
+    let (mut kept, mut unsolved, mut postponed) = (header.len() as u64, Vec::new(), 0);
+    for number in 1u64.. {
         let foreign =
             || BadInput(format!("its record {number} is not a deepmate result in this format"));
-        match layout.read_stored(&mut file)? {
+        let (stored, length) = match layout.read_stored(&mut file)? {
+            Piece::Whole(stored, length) => (stored, length),
             Piece::Foreign => bail!(foreign()),
-            Piece::Torn(bytes) if bytes.is_empty() => return Ok(kept),
+            Piece::Torn(bytes) if bytes.is_empty() => break,
             Piece::Torn(bytes) => {
                 let record = source.next().transpose()?.with_context(foreign)?;
                 if !layout.may_start(&bytes, epd_of(record.clone()).as_deref()) {
                     bail!(foreign());
                 }
-                source.put_back(record);
-                return Ok(kept);
+                unsolved.push(record);
+                break;
             }
-            Piece::Whole(stored, length) => {
-                let surplus =
-                    || BadInput("it has more results than the input has positions".into());
-                let record = source.next().transpose()?.with_context(surplus)?;
-                let line = record.line;
-                let stored_epd =
-                    stored.fen.map(|fen| fen.split(' ').take(4).collect::<Vec<_>>().join(" "));
-                if stored_epd != epd_of(record) {
-                    bail!(BadInput(format!(
-                        "its result {number} is not for line {line} of the input"
-                    )));
-                }
-                tally.add(Marks::new(
-                    &stored.verdict,
-                    stored.stated.as_deref(),
-                    stored.audit.as_deref(),
-                ));
-                kept += length;
-            }
+        };
+        let surplus = || BadInput("it has more results than the input has positions".into());
+        let record = source.next().transpose()?.with_context(surplus)?;
+        let (line, progress) = (record.line, stored.progress());
+        let marks = Marks::new(&stored.verdict, stored.stated.as_deref(), stored.audit.as_deref());
+        let is_worthwhile = retry::is_worthwhile(progress, settings);
+        if is_worthwhile && unsolved.len() < MOST_RETRIES {
+            let (place, progress) = (kept..kept + length, progress.clone());
+            retries.waiting.push_back(Retry { place, marks, progress });
+            unsolved.push(record.clone());
+        } else {
+            postponed += u64::from(is_worthwhile);
+            tally.add(marks);
         }
+        let stored_epd = stored.fen.map(|fen| fen.split(' ').take(4).collect::<Vec<_>>().join(" "));
+        if stored_epd != epd_of(record) {
+            bail!(BadInput(format!("its result {number} is not for line {line} of the input")));
+        }
+        kept += length;
     }
+    if postponed > 0 {
+        tell(format_args!(
+            "warning: one run solves {MOST_RETRIES} open results again: resume again for {postponed} more"
+        ));
+    }
+    source.put_back(unsolved);
+    Ok(kept)
 }

@@ -1,0 +1,52 @@
+//! How far the search for a stored result got, and what it took.
+
+use std::time::Duration;
+
+use deepmate_model::{Distance, Goal};
+
+/// The notes on a search for keys, or for the other side's mate, that did not end.
+pub const STOPPED: &str = "the search stopped";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub time: Duration,
+    pub nodes: u64,
+    is_unknown: bool,
+    mate: Option<Distance>,
+    at_least: Option<Distance>,
+    has_open_check: bool,
+}
+
+impl Progress {
+    /// `get` gives a field by its name in JSON.
+    pub(super) fn read(get: impl Fn(&str) -> Option<String>) -> Progress {
+        let is = |name, word: &str| get(name).is_some_and(|value| value == word);
+        let distance = |name| get(name)?.trim_start_matches('-').parse().ok();
+        let seconds = get("seconds").and_then(|text| text.parse().ok()).unwrap_or(0.0);
+        Progress {
+            time: Duration::try_from_secs_f64(seconds).unwrap_or_default(),
+            nodes: get("nodes").and_then(|text| text.parse().ok()).unwrap_or(0),
+            is_unknown: is("verdict", "unknown"),
+            mate: distance("mate"),
+            at_least: distance("at_least"),
+            has_open_check: is("audit", "open")
+                || is("complete", "false")
+                || get("notes").is_some_and(|notes| notes.contains(STOPPED)),
+        }
+    }
+
+    /// Whether a longer search with this goal could say more.
+    pub fn is_open(&self, goal: Goal) -> bool {
+        let may_shorten = goal != Goal::Any && self.mate.is_some() && self.at_least < self.mate;
+        self.is_unknown || may_shorten || self.has_open_check
+    }
+
+    /// Whether `other`, for the same position, says less.
+    pub fn is_ahead_of(&self, other: &Progress) -> bool {
+        let merit = |progress: &Progress| {
+            let mate = std::cmp::Reverse(progress.mate.unwrap_or(Distance::MAX));
+            (mate, !progress.is_unknown, progress.at_least.unwrap_or(Distance::MAX))
+        };
+        merit(self) > merit(other)
+    }
+}

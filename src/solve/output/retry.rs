@@ -1,0 +1,127 @@
+//! Stored results that are solved again. The new ones take their places in a copy of the file,
+//! which then takes the file's, so that it is whole and in order at every moment.
+
+use std::{
+    collections::VecDeque,
+    fs::{self, File},
+    io::{self, BufReader, BufWriter, Read, Seek, Write},
+    ops::Range,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use deepmate_formats::results::{Layout, Piece, Progress};
+
+use crate::solve::{case::Settings, render::Done, tally::Marks};
+
+/// Their records wait in memory.
+pub const MOST_RETRIES: usize = 100_000;
+const SAVE_PAUSE: Duration = Duration::from_secs(60);
+/// A search that used this much of a limit was ended by it.
+const USED_UP: f64 = 0.98;
+
+pub struct Retry {
+    /// Among the bytes of the file.
+    pub place: Range<u64>,
+    pub marks: Marks,
+    pub progress: Progress,
+}
+
+/// Whether a result is open, and the limits now let its search go further than it went.
+pub fn is_worthwhile(progress: &Progress, settings: &Settings) -> bool {
+    let is_more = |spent: f64, limit: Option<f64>| limit.is_none_or(|most| spent < USED_UP * most);
+    let limits = &settings.limits;
+    progress.is_open(settings.goal())
+        && is_more(progress.time.as_secs_f64(), limits.time.map(|time| time.as_secs_f64()))
+        && is_more(progress.nodes as f64, limits.nodes.map(|nodes| nodes as f64))
+}
+
+pub struct Retries {
+    path: PathBuf,
+    pub waiting: VecDeque<Retry>,
+    unsaved: Vec<(Range<u64>, Vec<u8>)>,
+    last_save: Instant,
+}
+
+impl Retries {
+    pub fn new(path: PathBuf) -> Retries {
+        Retries { path, waiting: VecDeque::new(), unsaved: Vec::new(), last_save: Instant::now() }
+    }
+
+    /// Takes the new result for `old`, unless it says less. Returns the marks of the one that stays.
+    pub fn replace(&mut self, old: Retry, new: &Done, layout: &Layout) -> Marks {
+        match layout.read_stored(&mut new.bytes.as_slice()) {
+            Ok(Piece::Whole(stored, _))
+                if new.error.is_none() && !old.progress.is_ahead_of(stored.progress()) =>
+            {
+                self.unsaved.push((old.place, new.bytes.clone()));
+                new.marks
+            }
+            _ => old.marks,
+        }
+    }
+
+    pub fn is_save_due(&self) -> bool {
+        self.waiting.is_empty() || self.last_save.elapsed() > SAVE_PAUSE
+    }
+
+    /// Returns the file that has taken the place of `old`, locked and at its end.
+    pub fn save(&mut self, mut old: &File) -> io::Result<Option<File>> {
+        if self.unsaved.is_empty() {
+            return Ok(None);
+        }
+        let path = fs::canonicalize(&self.path)?;
+        let mut name = tempfile::Builder::new();
+        let folder = path.parent().unwrap_or(&path);
+        let (new, name) = name.prefix(".deepmate-").tempfile_in(folder)?.into_parts();
+        new.set_permissions(old.metadata()?.permissions())?;
+        // Any trouble with locks was told when the old file was opened.
+        let _ = new.try_lock();
+
+        old.rewind()?;
+        let (mut reader, mut writer, mut copied) = (BufReader::new(old), BufWriter::new(new), 0);
+        for (place, bytes) in &self.unsaved {
+            io::copy(&mut reader.by_ref().take(place.start - copied), &mut writer)?;
+            reader.seek_relative((place.end - place.start) as i64)?;
+            writer.write_all(bytes)?;
+            copied = place.end;
+        }
+        let written = writer.stream_position()?;
+        io::copy(&mut reader, &mut writer)?;
+        let new = writer.into_inner()?;
+        new.sync_all()?;
+        // tempfile's `persist` cannot replace an open file on Windows.
+        fs::rename(&name, &path)?;
+
+        for Retry { place, .. } in &mut self.waiting {
+            *place = place.start - copied + written..place.end - copied + written;
+        }
+        self.unsaved.clear();
+        self.last_save = Instant::now();
+        Ok(Some(new))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_places_that_wait_move_with_each_save() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("results");
+        fs::write(&path, "a BB c DD e").unwrap();
+        let mut retries = Retries::new(path.clone());
+        let retry = |place| Retry { place, marks: Marks::default(), progress: Progress::default() };
+        retries.waiting.extend([2..4, 7..9].map(retry));
+        let mut file = File::open(&path).unwrap();
+        for new in ["bbbbb", "d"] {
+            let old = retries.waiting.pop_front().unwrap();
+            retries.unsaved.push((old.place, new.into()));
+            file = retries.save(&file).unwrap().unwrap();
+        }
+        file.write_all(b" f").unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), "a bbbbb c d e f");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+}
