@@ -6,6 +6,7 @@ mod go;
 mod options;
 mod output;
 mod session;
+mod setup;
 mod signals;
 
 use std::{

@@ -2,9 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use deepmate_board::{Board, Color, Fen, Game, Position};
+use deepmate_board::Color;
 
-use super::signals::Signals;
+use super::{setup::Setup, signals::Signals};
 
 pub enum Command {
     Nothing,
@@ -19,12 +19,8 @@ pub enum Order {
     Uci,
     IsReady,
     NewGame,
-    SetOption {
-        name: String,
-        value: String,
-    },
-    /// The game and the warnings on its FEN, or what is wrong with it.
-    Position(Result<(Game, Vec<String>), String>),
+    SetOption { name: String, value: String },
+    Position(Result<Setup, String>),
     Go(Box<Result<Limits, String>>, Arc<Signals>),
     Complain(String),
 }
@@ -43,6 +39,8 @@ pub struct Limits {
     pub infinite: bool,
     pub ponder: bool,
     pub search_moves: Vec<String>,
+    /// On what was ignored.
+    pub warnings: Vec<String>,
 }
 
 impl Command {
@@ -68,10 +66,11 @@ impl Command {
             "ucinewgame" => Order::NewGame,
             "setoption" => {
                 let (name, value) = split_at_word(rest, "value");
-                let name = name.strip_prefix(&["name"]).unwrap_or(name);
+                let name =
+                    if name.contains(&"name") { split_at_word(name, "name").1 } else { name };
                 Order::SetOption { name: name.join(" "), value: value.join(" ") }
             }
-            "position" => Order::Position(parse_position(rest)),
+            "position" => Order::Position(Setup::parse(rest)),
             "go" => {
                 let limits = Limits::parse(rest);
                 let (infinite, ponder) = (rest.contains(&"infinite"), rest.contains(&"ponder"));
@@ -90,22 +89,9 @@ fn split_at_word<'a>(words: &'a [&'a str], word: &str) -> (&'a [&'a str], &'a [&
     }
 }
 
-fn parse_position(words: &[&str]) -> Result<(Game, Vec<String>), String> {
-    let (start, moves) = split_at_word(words, "moves");
-    let (mut game, warnings) = match start {
-        ["startpos"] => (Position::initial().into(), Vec::new()),
-        ["fen", fields @ ..] => {
-            let has_three_ranks = fields.first().is_some_and(|men| men.split('/').count() == 3);
-            let board = if has_three_ranks { Board::Mini } else { Board::Standard };
-            let fen = Fen::parse(&fields.join(" "), board).map_err(|error| error.to_string())?;
-            (fen.game(), fen.warnings.iter().map(ToString::to_string).collect())
-        }
-        _ => return Err("expected `startpos` or `fen FEN`, then `moves`".into()),
-    };
-    for (text, number) in moves.iter().zip(1..) {
-        game.push_text(text).map_err(|error| format!("move {number} of the list: {error}"))?;
-    }
-    Ok((game, warnings))
+/// The warning for unknown words, if there are any.
+pub fn ignored(words: &[&str]) -> Option<String> {
+    (!words.is_empty()).then(|| format!("ignored {:?}", words.join(" ")))
 }
 
 impl Limits {
@@ -124,41 +110,50 @@ impl Limits {
         "searchmoves",
     ];
 
+    /// Unknown words are ignored, and so is a limit without its number, unless no other is left.
     fn parse(words: &[&str]) -> Result<Limits, String> {
-        let mut limits = Limits::default();
-        let mut words = words.iter().copied().peekable();
-        while let Some(word) = words.next() {
-            let mut signed = || {
-                let text = words.next().unwrap_or_default();
-                text.parse::<i128>().map_err(|_| format!("{word} needs a number, not {text:?}"))
-            };
-            // A clock that has run out is sent as a negative time.
-            let mut number = || signed().map(|number| number.clamp(0, 1 << 60) as u64);
-            let mut time = || number().map(|millis| Duration::from_millis(millis.min(1 << 40)));
+        let (mut limits, mut unknown) = (Limits::default(), Vec::new());
+        for group in words.chunk_by(|_, next| !Limits::WORDS.contains(next)) {
+            let (word, mut rest) = (group[0], group[1..].to_vec());
             match word {
-                "mate" => {
-                    let moves = u64::try_from(signed()?.unsigned_abs()).unwrap_or(u64::MAX);
-                    limits.mate = Some(moves);
-                }
-                "depth" => limits.depth = Some(number()?),
-                "nodes" => limits.nodes = Some(number()?),
-                "movestogo" => limits.moves_to_go = Some(number()?).filter(|&moves| moves > 0),
-                "movetime" => limits.move_time = Some(time()?),
-                "wtime" => limits.clock[Color::White as usize] = Some(time()?),
-                "btime" => limits.clock[Color::Black as usize] = Some(time()?),
-                "winc" => limits.increment[Color::White as usize] = time()?,
-                "binc" => limits.increment[Color::Black as usize] = time()?,
                 "infinite" => limits.infinite = true,
                 "ponder" => limits.ponder = true,
-                "searchmoves" => {
-                    while let Some(m) = words.next_if(|word| !Limits::WORDS.contains(word)) {
-                        limits.search_moves.push(m.into());
+                "searchmoves" => limits.search_moves.extend(rest.drain(..).map(String::from)),
+                _ if !Limits::WORDS.contains(&word) => unknown.push(word),
+                _ => match rest.iter().enumerate().find_map(|(at, text)| Some((at, number(text)?)))
+                {
+                    Some((at, number)) => {
+                        rest.remove(at);
+                        limits.set(word, number);
                     }
-                }
-                _ => return Err(format!("unknown word {word:?}")),
+                    None => limits.warnings.push(format!("{word} needs a number")),
+                },
             }
+            unknown.extend(rest);
         }
+        if limits.is_unlimited() && !limits.infinite && !limits.warnings.is_empty() {
+            return Err(limits.warnings.join(", "));
+        }
+        limits.warnings.extend(ignored(&unknown));
         Ok(limits)
+    }
+
+    fn set(&mut self, word: &str, signed: i64) {
+        // A clock that has run out is sent as a negative time.
+        let number = signed.clamp(0, 1 << 60) as u64;
+        let time = Duration::from_millis(number.min(1 << 40));
+        match word {
+            "mate" => self.mate = Some(signed.unsigned_abs()),
+            "depth" => self.depth = Some(number),
+            "nodes" => self.nodes = Some(number),
+            "movestogo" => self.moves_to_go = Some(number).filter(|&moves| moves > 0),
+            "movetime" => self.move_time = Some(time),
+            "wtime" => self.clock[Color::White as usize] = Some(time),
+            "btime" => self.clock[Color::Black as usize] = Some(time),
+            "winc" => self.increment[Color::White as usize] = time,
+            "binc" => self.increment[Color::Black as usize] = time,
+            _ => unreachable!("the other words take no number"),
+        }
     }
 
     pub fn has_clock(&self) -> bool {
@@ -170,4 +165,9 @@ impl Limits {
             && self.move_time.is_none()
             && !self.has_clock()
     }
+}
+
+/// Scripts send `1500.0` and `1e6` too.
+fn number(text: &str) -> Option<i64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite()).map(|number| number as i64)
 }

@@ -1,8 +1,11 @@
 //! One search, from `go` to its best move.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Mutex,
+    time::{Duration, Instant},
+};
 
-use deepmate_board::{Game, Position};
+use deepmate_board::{Game, MoveError, Position};
 use deepmate_model::{Distance, MAX_MATE, NEVER};
 use deepmate_play::{Approach, Decision, Engine, Line, Progress, Request, Score, Time, Watcher};
 
@@ -16,7 +19,10 @@ use super::{
 struct Watch<'a> {
     position: &'a Position,
     signals: &'a Signals,
+    options: &'a Options,
     started: Instant,
+    /// Of the last report. It is held while a report is written, since any thread may make one.
+    depth: Mutex<u32>,
 }
 
 impl Watcher for Watch<'_> {
@@ -28,7 +34,15 @@ impl Watcher for Watch<'_> {
         self.signals.clock_started().map_or(Duration::ZERO, |started| started.elapsed())
     }
 
+    /// GUIs keep only the deepest report, and only if all its lines have one depth.
     fn report(&self, &Progress { depth, nodes, lines }: &Progress) {
+        let mut shown = self.depth.lock().expect("no holder of this lock panics");
+        let least = |line: &Line| match line.score {
+            Score::Centipawns(_) => 1,
+            _ => line.moves.len() as u32,
+        };
+        let depth = lines.iter().map(least).fold(depth.max(*shown), u32::max);
+        *shown = depth;
         let time = self.started.elapsed();
         let speed = u128::from(nodes) * 1_000_000 / time.as_micros().max(1);
         let effort = format!("nodes {nodes} nps {speed} time {}", time.as_millis());
@@ -36,9 +50,9 @@ impl Watcher for Watch<'_> {
             say(format_args!("info depth {depth} {effort}"));
         }
         for (line, rank) in lines.iter().zip(1..) {
-            let is_mate = !matches!(line.score, Score::Centipawns(_));
-            let depth = depth.max(if is_mate { line.moves.len() as u32 } else { 1 });
-            let (score, pv) = (self.score(line), self.position.uci_line(&line.moves).join(" "));
+            let pv: Vec<_> =
+                line.moves.iter().map(|&m| self.options.spell(self.position, m)).collect();
+            let (score, pv) = (self.score(line), pv.join(" "));
             say(format_args!("info depth {depth} multipv {rank} score {score} {effort} pv {pv}"));
         }
     }
@@ -74,16 +88,17 @@ pub fn search(
         return Ok("(none)".into());
     }
     let request = request(options, game, limits, signals.is_endless())?;
-    let decision = engine.think(&request, &Watch { position, signals, started: Instant::now() });
+    let watch = Watch { position, signals, options, started: Instant::now(), depth: 0.into() };
+    let decision = engine.think(&request, &watch);
     if request.approach != Approach::Play {
         sum_up(&decision);
     }
     if let Some(claim) = decision.claim {
-        let way = claim.announced.map(|m| format!(", announcing {}", position.uci(m)));
+        let way = claim.announced.map(|m| format!(", announcing {}", options.spell(position, m)));
         remark(format_args!("claims a draw by {}{}", claim.ground, way.unwrap_or_default()));
     }
     let expected = decision.line.moves.iter().take(if options.ponder { 2 } else { 1 });
-    Ok(expected.map(|&m| position.uci(m)).collect::<Vec<_>>().join(" ponder "))
+    Ok(expected.map(|&m| options.spell(position, m)).collect::<Vec<_>>().join(" ponder "))
 }
 
 /// Says what the exhaustive search has shown, for which UCI has no field.
@@ -111,14 +126,17 @@ fn request<'a>(
     if limits.mate.is_some_and(|moves| moves > MAX_MATE.into()) {
         remark(format_args!("mates of more than {MAX_MATE} moves are not looked for"));
     }
-    let mut first_moves = Vec::new();
+    let (mut first_moves, mut has_illegal) = (Vec::new(), false);
     for text in &limits.search_moves {
         match game.position().parse_move(text) {
             Ok(m) => first_moves.push(m),
-            Err(error) => remark(format_args!("searchmoves: {error}")),
+            Err(error) => {
+                has_illegal |= !matches!(error, MoveError::Unreadable(_));
+                remark(format_args!("searchmoves: {error}"));
+            }
         }
     }
-    if first_moves.is_empty() && !limits.search_moves.is_empty() {
+    if first_moves.is_empty() && has_illegal {
         return Err("none of the searchmoves is legal".into());
     }
     let narrow = |number: u64| u32::try_from(number).unwrap_or(u32::MAX);

@@ -1,8 +1,10 @@
 //! The options: how they are announced and set.
 
-use deepmate_board::Rules;
+use deepmate_board::{Move, Position, Rules};
 use deepmate_play::Engine;
 use deepmate_search::{HashError, MAX_HASH_MB, MAX_THREADS};
+
+use crate::api::memory::{check_hash_mb, default_hash_mb};
 
 /// The playing search has this much beside `Hash`.
 const PLAYING_MB: usize = 8;
@@ -26,19 +28,25 @@ pub struct Options {
     pub mode: Mode,
     pub rules: Rules,
     pub ponder: bool,
+    pub chess960: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            threads: 1,
+            hash_mb: default_hash_mb(),
+            multi_pv: 1,
+            overhead_ms: 30,
+            mode: Mode::Auto,
+            rules: Rules::Game,
+            ponder: false,
+            chess960: false,
+        }
+    }
 }
 
 impl Options {
-    pub const DEFAULT: Options = Options {
-        threads: 1,
-        hash_mb: 256,
-        multi_pv: 1,
-        overhead_ms: 30,
-        mode: Mode::Auto,
-        rules: Rules::Game,
-        ponder: false,
-    };
-
     /// The sizes of the solver's tables and of the playing search's.
     pub fn tables_mb(&self) -> (usize, usize) {
         let lent = if self.mode == Mode::Play { self.hash_mb / 2 } else { 0 };
@@ -50,8 +58,13 @@ impl Options {
         Engine::new(solver_mb, playing_mb, self.threads)
     }
 
+    /// A move in the notation that the GUI has asked for.
+    pub fn spell(&self, position: &Position, m: Move) -> String {
+        if self.chess960 { position.uci_chess960(m) } else { position.uci(m) }
+    }
+
     pub fn announcement() -> String {
-        let Options { threads, hash_mb, multi_pv, overhead_ms, rules, .. } = Options::DEFAULT;
+        let Options { threads, hash_mb, multi_pv, overhead_ms, rules, .. } = Options::default();
         format!(
             "option name Threads type spin default {threads} min 1 max {MAX_THREADS}\n\
              option name Hash type spin default {hash_mb} min 1 max {MAX_HASH_MB}\n\
@@ -60,7 +73,8 @@ impl Options {
              option name Rules type combo default {rules} var game var problem\n\
              option name Move Overhead type spin default {overhead_ms} min 0 max {LONGEST_OVERHEAD_MS}\n\
              option name Tables type string default <empty>\n\
-             option name Ponder type check default false"
+             option name Ponder type check default false\n\
+             option name UCI_Chess960 type check default false"
         )
     }
 
@@ -70,9 +84,12 @@ impl Options {
             let number = value.parse().ok().filter(|number| (least..=most).contains(number));
             number.ok_or_else(|| format!("{name} must be from {least} to {most}, not {value:?}"))
         };
+        let check = |flag: &str| {
+            flag.parse().map_err(|_| format!("{name} must be true or false, not {value:?}"))
+        };
         match (name.to_lowercase().as_str(), value.to_lowercase().as_str()) {
             ("threads", _) => self.threads = spin(1, MAX_THREADS)?,
-            ("hash", _) => self.hash_mb = spin(1, MAX_HASH_MB)?,
+            ("hash", _) => self.hash_mb = check_hash_mb(spin(1, MAX_HASH_MB)?)?,
             ("multipv", _) => self.multi_pv = spin(1, MOST_LINES)?,
             ("move overhead", _) => self.overhead_ms = spin(0, LONGEST_OVERHEAD_MS)?,
             ("mode", "auto") => self.mode = Mode::Auto,
@@ -80,10 +97,8 @@ impl Options {
             ("mode", "play") => self.mode = Mode::Play,
             ("mode", _) => return Err(format!("unknown mode {value:?}: use auto, solve or play")),
             ("rules", rules) => self.rules = rules.parse()?,
-            ("ponder", flag) => {
-                let wrong = |_| format!("{name} must be true or false, not {value:?}");
-                self.ponder = flag.parse().map_err(wrong)?;
-            }
+            ("ponder", flag) => self.ponder = check(flag)?,
+            ("uci_chess960", flag) => self.chess960 = check(flag)?,
             _ => return Err(format!("unknown option {name:?}")),
         }
         Ok(self)

@@ -25,7 +25,7 @@ pub struct Session {
 
 impl Session {
     pub fn new() -> Result<Session, HashError> {
-        let options = Options::DEFAULT;
+        let options = Options::default();
         let (mut engine, tables) = (options.engine()?, Folder::named("").open());
         engine.use_endgames(tables.clone());
         Ok(Session { options, engine, tables, game: Some(Position::initial().into()) })
@@ -48,9 +48,13 @@ impl Session {
                     remark(format_args!("bad option: {error}"));
                 }
             }
-            Order::Position(Ok((game, warnings))) => {
-                warnings.iter().for_each(remark);
-                self.game = Some(game);
+            Order::Position(Ok(setup)) if setup.needs_chess960 && self.options.chess960 => {
+                remark("bad position: Chess960 castling is not supported");
+                self.game = None;
+            }
+            Order::Position(Ok(setup)) => {
+                setup.warnings.iter().for_each(remark);
+                self.game = Some(setup.game);
             }
             Order::Position(Err(error)) => {
                 remark(format_args!("bad position: {error}"));
@@ -60,6 +64,7 @@ impl Session {
                 signals.start_clock();
                 let game = self.game.as_ref().ok_or("there is no valid position".to_owned());
                 let searched = limits.and_then(|limits| {
+                    limits.warnings.iter().for_each(remark);
                     go::search(&mut self.engine, &self.options, game?, &limits, &signals)
                 });
                 let best = searched.unwrap_or_else(|error| {

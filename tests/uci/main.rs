@@ -180,6 +180,7 @@ fn bad_input_is_named_and_never_gets_a_stale_move() {
     for (command, cause) in [
         ("position fen 8/8/8/8/8/8/8/K7 w - -", "Black has no king"),
         ("position startpos moves e2e4 e7e4", "move 2 of the list: e7e4 is not a legal move"),
+        ("position startpos e2e4", "expected `moves` before e2e4"),
         ("position", "expected `startpos`"),
         (&endless, "over 1 MB"),
     ] {
@@ -221,4 +222,98 @@ fn a_new_game_repeats_a_search_node_for_node() {
         (reply.nodes, reply.ranks)
     };
     assert_eq!(search(), search());
+}
+
+#[test]
+fn every_report_has_all_its_lines_at_one_depth_while_the_mate_shortens() {
+    let mut uci = Session::start();
+    uci.send("setoption name MultiPV value 3");
+    for (fen, limits) in [("8/8/8/8/8/2k5/8/KQ6 w - -", "nodes 2000000"), (MORPHY, "depth 6")] {
+        let text = uci.go(fen, limits).text;
+        assert!(text.matches(" multipv 1 score mate").count() > 1, "{text}");
+        assert_eq!(text.matches(" multipv 1 ").count(), text.matches(" multipv 3 ").count());
+    }
+}
+
+#[test]
+fn unknown_words_are_ignored() {
+    let mut uci = Session::start();
+    for limits in [
+        "foo depth 4",
+        "depth 4 foo 7",
+        "depth foo 4",
+        "depth mate 2",
+        "searchmoves foo mate 2",
+        "mate 2 searchmoves foo a1a6",
+        "wtime 600000.5 btime 6e5 wbyo 10",
+    ] {
+        assert_eq!(uci.go(MORPHY, limits).best, "a1a6", "{limits}");
+    }
+    let four_fields = MORPHY.trim_end_matches(" 0 1");
+    for setup in [&format!("foo fen {MORPHY} bar"), &format!("fen {four_fields} foo moves")] {
+        uci.send(format!("position {setup}\njoho go mate 2"));
+        let text = uci.until("bestmove");
+        assert!(text.contains("ignored \"foo") && text.ends_with("bestmove a1a6\n"), "{text}");
+    }
+    uci.send("setoption foo name MultiPV value 2\nposition startpos foo moves f2f3 e7e5 g2g4");
+    uci.send("go mate 1");
+    let text = uci.until("bestmove");
+    assert!(text.contains(" multipv 2 ") && text.ends_with("bestmove d8h4\n"), "{text}");
+}
+
+#[test]
+fn with_chess960_set_the_king_castles_by_taking_its_rook() {
+    let mut uci = Session::start();
+    let castle = "searchmoves e1h1 depth 2";
+    assert_eq!(uci.go("4k3/8/8/8/8/8/8/R3K2R w KQ - 0 1", castle).best, "e1g1");
+    uci.send("setoption name UCI_Chess960 value true");
+    assert_eq!(uci.go("4k3/8/8/8/8/8/8/R3K2R w HA - 0 1", castle).best, "e1h1");
+    let both = "r3k2r/8/8/8/8/8/8/R3K2R w KQkq - 0 1 moves e1h1";
+    assert_eq!(uci.go(both, "searchmoves e8a8 depth 2").best, "e8a8");
+    let mate = uci.go("2rkr3/2p1p3/8/8/8/8/8/R3K3 w Q - 0 1", "searchmoves e1a1 mate 1");
+    assert_eq!((mate.scores(), mate.best.as_str()), (vec!["mate 1"], "e1a1"));
+    for rights in ["KQ", "GB"] {
+        uci.send(format!("position fen 4k3/8/8/8/8/8/8/1R1K2R1 w {rights} - 0 1\ngo depth 1"));
+        let text = uci.until("bestmove");
+        assert!(text.contains("Chess960") && text.ends_with("(none)\n"), "{text}");
+    }
+    assert_ne!(uci.go("4k3/8/8/8/8/8/4P3/4K3 w KQ - 0 1", "depth 1").best, "(none)");
+}
+
+#[test]
+fn the_tables_option_names_the_folder_of_endgame_tables() {
+    let directory = tempfile::tempdir().unwrap();
+    let folder = directory.path().join("my tables");
+    let mut build = std::process::Command::new(env!("CARGO_BIN_EXE_deepmate"));
+    let built = build.args(["tables", "build", "KRvK", "--tables"]).arg(&folder).output().unwrap();
+    assert!(built.status.success());
+    let mut uci = Session::start();
+    let mut is_known = |value: &str| {
+        uci.send(format!("setoption name Tables value {value}\nsetoption name Hash value 9"));
+        uci.send("ucinewgame");
+        uci.go("8/8/8/4k3/8/8/8/KR6 w - - 0 1", "mate 16 nodes 100").text.contains("score mate")
+    };
+    assert_eq!(["none", folder.to_str().unwrap(), "none"].map(&mut is_known), [false, true, false]);
+}
+
+#[test]
+fn random_commands_never_stop_the_engine() {
+    let words = format!(
+        "go go go position position setoption name value fen startpos moves searchmoves depth mate \
+         nodes movetime wtime binc movestogo ponder ponderhit infinite MultiPV UCI_Chess960 Mode \
+         true solve w b - KQkq HA e3 0 1 3 -1 1e99 nan 99999999999999999999 e2e4 e1h1 O-O é {START} {MORPHY} 3/k1K/3"
+    );
+    let words: Vec<_> = words.split(' ').collect();
+    let mut random = fastrand::Rng::with_seed(19);
+    let mut uci = Session::start();
+    for _ in 0..1500 {
+        let starts = ["go", "position", "position fen", &format!("position fen {START}"), ""];
+        let start = random.choice(starts).unwrap();
+        let rest: Vec<_> =
+            (0..random.usize(..8)).map(|_| *random.choice(&words).unwrap()).collect();
+        uci.send(format!("{start} {}\nstop\nuci", rest.join(" ")));
+        uci.until("uciok");
+    }
+    uci.send("setoption name MultiPV value 1");
+    assert_eq!(uci.go(MORPHY, "mate 2").best, "a1a6");
 }

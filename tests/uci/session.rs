@@ -89,12 +89,24 @@ fn after(start: Position, m: &str) -> Position {
     start.play(start.parse_move(m).unwrap())
 }
 
+/// The depth never falls, and changes only where a report begins.
+fn check_depths(text: &str) {
+    let mut last = 0;
+    for line in text.lines().filter_map(|line| line.strip_prefix("info depth ")) {
+        let depth: u32 = line.split(' ').next().unwrap().parse().unwrap();
+        let is_first = !line.contains(" multipv ") || line.contains(" multipv 1 ");
+        assert!(depth == last || depth > last && is_first, "{text}");
+        last = depth;
+    }
+}
+
 impl Reply {
     /// Checks that every line is legal, and that every exact mate has its whole line.
     pub fn read(setup: &str, text: String) -> Reply {
         let (fen, moves) = setup.split_once(" moves ").unwrap_or((setup, ""));
         let board = if fen.matches('/').count() == 2 { Board::Mini } else { Board::Standard };
         let root = moves.split_whitespace().fold(Position::from_fen(fen, board).unwrap(), after);
+        check_depths(&text);
         let (mut ranks, mut nodes) = (Vec::new(), 0);
         for (head, pv) in text.lines().filter_map(|line| line.split_once(" pv ")) {
             let field = |name| head.split_once(name).unwrap().1.split(" n").next().unwrap();

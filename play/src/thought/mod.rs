@@ -67,6 +67,7 @@ impl<'a> Thought<'a> {
 
     /// Returns the best line.
     pub fn run(&self, searcher: &mut Searcher) -> Line {
+        self.fill_lines(searcher);
         self.solve_lines();
         self.play(searcher);
         let mut lines = self.best_lines();

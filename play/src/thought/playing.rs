@@ -15,7 +15,24 @@ use crate::{
 /// The nodes for a move to go with an answer that has no mate.
 const GLANCE_NODES: u64 = 5_000;
 
+/// Counts nodes, and shows nothing.
+struct Silent<'a>(&'a Thought<'a>);
+
+impl Guide for Silent<'_> {
+    fn count(&self, nodes: u64) {
+        self.0.count(nodes);
+    }
+}
+
 impl Thought<'_> {
+    /// Gives every line a first guess, since GUIs drop a report that has too few.
+    pub(super) fn fill_lines(&self, searcher: &mut Searcher) {
+        if self.wanted() > 1 {
+            let nodes = self.request.nodes.map_or(GLANCE_NODES, |most| GLANCE_NODES.min(most / 8));
+            self.guess(searcher, self.moves, self.wanted(), nodes, &Silent(self));
+        }
+    }
+
     /// Fills the lines that have no mate.
     pub(super) fn play(&self, searcher: &mut Searcher) {
         if self.has_all_lines() {
@@ -28,14 +45,25 @@ impl Thought<'_> {
         if request.approach == Approach::Solve && !self.has_no_limit() {
             nodes = nodes.min(GLANCE_NODES);
         }
-        let bare = request.game.position().with_counter(0).into();
-        let game = if request.rules == Rules::Game { request.game } else { &bare };
-        let depth = request.depth.unwrap_or(u32::MAX);
-        let guesses = searcher.search(&Query { game, moves: &moves, lines, depth, nodes }, self);
-        self.note(&guesses);
+        self.guess(searcher, &moves, lines, nodes, self);
         if self.has_all_lines() {
             self.solve_lines();
         }
+    }
+
+    fn guess(
+        &self,
+        searcher: &mut Searcher,
+        moves: &[Move],
+        lines: usize,
+        nodes: u64,
+        guide: &dyn Guide,
+    ) {
+        let request = self.request;
+        let bare = request.game.position().with_counter(0).into();
+        let game = if request.rules == Rules::Game { request.game } else { &bare };
+        let depth = request.depth.unwrap_or(u32::MAX);
+        self.note(&searcher.search(&Query { game, moves, lines, depth, nodes }, guide));
     }
 
     /// Whether only the watcher can end the search.
