@@ -9,7 +9,9 @@ use std::{
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use crate::serve::Server;
-use crate::{bench, coordinator, jobs, play, report, serve, solve, tables, uci, verify, worker};
+use crate::{
+    bench, coordinator, jobs, play, report, scan, serve, solve, tables, uci, verify, worker,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,6 +32,8 @@ struct Cli {
 enum Command {
     /// Find the shortest mate of a position, or of each position in a file
     Solve(Box<solve::Args>),
+    /// Find the forced mates that the players of PGN games had, missed or allowed
+    Scan(scan::Args),
     /// Open the web page, with a coordinator and a worker behind it
     Serve(serve::Args),
     /// Check a proof file
@@ -82,6 +86,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
     match command {
         Some(Command::Solve(args)) => solve::run(*args),
+        Some(Command::Scan(args)) => scan::run(args),
         Some(Command::Serve(args)) => serve::run(args),
         Some(Command::Verify(args)) => verify::run(args),
         Some(Command::Play(args)) => play::run(args),

@@ -32,6 +32,10 @@
 
 mod api;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;
+
 pub use api::*;
 
 // The command line, which the binary and the Python package both run.
@@ -50,6 +54,8 @@ mod play;
 mod remote;
 #[cfg(feature = "cli")]
 mod report;
+#[cfg(feature = "cli")]
+mod scan;
 #[cfg(feature = "cli")]
 mod serve;
 #[cfg(feature = "cli")]

@@ -5,7 +5,7 @@ mod batch;
 mod case;
 mod jobs;
 mod output;
-mod progress;
+pub mod progress;
 mod render;
 mod single;
 mod source;

@@ -83,6 +83,11 @@ impl Reader {
         }
     }
 
+    #[doc(hidden)]
+    pub fn is_pgn(&self) -> bool {
+        matches!(self.kind, Kind::Pgn)
+    }
+
     /// The lines above the first position that were taken for a title.
     pub fn title_lines(&self) -> &[u64] {
         &self.titles

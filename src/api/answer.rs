@@ -136,6 +136,7 @@ macro_rules! words {
         }
     };
 }
+pub(crate) use words;
 
 words!(Verdict: Mate "mate", Mated "mated", NoMate "no-mate", Unknown "unknown", GameOver "game-over");
 words!(Stated: Right "right", Wrong "wrong", Open "open");

@@ -127,6 +127,14 @@ impl Records {
         let reader = caught(open)?.map_err(unreadable)?;
         Ok(Records { titles: reader.title_lines().into(), reader: Some(reader) })
     }
+
+    pub fn of_games(source: impl Read + Send + 'static) -> Result<Records> {
+        let records = Records::new(source)?;
+        match records.reader.as_ref().is_some_and(input::Reader::is_pgn) {
+            true => Ok(records),
+            false => Err(Error::bad_input("it has positions but no games: expected PGN")),
+        }
+    }
 }
 
 impl Iterator for Records {

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::stated::Stated;
 
+pub(super) const UNPLAYED: &str = "the game has no FEN and no moves";
 const MOST_TAGS: usize = 200;
 const ORTHODOX: [&str; 6] = ["", "standard", "fromposition", "chess", "normal", "orthodox"];
 const RESULTS: [&str; 7] = ["*", "1-0", "0-1", "1/2-1/2", "½-½", "1\u{2013}0", "0\u{2013}1"];
@@ -211,7 +212,7 @@ impl Draft {
         }
         match start {
             Some(start) => record.set_fen(fen::whole(&start)),
-            None if record.movetext.is_empty() => record.fail("the game has no FEN and no moves"),
+            None if record.movetext.is_empty() => record.fail(UNPLAYED),
             None => record.fen = Position::initial().fen(),
         }
         record.stated = themes;

@@ -100,6 +100,12 @@ impl Record {
         found.map(|(_, value)| value.as_str())
     }
 
+    /// A game with nothing but tags, as when a player has not come.
+    #[doc(hidden)]
+    pub fn is_unplayed_game(&self) -> bool {
+        self.error.as_deref() == Some(super::pgn::UNPLAYED)
+    }
+
     /// Adds moves to the history. What the file said of the position before them no longer holds.
     pub fn play(&mut self, moves: &str) {
         self.history = format!("{} {} {moves}", self.history, std::mem::take(&mut self.movetext));

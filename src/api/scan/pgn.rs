@@ -1,0 +1,94 @@
+//! A scanned game as annotated PGN.
+
+use deepmate_board::Color;
+use deepmate_formats::results::one_line;
+
+use super::{Finding, FindingKind, ScannedGame};
+
+const LINE_WIDTH: usize = 79;
+const RESULTS: [&str; 3] = ["1-0", "0-1", "1/2-1/2"];
+
+impl ScannedGame {
+    /// The tags and the main line, with a comment on each finding and the better move as a
+    /// variation. The input's own comments and variations are not kept.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// # let scan = |pgn: &'static str| Solver::new()?.scan(pgn.as_bytes(), &ScanOptions::new(), &Limits::none())?.next().unwrap();
+    /// assert!(scan("1. f3 e5 2. g4 Nc6 *")?.to_pgn().contains("g4 $4 { Allows mate in 1. }"));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn to_pgn(&self) -> String {
+        let (game, end) = (&self.game, self.game.position());
+        let on_board = end.is_checkmate().then(|| end.turn().fold_wb(RESULTS[1], RESULTS[0]));
+        let result = self.tag("Result").filter(|result| RESULTS.contains(result));
+        let result = result.or(on_board).unwrap_or("*");
+        let mut text = String::new();
+        let ours = [("Result", result), ("Annotator", "deepmate")];
+        let ours = ours.into_iter().filter(|(name, _)| self.tag(name).is_none());
+        for (name, value) in self.tags.iter().map(|(name, value)| (&**name, &**value)).chain(ours) {
+            let value = one_line(value).replace('\\', "\\\\").replace('"', "\\\"");
+            text.extend(["[", name, " \"", &value, "\"]\n"]);
+        }
+
+        let mut moves = String::new();
+        let is_black_first = game.start().turn() == Color::Black;
+        let all_moves = (game.moves().len() as u32 + u32::from(is_black_first)) / 2;
+        let (mut number, mut needs_number) = (game.move_number() - all_moves, true);
+        let mut rest = self.findings.as_slice();
+        for (ply, (before, &m)) in game.positions().iter().zip(game.moves()).enumerate() {
+            match before.turn() {
+                Color::White => moves += &format!("{number}. "),
+                Color::Black if needs_number => moves += &format!("{number}... "),
+                Color::Black => {}
+            }
+            number += u32::from(before.turn() == Color::Black);
+            let here;
+            (here, rest) = rest.split_at(rest.partition_point(|finding| finding.ply == ply));
+            moves += &format!("{} {}", before.san(m), self.annotation(here));
+            needs_number = !here.is_empty();
+        }
+        for last in rest {
+            moves += &format!("{{ {} has a {}: {} }} ", last.side, last.length(), last.line);
+        }
+
+        let mut width = LINE_WIDTH;
+        for word in moves.split_whitespace().chain([result]) {
+            let fits = width + 1 + word.len() <= LINE_WIDTH;
+            text.extend([if fits { " " } else { "\n" }, word]);
+            width = word.len() + if fits { width + 1 } else { 0 };
+        }
+        text + "\n\n"
+    }
+
+    /// What follows a move. One move may both miss a mate and allow one.
+    fn annotation(&self, findings: &[Finding]) -> String {
+        let Some(worst) = findings.last() else { return String::new() };
+        let (mut comment, mut variations) = (String::new(), String::new());
+        for finding in findings {
+            let (length, mate) = (finding.length(), Some(finding.line.clone()));
+            let (sentence, variation) = match (finding.kind, finding.played_mate) {
+                (FindingKind::Allowed, _) => {
+                    let escape = finding.escape.as_ref().map(|san| {
+                        format!("{} {san} {{ No mate in {}. }}", finding.number(), self.limit)
+                    });
+                    (format!("Allows {length}."), escape)
+                }
+                (FindingKind::Missed, _) => (format!("Misses {length}."), mate),
+                (_, Some(played)) if played <= finding.mate => {
+                    (format!("M{}.", &length[1..]), None)
+                }
+                (_, Some(played)) => (format!("Keeps a mate in {played}, but had {length}."), mate),
+                (_, None) => (format!("Had {length}; this move is not judged."), mate),
+            };
+            comment += &format!("{sentence} ");
+            variations.extend(variation.map(|line| format!("( {line} ) ")));
+        }
+        let glyph = match worst.kind {
+            FindingKind::Allowed => "$4 ",
+            FindingKind::Missed => "$2 ",
+            FindingKind::Had => "",
+        };
+        format!("{glyph}{{ {comment}}} {variations}")
+    }
+}

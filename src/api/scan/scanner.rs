@@ -1,0 +1,207 @@
+//! The searches on one game.
+
+use std::sync::atomic::AtomicBool;
+
+use deepmate_board::{Board, Color, Game, Move, Rules};
+use deepmate_formats::{
+    facts::{numbered_line, side_name},
+    input::{PgnMoves, Record},
+};
+use deepmate_model::{
+    Distance, Interval, Node, Problem, Verdict,
+    audit::{self, Soundness},
+};
+use deepmate_search::{Solver, audit::audit};
+
+use super::{Finding, FindingKind, Puzzle, ScanOptions, ScannedGame, puzzle};
+use crate::api::{Error, Limits, Result, monitor::Monitor};
+
+pub(super) struct Scanner<'a> {
+    pub search: &'a Solver,
+    pub options: &'a ScanOptions,
+    pub limits: &'a Limits,
+    pub is_dropped: &'a AtomicBool,
+}
+
+impl Scanner<'_> {
+    pub fn scan(&self, number: u64, record: Record) -> Result<ScannedGame> {
+        let (game, warnings) = match record.puzzle(Board::Standard, Some(PgnMoves::History)) {
+            Ok(puzzle) => (puzzle.game, puzzle.warnings),
+            Err(_) if record.is_unplayed_game() => {
+                (Game::from(deepmate_board::Position::initial()), Vec::new())
+            }
+            Err(cause) => return Err(Error::bad_input(cause).at(record.line)),
+        };
+        let mut so_far = game.clone();
+        while so_far.pop().is_some() {}
+        let mut scanned = ScannedGame {
+            number,
+            line: record.line,
+            tags: record.fields,
+            findings: Vec::new(),
+            puzzles: Vec::new(),
+            undecided: 0,
+            warnings,
+            game,
+            limit: self.options.mate,
+        };
+        // For each side: whether a mate that it has now would only go on with its last puzzle.
+        let mut is_in_puzzle = [false; 2];
+        for ply in 0.. {
+            let played = scanned.game.moves().get(ply).copied();
+            let side = &mut is_in_puzzle[so_far.position().turn() as usize];
+            *side = self.examine(&mut so_far, played, *side, &mut scanned);
+            let Some(played) = played else { break };
+            so_far.push(played);
+        }
+        Ok(scanned)
+    }
+
+    /// Adds the findings of the mate at the end of `game`, if there is one. Returns whether the
+    /// move played goes on with a puzzle.
+    fn examine(
+        &self,
+        game: &mut Game,
+        played: Option<Move>,
+        is_in_puzzle: bool,
+        scanned: &mut ScannedGame,
+    ) -> bool {
+        let (position, limit) = (*game.position(), self.options.mate);
+        let root = Node::root(game, Rules::Game, position.turn());
+        let known = self.distance(&root, limit, scanned);
+        if known.at_most > limit || game.ending(Rules::Game).is_some() {
+            return false;
+        }
+        let Some(line) = self.search.line(&root, known, &self.monitor()) else {
+            scanned.undecided += 1;
+            return false;
+        };
+        let mate = line.len().div_ceil(2) as Distance;
+        let found = Finding {
+            kind: FindingKind::Had,
+            mate,
+            shortest: known.at_least == mate,
+            pv: position.uci_line(&line),
+            san: position.san_line(&line),
+            line: numbered_line(game, &line),
+            ..at_move(game, played)
+        };
+        let mut puzzle = None;
+        if let Some(blunder) = game.pop() {
+            if let Some(escape) = self.escape(game, blunder, position.turn(), scanned) {
+                let Finding { mate, shortest, pv, san, line, .. } = found.clone();
+                let (kind, escape) = (FindingKind::Allowed, Some(game.position().san(escape)));
+                let at = at_move(game, Some(blunder));
+                scanned.findings.push(Finding {
+                    kind,
+                    escape,
+                    mate,
+                    shortest,
+                    pv,
+                    san,
+                    line,
+                    ..at
+                });
+            }
+            if self.options.wants_puzzles && !is_in_puzzle && found.shortest {
+                puzzle = self.puzzle(game, blunder, mate, scanned);
+            }
+            game.push(blunder);
+        }
+        let after = played.map(|m| self.distance(&root.child(m), limit - 1, scanned).plus_one());
+        let played_mate = after.map(|after| after.at_most).filter(|&mate| mate <= limit);
+        let is_missed = after.is_some_and(|after| after.at_least > limit);
+        let kind = if is_missed { FindingKind::Missed } else { FindingKind::Had };
+        scanned.findings.push(Finding { kind, played_mate, ..found });
+        let goes_on = played_mate.is_some() && (is_in_puzzle || puzzle.is_some());
+        scanned.puzzles.extend(puzzle);
+        goes_on
+    }
+
+    fn monitor(&self) -> Monitor<'_> {
+        Monitor::new(self.limits).stopped_by(self.is_dropped)
+    }
+
+    /// Exact if it is within `limit`, and else rules that out, unless the search is stopped.
+    fn distance(&self, node: &Node, limit: Distance, scanned: &mut ScannedGame) -> Interval {
+        self.search.distance(node, limit, &self.monitor()).unwrap_or_else(|| {
+            scanned.undecided += 1;
+            self.search.lookup(node, limit)
+        })
+    }
+
+    /// A move at the end of `game` after which, unlike after `blunder`, `attacker` has no mate.
+    fn escape(
+        &self,
+        game: &mut Game,
+        blunder: Move,
+        attacker: Color,
+        scanned: &mut ScannedGame,
+    ) -> Option<Move> {
+        // One allowance for them all: a lost position may have dozens of moves.
+        let (monitor, limit) = (self.monitor(), self.options.mate);
+        let escape =
+            game.position().legal_moves().into_iter().filter(|&m| m != blunder).find(|&m| {
+                game.push(m);
+                let after = Node::root(game, Rules::Game, attacker);
+                game.pop();
+                self.search
+                    .distance(&after, limit, &monitor)
+                    .is_some_and(|known| known.at_least > limit)
+            });
+        scanned.undecided += usize::from(escape.is_none() && monitor.has_stopped());
+        escape
+    }
+
+    /// A puzzle has none of the game's history, so it is solved and audited as its reader would.
+    fn puzzle(
+        &self,
+        game: &Game,
+        blunder: Move,
+        mate: Distance,
+        scanned: &mut ScannedGame,
+    ) -> Option<Puzzle> {
+        let mut bare = Game::new(*game.position(), game.move_number());
+        bare.push(blunder);
+        let problem = Problem { limit: Some(mate), ..Problem::new(bare, Rules::Game) };
+        let (monitor, root) = (self.monitor(), problem.root(problem.mover()));
+        let answer = self.search.solve(&problem, &monitor);
+        let audit = audit(self.search, &root, answer.interval, problem.limit, &answer.pv, &monitor);
+        scanned.undecided += usize::from(monitor.has_stopped());
+        let has_one_key =
+            matches!(audit.plies.first()?.finding, audit::Finding::Quickest { rival: None, .. });
+        let is_sound = answer.verdict == Verdict::Mate && audit.soundness() == Soundness::Sound;
+        if !is_sound || !has_one_key || !answer.is_shortest() {
+            return None;
+        }
+        let ply = game.moves().len() + 1;
+        Some(Puzzle {
+            id: format!("g{}p{ply}", scanned.number),
+            fen: game.fen(),
+            moves: game.position().uci_line(&[&[blunder], answer.pv.as_slice()].concat()),
+            mate: answer.mate()?,
+            url: ["Site", "Link"].into_iter().find_map(|name| puzzle::url(scanned.tag(name)?, ply)),
+        })
+    }
+}
+
+/// A finding's place and move, with no mate yet.
+fn at_move(game: &Game, played: Option<Move>) -> Finding {
+    let position = game.position();
+    Finding {
+        kind: FindingKind::Had,
+        side: side_name(position.turn()),
+        move_number: game.move_number(),
+        ply: game.moves().len(),
+        fen: game.fen(),
+        played: played.map(|m| position.uci(m)),
+        played_san: played.map(|m| position.san(m)),
+        played_mate: None,
+        escape: None,
+        mate: 0,
+        shortest: false,
+        pv: Vec::new(),
+        san: Vec::new(),
+        line: String::new(),
+    }
+}

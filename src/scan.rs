@@ -1,0 +1,248 @@
+//! `deepmate scan`.
+
+use std::{
+    fs::File,
+    io::{self, BufWriter, IsTerminal, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+    task::Poll,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::ValueHint;
+use deepmate_formats::results::one_line;
+use deepmate_model::MAX_MATE;
+use deepmate_search::MAX_THREADS;
+
+use crate::{
+    BadInput, FindingKind, Limits, Puzzle, Scan, ScanOptions, ScannedGame, Solver,
+    api::{memory::default_hash_mb, scan::USUAL_MATE, threads::TICK},
+    report::tell,
+    solve::{
+        args::{hash_size, parse_nodes, parse_time, up_to},
+        progress::Progress,
+        watch::{catch_interrupts, is_interrupted},
+    },
+    tables,
+};
+
+/// For each position, unless `--time` or `--nodes` says otherwise.
+const USUAL_TIME: Duration = Duration::from_secs(1);
+const LOG_PAUSE: Duration = Duration::from_secs(10);
+
+const EXAMPLES: &str = "\
+Examples:
+  deepmate scan games.pgn
+  deepmate scan games.pgn --mate 4 --output annotated.pgn
+  deepmate scan games.pgn.zst --output puzzles.csv && deepmate solve puzzles.csv --strict
+
+Exit status: 0 when every game was read, 2 on bad input, 1 on any other failure.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A PGN file, also as .gz or .zst; or - for stdin
+    #[arg(value_name = "GAMES", value_hint = ValueHint::FilePath)]
+    input: PathBuf,
+    /// Look for mates in up to N moves
+    #[arg(long, value_name = "N", default_value_t = USUAL_MATE, value_parser = up_to::<u16>(MAX_MATE.into()))]
+    mate: u16,
+    /// Time for each position, such as 50ms, 10s or none [default: 1s without --nodes]
+    #[arg(long, value_parser = parse_time)]
+    time: Option<Duration>,
+    /// Nodes for each position
+    #[arg(long, value_name = "N", value_parser = parse_nodes)]
+    nodes: Option<u64>,
+    /// Games to scan at once [default: all cores]
+    #[arg(long, value_name = "N", value_parser = up_to::<usize>(MAX_THREADS))]
+    threads: Option<usize>,
+    /// Memory for the tables, which all threads share
+    #[arg(long, value_name = "MB", default_value_t = default_hash_mb(), value_parser = hash_size())]
+    hash: usize,
+    #[command(flatten)]
+    tables: tables::Folder,
+
+    /// Print one JSON object for each finding
+    #[arg(long, conflicts_with = "format", help_heading = "Output")]
+    json: bool,
+    /// [default: by the extension of --output, else text]
+    #[arg(long, help_heading = "Output")]
+    format: Option<Format>,
+    /// Write to this file: .pgn, .csv, .jsonl or .txt
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    output: Option<PathBuf>,
+    /// Replace what --output holds
+    #[arg(long, requires = "output", help_heading = "Output")]
+    overwrite: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// A line for each finding
+    #[value(alias = "txt")]
+    Text,
+    /// An object for each finding
+    #[value(alias = "jsonl")]
+    Json,
+    /// Every game, annotated
+    Pgn,
+    /// The mates with a single solution, as Lichess's puzzles
+    Csv,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let format = args.format()?;
+    let name = if args.input == *"-" { "stdin".into() } else { args.input.display().to_string() };
+    let mut games = args.scan(format).with_context(|| BadInput(name.clone()))?;
+    let mut sink = BufWriter::new(args.sink()?);
+    let place = args.output.as_ref().map_or("stdout".into(), |path| path.display().to_string());
+    let unwritable = || format!("cannot write to {place}");
+    let is_terminal = args.output.is_none() && io::stdout().is_terminal();
+    if format == Format::Csv {
+        sink.write_all(Puzzle::csv_header().as_bytes()).with_context(unwritable)?;
+    }
+    catch_interrupts()?;
+    let (mut progress, mut tally) = (Progress::new(), Tally::default());
+    while !is_interrupted() {
+        let mut text = String::new();
+        let mut say = |kind: &str, line: Option<u64>, text: &str| {
+            progress.clear();
+            let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+            tell(format_args!("{kind}: {name}{line}: {}", one_line(text)));
+        };
+        match games.next_within(TICK) {
+            Poll::Ready(None) => break,
+            Poll::Ready(Some(Ok(game))) => {
+                game.warnings.iter().for_each(|text| say("warning", Some(game.line), text));
+                tally.add(&game);
+                text = format.encode(&game);
+            }
+            Poll::Ready(Some(Err(error))) => {
+                say("error", error.line(), error.cause());
+                tally.errors += 1;
+            }
+            Poll::Pending => sink.flush().with_context(unwritable)?,
+        }
+        sink.write_all(text.as_bytes()).with_context(unwritable)?;
+        if is_terminal && !text.is_empty() {
+            progress.clear();
+            sink.flush().with_context(unwritable)?;
+        }
+        let elapsed = progress.elapsed();
+        progress.show(LOG_PAUSE, || tally.summary(format, elapsed));
+    }
+    progress.clear();
+    sink.flush().with_context(unwritable)?;
+    tell(tally.summary(format, progress.elapsed()));
+    if tally.undecided > 0 {
+        tell(format_args!(
+            "warning: {} searches reached their limit, so findings may be missing: raise --time or --nodes",
+            tally.undecided
+        ));
+    }
+    ensure!(!is_interrupted(), "interrupted before the end of the input");
+    Ok(ExitCode::from(if tally.errors > 0 { 2 } else { 0 }))
+}
+
+impl Args {
+    fn format(&self) -> Result<Format> {
+        let extension = self.output.as_deref().and_then(Path::extension);
+        let named = extension.map(|extension| extension.to_string_lossy().to_lowercase());
+        Ok(match (self.format.or(self.json.then_some(Format::Json)), named.as_deref()) {
+            (_, Some("gz" | "zst")) => {
+                bail!(BadInput("--output cannot compress: pipe the results to gzip or zstd".into()))
+            }
+            (Some(format), _) => format,
+            (None, None) => Format::Text,
+            (None, Some(name)) => clap::ValueEnum::from_str(name, true).map_err(|_| {
+                BadInput(format!(
+                    "scan writes .pgn, .csv, .jsonl or .txt, not .{name}: give --format"
+                ))
+            })?,
+        })
+    }
+
+    fn scan(&self, format: Format) -> crate::Result<Scan> {
+        let tables = self.tables.choice().unwrap_or_default();
+        let solver = Solver::builder().threads(self.threads).hash_mb(self.hash).tables(tables);
+        let time = self.time.or(self.nodes.is_none().then_some(USUAL_TIME));
+        let limits = Limits::none().time(time).nodes(self.nodes);
+        let options = ScanOptions::new().mate(self.mate).puzzles(format == Format::Csv);
+        match self.input == *"-" {
+            true => solver.build()?.scan(io::stdin(), &options, &limits),
+            false => solver.build()?.scan_file(&self.input, &options, &limits),
+        }
+    }
+
+    fn sink(&self) -> Result<Box<dyn Write>> {
+        let Some(path) = &self.output else { return Ok(Box::new(io::stdout())) };
+        let name = path.display();
+        if path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) {
+            let input = match self.input == *"-" {
+                true => same_file::Handle::stdin(),
+                false => same_file::Handle::from_path(&self.input),
+            };
+            let is_input = input.is_ok_and(|input| {
+                same_file::Handle::from_path(path).is_ok_and(|output| output == input)
+            });
+            ensure!(!is_input, BadInput(format!("{name} is the input: choose another --output")));
+            ensure!(
+                self.overwrite,
+                BadInput(format!("{name} exists: give --overwrite to replace it"))
+            );
+        }
+        Ok(Box::new(File::create(path).with_context(|| BadInput(format!("cannot write {name}")))?))
+    }
+}
+
+impl Format {
+    fn encode(self, game: &ScannedGame) -> String {
+        match self {
+            Format::Text if game.findings.is_empty() => String::new(),
+            Format::Text => format!("{game}\n"),
+            Format::Json => game.to_json(),
+            Format::Pgn => game.to_pgn(),
+            Format::Csv => game.puzzles.iter().map(Puzzle::to_csv).collect(),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    games: u64,
+    errors: u64,
+    had: usize,
+    missed: usize,
+    allowed: usize,
+    puzzles: usize,
+    undecided: usize,
+}
+
+impl Tally {
+    fn add(&mut self, game: &ScannedGame) {
+        let count = |kind| game.findings.iter().filter(|finding| finding.kind == kind).count();
+        self.games += 1;
+        self.had += count(FindingKind::Had);
+        self.missed += count(FindingKind::Missed);
+        self.allowed += count(FindingKind::Allowed);
+        self.puzzles += game.puzzles.len();
+        self.undecided += game.undecided;
+    }
+
+    fn summary(&self, format: Format, elapsed: Duration) -> String {
+        let Tally { games, errors, had, missed, allowed, puzzles, .. } = *self;
+        let counted =
+            |count: u64, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let (games, seconds) = (counted(games, "game"), elapsed.as_secs_f64());
+        let mut text =
+            format!("{games} in {seconds:.2} s: {had} had, {missed} missed, {allowed} allowed");
+        if format == Format::Csv {
+            text += &format!("; {}", counted(puzzles as u64, "puzzle"));
+        }
+        if errors > 0 {
+            text += &format!("; {} not read", counted(errors, "game"));
+        }
+        text
+    }
+}
