@@ -1,0 +1,50 @@
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NoReturn, final
+
+from ._options import Path, Position, Time
+
+__all__ = ["VERSION", "Answer", "Solver", "Stream", "main", "verify"]
+
+VERSION: str
+
+@final
+class Answer:
+    def field(self, name: str) -> object: ...
+    def proof(self, time: Time) -> str: ...
+    def tree(self, time: Time) -> dict[str, Any]: ...
+
+@final
+class Stream:
+    def __iter__(self) -> Stream: ...
+    def __next__(self) -> Any: ...
+    def close(self) -> None: ...
+
+@final
+class Solver:
+    def __new__(
+        cls, threads: int | None, hash_mb: int | None, tables: Path | None, is_repeatable: bool
+    ) -> Solver: ...
+    def solve(
+        self,
+        position: Position,
+        options: Mapping[str, object],
+        time: Time,
+        nodes: int | None,
+        progress: Callable[[Answer | None, int, float], object] | None,
+    ) -> Answer: ...
+    def solve_many(
+        self,
+        positions: Iterable[Position],
+        options: Mapping[str, object],
+        time: Time,
+        nodes: int | None,
+    ) -> Stream: ...
+    def solve_file(
+        self, path: Path, options: Mapping[str, object], time: Time, nodes: int | None
+    ) -> Stream: ...
+    def scan(
+        self, path: Path, mate: int, puzzles: bool, time: Time, nodes: int | None
+    ) -> Stream: ...
+
+def verify(proof: bytes) -> dict[str, Any]: ...
+def main(arguments: list[str]) -> NoReturn: ...

@@ -1,0 +1,52 @@
+"""What the functions take."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from os import PathLike
+from typing import Literal, Protocol, TypeAlias, TypedDict
+
+
+class Move(Protocol):
+    """Such as a `chess.Move`."""
+
+    def uci(self) -> str: ...
+
+
+class Board(Protocol):
+    """Such as a `chess.Board`."""
+
+    @property
+    def move_stack(self) -> Sequence[Move]: ...
+
+    def fen(self) -> str: ...
+
+    def root(self) -> "Board": ...
+
+
+Position: TypeAlias = str | Board
+Moves: TypeAlias = str | Move | Iterable[str | Move]
+Path: TypeAlias = str | PathLike[str]
+Errors: TypeAlias = Literal["raise", "keep"]
+Time: TypeAlias = float | timedelta | None
+
+
+class Options(TypedDict, total=False):
+    """What else can be asked of a position. Moves are in SAN or UCI notation."""
+
+    goal: Literal["shortest", "any", "all-keys"] | None
+    """The shortest mate (the default), the first that is found, or every key."""
+    rules: Literal["problem", "game"] | None
+    """In a game the defender may claim a draw. The default is "game" after any moves."""
+    board: Literal["8x8", "3x3"] | None
+    moves: Moves | None
+    """Play these first. They count for repetition."""
+    first: Moves | None
+    """Search only these first moves."""
+    hint: Moves | None
+    """Try this line first. It never changes a verdict."""
+    solution: Moves | None
+    """Audit this line: is each move legal, the quickest and the only one?"""
+    strict: bool | None
+    """With no solution given, still look for a second key."""
+    pgn_moves: Literal["history", "solution"] | None
+    """What the moves of a game in a PGN file are."""

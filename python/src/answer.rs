@@ -1,0 +1,108 @@
+//! Results, whose fields become Python objects only when they are read.
+
+use std::sync::Arc;
+
+use deepmate::{Rules, ScannedGame, Tree};
+use pyo3::{
+    IntoPyObjectExt,
+    exceptions::PyAttributeError,
+    prelude::*,
+    types::{IntoPyDict, PyDict},
+};
+
+use crate::{arguments::limits, error::raise, solver::interruptible};
+
+#[pyclass(frozen, module = "deepmate._native")]
+pub struct Answer {
+    pub answer: deepmate::Answer,
+    pub solver: Arc<deepmate::Solver>,
+}
+
+#[pymethods]
+impl Answer {
+    fn field(&self, py: Python, name: &str) -> PyResult<Py<PyAny>> {
+        let (answer, problem) = (&self.answer, &self.answer.problem);
+        match name {
+            "verdict" => answer.verdict.to_string().into_py_any(py),
+            "mate" => answer.mate.into_py_any(py),
+            "at_least" => answer.at_least.into_py_any(py),
+            "shortest" => answer.shortest.into_py_any(py),
+            "keys" => (&answer.keys).into_py_any(py),
+            "all_keys" => answer.all_keys.into_py_any(py),
+            "pv" => (&answer.pv).into_py_any(py),
+            "san" => (&answer.san).into_py_any(py),
+            "stated" => answer.stated.map(|check| check.to_string()).into_py_any(py),
+            "audit" => answer.audit.map(|audit| audit.to_string()).into_py_any(py),
+            "notes" => (&answer.notes).into_py_any(py),
+            "warnings" => (&answer.warnings).into_py_any(py),
+            "stopped" => answer.stopped.into_py_any(py),
+            "nodes" => answer.nodes.into_py_any(py),
+            "seconds" => answer.elapsed.as_secs_f64().into_py_any(py),
+            "fen" => problem.fen().into_py_any(py),
+            "rules" => rules(problem.rules()).into_py_any(py),
+            "id" => problem.id().into_py_any(py),
+            "line" => problem.line().into_py_any(py),
+            "fields" => problem.fields().into_py_dict(py)?.into_py_any(py),
+            "headline" => answer.headline().into_py_any(py),
+            "numbered_line" => answer.numbered_line().into_py_any(py),
+            "error" => Ok(py.None()),
+            "_text" => answer.to_string().into_py_any(py),
+            "_json" => answer.to_json().into_py_any(py),
+            _ => Err(PyAttributeError::new_err(format!("an Answer has no attribute '{name}'"))),
+        }
+    }
+
+    fn proof(&self, py: Python, time: Option<&Bound<PyAny>>) -> PyResult<String> {
+        interruptible(py, limits(time, None)?, None, &self.solver, |limits, tick| {
+            self.solver.prove_with_progress(&self.answer, limits, tick)
+        })
+    }
+
+    fn tree<'py>(
+        &self,
+        py: Python<'py>,
+        time: Option<&Bound<PyAny>>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let tree: Tree =
+            interruptible(py, limits(time, None)?, None, &self.solver, |limits, tick| {
+                self.solver.tree_with_progress(&self.answer, limits, tick)
+            })?;
+        let texts = [("text", tree.to_string()), ("pgn", tree.to_pgn()), ("html", tree.to_html())];
+        let fields = texts.into_py_dict(py)?;
+        fields.set_item("json", tree.to_json())?;
+        fields.set_item("sound", tree.sound)?;
+        fields.set_item("duals", tree.duals)?;
+        fields.set_item("complete", tree.complete)?;
+        Ok(fields)
+    }
+}
+
+fn rules(rules: Rules) -> &'static str {
+    if rules == Rules::Game { "game" } else { "problem" }
+}
+
+#[pyfunction]
+pub fn verify<'py>(py: Python<'py>, proof: &[u8]) -> PyResult<Bound<'py, PyDict>> {
+    let verified = py.detach(|| deepmate::verify(proof)).map_err(raise)?;
+    let fields = [("fen", verified.fen), ("start", verified.start)].into_py_dict(py)?;
+    fields.set_item("moves", verified.moves)?;
+    fields.set_item("rules", rules(verified.rules))?;
+    fields.set_item("verdict", verified.verdict.to_string())?;
+    fields.set_item("mate", verified.mate)?;
+    Ok(fields)
+}
+
+pub fn game<'py>(py: Python<'py>, game: &ScannedGame) -> PyResult<Bound<'py, PyDict>> {
+    let texts = [("text", game.to_string()), ("pgn", game.to_pgn()), ("findings", game.to_json())];
+    let fields = texts.into_py_dict(py)?;
+    fields.set_item("number", game.number)?;
+    fields.set_item("line", game.line)?;
+    fields.set_item("tags", game.tags.iter().cloned().into_py_dict(py)?)?;
+    fields.set_item("undecided", game.undecided)?;
+    fields.set_item(
+        "puzzles",
+        game.puzzles.iter().map(|puzzle| puzzle.to_csv()).collect::<String>(),
+    )?;
+    fields.set_item("header", deepmate::Puzzle::csv_header())?;
+    Ok(fields)
+}

@@ -1,0 +1,3 @@
+import os
+
+os.environ["DEEPMATE_TABLES"] = "none"
