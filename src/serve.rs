@@ -1,5 +1,7 @@
 //! `deepmate serve`: the web page, with a coordinator and a worker in this process.
 
+mod local;
+
 use std::{
     io::{self, Write},
     net::{Ipv4Addr, SocketAddr, TcpListener},
@@ -14,7 +16,7 @@ use tempfile::TempDir;
 use tokio::{runtime::Runtime, sync::watch, task::JoinHandle};
 
 use crate::{
-    SolverBuilder, Tables,
+    Solver, SolverBuilder, Tables,
     api::memory::default_hash_mb,
     remote::access::first_signal,
     report::tell,
@@ -96,9 +98,10 @@ impl Server {
             }
         };
         let capacity = worker.capacity();
+        let (threads, hash_mb) = (capacity.threads, capacity.hash_mb);
         // The scheduler takes one of the blocking threads, and the proof checks share the others.
         let mut builder = tokio::runtime::Builder::new_multi_thread();
-        builder.worker_threads(2).max_blocking_threads(capacity.threads + 2);
+        builder.worker_threads(2).max_blocking_threads(threads + 2);
         let runtime = builder.thread_stack_size(STACK_BYTES).enable_all().build()?;
         let coordinator =
             runtime.block_on(deepmate_coordinator::Server::bind(deepmate_coordinator::Config {
@@ -109,16 +112,18 @@ impl Server {
                 tls: None,
                 settings: Default::default(),
             }))?;
+        let tables = capacity.tables.clone();
+        let coordinator = coordinator
+            .with_local_solver(local::Library(Solver { search: capacity.search(1)?, capacity }));
         let url = format!("http://{}", coordinator.address()?);
         let worker = deepmate_worker::Config {
             link: Link::new(&url, None, None)?,
             name: "this computer".into(),
-            threads: capacity.threads,
-            hash_mb: capacity.hash_mb,
+            threads,
+            hash_mb,
         };
         let (stop, is_stopped) = watch::channel(false);
-        let work =
-            runtime.spawn(deepmate_worker::run_with_tables(worker, capacity.tables, is_stopped));
+        let work = runtime.spawn(deepmate_worker::run_with_tables(worker, tables, is_stopped));
         // The coordinator outlasts the worker, so that it stores the worker's last results.
         let task = runtime.spawn(async move {
             let mut worked = Ok(Ok(()));

@@ -40,6 +40,17 @@ impl Site {
         site
     }
 
+    fn serve() -> Site {
+        let directory = TempDir::new().unwrap();
+        let state = format!("--state={}", directory.path().display());
+        let mut process =
+            deepmate(&["serve", "--no-open", "--port=0", "--threads=1", "--hash=16", &state]);
+        let mut line = String::new();
+        BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        let address = line.trim().strip_prefix("deepmate is at http://").unwrap().into();
+        Site { address, processes: vec![process], directory }
+    }
+
     fn token_file(&self) -> String {
         self.directory.path().join("token").to_str().unwrap().into()
     }
@@ -85,6 +96,11 @@ impl Site {
         self.ask("POST", path, &form.to_string())
     }
 
+    fn drop_file(&self, text: &str) -> Value {
+        let headers = format!("{TOKEN}Content-Type: application/octet-stream\r\n");
+        serde_json::from_str(&self.send("POST /dashboard/file", &headers, text).body).unwrap()
+    }
+
     fn finished(&self, path: &str) -> Value {
         wait_until(|| self.get(path)["finished"] == true);
         self.get(path)
@@ -93,7 +109,7 @@ impl Site {
     fn solve(&self, form: Value) -> Value {
         let (status, job) = self.post("jobs", form);
         assert_eq!(status, 200, "{job}");
-        self.finished(&format!("jobs/{}/positions/1", job["job"]))
+        self.finished(&format!("jobs/{}/positions/1", job["job"]).replace('"', ""))
     }
 }
 
@@ -135,7 +151,9 @@ fn strangers_and_other_sites_can_neither_submit_nor_cancel() {
     let site = Site::start();
     let form = json!({ "fen": START });
     site.post("jobs", form.clone());
-    for request in ["POST /dashboard/jobs", "POST /dashboard/jobs/1/cancel"] {
+    for request in
+        ["jobs", "jobs/1/cancel", "batches", "file"].map(|path| format!("POST /dashboard/{path}"))
+    {
         for (headers, status) in [
             (JSON.to_owned(), 401),
             (format!("{TOKEN}{JSON}Origin: http://other.invalid\r\n"), 403),
@@ -143,7 +161,11 @@ fn strangers_and_other_sites_can_neither_submit_nor_cancel() {
             (format!("{TOKEN}Content-Type: text/plain; application/json\r\n"), 415),
             (TOKEN.to_owned(), 415),
         ] {
-            assert_eq!(site.send(request, &headers, &form.to_string()).status, status, "{headers}");
+            assert_eq!(
+                site.send(&request, &headers, &form.to_string()).status,
+                status,
+                "{headers}"
+            );
         }
     }
     assert_eq!(site.send("GET /dashboard/jobs/1/cancel", TOKEN, "").status, 405);
@@ -160,6 +182,8 @@ fn a_bad_form_is_refused_by_name_and_makes_no_job() {
         ("board", "9x9", "unknown board"),
         ("rules", "blitz", "unknown rules"),
         ("goal", "best", "unknown goal"),
+        ("goal", "test", "only the page of `deepmate serve`"),
+        ("stipulation", "h#", "needs its number of moves"),
         ("mate", "0", "1 to 250"),
         ("mate", "251", "1 to 250"),
         ("time", "-1", "the time is"),
@@ -235,4 +259,65 @@ fn the_positions_of_a_file_are_counted_from_one() {
         let error = format!("there is no position {number} in job 1");
         assert_eq!(site.get(&format!("jobs/1/positions/{number}"))["error"], error);
     }
+}
+
+#[test]
+fn a_solution_and_its_proof_can_be_stepped_through_and_downloaded() {
+    let site = Site::serve();
+    assert_eq!(site.solve(json!({ "fen": MORPHY }))["files"], json!(["pgn", "proof"]));
+    let file = |kind| site.send(&format!("GET /dashboard/jobs/1/positions/1/files/{kind}"), "", "");
+    assert_has(&file("pgn").body, "1. Ra6 ");
+    assert_has(&file("proof").head, "attachment; filename=\"deepmate-1-1.proof\"");
+    assert_eq!(deepmate::verify(file("proof").body.as_bytes()).unwrap().fen, MORPHY);
+    assert_eq!(file("exe").status, 404);
+
+    let follow = |defences| site.post("jobs/1/positions/1/proof-line", defences);
+    let (_, line) = follow(json!(["b7a6"]));
+    assert_eq!(column(&line, "text"), json!(["1. Ra6", "bxa6", "2. b7#"]));
+    assert_eq!(line[1]["defences"].as_array().unwrap().len(), 7);
+    assert_eq!((follow(json!(["a7a6"])).0, follow(json!(["b7a6", "a8b7"])).0), (400, 400));
+}
+
+#[test]
+fn a_dropped_file_becomes_forms_and_then_one_job() {
+    let site = Site::serve();
+    let text =
+        format!("{MORPHY} dm 2; id \"<b>\";\n8/8/8/8/8/8/8/K7 w - -\nk7/8/1K6/8/8/8/8/7R b - -\n");
+    let entries = &site.drop_file(&text)["entries"];
+    assert_eq!(column(entries, "title"), json!(["<b>", "Line 2", "Line 3"]));
+    assert_eq!(entries[1]["error"], "line 2: Black has no king");
+    assert_eq!(entries[0]["form"]["mate"], "2");
+    assert_eq!(site.post("batches", json!([entries[0]["form"], entries[2]["form"]])).0, 200);
+    wait_until(|| site.get("jobs")["jobs"][0]["state"] == "done");
+    let headlines = column(&site.get("jobs/1/positions"), "headline");
+    assert_eq!(headlines, json!(["White mates in 2", "Black is mated in 1"]));
+
+    let game = &site.drop_file("1. f3 e5 2. g4 *")["entries"][0]["form"];
+    assert_eq!(site.solve(game.clone())["line"][0]["text"], "2... Qh4#");
+    let long = site.drop_file(&format!("{MORPHY}\n").repeat(2000));
+    assert_eq!(
+        (long["entries"].as_array().unwrap().len(), &long["has_more"]),
+        (1000, &json!(true))
+    );
+    assert_eq!(site.drop_file("")["error"], "the input is empty");
+    let refused = site.post("batches", json!([{ "fen": MORPHY }, { "fen": "8/8/8/8/8/8/8/K7" }]));
+    assert_eq!(refused.1["error"], "position 2: Black has no king");
+}
+
+#[test]
+fn serve_runs_the_composers_test_and_can_cancel_it() {
+    let site = Site::serve();
+    site.post("jobs", json!({ "fen": START, "goal": "test" }));
+    wait_until(|| site.get("jobs/L1/positions/1")["effort"]["nodes"].as_u64() > Some(0));
+    site.post("jobs/L1/cancel", json!({}));
+    assert_eq!(site.finished("jobs/L1/positions/1")["job"]["state"], "cancelled");
+
+    let view = site.solve(json!({ "fen": MORPHY, "mate": "2", "goal": "test" }));
+    assert_has(view["text"].as_str().unwrap(), "zugzwang");
+    assert_has(view["assurance"].as_str().unwrap(), "Sound");
+    let lines: Vec<_> =
+        view["lines"].as_array().unwrap().iter().map(|line| column(line, "text")).collect();
+    assert!(lines.len() == 7 && lines.contains(&json!(["1. Ra6", "bxa6", "2. b7#"])), "{lines:?}");
+    assert_has(&site.send("GET /dashboard/jobs/L2/positions/1/files/html", "", "").body, "</html>");
+    assert_eq!(site.ask("GET", "jobs/L3/positions/1", "").0, 404);
 }

@@ -1,12 +1,17 @@
 //! The web page, and the requests that it makes.
 
+mod file;
 mod form;
+mod jobs;
+mod line;
+pub(crate) mod local;
+mod proof;
 mod view;
 
 use axum::{
     Router,
     body::Bytes,
-    extract::{DefaultBodyLimit, Path, Request, State},
+    extract::{DefaultBodyLimit, Path, Request},
     http::{HeaderValue, Method, StatusCode, header},
     middleware::{self, Next},
     response::{IntoResponse, Response},
@@ -16,8 +21,11 @@ use serde_json::{Value, json};
 
 use crate::handle::{Handle, JobError};
 use form::Form;
+use jobs::Jobs;
 
 const MOST_FORM_BYTES: usize = 64 << 10;
+const MOST_FILE_BYTES: usize = 8 << 20;
+const BYTES: &str = "application/octet-stream";
 const JSON: &str = "application/json";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
@@ -25,19 +33,40 @@ const SCRIPT: &str = "text/javascript; charset=utf-8";
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
+macro_rules! scripts {
+    ($($name:literal),*) => {
+        [$((concat!("/dashboard/", $name), include_str!(concat!("dashboard/", $name)))),*]
+    };
+}
+
 pub(crate) fn routes() -> Router<Handle> {
-    Router::new()
+    let scripts = scripts!(
+        "page.js",
+        "common.js",
+        "board.js",
+        "editor.js",
+        "fen.js",
+        "form.js",
+        "file.js",
+        "job.js",
+        "steps.js"
+    );
+    let add_script = |router: Router<_>, (path, text)| router.route(path, file(SCRIPT, text));
+    let large = DefaultBodyLimit::max(MOST_FILE_BYTES);
+    scripts
+        .into_iter()
+        .fold(Router::new(), add_script)
         .route("/", file("text/html; charset=utf-8", include_str!("dashboard/page.html")))
         .route("/dashboard/page.css", file("text/css", include_str!("dashboard/page.css")))
         .route("/dashboard/icon.svg", file("image/svg+xml", include_str!("dashboard/icon.svg")))
-        .route("/dashboard/page.js", file(SCRIPT, include_str!("dashboard/page.js")))
-        .route("/dashboard/common.js", file(SCRIPT, include_str!("dashboard/common.js")))
-        .route("/dashboard/board.js", file(SCRIPT, include_str!("dashboard/board.js")))
-        .route("/dashboard/form.js", file(SCRIPT, include_str!("dashboard/form.js")))
-        .route("/dashboard/job.js", file(SCRIPT, include_str!("dashboard/job.js")))
         .route("/dashboard/preview", post(preview))
+        .route("/dashboard/file", post(read_file).layer(large))
+        .route("/dashboard/batches", post(submit_many).layer(large))
         .route("/dashboard/jobs", get(list).post(submit))
+        .route("/dashboard/jobs/{job}/positions", get(results))
         .route("/dashboard/jobs/{job}/positions/{number}", get(position))
+        .route("/dashboard/jobs/{job}/positions/{number}/files/{kind}", get(download))
+        .route("/dashboard/jobs/{job}/positions/{number}/proof-line", post(proof_line))
         .route("/dashboard/jobs/{job}/cancel", post(cancel))
         .layer(DefaultBodyLimit::max(MOST_FORM_BYTES))
         .layer(middleware::from_fn(confine))
@@ -47,13 +76,14 @@ fn file(kind: &'static str, text: &'static str) -> MethodRouter<Handle> {
     get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
 }
 
-/// Another site's page cannot post JSON without the server's leave, which is never given. That
-/// holds even where a proxy has dropped the `Origin` that the guard goes by.
+/// Another site's page cannot post these types without the server's leave, which is never given.
+/// That holds even where a proxy has dropped the `Origin` that the guard goes by.
 async fn confine(request: Request, next: Next) -> Response {
     let kind = request.headers().get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
-    let is_json = kind.is_some_and(|kind| kind.split(';').next() == Some(JSON));
-    let mut response = if request.method() == Method::POST && !is_json {
-        refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, format!("the content type must be {JSON}"))
+    let wanted = if request.uri().path() == "/dashboard/file" { BYTES } else { JSON };
+    let is_wanted = kind.is_some_and(|kind| kind.split(';').next() == Some(wanted));
+    let mut response = if request.method() == Method::POST && !is_wanted {
+        refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, format!("the content type must be {wanted}"))
     } else {
         next.run(request).await
     };
@@ -67,39 +97,68 @@ async fn confine(request: Request, next: Next) -> Response {
     response
 }
 
-async fn preview(body: Bytes) -> Result<Json, Refusal> {
-    let Form { problem, warnings, .. } = Form::read(&body).map_err(JobError::BadRequest)?;
-    let mut diagram = view::diagram(&problem);
-    diagram["warnings"] = warnings.into();
-    Ok(Json(diagram))
+async fn preview(jobs: Jobs, body: Bytes) -> Result<Json, Refusal> {
+    Ok(Json(jobs.preview(&Form::read(&body).map_err(JobError::BadRequest)?)?))
 }
 
-async fn submit(State(handle): State<Handle>, body: Bytes) -> Result<Json, Refusal> {
-    let Form { problem, options, .. } = Form::read(&body).map_err(JobError::BadRequest)?;
-    Ok(Json(view::job(&handle.submit(vec![problem], options).await?)))
+async fn read_file(body: Bytes) -> Result<Json, Refusal> {
+    Ok(Json(apart(|| file::entries(body)).await?))
 }
 
-async fn list(State(handle): State<Handle>) -> Result<Json, Refusal> {
-    Ok(Json(view::overview(&handle.list().await?)))
+async fn submit(jobs: Jobs, body: Bytes) -> Result<Json, Refusal> {
+    Ok(Json(jobs.submit(vec![Form::read(&body).map_err(JobError::BadRequest)?]).await?))
 }
 
-async fn position(
-    State(handle): State<Handle>,
-    Path((job, number)): Path<(u64, u32)>,
+async fn submit_many(jobs: Jobs, body: Bytes) -> Result<Json, Refusal> {
+    Ok(Json(jobs.submit(apart(move || Form::read_many(&body)).await?).await?))
+}
+
+async fn list(jobs: Jobs) -> Result<Json, Refusal> {
+    Ok(Json(jobs.overview().await?))
+}
+
+async fn results(jobs: Jobs, Path(job): Path<String>) -> Result<Json, Refusal> {
+    Ok(Json(jobs.results(job.parse()?).await?))
+}
+
+async fn position(jobs: Jobs, Path((job, number)): Path<(String, u32)>) -> Result<Json, Refusal> {
+    Ok(Json(jobs.position(job.parse()?, number).await?))
+}
+
+async fn download(
+    jobs: Jobs,
+    Path((job, number, kind)): Path<(String, u32, String)>,
+) -> Result<Response, Refusal> {
+    let job = job.parse()?;
+    // Only a kind that the job has gets as far as the header.
+    let (_, bytes) = jobs.file(job, number, &kind).await?;
+    let name = format!("attachment; filename=\"deepmate-{job}-{number}.{kind}\"");
+    Ok(([(header::CONTENT_TYPE, BYTES), (header::CONTENT_DISPOSITION, &name)], bytes)
+        .into_response())
+}
+
+/// The body lists the defences to follow.
+async fn proof_line(
+    jobs: Jobs,
+    Path((job, number)): Path<(String, u32)>,
+    body: Bytes,
 ) -> Result<Json, Refusal> {
-    let missing = || JobError::NotFound(format!("position {number} in job {job}"));
-    // The store's own words for a missing position would count from 0.
-    let first = handle.snapshot(job, 0).await?;
-    let snapshot = match number {
-        1 => first,
-        2.. if number <= first.job.positions => handle.snapshot(job, number - 1).await?,
-        _ => return Err(missing().into()),
-    };
-    Ok(Json(view::position(&snapshot)))
+    let (game, proof) = jobs.file(job.parse()?, number, "proof").await?;
+    let line =
+        move || proof::line(game, &String::from_utf8_lossy(&proof), &form::parse::<Vec<_>>(&body)?);
+    Ok(Json(apart(line).await?))
 }
 
-async fn cancel(State(handle): State<Handle>, Path(job): Path<u64>) -> Result<Json, Refusal> {
-    Ok(Json(view::job(&handle.cancel(job).await?)))
+async fn cancel(jobs: Jobs, Path(job): Path<String>) -> Result<Json, Refusal> {
+    Ok(Json(jobs.cancel(job.parse()?).await?))
+}
+
+/// Runs work that may take a while off the threads that serve the workers.
+async fn apart<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, String> + Send + 'static,
+) -> Result<T, JobError> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.map_err(|_| JobError::Closed)?.map_err(JobError::BadRequest)
 }
 
 struct Json(Value);

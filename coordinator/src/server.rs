@@ -72,6 +72,13 @@ impl Server {
         self.engine.handle.clone()
     }
 
+    /// Lets the page offer what the cluster cannot do.
+    #[doc(hidden)]
+    pub fn with_local_solver(self, solver: impl crate::LocalSolver + 'static) -> Server {
+        let jobs = crate::dashboard::local::LocalJobs::new(Box::new(solver));
+        Server { router: self.router.layer(axum::Extension(jobs)), ..self }
+    }
+
     /// Serves until `shutdown` is ready, and then stores what is new.
     pub async fn run(self, shutdown: impl Future<Output = ()>) -> Result<()> {
         let Server { listener, router, engine, commands } = self;

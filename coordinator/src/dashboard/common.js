@@ -22,11 +22,14 @@ export function fill(id, data, draw) {
   drawnFrom.set(id, key);
 }
 
-export async function request(path, body) {
-  // Relative, for proxies; and without a password from the address bar, which fetch refuses.
-  const url = new URL(`dashboard/${path}`, location.origin + location.pathname);
-  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(url, { ...post, signal: AbortSignal.timeout(20_000) }).catch(() => {
+// Relative, for proxies; and without a password from the address bar, which fetch refuses.
+export const address = (path) => new URL(`dashboard/${path}`, location.origin + location.pathname);
+
+// Posts `data` if there is any: a file as it is, and anything else as JSON.
+export async function request(path, data) {
+  const [kind, body] = data instanceof Blob ? ["octet-stream", data] : ["json", JSON.stringify(data)];
+  const post = data && { method: "POST", headers: { "Content-Type": `application/${kind}` }, body };
+  const response = await fetch(address(path), { ...post, signal: AbortSignal.timeout(20_000) }).catch(() => {
     throw new Error("The coordinator does not answer.");
   });
   const isJson = response.headers.get("Content-Type") === "application/json";

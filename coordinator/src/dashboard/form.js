@@ -1,11 +1,12 @@
 // The form, which shows its position while it is typed.
 
-import { drawBoard } from "./board.js";
 import { byId, request, setText } from "./common.js";
+import { showSetup } from "./editor.js";
 
 const form = byId("form");
-const fields = () => Object.fromEntries(new FormData(form));
+export const fields = () => Object.fromEntries(new FormData(form));
 let latest = 0;
+let pause;
 
 function note(text, isMild = false) {
   setText("form-note", text);
@@ -17,24 +18,45 @@ export async function preview() {
   const reply = fields().fen.trim() ? await request("preview", fields()).catch((error) => error) : null;
   if (turn !== latest || form.hidden) return;
   const isRefused = reply instanceof Error;
-  drawBoard(isRefused ? null : reply);
+  showSetup(isRefused ? null : reply);
   note(isRefused ? reply.message : reply?.warnings.join("; "), !isRefused);
 }
 
-let pause;
-form.oninput = () => {
+// Shows the form with another problem. What to look for, and for how long, stays as it is.
+export function fillForm({ goal, time, ...problem }) {
+  for (const [name, value] of Object.entries(problem)) form[name].value = value;
+  byId("more").open ||= Boolean(problem.moves || problem.rules) || problem.board !== "8x8";
+  location.hash = "";
+  form.oninput();
+}
+
+// A plain coordinator has direct mates alone.
+export function offerLocalSolver(isOffered) {
+  for (const option of form.querySelectorAll(".local")) option.hidden = option.disabled = !isOffered;
+}
+
+export async function submit(button, path, data, showError) {
+  button.disabled = true;
+  try {
+    location.hash = (await request(path, data)).job;
+  } catch (error) {
+    showError(error.message);
+  }
+  button.disabled = false;
+}
+
+form.oninput = (event) => {
+  if (event?.target.type === "file") return;
+  // A reply that is on its way is about the position before this change.
+  latest++;
   clearTimeout(pause);
   pause = setTimeout(preview, 250);
+  form.goal.disabled = Boolean(form.stipulation.value);
+  form.mate.placeholder = form.stipulation.value ? "such as 2" : "any";
+  if (!form.moves.value) showSetup(null);
 };
 
-form.onsubmit = async (event) => {
+form.onsubmit = (event) => {
   event.preventDefault();
-  clearTimeout(pause);
-  byId("solve").disabled = true;
-  try {
-    location.hash = (await request("jobs", fields())).job;
-  } catch (error) {
-    note(error.message);
-  }
-  byId("solve").disabled = false;
+  submit(byId("solve"), "jobs", fields(), note);
 };

@@ -2,37 +2,97 @@
 
 use std::time::Duration;
 
-use deepmate_board::{Board, Fen, FenError};
+use deepmate_board::{Board, Fen, FenError, Game, Rules};
 use deepmate_model::{Distance, Goal, MAX_MATE, Problem};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::handle::JobOptions;
+use super::local::LocalTask;
 
+/// Of a file.
+pub(super) const MOST_POSITIONS: usize = 1000;
 const LONGEST_TIME: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// As they were typed. An empty field means the default.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
-struct Fields {
+pub(super) struct Fields {
     fen: String,
     moves: String,
     board: String,
     rules: String,
     goal: String,
+    /// Without its length, which is `mate`: `h#`.
+    stipulation: String,
     mate: String,
     time: String,
 }
 
 pub(super) struct Form {
     pub problem: Problem,
-    pub options: JobOptions,
+    /// `None` for a direct mate.
+    stipulation: Option<String>,
+    is_test: bool,
+    pub time: Option<Duration>,
     pub warnings: Vec<String>,
+}
+
+impl Fields {
+    /// The fields that ask for this problem.
+    pub fn of(problem: &Problem, stipulation: Option<&str>) -> Fields {
+        let game = &problem.game;
+        let (stipulation, mate) = match stipulation {
+            Some(text) => {
+                let (kind, length) = text.split_at(text.rfind(['#', '=']).map_or(0, |at| at + 1));
+                (kind.into(), length.into())
+            }
+            None => {
+                (String::new(), problem.limit.map(|limit| limit.to_string()).unwrap_or_default())
+            }
+        };
+        let is_usual = problem.rules == usual_rules(game);
+        Fields {
+            fen: game.start_fen(),
+            moves: game.start().san_line(game.moves()).join(" "),
+            board: game.position().board().to_string(),
+            rules: if is_usual { String::new() } else { problem.rules.to_string() },
+            stipulation,
+            mate,
+            ..Fields::default()
+        }
+    }
+}
+
+pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
+    serde_json::from_slice(body).map_err(|error| format!("unreadable form: {error}"))
 }
 
 impl Form {
     pub fn read(body: &[u8]) -> Result<Form, String> {
-        let fields: Fields =
-            serde_json::from_slice(body).map_err(|error| format!("unreadable form: {error}"))?;
+        Form::of(parse(body)?)
+    }
+
+    pub fn read_many(body: &[u8]) -> Result<Vec<Form>, String> {
+        let all: Vec<Fields> = parse(body)?;
+        if all.len() > MOST_POSITIONS {
+            return Err(format!("the page takes at most {MOST_POSITIONS} positions at once"));
+        }
+        let read = |(number, fields)| {
+            Form::of(fields).map_err(|cause| format!("position {number}: {cause}"))
+        };
+        (1..).zip(all).map(read).collect()
+    }
+
+    /// Whether the cluster cannot do it.
+    pub fn is_local(&self) -> bool {
+        self.is_test || self.stipulation.is_some()
+    }
+
+    pub fn task(&self) -> LocalTask {
+        let (problem, stipulation) = (self.problem.clone(), self.stipulation.clone());
+        LocalTask { problem, stipulation, time: self.time }
+    }
+
+    fn of(fields: Fields) -> Result<Form, String> {
         let board = filled(&fields.board).map_or(Ok(Board::Standard), str::parse)?;
         let fen = Fen::parse(&fields.fen, board).map_err(|error| match error {
             FenError::NeedsMiniBoard => "the FEN has 3 ranks: choose the 3x3 board".into(),
@@ -44,19 +104,33 @@ impl Form {
         for (number, word) in (1..).zip(words.filter(|word| !word.is_empty())) {
             game.push_text(word).map_err(|error| format!("half-move {number}: {error}"))?;
         }
-        let usual_rules = if game.moves().is_empty() { "problem" } else { "game" };
-        let mut problem = Problem::new(game, filled(&fields.rules).unwrap_or(usual_rules).parse()?);
-        problem.limit = filled(&fields.mate).map(limit).transpose()?;
+        let rules = filled(&fields.rules).map_or(Ok(usual_rules(&game)), str::parse)?;
+        let mut problem = Problem::new(game, rules);
+        let stipulation = match (filled(&fields.stipulation), filled(&fields.mate)) {
+            (Some(kind), Some(length)) => Some(format!("{kind}{length}")),
+            (Some(_), None) => Err("this stipulation needs its number of moves")?,
+            (None, length) => {
+                problem.limit = length.map(limit).transpose()?;
+                None
+            }
+        };
         problem.goal = match filled(&fields.goal) {
             None | Some("shortest") => Goal::Shortest,
             Some("any") => Goal::Any,
-            Some("all-keys") => Goal::AllKeys,
-            Some(text) => Err(format!("unknown goal {text:?}: use shortest, any or all-keys"))?,
+            Some("all-keys" | "test") => Goal::AllKeys,
+            Some(text) => {
+                Err(format!("unknown goal {text:?}: use shortest, any, all-keys or test"))?
+            }
         };
         let time = filled(&fields.time).map(time).transpose()?;
         let warnings = fen.warnings.iter().map(ToString::to_string).collect();
-        Ok(Form { problem, options: JobOptions { time, want_proof: true }, warnings })
+        let is_test = filled(&fields.goal) == Some("test");
+        Ok(Form { problem, stipulation, is_test, time, warnings })
     }
+}
+
+pub(super) fn usual_rules(game: &Game) -> Rules {
+    if game.moves().is_empty() { Rules::Problem } else { Rules::Game }
 }
 
 fn filled(field: &str) -> Option<&str> {

@@ -1,26 +1,25 @@
-// One position of a job: its answer so far, its first moves and its solution.
+// One position of a job: its answer so far, its first moves and its files.
 
-import { drawBoard } from "./board.js";
-import { byId, count, duration, element, fill, plural, setText } from "./common.js";
-
-let shown = null;
-let ply = 0;
+import { address, byId, count, duration, element, fill, plural, request, setText } from "./common.js";
+import { fillForm } from "./form.js";
+import { showSteps } from "./steps.js";
 
 export function showPosition(view, number) {
-  if (JSON.stringify(view?.line) !== JSON.stringify(shown?.line)) ply = 0;
-  shown = view;
+  const path = view && `jobs/${view.job.job}/positions/${number}`;
   byId("job").hidden = !view;
-  if (view) {
-    drawHeading(view, number);
-    drawInterval(view);
-    drawFirstMoves(view);
-  }
-  const stepButton = ({ text }, index) => element("button", { onclick: () => stepTo(index + 1) }, text);
-  fill("line", view?.line ?? [], (line) => line.map(stepButton));
-  stepTo(ply);
+  showSteps(view, path);
+  if (!view) return;
+  drawHeading(view, number);
+  drawInterval(view);
+  drawFirstMoves(view);
+  drawDownloads(view, path);
+  drawResults(view.job, number);
+  byId("text").hidden = !view.text;
+  setText("text", view.text);
+  byId("edit").onclick = () => fillForm(view.form);
 }
 
-function drawHeading({ job, answer, finished, error, headline, assurance }, number) {
+function drawHeading({ job, answer, finished, error, headline, assurance, effort }, number) {
   setText("job-name", `Job ${job.job}`);
   setText("state", job.state);
   byId("state").className = `state ${job.state}`;
@@ -32,7 +31,7 @@ function drawHeading({ job, answer, finished, error, headline, assurance }, numb
   const waiting = error ? "The cluster failed on this position" : "Waiting for workers or for the proof check";
   setText("headline", isSearching ? "No mate found yet" : (headline ?? waiting));
   setText("assurance", error ?? assurance);
-  setText("effort", answer && `${count(answer.nodes)} nodes in ${duration(answer.seconds)}`);
+  setText("effort", effort && `${count(effort.nodes)} node${effort.nodes === 1 ? "" : "s"} in ${duration(effort.seconds)}`);
 }
 
 // A scale of mate lengths: those ruled out, those undecided, and the one that is proven.
@@ -66,29 +65,27 @@ function drawFirstMoves({ first_moves: moves = [], finished }) {
   fill("first-moves", moves, () => moves.map(tile));
 }
 
-function stepTo(wanted) {
-  const line = shown?.line ?? [];
-  ply = Math.min(Math.max(wanted, 0), line.length);
-  byId("steps").hidden = byId("solution").hidden = !line.length;
-  byId("to-start").disabled = byId("back").disabled = ply === 0;
-  byId("to-end").disabled = byId("next").disabled = ply === line.length;
-  [...byId("line").children].forEach((button, index) => button.setAttribute("aria-current", index + 1 === ply));
-  const searched = (shown?.first_moves ?? []).filter(({ tasks }) => tasks && ply === 0);
-  drawBoard(shown, line[ply - 1], searched.map(({ move }) => move));
+const DOWNLOADS = { pgn: "Solution as PGN", txt: "Solution as text", html: "Solution as a page", proof: "Proof" };
+
+function drawDownloads({ files = [] }, path) {
+  const link = (kind) => element("a", { className: "button", href: address(`${path}/files/${kind}`), download: "" }, `↓ ${DOWNLOADS[kind]}`);
+  fill("downloads", [files, path], () => files.map(link));
 }
 
-const STEPS = [
-  ["to-start", "Home", () => 0],
-  ["back", "ArrowLeft", () => ply - 1],
-  ["next", "ArrowRight", () => ply + 1],
-  ["to-end", "End", () => Infinity],
-];
-for (const [id, key, target] of STEPS) {
-  byId(id).onclick = () => stepTo(target());
-  document.addEventListener("keydown", (event) => {
-    const isTaken = event.target.matches("input") || event.altKey || event.ctrlKey || event.metaKey;
-    if (event.key !== key || isTaken || byId("steps").hidden) return;
-    event.preventDefault();
-    stepTo(target());
-  });
+let listed;
+
+async function drawResults({ job, positions, finished }, number) {
+  byId("finished").hidden = positions === 1 || !finished;
+  if (byId("finished").hidden) return;
+  if (listed?.job !== job || listed.finished !== finished) {
+    const rows = await request(`jobs/${job}/positions`).catch(() => null);
+    if (!rows) return;
+    listed = { job, finished, rows };
+  }
+  const row = (result) =>
+    element("a", { href: `#${job}/${result.number}`, ariaCurrent: result.number === number },
+      element("b", {}, result.number),
+      element("span", {}, result.headline),
+      element("span", { className: "quiet code" }, result.fen));
+  fill("results", [listed, number], () => listed.rows.map(row));
 }

@@ -1,20 +1,25 @@
 // Follows the address (`#3` is job 3, `#3/7` its seventh position) and keeps the page fresh.
 
 import { byId, count, element, fill, plural, request, setText } from "./common.js";
-import { preview } from "./form.js";
+import "./file.js";
+import { offerLocalSolver, preview } from "./form.js";
 import { showPosition } from "./job.js";
 
 const BUSY_PAUSE_MS = 500;
 const IDLE_PAUSE_MS = 2000;
 let timer;
 let latest = 0;
+let shownJob;
 
 function chosen() {
-  const [, job, number = 1] = location.hash.match(/^#(\d+)(?:\/(\d+))?$/) ?? [];
-  return job && { job: Number(job), number: Number(number) };
+  const [, job, number = 1] = location.hash.match(/^#(L?\d+)(?:\/(\d+))?$/) ?? [];
+  return job && { job, number: Number(number) };
 }
 
-function drawCluster({ jobs, workers }) {
+function drawCluster({ jobs, workers, has_local_solver: hasLocalSolver }) {
+  offerLocalSolver(hasLocalSolver);
+  // `deepmate serve` has one worker, its own.
+  byId("cluster").hidden = hasLocalSolver && workers.length < 2;
   const threads = workers.reduce((sum, worker) => sum + worker.threads, 0);
   const running = jobs.filter(({ state }) => state === "running").length;
   setText("summary", `${plural(workers.length, "worker")} · ${plural(threads, "thread")} · ${plural(running, "job")} running`);
@@ -26,7 +31,7 @@ function drawCluster({ jobs, workers }) {
     return element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
   };
   const jobLink = ({ job, state, fen, finished, positions }) =>
-    element("a", { href: `#${job}`, ariaCurrent: job === chosen()?.job },
+    element("a", { href: `#${job}`, ariaCurrent: String(job) === chosen()?.job },
       element("b", {}, job),
       element("span", { className: `state ${state}` }, state),
       element("span", { className: "quiet code" }, fen),
@@ -53,9 +58,11 @@ async function refresh() {
 }
 
 function navigate() {
-  byId("form").hidden = Boolean(chosen());
-  // The pager keeps its focus while it turns the pages.
-  if (document.activeElement !== byId("number") || !chosen()) showPosition(null);
+  byId("form").hidden = byId("editor").hidden = Boolean(chosen());
+  byId("board").classList.toggle("editable", !chosen());
+  // Within a job, the pager keeps its focus and the list of positions its place.
+  if (chosen()?.job !== shownJob || !chosen()) showPosition(null);
+  shownJob = chosen()?.job;
   if (!chosen()) preview();
   scrollTo(0, 0);
   refresh();

@@ -1,25 +1,30 @@
 //! Jobs and positions as the page draws them. The page itself knows no chess.
 
-use deepmate_board::{Color, Position};
-use deepmate_formats::facts::{Facts, headline, side_name};
+use std::time::Duration;
+
+use deepmate_formats::{
+    facts::{Facts, headline, side_name},
+    results::{Format, Layout, Row},
+};
 use deepmate_model::{Answer, Goal, Interval, NEVER, Problem, Verdict};
-use deepmate_proto::pb;
+use deepmate_proto::{convert, pb};
 use deepmate_scheduler::MoveView;
 use serde_json::{Value, json};
 
+use super::{
+    form::{Fields, MOST_POSITIONS},
+    line,
+};
 use crate::handle::Snapshot;
 
-pub(super) fn overview(list: &pb::ListReply) -> Value {
+pub(super) fn workers(list: &pb::ListReply) -> Value {
     let worker = |worker: &pb::Worker| {
         let pb::Worker { name, threads, tasks, nodes, draining, .. } = worker;
         json!({
             "name": name, "threads": threads, "tasks": tasks, "nodes": nodes, "draining": draining,
         })
     };
-    json!({
-        "jobs": list.jobs.iter().rev().map(job).collect::<Value>(),
-        "workers": list.workers.iter().map(worker).collect::<Value>(),
-    })
+    list.workers.iter().map(worker).collect()
 }
 
 pub(super) fn job(job: &pb::Job) -> Value {
@@ -49,7 +54,7 @@ pub(super) fn diagram(problem: &Problem) -> Value {
         "task": format!("{} to move, {} rules{limit}", side_name(problem.mover()), problem.rules),
         "limit": problem.limit,
         "squares": squares.collect::<Value>(),
-        "men": men(position),
+        "men": line::men(position),
     })
 }
 
@@ -57,6 +62,7 @@ pub(super) fn position(snapshot: &Snapshot) -> Value {
     let Snapshot { problem, answer, .. } = snapshot;
     let mut view = diagram(problem);
     view["job"] = job(&snapshot.job);
+    view["form"] = json!(Fields::of(problem, None));
     view["finished"] = snapshot.is_finished.into();
     view["error"] = json!(snapshot.error);
     view["trouble"] = json!(snapshot.trouble);
@@ -64,10 +70,46 @@ pub(super) fn position(snapshot: &Snapshot) -> Value {
         view["answer"] = json!(Facts::new(problem, answer, snapshot.elapsed));
         view["headline"] = headline(problem, answer).into();
         view["assurance"] = assurance(snapshot, answer).into();
-        view["line"] = line(problem, answer);
+        view["effort"] = effort(answer.nodes, snapshot.elapsed);
+        view["line"] = line::of_game(&problem.game, &answer.pv);
         view["first_moves"] = first_moves(snapshot, answer);
+        if snapshot.is_finished && answer.mate().is_some() {
+            let is_proven = snapshot.check == pb::Check::Passed;
+            view["files"] = ["pgn"].into_iter().chain(is_proven.then_some("proof")).collect();
+        }
     }
     view
+}
+
+pub(super) fn effort(nodes: u64, elapsed: Duration) -> Value {
+    json!({ "nodes": nodes, "seconds": elapsed.as_secs_f64() })
+}
+
+/// A finished position in the list of its job.
+pub(super) fn result(number: u32, problem: &Problem, headline: String) -> Value {
+    json!({ "number": number, "fen": problem.game.fen(), "headline": headline })
+}
+
+pub(super) fn results(update: &pb::Update) -> Value {
+    let row = |stored: &pb::PositionResult| {
+        let problem = convert::problem_from(stored.problem.as_ref()?).ok()?;
+        let text = match &stored.answer {
+            Some(answer) => headline(&problem, &convert::answer_from(&problem, answer).ok()?),
+            None => format!("Failed: {}", stored.error),
+        };
+        Some(result(stored.index + 1, &problem, text))
+    };
+    update.results.iter().take(MOST_POSITIONS).filter_map(row).collect()
+}
+
+pub(super) fn pgn(Snapshot { problem, answer, elapsed, .. }: &Snapshot) -> Option<Vec<u8>> {
+    let answer = answer.as_ref()?;
+    Some(Layout { format: Format::Pgn, columns: None }.encode(&Row {
+        record: &Default::default(),
+        facts: Facts::new(problem, answer, *elapsed),
+        solved: Some((&problem.game, problem.rules, &answer.pv)),
+        remarks: &Default::default(),
+    }))
 }
 
 /// How far the answer's mate can be trusted.
@@ -83,27 +125,6 @@ fn assurance(snapshot: &Snapshot, answer: &Answer) -> String {
         if answer.is_shortest() { "Proven shortest." } else { "A shorter mate may exist." };
     let is_partial = snapshot.problem.goal == Goal::AllKeys && !answer.all_keys;
     format!("{length} {check}{}", if is_partial { " There may be more keys." } else { "" })
-}
-
-/// A letter for each square in reading order, with `.` for an empty one.
-fn men(position: &Position) -> String {
-    let letter = |square| position.piece_at(square).map_or('.', |man| man.char());
-    position.rows().flatten().map(letter).collect()
-}
-
-fn line(problem: &Problem, answer: &Answer) -> Value {
-    let mut game = problem.game.clone();
-    let step = |&m| {
-        let before = *game.position();
-        let number = match before.turn() {
-            Color::White => format!("{}. ", game.move_number()),
-            Color::Black if game == problem.game => format!("{}... ", game.move_number()),
-            Color::Black => String::new(),
-        };
-        game.push(m);
-        json!({ "text": number + &before.san(m), "move": before.uci(m), "men": men(game.position()) })
-    };
-    answer.pv.iter().map(step).collect()
 }
 
 /// Every first move while the search runs, and the keys after it.
@@ -154,7 +175,7 @@ fn standing(problem: &Problem, answer: &Answer, interval: Interval) -> (&'static
 
 #[cfg(test)]
 mod tests {
-    use deepmate_board::Rules;
+    use deepmate_board::{Position, Rules};
 
     use super::*;
 

@@ -1,0 +1,58 @@
+// A file that is opened or dropped: its positions go into the form one by one, or into one job.
+
+import { byId, element, plural, request, setText } from "./common.js";
+import { fields, fillForm, submit } from "./form.js";
+
+const MOST_MEGABYTES = 8;
+// For each position of a file, as on the command line.
+const USUAL_TIME = "10s";
+const note = (text) => setText("file-note", text);
+
+function entryButton({ title, form, error, warnings }, index) {
+  const onclick = ({ currentTarget }) => {
+    for (const button of byId("entries").children) button.ariaCurrent = button === currentTarget;
+    if (form) fillForm(form);
+    note(error ?? warnings.join("; "));
+  };
+  const detail = error ? { className: "bad" } : { className: "quiet code" };
+  const stipulation = form?.mate ? ` (${form.stipulation || "#"}${form.mate})` : "";
+  return element("button", { type: "button", onclick },
+    element("b", {}, index + 1),
+    element("span", {}, title + stipulation),
+    element("span", detail, error ?? `${form.fen} ${form.moves}`));
+}
+
+async function read(file) {
+  if (file.size > MOST_MEGABYTES << 20) throw new Error(`it is larger than ${MOST_MEGABYTES} MB: use deepmate solve`);
+  return request("file", file);
+}
+
+async function open(file) {
+  if (!file) return;
+  location.hash = "";
+  const { entries = [], has_more: hasMore, message } = await read(file).catch((error) => error);
+  const forms = entries.filter(({ form }) => form).map(({ form }) => form);
+  setText("file-name", `${file.name}: ${plural(forms.length, "position")}`);
+  byId("entries").replaceChildren(...entries.map(entryButton));
+  byId("entries").children[entries.findIndex(({ form }) => form)]?.click();
+  if (message) note(`The file cannot be read: ${message}`);
+  else if (hasMore) note(`Only the first ${entries.length} are listed. For the whole file, use deepmate solve.`);
+  else if (forms.length < entries.length) note(`${entries.length - forms.length} of ${entries.length} cannot be read.`);
+  byId("solve-all").hidden = forms.length < 2;
+  setText("solve-all", `Solve all ${forms.length}`);
+  byId("solve-all").onclick = () => {
+    const asked = { goal: byId("form").goal.value, time: fields().time.trim() || USUAL_TIME };
+    submit(byId("solve-all"), "batches", forms.map((form) => ({ ...form, ...asked })), note);
+  };
+}
+
+byId("open").onclick = () => byId("chooser").click();
+byId("chooser").onchange = ({ target }) => open(target.files[0]).then(() => (target.value = ""));
+for (const type of ["dragover", "dragleave", "drop"]) {
+  addEventListener(type, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    document.body.classList.toggle("dropping", type === "dragover");
+    if (type === "drop") open(event.dataTransfer.files[0]);
+  });
+}

@@ -1,0 +1,44 @@
+//! A file that was dropped on the page, as a form for each of its positions.
+
+use std::io::Cursor;
+
+use axum::body::Bytes;
+use deepmate_board::Board;
+use deepmate_formats::{
+    input::{InputError, Reader, Record},
+    stated::Stated,
+};
+use deepmate_model::Problem;
+use serde_json::{Value, json};
+
+use super::form::{Fields, MOST_POSITIONS, usual_rules};
+
+pub(super) fn entries(bytes: Bytes) -> Result<Value, String> {
+    let mut reader = Reader::of_file(Cursor::new(bytes)).map_err(|error| error.to_string())?;
+    let entry = |record: Result<Record, InputError>| match record {
+        Ok(record) => entry(&record),
+        Err(error) => json!({ "title": "The rest", "error": error.to_string() }),
+    };
+    let entries: Value = reader.by_ref().take(MOST_POSITIONS).map(entry).collect();
+    Ok(json!({ "entries": entries, "has_more": reader.next().is_some() }))
+}
+
+fn entry(record: &Record) -> Value {
+    let field = |name: &str| {
+        let found = record.fields.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value.clone()).filter(|value| value != "?")
+    };
+    let players = field("White").zip(field("Black")).map(|(one, other)| format!("{one} - {other}"));
+    let title = players.or(record.id.clone()).or(field("Author"));
+    let title = title.unwrap_or(format!("Line {}", record.line));
+    let read = |board| record.puzzle(board, None);
+    match read(Board::Standard).or_else(|cause| read(Board::Mini).map_err(|_| cause)) {
+        Ok(puzzle) => {
+            let limit = puzzle.stated.and_then(Stated::limit);
+            let rules = usual_rules(&puzzle.game);
+            let problem = Problem { limit, ..Problem::new(puzzle.game, rules) };
+            json!({ "title": title, "form": Fields::of(&problem, None), "warnings": puzzle.warnings })
+        }
+        Err(cause) => json!({ "title": title, "error": format!("line {}: {cause}", record.line) }),
+    }
+}
