@@ -219,3 +219,41 @@ fn a_node_limit_gives_the_same_answer_on_every_run() {
     }
     assert_has(&solve(&[START, "--nodes=0"]).stderr, "a number above zero");
 }
+
+#[test]
+fn a_pipe_that_stays_open_gets_an_answer_to_each_line_however_bad() {
+    let bad_fen = "8/8/8/8/8/8/8/K7 w - - 0 1";
+    for requests in
+        [&["nonsense", "x", "{oops", MORPHY, "e4", MORPHY, "what"][..], &[bad_fen, MORPHY]]
+    {
+        let mut child = start(&["-", "--json"]);
+        let mut stdin = child.stdin.take().unwrap();
+        let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+        let (sender, receiver) = std::sync::mpsc::channel();
+        std::thread::spawn(move || answers.try_for_each(|line| sender.send(line.unwrap())));
+        for (line, &request) in (1..).zip(requests) {
+            stdin.write_all(format!("{request}\n").as_bytes()).unwrap();
+            let answer = receiver.recv_timeout(std::time::Duration::from_secs(60)).expect(request);
+            let answer: serde_json::Value = serde_json::from_str(&answer).unwrap();
+            let verdict = if request == MORPHY { "mate" } else { "error" };
+            assert_eq!((&answer["verdict"], &answer["line"]), (&json!(verdict), &json!(line)));
+        }
+        drop(stdin);
+        assert_eq!(child.wait().unwrap().code(), Some(2));
+    }
+}
+
+#[test]
+fn a_slow_pipe_keeps_its_header_and_its_comment() {
+    for (first, row) in
+        [("Id,FEN", format!("one,{MORPHY}")), ("# slow", format!("{MORPHY} id \"one\";"))]
+    {
+        let mut child = start(&["-", "--json"]);
+        let mut stdin = child.stdin.take().unwrap();
+        stdin.write_all(format!("{first}\n").as_bytes()).unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(400));
+        writeln!(stdin, "{row}").unwrap();
+        drop(stdin);
+        assert_eq!(Run::of(child).object()["id"], "one");
+    }
+}

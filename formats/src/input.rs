@@ -88,6 +88,13 @@ impl Reader {
         matches!(self.kind, Kind::Pgn)
     }
 
+    /// Whether the next record must be waited for.
+    #[doc(hidden)]
+    pub fn is_drained(&self) -> bool {
+        self.lines.ahead().all(lines::Line::is_idle)
+            && !self.lines.is_at_hand(self.lines.ahead().count())
+    }
+
     /// The lines above the first position that were taken for a title.
     pub fn title_lines(&self) -> &[u64] {
         &self.titles

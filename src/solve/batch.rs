@@ -4,7 +4,10 @@
 use std::{
     collections::VecDeque,
     process::ExitCode,
-    sync::{Arc, Condvar, Mutex, MutexGuard},
+    sync::{
+        Arc, Condvar, Mutex, MutexGuard,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -22,6 +25,7 @@ const TICK: Duration = Duration::from_millis(50);
 struct Batch {
     settings: Arc<Settings>,
     solver: Solver,
+    is_drained: Arc<AtomicBool>,
     source: Mutex<Source>,
     order: Mutex<Order>,
     has_room: Condvar,
@@ -45,6 +49,7 @@ pub fn solve(settings: Arc<Settings>, source: Source, output: Output) -> Result<
     let batch = Arc::new(Batch {
         solver: settings.args.solver(lanes)?,
         settings,
+        is_drained: source.is_drained.clone(),
         source: Mutex::new(source),
         order: Mutex::new(Order {
             output,
@@ -137,6 +142,12 @@ impl Batch {
             order.waiting.pop_front();
             order.written += 1;
             order.waiting_bytes -= weight(&done);
+        }
+        if self.is_drained.load(Relaxed)
+            && let Err(failure) = order.output.flush()
+        {
+            order.failure = Some(failure);
+            return false;
         }
         if order.paused_lanes > 0 && order.waiting_bytes <= MOST_WAITING_BYTES {
             self.has_room.notify_all();

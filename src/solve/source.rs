@@ -1,5 +1,7 @@
 //! Where the positions come from: the command line, a file or stdin.
 
+mod requests;
+
 use std::{
     fs::File,
     io::{self, IsTerminal, Read},
@@ -7,7 +9,7 @@ use std::{
     path::{Path, PathBuf},
     sync::{
         Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
         mpsc::{self, RecvTimeoutError},
     },
     thread,
@@ -15,7 +17,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use deepmate_formats::input::{self, InputError, Reader, Record};
+use deepmate_formats::{
+    input::{self, InputError, Reader, Record},
+    results::Format,
+};
+use requests::Requests;
 
 use super::Args;
 use crate::{BadInput, report::tell};
@@ -36,6 +42,8 @@ pub struct Source {
     /// The number of records, if there are no more of them than threads.
     pub few: Option<usize>,
     pub extent: Extent,
+    /// All that has come is read, so the writer may be waiting for its answers.
+    pub is_drained: Arc<AtomicBool>,
     records: Records,
 }
 
@@ -84,7 +92,10 @@ impl Source {
             if io::stdin().is_terminal() {
                 tell("Reading positions from the terminal; Ctrl-D ends.");
             }
-            return Source::read("stdin".into(), io::stdin(), Extent::Unknown, args);
+            return match args.style()? {
+                Some(Format::Json) if args.output.is_none() => Source::of_requests(args),
+                _ => Source::read("stdin".into(), io::stdin(), Extent::Unknown, args),
+            };
         }
         let is_fen = input::is_position(&text)
             || text.trim().is_empty()
@@ -97,6 +108,7 @@ impl Source {
                 columns: None,
                 few: Some(1),
                 extent: Extent::Unknown,
+                is_drained: Arc::default(),
                 records,
             });
         }
@@ -107,6 +119,18 @@ impl Source {
             BadInput(format!("{text:?} is not a FEN, and cannot be opened as a file"))
         })?;
         Source::read(text, file, extent, args)
+    }
+
+    fn of_requests(args: &Args) -> Result<Source> {
+        let (name, mut requests) = (String::from("stdin"), Requests::default());
+        let Some(first) = requests.next_refused().with_context(|| BadInput(name.clone()))? else {
+            return Source::read(name, requests.rest(), Extent::Unknown, args);
+        };
+        let is_drained = Arc::new(AtomicBool::new(true));
+        let records =
+            Box::new(iter::once(Ok(first)).chain(requests.into_records(is_drained.clone())));
+        let (name, extent) = (Some(name), Extent::Unknown);
+        Ok(Source { name, columns: None, few: None, extent, is_drained, records })
     }
 
     fn read(
@@ -126,10 +150,11 @@ impl Source {
             )),
         }
         let columns = reader.columns().map(<[_]>::to_vec);
-        let records = with_warnings(reader, name.clone());
+        let is_drained = Arc::default();
+        let records = with_warnings(reader, name.clone(), Arc::clone(&is_drained));
         let enough = args.threads().min(MOST_PEEKED) + 1;
         let (few, records) = peek(records, enough, is_pipe.then_some(PATIENCE))?;
-        Ok(Source { name: Some(name), columns, few, extent, records })
+        Ok(Source { name: Some(name), columns, few, extent, is_drained, records })
     }
 
     pub fn put_back(&mut self, records: Vec<Record>) {
@@ -163,10 +188,11 @@ fn open_file(path: &Path) -> io::Result<(Counted, Extent)> {
 }
 
 /// Tells of the lines that belong to no record, and so to no result.
-fn with_warnings(mut reader: Reader, name: String) -> Records {
+fn with_warnings(mut reader: Reader, name: String, is_drained: Arc<AtomicBool>) -> Records {
     let mut count = 0;
     Box::new(iter::from_fn(move || {
         let record = reader.next();
+        is_drained.store(reader.is_drained(), Relaxed);
         for (line, warning) in reader.take_warnings() {
             count += 1;
             if count <= MOST_SKIPS_TOLD {

@@ -82,7 +82,8 @@ impl List {
                 Content::Comment => lines.skip_comment(&line),
                 Content::Position => return self.read_position(&line, title, lines).map(Some),
                 Content::Moves => {
-                    self.has_blocks = true;
+                    // Sent alone, they are a bad request, whose writer waits for each answer.
+                    self.has_blocks |= lines.is_at_hand(0);
                     let cause = "these moves have no position right above them";
                     return Ok(Some(Record::bad(line.number, cause)));
                 }
