@@ -308,3 +308,17 @@ fn skipped_fens_are_named_and_a_book_of_keys_is_named_once() {
     assert_eq!(run.stderr.matches("warning").count(), 1, "{}", run.stderr);
     assert_has(&run.stderr, "--pgn-moves solution");
 }
+
+#[test]
+fn a_game_without_tags_may_begin_in_another_language() {
+    let game = "1.Cf3 Cc6 2.Cg1 Cb8 3.f3 e5 4.g4 *";
+    assert_eq!(solve_stdin(game, &["--language", "fr", "--json"]).object()["mate"], 1);
+    assert_has(&solve_stdin(game, &[]).stderr, "--language");
+}
+
+#[test]
+fn a_flood_of_bad_records_is_counted_on_stderr_and_named_in_the_results() {
+    let run = solve_stdin("8/8/8/8/8/8/8/K7 w - -\n".repeat(500), &["--json"]);
+    assert_has(&run.stderr, "480 more bad records");
+    assert_eq!((run.status, run.stderr.lines().count(), run.objects().len()), (2, 22, 500));
+}

@@ -59,6 +59,13 @@ pub(crate) fn is_nothing(text: &str) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text.trim()))
 }
 
+/// Also as spreadsheets write it: `2.0`, `2,00` or `2e+00`.
+fn whole_number(text: &str) -> Option<i16> {
+    let text = text.strip_suffix("e+00").unwrap_or(text);
+    let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
+    whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
+}
+
 /// The signed length, and whether anything but the number says that it is a mate's.
 fn length(text: &str) -> Option<(i16, bool)> {
     let plain: String = text.split_whitespace().collect::<String>().to_lowercase();
@@ -73,7 +80,7 @@ fn length(text: &str) -> Option<(i16, bool)> {
     let in_words = NUMBERS.iter().zip(1..).find(|(word, _)| **word == number && number != plain);
     let mate = match in_words {
         Some((_, mate)) => mate,
-        None => number.strip_suffix(".0").unwrap_or(number).parse::<i16>().ok()?,
+        None => whole_number(number)?,
     };
     Some((mate.checked_mul(sign)?, number != plain))
 }

@@ -129,6 +129,7 @@ fn epd() {
 
 #[test]
 fn epd_strings_may_escape_their_quotes_or_not() {
+    check("@ c0 \"see,k7/8/2K5/8/8/8/8/1R6 w - -,too\";", &["@"]);
     check(r#"@ id "the \"gem\"; or \\";"#, &[r#"@ [the "gem"; or \]"#]);
     check(r#"@ id "the "gem" of 1856"; dm 2;"#, &[r#"@ #2 [the "gem" of 1856]"#]);
     check(r#"@ id "C:\mates\"; c0 "x"; dm 2;"#, &[r"@ #2 [C:\mates\]"]);
@@ -158,6 +159,7 @@ fn stipulations_are_read_in_any_spelling() {
         check(&format!("FEN,Stipulation\n@,{text}\n"), &["@ #2"]);
         check(&format!("x|@|{text}\n"), &["@ #2 [x]"]);
     }
+    check("FEN;Mate\n@;2.00\n@;2,0\n@;2E+00\n@;2.5", &["@ #2", "@ #2", "@ #2", "5: the stip..."]);
     check("@ dm 0;\n@ bm #0;", &["@"; 2]);
     check("@ Mate in 2\n@ 2#\n@ ‡2", &["@ #2"; 3]);
 }
@@ -220,6 +222,9 @@ fn solutions_are_found_in_columns_of_any_name_or_none() {
     check("x,k1K5/ppb5/1P6/8/8/8/8/R7 b - - 0 1,c7b8 a1a6 b7a6 b6b7", &["~ w - - 1 2 [x] +3"]);
     check("x,@,a1,Morphy's gem\ny,@,1500,", &["@ [x]", "@ [y]"]);
     check("FEN,Solution\n@,n/a\n", &["@"]);
+    check("FEN,Answer\n@,1.Xq9\n", &["2: half-move 1 of the solution..."]);
+    check("FEN,Moves\n@,a1a6 b7a6 b6b7\n", &["@ +3"]);
+    assert!(warnings("FEN,Moves\n@,a1a2 b8c7 a2a1\n", None)[0].contains("odd number of Moves"));
     let opening = "FEN,Opening\n@,1. e4 e5\n";
     check(opening, &["@"]);
     assert!(warnings(opening, None)[0].contains("\"Opening\" were not read"));
@@ -241,6 +246,11 @@ fn no_row_vanishes() {
     check("Id,FEN,Note,Twin\na,@,\"two\nlines\",@\nb,@,\"see\n@\nabove\",\n", &["@ [a]", "@ [b]"]);
     check("\"a\nb\",@,\"c\nd\"\ne,@,f", &["@ [a\nb]", "@ [e]"]);
     check("Id,FEN,Note\na,@,\"open\n\"b\",\"@\",c\n", &["2: a quote is not closed", "@ [b]"]);
+    check("Id,FEN\n<b>a</b>,@\n", &["@ [<b>a</b>]"]);
+    check("Note,FEN\n\"a\nStipulation #2\n1. e4 e5\n<p>\nb\",@\nc,@", &["@"; 2]);
+    let twin = "FEN,Note\n@,\"compare\n@, its twin\nabove\"\n@,x\n";
+    check(twin, &["@"; 2]);
+    assert!(warnings(twin, None)[0].contains("looks like a row"));
     check("| Id | FEN |\n|---|:-:|\n| a | @ |\n", &["@ [a]"]);
 }
 
@@ -268,6 +278,7 @@ fn json_lines() {
             "@ #2",
         ],
     );
+    check("{\"fen\": \"@\", \"a\": NaN}\n{\"fen\": \"@\"}", &["1: the line is not a JSON...", "@"]);
     check("[\n{\"fen\": \"@\"},\n{\"fen\": \"@\"}\n]", &["@"; 2]);
 }
 
@@ -398,6 +409,8 @@ fn other_files_are_refused_by_name() {
         ("<?xml version=\"1.0\"?>\n<fen>@</fen>", "HTML or XML"),
         ("<td> @ </td>", "HTML or XML"),
         ("{\\rtf1\\ansi\n@\\par", "an RTF document"),
+        ("rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w - - 0 1", "xiangqi"),
+        ("lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - 1", "shogi"),
         ("CREATE TABLE mates (\n", "SQL"),
         ("SQLite format 3\0@", "an SQLite database"),
         ("a.epd\0\0\0ustar\0\0@", "a tar archive"),

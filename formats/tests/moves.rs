@@ -48,6 +48,9 @@ fn one_line_in_many_spellings() {
         "a1-a6 b7a6 b6b7#",
         "['a1a6', 'b7a6', 'b6b7']",
         "1.Rxa6 b7-a6 2.b7",
+        "**1.Ra6!** _bxa6_ `2.b7#`",
+        "White plays 1.Ra6 （zz） b7✕a6 2.b7#",
+        "Moves: Ra6 bxa6 b7#",
     ] {
         assert_eq!(read(FEN, text), "a1a6 b7a6 b6b7", "{text}");
         assert!(puzzle(FEN, text).unwrap().warnings.is_empty(), "{text}");
@@ -60,7 +63,7 @@ fn castling_promotion_and_en_passant() {
     for (texts, expected) in [
         ("O-O|0-0|o-o|0–0!|OO|Ke1-g1|e1h1", "e1g1"),
         ("O-O-O|0-0-0|0—0—0|e1a1", "e1c1"),
-        ("b8=Q+|b8Q|b8(Q)|b8/Q|b7-b8=Q|b7b8Q|b8=♕|b8q", "b7b8q"),
+        ("b8=Q+|b8Q|b8(Q)|b8/Q|b7-b8=Q|b7b8Q|b8=♕|b8 = Q|b8q", "b7b8q"),
         ("bxa8=S|b7*a8=S|b:a8N|baN", "b7a8n"),
         ("exd6 e.p.|exd6ep|e5*d6 ep.|exd6e.p.|ed", "e5d6"),
         ("Kg1", "!Kg1"),

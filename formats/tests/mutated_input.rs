@@ -11,7 +11,7 @@ use deepmate_formats::{
 };
 use fastrand::Rng;
 
-const SEEDS: [&[u8]; 12] = [
+const SEEDS: [&[u8]; 13] = [
     include_bytes!("../../tests/files/problems.epd"),
     include_bytes!("../../tests/files/puzzles.csv"),
     include_bytes!("../../tests/files/games.pgn"),
@@ -23,12 +23,13 @@ const SEEDS: [&[u8]; 12] = [
     "One\nkbK5/pp6/1P6/8/8/8/8/R7 w - -\nMate in 2\n1...Bc7 2.♖a1×a7‡ 1.Ra5? a6! 1.Ra6! (zz) B~ 2.R:a7# 1…ba/Bc7, Bd6 2.b7 mate\n"
         .as_bytes(),
     "FEN,Solution\n8/5P1k/5K2/8/8/8/8/8 w - -,\"1.f7-f8(R) Крh6\n2.Лh8X 1-0\"\n".as_bytes(),
+    b"Note,FEN,Moves\n\"a\n<p>\",kbK5/pp6/1P6/8/8/8/8/R7 w - -,a1a6 b7a6 b6b7\n\"b\nc,8/5P1k/5K2/8/8/8/8/8 w - -,\n\",8/5P1k/5K2/8/8/8/8/8 w - -,f8 = R\n",
     b"https://lichess.org/analysis/standard/kbK5/pp6/1P6/8/8/8/8/R7_w_-_-_0_1?color=white#0",
     b"x;kqN/1R1/2K w - - 99 4294967295;b2b3 a3a2;2\n",
 ];
 const SPLINTERS: &str = "\"|\"\"|;|,|\t|\n|\r|\0| |{|}|(|)|[|]|\\|$|#|#-|/|é|…|“|”|\u{a0}|\u{feff}|%ff|0-0|1-0|*|1.|\
     99999999999|-32768|dm |hmvc |moves |Twin |Zero |Move |Exchange a1 a1|Add |Option EnPassant |Forsyth |\
-    [FEN \"|[Stipulation \"|FEN|Turn|version|verdict|♞|×|Кр|~|1...|2.| or |=Q|e.p.|\\\"|\"]|”]|Variant|\u{1f}\u{8b}";
+    [FEN \"|[Stipulation \"|FEN|Turn|version|verdict|♞|×|（|）| = |Кр|~|1...|2.| or |=Q|e.p.|\\\"|\"]|”]|Variant|\u{1f}\u{8b}";
 
 fn mutate(rng: &mut Rng) -> Vec<u8> {
     let splinters: Vec<_> = SPLINTERS.split('|').collect();
@@ -94,7 +95,13 @@ fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
             let [again] = &again.map(Result::unwrap).collect::<Vec<_>>()[..] else {
                 panic!("{text}")
             };
-            assert_eq!(again.puzzle(board, None).expect(&text).game.fen(), puzzle.game.fen());
+            // Without a header, a row's surplus cells are written as one, which may look like moves.
+            let has_unnamed =
+                record.fields.last().is_some_and(|(name, _)| name.starts_with("column"));
+            match again.puzzle(board, None) {
+                Err(cause) if has_unnamed && cause.contains("of the solution") => {}
+                again => assert_eq!(again.expect(&text).game.fen(), puzzle.game.fen()),
+            }
         }
         positions += usize::from(puzzle.is_ok());
     }
@@ -114,4 +121,28 @@ fn mutated_files_never_panic() {
             .unwrap_or_else(|_| panic!("as {format:?}: {}", bytes.escape_ascii()));
     }
     assert!(positions > count / 2, "the mutations leave too little to read");
+}
+
+/// A parser that looked at the rest of the line for each mark would take minutes here.
+#[test]
+fn long_runs_of_one_mark_end() {
+    const FEN: &str = "kbK5/pp6/1P6/8/8/8/8/R7 w - -";
+    let starts = [
+        format!("FEN,Solution\n{FEN},1.Ra6"),
+        format!("{FEN} id \""),
+        format!("[FEN \"{FEN}\"]\n[Event \""),
+    ];
+    for start in starts {
+        for mark in ["\t", " ", "(", "!", "”", "\\", "1."] {
+            let file = start.clone() + &mark.repeat(200_000 / mark.len());
+            let records = Reader::new(Cursor::new(file)).unwrap().map(Result::unwrap);
+            assert_eq!(
+                records
+                    .map(|record| record.puzzle(Board::Standard, None))
+                    .collect::<Vec<_>>()
+                    .len(),
+                1
+            );
+        }
+    }
 }

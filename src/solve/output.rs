@@ -28,6 +28,7 @@ const FLUSH_PAUSE: Duration = Duration::from_millis(5);
 const LOG_PAUSE: Duration = Duration::from_secs(10);
 const MOST_REPEATS: u32 = 5;
 const MOST_WARNINGS: usize = 100;
+const MOST_ERRORS: u64 = 20;
 
 pub struct Output {
     pub progress: Progress,
@@ -41,6 +42,7 @@ pub struct Output {
     extent: Extent,
     warned: HashMap<String, u32>,
     unshown_warnings: u64,
+    errors: u64,
     /// Ctrl-C left positions unsolved.
     pub is_incomplete: bool,
     /// A result was left out, so none after it may be written.
@@ -76,6 +78,7 @@ impl Output {
             extent: source.extent.clone(),
             warned: HashMap::new(),
             unshown_warnings: 0,
+            errors: 0,
             is_incomplete: false,
             has_gap: false,
             has_failure: false,
@@ -120,7 +123,10 @@ impl Output {
         let is_text_on_stdout = settings.layout.is_none() && self.file.is_none();
         let is_on_screen = is_text_on_stdout && self.is_terminal && !settings.is_single;
         if let Some(cause) = done.error.as_ref().filter(|_| !is_on_screen) {
-            self.say("error", done.line, cause, settings);
+            self.errors += 1;
+            if self.errors <= MOST_ERRORS {
+                self.say("error", done.line, cause, settings);
+            }
         }
         for failure in &done.failures {
             self.say("error", done.line, failure, settings);
@@ -193,6 +199,10 @@ impl Output {
             && file.metadata()?.is_file()
         {
             file.sync_all().with_context(|| self.failure())?;
+        }
+        if self.errors > MOST_ERRORS {
+            let more = self.errors - MOST_ERRORS;
+            tell(format_args!("error: {more} more bad records; the results name them all"));
         }
         if self.unshown_warnings > 0 {
             tell(format_args!(

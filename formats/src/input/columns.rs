@@ -6,7 +6,7 @@ use super::{
     record::Record,
 };
 use crate::{
-    results::csv::COLUMNS,
+    results::csv::{COLUMNS, OTHER_INPUT},
     stated::{Stated, is_nothing},
 };
 
@@ -72,6 +72,7 @@ fn first_result(names: &[String]) -> Option<usize> {
 pub fn fen_column(names: &[String], found: Option<usize>) -> Option<usize> {
     let named = column(names, &FEN_NAMES)?;
     let input = &names[..first_result(names).unwrap_or(names.len())];
+    let found = found.filter(|_| input != OTHER_INPUT);
     Some(column(input, &["fen"]).or(found).unwrap_or(named))
 }
 
@@ -142,7 +143,7 @@ impl Columns {
             take_moves(record, moves);
         }
         if let Some(solution) = cell(self.solution).filter(|solution| !is_nothing(solution)) {
-            record.solution = solution.into();
+            (record.solution, record.has_odd_moves) = (solution.into(), false);
         }
         if self.solution.is_none() && record.solution.is_empty() {
             self.find_solution(record, &cells);
@@ -151,7 +152,9 @@ impl Columns {
     }
 
     fn find_solution(&self, record: &mut Record, cells: &[String]) {
-        let holds_moves = |cell: &&String| moves::is_line(cell) || moves::is_one_move(cell);
+        let holds_moves = |cell: &&String| {
+            moves::is_line(cell) || moves::is_one_move(cell) || moves::is_numbered(cell)
+        };
         let likely = self.likely_solutions.iter().map(|&at| &cells[at]).filter(holds_moves);
         // The whole solution rather than its key.
         if let Some(solution) = likely.min_by_key(|cell| moves::is_one_move(cell)) {
@@ -207,9 +210,5 @@ fn take_moves(record: &mut Record, moves: &str) {
     record.history = words.next().unwrap_or_default().into();
     record.solution = String::with_capacity(moves.len());
     let count = words.inspect(|word| record.solution.extend([word, " "])).count();
-    if count > 0 && count.is_multiple_of(2) {
-        let warning = "the first of an odd number of Moves was played before the puzzle; \
-                       if they are all its solution, name the column Solution";
-        record.warnings.push(warning.into());
-    }
+    record.has_odd_moves = count.is_multiple_of(2);
 }

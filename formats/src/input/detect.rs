@@ -6,7 +6,7 @@ use super::{
     list::List,
     pgn,
     popeye::{self, Popeye},
-    table::Table,
+    table::{FirstRow, MOST_LINES_ABOVE, Table},
 };
 
 const MOST_LINES: usize = 10_000;
@@ -41,7 +41,7 @@ impl Found {
 /// The format and the numbers of the title lines. `lines` is left at the first record.
 pub fn detect(lines: &mut Lines) -> Result<(Kind, Vec<u64>), InputError> {
     let refuse = |cause: String| Err(InputError::NoPositions(cause));
-    let (mut here, mut bytes) = (0, 0);
+    let (mut here, mut bytes, mut first_row) = (0, 0, FirstRow::default());
     let found = loop {
         let Some(line) = lines.peek(here) else {
             lines.check()?;
@@ -57,15 +57,23 @@ pub fn detect(lines: &mut Lines) -> Result<(Kind, Vec<u64>), InputError> {
             });
         };
         bytes += line.text.len();
-        if !line.is_cut && json::is_record(&line.text) {
+        let line = line.clone();
+        let has_position = !line.is_cut && fen::find(&line.text).is_some();
+        // What a cell holds says nothing of the format.
+        let is_in_cell = first_row.goes_on(&line.text) && here < MOST_LINES_ABOVE;
+        if !line.is_cut && !is_in_cell && json::is_record(&line.text) {
             break Found::at(here, Kind::Json);
-        } else if let Some(kind) = foreign::by_line(&line.text) {
+        } else if has_position && let Some(table) = Table::under_header(lines, here) {
+            break Found::table(table);
+        } else if let Some(kind) = foreign::by_line(&line.text).filter(|_| !is_in_cell) {
             return refuse(format!("line {}: this is {kind}: {EXPECTED}", line.number));
         } else if line.is_cut {
             return refuse(format!("line {}: {TOO_LONG}: {EXPECTED}", line.number));
         } else if here == MOST_LINES || bytes > MOST_BYTES {
             return refuse(format!("there is no position up to line {}: {EXPECTED}", line.number));
-        } else if let Some(found) = recognise(lines, here) {
+        } else if (has_position || !is_in_cell)
+            && let Some(found) = recognise(lines, here)
+        {
             break found;
         }
         here += 1;
@@ -85,9 +93,6 @@ pub fn detect(lines: &mut Lines) -> Result<(Kind, Vec<u64>), InputError> {
 fn recognise(lines: &mut Lines, here: usize) -> Option<Found> {
     let line = lines.peek(here)?.clone();
     let has_position = fen::find(&line.text).is_some();
-    if has_position && let Some(table) = Table::under_header(lines, here) {
-        return Some(Found::table(table));
-    }
     if line.is_idle() {
         has_position.then(|| Table::around_position(lines, here))?.map(Found::table)
     } else if pgn::is_tag_line(&line.text) || !has_position && pgn::is_first_move(&line.text) {

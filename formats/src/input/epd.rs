@@ -39,7 +39,13 @@ pub fn parse(line: u64, text: &str) -> Record {
 }
 
 fn interpret(record: &mut Record) {
-    let field = |name| record.field(name).map(String::from);
+    // In deepmate's results, the operations after the version are only a copy of its input's.
+    let version = record.fields.iter().position(|(name, _)| name == "deepmate");
+    let fields = &record.fields[..version.unwrap_or(record.fields.len())];
+    let field = |name: &str| {
+        let found = fields.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value.clone())
+    };
     let (best, direct, comment) = (field("bm"), field("dm"), field(COMMENT));
     let (line, history, counter, number) =
         (field("pv"), field("moves"), field("hmvc"), field("fmvn"));
@@ -51,7 +57,7 @@ fn interpret(record: &mut Record) {
     let comment = comment.unwrap_or_default();
     let bare = comment.split_whitespace().next().map(String::from);
     // `Mate in 2` looks like an operation.
-    let phrases = record.fields.iter().filter(|(name, _)| !is_opcode(name));
+    let phrases = fields.iter().filter(|(name, _)| !is_opcode(name));
     let phrases = phrases.map(|(name, value)| format!("{name} {value}"));
     let spelled_out = phrases.chain([comment.clone()]).find(|text| Stated::is_spelled_out(text));
     let after_bare = bare.as_deref().filter(|word| is_stipulation(word)).map_or(0, str::len);
@@ -142,7 +148,7 @@ fn split_operand<'a>(name: &str, text: &'a str) -> (Cow<'a, str>, &'a str) {
     // An operand also ends at the next opcode, where the semicolon was left out or is a tab.
     let is_free_text = !matches!(name, "bm" | "dm" | "hmvc" | "fmvn");
     let ends_operand = |&(at, c): &(usize, char)| {
-        let next = || text[at..].split_whitespace().next().unwrap_or_default();
+        let next = || text[at + 1..].split(char::is_whitespace).next().unwrap_or_default();
         let is_square =
             |word: &str| name != "dm" && word.starts_with('c') && !text.starts_with('#');
         c == ';'

@@ -29,6 +29,15 @@ pub fn by_line(line: &str) -> Option<&'static str> {
         && text[1..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '?' || c == '!')
         && !super::is_position(line.trim().trim_matches(['<', '>']).split('<').next()?)
         || text.starts_with('<') && text.contains("</");
+    let has_board = |ranks: usize, king: &str, letters: &str| {
+        let is_plain = |c: char| c.is_ascii_digit() || c == '/' || letters.contains(c);
+        text.split([' ', '"', ',']).any(|word| {
+            word.split('/').count() == ranks
+                && word.contains('9')
+                && word.contains(king)
+                && word.chars().all(is_plain)
+        })
+    };
     Some(if text.starts_with("sqlite format 3\0") {
         "an SQLite database"
     } else if line.contains("\0ustar") {
@@ -39,6 +48,10 @@ pub fn by_line(line: &str) -> Option<&'static str> {
         "JSON, which is read only as one object with a \"fen\" on each line (`jq -c '.[]'` makes that)"
     } else if is_element {
         "HTML or XML"
+    } else if has_board(10, "k", "kabnrcpeh") {
+        "xiangqi"
+    } else if has_board(9, "k", "krbgsnlp+") {
+        "shogi"
     } else if starts(&["{\\rtf"]) {
         "an RTF document"
     } else if starts(&["\\documentclass", "\\begin{"]) {

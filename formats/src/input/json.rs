@@ -20,8 +20,11 @@ fn object(text: &str) -> serde_json::Result<Object> {
 }
 
 pub fn is_record(text: &str) -> bool {
-    text.trim_start().starts_with('{')
-        && object(text).is_ok_and(|object| object.keys().any(|name| columns::names_fen(name)))
+    let text = text.trim();
+    // One damaged line, say by Python's `NaN`, does not make the file another kind.
+    let is_damaged = || text.ends_with('}') && text.contains("\"fen\":");
+    let has_fen = |object: Object| object.keys().any(|name| columns::names_fen(name));
+    text.starts_with('{') && object(text).map_or_else(|_| is_damaged(), has_fen)
 }
 
 pub fn read(lines: &mut Lines) -> Result<Option<Record>, InputError> {

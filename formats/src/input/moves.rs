@@ -37,6 +37,11 @@ pub(super) fn is_line(text: &str) -> bool {
     }
 }
 
+/// Whether a text begins like `1.Ra6`, though the rest may be unreadable.
+pub(super) fn is_numbered(text: &str) -> bool {
+    tokens::starts_with_number(text) && text.contains('.') && !words(text).is_empty()
+}
+
 /// Whether the last move of a solution's main line is marked as mate.
 pub(super) fn claims_mate(solution: &str) -> bool {
     let line = variations::main_line(solution).unwrap_or_else(|| plain_line(solution));

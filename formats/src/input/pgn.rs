@@ -4,7 +4,7 @@
 use deepmate_board::Position;
 
 use super::{
-    InputError, fen,
+    InputError, Language, fen,
     lines::{LONGEST_LINE, Line, Lines, TOO_LONG},
     moves::{move_words, next_move},
     record::Record,
@@ -38,8 +38,8 @@ pub(super) fn is_tag_line(text: &str) -> bool {
 /// Whether a line starts a game that has no tags.
 pub(super) fn is_first_move(text: &str) -> bool {
     let start = Position::initial().into();
-    text.trim_start().starts_with("1.")
-        && move_words(text).next().is_some_and(|word| next_move(&start, word).is_ok())
+    let is_legal = |word| Language::all().any(|it| next_move(&start, &it.translate(word)).is_ok());
+    text.trim_start().starts_with("1.") && move_words(text).next().is_some_and(is_legal)
 }
 
 /// The name and the value of the tag that a text starts with, and the text after it.
@@ -53,6 +53,8 @@ pub fn tag(text: &str) -> Option<(&str, String, &str)> {
     }
     let mut value = String::new();
     let mut letters = quoted.chars();
+    // How far from the end of the line the last straight quote closes a tag.
+    let last_end = quoted.rfind("\"]").map(|at| quoted.len() - at);
     while let Some(letter) = letters.next() {
         let rest = letters.as_str();
         match letter {
@@ -60,7 +62,9 @@ pub fn tag(text: &str) -> Option<(&str, String, &str)> {
                 value.extend(letters.next());
             }
             // A quote that is not escaped ends the value only before the bracket.
-            '\u{201d}' if is_straight && rest.contains("\"]") => value.push(letter),
+            '\u{201d}' if is_straight && last_end.is_some_and(|end| rest.len() >= end) => {
+                value.push(letter)
+            }
             '"' | '\u{201d}' if rest.trim_start().starts_with(']') => {
                 return Some((name, value, &rest.trim_start()[1..]));
             }

@@ -12,6 +12,9 @@ use crate::stated::Stated;
 pub const MAY_BE_SOLUTION: &str = "moves that do not mate were played, and the position after them \
     solved; if they are keys or solutions, give --pgn-moves solution (else --pgn-moves history)";
 
+const ODD_MOVES: &str = "the first of an odd number of Moves was played before the puzzle; \
+    if they are all its solution, name the column Solution";
+
 /// An entry as its file has it. [`Record::puzzle`] does the chess, so that can be done in parallel.
 #[derive(Clone, Debug, Default)]
 pub struct Record {
@@ -29,6 +32,8 @@ pub struct Record {
     pub(crate) movetext: String,
     /// Nothing names the solution as such, so it may begin with the opponent's move.
     pub(crate) is_solution_guessed: bool,
+    /// The history and the solution come from an odd number of `Moves`, as Lichess has none.
+    pub(crate) has_odd_moves: bool,
     pub(crate) is_translated_pv: bool,
     pub(crate) stated: Option<Stated>,
     pub(crate) warnings: Vec<String>,
@@ -110,7 +115,7 @@ impl Record {
     pub fn play(&mut self, moves: &str) {
         self.history = format!("{} {} {moves}", self.history, std::mem::take(&mut self.movetext));
         self.solution.clear();
-        self.stated = None;
+        (self.stated, self.has_odd_moves) = (None, false);
     }
 
     /// Reads the record's moves in this language.
@@ -152,6 +157,16 @@ impl Record {
         let mut warnings = self.warnings.clone();
         warnings.extend(fen.warnings.iter().map(ToString::to_string));
         let mut game = fen.game();
+        if self.has_odd_moves {
+            let line = format!("{} {}", self.history, self.solution);
+            let is_mate =
+                |all: &Solution| all.is_mate || all.illegal.is_none() && moves::claims_mate(&line);
+            if let Some(all) = Solution::read(&game, &line).ok().filter(is_mate) {
+                let (stated, solution) = (self.stated, all.moves);
+                return Ok(Puzzle { game, stated, solution, illegal: None, warnings });
+            }
+            warnings.extend((!self.solution.is_empty()).then(|| ODD_MOVES.into()));
+        }
         play(&mut game, &self.history)?;
         let is_set_up = self.field("FEN").is_some();
         let (mut text, mut may_begin_early) = (&self.solution, self.is_solution_guessed);

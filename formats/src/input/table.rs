@@ -17,7 +17,7 @@ use super::{
 const SEPARATORS: [char; 4] = [',', '\t', ';', '|'];
 const MOST_COLUMNS: usize = 1000;
 /// How far above the first position the header may be.
-const MOST_LINES_ABOVE: usize = 100;
+pub const MOST_LINES_ABOVE: usize = 100;
 /// Older Lichess exports have no header.
 const LICHESS_COLUMNS: &str =
     "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl,OpeningTags";
@@ -35,6 +35,27 @@ type Found = Option<(Table, Range<usize>)>;
 
 fn is_position(cell: &str) -> bool {
     fen::find(cell) == Some(0) && fen::whole(cell).is_ok()
+}
+
+/// Follows the quotes below a header, before it is known that the file is a table.
+#[derive(Default)]
+pub struct FirstRow {
+    is_under_header: bool,
+    is_in_cell: bool,
+}
+
+impl FirstRow {
+    /// Takes the next line, and says whether it begins inside a cell.
+    pub fn goes_on(&mut self, line: &str) -> bool {
+        let was_in_cell = self.is_in_cell;
+        if was_in_cell || self.is_under_header && line.contains('"') {
+            self.is_in_cell ^= has_odd_quotes(line);
+        } else {
+            self.is_under_header =
+                line.contains(SEPARATORS) && line.split(SEPARATORS).any(columns::names_fen);
+        }
+        was_in_cell
+    }
 }
 
 fn position_cell(row: &Row) -> Option<usize> {
@@ -127,7 +148,9 @@ impl Table {
                 position_cell(&row).filter(|_| (2..=MOST_COLUMNS).contains(&row.cells.len()))?;
             let is_epd = |cell: &String| epd::is_opcode(cell.split(' ').next().unwrap_or(""));
             let may_be_epd = matches!(splitter.separator, ';' | '\t');
-            if may_be_epd && row.cells[fen + 1..].iter().any(is_epd) {
+            // An EPD line may quote another position.
+            let is_quoted = fen > 0 && fen::find(&row.cells[0]) == Some(0);
+            if is_quoted || may_be_epd && row.cells[fen + 1..].iter().any(is_epd) {
                 return None;
             }
             // What looks like a comment is a row only if the next line is one too.
@@ -178,11 +201,17 @@ impl Table {
                 };
                 is_alone && cells.get(fen).is_some_and(|cell| is_position(cell)) && is_outside()
             };
-            let Some(row) = self.splitter.row(lines, 0, is_row) else { break };
+            let Some(mut row) = self.splitter.row(lines, 0, is_row) else { break };
+            let mut record = Record::at(number);
+            if !row.is_closed
+                && let Some(whole) = self.well_formed_row(lines)
+            {
+                record.warnings.push("a quoted cell holds a line that looks like a row".into());
+                row = whole;
+            }
             for _ in 0..row.height {
                 lines.read()?;
             }
-            let mut record = Record::at(number);
             if is_cut {
                 record.fail(TOO_LONG);
             } else if !row.is_closed {
@@ -198,6 +227,15 @@ impl Table {
             }
         }
         lines.check().map(|()| None)
+    }
+
+    /// The next row, if it is as wide as the table and its last line closes a cell as CSV has it.
+    fn well_formed_row(&mut self, lines: &mut Lines) -> Option<Row> {
+        let row = self.splitter.row(lines, 0, |_| false)?;
+        let last = lines.peek(row.height - 1)?.text.replace("\"\"", "");
+        let after = last.split_once('"')?.1;
+        let ends_cell = after.is_empty() || after.starts_with(self.splitter.separator);
+        (row.is_closed && ends_cell && row.cells.len() == self.names().len()).then_some(row)
     }
 
     /// One cell for each column.

@@ -9,7 +9,7 @@ pub const COLUMNS: [&str; 15] = [
     "stated", "audit", "notes", "error", "version",
 ];
 /// In place of the columns of an input that has none.
-const OTHER_INPUT: [&str; 3] = ["line", "id", "fields"];
+pub const OTHER_INPUT: [&str; 3] = ["line", "id", "fields"];
 
 pub fn header(input: Option<&[String]>) -> Vec<u8> {
     let mut names = input.map_or_else(|| OTHER_INPUT.map(String::from).to_vec(), <[_]>::to_vec);

@@ -2,7 +2,7 @@
 
 use deepmate_board::{File, Move, MoveError, MoveKind, Position, Rank, Role};
 
-const CAPTURES: [char; 6] = ['x', 'X', ':', '×', '*', 'х'];
+const CAPTURES: [char; 7] = ['x', 'X', ':', '×', '✕', '*', 'х'];
 const DASHES: [char; 6] = ['-', '\u{2010}', '\u{2011}', '\u{2013}', '\u{2014}', '\u{2212}'];
 pub const MATE_MARKS: [char; 3] = ['#', '‡', '≠'];
 const OTHER_MARKS: &str = "+†!?‼⁇⁈⁉:=/.±∓⩲⩱∞□⊙→↑";
@@ -134,7 +134,11 @@ impl Printed {
     }
 
     fn with_promotion(mut self, text: &str) -> Option<(Printed, &str)> {
-        let (letter, rest) = first_letter(text.strip_prefix(['=', '/', '(']).unwrap_or(text))?;
+        let is_on_end_rank = matches!(self.to.1, Some(Rank::First | Rank::Eighth));
+        let spaced =
+            text.trim_start().strip_prefix('=').filter(|_| is_on_end_rank && self.role.is_none());
+        let named = spaced.map(str::trim_start).or(text.strip_prefix(['=', '/', '(']));
+        let (letter, rest) = first_letter(named.unwrap_or(text))?;
         let rest = if text.starts_with('(') { rest.strip_prefix(')')? } else { rest };
         self.promotion = role(letter);
         if self.promotion.is_none() {

@@ -2,14 +2,14 @@
 
 use super::printed::{MATE_MARKS, Printed};
 
-const OPENERS: [char; 3] = ['(', '[', '{'];
-const CLOSERS: [char; 3] = [')', ']', '}'];
+const OPENERS: [char; 4] = ['(', '[', '{', '（'];
+const CLOSERS: [char; 4] = [')', ']', '}', '）'];
 const RESULTS: [&str; 10] =
     ["1-0", "0-1", "1/2-1/2", "½-½", "1–0", "0–1", "½–½", "1:0", "0:1", "1/2"];
-const REMARKS: [&str; 27] = [
+const REMARKS: [&str; 35] = [
     "zugzwang", "zz", "waiting", "block", "tempo", "check", "ch", "dbl", "dis", "ep", "e.p", "n",
     "tn", "rr", "key", "solution", "answer", "lösung", "try", "tries", "set", "play", "but", "if",
-    "then", "in", "resigns",
+    "then", "in", "resigns", "moves", "move", "best", "line", "pv", "white", "black", "plays",
 ];
 const MATES: [&str; 6] = ["mate", "mates", "checkmate", "mat", "matt", "x"];
 /// These stand in place of the defender's move.
@@ -36,6 +36,8 @@ pub struct Word<'a> {
 fn is_gap(c: char) -> bool {
     c.is_whitespace()
         || c.is_control()
+        // Markdown's emphasis and code.
+        || matches!(c, '*' | '_' | '`')
         || matches!(c, ',' | ';' | '|' | '"' | '\'' | '\u{200b}' | '\u{2018}'..='\u{201f}')
 }
 
@@ -53,7 +55,7 @@ fn after_brackets(text: &str) -> Option<&str> {
         depth += i32::from(OPENERS.contains(&c)) - i32::from(CLOSERS.contains(&c));
         depth == 0
     })?;
-    Some(&text[end + 1..])
+    text[end..].strip_prefix(CLOSERS)
 }
 
 /// The ply of `12.`, `12...`, `12. …`, `12)` or `12`, and the text after it.
@@ -72,7 +74,7 @@ pub fn words(text: &str) -> Vec<Word<'_>> {
     let mut text = text.trim();
     // Brackets around the whole hide a solution, or make it a list.
     if text.starts_with(['(', '[']) && after_brackets(text) == Some("") {
-        text = &text[1..text.len() - 1];
+        text = text[1..].strip_suffix(CLOSERS).unwrap_or(text);
     }
     let (mut words, mut next) = (Vec::<Word>::new(), Word::default());
     loop {
