@@ -1,0 +1,126 @@
+#!/usr/bin/env python3
+"""Compares solutions and processor time with Popeye's, on an EPD file with `stip "h#3";`.
+
+    popeye_stipulations.py SOLVER PATH/TO/py FILE [--race] [--time SECONDS] [--cache FILE]
+
+SOLVER is the example `solve_stipulations`. Lines are compared in help and series play, and keys
+otherwise. With --race, Popeye also runs with `Intelligent` where that applies, its quicker run
+counts, and the ratios are given over the problems that take it 0.2 s or more.
+"""
+
+import argparse
+import json
+import re
+import resource
+import statistics
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+MOVE = re.compile(r"(0-0(?:-0)?)|([a-h][1-8])[-*]([a-h][1-8])(?:=([QRBS]))?")
+CASTLING = {"e1g1": "0-0", "e8g8": "0-0", "e1c1": "0-0-0", "e8c8": "0-0-0"}
+CROWDED = 14
+
+Run = tuple[float, list[str]]
+
+
+def timed(command: list[str], text: str, limit: float) -> tuple[float, str] | None:
+    def used() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    def restrict() -> None:
+        resource.setrlimit(resource.RLIMIT_CPU, (int(limit) + 1, int(limit) + 1))
+
+    before = used()
+    done = subprocess.run(command, input=text, capture_output=True, text=True, preexec_fn=restrict, check=False)
+    seconds = used() - before
+    return (seconds, done.stdout) if done.returncode >= 0 and seconds <= limit else None
+
+
+def run_popeye(popeye: str, fen: str, stipulation: str, option: str, limit: float) -> Run | None:
+    placement, turn, rights, passed = fen.split()
+    moved = "".join(rook for letter, rook in zip("KQkq", ["h1", "a1", "h8", "a8"]) if letter not in rights)
+    if moved:
+        option += f" NoCastling {moved}"
+    if passed != "-":
+        option += " EnPassant " + "".join(passed[0] + rank for rank in ("765" if turn == "w" else "234"))
+    forsyth = placement.replace("N", "S").replace("n", "s")
+    text = f"BeginProblem\nOption NoBoard {option}\nStipulation {stipulation}\nForsyth {forsyth}\nEndProblem\n"
+    done = timed([popeye, "-maxmem", "256M"], text, limit)
+    if done is None:
+        return None
+    if "Time =" not in done[1]:
+        raise SystemExit(f"Popeye fails on {fen}:\n{done[1]}")
+    solutions = []
+    for line in re.findall(r"(?m)^ +1\..*", done[1]):
+        moves = [castle or a + b + role.lower().replace("s", "n") for castle, a, b, role in MOVE.findall(line)]
+        moves = [CASTLING.get(move, move) for move in moves]
+        if "h" in stipulation or "ser" in stipulation:
+            solutions.append(" ".join(moves))
+        elif "!" in line and "..." not in line:
+            solutions.append(moves[0])
+    return done[0], solutions
+
+
+def run_ours(solver: str, line: str, limit: float) -> Run | None:
+    done = timed([solver, "1000"], line + "\n", limit)
+    if done is None:
+        return None
+    _, _, complete, _, _, lines = done[1].rstrip("\n").split("\t")
+    solutions = [" ".join(CASTLING.get(move, move) for move in it.split()) for it in lines.split(",") if it]
+    return (done[0], solutions) if complete == "true" else None
+
+
+def chosen(stipulation: str, solutions: list[str]) -> list[str]:
+    """Without a forced last move, of which each program names the one that it likes."""
+    is_forced = stipulation.startswith(("hs", "ser-s"))
+    return sorted(line.rsplit(" ", 1)[0] if is_forced else line for line in solutions)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("solver", "popeye", "epd"):
+        parser.add_argument(name)
+    parser.add_argument("--race", action="store_true")
+    parser.add_argument("--time", type=float, default=10)
+    parser.add_argument("--cache", type=Path, help="keep Popeye's results here, to run it only once")
+    args = parser.parse_args()
+    cache: dict[str, Run | None] = json.loads(args.cache.read_text()) if args.cache and args.cache.exists() else {}
+    counts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
+    ratios: dict[str, list[float]] = defaultdict(list)
+    for line in Path(args.epd).read_text().splitlines():
+        fen, stipulation = re.findall(r'(.*?) stip "(.*?)"', line)[0]
+        if line not in cache:
+            best = None
+            for option in ["Intelligent", ""] if args.race and re.match("h[#=]", stipulation) else [""]:
+                best = run_popeye(args.popeye, fen, stipulation, option, best[0] if best else args.time) or best
+            cache[line] = best
+            if args.cache:
+                args.cache.write_text(json.dumps(cache))
+        kind, theirs = stipulation.rstrip("0123456789."), cache[line]
+        ours = run_ours(args.solver, line, args.time) if theirs else None
+        if theirs is None or ours is None:
+            counts[kind][3] += 1
+            if theirs:
+                print(f"only Popeye finishes: {line}")
+            continue
+        expected, found = chosen(stipulation, theirs[1]), chosen(stipulation, ours[1])
+        for index, holds in enumerate([True, bool(expected), expected != found]):
+            counts[kind][index] += holds
+        if expected != found:
+            print(f"differs: {line}\n  only Popeye: {set(expected) - set(found)}\n  only ours: {set(found) - set(expected)}")
+        if args.race and theirs[0] >= 0.2:
+            is_crowded = sum(letter.isalpha() for letter in fen.split()[0]) >= CROWDED
+            ratios[f"{kind} {'crowded' if is_crowded else 'sparse'}"].append(theirs[0] / ours[0])
+            print(f"{line} {theirs[0]:.2f} s against {ours[0]:.3f} s", file=sys.stderr)
+    for kind, (compared, solved, different, unfinished) in counts.items():
+        print(f"{kind}: {compared} compared, {solved} with a solution, {different} differ; {unfinished} unfinished")
+    for group, values in sorted(ratios.items()):
+        print(f"{group}: {statistics.geometric_mean(values):.1f} times as fast on {len(values)}, at least {min(values):.1f}")
+    sys.exit(any(count[2] for count in counts.values()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+//! The node count that all threads share, and the caller's say on when to stop.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+/// A search was cut short, and its unfinished part says nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Stopped;
+
+pub struct Budget<'a> {
+    should_stop: &'a (dyn Fn(u64) -> bool + Sync),
+    nodes: AtomicU64,
+    has_stopped: AtomicBool,
+}
+
+impl<'a> Budget<'a> {
+    pub fn new(should_stop: &'a (dyn Fn(u64) -> bool + Sync)) -> Budget<'a> {
+        Budget { should_stop, nodes: 0.into(), has_stopped: false.into() }
+    }
+
+    pub fn nodes(&self) -> u64 {
+        self.nodes.load(Relaxed)
+    }
+}
+
+/// One thread's count of nodes, handed in now and then.
+pub struct Meter<'a> {
+    budget: &'a Budget<'a>,
+    nodes: u64,
+}
+
+impl<'a> Meter<'a> {
+    const NODES_PER_POLL: u64 = 2048;
+
+    pub fn new(budget: &'a Budget<'a>) -> Meter<'a> {
+        Meter { budget, nodes: 0 }
+    }
+
+    #[inline(always)]
+    pub fn count(&mut self, nodes: usize) {
+        self.nodes += nodes as u64;
+    }
+
+    #[inline(always)]
+    pub fn poll(&mut self) -> Result<(), Stopped> {
+        if self.nodes < Self::NODES_PER_POLL { Ok(()) } else { self.hand_in() }
+    }
+
+    #[cold]
+    fn hand_in(&mut self) -> Result<(), Stopped> {
+        let Budget { should_stop, nodes, has_stopped } = self.budget;
+        let total = nodes.fetch_add(self.nodes, Relaxed) + std::mem::take(&mut self.nodes);
+        if has_stopped.load(Relaxed) || should_stop(total) {
+            has_stopped.store(true, Relaxed);
+            return Err(Stopped);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Meter<'_> {
+    fn drop(&mut self) {
+        self.budget.nodes.fetch_add(self.nodes, Relaxed);
+    }
+}
+
+/// Runs `work` once for each worker, each on a thread of its own.
+pub fn on_threads<W: Send>(workers: &mut [W], work: impl Fn(usize, &mut W) + Sync) {
+    let Some((first, others)) = workers.split_first_mut() else { return };
+    std::thread::scope(|scope| {
+        let work = &work;
+        for (index, worker) in others.iter_mut().enumerate() {
+            // The work is drawn from a queue, so a thread that the system refuses is not missed.
+            let thread = std::thread::Builder::new().stack_size(8 << 20);
+            drop(thread.spawn_scoped(scope, move || work(index + 1, worker)));
+        }
+        work(0, first);
+    });
+}

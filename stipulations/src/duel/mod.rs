@@ -1,0 +1,128 @@
+//! Play against a defence: selfmates, reflexmates and direct stalemates. A solution is a key.
+
+mod search;
+mod tree;
+
+use std::{
+    io,
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+};
+
+use deepmate_board::{Geometry, Move, Position};
+use deepmate_model::solution::{Cut, Solution};
+use search::Searcher;
+use tree::Grower;
+
+use crate::{
+    budget::{Budget, Stopped, on_threads},
+    kernels::sorted_moves,
+    request::{Report, Request},
+    table::Table,
+};
+
+/// A first move, to be tried at one length.
+struct Task {
+    m: Move,
+    length: u8,
+    is_settled: AtomicBool,
+    /// The next defence for a thread that comes to help.
+    helpers: AtomicUsize,
+    is_key: AtomicBool,
+}
+
+pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Report> {
+    let (root, within) = (request.position, request.stipulation.moves() as u8);
+    let table = Table::new(request.hash_mb)?;
+    let mut moves = sorted_moves(&root);
+    moves.retain(|&m| request.allows(m) && !request.is_after_key);
+    let task = |m, length| Task {
+        m,
+        length,
+        is_settled: false.into(),
+        helpers: 0.into(),
+        is_key: false.into(),
+    };
+    let rounds: Vec<Vec<Task>> =
+        (1..=within).map(|length| moves.iter().map(|&m| task(m, length)).collect()).collect();
+    let new_searcher = |_| Searcher::<G>::new(request.stipulation, &table, budget);
+    let mut searchers: Vec<_> = (0..request.threads.max(1)).map(new_searcher).collect();
+
+    let (mut keys, mut complete) = (Vec::new(), true);
+    let is_obliged = searchers[0].is_obliged(&root);
+    for round in rounds.iter().filter(|_| !is_obliged) {
+        let is_open = |task: &&Task| keys.iter().all(|&(m, _)| m != task.m);
+        let tasks: Vec<&Task> = round.iter().filter(is_open).collect();
+        run(&mut searchers, &root, &tasks);
+        let found = tasks.iter().filter(|task| task.is_key.load(Relaxed));
+        keys.extend(found.map(|task| (task.m, task.length)));
+        complete = tasks.iter().all(|task| task.is_settled.load(Relaxed))
+            && keys.len() <= request.most_solutions;
+        if !complete {
+            keys.truncate(request.most_solutions);
+            break;
+        }
+    }
+
+    let mut tree = Solution {
+        within: within.into(),
+        keys: keys.iter().map(|&(m, length)| tree::attack(m, length)).collect(),
+        all_keys: complete,
+        tries: Vec::new(),
+        set_play: Vec::new(),
+        cut: None,
+    };
+    if request.tree_limit > 0 {
+        searchers[0].is_settled = None;
+        tree.cut = Grower { searcher: &mut searchers[0], request, moves: 0 }.grow(&mut tree).err();
+    }
+    tree.cut = tree.cut.or((!complete).then_some(Cut::Stopped));
+    Ok(Report {
+        solutions: keys.iter().map(|&(m, _)| vec![m]).collect(),
+        complete,
+        short: keys.iter().filter(|&&(_, length)| length < within).count(),
+        set_play_complete: request.set_play && tree.cut.is_none(),
+        tree: Some(tree),
+        ..Report::default()
+    })
+}
+
+/// Each thread draws first moves. When none is left, it searches defences to those that are still
+/// open, from the far end, and so fills the table for the thread that has the move.
+fn run<'a, G: Geometry>(searchers: &mut [Searcher<'a, G>], root: &Position, tasks: &[&'a Task]) {
+    let next = AtomicUsize::new(0);
+    on_threads(searchers, |_, searcher| {
+        while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
+            searcher.is_settled = Some(&task.is_settled);
+            match searcher.is_lost(&root.play(task.m), task.length) {
+                Ok(is_key) => {
+                    task.is_key.store(is_key, Relaxed);
+                    task.is_settled.store(true, Relaxed);
+                }
+                Err(Stopped) if task.is_settled.load(Relaxed) => {}
+                Err(Stopped) => return,
+            }
+        }
+        for task in tasks.iter().filter(|task| task.length > 3) {
+            searcher.is_settled = Some(&task.is_settled);
+            if help(searcher, &root.play(task.m), task).is_err() && !task.is_settled.load(Relaxed) {
+                return;
+            }
+        }
+    });
+}
+
+fn help<G: Geometry>(
+    searcher: &mut Searcher<G>,
+    position: &Position,
+    task: &Task,
+) -> Result<(), Stopped> {
+    let defences = position.legal_moves();
+    while !task.is_settled.load(Relaxed)
+        && let Some(&m) = defences.iter().rev().nth(task.helpers.fetch_add(1, Relaxed))
+    {
+        if !searcher.is_over(position) && searcher.refutes(position, m, task.length)? {
+            task.is_settled.store(true, Relaxed);
+        }
+    }
+    Ok(())
+}

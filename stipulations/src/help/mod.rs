@@ -1,0 +1,128 @@
+//! Help and series play: nobody resists, so a solution is a line.
+
+mod schedule;
+mod search;
+
+use std::{
+    collections::HashMap,
+    io,
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+};
+
+use deepmate_board::{Bitboard, Geometry, MOST_MOVES, Move, Position};
+use schedule::Schedule;
+use search::{Node, Searcher};
+
+use crate::{
+    budget::{Budget, on_threads},
+    kernels::order,
+    request::{Report, Request},
+    table::Table,
+};
+
+/// The top of the tree is split until each thread has about this many subtrees to draw.
+const TASKS_PER_THREAD: usize = 100;
+
+pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Report> {
+    let (schedule, root) = (Schedule(request.stipulation), request.position);
+    let allows = |m| request.allows(m);
+    let (solutions, complete) = lines::<G>(request, budget, root, &schedule.lengths(), &allows)?;
+    let short = solutions.iter().filter(|line| line.len() < request.stipulation.plies()).count();
+    let mut report = Report { solutions, complete, short, ..Report::default() };
+    if request.set_play && complete {
+        let lengths = if root.is_check() { Vec::new() } else { schedule.set_play_lengths() };
+        (report.set_play, report.set_play_complete) =
+            lines::<G>(request, budget, root.pass(), &lengths, &|_| true)?;
+    }
+    Ok(report)
+}
+
+/// A subtree, and every line that leads to it.
+struct Task {
+    node: Node,
+    lines: Vec<Vec<Move>>,
+}
+
+/// The solutions of these lengths, and whether they are all.
+fn lines<G: Geometry>(
+    request: &Request,
+    budget: &Budget,
+    root: Position,
+    lengths: &[u8],
+    allows: &(dyn Fn(Move) -> bool + Sync),
+) -> io::Result<(Vec<Vec<Move>>, bool)> {
+    let (schedule, table) = (Schedule(request.stipulation), Table::new(request.hash_mb)?);
+    let new_searcher = |_| (Searcher::<G>::new(schedule, &table, budget), Vec::new());
+    let mut workers: Vec<_> = (0..request.threads.max(1)).map(new_searcher).collect();
+    let mut solutions: Vec<Vec<Move>> = Vec::new();
+    for &length in lengths {
+        let wanted = (workers.len() - 1) * 2 * TASKS_PER_THREAD;
+        let (tasks, left) = split(&mut workers[0].0, root, length, wanted, allows);
+        let (next, count) = (AtomicUsize::new(0), AtomicUsize::new(solutions.len()));
+        let is_cut = AtomicBool::new(false);
+        on_threads(&mut workers, |_, (searcher, found)| {
+            searcher.has_shorter = !solutions.is_empty();
+            while !is_cut.load(Relaxed)
+                && let Some(task) = tasks.get(next.fetch_add(1, Relaxed))
+            {
+                searcher.line.clear();
+                searcher.room = request.most_solutions.max(MOST_MOVES);
+                is_cut.fetch_or(searcher.solve(&task.node, left).is_err(), Relaxed);
+                let ends = std::mem::take(&mut searcher.found);
+                let joined = task
+                    .lines
+                    .iter()
+                    .flat_map(|start| ends.iter().map(move |end| [&start[..], end].concat()));
+                for line in joined.filter(|line| allows(line[0])) {
+                    if count.fetch_add(1, Relaxed) >= request.most_solutions {
+                        is_cut.store(true, Relaxed);
+                        break;
+                    }
+                    found.push(line);
+                }
+            }
+        });
+        let first = solutions.len();
+        workers.iter_mut().for_each(|(_, found)| solutions.append(found));
+        solutions[first..]
+            .sort_by(|a, b| a.iter().map(|&m| order(m)).cmp(b.iter().map(|&m| order(m))));
+        if is_cut.into_inner() {
+            return Ok((solutions, false));
+        }
+    }
+    Ok((solutions, true))
+}
+
+/// Plays the first move, and more until there are `wanted` tasks. Returns the half-moves left.
+fn split<G: Geometry>(
+    searcher: &mut Searcher<G>,
+    root: Position,
+    length: u8,
+    wanted: usize,
+    allows: &dyn Fn(Move) -> bool,
+) -> (Vec<Task>, u8) {
+    let node = Node { position: root, targets: Bitboard::FULL };
+    let (mut tasks, mut left) = (vec![Task { node, lines: vec![Vec::new()] }], length);
+    // Transpositions multiply the lines without adding tasks.
+    let is_few = |tasks: &[Task]| {
+        tasks.len() < wanted
+            && tasks.iter().map(|task| task.lines.len()).sum::<usize>() < 8 * wanted
+    };
+    while left > 1 && (left == length || left > 3 && is_few(&tasks)) {
+        let (mut deeper, mut places) = (Vec::<Task>::new(), HashMap::new());
+        for task in &tasks {
+            for (m, node) in searcher.children(&task.node, left) {
+                if left < length || allows(m) {
+                    let place = *places.entry(node.position.key()).or_insert_with(|| {
+                        deeper.push(Task { node, lines: Vec::new() });
+                        deeper.len() - 1
+                    });
+                    let longer = task.lines.iter().map(|line| [&line[..], &[m]].concat());
+                    deeper[place].lines.extend(longer);
+                }
+            }
+        }
+        (tasks, left) = (deeper, left - 1);
+    }
+    (tasks, left)
+}

@@ -1,0 +1,241 @@
+//! What a problem asks, in Popeye's spelling.
+
+use std::{fmt, str::FromStr};
+
+use deepmate_board::{Color, Move, Position};
+
+/// The longest stipulation, in moves.
+const MOST_MOVES: u16 = 120;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// White reaches the aim against any defence.
+    Direct,
+    /// Both sides play so that White reaches it.
+    Help,
+    /// White forces Black to reach it.
+    SelfPlay,
+    /// As in self play, but either side must reach the aim when one move does.
+    Reflex,
+    /// Only Black must.
+    SemiReflex,
+    /// Help play up to the last move, which is self play.
+    HelpSelf,
+    /// White alone moves, and checks only with the last move.
+    Series,
+    /// Black alone moves, and then White reaches the aim in one.
+    SeriesHelp,
+    /// White alone moves, and the last move forces Black to reach the aim.
+    SeriesSelf,
+}
+
+/// The prefix and the name of each kind.
+const KINDS: [(Kind, &str, &str); 9] = [
+    (Kind::Direct, "", ""),
+    (Kind::Help, "h", "help"),
+    (Kind::SelfPlay, "s", "self"),
+    (Kind::Reflex, "r", "reflex"),
+    (Kind::SemiReflex, "semi-r", "semi-reflex"),
+    (Kind::HelpSelf, "hs", "helpself"),
+    (Kind::Series, "ser-", "series "),
+    (Kind::SeriesHelp, "ser-h", "series help"),
+    (Kind::SeriesSelf, "ser-s", "series self"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Aim {
+    Mate,
+    Stalemate,
+}
+
+impl Aim {
+    /// Whether the side to move is mated, or stalemated.
+    pub fn is_reached(self, position: &Position) -> bool {
+        position.is_check() == (self == Aim::Mate) && !position.has_legal_move()
+    }
+
+    pub fn sign(self) -> char {
+        if self == Aim::Mate { '#' } else { '=' }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stipulation {
+    kind: Kind,
+    aim: Aim,
+    moves: u16,
+    has_half: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum StipulationError {
+    #[error(
+        "the stipulation {0:?} is not supported: use one such as #2, h#3, h=2.5, s#3, r#2, \
+         semi-r#2, hs#3, ser-#8 or ser-h#8"
+    )]
+    Unknown(String),
+    #[error("the stipulation {0:?} must have from 1 to {MOST_MOVES} moves")]
+    Length(String),
+    #[error("the stipulation {0:?} has a half-move, which only help play can have")]
+    HalfMove(String),
+}
+
+impl Stipulation {
+    pub fn kind(self) -> Kind {
+        self.kind
+    }
+
+    pub fn aim(self) -> Aim {
+        self.aim
+    }
+
+    /// The whole moves: 2 for `h#2.5`.
+    pub fn moves(self) -> u16 {
+        self.moves
+    }
+
+    pub fn has_half_move(self) -> bool {
+        self.has_half
+    }
+
+    pub fn is_direct_mate(self) -> bool {
+        (self.kind, self.aim) == (Kind::Direct, Aim::Mate)
+    }
+
+    /// Whether one side resists, so that a solution is a key and not a line.
+    pub fn has_defence(self) -> bool {
+        matches!(self.kind, Kind::Direct | Kind::SelfPlay | Kind::Reflex | Kind::SemiReflex)
+    }
+
+    pub fn is_series(self) -> bool {
+        matches!(self.kind, Kind::Series | Kind::SeriesHelp | Kind::SeriesSelf)
+    }
+
+    /// Whether the last move of a line is one that the move before it forced.
+    pub fn ends_by_force(self) -> bool {
+        matches!(self.kind, Kind::HelpSelf | Kind::SeriesSelf)
+    }
+
+    /// The side that begins, by the convention of problem chess.
+    pub fn first_mover(self) -> Color {
+        Color::from_white(matches!(self.kind, Kind::Help | Kind::SeriesHelp) == self.has_half)
+    }
+
+    /// The half-moves of a line of full length.
+    pub fn plies(self) -> usize {
+        let moves = usize::from(self.moves);
+        match self.kind {
+            Kind::Direct => 2 * moves - 1,
+            Kind::Series => moves,
+            Kind::SeriesHelp | Kind::SeriesSelf => moves + 1,
+            _ => 2 * moves + usize::from(self.has_half),
+        }
+    }
+
+    /// Help play with the first half-move left out, as Popeye's `WhiteToPlay` has it.
+    pub fn without_first_half_move(self) -> Option<Stipulation> {
+        let plies = self.plies() as u16 - 1;
+        let is_possible = self.kind == Kind::Help || self.kind == Kind::HelpSelf && plies > 1;
+        let shorter = Stipulation { moves: plies / 2, has_half: plies % 2 == 1, ..self };
+        (is_possible && plies > 0).then_some(shorter)
+    }
+
+    /// The position before each move of a line. In a series, one side moves again and again.
+    pub fn positions(self, start: &Position, line: &[Move]) -> Vec<Position> {
+        let mut position = *start;
+        let before = |&m: &Move| {
+            if !position.us().contains(m.from()) {
+                position = position.pass();
+            }
+            let next = position.play(m);
+            std::mem::replace(&mut position, next)
+        };
+        line.iter().map(before).collect()
+    }
+
+    /// In words: `helpmate in 2.5`.
+    pub fn name(self) -> String {
+        let aim = if self.aim == Aim::Mate { "mate" } else { "stalemate" };
+        format!("{}{aim} in {}", self.spelling().1, self.length())
+    }
+
+    fn spelling(self) -> (&'static str, &'static str) {
+        let found = KINDS.iter().find(|(kind, ..)| *kind == self.kind);
+        found.map_or(("", ""), |&(_, prefix, name)| (prefix, name))
+    }
+
+    fn length(self) -> String {
+        format!("{}{}", self.moves, if self.has_half { ".5" } else { "" })
+    }
+}
+
+impl fmt::Display for Stipulation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}{}", self.spelling().0, self.aim.sign(), self.length())
+    }
+}
+
+impl FromStr for Stipulation {
+    type Err = StipulationError;
+
+    /// Case and spaces do not matter, and the magazines' `h‡2,5`, `h#2½` and `sh#8` are read too.
+    fn from_str(text: &str) -> Result<Stipulation, StipulationError> {
+        let unknown = || StipulationError::Unknown(text.into());
+        let plain = text.split_whitespace().collect::<String>().to_lowercase();
+        let plain = plain.replace(['‡', '≠'], "#").replace(',', ".").replace('½', ".5");
+        let (prefix, length) = plain.split_once(['#', '=']).ok_or_else(unknown)?;
+        let aim = if plain.contains('#') { Aim::Mate } else { Aim::Stalemate };
+        let bare = |prefix: &str| prefix.replace(['-', '.', '\u{2013}'], "");
+        let prefix = match bare(prefix).as_str() {
+            "sh" => "serh".into(),
+            "sd" => "ser".into(),
+            "ss" => "sers".into(),
+            other => other.to_owned(),
+        };
+        let &(kind, ..) = KINDS.iter().find(|it| bare(it.1) == prefix).ok_or_else(unknown)?;
+        let (moves, fraction) = length.split_once('.').unwrap_or((length, "0"));
+        let is_number = !moves.is_empty() && moves.bytes().all(|byte| byte.is_ascii_digit());
+        if !is_number || !matches!(fraction, "0" | "5") {
+            return Err(unknown());
+        }
+        let (moves, has_half) = (moves.parse().unwrap_or(u16::MAX), fraction == "5");
+        if has_half && !matches!(kind, Kind::Help | Kind::HelpSelf) {
+            Err(StipulationError::HalfMove(text.into()))
+        } else if moves > MOST_MOVES || moves == 0 && !(has_half && kind == Kind::Help) {
+            Err(StipulationError::Length(text.into()))
+        } else {
+            Ok(Stipulation { kind, aim, moves, has_half })
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_are_read_and_written_as_popeye_has_them() {
+        for (text, written, name, first) in [
+            ("H#2", "h#2", "helpmate in 2", Color::Black),
+            ("h‡2,5", "h#2.5", "helpmate in 2.5", Color::White),
+            ("s = 3", "s=3", "selfstalemate in 3", Color::White),
+            ("Semi-R#2", "semi-r#2", "semi-reflexmate in 2", Color::White),
+            ("hs#3½", "hs#3.5", "helpselfmate in 3.5", Color::Black),
+            ("sh#12", "ser-h#12", "series helpmate in 12", Color::Black),
+            ("ser.=7", "ser-=7", "series stalemate in 7", Color::White),
+        ] {
+            let read: Stipulation = text.parse().unwrap();
+            assert_eq!((&*read.to_string(), &*read.name()), (written, name));
+            assert_eq!(read.first_mover(), first, "{text}");
+        }
+    }
+
+    #[test]
+    fn other_stipulations_are_refused() {
+        for text in ["", "h#", "h==2", "h#=2", "#-2", "hr#2", "s#2.5", "h#0", "h#99999", "h#2.3"] {
+            assert!(text.parse::<Stipulation>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Every kind of stipulation against a search that has no table, no bound and no sieve.
+
+use std::collections::BTreeSet;
+
+use deepmate_board::{Board, Move, Position};
+use deepmate_model::solution::Attack;
+use deepmate_stipulations::{Aim, Kind, Report, Request, Stipulation, Verdict, solve};
+
+fn reaches(position: &Position, aim: Aim) -> bool {
+    position.legal_moves().iter().any(|&m| aim.is_reached(&position.play(m)))
+}
+
+fn is_forced(position: &Position, aim: Aim) -> bool {
+    let moves = position.legal_moves();
+    !moves.is_empty() && moves.iter().all(|&m| aim.is_reached(&position.play(m)))
+}
+
+/// The lines of exactly `left` chosen moves. A forced last move is left out.
+fn lines(position: &Position, stipulation: Stipulation, left: usize) -> Vec<Vec<Move>> {
+    let mut found = Vec::new();
+    for m in position.legal_moves() {
+        let mut next = position.play(m);
+        if left == 1 {
+            let ends = match stipulation.ends_by_force() {
+                true => is_forced(&next, stipulation.aim()),
+                false => stipulation.aim().is_reached(&next),
+            };
+            found.extend(ends.then(|| vec![m]));
+            continue;
+        }
+        if stipulation.is_series() && (left > 2 || stipulation.kind() != Kind::SeriesHelp) {
+            if next.is_check() {
+                continue;
+            }
+            next = next.pass();
+        }
+        let rests = lines(&next, stipulation, left - 1);
+        found.extend(rests.into_iter().map(|rest| [vec![m], rest].concat()));
+    }
+    found
+}
+
+fn attack_wins(position: &Position, stipulation: Stipulation, moves: u16) -> bool {
+    moves > 0 && position.legal_moves().iter().any(|&m| is_key(position, m, stipulation, moves))
+}
+
+fn is_key(position: &Position, m: Move, stipulation: Stipulation, moves: u16) -> bool {
+    let (next, aim) = (position.play(m), stipulation.aim());
+    let is_over = match stipulation.kind() {
+        Kind::Direct => aim.is_reached(&next),
+        Kind::SelfPlay => false,
+        _ => reaches(&next, aim),
+    };
+    let wins = is_over
+        || next.has_legal_move()
+            && !next.legal_moves().iter().any(|&reply| refutes(&next, reply, stipulation, moves));
+    wins && !(stipulation.kind() == Kind::Reflex && reaches(position, aim))
+}
+
+fn refutes(position: &Position, m: Move, stipulation: Stipulation, moves: u16) -> bool {
+    let next = position.play(m);
+    !(stipulation.kind() == Kind::SelfPlay && stipulation.aim().is_reached(&next))
+        && !attack_wins(&next, stipulation, moves - 1)
+}
+
+fn plain_solutions(position: &Position, stipulation: Stipulation) -> BTreeSet<Vec<Move>> {
+    if stipulation.has_defence() {
+        let moves = position.legal_moves().into_iter();
+        let keys = moves.filter(|&m| is_key(position, m, stipulation, stipulation.moves()));
+        return keys.map(|m| vec![m]).collect();
+    }
+    let most = stipulation.plies() - usize::from(stipulation.ends_by_force());
+    let least = if stipulation.kind() == Kind::SeriesHelp { 2 } else { 1 };
+    let lengths = (least..=most).rev().step_by(if stipulation.is_series() { 1 } else { 2 });
+    lengths.flat_map(|left| lines(position, stipulation, left)).collect()
+}
+
+fn run(request: &Request) -> Report {
+    solve(request, &|_| false).unwrap()
+}
+
+/// A random position, or for a rare ending one in which the defender has few moves.
+fn position(rng: &mut fastrand::Rng, board: Board, most_men: usize, is_cramped: bool) -> Position {
+    loop {
+        let others = rng.usize(1..=most_men);
+        let mut position = Position::random(board, others, &mut |n| rng.usize(..n));
+        if rng.bool() && !position.is_check() {
+            position = position.pass();
+        }
+        if !is_cramped || position.is_check() || position.pass().legal_moves().len() < 7 {
+            return position;
+        }
+    }
+}
+
+/// The position after a random move of either side, with the same side to move.
+fn changed(position: &Position, rng: &mut fastrand::Rng) -> Option<Position> {
+    let mut next = if rng.bool() || position.is_check() { *position } else { position.pass() };
+    next = next.play(rng.choice(next.legal_moves())?);
+    if next.turn() == position.turn() {
+        Some(next)
+    } else {
+        (!next.is_check()).then(|| next.pass())
+    }
+}
+
+/// Returns how many of the problems had a solution.
+fn compare(text: &str, board: Board, most_men: usize, count: usize) -> usize {
+    let stipulation: Stipulation = text.parse().unwrap();
+    let mut rng = fastrand::Rng::with_seed(text.bytes().map(u64::from).sum());
+    let scale = std::env::var("PROPERTY_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    let (mut solved, mut last_solved) = (0, None);
+    for index in 0..count * scale {
+        // Solutions are rare in random positions, and common near a position that has one.
+        let near = last_solved.filter(|_| index % 4 != 0).and_then(|it| changed(&it, &mut rng));
+        let position = near.unwrap_or_else(|| {
+            let is_cramped = index % 8 == 0 && (text.contains('=') || text.contains("s#"));
+            let mut random = || position(&mut rng, board, most_men, is_cramped);
+            let is_solved =
+                |it: &Position| !run(&Request::new(*it, stipulation)).solutions.is_empty();
+            let tries = if last_solved.is_none() && board == Board::Standard { 50 } else { 0 };
+            (0..tries).map(|_| random()).find(is_solved).unwrap_or_else(random)
+        });
+        let mut request = Request::new(position, stipulation);
+        (request.threads, request.hash_mb) = (if index % 8 == 0 { 3 } else { 1 }, 1);
+        let report = run(&request);
+        let chosen = |line: &Vec<Move>| {
+            line[..line.len() - usize::from(stipulation.ends_by_force())].to_vec()
+        };
+        let found: BTreeSet<_> = report.solutions.iter().map(chosen).collect();
+        assert!(report.complete);
+        assert_eq!(found.len(), report.solutions.len(), "{text} {position:?}: a line comes twice");
+        assert_eq!(found, plain_solutions(&position, stipulation), "{text} {position:?}");
+        if !found.is_empty() {
+            (solved, last_solved) = (solved + 1, Some(position));
+        }
+    }
+    solved
+}
+
+/// Each case is a stipulation, the most men beside the kings, and the number of problems.
+fn check(cases: &[(&str, usize, usize)]) {
+    for &(text, most_men, count) in cases {
+        let solved = compare(text, Board::Standard, most_men, count);
+        assert!(solved >= 3, "{text}: only {solved} had a solution");
+        compare(text, Board::Mini, 5, 60);
+    }
+}
+
+#[test]
+fn helpmates() {
+    check(&[("h#0.5", 24, 3000), ("h#1", 24, 2000), ("h#1.5", 16, 300), ("h#2", 9, 80)]);
+    check(&[("h#2.5", 3, 25)]);
+}
+
+#[test]
+fn helpstalemates() {
+    check(&[("h=0.5", 12, 3000), ("h=1", 10, 1000), ("h=1.5", 8, 200), ("h=2", 5, 50)]);
+}
+
+#[test]
+fn selfmates() {
+    check(&[("s#1", 20, 8000), ("s#2", 16, 1500), ("s#3", 12, 150)]);
+    check(&[("s=1", 6, 3000), ("s=2", 5, 1000)]);
+}
+
+#[test]
+fn reflexmates() {
+    check(&[("r#1", 14, 500), ("r#2", 10, 80), ("semi-r#2", 10, 80)]);
+    check(&[("r=2", 4, 150), ("semi-r=2", 4, 150)]);
+}
+
+#[test]
+fn direct_play() {
+    check(&[("=1", 10, 2000), ("=2", 6, 300), ("=3", 4, 40), ("#2", 12, 200)]);
+}
+
+#[test]
+fn helpselfmates() {
+    check(&[("hs#1.5", 14, 600), ("hs#2", 12, 120), ("hs=2", 5, 200)]);
+}
+
+#[test]
+fn series_movers() {
+    check(&[("ser-#3", 10, 150), ("ser-=3", 6, 100), ("ser-h#3", 8, 80), ("ser-h=3", 5, 80)]);
+    check(&[("ser-#5", 2, 20), ("ser-h#5", 2, 20), ("ser-s#3", 12, 100)]);
+}
+
+#[test]
+fn set_play_is_the_problem_with_the_other_side_to_move() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut lines = 0;
+    for _ in 0..100 {
+        let position = position(&mut rng, Board::Standard, 8, false);
+        let mut request = Request::new(position, "h#2".parse().unwrap());
+        request.set_play = true;
+        let report = run(&request);
+        let expected = match position.is_check() {
+            true => BTreeSet::new(),
+            false => plain_solutions(&position.pass(), "h#1.5".parse().unwrap()),
+        };
+        lines += expected.len();
+        assert!(report.set_play_complete);
+        assert_eq!(BTreeSet::from_iter(report.set_play), expected, "{position:?}");
+    }
+    assert!(lines > 0);
+}
+
+/// Every defence is there, with all of its quickest continuations.
+fn check_play(before: &Position, attack: &Attack, stipulation: Stipulation) {
+    let (position, moves) = (before.play(attack.m), attack.distance.at_most);
+    for defence in attack.play.iter().flat_map(|play| &play.defences) {
+        let next = position.play(defence.m);
+        let quickest = (1..moves).find(|&within| attack_wins(&next, stipulation, within));
+        let keys = next.legal_moves().into_iter();
+        let expected: BTreeSet<_> = keys
+            .filter(|&m| quickest.is_some_and(|it| is_key(&next, m, stipulation, it)))
+            .collect();
+        assert_eq!(expected, defence.continuations.iter().map(|next| next.m).collect());
+        defence.continuations.iter().for_each(|attack| check_play(&next, attack, stipulation));
+    }
+}
+
+#[test]
+fn tries_and_variations_are_those_of_the_plain_search() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    for text in ["s#2", "=2", "r#2"] {
+        let (stipulation, mut tries) = (text.parse().unwrap(), 0);
+        for _ in 0..60 {
+            let position = position(&mut rng, Board::Standard, 9, true);
+            let mut request = Request::new(position, stipulation);
+            (request.refutations, request.tree_limit) = (1, 100_000);
+            let tree = run(&request).tree.unwrap();
+            let is_obliged = text == "r#2" && reaches(&position, Aim::Mate);
+            let as_try = |m: Move| {
+                let next = position.play(m);
+                let mut replies = next.legal_moves();
+                replies.retain(|reply| refutes(&next, *reply, stipulation, 2));
+                let fails = !is_obliged && !is_key(&position, m, stipulation, 2);
+                (fails && replies.len() == 1).then(|| (m, Some(replies[0])))
+            };
+            let expected: BTreeSet<_> =
+                position.legal_moves().into_iter().filter_map(as_try).collect();
+            let found = tree.tries.iter().map(|attack| (attack.m, attack.refutation)).collect();
+            assert_eq!(expected, found, "{text} {position:?}");
+            tries += expected.len();
+            tree.keys
+                .iter()
+                .chain(&tree.tries)
+                .for_each(|it| check_play(&position, it, stipulation));
+        }
+        assert!(tries > 0, "{text}");
+    }
+}
+
+#[test]
+fn a_stopped_search_gives_only_true_solutions_and_says_that_some_may_be_missing() {
+    let position = Position::from_fen("7k/8/8/8/8/8/1Q6/K5R1 b - -", Board::Standard).unwrap();
+    let mut request = Request::new(position, "h#3".parse().unwrap());
+    let all = run(&request);
+    let part = solve(&request, &|nodes| nodes > all.nodes / 2).unwrap();
+    assert!(all.complete && !part.complete && part.verdict() == Verdict::Solved);
+    assert!(part.solutions.iter().all(|line| all.solutions.contains(line)));
+    request.most_solutions = 5;
+    assert_eq!((run(&request).solutions.len(), run(&request).complete), (5, false));
+
+    for text in ["s#9", "hs#9"] {
+        let request = Request::new(Position::initial(), text.parse().unwrap());
+        assert!(!solve(&request, &|nodes| nodes > 10_000).unwrap().complete);
+    }
+}
