@@ -1,5 +1,6 @@
 //! The library. `lib.rs` exports its public types; the command line also uses what lies under them.
 
+mod analysis;
 mod answer;
 mod builder;
 pub(crate) mod case;
@@ -8,7 +9,7 @@ mod claims;
 pub(crate) mod cluster;
 pub(crate) mod composer;
 mod error;
-mod files;
+pub(crate) mod files;
 mod limits;
 pub(crate) mod memory;
 pub(crate) mod monitor;
@@ -26,7 +27,7 @@ pub use answer::{Answer, Audit, Stated, Verdict};
 pub use builder::SolverBuilder;
 #[cfg(feature = "cluster")]
 pub use cluster::{Cluster, ClusterBuilder};
-pub use composer::Tree;
+pub use composer::{Pieces, Tree};
 pub use error::{Error, ErrorKind, Result};
 pub use files::{Format, Reader, Writer};
 pub use limits::{Cancel, Limits};

@@ -10,7 +10,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use crate::serve::Server;
 use crate::{
-    bench, coordinator, jobs, play, report, scan, serve, solve, tables, uci, verify, worker,
+    bench, coordinator, jobs, play, popeye, report, scan, serve, solve, tables, uci, verify, worker,
 };
 
 const EXAMPLES: &str = "\
@@ -38,6 +38,8 @@ enum Command {
     Serve(serve::Args),
     /// Check a proof file
     Verify(verify::Args),
+    /// Read Popeye's input and print its output, for programs that drive it
+    Popeye(popeye::Args),
     /// Play a game in the terminal
     Play(play::Args),
     /// Run as a UCI engine
@@ -71,6 +73,10 @@ impl std::error::Error for BadInput {}
 
 /// The whole `deepmate` command. The first argument is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let mut arguments: Vec<_> = arguments.into_iter().collect();
+    if popeye::is_meant(&arguments) {
+        arguments.insert(1, "popeye".into());
+    }
     run(Cli::parse_from(arguments).command).unwrap_or_else(|error| {
         // Not the whole chain of causes: a broken connection to a cluster is a failure.
         if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
@@ -89,6 +95,7 @@ fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
         Some(Command::Scan(args)) => scan::run(args),
         Some(Command::Serve(args)) => serve::run(args),
         Some(Command::Verify(args)) => verify::run(args),
+        Some(Command::Popeye(args)) => popeye::run(args),
         Some(Command::Play(args)) => play::run(args),
         Some(Command::Uci(args)) => uci::run(args),
         Some(Command::Coordinator(args)) => coordinator::run(args),

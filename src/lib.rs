@@ -51,6 +51,8 @@ mod jobs;
 #[cfg(feature = "cli")]
 mod play;
 #[cfg(feature = "cli")]
+mod popeye;
+#[cfg(feature = "cli")]
 mod remote;
 #[cfg(feature = "cli")]
 mod report;

@@ -11,17 +11,24 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::ValueHint;
-use deepmate_formats::solution as export;
-use deepmate_model::{Answer, Goal, Problem};
-use deepmate_search::{Control, Solver, composer};
+use clap::{ValueHint, builder::RangedU64ValueParser};
+use deepmate_formats::solution::{self as export, Export, Heading, Letters};
+use deepmate_model::analysis::Analysis;
+use deepmate_search::Solver;
 use target::Kind;
 
 use crate::{
     ErrorKind, Limits,
-    api::{composer::TREE_LIMIT, monitor::Monitor, proof},
+    api::{
+        case::{Case, Outcome},
+        monitor::Monitor,
+        proof,
+    },
+    solve::args::up_to,
 };
 
+/// The flags that rule the composer's test out.
+const NO_TEST: [&str; 2] = ["any", "first"];
 const PROOF: Kind = Kind { flag: "--proof", extension: "proof", mark: deepmate_proof::MAGIC };
 const PGN: Kind = Kind { flag: "--pgn", extension: "pgn", mark: export::EXPORT_MARK };
 const HTML: Kind = Kind { flag: "--html", extension: "html", mark: export::EXPORT_MARK };
@@ -38,33 +45,41 @@ pub struct Args {
     /// times what the search took]
     #[arg(long, value_name = "TIME", requires = "proof", value_parser = humantime::parse_duration)]
     proof_time: Option<Duration>,
-    /// Write the tree of --all-keys as PGN with variations; a directory for many positions
-    #[arg(long, value_name = "FILE", requires = "all_keys", value_hint = ValueHint::AnyPath)]
+    /// Print the composer's test as a magazine does; like each flag below, it implies --all-keys
+    #[arg(long, conflicts_with_all = NO_TEST)]
+    magazine: bool,
+    /// Write the tree as PGN with variations; a directory for many positions
+    #[arg(long, value_name = "FILE", conflicts_with_all = NO_TEST, value_hint = ValueHint::AnyPath)]
     pgn: Option<PathBuf>,
-    /// Write the tree of --all-keys as a page with a board; a directory for many positions
-    #[arg(long, value_name = "FILE", requires = "all_keys", value_hint = ValueHint::AnyPath)]
+    /// Write the tree as a page with a board; a directory for many positions
+    #[arg(long, value_name = "FILE", conflicts_with_all = NO_TEST, value_hint = ValueHint::AnyPath)]
     html: Option<PathBuf>,
     /// Follow and print the defences that parry no threat too
-    #[arg(long, requires = "all_keys")]
-    all_defences: bool,
-    /// Stop growing the tree of --all-keys at this many moves
-    #[arg(long, value_name = "MOVES", default_value_t = TREE_LIMIT, requires = "all_keys",
-          value_parser = clap::value_parser!(u32).range(..=1_000_000))]
-    tree_limit: u32,
+    #[arg(long, conflicts_with_all = NO_TEST)]
+    pub all_defences: bool,
+    /// A first move that fails to at most N defences is a try; 0 for none [default: 1]
+    #[arg(long, value_name = "N", conflicts_with_all = NO_TEST)]
+    pub refutations: Option<usize>,
+    /// Stop growing the tree at this many moves [default: 20000]
+    #[arg(long, value_name = "MOVES", conflicts_with_all = NO_TEST,
+          value_parser = RangedU64ValueParser::<usize>::new().range(..=1_000_000))]
+    pub tree_limit: Option<usize>,
+    /// The number of solutions of a sound problem [default: the file's, else 1]
+    #[arg(long, value_name = "N", value_parser = up_to::<usize>(1_000_000), display_order = 100)]
+    pub intended: Option<usize>,
+    /// The letters of the pieces in solutions: S, N, german, french or figurines [default: S in the
+    /// composer's test]
+    #[arg(long, value_name = "LETTERS", display_order = 100)]
+    pub pieces: Option<Letters>,
 }
 
 /// A position that was solved.
 pub struct Subject<'a> {
-    pub problem: &'a Problem,
-    pub answer: &'a Answer,
-    /// What the search took.
-    pub elapsed: Duration,
-    /// The record's line and id, which name its files and title its exports.
-    pub line: u64,
-    pub id: Option<&'a str>,
+    pub case: &'a Case,
+    /// With the proof that a cluster sent. Without one, the local solver gathers it.
+    pub outcome: &'a Outcome,
     pub is_single: bool,
-    /// The proof that a cluster sent. Without one, the local solver gathers it.
-    pub proof: Option<&'a [u8]>,
+    pub is_text: bool,
 }
 
 /// What to add to a position's result. All is empty unless a flag asked for it.
@@ -72,7 +87,7 @@ pub struct Subject<'a> {
 pub struct Extras {
     /// For text results: the tree, its verdict and the files written. Each line is ended.
     pub text: String,
-    /// For JSON results: `composer`, `proof`, `pgn` and `html`.
+    /// For JSON results: `magazine`, `proof`, `pgn` and `html`.
     pub json: serde_json::Map<String, serde_json::Value>,
     /// For stderr: why there was nothing to write.
     pub warnings: Vec<String>,
@@ -99,21 +114,29 @@ impl Args {
         Ok(())
     }
 
-    /// Writes the proof, and runs and exports the composer's test if the goal was all keys.
-    /// `control` limits the test. The proof has its own time, since the search may have used all
-    /// of the position's, and the Ctrl-C that ends a search should not cost its proof.
-    pub fn after_answer(
-        &self,
-        subject: &Subject,
-        solver: &Solver,
-        control: &dyn Control,
-    ) -> Extras {
+    /// Whether a flag needs the composer's test.
+    pub fn wants_test(&self) -> bool {
+        self.magazine
+            || self.all_defences
+            || self.pgn.as_ref().or(self.html.as_ref()).is_some()
+            || self.refutations.or(self.tree_limit).is_some()
+    }
+
+    pub fn export<'a>(&self, analysis: &'a Analysis, heading: Heading) -> Export<'a> {
+        let (letters, all_defences) = (self.pieces.unwrap_or_default(), self.all_defences);
+        Export { analysis, heading, letters, all_defences }
+    }
+
+    /// Writes the proof, and prints and exports the composer's test. The proof has its own time,
+    /// since the search may have used all of the position's, and the Ctrl-C that ends a search
+    /// should not cost its proof.
+    pub fn after_answer(&self, subject: &Subject, solver: &Solver) -> Extras {
         let mut extras = Extras::default();
-        if subject.problem.goal == Goal::AllKeys {
-            self.compose(subject, solver, control, &mut extras);
+        if subject.case.test.has_tree {
+            self.compose(subject, &mut extras);
         }
         if let Some(path) = &self.proof {
-            match proof::obstacle(subject.problem, subject.answer) {
+            match proof::obstacle(&subject.case.problem, &subject.outcome.answer) {
                 Some(reason) => extras.skip(path, reason),
                 None => {
                     let written = self.write_proof(path, subject, solver);
@@ -125,44 +148,42 @@ impl Args {
     }
 
     fn write_proof(&self, path: &Path, subject: &Subject, solver: &Solver) -> Result<PathBuf> {
-        let time = self.proof_time.unwrap_or(Duration::from_secs(60) + subject.elapsed * 10);
-        let Subject { problem, answer, proof: sent, .. } = *subject;
-        let limits = Limits::none().time(time);
-        match proof::prove(solver, problem, answer, sent, &Monitor::new(&limits)) {
+        let Outcome { answer, proof: sent, elapsed, .. } = subject.outcome;
+        let time = self.proof_time.unwrap_or(Duration::from_secs(60) + *elapsed * 10);
+        let (problem, limits) = (&subject.case.problem, Limits::none().time(time));
+        match proof::prove(solver, problem, answer, sent.as_deref(), &Monitor::new(&limits)) {
             Err(error) if error.kind() == ErrorKind::Stopped => {
                 bail!("it was not gathered within {time:.1?}: raise --proof-time or --hash")
             }
-            proof => PROOF.write(path, subject, proof?.as_bytes()),
+            proof => PROOF.write(path, subject, &proof?),
         }
     }
 
-    fn compose(
-        &self,
-        subject: &Subject,
-        solver: &Solver,
-        control: &dyn Control,
-        extras: &mut Extras,
-    ) {
-        let Subject { problem, answer, id, .. } = *subject;
-        let (all_defences, most_moves) = (self.all_defences, self.tree_limit as usize);
-        let options = composer::Options { most_moves, all_defences };
-        let Some(solution) = composer::analyse(solver, problem, answer, options, control) else {
+    fn compose(&self, subject: &Subject, extras: &mut Extras) {
+        let Some(analysis) = &subject.outcome.analysis else {
             for path in self.pgn.iter().chain(&self.html) {
                 extras.skip(path, "there is no solution to export");
             }
             return;
         };
-        let (game, root) = (&problem.game, problem.game.position());
-        let tree = export::tree(root, &solution, all_defences);
-        extras.text += &format!("\n{tree}{}\n", export::verdict(&solution));
-        extras.json.insert("composer".into(), export::json(root, &solution));
+        let export = self.export(analysis, Heading::of(&subject.case.record));
+        let verdict = export::soundness(analysis);
+        if subject.is_text {
+            let end = if subject.is_single { "" } else { "\n" };
+            extras.text = match self.magazine {
+                true => {
+                    format!("\n{}{}{verdict}\n{end}", export.magazine_heading(), export.magazine())
+                }
+                false => format!("\n{}{verdict}\n", export.tree()),
+            };
+        } else if self.magazine {
+            extras.json.insert("magazine".into(), export.magazine().to_string().into());
+        }
         if let Some(path) = &self.pgn {
-            let text = export::pgn(game, &solution, id);
-            extras.record(&PGN, "PGN", PGN.write(path, subject, text.as_bytes()));
+            extras.record(&PGN, "PGN", PGN.write(path, subject, &export.pgn()));
         }
         if let Some(path) = &self.html {
-            let text = export::html(game, &solution, id);
-            extras.record(&HTML, "HTML", HTML.write(path, subject, text.as_bytes()));
+            extras.record(&HTML, "HTML", HTML.write(path, subject, &export.html()));
         }
     }
 }

@@ -25,6 +25,9 @@ use crate::BadInput;
 pub fn run(args: Args) -> Result<ExitCode> {
     let style = args.style()?;
     let mut source = Source::open(&args)?;
+    if args.duplex {
+        source = source.with_duplex();
+    }
     let cluster = args.remote.connect()?;
     let is_local = args.hint.is_some() || args.first.is_some();
     ensure!(

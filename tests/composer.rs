@@ -4,12 +4,15 @@ use deepmate_board::{Board, Game, Move, Position, Rules};
 use deepmate_formats::solution as export;
 use deepmate_model::{
     Distance, Goal, Node, Problem,
+    analysis::{Analysis, Oracle},
     solution::{Attack, Cut, Defence, Solution, Soundness},
+    stipulation::{Kind, Stipulation},
 };
 use deepmate_search::{
     Control, NodeLimit, Solver, Unlimited,
-    composer::{Options, analyse},
+    composer::{Options, Plan, analyse, grow},
 };
+use deepmate_stipulations::{Request, solve_and_grow};
 use fastrand::Rng;
 
 const WHOLE: Options = Options { most_moves: usize::MAX, all_defences: true };
@@ -109,6 +112,76 @@ fn every_move_of_the_tree_agrees_with_a_minimax() {
     assert!(tries > 50 && duals > 50);
     for verdict in [Soundness::Sound, Soundness::Cooked, Soundness::Short, Soundness::NoSolution] {
         assert!(verdicts.contains(&verdict), "{verdict:?}");
+    }
+}
+
+/// The attacker's quickest moves, by a search with no table.
+fn quickest(stipulation: Stipulation, position: &Position, within: Distance) -> Vec<Move> {
+    let keys = |length| {
+        let succeeds = |&m: &Move| {
+            let next = position.play(m);
+            stipulation.is_over(&next)
+                || next.has_legal_move() && refutations(stipulation, &next, length).is_empty()
+        };
+        sorted(position.legal_moves().into_iter().filter(succeeds))
+    };
+    let lengths = (1..=within).filter(|_| !stipulation.is_obliged(position));
+    lengths.map(keys).find(|keys| !keys.is_empty()).unwrap_or_default()
+}
+
+fn refutations(stipulation: Stipulation, position: &Position, length: Distance) -> Vec<Move> {
+    let refutes = |&m: &Move| {
+        let next = position.play(m);
+        let gives_in = stipulation.kind() != Kind::Direct && stipulation.aim().is_reached(&next);
+        !gives_in && quickest(stipulation, &next, length - 1).is_empty()
+    };
+    sorted(
+        position
+            .legal_moves()
+            .into_iter()
+            .filter(|_| !stipulation.is_over(position))
+            .filter(refutes),
+    )
+}
+
+#[test]
+fn the_trees_of_other_stipulations_agree_with_a_plain_search() {
+    let mut rng = Rng::with_seed(2);
+    for text in ["s#2", "=2", "r#2", "semi-r#2"] {
+        let (stipulation, mut count): (Stipulation, _) = (text.parse().unwrap(), 0);
+        for _ in 0..150 {
+            let root = Position::random(Board::Mini, rng.usize(2..6), &mut |n| rng.usize(..n));
+            let node = problem(root, Rules::Problem, 2).root(root.turn());
+            let plan = Plan { refutations: 2, ..Plan::default() };
+            let tree = &mut |oracle: &mut dyn Oracle, it: &mut Analysis| {
+                grow(oracle, &node, &[], it, &plan, &|_| {})
+            };
+            let found = solve_and_grow(&Request::new(root, stipulation), &|_| false, tree)
+                .unwrap()
+                .analysis;
+            let is_try =
+                |&m: &Move| (1..=2).contains(&refutations(stipulation, &root.play(m), 2).len());
+            let tries = root.legal_moves().into_iter().filter(|_| !stipulation.is_obliged(&root));
+            assert_eq!(
+                sorted(found.tries.iter().map(|it| it.m)),
+                sorted(tries.filter(is_try)),
+                "{text} {root:?}"
+            );
+            for attack in found.keys.iter().chain(&found.tries).filter(|it| it.length() == 2) {
+                let (after, play) = (root.play(attack.m), attack.play.as_ref().unwrap());
+                assert_eq!(
+                    sorted(play.refutations.iter().copied()),
+                    refutations(stipulation, &after, 2)
+                );
+                assert_eq!(play.defences.len() + play.refutations.len(), after.legal_moves().len());
+                for defence in play.defences.iter().filter(|it| it.length() > 0) {
+                    let expected = quickest(stipulation, &after.play(defence.m), 1);
+                    assert_eq!(sorted(defence.continuations.iter().map(|it| it.m)), expected);
+                    count += 1;
+                }
+            }
+        }
+        assert!(count > 0, "{text}");
     }
 }
 

@@ -3,8 +3,10 @@
 use std::{fmt::Write, time::Duration};
 
 use deepmate_board::{Color, Game, Move};
-use deepmate_model::{Answer, Distance, NEVER, Problem, Verdict};
+use deepmate_model::{Answer, Distance, NEVER, Problem, Verdict, analysis::Analysis};
 use serde::Serialize;
+
+use crate::solution;
 
 /// The version of the JSON, EPD, CSV and PGN results. Fields may be added within a version.
 pub const RESULT_VERSION: u32 = 1;
@@ -44,8 +46,7 @@ impl Facts {
             pv: position.uci_line(&answer.pv),
             san: position.san_line(&answer.pv),
             nodes: answer.nodes,
-            // Finer figures would be written with an exponent.
-            seconds: (elapsed.as_secs_f64() * 1e4).round() / 1e4,
+            seconds: seconds(elapsed),
             ending: match answer.verdict {
                 Verdict::GameOver(ending) => Some(ending.to_string()),
                 _ => None,
@@ -55,10 +56,37 @@ impl Facts {
         }
     }
 
+    /// Under a stipulation other than direct mate. `keys` are the first moves of the solutions.
+    #[doc(hidden)]
+    pub fn of_analysis(analysis: &Analysis, nodes: u64, elapsed: Duration) -> Facts {
+        let (line, mut keys) = (analysis.main_line(), Vec::new());
+        for first in analysis.solutions().iter().map(|line| line[0]) {
+            if !keys.contains(&first) {
+                keys.push(first);
+            }
+        }
+        Facts {
+            fen: Some(analysis.game.fen()),
+            verdict: analysis.verdict(),
+            keys: keys.into_iter().map(|key| analysis.root().uci(key)).collect(),
+            pv: solution::uci_line(analysis, &line),
+            san: solution::san_line(analysis, &line),
+            nodes,
+            seconds: seconds(elapsed),
+            version: RESULT_VERSION,
+            ..Facts::default()
+        }
+    }
+
     /// The facts of bad input.
     pub fn error(cause: String) -> Facts {
         Facts { verdict: "error", error: Some(cause), version: RESULT_VERSION, ..Facts::default() }
     }
+}
+
+/// Finer figures would be written with an exponent.
+fn seconds(elapsed: Duration) -> f64 {
+    (elapsed.as_secs_f64() * 1e4).round() / 1e4
 }
 
 pub fn side_name(color: Color) -> &'static str {

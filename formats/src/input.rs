@@ -1,4 +1,4 @@
-//! Reading positions from EPD, FEN, PGN, CSV, JSON lines and Popeye files, as people save them.
+//! Reading positions from EPD, FEN, PGN, CSV, JSON lines, Popeye and Olive files, as people save them.
 //!
 //! ```
 //! use deepmate_board::Board;
@@ -17,11 +17,13 @@ mod detect;
 pub(crate) mod epd;
 mod fen;
 mod foreign;
+mod instructions;
 mod json;
 mod language;
 mod lines;
 mod list;
 pub(crate) mod moves;
+mod olive;
 pub(crate) mod pgn;
 mod popeye;
 pub(crate) mod record;
@@ -30,6 +32,8 @@ mod table;
 use std::io::{self, Read};
 
 use detect::Kind;
+#[doc(hidden)]
+pub use instructions::Instructions;
 #[doc(hidden)]
 pub use language::Language;
 use lines::Lines;
@@ -117,6 +121,7 @@ impl Iterator for Reader {
         let record = match &mut self.kind {
             Kind::List(list) => list.read(&mut self.lines),
             Kind::Json => json::read(&mut self.lines),
+            Kind::Olive(olive) => olive.read(&mut self.lines),
             Kind::Pgn => pgn::read(&mut self.lines),
             Kind::Popeye(popeye) => popeye.read(&mut self.lines),
             Kind::Table(table) => table.read(&mut self.lines),

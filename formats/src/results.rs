@@ -1,5 +1,6 @@
 //! Writing results as JSON lines, EPD, CSV or PGN, and reading them back to resume.
 
+mod analysis;
 mod audit;
 pub(crate) mod csv;
 mod epd;
@@ -10,6 +11,8 @@ mod stored;
 
 use std::borrow::Cow;
 
+#[doc(hidden)]
+pub use analysis::Analysed;
 pub use audit::faults;
 use deepmate_board::{Game, Move, Rules};
 use deepmate_model::{
@@ -90,11 +93,16 @@ impl Layout {
 
     /// A whole record, with its line end.
     pub fn encode(&self, row: &Row) -> Vec<u8> {
+        self.encode_analysed(row, None)
+    }
+
+    #[doc(hidden)]
+    pub fn encode_analysed(&self, row: &Row, analysed: Option<Analysed>) -> Vec<u8> {
         match self.format {
-            Format::Json => json::encode(row),
-            Format::Epd => epd::encode(row).into_bytes(),
-            Format::Csv => csv::encode(row, self.columns.as_deref()),
-            Format::Pgn => pgn::encode(row).into_bytes(),
+            Format::Json => json::encode(row, analysed),
+            Format::Epd => epd::encode(row, analysed).into_bytes(),
+            Format::Csv => csv::encode(row, analysed, self.columns.as_deref()),
+            Format::Pgn => pgn::encode(row, analysed).into_bytes(),
         }
     }
 }

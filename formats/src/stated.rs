@@ -98,9 +98,10 @@ impl Stated {
         Ok(Some(stated).filter(|_| mate != 0))
     }
 
-    /// Whether a text of unknown purpose states a mate, as `#2` does and `2` need not.
+    /// Whether a text of unknown purpose is a stipulation, as `#2` and `h#2` are and `2` need not be.
     pub(crate) fn is_spelled_out(text: &str) -> bool {
-        length(text).is_some_and(|(_, is_marked)| is_marked)
+        let is_other = || crate::input::record::is_only_stipulation(text);
+        length(text).is_some_and(|(_, is_marked)| is_marked) || is_other()
     }
 
     /// What Lichess's themes say: `mateIn1` to `mateIn5`, or just `mate`.

@@ -362,44 +362,6 @@ fn pgn() {
 }
 
 #[test]
-fn popeye() {
-    check(
-        "beg fors ~ stip #2 next pie whi kc8 ra1 pb6 bla ka8 bb8 pa7b7 stip\n#2 end",
-        &["@ #2"; 2],
-    );
-    check(
-        "Forsyth kbK5pp7P38R\nStipulation # 2\nNextProblem\nForsyth @\nStipulation #2",
-        &["@ #2"; 2],
-    );
-    check("Begin\nRemark next twin\nForsyth ~\nOption HalfDuplex\nStip #2", &["~ b - - 0 1 #2"]);
-    let castles = "BeginProblem Forsyth r3k2r/8/8/Pp6/8/8/8/R3K2R Stip #1 Option NoCastling a1 e8 EnPassant b7b6b5";
-    check(castles, &["r3k2r/8/8/Pp6/8/8/8/R3K2R w K b6 0 1 #1"]);
-    check(
-        "BeginProblem Forsyth ~ Stip #2\nTwin Move a1 b1\nTwin Continued Add black Sh1 Stip #3\nTwin Rotate 90",
-        &[
-            "@ #2 [a)]",
-            "kbK5/pp6/1P6/8/8/8/8/1R6 w - - 0 1 #2 [b)]",
-            "kbK5/pp6/1P6/8/8/8/8/1R5n w - - 0 1 #3 [c)]",
-            "4: Rotate is not supported...",
-        ],
-    );
-    for (clause, cause) in [
-        ("Stipulation h#2", "1: the stipulation \"h#2\"..."),
-        ("Stipulation =2", "1: the stipulation \"=2\"..."),
-        ("Condition Circe", "1: the fairy condition Circe..."),
-        ("Pieces white Gh1", "1: the fairy piece G..."),
-        ("Pieces white Nh1", "1: N is Popeye's nightrider..."),
-        ("Pieces neutral Sh1", "1: \"neutral\" is a fairy piece..."),
-        ("Option Duplex", "1: the option Duplex..."),
-    ] {
-        check(
-            &format!("BeginProblem Forsyth ~ {clause}\nNextProblem Forsyth ~ Stip #2"),
-            &[cause, "@ #2"],
-        );
-    }
-}
-
-#[test]
 fn other_files_are_refused_by_name() {
     check("", &["the input is empty"]);
     check("Dear Sir,\n", &["there is no position..."]);

@@ -3,6 +3,8 @@
 //! A distance counts the attacker's moves up to and including the mate, whoever is on move:
 //! a checkmate on the board has distance 0.
 
+#[doc(hidden)]
+pub mod analysis;
 mod answer;
 pub mod audit;
 #[doc(hidden)]
@@ -13,6 +15,8 @@ mod interval;
 mod node;
 mod problem;
 pub mod solution;
+#[doc(hidden)]
+pub mod stipulation;
 mod strategy;
 mod task;
 

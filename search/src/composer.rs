@@ -1,17 +1,18 @@
-//! A composer's test of a problem. The tree grows level by level, so that one which is cut short
-//! has lost only its deepest moves.
+//! A composer's test of a direct mate, and the tree of variations for any problem with a defence.
 
-use std::{
-    cmp::Reverse,
-    collections::VecDeque,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
-};
+mod grow;
+mod questions;
 
-use deepmate_board::{Move, Position};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
 use deepmate_model::{
     Answer, Distance, Interval, Node, Problem, Verdict,
-    solution::{Attack, Cut, Defence, Play, Solution},
+    analysis::{Analysis, Attack, Halt, Oracle, Play},
+    solution::Solution,
+    stipulation::Stipulation,
 };
+#[doc(hidden)]
+pub use grow::{Plan, grow};
 
 use crate::{control::Control, solver::Solver};
 
@@ -29,199 +30,112 @@ pub fn analyse(
     solver: &Solver,
     problem: &Problem,
     answer: &Answer,
-    options: Options,
+    Options { most_moves, all_defences }: Options,
     control: &dyn Control,
 ) -> Option<Solution> {
-    let (within, all_keys) = match answer.verdict {
-        Verdict::Mate => (
-            problem.limit.map_or(answer.interval.at_most, |_| problem.horizon()),
-            answer.all_keys && answer.keys.iter().all(|key| key.interval.is_exact()),
-        ),
-        Verdict::NoMate | Verdict::Mated => (problem.limit.map(|_| problem.horizon())?, true),
-        Verdict::Unknown => (problem.limit.map(|_| problem.horizon())?, false),
-        Verdict::GameOver(_) => return None,
-    };
-    let keys = answer.keys.iter().map(|key| attack(key.first, key.interval)).collect();
-    let mut solution =
-        Solution { within, keys, all_keys, tries: Vec::new(), set_play: Vec::new(), cut: None };
-    let control = Tally { control, before: 0.into(), latest: 0.into() };
-    let mut analyst = Analyst { solver, control, options, moves: 0 };
-    solution.cut =
-        if all_keys { analyst.fill(problem, &mut solution).err() } else { Some(Cut::Stopped) };
-    Some(solution)
+    let mut analysis = keys(problem, answer)?;
+    let plan = Plan { most_moves, all_defences, ..Plan::default() };
+    test(solver, problem, answer, &mut analysis, &plan, control, &|_| {});
+    Some(analysis.to_solution())
 }
 
-/// Shows a control the nodes of many searches as one rising count.
+/// What an answer says of the problem of the side to move.
+#[doc(hidden)]
+pub fn keys(problem: &Problem, answer: &Answer) -> Option<Analysis> {
+    let stipulated = problem.limit.map(|_| problem.horizon());
+    let (within, complete) = match answer.verdict {
+        Verdict::Mate => (
+            stipulated.unwrap_or(answer.interval.at_most),
+            answer.all_keys && answer.keys.iter().all(|key| key.interval.is_exact()),
+        ),
+        Verdict::NoMate | Verdict::Mated => (stipulated?, true),
+        Verdict::Unknown => (stipulated?, false),
+        Verdict::GameOver(_) => return None,
+    };
+    let keys =
+        answer.keys.iter().map(|key| Attack { m: key.first, distance: key.interval, play: None });
+    let analysis = Analysis::new(problem.game.clone(), Stipulation::direct_mate(within));
+    Some(Analysis { keys: keys.collect(), complete, ..analysis })
+}
+
+/// For a position with the defender to move, who is to be mated within `moves`.
+#[doc(hidden)]
+pub fn post_key(problem: &Problem, moves: Distance, is_key_played: bool) -> Analysis {
+    let analysis = Analysis::new(problem.game.clone(), Stipulation::direct_mate(moves + 1));
+    Analysis { post_key: Some(Play::default()), is_key_played, complete: true, ..analysis }
+}
+
+/// Grows the tree of a direct mate. See [`grow`] for `observer`.
+#[doc(hidden)]
+pub fn test(
+    solver: &Solver,
+    problem: &Problem,
+    answer: &Answer,
+    analysis: &mut Analysis,
+    plan: &Plan,
+    control: &dyn Control,
+    observer: &dyn Fn(&Analysis),
+) {
+    let root = problem.root(problem.mover() ^ analysis.post_key.is_some());
+    let is_of_this_side = (answer.verdict == Verdict::Mated) == analysis.post_key.is_some();
+    let line = if answer.is_shortest() && is_of_this_side { &answer.pv[..] } else { &[] };
+    let (before, latest, is_over_budget) = Default::default();
+    let control = Tally { control, before, latest, budget: u64::MAX, is_over_budget };
+    let plan = Plan { first_moves: problem.first_moves.clone(), ..plan.clone() };
+    grow(&mut MateOracle { solver, control }, &root, line, analysis, &plan, observer);
+}
+
+/// Shows a control the nodes of many searches as one rising count, and holds each to a budget.
 struct Tally<'a> {
     control: &'a dyn Control,
     before: AtomicU64,
     latest: AtomicU64,
+    budget: u64,
+    is_over_budget: AtomicBool,
 }
 
 impl Control for Tally<'_> {
     fn should_stop(&self, nodes: u64) -> bool {
         self.latest.fetch_max(nodes, Relaxed);
-        self.control.should_stop(self.before.load(Relaxed) + nodes)
+        let is_stopped = self.control.should_stop(self.before.load(Relaxed) + nodes);
+        if !is_stopped && nodes > self.budget {
+            self.is_over_budget.store(true, Relaxed);
+        }
+        is_stopped || nodes > self.budget
     }
 }
 
-struct Analyst<'a> {
+struct MateOracle<'a> {
     solver: &'a Solver,
     control: Tally<'a>,
-    options: Options,
-    moves: usize,
 }
 
-/// Moves whose play is still to be found, each with the node before it.
-type Queue<'t> = VecDeque<(&'t mut Attack, Node)>;
-
-impl Analyst<'_> {
-    fn fill(&mut self, problem: &Problem, solution: &mut Solution) -> Result<(), Cut> {
-        let Solution { within, keys, tries, set_play, .. } = solution;
-        let (root, rest) = (problem.root(problem.mover()), *within - 1);
-        let mut others = root.position.legal_moves().to_vec();
-        others.retain(|&m| keys.iter().all(|key| key.m != m));
-        others.retain(|m| problem.first_moves.is_empty() || problem.first_moves.contains(m));
-
-        // The keys' variations matter most, so they come before any search for tries.
-        let mut queue = Queue::new();
-        for key in keys {
-            self.expand(key, &root, &mut queue)?;
-        }
-        if rest > 0 {
-            for m in others {
-                if let Some(refutation) = self.only_refutation(&root.child(m), rest)? {
-                    let stipulated = attack(m, Interval::exactly(*within));
-                    tries.push(Attack { refutation: Some(refutation), ..stipulated });
-                }
-            }
-            queue.extend(tries.iter_mut().map(|attack| (attack, root.clone())));
-            if let Some(set) = passed(&root) {
-                *set_play = self.defences(&set, rest, &[], None)?;
-                self.enqueue(set_play, &set, &mut queue);
-            }
-        }
-        while let Some((attack, before)) = queue.pop_front() {
-            self.expand(attack, &before, &mut queue)?;
-        }
-        Ok(())
-    }
-
-    fn expand<'t>(
-        &mut self,
-        attack: &'t mut Attack,
-        before: &Node,
-        queue: &mut Queue<'t>,
-    ) -> Result<(), Cut> {
-        let (node, rest) = (before.child(attack.m), attack.distance.at_most - 1);
-        if rest == 0 {
-            return Ok(());
-        } else if self.moves >= self.options.most_moves {
-            return Err(Cut::TooLarge(self.options.most_moves));
-        }
-        let unopposed = passed(&node);
-        let threats = match &unopposed {
-            Some(unopposed) => self.quickest(unopposed, rest)?,
-            None => Vec::new(),
-        };
-        let defences = self.defences(&node, rest, &threats, attack.refutation)?;
-        let Play { threats, defences } = attack.play.insert(Play { threats, defences });
-        queue.extend(threats.iter_mut().zip(unopposed.iter().cycle().cloned()));
-        self.enqueue(defences, &node, queue);
-        Ok(())
-    }
-
-    fn enqueue<'t>(&self, defences: &'t mut [Defence], node: &Node, queue: &mut Queue<'t>) {
-        for defence in defences {
-            if defence.distance() > 1 && (defence.parries || self.options.all_defences) {
-                let before = node.child(defence.m);
-                queue.extend(defence.continuations.iter_mut().map(|next| (next, before.clone())));
-            }
-        }
-    }
-
-    /// The defender's moves that are mated within `within`.
-    fn defences(
-        &mut self,
-        node: &Node,
-        within: Distance,
-        threats: &[Attack],
-        refutation: Option<Move>,
-    ) -> Result<Vec<Defence>, Cut> {
-        let threatened = threats.first().map_or(0, |threat| threat.distance.at_most);
-        let mut defences = Vec::new();
-        for m in moves(&node.position).into_iter().filter(|&m| Some(m) != refutation) {
-            let continuations = self.quickest(&node.child(m), within)?;
-            let Some(distance) = continuations.first().map(|next| next.distance.at_most) else {
-                continue;
-            };
-            let is_stopped = |threat: &Attack| continuations.iter().all(|next| next.m != threat.m);
-            let parries =
-                distance > threatened || distance == threatened && threats.iter().any(is_stopped);
-            defences.push(Defence { m, parries, continuations });
-        }
-        self.moves += defences.len();
-        defences.sort_by_key(|defence| Reverse((defence.parries, defence.distance())));
-        Ok(defences)
-    }
-
-    /// Every quickest way to mate, if that is within `within`.
-    fn quickest(&mut self, node: &Node, within: Distance) -> Result<Vec<Attack>, Cut> {
-        let mut attacks = Vec::new();
-        if let Some(distance) = self.distance(node, within)? {
-            for m in moves(&node.position) {
-                if self.distance(&node.child(m), distance - 1)?.is_some() {
-                    attacks.push(attack(m, Interval::exactly(distance)));
-                }
-            }
-        }
-        self.moves += attacks.len();
-        Ok(attacks)
-    }
-
-    fn only_refutation(&self, node: &Node, within: Distance) -> Result<Option<Move>, Cut> {
-        if node.is_drawn() {
-            return Ok(None);
-        }
-        // The defences that the table already knows to hold come first.
-        let mut defences = moves(&node.position);
-        defences.sort_by_cached_key(|&m| {
-            Reverse(self.solver.lookup(&node.child(m), within).at_least.min(within + 1))
-        });
-        let mut refutation = None;
-        for m in defences {
-            if self.distance(&node.child(m), within)?.is_none() && refutation.replace(m).is_some() {
-                return Ok(None);
-            }
-        }
-        Ok(refutation)
-    }
-
-    /// The exact distance, if it is at most `within`.
-    fn distance(&self, node: &Node, within: Distance) -> Result<Option<Distance>, Cut> {
+impl Oracle for MateOracle<'_> {
+    fn length(&mut self, node: &Node, within: Distance) -> Result<Option<Distance>, Halt> {
         if within == 0 {
-            return Ok(node.position.is_checkmate().then_some(0));
+            return Ok((!node.attacker_to_move() && node.position.is_checkmate()).then_some(0));
         }
         self.control.before.fetch_add(self.control.latest.swap(0, Relaxed) + 1, Relaxed);
-        let interval = self.solver.distance(node, within, &self.control).ok_or(Cut::Stopped)?;
-        Ok(interval.mate().filter(|&mate| mate <= within))
+        self.control.is_over_budget.store(false, Relaxed);
+        match self.solver.distance(node, within, &self.control) {
+            Some(interval) => Ok(interval.mate().filter(|&mate| mate <= within)),
+            None if self.control.is_over_budget.load(Relaxed) => Err(Halt::OverBudget),
+            None => Err(Halt::Stopped),
+        }
     }
-}
 
-fn attack(m: Move, distance: Interval) -> Attack {
-    Attack { m, distance, refutation: None, play: None }
-}
+    fn succeeds(&mut self, node: &Node, length: Distance) -> Result<bool, Halt> {
+        if length > 1 && self.known(node, length - 1).at_most < length {
+            return Ok(true);
+        }
+        Ok(self.length(node, length - 1)?.is_some())
+    }
 
-/// In the order of their squares, which keeps each man's moves together.
-fn moves(position: &Position) -> Vec<Move> {
-    let mut moves = position.legal_moves().to_vec();
-    moves.sort_by_key(|m| (m.from(), m.to()));
-    moves
-}
+    fn known(&self, node: &Node, within: Distance) -> Interval {
+        self.solver.lookup(node, within)
+    }
 
-/// The node with the other side to move, unless the mover is in check.
-fn passed(node: &Node) -> Option<Node> {
-    let with_turn_passed =
-        || Node { position: node.position.pass(), exempt: false, ..node.clone() };
-    (!node.position.is_check()).then(with_turn_passed)
+    fn set_budget(&mut self, nodes: u64) {
+        self.control.budget = nodes;
+    }
 }

@@ -22,11 +22,13 @@ const PREFETCHED_BOUNDS: usize = 12;
 /// ask one solver at once. With one thread and one caller, the same questions take the same nodes.
 pub struct Solver {
     pub(crate) resources: Resources,
+    hash_mb: usize,
+    callers: usize,
 }
 
 impl Solver {
     pub fn new(hash_mb: usize, threads: usize) -> Result<Solver, HashError> {
-        Ok(Solver { resources: Resources::new(hash_mb, threads)? })
+        Ok(Solver { resources: Resources::new(hash_mb, threads)?, hash_mb, callers: 1 })
     }
 
     /// Probes these endgame tables from now on, and builds those of up to four men that a search earns.
@@ -38,6 +40,18 @@ impl Solver {
     #[doc(hidden)]
     pub fn endgames(&self) -> Option<&Tables> {
         self.resources.endgames.as_ref().map(|endgames| &*endgames.tables)
+    }
+
+    /// Tells the solver how many callers share it, for [`Solver::share`].
+    #[doc(hidden)]
+    pub fn set_callers(&mut self, callers: usize) {
+        self.callers = callers.max(1);
+    }
+
+    /// The threads and the megabytes that a caller may use for a search with tables of its own.
+    #[doc(hidden)]
+    pub fn share(&self) -> (usize, usize) {
+        (self.resources.threads, (self.hash_mb / self.callers).max(1))
     }
 
     /// Forgets everything.

@@ -4,10 +4,10 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use deepmate_formats::{
     facts::{Facts, headline, numbered_line},
-    results::{Format, Layout, Row},
-    stated,
+    results::{Format, Layout},
+    solution, stated,
 };
-use deepmate_model::audit::Soundness;
+use deepmate_model::{analysis::Analysis, audit::Soundness};
 
 use super::{Problem, case::Outcome, text};
 
@@ -43,6 +43,11 @@ pub struct Answer {
     pub pv: Vec<String>,
     /// The same line in SAN.
     pub san: Vec<String>,
+    /// Under a stipulation other than direct mate: whole lines in help and series play, and
+    /// otherwise a key each. In UCI notation, the shortest first.
+    pub solutions: Vec<Vec<String>>,
+    /// Whether none of `solutions` is missing. False for a direct mate, which has `all_keys`.
+    pub complete: bool,
     /// How the mate that the problem's file states compares.
     pub stated: Option<Stated>,
     /// How the solution that came with the problem compares.
@@ -81,6 +86,10 @@ pub enum Verdict {
     Unknown,
     /// Checkmate, stalemate or, under game rules, an automatic draw is on the board.
     GameOver,
+    /// Under another stipulation than direct mate: there is a solution.
+    Solved,
+    /// Under another stipulation than direct mate: it is proven that there is none.
+    NoSolution,
 }
 
 /// How the mate that a file states compares with the answer.
@@ -138,7 +147,7 @@ macro_rules! words {
 }
 pub(crate) use words;
 
-words!(Verdict: Mate "mate", Mated "mated", NoMate "no-mate", Unknown "unknown", GameOver "game-over");
+words!(Verdict: Mate "mate", Mated "mated", NoMate "no-mate", Unknown "unknown", GameOver "game-over", Solved "solved", NoSolution "no-solution");
 words!(Stated: Right "right", Wrong "wrong", Open "open");
 words!(Audit: Sound "sound", Cooked "cooked", Wrong "wrong", Open "open");
 
@@ -146,8 +155,15 @@ impl Answer {
     pub(crate) fn new(problem: Problem, outcome: Outcome) -> Answer {
         let Outcome { answer, elapsed, remarks, is_stopped, .. } = &outcome;
         let Facts { mate, at_least, shortest, keys, pv, san, nodes, .. } =
-            Facts::new(&problem.0.problem, answer, *elapsed);
+            outcome.facts(&problem.0.problem);
+        let analysis = outcome.stipulated();
+        let lines =
+            |it| Analysis::solutions(it).into_iter().map(move |line| solution::uci_line(it, &line));
+        let solutions = analysis.into_iter().flat_map(lines).collect();
+        let complete = analysis.is_some_and(|analysis| analysis.complete);
         let verdict = match answer.verdict {
+            _ if analysis.is_some_and(|it| it.verdict() == "solved") => Verdict::Solved,
+            _ if analysis.is_some_and(|it| it.verdict() == "no-solution") => Verdict::NoSolution,
             deepmate_model::Verdict::Mate => Verdict::Mate,
             deepmate_model::Verdict::Mated => Verdict::Mated,
             deepmate_model::Verdict::NoMate => Verdict::NoMate,
@@ -175,6 +191,8 @@ impl Answer {
             all_keys: answer.all_keys,
             pv,
             san,
+            solutions,
+            complete,
             stated,
             audit,
             notes: remarks.notes.clone(),
@@ -195,7 +213,8 @@ impl Answer {
     /// # Result::<()>::Ok(())
     /// ```
     pub fn headline(&self) -> String {
-        headline(&self.problem.0.problem, &self.outcome.answer)
+        let direct = || headline(&self.problem.0.problem, &self.outcome.answer);
+        self.outcome.stipulated().map_or_else(direct, solution::headline)
     }
 
     /// The mate in SAN, with move numbers. Empty with no mate.
@@ -207,7 +226,10 @@ impl Answer {
     /// # Result::<()>::Ok(())
     /// ```
     pub fn numbered_line(&self) -> String {
-        numbered_line(&self.problem.0.problem.game, &self.outcome.answer.pv)
+        match self.outcome.stipulated() {
+            Some(it) => solution::numbered(it, &it.main_line(), solution::Letters::N),
+            None => numbered_line(&self.problem.0.problem.game, &self.outcome.answer.pv),
+        }
     }
 
     /// The object that `deepmate solve --json` prints, with every detail of an audit.
@@ -224,20 +246,17 @@ impl Answer {
     }
 
     pub(crate) fn encode(&self, layout: &Layout) -> Vec<u8> {
-        let (case, Outcome { answer, elapsed, remarks, .. }) = (&*self.problem.0, &*self.outcome);
-        layout.encode(&Row {
-            record: &case.record,
-            facts: Facts::new(&case.problem, answer, *elapsed),
-            solved: Some((&case.problem.game, case.problem.rules, &answer.pv)),
-            remarks,
-        })
+        self.outcome.encode(&self.problem.0, layout)
     }
 }
 
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Outcome { answer, remarks, .. } = &*self.outcome;
-        let text = text::verdict(&self.problem.0.problem, answer) + &text::remarks(remarks);
+        let text = match self.outcome.stipulated() {
+            Some(analysis) => text::solutions(analysis, solution::Letters::N),
+            None => text::verdict(&self.problem.0.problem, answer),
+        } + &text::remarks(remarks);
         f.write_str(text.trim_end())
     }
 }

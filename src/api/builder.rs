@@ -105,6 +105,7 @@ impl Capacity {
             HashError::OutOfRange(_) => Error::bad_input(error),
             HashError::Refused(_) => Error::new(ErrorKind::Resources, error),
         })?;
+        search.set_callers(callers);
         search.use_endgames(self.tables.clone());
         Ok(search)
     }

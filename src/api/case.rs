@@ -1,6 +1,6 @@
 //! All the chess on one record: from its text to its problem, and from its answer to the checks of it.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use deepmate_board::{Color, Move, Rules};
 use deepmate_formats::{
@@ -12,12 +12,13 @@ use deepmate_formats::{
 };
 use deepmate_model::{
     Answer, Goal, Interval, Problem, Verdict,
+    analysis::Analysis,
     audit::{Audit, Finding, Soundness},
     hint::{Hint, HintProgress},
 };
 use deepmate_search::{Solver, audit::audit};
 
-use super::{Options, claims, monitor::Monitor, tables};
+use super::{Options, analysis::Test, claims, monitor::Monitor, tables};
 
 /// A solution of this many half-moves serves as a hint too.
 const LONG_SOLUTION: usize = 15;
@@ -28,7 +29,8 @@ pub(crate) struct Case {
     pub record: Record,
     pub problem: Problem,
     pub warnings: Vec<String>,
-    stated: Option<Stated>,
+    pub test: Test,
+    pub(super) stated: Option<Stated>,
     solution: Vec<Move>,
     illegal: Option<String>,
     hint: Hint,
@@ -63,13 +65,15 @@ pub(crate) struct Outcome {
     pub proof: Option<Vec<u8>>,
     pub remarks: Remarks,
     pub is_stopped: bool,
+    /// Under a stipulation other than direct mate this is the answer, and `answer` only counts nodes.
+    pub analysis: Option<Arc<Analysis>>,
 }
 
 impl Outcome {
     /// With nothing checked.
     pub fn bare(Solved { answer, elapsed, proof, warning }: Solved) -> Outcome {
         let remarks = Remarks { warnings: warning.into_iter().collect(), ..Remarks::default() };
-        Outcome { answer, elapsed, proof, remarks, is_stopped: false }
+        Outcome { answer, elapsed, proof, remarks, is_stopped: false, analysis: None }
     }
 
     /// Adds what has gone wrong with the files of the endgame tables. That is said only once.
@@ -87,6 +91,10 @@ impl Case {
         moves.inspect(|moves| record.play(moves));
         options.solution.as_ref().inspect(|moves| record.solution.clone_from(moves));
         options.language.inspect(|&language| record.translate(language));
+        if options.is_key_played {
+            record.instructions_mut().is_key_played = true;
+        }
+        options.stipulation.inspect(|&stipulation| record.stipulate(stipulation));
         match Case::of(&record, options) {
             Ok(case) => Ok(Case { record, ..case }),
             Err(cause) => Err(Box::new(BadRecord { record, cause })),
@@ -95,9 +103,10 @@ impl Case {
 
     /// All but the record itself.
     fn of(record: &Record, options: &Options) -> Result<Case, String> {
-        let puzzle = record.puzzle(options.board, options.pgn_moves)?;
+        let puzzle = record.any_puzzle(options.board, options.pgn_moves)?;
         let is_bare = puzzle.game.moves().is_empty() && options.moves.is_none();
-        let rules = options.rules.unwrap_or(if is_bare { Rules::Problem } else { Rules::Game });
+        let is_problem = is_bare || record.stipulation().is_some();
+        let rules = options.rules.unwrap_or(if is_problem { Rules::Problem } else { Rules::Game });
         let limit = options.mate.or(puzzle.stated.and_then(Stated::limit));
         let refuse = |option, cause| format!("{}{option}: {cause}", options.prefix);
         let [first, hint] =
@@ -106,16 +115,32 @@ impl Case {
         let first_moves = first_moves.transpose().map_err(|cause| refuse("first", cause))?;
         let hint = hint.map(|text| hint::read(&puzzle.game, &text));
         let hint = hint.transpose().map_err(|cause| refuse("hint", cause))?.unwrap_or_default();
+        if let Some(stipulation) = record.stipulation() {
+            let given = [
+                ("mate", options.mate.is_some()),
+                ("hint", options.hint.is_some()),
+                ("solution", options.solution.is_some()),
+                ("rules game", rules == Rules::Game),
+            ];
+            if let Some((option, _)) = given.into_iter().find(|&(_, is_given)| is_given) {
+                return Err(refuse(
+                    option,
+                    format!("it is for direct mates, and this is {stipulation}"),
+                ));
+            }
+        }
         // What a file says of a position is not said of some of its moves.
         let puzzle = match first_moves {
             Some(_) => Puzzle { stated: None, solution: Vec::new(), illegal: None, ..puzzle },
             None => puzzle,
         };
-        let (goal, first_moves) = (options.goal, first_moves.unwrap_or_default());
+        let test = Test::new(record, options);
+        let (goal, first_moves) = (test.goal(record, options), first_moves.unwrap_or_default());
         Ok(Case {
             record: Record::default(),
             problem: Problem { limit, goal, first_moves, ..Problem::new(puzzle.game, rules) },
             hint,
+            test,
             is_strict: options.is_strict,
             warnings: puzzle.warnings,
             stated: puzzle.stated,
@@ -133,6 +158,9 @@ impl Case {
     }
 
     pub fn solve(&self, solver: &Solver, monitor: &Monitor) -> Outcome {
+        if let Some(stipulation) = self.record.stipulation() {
+            return self.solve_request(self.request(stipulation, solver), monitor);
+        }
         let (mut hint, mut early_audit) = (self.hint.clone(), Audit::default());
         if self.has_long_solution()
             && let Some(attacker) = self.intended_attacker()
@@ -210,7 +238,14 @@ impl Case {
             let first = self.problem.game.position().uci_line(&self.problem.first_moves);
             remarks.more.insert("first".into(), first.into());
         }
-        Outcome { answer, elapsed, proof, remarks, is_stopped: monitor.has_stopped() }
+        Outcome {
+            answer,
+            elapsed,
+            proof,
+            remarks,
+            is_stopped: monitor.has_stopped(),
+            analysis: None,
+        }
     }
 
     /// The side that mates at the end of the solution, or else by the stipulation or a `#`.

@@ -195,6 +195,9 @@ impl Cluster {
         if limits.nodes.is_some() || problems.iter().any(|problem| problem.0.has_hint()) {
             return Err(Error::bad_input("a cluster takes no hint and no node limit"));
         }
+        if problems.iter().any(|problem| problem.stipulation().is_some()) {
+            return Err(Error::bad_input("a cluster takes only direct mates"));
+        }
         let options = JobOptions { time: limits.time, want_proof: self.wants_proofs };
         let (search, mut answers) = (&self.solver.search, Vec::new());
         for part in problems.chunks(MOST_POSITIONS) {

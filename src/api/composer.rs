@@ -1,18 +1,39 @@
 //! The composer's test of a problem.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
-use deepmate_formats::solution as export;
-use deepmate_model::{Goal, solution::Solution};
-use deepmate_search::composer;
+use deepmate_formats::solution::{self as export, Export, Heading, Letters};
+use deepmate_model::{Goal, analysis::Analysis, solution::Soundness};
 
 use super::{
     Answer, Error, Limits, Problem, Progress, Result, Solver, monitor::Monitor,
     threads::on_own_thread,
 };
 
-/// The tree stops growing at this many moves.
-pub(crate) const TREE_LIMIT: u32 = 20_000;
+/// How the pieces are written in [`Tree::to_magazine`].
+///
+/// ```
+/// # use deepmate::*;
+/// # let options = Options::new().mate(2).goal(Goal::AllKeys);
+/// # let (solver, morphy) = (Solver::new()?, Problem::with("kbK5/pp6/1P6/8/8/8/8/R7 w - -", &options)?);
+/// # let tree = solver.tree(&solver.solve(&morphy, &Limits::none())?, &Limits::none())?;
+/// assert!(tree.to_magazine(Pieces::German).contains("1.Ta6!"));
+/// # Result::<()>::Ok(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pieces {
+    /// K Q R B S.
+    S,
+    /// K Q R B N.
+    N,
+    /// K D T L S.
+    German,
+    /// R D T F C.
+    French,
+    /// ♔ ♕ ♖ ♗ ♘.
+    Figurines,
+}
 
 /// A problem's keys with their threats, variations and duals, its tries and its set play. It
 /// prints as `deepmate solve --all-keys` does.
@@ -30,18 +51,19 @@ pub(crate) const TREE_LIMIT: u32 = 20_000;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Tree {
-    /// Whether it is proven that exactly one key mates, and no sooner than stipulated.
+    /// Whether it is proven that there are as many solutions as intended, and none is short.
     pub sound: bool,
     /// How many variations have more than one quickest continuation.
     pub duals: usize,
     /// False if a limit cut the tree short. All that it does hold is true.
     pub complete: bool,
     problem: Problem,
-    solution: Solution,
+    analysis: Arc<Analysis>,
 }
 
 impl Solver {
     /// The composer's test, for an answer whose goal was [`AllKeys`](super::Goal::AllKeys).
+    /// Under another stipulation than direct mate, the answer already holds the tree.
     ///
     /// ```
     /// # use deepmate::*;
@@ -72,23 +94,27 @@ impl Solver {
         mut progress: impl FnMut(&Progress),
     ) -> Result<Tree> {
         let (problem, monitor) = (&answer.problem, Monitor::new(limits));
-        let (asked, found) = (&problem.0.problem, &answer.outcome.answer);
-        if asked.goal != Goal::AllKeys {
-            return Err(Error::bad_input("the composer's test needs an answer with all keys"));
-        }
-        let options = composer::Options { most_moves: TREE_LIMIT as usize, all_defences: false };
-        let work = || composer::analyse(&self.search, asked, found, options, &monitor);
-        let solution =
-            on_own_thread(&monitor, work, || progress(&Progress::of(problem, &monitor)))?
-                .ok_or_else(|| {
-                    Error::bad_input("there is neither a mate nor a stipulation to test")
-                })?;
+        let analysis = match &answer.outcome.analysis {
+            Some(analysis) => Arc::clone(analysis),
+            None if problem.0.problem.goal != Goal::AllKeys => {
+                return Err(Error::bad_input("the composer's test needs an answer with all keys"));
+            }
+            None => {
+                let work =
+                    || problem.0.analyse(&answer.outcome.answer, true, &self.search, &monitor);
+                let tick = || progress(&Progress::of(problem, &monitor));
+                let nothing =
+                    || Error::bad_input("there is neither a mate nor a stipulation to test");
+                Arc::new(on_own_thread(&monitor, work, tick)?.ok_or_else(nothing)?)
+            }
+        };
         Ok(Tree {
-            sound: solution.soundness() == deepmate_model::solution::Soundness::Sound,
-            duals: solution.duals(),
-            complete: solution.cut.is_none(),
+            sound: analysis.soundness() == Soundness::Sound,
+            duals: analysis.duals(),
+            complete: analysis.cut.is_none()
+                && (problem.stipulation().is_none() || problem.0.test.has_tree),
             problem: problem.clone(),
-            solution,
+            analysis,
         })
     }
 }
@@ -105,7 +131,7 @@ impl Tree {
     /// # Result::<()>::Ok(())
     /// ```
     pub fn to_json(&self) -> String {
-        export::json(self.problem.0.problem.game.position(), &self.solution).to_string()
+        serde_json::to_string(&export::Json(&self.analysis)).expect("every key is a string")
     }
 
     /// A PGN game with variations.
@@ -119,7 +145,7 @@ impl Tree {
     /// # Result::<()>::Ok(())
     /// ```
     pub fn to_pgn(&self) -> String {
-        export::pgn(&self.problem.0.problem.game, &self.solution, self.problem.id())
+        self.export().pgn().to_string()
     }
 
     /// One page with a board, which loads nothing else.
@@ -133,13 +159,38 @@ impl Tree {
     /// # Result::<()>::Ok(())
     /// ```
     pub fn to_html(&self) -> String {
-        export::html(&self.problem.0.problem.game, &self.solution, self.problem.id())
+        self.export().html().to_string()
+    }
+
+    /// The heading, the solution, the tries and the set play as a magazine prints them.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// # let options = Options::new().mate(2).goal(Goal::AllKeys);
+    /// # let (solver, morphy) = (Solver::new()?, Problem::with("kbK5/pp6/1P6/8/8/8/8/R7 w - -", &options)?);
+    /// # let tree = solver.tree(&solver.solve(&morphy, &Limits::none())?, &Limits::none())?;
+    /// assert!(tree.to_magazine(Pieces::S).contains("1.Ra6! (zugzwang) bxa6 2.b7#; B~ 2.Rxa7#"));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn to_magazine(&self, pieces: Pieces) -> String {
+        let letters = match pieces {
+            Pieces::S => Letters::S,
+            Pieces::N => Letters::N,
+            Pieces::German => Letters::German,
+            Pieces::French => Letters::French,
+            Pieces::Figurines => Letters::Figurines,
+        };
+        let export = Export { letters, ..self.export() };
+        format!("{}{}", export.magazine_heading(), export.magazine())
+    }
+
+    fn export(&self) -> Export<'_> {
+        Export::new(&self.analysis, Heading::of(&self.problem.0.record))
     }
 }
 
 impl fmt::Display for Tree {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let tree = export::tree(self.problem.0.problem.game.position(), &self.solution, false);
-        write!(f, "{tree}{}", export::verdict(&self.solution))
+        write!(f, "{}{}", self.export().tree(), export::soundness(&self.analysis))
     }
 }

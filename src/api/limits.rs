@@ -22,6 +22,8 @@ use std::{
 #[must_use]
 pub struct Limits {
     pub(crate) time: Option<Duration>,
+    /// The time is only a default, which gives way to what a problem's file says.
+    pub(crate) is_time_default: bool,
     pub(crate) nodes: Option<u64>,
     pub(crate) cancel: Option<Cancel>,
 }

@@ -2,13 +2,13 @@
 
 use std::{
     sync::{
-        Mutex,
+        Arc, Mutex,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
 
-use deepmate_model::Answer;
+use deepmate_model::{Answer, analysis::Analysis};
 use deepmate_search::Control;
 
 use super::Limits;
@@ -25,6 +25,8 @@ pub(crate) struct Monitor<'a> {
     nodes: AtomicU64,
     /// The best answer so far, if anyone is looking.
     best: Option<Mutex<Option<Answer>>>,
+    /// The composer's test as its present pass began, and when that was.
+    test: Mutex<Option<(Arc<Analysis>, Instant)>>,
 }
 
 impl<'a> Monitor<'a> {
@@ -39,11 +41,33 @@ impl<'a> Monitor<'a> {
             has_stopped: false.into(),
             nodes: 0.into(),
             best: None,
+            test: Mutex::default(),
         }
     }
 
     pub fn observed(self) -> Monitor<'a> {
         Monitor { best: Some(Mutex::default()), ..self }
+    }
+
+    /// With the time that a problem's file allows, unless the limits have one of their own.
+    pub fn timed(mut self, time: Option<Duration>) -> Monitor<'a> {
+        if let Some(time) =
+            time.filter(|_| self.limits.time.is_none() || self.limits.is_time_default)
+        {
+            self.deadline = self.start.checked_add(time);
+        }
+        self
+    }
+
+    /// Keeps the state of a composer's test, if anyone is looking.
+    pub fn testing(&self, analysis: &Analysis) {
+        if let (Some(_), Ok(mut test)) = (&self.best, self.test.lock()) {
+            *test = Some((Arc::new(analysis.clone()), Instant::now()));
+        }
+    }
+
+    pub fn test_so_far(&self) -> Option<(Arc<Analysis>, Instant)> {
+        self.test.lock().ok()?.clone()
     }
 
     pub fn stopped_by(self, outer: &'a AtomicBool) -> Monitor<'a> {

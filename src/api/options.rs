@@ -1,6 +1,7 @@
 //! What to ask of a position.
 
 use deepmate_formats::input;
+use deepmate_model::stipulation::Stipulation;
 
 use super::{Error, Result};
 
@@ -30,6 +31,12 @@ pub struct Options {
     pub(crate) is_strict: bool,
     pub(crate) pgn_moves: Option<input::PgnMoves>,
     pub(crate) language: Option<input::Language>,
+    pub(crate) stipulation: Option<Stipulation>,
+    pub(crate) is_key_played: bool,
+    pub(crate) intended: Option<usize>,
+    pub(crate) refutations: Option<usize>,
+    pub(crate) tree_limit: Option<usize>,
+    pub(crate) all_defences: bool,
     /// Comes before an option's name in an error: `--` on the command line.
     pub(crate) prefix: &'static str,
 }
@@ -125,6 +132,62 @@ impl Options {
     /// ```
     pub fn mate(self, moves: u16) -> Options {
         Options { mate: Some(moves), ..self }
+    }
+
+    /// A stipulation in Popeye's spelling, in place of the file's: `#2`, `h#2.5`, `s#3`, `r#2`,
+    /// `semi-r#2`, `hs#3`, `ser-#8`, `ser-h#8`, or one of them with `=`. The side to move begins.
+    /// With [`Goal::AllKeys`], the variations, the tries and the set play are worked out too.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let problem = Problem::with("8/6P1/8/8/8/8/2R5/K6k b - -", &Options::new().stipulation("h#2")?)?;
+    /// let answer = Solver::new()?.solve(&problem, &Limits::none())?;
+    /// assert_eq!((answer.verdict, answer.complete), (Verdict::Solved, true));
+    /// assert_eq!(answer.solutions, [["h1g1", "g7g8q", "g1h1", "g8g2"]]);
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn stipulation(self, text: &str) -> Result<Options> {
+        Ok(Options { stipulation: Some(text.parse().map_err(Error::bad_input)?), ..self })
+    }
+
+    /// The key of the [`stipulation`](Options::stipulation) has been played, and the defender is to move.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let options = Options::new().stipulation("#2")?.post_key(true);
+    /// let problem = Problem::with("kbK5/pp6/RP6/8/8/8/8/8 b - -", &options)?;
+    /// assert_eq!(Solver::new()?.solve(&problem, &Limits::none())?.stated, Some(Stated::Right));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn post_key(self, is_key_played: bool) -> Options {
+        Options { is_key_played, ..self }
+    }
+
+    /// How many solutions a sound problem has. The default is what its file says, or one.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let options = Options::new().mate(1).goal(Goal::AllKeys).intended(2);
+    /// let (solver, problem) = (Solver::new()?, Problem::with("7k/8/6K1/8/8/8/8/RR6 w - -", &options)?);
+    /// assert!(solver.tree(&solver.solve(&problem, &Limits::none())?, &Limits::none())?.sound);
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn intended(self, solutions: usize) -> Options {
+        Options { intended: Some(solutions.max(1)), ..self }
+    }
+
+    /// A first move that fails to no more defences than this is a try. The default is 1.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let options = Options::new().mate(2).goal(Goal::AllKeys).refutations(0);
+    /// let (solver, morphy) = (Solver::new()?, Problem::with("kbK5/pp6/1P6/8/8/8/8/R7 w - -", &options)?);
+    /// let tree = solver.tree(&solver.solve(&morphy, &Limits::none())?, &Limits::none())?;
+    /// assert!(!tree.to_string().contains("but"));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn refutations(self, most: usize) -> Options {
+        Options { refutations: Some(most), ..self }
     }
 
     /// The default is the shortest mate.
@@ -275,6 +338,9 @@ impl Options {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        if self.is_key_played && self.stipulation.is_none() {
+            return Err(Error::bad_input("post_key needs a stipulation"));
+        }
         self.mate.map_or(Ok(()), check_mate)
     }
 }

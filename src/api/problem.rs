@@ -70,6 +70,30 @@ impl Problem {
         }
     }
 
+    /// Its stipulation in Popeye's spelling, unless that is a direct mate.
+    ///
+    /// ```
+    /// let problem = deepmate::Problem::new("8/6P1/8/8/8/8/2R5/K6k b - - stip \"H#2\";")?;
+    /// assert_eq!(problem.stipulation().as_deref(), Some("h#2"));
+    /// # deepmate::Result::<()>::Ok(())
+    /// ```
+    pub fn stipulation(&self) -> Option<String> {
+        self.0.record.stipulation().map(|stipulation| stipulation.to_string())
+    }
+
+    /// The same diagram with the sides' parts exchanged, under these options.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let problem = Problem::new("8/6P1/8/8/8/8/2R5/K6k b - - stip \"h#2\";")?;
+    /// assert!(problem.duplex(&Options::new())?.fen().contains(" w "));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn duplex(&self, options: &Options) -> Result<Problem> {
+        options.check()?;
+        Problem::of(self.0.record.duplex(), options)
+    }
+
     /// What its file calls it.
     ///
     /// ```

@@ -124,7 +124,8 @@ impl Solver {
         limits: &Limits,
         mut progress: impl FnMut(&Progress),
     ) -> Result<Answer> {
-        let (case, monitor) = (&*problem.0, Monitor::new(limits).observed());
+        let (case, monitor) =
+            (&*problem.0, Monitor::new(limits).timed(problem.0.time()).observed());
         let mut tried = 0;
         if limits.nodes.is_none() && !case.has_hint() && !case.has_long_solution() {
             let first_try = monitor.capped(EASY_NODES);
@@ -162,7 +163,8 @@ impl Solver {
         let callers = problems.size_hint().1.unwrap_or(usize::MAX).clamp(1, self.threads());
         let (search, own_limits) = (self.capacity.search(callers)?, limits.clone());
         let work = move |problem: Result<Problem>, is_dropped: &_| {
-            let (problem, monitor) = (problem?, Monitor::new(&own_limits).stopped_by(is_dropped));
+            let problem = problem?;
+            let monitor = Monitor::new(&own_limits).timed(problem.0.time()).stopped_by(is_dropped);
             let outcome = problem.0.solve(&search, &monitor);
             Ok(Answer::new(problem, outcome.with_table_notes(&search)))
         };

@@ -3,8 +3,9 @@
 use deepmate_formats::{
     facts::{headline, numbered_line},
     results::{Remarks, one_line},
+    solution::{self, Letters},
 };
-use deepmate_model::{Answer, Problem, audit::Soundness};
+use deepmate_model::{Answer, Problem, analysis::Analysis, audit::Soundness};
 
 /// The verdict, and the key and the line if there are any. Each line is ended.
 pub(crate) fn verdict(problem: &Problem, answer: &Answer) -> String {
@@ -24,6 +25,12 @@ pub(crate) fn verdict(problem: &Problem, answer: &Answer) -> String {
         text += &format!("Line: {}\n", numbered_line(&problem.game, &answer.pv));
     }
     text
+}
+
+/// Under another stipulation than direct mate: the verdict and the solutions. Each line is ended.
+pub(crate) fn solutions(analysis: &Analysis, letters: Letters) -> String {
+    let lines = solution::solutions(analysis, letters).into_iter().map(|line| line + "\n");
+    [solution::headline(analysis) + ".\n"].into_iter().chain(lines).collect()
 }
 
 /// A sound audit, and the notes. Each line is ended.

@@ -1,15 +1,16 @@
 //! Where a proof or an export goes, and how it gets there whole or not at all.
 
 use std::{
+    fmt::Display,
     fs::{self, File},
-    io::{self, Read, Write},
+    io::{self, BufWriter, Read, Write},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
 
 use super::Subject;
-use crate::BadInput;
+use crate::{BadInput, api::case::Case};
 
 /// A kind of file that `solve` writes beside its answer.
 pub struct Kind {
@@ -40,20 +41,21 @@ impl Kind {
     }
 
     /// Returns the name of the file.
-    pub fn write(&self, path: &Path, subject: &Subject, bytes: &[u8]) -> Result<PathBuf> {
+    pub fn write(&self, path: &Path, subject: &Subject, text: &dyn Display) -> Result<PathBuf> {
         let mut path = path.to_owned();
         if is_directory(&path, subject.is_single) {
             // The hash keeps apart the positions of different inputs that share a line number.
-            let hash = subject.problem.root(subject.problem.mover()).key().0 as u32;
-            path.push(format!("{:06}-{hash:08x}.{}", subject.line, self.extension));
+            let Case { problem, record, .. } = subject.case;
+            let hash = problem.root(problem.mover()).key().0 as u32;
+            path.push(format!("{:06}-{hash:08x}.{}", record.line, self.extension));
         }
-        self.replace(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
+        self.replace(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
         Ok(path)
     }
 
-    fn replace(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+    fn replace(&self, path: &Path, text: &dyn Display) -> Result<()> {
         if is_stream(path) {
-            return match fs::write(path, bytes) {
+            return match File::create(path).and_then(|file| stream(&file, text)) {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
                 result => Ok(result?),
             };
@@ -62,9 +64,9 @@ impl Kind {
         // A symbolic link stays a link.
         let path = fs::canonicalize(path).unwrap_or(path.into());
         let mut builder = tempfile::Builder::new();
-        let mut draft =
+        let draft =
             builder.prefix(".deepmate-").make_in(parent(&path), |name| File::create_new(name))?;
-        draft.as_file_mut().write_all(bytes)?;
+        stream(draft.as_file(), text)?;
         if let Ok(old) = fs::metadata(&path) {
             draft.as_file().set_permissions(old.permissions())?;
         }
@@ -83,6 +85,12 @@ impl Kind {
         ensure!(is_ours, "the file exists and {} did not write it: choose another name", self.flag);
         Ok(())
     }
+}
+
+fn stream(file: &File, text: &dyn Display) -> io::Result<()> {
+    let mut writer = BufWriter::with_capacity(1 << 16, file);
+    write!(writer, "{text}")?;
+    writer.flush()
 }
 
 fn is_directory(path: &Path, is_single: bool) -> bool {

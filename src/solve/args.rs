@@ -12,7 +12,7 @@ use deepmate_formats::{
     input::{Language, PgnMoves},
     results::Format,
 };
-use deepmate_model::{Distance, Goal, MAX_MATE};
+use deepmate_model::{Distance, Goal, MAX_MATE, stipulation::Stipulation};
 use deepmate_search::{MAX_HASH_MB, MAX_THREADS, Solver};
 
 use crate::{
@@ -26,6 +26,8 @@ Examples:
   deepmate solve \"kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1\"
   deepmate solve \"kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1\" --mate 2 --all-keys
   deepmate solve \"kbK5/pp6/1P6/8/8/8/8/R7 w - - 99 80\" --mate 2 --rules game
+  deepmate solve \"8/6P1/8/8/8/8/2R5/K6k b\" --stip h#2
+  deepmate solve column.inp --magazine
   deepmate solve startpos --moves \"f2f3 e7e5 g2g4\" --json
   deepmate solve \"KrN/Pnn/PPk w - -\" --board 3x3 --play-out
   deepmate solve puzzles.csv.zst --strict --output audit.csv --resume
@@ -36,14 +38,24 @@ Exit status: 0 when every position was read, 2 on bad input, 3 for a fault under
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A FEN, a Lichess analysis URL or `startpos`; an EPD, FEN, PGN, CSV, JSON lines or Popeye
-    /// file, also as .gz or .zst; or - for stdin
+    /// A FEN, a Lichess analysis URL or `startpos`; an EPD, FEN, PGN, CSV, JSON lines, Popeye or
+    /// Olive file, also as .gz or .zst; or - for stdin
     #[arg(required = true, value_name = "FEN | FILE | -", value_hint = ValueHint::FilePath)]
     pub input: Vec<PathBuf>,
 
     /// Look no further than N moves [default: the file's stipulation, else no limit]
     #[arg(long, value_name = "N", value_parser = up_to::<Distance>(MAX_MATE.into()))]
     pub mate: Option<Distance>,
+    /// A stipulation such as h#3, s#2, r#2, hs#3, ser-h#8 or =2; the side to move begins
+    /// [default: the file's]
+    #[arg(long, value_name = "STIPULATION", conflicts_with = "mate")]
+    stip: Option<Stipulation>,
+    /// Solve each problem with the sides' parts exchanged too
+    #[arg(long, conflicts_with_all = ["first", "hint", "solution"])]
+    pub duplex: bool,
+    /// The key of --stip has been played: list every defence
+    #[arg(long, requires = "stip", conflicts_with_all = ["any", "first"])]
+    post_key: bool,
     /// Time for each position, such as 500ms, 10s, 2h or none; the best interval so far is the
     /// answer [default: none for a FEN, 10s for a file without --nodes]
     #[arg(long, value_parser = parse_time)]
@@ -166,7 +178,7 @@ impl Args {
     pub fn options(&self) -> Options {
         Options {
             mate: self.mate,
-            goal: match (self.any, self.all_keys) {
+            goal: match (self.any, self.all_keys || self.post_key || self.extras.wants_test()) {
                 (true, _) => Goal::Any,
                 (_, true) => Goal::AllKeys,
                 _ => Goal::Shortest,
@@ -179,6 +191,12 @@ impl Args {
             solution: self.solution.clone(),
             is_strict: self.strict,
             language: self.language,
+            stipulation: self.stip,
+            is_key_played: self.post_key,
+            intended: self.extras.intended,
+            refutations: self.extras.refutations,
+            tree_limit: self.extras.tree_limit,
+            all_defences: self.extras.all_defences,
             prefix: "--",
             pgn_moves: self.pgn_moves.map(|role| match role {
                 MovesRole::History => PgnMoves::History,

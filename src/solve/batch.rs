@@ -100,7 +100,11 @@ impl Batch {
     fn run_lane(&self) {
         while let Some((index, record)) = self.take() {
             let done = match self.settings.read(record) {
-                Ok(case) => self.settings.solve(&case, &self.solver, &self.settings.monitor()),
+                Ok(case) => self.settings.solve(
+                    &case,
+                    &self.solver,
+                    &self.settings.monitor().timed(case.time()),
+                ),
                 Err(done) => *done,
             };
             if !self.hand_in(index, done) {

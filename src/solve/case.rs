@@ -46,7 +46,7 @@ impl Settings {
             args.time.or((source.name.is_some() && args.nodes.is_none()).then_some(FILE_TIME));
         Settings {
             layout: format.map(|format| Layout { format, columns: source.columns.clone() }),
-            limits: Limits::none()
+            limits: Limits { is_time_default: args.time.is_none(), ..Limits::none() }
                 .time(time.filter(|&time| time != Duration::MAX))
                 .nodes(args.nodes),
             file_name: source.name.clone(),
@@ -76,8 +76,16 @@ impl Settings {
 
     /// Bad input has its result at once.
     pub fn read(&self, record: Record) -> Result<Case, Box<Done>> {
-        Case::new(record, &self.options)
-            .map_err(|bad| Box::new(render::bad_input(&bad.record, bad.cause, self)))
+        let refuse = |record, cause| Box::new(render::bad_input(record, cause, self));
+        match Case::new(record, &self.options) {
+            Ok(case)
+                if case.record.stipulation().is_some() && self.args.remote.cluster.is_some() =>
+            {
+                Err(refuse(&case.record, "a cluster takes only direct mates".into()))
+            }
+            Ok(case) => Ok(case),
+            Err(bad) => Err(Box::new(render::bad_input(&bad.record, bad.cause, self))),
+        }
     }
 
     pub fn solve(&self, case: &Case, solver: &Solver, monitor: &Monitor) -> Done {
@@ -91,24 +99,21 @@ impl Settings {
     }
 
     fn finish(&self, case: &Case, outcome: Outcome, solver: &Solver, monitor: &Monitor) -> Done {
-        let subject = Subject {
-            problem: &case.problem,
-            answer: &outcome.answer,
-            elapsed: outcome.elapsed,
-            line: case.record.line,
-            id: case.record.id.as_deref(),
-            is_single: self.is_single,
-            proof: outcome.proof.as_deref(),
-        };
-        let extras = self.args.extras.after_answer(&subject, solver, monitor);
-        let Outcome { answer, elapsed, mut remarks, .. } = outcome.with_table_notes(solver);
-        remarks.warnings.extend(extras.warnings);
-        remarks.more.extend(extras.json);
-        if let Some(said) = case.first_moves_note().filter(|_| self.layout.is_none()) {
-            remarks.notes.retain(|note| *note != said);
+        let is_direct = outcome.analysis.is_none();
+        let test = || case.analyse(&outcome.answer, case.test.has_tree, solver, monitor);
+        let analysis = is_direct.then(test).flatten();
+        let mut outcome = outcome.with_analysis(analysis);
+        let is_text = self.layout.is_none();
+        let subject = Subject { case, outcome: &outcome, is_single: self.is_single, is_text };
+        let extras = self.args.extras.after_answer(&subject, solver);
+        outcome = outcome.with_table_notes(solver);
+        outcome.remarks.warnings.extend(extras.warnings);
+        outcome.remarks.more.extend(extras.json);
+        if let Some(said) = case.first_moves_note().filter(|_| is_text && is_direct) {
+            outcome.remarks.notes.retain(|note| *note != said);
         }
         let is_cut_short = is_interrupted() && monitor.has_stopped();
-        let done = render::result(case, &answer, elapsed, remarks, &extras.text, self);
+        let done = render::result(case, outcome, extras.text, self);
         Done { is_cut_short, failures: extras.failures, ..done }
     }
 }

@@ -1,17 +1,19 @@
 //! A position's result as the bytes to write, and what to say about it on stderr.
 
-use std::time::Duration;
-
 use deepmate_formats::{
     facts::{Facts, headline, numbered_line},
     input::Record,
     results::{Remarks, Row, one_line},
+    solution::{self, Letters},
 };
-use deepmate_model::{Answer, Problem, audit::Soundness};
+use deepmate_model::{Answer, Problem, analysis::Analysis, solution::Soundness};
 
 use super::{case::Settings, tally::Marks};
 use crate::{
-    api::{case::Case, text},
+    api::{
+        case::{Case, Outcome},
+        text,
+    },
     report,
 };
 
@@ -44,54 +46,79 @@ pub fn bad_input(record: &Record, cause: String, settings: &Settings) -> Done {
     Done { line: record.line, bytes, marks, error: Some(cause), ..Done::default() }
 }
 
-pub fn result(
-    case: &Case,
-    answer: &Answer,
-    elapsed: Duration,
-    mut remarks: Remarks,
-    appendix: &str,
-    settings: &Settings,
-) -> Done {
+pub fn result(case: &Case, mut outcome: Outcome, appendix: String, settings: &Settings) -> Done {
     let Case { record, problem, .. } = case;
-    let plies = if settings.args.play_out { report::play_out(problem, answer) } else { Vec::new() };
-    let soundness = remarks.audit.as_ref().map(|audit| audit.soundness());
+    let plies = match settings.args.play_out {
+        true => report::play_out(problem, &outcome.answer),
+        false => Vec::new(),
+    };
     let bytes = if let Some(layout) = &settings.layout {
         if settings.args.play_out {
-            remarks.more.insert("play_out".into(), plies.into());
+            outcome.remarks.more.insert("play_out".into(), plies.into());
         }
-        let solved = Some((&problem.game, problem.rules, answer.pv.as_slice()));
-        layout.encode(&Row {
-            record,
-            facts: Facts::new(problem, answer, elapsed),
-            solved,
-            remarks: &remarks,
-        })
-    } else if settings.is_single {
-        let mut text = text::verdict(problem, answer) + &text::remarks(&remarks);
-        if !plies.is_empty() {
-            text += &format!("\n{}\n\n", plies.join("\n"));
-        }
-        (text + appendix + &report::effort(answer.nodes, elapsed) + "\n").into_bytes()
+        outcome.encode(case, layout)
     } else {
-        let mut text = format!("{}: {}\n", label(record), brief(problem, answer));
-        text.extend(
-            remarks.notes.iter().chain(&plies).map(|line| format!("    {}\n", one_line(line))),
-        );
-        (text + appendix).into_bytes()
+        as_text(case, &outcome, &plies, appendix, settings).into_bytes()
     };
-    let stated = remarks.stated.map(|(_, check)| check.name());
+    let Outcome { answer, remarks, analysis, .. } = &outcome;
+    let verdict = outcome.stipulated().map_or(answer.verdict.name(), Analysis::verdict);
+    let audit = remarks.audit.as_ref().map(|audit| audit.soundness().name());
+    let marks = Marks::new(verdict, remarks.stated.map(|(_, check)| check.name()), audit);
     Done {
         line: record.line,
         bytes,
-        marks: Marks::new(answer.verdict.name(), stated, soundness.map(Soundness::name)),
+        marks: marks.with_soundness(analysis.as_ref().map(|it| it.soundness().name())),
         headline: if super::watch::is_interrupted() {
-            brief(problem, answer)
+            summary(problem, &outcome)
         } else {
             String::new()
         },
-        warnings: remarks.warnings,
-        notes: remarks.notes,
+        warnings: outcome.remarks.warnings,
+        notes: outcome.remarks.notes,
         ..Done::default()
+    }
+}
+
+fn as_text(
+    case: &Case,
+    outcome: &Outcome,
+    plies: &[String],
+    mut appendix: String,
+    settings: &Settings,
+) -> String {
+    let (problem, Outcome { answer, remarks, elapsed, .. }) = (&case.problem, outcome);
+    // The tree has the solutions too.
+    let listed = outcome.stipulated().filter(|_| !case.test.has_tree);
+    let letters = settings.args.extras.pieces.unwrap_or(Letters::N);
+    let solutions = listed.map_or(Vec::new(), |analysis| solution::solutions(analysis, letters));
+    let mut text;
+    if settings.is_single {
+        text = match outcome.stipulated() {
+            Some(analysis) => solution::headline(analysis) + ".\n",
+            None => text::verdict(problem, answer),
+        };
+        text.extend(solutions.iter().map(|line| format!("{line}\n")));
+        text += &text::remarks(remarks);
+        if !plies.is_empty() {
+            text += &format!("\n{}\n\n", plies.join("\n"));
+        }
+        appendix += &(report::effort(answer.nodes, *elapsed) + "\n");
+    } else {
+        text = format!("{}: {}\n", label(&case.record), summary(problem, outcome));
+        let lines = solutions.iter().chain(&remarks.notes).chain(plies);
+        text.extend(lines.map(|line| format!("    {}\n", one_line(line))));
+    }
+    // The appendix may be far the larger.
+    appendix.insert_str(0, &text);
+    appendix
+}
+
+fn summary(problem: &Problem, outcome: &Outcome) -> String {
+    let is_cooked = outcome.analysis.as_ref().is_some_and(|it| it.soundness() == Soundness::Cooked);
+    match outcome.stipulated() {
+        Some(analysis) => solution::headline(analysis),
+        None if is_cooked => format!("{} (cooked)", brief(problem, &outcome.answer)),
+        None => brief(problem, &outcome.answer),
     }
 }
 
@@ -105,6 +132,7 @@ pub fn brief(problem: &Problem, answer: &Answer) -> String {
 
 fn label(record: &Record) -> String {
     match &record.id {
+        id if record.line == 0 => id.as_deref().map_or("diagram".into(), |id| one_line(id).into()),
         Some(id) => format!("line {}, {}", record.line, one_line(id)),
         None => format!("line {}", record.line),
     }

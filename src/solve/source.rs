@@ -162,6 +162,22 @@ impl Source {
         self.records = Box::new(records.into_iter().map(Ok).chain(rest));
     }
 
+    /// Each record is followed by its duplex.
+    pub fn with_duplex(self) -> Source {
+        let both = |record: Result<Record, InputError>| {
+            let duplex = record.as_ref().ok().map(Record::duplex);
+            iter::once(record).chain(duplex.map(Ok))
+        };
+        let extent =
+            if matches!(self.extent, Extent::Small(_)) { Extent::Unknown } else { self.extent };
+        Source {
+            few: self.few.map(|few| 2 * few),
+            records: Box::new(self.records.flat_map(both)),
+            extent,
+            ..self
+        }
+    }
+
     pub fn is_single(&self) -> bool {
         self.few == Some(1)
     }

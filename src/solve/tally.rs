@@ -2,26 +2,45 @@
 
 use std::fmt;
 
-const VERDICTS: [&str; 6] = ["mate", "mated", "no-mate", "unknown", "game-over", "error"];
+const VERDICTS: [&str; 8] =
+    ["mate", "mated", "no-mate", "solved", "no-solution", "unknown", "game-over", "error"];
 const CHECKS: [&str; 3] = ["right", "wrong", "open"];
+const SOUNDNESS: [&str; 5] = ["sound", "cooked", "short", "unsolved", "open"];
 const AUDITS: [&str; 4] = ["sound", "cooked", "wrong", "open"];
 
 /// What one result counts as. It is made from words, so that a stored result counts like a new one.
 #[derive(Clone, Copy, Default)]
-pub struct Marks([Option<usize>; 3]);
+pub struct Marks([Option<usize>; 4]);
 
 impl Marks {
     pub fn new(verdict: &str, stated: Option<&str>, audit: Option<&str>) -> Marks {
-        let place =
-            |names: &[&str], word: Option<&str>| names.iter().position(|&name| Some(name) == word);
-        Marks([place(&VERDICTS, Some(verdict)), place(&CHECKS, stated), place(&AUDITS, audit)])
+        Marks([
+            place(&VERDICTS, Some(verdict)),
+            place(&CHECKS, stated),
+            place(&AUDITS, audit),
+            None,
+        ])
     }
+
+    /// For a composed problem, with the word that JSON has.
+    pub fn with_soundness(mut self, soundness: Option<&str>) -> Marks {
+        self.0[3] = match soundness {
+            Some("no-solution") => place(&SOUNDNESS, Some("unsolved")),
+            Some("unknown") => place(&SOUNDNESS, Some("open")),
+            word => place(&SOUNDNESS, word),
+        };
+        self
+    }
+}
+
+fn place(names: &[&str], word: Option<&str>) -> Option<usize> {
+    names.iter().position(|&name| Some(name) == word)
 }
 
 #[derive(Clone, Default)]
 pub struct Tally {
     pub positions: u64,
-    counts: [[u64; VERDICTS.len()]; 3],
+    counts: [[u64; VERDICTS.len()]; 4],
 }
 
 impl Tally {
@@ -38,14 +57,19 @@ impl Tally {
     }
 
     pub fn has_faulty_puzzle(&self) -> bool {
-        let [_, [_, misstated, ..], [_, cooked, wrong, ..]] = self.counts;
-        misstated + cooked + wrong > 0
+        let [_, [_, misstated, ..], [_, cooked, wrong, ..], problems] = self.counts;
+        misstated + cooked + wrong + problems[1..4].iter().sum::<u64>() > 0
     }
 }
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = [("", &VERDICTS[..]), ("\nStated mates: ", &CHECKS), ("\nSolutions: ", &AUDITS)];
+        let rows = [
+            ("", &VERDICTS[..]),
+            ("\nStated mates: ", &CHECKS),
+            ("\nSolutions: ", &AUDITS),
+            ("\nProblems: ", &SOUNDNESS),
+        ];
         for ((title, names), counts) in rows.into_iter().zip(self.counts) {
             let found = counts.iter().zip(names).filter(|(count, _)| **count > 0);
             let found: Vec<_> = found.map(|(count, name)| format!("{count} {name}")).collect();

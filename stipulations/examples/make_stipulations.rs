@@ -1,20 +1,20 @@
 //! Composes problems at random, as EPD lines, to test and tune on.
 //!
-//! Arguments: a stipulation, how many problems, the fewest and the most men, and a seed. It changes
-//! one man at a time, and keeps a change unless the solutions get shorter or more numerous.
+//! Arguments: a stipulation, how many problems, the fewest and the most men, a seed, and the nodes
+//! that composing one may take. It changes one man at a time, and keeps a change unless the solutions get shorter or more numerous.
 
 use std::error::Error;
 
 use deepmate_board::{Board, Color, Piece, Position, Rank, Role, Square};
-use deepmate_stipulations::{Request, Stipulation, solve};
+use deepmate_model::stipulation::Stipulation;
+use deepmate_stipulations::{Request, solve};
 use fastrand::Rng;
 
-/// What one problem may cost to compose, and to solve.
-const NODES_TO_COMPOSE: u64 = 12_000_000;
-const NODES_TO_SOLVE: u64 = 2_000_000;
 /// Setting a search up costs about as much as this many nodes.
 const NODES_TO_START: u64 = 4000;
 
+/// The length of the shortest solution, and how few solutions there are.
+type Score = (usize, isize);
 type Men = Vec<(Square, Piece)>;
 
 fn random_man(rng: &mut Rng, role: Role, color: Color) -> (Square, Piece) {
@@ -54,9 +54,14 @@ fn position(men: &Men, turn: Color) -> Option<Position> {
     best.filter(|_| (0..men.len()).all(is_apart))
 }
 
-fn compose(stipulation: Stipulation, count: usize, rng: &mut Rng) -> Option<Position> {
-    let (mut best, mut nodes): (Option<(Men, Position, (usize, isize))>, _) = (None, 0);
-    while nodes < NODES_TO_COMPOSE {
+fn compose(
+    stipulation: Stipulation,
+    count: usize,
+    most_nodes: u64,
+    rng: &mut Rng,
+) -> Option<Position> {
+    let (mut best, mut nodes): (Option<(Men, Position, Score)>, _) = (None, 0);
+    while nodes < most_nodes {
         let men = match &best {
             Some((men, ..)) => {
                 let (mut men, index) = (men.clone(), rng.usize(..count));
@@ -73,14 +78,14 @@ fn compose(stipulation: Stipulation, count: usize, rng: &mut Rng) -> Option<Posi
         let Some(position) = position(&men, stipulation.first_mover()) else { continue };
         let mut request = Request::new(position, stipulation);
         request.most_solutions = 60;
-        let limit = if best.is_some() { NODES_TO_SOLVE } else { NODES_TO_SOLVE / 10 };
+        let limit = if best.is_some() { most_nodes / 4 } else { most_nodes / 20 };
         let report = solve(&request, &|nodes| nodes > limit).ok()?;
         nodes += report.nodes + NODES_TO_START;
-        let Some(first) = report.solutions.first() else { continue };
-        let length = report.tree.map_or(first.len(), |tree| tree.keys[0].distance.at_most.into());
-        let score =
-            (length, -(report.solutions.len() as isize + 60 * isize::from(!report.complete)));
-        if report.short == 0 && report.complete && report.solutions.len() <= 4 {
+        let report = report.analysis;
+        let Some(first) = report.solutions().into_iter().next() else { continue };
+        let length = report.keys.first().map_or(first.len(), |key| key.length().into());
+        let score = (length, -(report.count() as isize + 60 * isize::from(!report.complete)));
+        if report.short() == 0 && report.complete && report.count() <= 4 {
             return Some(position);
         } else if best.as_ref().is_none_or(|best| score >= best.2) {
             best = Some((men, position, score));
@@ -91,13 +96,16 @@ fn compose(stipulation: Stipulation, count: usize, rng: &mut Rng) -> Option<Posi
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [stipulation, count, fewest, most, seed] = arguments.as_slice() else {
-        return Err("give a stipulation, a count, the fewest and the most men, and a seed".into());
+    let [stipulation, count, fewest, most, seed, nodes] = arguments.as_slice() else {
+        return Err(
+            "give a stipulation, a count, the fewest and the most men, a seed and nodes".into()
+        );
     };
     let (stipulation, mut rng) = (stipulation.parse()?, Rng::with_seed(seed.parse()?));
+    let nodes = nodes.parse()?;
     let men = fewest.parse::<usize>()?.max(3)..=most.parse()?;
     let composed =
-        std::iter::repeat_with(|| compose(stipulation, rng.usize(men.clone()), &mut rng));
+        std::iter::repeat_with(|| compose(stipulation, rng.usize(men.clone()), nodes, &mut rng));
     for position in composed.flatten().take(count.parse()?) {
         println!("{} stip \"{stipulation}\";", position.epd());
     }

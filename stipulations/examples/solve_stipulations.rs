@@ -25,8 +25,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         let report = solve(&request, &|_| started.elapsed() > time)?;
         let seconds = started.elapsed().as_secs_f64();
         let lines: Vec<_> =
-            report.solutions.iter().map(|it| position.uci_line(it).join(" ")).collect();
-        let (count, complete, nodes) = (lines.len(), report.complete, report.nodes);
+            report.analysis.solutions().iter().map(|it| position.uci_line(it).join(" ")).collect();
+        let (count, complete, nodes) = (lines.len(), report.analysis.complete, report.nodes);
         println!("{line}\t{count}\t{complete}\t{nodes}\t{seconds:.4}\t{}", lines.join(","));
     }
     Ok(())

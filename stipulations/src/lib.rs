@@ -6,9 +6,9 @@
 //!
 //! let position = Position::from_fen("k7/8/1K6/8/8/8/8/2R5 b - -", Board::Standard)?;
 //! let report = solve(&Request::new(position, "h=1".parse()?), &|_nodes| false)?;
-//! assert!(report.complete && report.solutions.is_empty());
+//! assert!(report.analysis.complete && report.analysis.lines.is_empty());
 //! let report = solve(&Request::new(position, "h#2".parse()?), &|_nodes| false)?;
-//! assert_eq!(position.uci_line(&report.solutions[0])[0], "a8b8");
+//! assert_eq!(position.uci_line(&report.analysis.lines[0])[0], "a8b8");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -20,35 +20,50 @@ mod help;
 mod kernels;
 mod mating_net;
 mod request;
-mod stipulation;
 mod table;
 
-pub use request::{MOST_SOLUTIONS, Report, Request, Verdict};
-pub use stipulation::{Aim, Kind, Stipulation, StipulationError};
+use std::io;
 
 use budget::Budget;
 use deepmate_board::{Geometry, WithGeometry};
+use deepmate_model::analysis::{Analysis, Oracle};
+pub use request::{MOST_SOLUTIONS, Request};
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub analysis: Analysis,
+    pub nodes: u64,
+}
+
+/// Works out the variations of a problem with a defence, on the search that found its keys.
+pub type Grow<'a> = &'a mut dyn FnMut(&mut dyn Oracle, &mut Analysis);
 
 /// Finds every solution. Each thread calls `should_stop` a few thousand times a second, with the
 /// nodes searched so far. The only error is that the table's memory cannot be reserved.
-pub fn solve(
+pub fn solve(request: &Request, should_stop: &(dyn Fn(u64) -> bool + Sync)) -> io::Result<Report> {
+    solve_and_grow(request, should_stop, &mut |_, _| {})
+}
+
+/// The same, and then calls `grow` if the problem has a defence.
+pub fn solve_and_grow(
     request: &Request,
     should_stop: &(dyn Fn(u64) -> bool + Sync),
-) -> std::io::Result<Report> {
-    struct Solve<'a>(&'a Request, &'a Budget<'a>);
+    grow: Grow,
+) -> io::Result<Report> {
+    struct Solve<'a>(&'a Request, &'a Budget<'a>, Grow<'a>);
 
     impl WithGeometry for Solve<'_> {
-        type Output = std::io::Result<Report>;
+        type Output = io::Result<Analysis>;
 
         fn run<G: Geometry>(self) -> Self::Output {
             match self.0.stipulation.has_defence() {
-                true => duel::solve::<G>(self.0, self.1),
+                true => duel::solve::<G>(self.0, self.1, self.2),
                 false => help::solve::<G>(self.0, self.1),
             }
         }
     }
 
     let budget = Budget::new(should_stop);
-    let report = request.position.board().dispatch(Solve(request, &budget))?;
-    Ok(Report { nodes: budget.nodes(), ..report })
+    let analysis = request.position.board().dispatch(Solve(request, &budget, grow))?;
+    Ok(Report { analysis, nodes: budget.nodes() })
 }

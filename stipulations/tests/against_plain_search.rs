@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 
 use deepmate_board::{Board, Move, Position};
-use deepmate_model::solution::Attack;
-use deepmate_stipulations::{Aim, Kind, Report, Request, Stipulation, Verdict, solve};
+use deepmate_model::{
+    analysis::Analysis,
+    stipulation::{Aim, Kind, Stipulation},
+};
+use deepmate_stipulations::{Request, solve};
 
 fn reaches(position: &Position, aim: Aim) -> bool {
     position.legal_moves().iter().any(|&m| aim.is_reached(&position.play(m)))
@@ -59,8 +62,8 @@ fn is_key(position: &Position, m: Move, stipulation: Stipulation, moves: u16) ->
 
 fn refutes(position: &Position, m: Move, stipulation: Stipulation, moves: u16) -> bool {
     let next = position.play(m);
-    !(stipulation.kind() == Kind::SelfPlay && stipulation.aim().is_reached(&next))
-        && !attack_wins(&next, stipulation, moves - 1)
+    let gives_in = stipulation.kind() == Kind::SelfPlay && stipulation.aim().is_reached(&next);
+    !gives_in && !attack_wins(&next, stipulation, moves - 1)
 }
 
 fn plain_solutions(position: &Position, stipulation: Stipulation) -> BTreeSet<Vec<Move>> {
@@ -75,8 +78,8 @@ fn plain_solutions(position: &Position, stipulation: Stipulation) -> BTreeSet<Ve
     lengths.flat_map(|left| lines(position, stipulation, left)).collect()
 }
 
-fn run(request: &Request) -> Report {
-    solve(request, &|_| false).unwrap()
+fn run(request: &Request) -> Analysis {
+    solve(request, &|_| false).unwrap().analysis
 }
 
 /// A random position, or for a rare ending one in which the defender has few moves.
@@ -116,8 +119,7 @@ fn compare(text: &str, board: Board, most_men: usize, count: usize) -> usize {
         let position = near.unwrap_or_else(|| {
             let is_cramped = index % 8 == 0 && (text.contains('=') || text.contains("s#"));
             let mut random = || position(&mut rng, board, most_men, is_cramped);
-            let is_solved =
-                |it: &Position| !run(&Request::new(*it, stipulation)).solutions.is_empty();
+            let is_solved = |it: &Position| run(&Request::new(*it, stipulation)).count() > 0;
             let tries = if last_solved.is_none() && board == Board::Standard { 50 } else { 0 };
             (0..tries).map(|_| random()).find(is_solved).unwrap_or_else(random)
         });
@@ -127,9 +129,9 @@ fn compare(text: &str, board: Board, most_men: usize, count: usize) -> usize {
         let chosen = |line: &Vec<Move>| {
             line[..line.len() - usize::from(stipulation.ends_by_force())].to_vec()
         };
-        let found: BTreeSet<_> = report.solutions.iter().map(chosen).collect();
+        let found: BTreeSet<_> = report.solutions().iter().map(chosen).collect();
         assert!(report.complete);
-        assert_eq!(found.len(), report.solutions.len(), "{text} {position:?}: a line comes twice");
+        assert_eq!(found.len(), report.count(), "{text} {position:?}: a line comes twice");
         assert_eq!(found, plain_solutions(&position, stipulation), "{text} {position:?}");
         if !found.is_empty() {
             (solved, last_solved) = (solved + 1, Some(position));
@@ -200,72 +202,25 @@ fn set_play_is_the_problem_with_the_other_side_to_move() {
             false => plain_solutions(&position.pass(), "h#1.5".parse().unwrap()),
         };
         lines += expected.len();
-        assert!(report.set_play_complete);
-        assert_eq!(BTreeSet::from_iter(report.set_play), expected, "{position:?}");
+        assert_eq!(report.cut, None);
+        assert_eq!(BTreeSet::from_iter(report.set_lines), expected, "{position:?}");
     }
     assert!(lines > 0);
-}
-
-/// Every defence is there, with all of its quickest continuations.
-fn check_play(before: &Position, attack: &Attack, stipulation: Stipulation) {
-    let (position, moves) = (before.play(attack.m), attack.distance.at_most);
-    for defence in attack.play.iter().flat_map(|play| &play.defences) {
-        let next = position.play(defence.m);
-        let quickest = (1..moves).find(|&within| attack_wins(&next, stipulation, within));
-        let keys = next.legal_moves().into_iter();
-        let expected: BTreeSet<_> = keys
-            .filter(|&m| quickest.is_some_and(|it| is_key(&next, m, stipulation, it)))
-            .collect();
-        assert_eq!(expected, defence.continuations.iter().map(|next| next.m).collect());
-        defence.continuations.iter().for_each(|attack| check_play(&next, attack, stipulation));
-    }
-}
-
-#[test]
-fn tries_and_variations_are_those_of_the_plain_search() {
-    let mut rng = fastrand::Rng::with_seed(2);
-    for text in ["s#2", "=2", "r#2"] {
-        let (stipulation, mut tries) = (text.parse().unwrap(), 0);
-        for _ in 0..60 {
-            let position = position(&mut rng, Board::Standard, 9, true);
-            let mut request = Request::new(position, stipulation);
-            (request.refutations, request.tree_limit) = (1, 100_000);
-            let tree = run(&request).tree.unwrap();
-            let is_obliged = text == "r#2" && reaches(&position, Aim::Mate);
-            let as_try = |m: Move| {
-                let next = position.play(m);
-                let mut replies = next.legal_moves();
-                replies.retain(|reply| refutes(&next, *reply, stipulation, 2));
-                let fails = !is_obliged && !is_key(&position, m, stipulation, 2);
-                (fails && replies.len() == 1).then(|| (m, Some(replies[0])))
-            };
-            let expected: BTreeSet<_> =
-                position.legal_moves().into_iter().filter_map(as_try).collect();
-            let found = tree.tries.iter().map(|attack| (attack.m, attack.refutation)).collect();
-            assert_eq!(expected, found, "{text} {position:?}");
-            tries += expected.len();
-            tree.keys
-                .iter()
-                .chain(&tree.tries)
-                .for_each(|it| check_play(&position, it, stipulation));
-        }
-        assert!(tries > 0, "{text}");
-    }
 }
 
 #[test]
 fn a_stopped_search_gives_only_true_solutions_and_says_that_some_may_be_missing() {
     let position = Position::from_fen("7k/8/8/8/8/8/1Q6/K5R1 b - -", Board::Standard).unwrap();
     let mut request = Request::new(position, "h#3".parse().unwrap());
-    let all = run(&request);
-    let part = solve(&request, &|nodes| nodes > all.nodes / 2).unwrap();
-    assert!(all.complete && !part.complete && part.verdict() == Verdict::Solved);
-    assert!(part.solutions.iter().all(|line| all.solutions.contains(line)));
+    let nodes = solve(&request, &|_| false).unwrap().nodes;
+    let (all, part) = (run(&request), solve(&request, &|now| now > nodes / 2).unwrap().analysis);
+    assert!(all.complete && !part.complete && part.verdict() == "solved");
+    assert!(part.lines.iter().all(|line| all.lines.contains(line)));
     request.most_solutions = 5;
-    assert_eq!((run(&request).solutions.len(), run(&request).complete), (5, false));
+    assert_eq!((run(&request).count(), run(&request).complete), (5, false));
 
     for text in ["s#9", "hs#9"] {
         let request = Request::new(Position::initial(), text.parse().unwrap());
-        assert!(!solve(&request, &|nodes| nodes > 10_000).unwrap().complete);
+        assert!(!solve(&request, &|nodes| nodes > 10_000).unwrap().analysis.complete);
     }
 }

@@ -93,7 +93,7 @@ impl Columns {
             turn: column(input, &["sidetomove", "tomove", "turn"]),
             moves: column(input, &["moves"]),
             solution: column(input, &["solution"]),
-            stated: column(input, &["stipulation", "dm", "matein", "mate"]),
+            stated: column(input, &["stipulation", "stip", "dm", "matein", "mate"]),
             themes: column(input, &["themes"]),
             results: first_result
                 .map(|first| (first + place("verdict"), first + place("shortest"))),

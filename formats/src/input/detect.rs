@@ -2,8 +2,9 @@
 
 use super::{
     InputError, fen, foreign, json,
-    lines::{Lines, TOO_LONG},
+    lines::{Line, Lines, TOO_LONG},
     list::List,
+    olive::{self, Olive},
     pgn,
     popeye::{self, Popeye},
     table::{FirstRow, MOST_LINES_ABOVE, Table},
@@ -11,11 +12,13 @@ use super::{
 
 const MOST_LINES: usize = 10_000;
 const MOST_BYTES: usize = 4 << 20;
-const EXPECTED: &str = "expected FEN, EPD, PGN, CSV with a FEN column, JSON lines or Popeye input";
+const EXPECTED: &str =
+    "expected FEN, EPD, PGN, CSV with a FEN column, JSON lines, or Popeye or Olive input";
 
 pub enum Kind {
     List(List),
     Json,
+    Olive(Olive),
     Pgn,
     Popeye(Popeye),
     Table(Box<Table>),
@@ -97,6 +100,12 @@ fn recognise(lines: &mut Lines, here: usize) -> Option<Found> {
         has_position.then(|| Table::around_position(lines, here))?.map(Found::table)
     } else if pgn::is_tag_line(&line.text) || !has_position && pgn::is_first_move(&line.text) {
         Some(Found::at(here, Kind::Pgn))
+    } else if olive::is_telltale(&line.text) {
+        let starts = lines.ahead().take(here).position(|line| olive::is_document_start(&line.text));
+        let is_key =
+            |line: &Line| line.text.split(' ').next().is_some_and(|word| word.ends_with(':'));
+        let start = starts.into_iter().chain(lines.ahead().position(is_key)).min();
+        Some(Found::at(start.unwrap_or(here), Kind::Olive(Olive::default())))
     } else if popeye::is_telltale(&line.text) {
         let start = lines.ahead().take(here).position(|line| popeye::is_command(&line.text));
         Some(Found::at(start.unwrap_or(here), Kind::Popeye(Popeye::default())))

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::{fen, moves, record::Record};
+use super::{
+    fen, moves,
+    record::{Record, is_only_stipulation},
+};
 use crate::stated::Stated;
 
 /// The name given to text that is no operation.
@@ -11,7 +14,7 @@ const MOST_OPERATIONS: usize = 200;
 
 pub fn is_opcode(word: &str) -> bool {
     matches!(word, "bm" | "dm" | "am" | "sm" | "pm" | "pv" | "PV:" | "id" | "ce" | "moves")
-        || matches!(word, "hmvc" | "fmvn" | "acd" | "acn" | "acs")
+        || matches!(word, "hmvc" | "fmvn" | "acd" | "acn" | "acs" | "stip")
         || matches!(word.as_bytes(), [b'c', b'0'..=b'9'])
 }
 
@@ -60,9 +63,15 @@ fn interpret(record: &mut Record) {
     let phrases = fields.iter().filter(|(name, _)| !is_opcode(name));
     let phrases = phrases.map(|(name, value)| format!("{name} {value}"));
     let spelled_out = phrases.chain([comment.clone()]).find(|text| Stated::is_spelled_out(text));
+    let named = field("stip").or(field("stipulation"));
+    let intended =
+        field("intended").and_then(|count| count.parse().ok()).filter(|&count| count > 0);
     let after_bare = bare.as_deref().filter(|word| is_stipulation(word)).map_or(0, str::len);
     let bare = spelled_out.or(bare.filter(|word| is_stipulation(word)));
-    for stipulation in [bare, stipulation, direct] {
+    if intended.is_some() {
+        record.instructions_mut().intended = intended;
+    }
+    for stipulation in [bare, stipulation, direct, named] {
         stipulation.inspect(|text| record.state(text));
     }
     let unnamed = &comment.trim_start()[after_bare..];
@@ -78,13 +87,16 @@ fn interpret(record: &mut Record) {
     }
 }
 
-/// `#2`, and also `h#2` or `s=3`, which must be refused rather than solved as direct mates.
+/// `#2` or `h#2`, and also a fairy stipulation, which must not be solved as a direct mate.
 fn is_stipulation(word: &str) -> bool {
-    word.split_once(['#', '=']).is_some_and(|(kind, length)| {
-        let is_kind = matches!(kind, "h" | "s" | "r" | "hs") || kind.starts_with("ser-");
-        (is_kind || word.starts_with('#'))
-            && length.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
-    })
+    is_only_stipulation(word)
+        || word.split_once(['#', '=']).is_some_and(|(kind, length)| {
+            let is_kind = matches!(kind, "h" | "s" | "r" | "hs" | "hr") || kind.contains("ser-");
+            (is_kind || word.starts_with('#'))
+                && length
+                    .trim_start_matches(['-', '#', '='])
+                    .starts_with(|c: char| c.is_ascii_digit())
+        })
 }
 
 /// Each opcode with its operand, unquoted.

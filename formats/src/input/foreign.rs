@@ -62,8 +62,6 @@ pub fn by_line(line: &str) -> Option<&'static str> {
         "a proof, which is for `deepmate verify`"
     } else if starts(&["version https://git-lfs"]) {
         "a Git LFS pointer, and `git lfs pull` fetches its file"
-    } else if starts(&["anfangprob", "debutprob"]) {
-        "Popeye input in German or French, of which only the English is read"
     } else {
         return None;
     })

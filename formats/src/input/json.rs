@@ -79,6 +79,7 @@ fn take_result(record: &mut Record, result: &Object) {
     }
     record.set_fen(fen::whole(&member("fen")));
     columns::state_result(record, &member("verdict"), &member("mate"), &member("shortest"));
+    result.get("stip").inspect(|stipulation| record.state(&text(stipulation)));
     let fields = result.get("fields").and_then(Value::as_object).into_iter().flatten();
     record.fields = fields.map(|(name, value)| (name.clone(), text(value))).collect();
 }

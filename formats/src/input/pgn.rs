@@ -206,7 +206,8 @@ impl Draft {
             record.movetext.clear();
         }
         let field = |name| record.field(name).filter(|value| *value != "?").map(String::from);
-        let (start, variant, stipulation) = (field("FEN"), field("Variant"), field("Stipulation"));
+        let (start, variant, stipulation) =
+            (field("FEN"), field("Variant"), field("Stipulation").or(field("Stip")));
         let themes = field("Themes").and_then(|themes| Stated::in_themes(&themes));
         record.id = ["PuzzleId", "Id", "Event"].into_iter().find_map(field);
         if let Some(variant) = variant

@@ -1,260 +1,206 @@
-//! Popeye's input language, in English, for orthodox direct mates.
+//! Popeye's input language, in English, German and French, for orthodox problems.
 
 mod diagram;
+mod draft;
+mod tokens;
+mod twin;
+mod words;
 
 use std::collections::VecDeque;
 
-use deepmate_board::Color;
-use diagram::Diagram;
+use draft::{Draft, takes_line};
+use tokens::{Tokens, is_separator};
+use words::{CHANGES, COLORS, COMMANDS, ENDS, Language, OPTIONS, TWINS};
 
 use super::{
     InputError,
-    lines::{LONGEST_LINE, Line, Lines, TOO_LONG},
+    lines::{Line, Lines},
     record::Record,
 };
 
-const COMMANDS: [&str; 18] = [
-    "beginproblem",
-    "endproblem",
-    "nextproblem",
-    "remark",
-    "author",
-    "origin",
-    "title",
-    "award",
-    "protocol",
-    "latex",
-    "condition",
-    "option",
-    "stipulation",
-    "sstipulation",
-    "forsyth",
-    "pieces",
-    "twin",
-    "zeroposition",
-];
+const MOST_TWINS: u8 = 26;
 
-/// The keyword that a word is, or is cut short from.
-fn keyword(word: &str, keywords: &[&'static str]) -> Option<&'static str> {
-    let starts = |keyword: &&str| {
-        keyword.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
-    };
-    keywords.iter().copied().find(starts).filter(|_| word.len() >= 3)
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(is_separator).filter(|word| !word.is_empty())
+}
+
+fn english_command(word: &str) -> Option<&'static str> {
+    Language::English.find(COMMANDS, word).ok().flatten().filter(|_| word.len() >= 3)
 }
 
 pub fn is_command(text: &str) -> bool {
-    text.split_whitespace().next().and_then(|word| keyword(word, &COMMANDS)).is_some()
+    words(text)
+        .next()
+        .is_some_and(|it| Language::begun_by(it).is_some() || english_command(it).is_some())
+}
+
+pub fn is_option(text: &str) -> bool {
+    words(text).next().is_some_and(|word| Language::English.has(OPTIONS, word))
+}
+
+fn begins_problem(text: &str) -> bool {
+    let mut words = words(text);
+    let first = words.next().unwrap_or_default();
+    Language::begun_by(first).is_some_and(|language| {
+        first.len() > 6 || words.next().is_none_or(|next| language.has(COMMANDS, next))
+    })
 }
 
 /// Whether a line can only be Popeye's, and not a title.
 pub fn is_telltale(text: &str) -> bool {
-    let mut words = text.split_whitespace();
-    let (first, next) = (words.next().unwrap_or_default(), words.next());
-    match keyword(first, &COMMANDS) {
-        Some("beginproblem") => first.len() > 5 || next.is_none_or(is_command),
-        Some("forsyth") => next.is_some_and(|word| word.contains(|c: char| c.is_ascii_digit())),
-        Some("stipulation") => next.is_some_and(|word| word.contains(['#', '='])),
-        Some("pieces") => next.is_none_or(|word| diagram::color(word).is_some()),
-        _ => false,
+    let next = words(text).nth(1);
+    match words(text).next().and_then(english_command) {
+        Some("Forsyth") => next.is_some_and(|word| word.contains(|c: char| c.is_ascii_digit())),
+        Some("Stipulation") => next.is_some_and(|word| word.contains(['#', '='])),
+        Some("Pieces") => {
+            next.is_none_or(|word| word.len() >= 3 && Language::English.has(COLORS, word))
+        }
+        _ => begins_problem(text),
     }
-}
-
-/// A command with the words that follow it.
-struct Clause {
-    line: u64,
-    command: &'static str,
-    words: Vec<String>,
 }
 
 #[derive(Default)]
 pub struct Popeye {
+    language: Language,
+    /// Popeye reads nothing after `EndProblem`, but files that were joined begin again.
+    has_ended: bool,
     /// The twins of the last problem.
     waiting: VecDeque<Record>,
 }
 
 impl Popeye {
     pub fn read(&mut self, lines: &mut Lines) -> Result<Option<Record>, InputError> {
-        if self.waiting.is_empty() {
-            self.waiting = records(&read_problem(lines)?);
+        while self.waiting.is_empty() && self.skip_to_problem(lines)? {
+            let mut failure = None;
+            let mut source =
+                || lines.read().unwrap_or_else(|error| (failure = Some(error), None).1);
+            let mut tokens = Tokens::new(self.language, &mut source);
+            self.waiting = read_problem(&mut tokens).into();
+            let is_new = Language::begun_by(&tokens.peek()).is_some();
+            self.has_ended = !is_new && tokens.keyword(ENDS) != Ok(Some("NextProblem"));
+            self.language = tokens.language;
+            let rest = tokens.finish();
+            failure.map_or(Ok(()), Err)?;
+            lines.put_back([rest].into_iter().filter(|rest| !rest.text.trim().is_empty()));
         }
         Ok(self.waiting.pop_front())
     }
-}
 
-/// The clauses up to the next `NextProblem`, `EndProblem` or `BeginProblem`.
-fn read_problem(lines: &mut Lines) -> Result<Vec<Clause>, InputError> {
-    let mut clauses: Vec<Clause> = Vec::new();
-    let mut size = 0;
-    while let Some(line) = lines.read()? {
-        // `#2` on a line of its own is a stipulation, not a comment.
-        let awaits_word = clauses
-            .last()
-            .is_some_and(|last| last.command == "stipulation" && last.words.is_empty());
-        if line.is_idle() && !awaits_word {
-            continue;
-        }
-        size += line.text.len() + 100;
-        let is_too_long = size > LONGEST_LINE;
-        let mut words = line.text.split_whitespace();
-        while let Some(word) = words.next() {
-            let clause = |command, words| Clause { line: line.number, command, words };
-            match (keyword(word, &COMMANDS), clauses.last_mut()) {
-                (Some("beginproblem" | "endproblem" | "nextproblem"), None) => {}
-                (Some("beginproblem" | "endproblem" | "nextproblem"), Some(_)) => {
-                    let text = words.collect::<Vec<_>>().join(" ");
-                    lines.put_back([Line { text, ..line }]);
-                    return Ok(clauses);
-                }
-                (_, Some(last)) if last.command == TOO_LONG => {}
-                _ if is_too_long => clauses.push(clause(TOO_LONG, Vec::new())),
-                (
-                    Some(
-                        command @ ("remark" | "author" | "origin" | "title" | "award" | "protocol"
-                        | "latex"),
-                    ),
-                    _,
-                ) => {
-                    clauses.push(clause(command, words.by_ref().map(String::from).collect()));
-                    clauses.push(clause("", Vec::new()));
-                }
-                (Some(command), _) => clauses.push(clause(command, Vec::new())),
-                (None, Some(last)) => last.words.push(word.into()),
-                (None, None) => clauses.push(clause("", vec![word.into()])),
+    /// Returns whether there is more to read.
+    fn skip_to_problem(&mut self, lines: &mut Lines) -> Result<bool, InputError> {
+        let mut has_warned = false;
+        while let Some(line) = lines.read()? {
+            if !self.has_ended || begins_problem(&line.text) {
+                lines.put_back([line]);
+                return Ok(true);
+            } else if is_telltale(&line.text) && !std::mem::replace(&mut has_warned, true) {
+                lines.warn(line.number, "skipped what follows EndProblem, as Popeye does");
             }
         }
+        Ok(false)
     }
-    Ok(clauses)
 }
 
-/// A problem, and then each of its twins.
-fn records(clauses: &[Clause]) -> VecDeque<Record> {
-    let is_twin = |clause: &Clause| matches!(clause.command, "twin" | "zeroposition");
-    let is_heading = |clause: &Clause| {
-        clause.command == "remark" || clause.command.is_empty() && clause.words.is_empty()
-    };
-    let mut records = VecDeque::new();
-    let mut parts = clauses.chunk_by(|_, next| !is_twin(next));
-    let Some(main) = parts.next().filter(|_| !clauses.iter().all(is_heading)) else {
-        return records;
-    };
-    let first = Draft::new(main[0].line).with(main);
-    let twins: Vec<&[Clause]> = parts.collect();
-    if twins.first().is_none_or(|twin| twin[0].command != "zeroposition") {
-        records.push_back(first.finish((!twins.is_empty()).then_some(0)));
+/// The records of one problem in English, all of which are said to start on one line.
+pub fn read_lines(texts: Vec<String>, number: u64) -> Vec<Record> {
+    let mut lines = texts.into_iter().map(|text| Line { number, text, is_cut: false });
+    read_problem(&mut Tokens::new(Language::English, &mut || lines.next()))
+}
+
+/// Reads up to the word that ends the problem. A fault in the diagram gives one record in all.
+fn read_problem(tokens: &mut Tokens) -> Vec<Record> {
+    while let Some(language) = Language::begun_by(&tokens.peek()) {
+        tokens.take();
+        tokens.language = language;
     }
-    let mut previous = first.clone();
-    for twin in twins.into_iter().take(26 - records.len() + 1) {
-        let is_continued = twin[0].words.first().and_then(|word| keyword(word, &["continued"]));
-        previous = if is_continued.is_some() { previous } else { first.clone() };
-        previous.record.line = twin[0].line;
-        previous = previous.with(twin);
-        records.push_back(previous.finish(Some(records.len() as u8)));
+    let mut first = Draft::default();
+    read_commands(&mut first, tokens, false);
+    first.end_diagram(tokens);
+    let has_content = first.record.error.is_some()
+        || !first.diagram.men.is_empty()
+        || first.record.fields.iter().any(|(name, _)| name != "remark");
+    let (has_twins, is_faulty) = (tokens.is_next(TWINS), first.record.error.is_some());
+    let (mut previous, mut drafts) = (first.clone(), vec![(first.clone(), "")]);
+    while let Ok(Some(kind)) = tokens.keyword(TWINS) {
+        let (line, word) = (tokens.number, tokens.peek());
+        let is_continued = tokens.language.find(CHANGES, &word) == Ok(Some("continued"));
+        if is_continued {
+            tokens.take();
+        } else {
+            previous = first.clone();
+        }
+        (previous.record.line, previous.changes) = (line, String::new());
+        previous.instructions.remarks.clear();
+        match previous.read_changes(tokens) {
+            Err(cause) => previous.fail(cause, tokens.number),
+            Ok(()) if kind == "ZeroPosition" && drafts.len() > 1 => {
+                previous.fail("ZeroPosition must come before the twins".into(), line);
+            }
+            Ok(()) => {}
+        }
+        read_commands(&mut previous, tokens, true);
+        if kind == "ZeroPosition" && drafts.len() == 1 && drafts[0].1.is_empty() {
+            previous.instructions.remarks.clone_from(&first.instructions.remarks);
+            drafts[0] = (previous.clone(), "zeroposition\n\n\n");
+        } else if drafts.len() <= MOST_TWINS.into() {
+            drafts.push((previous.clone(), if is_continued { "+" } else { "" }));
+        }
+    }
+    if is_faulty || !has_twins {
+        return linked(if has_content { first.finish(None) } else { Vec::new() });
+    }
+    let twin = |((mut draft, prefix), index): ((Draft, &str), u8)| {
+        let letter = char::from(b'a' + index.min(MOST_TWINS - 1));
+        if index == MOST_TWINS {
+            draft.record.fail(format!("a problem may have at most {MOST_TWINS} twins"));
+        }
+        draft.instructions.twin = Some(format!("{prefix}{letter}) {}", draft.changes));
+        draft.finish(Some(letter))
+    };
+    linked(drafts.into_iter().zip(0..).flat_map(twin).collect())
+}
+
+/// Marks the records as parts of one problem.
+fn linked(mut records: Vec<Record>) -> Vec<Record> {
+    let count = records.len();
+    for (index, instructions) in records.iter_mut().map(Record::instructions_mut).enumerate() {
+        (instructions.follows, instructions.is_followed) = (index > 0, index + 1 < count);
     }
     records
 }
 
-#[derive(Clone)]
-struct Draft {
-    record: Record,
-    diagram: Diagram,
-    has_stipulation: bool,
-}
-
-impl Draft {
-    fn new(line: u64) -> Draft {
-        Draft { record: Record::at(line), diagram: Diagram::default(), has_stipulation: false }
-    }
-
-    fn with(mut self, clauses: &[Clause]) -> Draft {
-        for clause in clauses {
-            if let Err(cause) = self.apply(clause) {
-                let is_elsewhere = clause.line != self.record.line;
-                self.record.fail(if is_elsewhere {
-                    format!("{cause} (line {})", clause.line)
-                } else {
-                    cause
-                });
+/// Reads up to the next twin or problem. After a fault, only headings are still taken.
+fn read_commands(draft: &mut Draft, tokens: &mut Tokens, is_twin: bool) {
+    loop {
+        let (word, language) = (tokens.peek(), tokens.language);
+        let is_skipping = draft.record.error.is_some();
+        let command = language.find(COMMANDS, &word);
+        // What is skipped may hold the letters of pieces.
+        let is_keyword = !is_skipping || word.len() >= 3;
+        let is_end = language.has(ENDS, &word)
+            || language.has(TWINS, &word)
+            || Language::begun_by(&word).is_some();
+        if word.is_empty() || is_keyword && is_end && command == Ok(None) {
+            return;
+        }
+        tokens.take();
+        if draft.record.line == 0 {
+            draft.record.line = tokens.number;
+        }
+        let outcome = match command {
+            Ok(Some(command)) if is_keyword && takes_line(command) => {
+                draft.command(command, tokens)
             }
+            _ if is_skipping => Ok(()),
+            Ok(Some(_)) if is_twin => Err(format!("{word} must come before the twins")),
+            Ok(Some(command)) => draft.command(command, tokens),
+            Ok(None) => Err(format!("{word:?} is a fairy element or a typing error")),
+            Err(cause) => Err(cause),
+        };
+        match outcome {
+            _ if tokens.is_too_long() => draft.record.fail("the problem is longer than 256 KB"),
+            Err(cause) => draft.fail(cause, tokens.number),
+            Ok(()) => {}
         }
-        self
-    }
-
-    fn apply(&mut self, Clause { command, words, .. }: &Clause) -> Result<(), String> {
-        let text = words.join(" ");
-        match *command {
-            "protocol" | "latex" => {}
-            "remark" | "author" | "origin" | "title" | "award" => {
-                self.record.add_field(command, &text)
-            }
-            "condition" => return Err(format!("the fairy condition {text} is not supported")),
-            "sstipulation" => return Err("structured stipulations are not supported".into()),
-            "stipulation" => {
-                // In a twin, more changes may follow the stipulation.
-                let length = if words.first().is_some_and(|word| word == "#") { 2 } else { 1 };
-                let (stipulation, changes) = words.split_at(length.min(words.len()));
-                let stipulation = stipulation.concat();
-                if !stipulation.starts_with('#') || stipulation.contains('-') {
-                    return Err(format!(
-                        "the stipulation {stipulation:?} is not a direct mate, such as #2"
-                    ));
-                }
-                self.record.state(&stipulation);
-                self.record.fields.retain(|(name, _)| name != "stipulation");
-                self.record.add_field("stipulation", &stipulation);
-                self.has_stipulation = true;
-                self.diagram.change(changes)?;
-            }
-            "forsyth" => self.diagram.read_forsyth(words)?,
-            "pieces" => self.diagram.read_pieces(words)?,
-            "option" => self.apply_options(words)?,
-            "twin" | "zeroposition" => self.diagram.change(words)?,
-            TOO_LONG => return Err("the problem is longer than 256 KB".into()),
-            _ if words.is_empty() => {}
-            _ => return Err(format!("{:?} is not a Popeye command", words[0])),
-        }
-        Ok(())
-    }
-
-    /// The options that change the problem. The rest only steer Popeye's search or its output.
-    fn apply_options(&mut self, words: &[String]) -> Result<(), String> {
-        const OPTIONS: [&str; 6] = [
-            "halfduplex",
-            "nocastling",
-            "enpassant",
-            "duplex",
-            "postkeyplay",
-            "castlingmutuallyexclusive",
-        ];
-        for (index, word) in words.iter().enumerate() {
-            let squares =
-                words[index + 1..].iter().map_while(|word| diagram::squares(word)).flatten();
-            match keyword(word, &OPTIONS) {
-                Some("halfduplex") => self.diagram.turn = Color::Black,
-                Some("nocastling") => self.diagram.has_moved.extend(squares.take(64)),
-                Some("enpassant") => {
-                    self.diagram.read_en_passant(&squares.take(5).collect::<Vec<_>>())?
-                }
-                Some(_) => return Err(format!("the option {word} is not supported")),
-                None => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(&self, twin: Option<u8>) -> Record {
-        let mut record = self.record.clone();
-        if twin == Some(26) {
-            record.fail("a problem may have at most 26 twins");
-        }
-        let fen = self.diagram.fen(&mut record.warnings);
-        record.set_fen(fen);
-        if !self.has_stipulation {
-            record.warnings.push("the problem has no stipulation: assumed a direct mate".into());
-        }
-        let name = ["title", "author", "origin"].into_iter().find_map(|name| record.field(name));
-        let letter = twin.map(|index| format!("{})", char::from(b'a' + index.min(25))));
-        let id = name.into_iter().chain(letter.as_deref()).collect::<Vec<_>>().join(" ");
-        record.id = Some(id).filter(|id| !id.is_empty());
-        record
     }
 }

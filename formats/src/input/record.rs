@@ -1,9 +1,13 @@
 //! One entry of a file: first as text, then as a position.
 
+mod stipulation;
+
 use deepmate_board::{Board, Fen, Game, Move};
+use deepmate_model::stipulation::Stipulation;
+pub(crate) use stipulation::is_only_stipulation;
 
 use super::{
-    Language,
+    Instructions, Language,
     moves::{self, Solution, play},
 };
 use crate::stated::Stated;
@@ -36,6 +40,9 @@ pub struct Record {
     pub(crate) has_odd_moves: bool,
     pub(crate) is_translated_pv: bool,
     pub(crate) stated: Option<Stated>,
+    /// Any but a direct mate.
+    pub(crate) stipulation: Option<Stipulation>,
+    pub(crate) instructions: Option<Box<Instructions>>,
     pub(crate) warnings: Vec<String>,
     pub(crate) error: Option<String>,
 }
@@ -85,13 +92,6 @@ impl Record {
         }
     }
 
-    pub(crate) fn state(&mut self, stipulation: &str) {
-        match Stated::parse(stipulation) {
-            Ok(stated) => self.stated = stated.or(self.stated),
-            Err(cause) => self.fail(cause),
-        }
-    }
-
     /// A field that comes twice gets both values.
     pub(crate) fn add_field(&mut self, name: &str, value: &str) {
         match self.fields.iter_mut().find(|(known, _)| known == name) {
@@ -116,6 +116,9 @@ impl Record {
         self.history = format!("{} {} {moves}", self.history, std::mem::take(&mut self.movetext));
         self.solution.clear();
         (self.stated, self.has_odd_moves) = (None, false);
+        if let Some(old) = self.stipulation.take() {
+            self.warnings.push(format!("the stipulation {old} does not hold after the moves"));
+        }
     }
 
     /// Reads the record's moves in this language.
@@ -150,10 +153,22 @@ impl Record {
     /// The position, or why there is none. Unless `pgn_moves` says otherwise, the moves of a PGN
     /// game are its history, but a solution if they mate from a set-up position or it has a stipulation.
     pub fn puzzle(&self, board: Board, pgn_moves: Option<PgnMoves>) -> Result<Puzzle, String> {
+        let puzzle = self.any_puzzle(board, pgn_moves)?;
+        match self.stipulation {
+            Some(other) => {
+                Err(format!("the stipulation \"{other}\" is not a direct mate, such as #2"))
+            }
+            None => Ok(puzzle),
+        }
+    }
+
+    /// The same, for a caller that obeys [`Record::stipulation`]. Under that, no solution is read.
+    #[doc(hidden)]
+    pub fn any_puzzle(&self, board: Board, pgn_moves: Option<PgnMoves>) -> Result<Puzzle, String> {
         if let Some(cause) = &self.error {
             return Err(cause.clone());
         }
-        let fen = Fen::parse(&self.fen, board).map_err(|error| error.to_string())?;
+        let fen = Fen::parse(&self.fen_with_turn(), board).map_err(|error| error.to_string())?;
         let mut warnings = self.warnings.clone();
         warnings.extend(fen.warnings.iter().map(ToString::to_string));
         let mut game = fen.game();
@@ -169,6 +184,19 @@ impl Record {
         }
         play(&mut game, &self.history)?;
         let is_set_up = self.field("FEN").is_some();
+        if self.stipulation.is_some() {
+            if !pgn_moves.map_or(is_set_up, |role| role == PgnMoves::Solution) {
+                play(&mut game, &self.movetext)?;
+            }
+            warnings.extend(self.turn_warning(game.position().turn()));
+            return Ok(Puzzle {
+                game,
+                stated: None,
+                solution: Vec::new(),
+                illegal: None,
+                warnings,
+            });
+        }
         let (mut text, mut may_begin_early) = (&self.solution, self.is_solution_guessed);
         if !self.movetext.is_empty() {
             let mut played = game.clone();

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{Row, epd};
+use super::{Analysed, Row, epd};
+use crate::solution::{san_line, uci_line};
 
 pub const COLUMNS: [&str; 15] = [
     "fen", "verdict", "mate", "at_least", "shortest", "keys", "pv", "san", "nodes", "seconds",
@@ -23,10 +24,13 @@ pub fn header(input: Option<&[String]>) -> Vec<u8> {
     line(names.iter().map(String::as_str))
 }
 
-pub fn encode(row: &Row, input: Option<&[String]>) -> Vec<u8> {
+pub fn encode(row: &Row, analysed: Option<Analysed>, input: Option<&[String]>) -> Vec<u8> {
     let Row { record, facts, .. } = row;
     let number = |number: Option<u16>| number.map(|number| number.to_string()).unwrap_or_default();
     let of_answer = |text: String| if row.solved.is_some() { text } else { String::new() };
+    let solutions = |notation| analysed?.solutions(notation);
+    let [stipulation, .., soundness] = analysed.map(Analysed::fields).unwrap_or_default();
+    let notes: Vec<_> = [stipulation, soundness, row.notes()].into_iter().flatten().collect();
     let results: [&str; COLUMNS.len()] = [
         facts.fen.as_deref().unwrap_or_default(),
         facts.verdict,
@@ -34,13 +38,13 @@ pub fn encode(row: &Row, input: Option<&[String]>) -> Vec<u8> {
         &number(facts.at_least),
         &of_answer(facts.shortest.to_string()),
         &facts.keys.join(" "),
-        &facts.pv.join(" "),
-        &facts.san.join(" "),
+        &solutions(uci_line).unwrap_or_else(|| facts.pv.join(" ")),
+        &solutions(san_line).unwrap_or_else(|| facts.san.join(" ")),
         &of_answer(facts.nodes.to_string()),
         &of_answer(facts.seconds.to_string()),
         row.stated_check().unwrap_or_default(),
         row.soundness().unwrap_or_default(),
-        &row.notes().unwrap_or_default(),
+        &notes.join(" | "),
         facts.error.as_deref().unwrap_or_default(),
         &facts.version.to_string(),
     ];

@@ -2,17 +2,35 @@
 
 use deepmate_board::Position;
 
-use super::{Row, escaped, identifier};
+use super::{Analysed, Row, escaped, identifier};
 
 /// The input's operations of these names are kept as `input_NAME`.
-const OURS: [&str; 16] = [
-    "dm", "pv", "keys", "acn", "hmvc", "fmvn", "moves", "verdict", "at_least", "shortest",
-    "stated", "audit", "notes", "error", "seconds", "deepmate",
+const OURS: [&str; 20] = [
+    "dm",
+    "pv",
+    "keys",
+    "acn",
+    "hmvc",
+    "fmvn",
+    "moves",
+    "verdict",
+    "at_least",
+    "shortest",
+    "stated",
+    "audit",
+    "notes",
+    "error",
+    "seconds",
+    "deepmate",
+    "stip",
+    "solutions",
+    "complete",
+    "soundness",
 ];
 const MOVE_OPCODES: [&str; 4] = ["bm", "am", "sm", "pm"];
 const NUMBER_OPCODES: [&str; 4] = ["ce", "acd", "acs", "input_dm"];
 
-pub fn encode(row: &Row) -> String {
+pub fn encode(row: &Row, analysed: Option<Analysed>) -> String {
     let facts = &row.facts;
     let mut text = row.solved.map_or("#".into(), |(game, ..)| game.position().epd());
     let mut put = |opcode: &str, operand: Option<String>| {
@@ -22,7 +40,8 @@ pub fn encode(row: &Row) -> String {
     };
     let sign = if facts.verdict == "mated" { "-" } else { "" };
     put("dm", facts.mate.map(|mate| format!("{sign}{mate}")));
-    put("pv", Some(facts.san.join(" ")));
+    // The moves of a series do not alternate, as other readers expect.
+    put("pv", row.solved.filter(|(.., line)| !line.is_empty()).map(|_| facts.san.join(" ")));
     // Other readers take a word without quotes for a move.
     put("verdict", Some(quoted(facts.verdict)));
     if let Some((game, ..)) = row.solved {
@@ -33,6 +52,10 @@ pub fn encode(row: &Row) -> String {
         put("fmvn", Some(game.move_number().to_string()));
         put("acn", Some(facts.nodes.to_string()));
         put("seconds", Some(facts.seconds.to_string()));
+    }
+    let values = analysed.into_iter().flat_map(Analysed::fields);
+    for (opcode, value) in ["stip", "solutions", "complete", "soundness"].into_iter().zip(values) {
+        put(opcode, value.as_deref().map(quoted));
     }
     put("stated", row.stated_check().map(quoted));
     put("audit", row.soundness().map(quoted));

@@ -4,7 +4,7 @@ use deepmate_board::Rules;
 use deepmate_model::Distance;
 use serde::{Serialize, Serializer};
 
-use super::{Row, audit};
+use super::{Analysed, Row, audit};
 use crate::facts::Facts;
 
 #[derive(Serialize)]
@@ -34,6 +34,8 @@ struct Object<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty", serialize_with = "as_map")]
     fields: &'a [(String, String)],
     #[serde(flatten)]
+    analysed: Option<Analysed<'a>>,
+    #[serde(flatten)]
     more: &'a serde_json::Map<String, serde_json::Value>,
 }
 
@@ -41,7 +43,7 @@ fn as_map<S: Serializer>(fields: &[(String, String)], serializer: S) -> Result<S
     serializer.collect_map(fields.iter().map(|(name, value)| (name, value)))
 }
 
-pub fn encode(row: &Row) -> Vec<u8> {
+pub fn encode(row: &Row, analysed: Option<Analysed>) -> Vec<u8> {
     let Row { record, facts, solved, remarks } = row;
     let audited = solved.zip(remarks.audit.as_ref());
     let object = Object {
@@ -59,6 +61,7 @@ pub fn encode(row: &Row) -> Vec<u8> {
         notes: &remarks.notes,
         warnings: &remarks.warnings,
         fields: &record.fields,
+        analysed,
         more: &remarks.more,
     };
     let mut bytes = Vec::with_capacity(960);

@@ -2,7 +2,7 @@
 
 use deepmate_board::Color;
 
-use super::{Row, escaped, identifier, progress::STOPPED};
+use super::{Analysed, Row, escaped, identifier, progress::STOPPED};
 use crate::{facts::numbered_line, input::pgn::is_orthodox};
 
 const ROSTER: [(&str, &str); 6] = [
@@ -15,9 +15,9 @@ const ROSTER: [(&str, &str); 6] = [
 ];
 const LINE_WIDTH: usize = 79;
 
-pub fn encode(row: &Row) -> String {
+pub fn encode(row: &Row, analysed: Option<Analysed>) -> String {
     let Row { record, facts, solved, .. } = row;
-    let winner = solved.filter(|(.., line)| !line.is_empty());
+    let winner = solved.filter(|(.., line)| !line.is_empty() && facts.mate.is_some());
     let result = match winner.map(|(game, ..)| game.position().turn() ^ (facts.verdict == "mated"))
     {
         Some(Color::White) => "1-0",
@@ -28,7 +28,7 @@ pub fn encode(row: &Row) -> String {
     let is_open = facts.verdict == "unknown"
         || facts.mate.is_some() && !facts.shortest
         || row.notes().is_some_and(|notes| notes.contains(STOPPED));
-    let ours = [
+    let mut ours = vec![
         ("Result", Some(result.into())),
         ("SetUp", of_answer("1".into())),
         ("FEN", facts.fen.clone()),
@@ -46,6 +46,10 @@ pub fn encode(row: &Row) -> String {
         ("Error", facts.error.as_ref().map(|cause| format!("line {}: {cause}", record.line))),
         ("Deepmate", Some(facts.version.to_string())),
     ];
+    let values = analysed.into_iter().flat_map(Analysed::fields);
+    let composed = ["Stipulation", "Solutions", "Complete", "Soundness"].into_iter().zip(values);
+    let end = ours.len() - 1;
+    ours.splice(end..end, composed.filter(|(_, value)| value.is_some()));
     let mut text = String::new();
     let mut put = |name: &str, value: &str| {
         text.extend(["[", name, " \"", &escaped(value), "\"]\n"]);

@@ -21,11 +21,17 @@ pub struct Stored {
     pub stated: Option<String>,
     pub audit: Option<String>,
     version: u32,
+    soundness: Option<String>,
     #[serde(skip)]
     progress: Progress,
 }
 
 impl Stored {
+    #[doc(hidden)]
+    pub fn soundness(&self) -> Option<&str> {
+        self.soundness.as_deref()
+    }
+
     #[doc(hidden)]
     pub fn progress(&self) -> &Progress {
         &self.progress
@@ -146,6 +152,7 @@ impl Layout {
             verdict: get("verdict")?,
             stated: get("stated"),
             audit: get("audit"),
+            soundness: get("soundness"),
             version: get("version")?.parse().ok()?,
             progress: Progress::read(get),
         })

@@ -1,57 +1,95 @@
 //! The tree as one page with a board, which loads nothing else.
 
-use deepmate_board::{Game, Position};
-use deepmate_model::solution::Solution;
+use std::fmt::{self, Display};
+
+use deepmate_board::{Color, Position};
 use serde_json::{Value, json};
 
 use super::{
-    EXPORT_MARK,
-    rows::{Kind, Row, phases},
-    verdict,
+    EXPORT_MARK, Export,
+    notation::uci_line,
+    rows::{Kind, Phase, Row, Sequel, visit},
+    soundness,
 };
 use crate::facts::side_name;
 
-pub fn html(game: &Game, solution: &Solution, title: Option<&str>) -> String {
-    let root = game.position();
-    let task = format!("{} to play and mate in {}", side_name(root.turn()), solution.within);
-    let [set_play, tries, keys] =
-        phases(root, solution).map(|rows| rows.iter().map(row).collect::<Value>());
-    let squares: Vec<String> =
-        root.rows().flatten().map(|square| root.label(square).to_string()).collect();
-    let data = json!({
-        "title": title.map_or(task.clone(), |title| format!("{title}: {task}")),
-        "verdict": verdict(solution),
-        "fen": game.fen(),
-        "squares": squares,
-        "men": men(root),
-        "phases": [["Solution", keys], ["Tries", tries], ["Set play", set_play]],
-    });
-    // With no `<` in it, no title can end the script element that holds it.
-    let data = data.to_string().replace('<', "\\u003c");
-    format!(
-        include_str!("page.html"),
-        mark = EXPORT_MARK,
-        style = include_str!("page.css"),
-        data = data,
-        script = include_str!("page.js"),
-    )
+impl Export<'_> {
+    pub fn html(&self) -> impl Display {
+        fmt::from_fn(|f| {
+            write!(
+                f,
+                include_str!("page.html"),
+                mark = EXPORT_MARK,
+                style = include_str!("page.css"),
+                data = in_script(&self.data()),
+                solution = self.rows(Phase::Solution),
+                tries = self.rows(Phase::Tries),
+                set_play = self.rows(Phase::SetPlay),
+                script = include_str!("page.js"),
+            )
+        })
+    }
+
+    fn data(&self) -> Value {
+        let (analysis, root) = (self.analysis, self.analysis.root());
+        let (stipulation, side) = (analysis.stipulation, side_name(root.turn()));
+        let task = match analysis.post_key {
+            Some(_) => format!("{side} to play, after the key of a {}", stipulation.name()),
+            None if stipulation.is_direct_mate() => {
+                format!("{side} to play and {}", stipulation.name())
+            }
+            None => format!("{side} to play: {}", stipulation.name()),
+        };
+        let squares: Vec<_> = root.rows().flatten().map(|it| root.label(it).to_string()).collect();
+        let [white, black] = [Color::White, Color::Black].map(|color| root.men_of(color).count());
+        json!({
+            "title": self.heading.title.as_ref().map_or(task.clone(), |title| format!("{title}: {task}")),
+            "heading": self.heading.lines(),
+            "stipulation": stipulation.to_string(),
+            "count": format!("({white}+{black})"),
+            "verdict": soundness(analysis),
+            "magazine": self.magazine().to_string(),
+            "fen": analysis.game.fen(),
+            "squares": squares,
+            "men": men(root),
+            "main": uci_line(analysis, &analysis.main_line()),
+        })
+    }
+
+    fn rows(&self, phase: Phase) -> impl Display {
+        fmt::from_fn(move |f| {
+            let mut comma = "";
+            visit(self.analysis, phase, &mut |row| {
+                write!(f, "{}{}", std::mem::replace(&mut comma, ","), in_script(&self.row(row)))
+            })
+        })
+    }
+
+    fn row(&self, row: &Row) -> Value {
+        let Row { number: (number, dots), before, m, .. } = *row;
+        let text = self.letters.short(&before, m, self.analysis.stipulation.aim());
+        let role = match row.kind {
+            Kind::Threat => "threat",
+            Kind::Refutation => "refutation",
+            Kind::Dual if !row.is_idle => "dual",
+            _ => "",
+        };
+        let remark = match row.sequel {
+            Sequel::Zugzwang => "zugzwang",
+            Sequel::Cut => "...",
+            _ => row.untested,
+        };
+        let text = format!("{number}{dots}{text}{}", row.mark());
+        json!([row.ply, text, role, remark, row.is_idle, before.uci(m), men(&before.play(m))])
+    }
+}
+
+/// With no `<` in it, no text can end the script element that holds it.
+fn in_script(data: &Value) -> String {
+    data.to_string().replace('<', "\\u003c")
 }
 
 fn men(position: &Position) -> String {
     let squares = position.rows().flatten();
     squares.map(|square| position.piece_at(square).map_or('.', |man| man.char())).collect()
-}
-
-fn row(row: &Row) -> Value {
-    let (number, dots) = row.number();
-    let text = format!("{number}{dots}{}{}", row.before.san(row.m), row.mark());
-    let role = match row.kind {
-        Kind::Threat => "threat",
-        Kind::Refutation => "refutation",
-        Kind::Dual if !row.is_idle => "dual",
-        _ => "",
-    };
-    let sequel = row.sequel.trim_end_matches(':').replace("zugzwang.", "zugzwang");
-    let after = men(&row.before.play(row.m));
-    json!([row.ply, text, role, sequel, row.is_idle, row.before.uci(row.m), after])
 }

@@ -1,6 +1,6 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
+const [data, solution, tries, setPlay] = JSON.parse(byId("data").textContent);
 const side = Math.sqrt(data.squares.length);
 // The selector after the pawn keeps it from turning into an emoji.
 const glyphs = { k: "♚", q: "♛", r: "♜", b: "♝", n: "♞", p: "♟\ufe0e" };
@@ -32,7 +32,7 @@ function grow(rows) {
 function list(node, container) {
   node.button = add(container, "button", node.text);
   node.button.className = `${node.role} ${node.isIdle ? "idle" : ""}`;
-  const remark = [node.role, node.sequel.replace("threat", "")].filter(Boolean).join(", ");
+  const remark = [node.role, node.sequel].filter(Boolean).join(", ");
   if (remark) add(node.button, "small", remark);
   if (node.children.length) node.button.ariaExpanded = "false";
   node.button.onclick = () => {
@@ -48,7 +48,17 @@ function unfold(node) {
   if (node.children[0].button) return;
   const container = document.createElement("div");
   node.button.after(container);
-  for (const child of node.children) list(child, container);
+  listAll(node.children, container, node.isIdle);
+}
+
+// Defences that parry nothing are folded away.
+function listAll(nodes, container, isInIdlePlay) {
+  const idle = nodes.filter((node) => node.isIdle && !isInIdlePlay);
+  for (const node of nodes) if (!idle.includes(node)) list(node, container);
+  if (!idle.length) return;
+  const fold = add(container, "details");
+  add(fold, "summary", `${idle.length} that ${idle.length > 1 ? "parry" : "parries"} nothing`);
+  for (const node of idle) list(node, fold);
 }
 
 function select(node) {
@@ -58,6 +68,7 @@ function select(node) {
   const path = [];
   for (let step = node; step !== root; step = step.parent) path.unshift(step);
   path.forEach(unfold);
+  for (const step of path) step.button.closest("details")?.setAttribute("open", "");
   node.button?.setAttribute("aria-current", "true");
   node.button?.scrollIntoView({ block: "nearest" });
   const spoken = path.map((step) => (step.role === "threat" ? "threat: " : "") + step.text);
@@ -98,7 +109,7 @@ const neighbour = (step) => current.parent?.children[current.parent.children.ind
 const actions = {
   Home: () => select(root),
   ArrowLeft: () => select(current.parent),
-  ArrowRight: () => select(current.children[0]),
+  ArrowRight: () => select(current.main ?? current.children[0]),
   ArrowUp: () => select(neighbour(-1)),
   ArrowDown: () => select(neighbour(1)),
 };
@@ -115,14 +126,20 @@ document.title = byId("title").textContent = data.title;
 byId("verdict").textContent = data.verdict;
 byId("fen").textContent = data.fen;
 byId("board").style.setProperty("--side", side);
-for (const [name, rows] of data.phases.filter(([, rows]) => rows.length)) {
+byId("heading").textContent = data.heading.join("\n");
+for (const part of ["stipulation", "count", "magazine"]) byId(part).textContent = data[part];
+const phases = [["Solution", solution], ["Tries", tries], ["Set play", setPlay]];
+for (const [name, rows] of phases.filter(([, rows]) => rows.length)) {
   const section = add(byId("tree"), "div");
   add(section, "h2", name);
-  const tops = grow(rows);
-  for (const node of tops) list(node, section);
-  if (name === "Solution" && tops.length === 1) {
-    unfold(tops[0]);
-    tops[0].children.filter((child) => !child.isIdle).forEach(unfold);
-  }
+  listAll(grow(rows), section, false);
 }
+// The main line is open from the start, and Next follows it.
+data.main.reduce((node, move) => {
+  const next = node?.children.find((child) => child.move === move && child.role !== "threat");
+  if (next) unfold((node.main = next));
+  return next;
+}, root);
+if (data.main.length <= 4) root.main?.children.filter((child) => !child.isIdle).forEach(unfold);
+window.onbeforeprint = () => select(root);
 select(root);

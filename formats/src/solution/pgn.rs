@@ -1,141 +1,213 @@
-//! The tree as PGN with variations. PGN has no move that passes, so threats are comments, and the
-//! set play is a second game with the other side to move.
+//! The tree as PGN with variations. PGN has no move that passes, so threats are comments, the set
+//! play is a game of its own with the other side to move, and a series is a comment.
+
+use std::fmt::{self, Display, Formatter};
 
 use deepmate_board::{Board, Color, Game, Move, Position};
-use deepmate_model::solution::{Attack, Defence, Solution};
+use deepmate_model::analysis::{Attack, Defence, Play};
 
-use super::{EXPORT_MARK, verdict};
-use crate::results::one_line;
+use super::{EXPORT_MARK, Export, Letters, notation::numbered, rows::Sequel, soundness};
 
 const LINE_WIDTH: usize = 79;
+const LONGEST_TAG: usize = 200;
 
-pub fn pgn(game: &Game, solution: &Solution, title: Option<&str>) -> String {
-    let title =
-        title.map_or(format!("Mate in {}", solution.within), |title| one_line(title).into());
-    let mut writer =
-        Writer { game: Game::new(*game.position(), game.move_number()), words: vec![] };
-    writer.comment(&verdict(solution));
-    let first_moves: Vec<&Attack> = solution.keys.iter().chain(&solution.tries).collect();
-    writer.alternatives(&first_moves, &|writer, attack| writer.attack(attack, true), &Writer::play);
-    let won = game.position().turn().fold_wb("1-0", "0-1");
-    let mut text = writer.finish(&title, if solution.keys.is_empty() { "*" } else { won });
-    if !solution.set_play.is_empty() {
-        let set = Game::new(game.position().pass(), game.move_number());
-        let mut writer = Writer { game: set, words: Vec::new() };
-        writer.defences(&solution.set_play, None);
-        text += &writer.finish(&format!("{title}: set play"), "*");
+impl Export<'_> {
+    pub fn pgn(&self) -> impl Display {
+        fmt::from_fn(|f| {
+            let (analysis, root) = (self.analysis, *self.analysis.root());
+            let mut name = analysis.stipulation.name();
+            name[..1].make_ascii_uppercase();
+            let title = self.heading.title.as_ref().unwrap_or(&name);
+            let is_won = analysis.stipulation.is_direct_mate() && !analysis.keys.is_empty();
+            let result = if is_won { root.turn().fold_wb("1-0", "0-1") } else { "*" };
+            let mut writer = Writer::begin(f, self, root, title, result)?;
+            writer.comment(&soundness(analysis))?;
+            let first_moves: Vec<&Attack> = analysis.keys.iter().chain(&analysis.tries).collect();
+            writer.alternatives(
+                &first_moves,
+                &|writer, it| writer.attack(it, true),
+                &Writer::play,
+            )?;
+            if let Some(play) = &analysis.post_key {
+                writer.sequel(play, &root)?;
+                writer.defences(&play.defences, &play.refutations)?;
+            }
+            writer.lines(&analysis.lines)?;
+            writer.end(result)?;
+            if !analysis.set_play.is_empty() || !analysis.set_lines.is_empty() {
+                let title = format!("{title}: set play");
+                let mut writer = Writer::begin(f, self, root.pass(), &title, "*")?;
+                writer.defences(&analysis.set_play, &[])?;
+                writer.lines(&analysis.set_lines)?;
+                writer.end("*")?;
+            }
+            Ok(())
+        })
     }
-    text
 }
 
-struct Writer {
+struct Writer<'a, 'f> {
+    f: &'a mut Formatter<'f>,
+    export: &'a Export<'a>,
     /// The line that is being written.
     game: Game,
-    words: Vec<String>,
+    width: usize,
 }
 
 /// A defence, or a try's refutation with nothing after it.
 type Reply<'a> = (Move, Option<&'a Defence>);
+type Part<'a, W, T> = &'a dyn Fn(&mut W, T) -> fmt::Result;
 
-impl Writer {
+impl<'a, 'f> Writer<'a, 'f> {
+    fn begin(
+        f: &'a mut Formatter<'f>,
+        export: &'a Export<'a>,
+        start: Position,
+        title: &str,
+        result: &str,
+    ) -> Result<Self, fmt::Error> {
+        let (game, stipulation) =
+            (Game::new(start, export.analysis.game.move_number()), export.analysis.stipulation);
+        let is_stated = !stipulation.is_direct_mate() && start == *export.analysis.root();
+        let (fen, stipulation) = (game.start_fen(), stipulation.to_string());
+        let tags = [
+            ("Event", Some(title)),
+            ("Site", Some("?")),
+            ("Date", Some("????.??.??")),
+            ("Round", Some("?")),
+            ("White", Some("?")),
+            ("Black", Some("?")),
+            ("Result", Some(result)),
+            ("Annotator", Some(EXPORT_MARK)),
+            ("Author", export.heading.author.as_deref()),
+            ("Source", export.heading.source.as_deref()),
+            ("Award", export.heading.award.as_deref()),
+            ("Stipulation", is_stated.then_some(&stipulation)),
+            ("Variant", (start.board() == Board::Mini).then_some("3x3")),
+            ("SetUp", Some("1")),
+            ("FEN", Some(&fen)),
+        ];
+        for (name, value) in tags.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+            let value: String = value.chars().take(LONGEST_TAG).collect();
+            writeln!(f, "[{name} \"{}\"]", value.replace('\\', "\\\\").replace('"', "\\\""))?;
+        }
+        Ok(Writer { f, export, game, width: LINE_WIDTH })
+    }
+
+    fn end(mut self, result: &str) -> fmt::Result {
+        self.word(result)?;
+        self.f.write_str("\n\n")
+    }
+
     /// The first choice is the main line. `head` writes a move, and `tail` all that follows it.
     fn alternatives<T: Copy>(
         &mut self,
         choices: &[T],
-        head: &dyn Fn(&mut Writer, T),
-        tail: &dyn Fn(&mut Writer, T),
-    ) {
-        let Some((&main, others)) = choices.split_first() else { return };
-        head(self, main);
+        head: Part<Self, T>,
+        tail: Part<Self, T>,
+    ) -> fmt::Result {
+        let Some((&main, others)) = choices.split_first() else { return Ok(()) };
+        head(self, main)?;
         for &other in others {
-            self.words.push("(".into());
-            head(self, other);
-            tail(self, other);
-            self.words.push(")".into());
+            self.word("(")?;
+            head(self, other)?;
+            tail(self, other)?;
+            self.word(")")?;
         }
-        tail(self, main);
+        tail(self, main)
     }
 
-    fn attack(&mut self, attack: &Attack, is_first: bool) {
-        self.write_move(attack.m);
-        if attack.refutation.is_some() {
-            self.words.push("$2".into());
-        } else if is_first {
-            self.words.push("$1".into());
-            self.comment(&attack.distance.to_string());
+    fn lines(&mut self, lines: &[Vec<Move>]) -> fmt::Result {
+        let analysis = self.export.analysis;
+        if analysis.stipulation.is_series() {
+            return lines
+                .iter()
+                .try_for_each(|it| self.comment(&numbered(analysis, it, Letters::N)));
         }
+        let lines: Vec<_> = lines.iter().map(Vec::as_slice).collect();
+        self.alternatives(&lines, &|writer, line| writer.write_move(line[0]), &|writer, line| {
+            for pair in line.windows(2) {
+                writer.game.push(pair[0]);
+                writer.write_move(pair[1])?;
+            }
+            line[1..].iter().for_each(|_| _ = writer.game.pop());
+            Ok(())
+        })
+    }
+
+    fn attack(&mut self, attack: &Attack, is_first: bool) -> fmt::Result {
+        self.write_move(attack.m)?;
         let after = self.game.position().play(attack.m);
-        match &attack.play {
-            None if !after.is_checkmate() && !is_first => {
-                self.comment(&attack.distance.to_string())
+        let is_key = is_first && attack.refutations().is_empty();
+        if is_first {
+            self.word(if is_key { "$1" } else { "$2" })?;
+        }
+        if is_key || attack.play.is_none() && after.has_legal_move() {
+            match self.export.analysis.stipulation.is_direct_mate() {
+                true => self.comment(&attack.distance.to_string())?,
+                false => self.comment(&format!("in {}", attack.length()))?,
             }
-            Some(play) if !play.threats.is_empty() => {
-                let threats = play.threats.iter().map(|threat| after.pass().san(threat.m));
-                self.comment(&format!("threat: {}", threats.collect::<Vec<_>>().join(", ")));
+        }
+        attack.play.iter().try_for_each(|play| self.sequel(play, &after))
+    }
+
+    fn sequel(&mut self, play: &Play, after: &Position) -> fmt::Result {
+        let threats = play.threats().iter().map(|threat| after.pass().san(threat.m));
+        match Sequel::of(Some(play), after) {
+            Sequel::Threat => {
+                self.comment(&format!("threat: {}", threats.collect::<Vec<_>>().join(", ")))?
             }
-            Some(_) if !after.is_check() => self.comment("zugzwang"),
+            Sequel::Zugzwang => self.comment("zugzwang")?,
             _ => {}
         }
+        if play.has_all_defences { Ok(()) } else { self.comment("other defences not tested") }
     }
 
-    fn play(&mut self, attack: &Attack) {
+    fn play(&mut self, attack: &Attack) -> fmt::Result {
+        let Some(play) = &attack.play else { return Ok(()) };
         self.game.push(attack.m);
-        self.defences(attack.play.as_ref().map_or(&[], |play| &play.defences), attack.refutation);
+        self.defences(&play.defences, &play.refutations)?;
         self.game.pop();
+        Ok(())
     }
 
-    fn defences(&mut self, defences: &[Defence], refutation: Option<Move>) {
+    fn defences(&mut self, defences: &[Defence], refutations: &[Move]) -> fmt::Result {
         let defences = defences.iter().map(|defence| (defence.m, Some(defence)));
-        let replies: Vec<Reply> =
-            refutation.map(|m| (m, None)).into_iter().chain(defences).collect();
-        self.alternatives(&replies, &Writer::reply, &Writer::continuations);
+        let replies: Vec<Reply> = refutations.iter().map(|&m| (m, None)).chain(defences).collect();
+        self.alternatives(&replies, &Writer::reply, &Writer::continuations)
     }
 
-    fn reply(&mut self, (m, defence): Reply) {
-        self.write_move(m);
+    fn reply(&mut self, (m, defence): Reply) -> fmt::Result {
+        self.write_move(m)?;
         match defence {
-            None => self.words.push("$1".into()),
-            Some(Defence { parries: true, continuations, .. }) if continuations.len() > 1 => {
-                self.comment("dual");
-            }
-            Some(_) => {}
+            None => self.word("$1"),
+            Some(it) if it.parries && it.continuations.len() > 1 => self.comment("dual"),
+            Some(it) if it.parries && !it.has_all_continuations => self.comment("duals not tested"),
+            Some(_) => Ok(()),
         }
     }
 
-    fn continuations(&mut self, (m, defence): Reply) {
+    fn continuations(&mut self, (m, defence): Reply) -> fmt::Result {
         let attacks: Vec<&Attack> = defence.iter().flat_map(|it| &it.continuations).collect();
         self.game.push(m);
-        self.alternatives(&attacks, &|writer, attack| writer.attack(attack, false), &Writer::play);
+        self.alternatives(&attacks, &|writer, attack| writer.attack(attack, false), &Writer::play)?;
         self.game.pop();
+        Ok(())
     }
 
-    fn write_move(&mut self, m: Move) {
-        let position: &Position = self.game.position();
+    fn write_move(&mut self, m: Move) -> fmt::Result {
+        let position = self.game.position();
         let dots = if position.turn() == Color::White { "." } else { "..." };
-        self.words.push(format!("{}{dots} {}", self.game.move_number(), position.san(m)));
+        self.word(&format!("{}{dots} {}", self.game.move_number(), position.san(m)))
     }
 
-    fn comment(&mut self, text: &str) {
-        self.words.extend(format!("{{{text}}}").split(' ').map(String::from));
+    fn comment(&mut self, text: &str) -> fmt::Result {
+        format!("{{{text}}}").split(' ').try_for_each(|word| self.word(word))
     }
 
-    fn finish(self, title: &str, result: &str) -> String {
-        let title: String = title.chars().take(200).collect();
-        let event = title.replace('\\', "\\\\").replace('"', "\\\"");
-        let is_mini = self.game.start().board() == Board::Mini;
-        let mut text = format!(
-            "[Event \"{event}\"]\n[Site \"?\"]\n[Date \"????.??.??\"]\n[Round \"?\"]\n\
-             [White \"?\"]\n[Black \"?\"]\n[Result \"{result}\"]\n[Annotator \"{EXPORT_MARK}\"]\n\
-             {}[SetUp \"1\"]\n[FEN \"{}\"]\n",
-            if is_mini { "[Variant \"3x3\"]\n" } else { "" },
-            self.game.start_fen(),
-        );
-        let mut width = LINE_WIDTH;
-        for word in self.words.iter().map(String::as_str).chain([result]) {
-            let fits = width + 1 + word.len() <= LINE_WIDTH;
-            text.extend([if fits { " " } else { "\n" }, word]);
-            width = word.len() + if fits { width + 1 } else { 0 };
-        }
-        text + "\n\n"
+    fn word(&mut self, word: &str) -> fmt::Result {
+        let fits = self.width + 1 + word.len() <= LINE_WIDTH;
+        self.width = word.len() + if fits { self.width + 1 } else { 0 };
+        write!(self.f, "{}{word}", if fits { ' ' } else { '\n' })
     }
 }

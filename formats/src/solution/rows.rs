@@ -1,7 +1,18 @@
 //! The tree as the lines of a printed solution, which the text and the page both show.
 
-use deepmate_board::{Move, MoveKind, Position, Role};
-use deepmate_model::solution::{Attack, Defence, Solution};
+use std::fmt;
+
+use deepmate_board::{Move, Position};
+use deepmate_model::analysis::{Analysis, Attack, Defence, Play};
+
+use super::notation::{Step, steps};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    SetPlay,
+    Tries,
+    Solution,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -14,72 +25,48 @@ pub enum Kind {
     Refutation,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sequel {
+    None,
+    Threat,
+    Zugzwang,
+    /// The tree goes no further.
+    Cut,
+}
+
+impl Sequel {
+    pub fn of(play: Option<&Play>, after: &Position) -> Sequel {
+        match play {
+            None if after.has_legal_move() => Sequel::Cut,
+            Some(play) if !play.threats().is_empty() => Sequel::Threat,
+            // A move that forces the end at once is not called zugzwang.
+            Some(play) if play.length() == 1 && play.refutations.is_empty() => Sequel::None,
+            Some(play) if play.is_zugzwang(after) => Sequel::Zugzwang,
+            _ => Sequel::None,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
 pub struct Row {
     pub kind: Kind,
     /// 0 for a first move. A threat comes two plies after its move, and set play starts at 1.
     pub ply: usize,
+    /// The attacker's moves are `1.`, `2.` and so on, whatever his colour.
+    pub number: (usize, &'static str),
     pub before: Position,
     pub m: Move,
-    /// `threat:`, `zugzwang.`, or `...` where the tree goes no further.
-    pub sequel: &'static str,
+    pub sequel: Sequel,
+    /// What is not yet tested after this move.
+    pub untested: &'static str,
     /// Whether this is, or follows, a defence that parries no threat.
     pub is_idle: bool,
 }
 
-/// The set play, the tries and the keys.
-pub fn phases(root: &Position, solution: &Solution) -> [Vec<Row>; 3] {
-    let [mut set_play, mut tries, mut keys] = [const { Rows(Vec::new()) }; 3];
-    solution.set_play.iter().for_each(|defence| set_play.defence(defence, root.pass(), 1, false));
-    solution.tries.iter().for_each(|attack| tries.attack(attack, Kind::Try, *root, 0, false));
-    solution.keys.iter().for_each(|attack| keys.attack(attack, Kind::Key, *root, 0, false));
-    [set_play.0, tries.0, keys.0]
-}
-
-struct Rows(Vec<Row>);
-
-impl Rows {
-    fn attack(&mut self, attack: &Attack, kind: Kind, before: Position, ply: usize, is_idle: bool) {
-        let after = before.play(attack.m);
-        let sequel = match &attack.play {
-            None if after.is_checkmate() => "",
-            None => "...",
-            Some(_) if after.is_check() => "",
-            Some(play) if play.threats.is_empty() => "zugzwang.",
-            Some(_) => "threat:",
-        };
-        self.0.push(Row { kind, ply, before, m: attack.m, sequel, is_idle });
-        if let Some(play) = &attack.play {
-            for threat in &play.threats {
-                self.attack(threat, Kind::Threat, after.pass(), ply + 2, is_idle);
-            }
-            play.defences.iter().for_each(|defence| self.defence(defence, after, ply + 1, is_idle));
-        }
-        if let Some(m) = attack.refutation {
-            self.0.push(Row {
-                kind: Kind::Refutation,
-                ply: 1,
-                before: after,
-                m,
-                sequel: "",
-                is_idle,
-            });
-        }
-    }
-
-    fn defence(&mut self, defence: &Defence, before: Position, ply: usize, is_idle: bool) {
-        let (m, is_idle) = (defence.m, is_idle || !defence.parries);
-        self.0.push(Row { kind: Kind::Defence, ply, before, m, sequel: "", is_idle });
-        let kind = if defence.continuations.len() > 1 { Kind::Dual } else { Kind::Continuation };
-        for attack in &defence.continuations {
-            self.attack(attack, kind, before.play(m), ply + 1, is_idle);
-        }
-    }
-}
-
 impl Row {
-    /// The attacker's moves are `1.`, `2.` and so on, whatever his colour.
-    pub fn number(&self) -> (usize, &'static str) {
-        (self.ply / 2 + 1, if self.ply.is_multiple_of(2) { "." } else { "..." })
+    fn new(kind: Kind, ply: usize, before: Position, m: Move, is_idle: bool) -> Row {
+        let number = (ply / 2 + 1, if ply.is_multiple_of(2) { "." } else { "..." });
+        Row { kind, ply, number, before, m, sequel: Sequel::None, untested: "", is_idle }
     }
 
     pub fn mark(&self) -> &'static str {
@@ -89,28 +76,92 @@ impl Row {
             _ => "",
         }
     }
+}
 
-    /// As problemists write it: `Sb1-c3`, `e5*d6 ep.`, `f7-f8=S #`.
-    pub fn long_notation(&self) -> String {
-        let Row { before, m, .. } = *self;
-        let letter = |role| match role {
-            Role::Pawn => String::new(),
-            Role::Knight => "S".into(),
-            _ => role.upper_char().into(),
-        };
-        let (from, to) = (before.label(m.from()), before.label(m.to()));
-        let link = if before.is_capture(m) { '*' } else { '-' };
-        let plain = format!("{}{from}{link}{to}", letter(before.role_of(m.from())));
-        let text = match (m.kind(), m.promotion()) {
-            (MoveKind::Castle, _) => if to > from { "0-0" } else { "0-0-0" }.into(),
-            (MoveKind::EnPassant, _) => plain + " ep.",
-            (_, Some(role)) => format!("{plain}={}", letter(role)),
-            _ => plain,
-        };
-        match before.play(m) {
-            after if after.is_checkmate() => text + " #",
-            after if after.is_check() => text + " +",
-            _ => text,
+/// Calls `take` for each row, in reading order.
+pub fn visit(
+    analysis: &Analysis,
+    phase: Phase,
+    take: &mut dyn FnMut(&Row) -> fmt::Result,
+) -> fmt::Result {
+    let (root, mut rows) = (*analysis.root(), Rows(take));
+    match phase {
+        Phase::SetPlay => {
+            rows.lines(analysis, &analysis.set_lines)?;
+            analysis.set_play.iter().try_for_each(|it| rows.defence(it, root.pass(), 1, false))
         }
+        Phase::Tries => {
+            analysis.tries.iter().try_for_each(|it| rows.attack(it, Kind::Try, root, 0, false))
+        }
+        Phase::Solution => {
+            rows.lines(analysis, &analysis.lines)?;
+            analysis.post_key.iter().try_for_each(|play| rows.play(play, root, 0, false))?;
+            analysis.keys.iter().try_for_each(|it| rows.attack(it, Kind::Key, root, 0, false))
+        }
+    }
+}
+
+struct Rows<'a>(&'a mut dyn FnMut(&Row) -> fmt::Result);
+
+impl Rows<'_> {
+    /// Lines that begin alike share their first rows.
+    fn lines(&mut self, analysis: &Analysis, lines: &[Vec<Move>]) -> fmt::Result {
+        let mut previous: &[Move] = &[];
+        for line in lines {
+            let shared = line.iter().zip(previous).take_while(|(a, b)| a == b).count();
+            for (ply, step) in steps(analysis, line).into_iter().enumerate().skip(shared) {
+                let Step { before, m, number, leads } = step;
+                let number = (number, if leads { "." } else { "..." });
+                self.0(&Row { number, ..Row::new(Kind::Continuation, ply, before, m, false) })?;
+            }
+            previous = line;
+        }
+        Ok(())
+    }
+
+    fn attack(
+        &mut self,
+        attack: &Attack,
+        kind: Kind,
+        before: Position,
+        ply: usize,
+        is_idle: bool,
+    ) -> fmt::Result {
+        let (after, play) = (before.play(attack.m), attack.play.as_deref());
+        let untested = match play {
+            Some(play) if !play.has_all_defences => "other defences not tested",
+            Some(play) if play.threats.is_none() && !after.is_check() => "threat not tested",
+            _ => "",
+        };
+        let sequel = Sequel::of(play, &after);
+        self.0(&Row { sequel, untested, ..Row::new(kind, ply, before, attack.m, is_idle) })?;
+        play.map_or(Ok(()), |play| self.play(play, after, ply, is_idle))
+    }
+
+    fn play(&mut self, play: &Play, after: Position, ply: usize, is_idle: bool) -> fmt::Result {
+        for threat in play.threats() {
+            self.attack(threat, Kind::Threat, after.pass(), ply + 2, is_idle)?;
+        }
+        for defence in &play.defences {
+            self.defence(defence, after, ply + 1, is_idle)?;
+        }
+        let refutation =
+            |&m: &Move| self.0(&Row::new(Kind::Refutation, ply + 1, after, m, is_idle));
+        play.refutations.iter().try_for_each(refutation)
+    }
+
+    fn defence(
+        &mut self,
+        defence: &Defence,
+        before: Position,
+        ply: usize,
+        is_idle: bool,
+    ) -> fmt::Result {
+        let (m, is_idle) = (defence.m, is_idle || !defence.parries);
+        let untested = if defence.has_all_continuations { "" } else { "duals not tested" };
+        self.0(&Row { untested, ..Row::new(Kind::Defence, ply, before, m, is_idle) })?;
+        let kind = if defence.continuations.len() > 1 { Kind::Dual } else { Kind::Continuation };
+        let attack = |attack| self.attack(attack, kind, before.play(m), ply + 1, is_idle);
+        defence.continuations.iter().try_for_each(attack)
     }
 }

@@ -1,26 +1,104 @@
 //! The tree in the layout that problemists know from Popeye.
 
-use deepmate_board::Position;
-use deepmate_model::solution::Solution;
+use std::fmt::{self, Display};
 
-use super::rows::{Kind, phases};
+use deepmate_board::Move;
 
-/// The set play, the tries and then the keys, each block followed by an empty line. Defences that
-/// parry no threat are left out unless `all_defences` is set.
-pub fn tree(root: &Position, solution: &Solution, all_defences: bool) -> String {
-    let mut text = String::new();
-    for row in phases(root, solution).iter().flatten().filter(|row| all_defences || !row.is_idle) {
-        match row.kind {
-            Kind::Key | Kind::Try if !text.is_empty() => text.push('\n'),
-            Kind::Refutation => text.push_str("    but\n"),
-            _ => {}
-        }
-        let ((number, dots), width) = (row.number(), (4 * row.ply + 3).max(4));
-        text += &format!("{number:width$}{dots}{}", row.long_notation());
-        for word in [row.mark(), row.sequel].into_iter().filter(|word| !word.is_empty()) {
-            text.extend([" ", word]);
-        }
-        text.push('\n');
+use super::{
+    Export, Letters,
+    notation::{Step, steps},
+    rows::{Kind, Phase, Row, Sequel, visit},
+};
+
+/// How much of a tree is printed.
+#[derive(Clone, Copy)]
+pub(super) struct Detail {
+    /// Without them, only the keys, the tries, their refutations and the set play.
+    pub variations: bool,
+    pub threats: bool,
+    /// Whether "threat", "zugzwang" and "but" are in the language of the letters.
+    pub is_translated: bool,
+}
+
+impl Export<'_> {
+    /// The set play, the tries and then the solutions, each block followed by an empty line.
+    pub fn tree(&self) -> impl Display {
+        let detail = Detail { variations: true, threats: true, is_translated: false };
+        fmt::from_fn(move |f| self.write_tree(f, detail))
     }
-    if text.is_empty() { text } else { text + "\n" }
+
+    pub(super) fn write_tree(&self, f: &mut fmt::Formatter, detail: Detail) -> fmt::Result {
+        if !self.analysis.stipulation.has_defence() {
+            for lines in [&self.analysis.set_lines, &self.analysis.lines] {
+                lines.iter().try_for_each(|line| self.write_line(f, line))?;
+                f.write_str(if lines.is_empty() { "" } else { "\n" })?;
+            }
+            return Ok(());
+        }
+        let [threat, zugzwang, but] = match self.letters {
+            Letters::German if detail.is_translated => ["Drohung:", "Zugzwang.", "Aber"],
+            Letters::French if detail.is_translated => ["menace:", "blocus.", "mais"],
+            _ => ["threat:", "zugzwang.", "but"],
+        };
+        let sequel = |sequel| match sequel {
+            Sequel::Threat if detail.variations && detail.threats => threat,
+            Sequel::Zugzwang if detail.variations && detail.threats => zugzwang,
+            Sequel::Cut if detail.variations => "...",
+            _ => "",
+        };
+        let post_key = self.analysis.post_key.as_ref();
+        let opening =
+            post_key.map_or("", |play| sequel(Sequel::of(Some(play), self.analysis.root())));
+        if !opening.is_empty() {
+            writeln!(f, " {opening}")?;
+        }
+        let (mut last, mut threat_ply) = (None, None);
+        for phase in [Phase::SetPlay, Phase::Tries, Phase::Solution] {
+            visit(self.analysis, phase, &mut |row: &Row| {
+                threat_ply = threat_ply.filter(|&ply| row.ply > ply);
+                threat_ply = threat_ply.or((row.kind == Kind::Threat).then_some(row.ply));
+                let is_variation = row.ply > 0 && row.kind != Kind::Refutation;
+                let is_hidden = row.is_idle && !self.all_defences && detail.threats
+                    || threat_ply.is_some() && !detail.threats
+                    || is_variation && !detail.variations && phase != Phase::SetPlay;
+                if is_hidden {
+                    return Ok(());
+                }
+                match (row.kind, last.replace(row.kind)) {
+                    (Kind::Key | Kind::Try, Some(_)) => writeln!(f)?,
+                    (Kind::Refutation, last) if last != Some(Kind::Refutation) => {
+                        writeln!(f, "    {but}")?
+                    }
+                    _ => {}
+                }
+                let ((number, dots), width) = (row.number, (4 * row.ply + 3).max(4));
+                let text = self.letters.long(&row.before, row.m, self.analysis.stipulation.aim());
+                write!(f, "{number:width$}{dots}{text}")?;
+                for word in [row.mark(), sequel(row.sequel)].iter().filter(|word| !word.is_empty())
+                {
+                    write!(f, " {word}")?;
+                }
+                match row.untested {
+                    untested if untested.is_empty() || !detail.variations => writeln!(f),
+                    untested => writeln!(f, " {{{untested}}}"),
+                }
+            })?;
+        }
+        f.write_str(if last.is_some() { "\n" } else { "" })
+    }
+
+    pub(super) fn write_line(&self, f: &mut fmt::Formatter, line: &[Move]) -> fmt::Result {
+        for (index, Step { before, m, number, leads }) in
+            steps(self.analysis, line).iter().enumerate()
+        {
+            let text = self.letters.long(before, *m, self.analysis.stipulation.aim());
+            match (leads, index) {
+                (true, 0) => write!(f, "{number:3}.{text}")?,
+                (true, _) => write!(f, "{number:4}.{text}")?,
+                (false, 0) => write!(f, "  1...{text}")?,
+                (false, _) => write!(f, " {text}")?,
+            }
+        }
+        writeln!(f)
+    }
 }

@@ -97,7 +97,8 @@ fn skip_solved(
         let surplus = || BadInput("it has more results than the input has positions".into());
         let record = source.next().transpose()?.with_context(surplus)?;
         let (line, progress) = (record.line, stored.progress());
-        let marks = Marks::new(&stored.verdict, stored.stated.as_deref(), stored.audit.as_deref());
+        let marks = Marks::new(&stored.verdict, stored.stated.as_deref(), stored.audit.as_deref())
+            .with_soundness(stored.soundness());
         let is_worthwhile = retry::is_worthwhile(progress, settings);
         if is_worthwhile && unsolved.len() < MOST_RETRIES {
             let (place, progress) = (kept..kept + length, progress.clone());

@@ -1,7 +1,6 @@
 //! Play against a defence: selfmates, reflexmates and direct stalemates. A solution is a key.
 
 mod search;
-mod tree;
 
 use std::{
     io,
@@ -9,14 +8,18 @@ use std::{
 };
 
 use deepmate_board::{Geometry, Move, Position};
-use deepmate_model::solution::{Cut, Solution};
+use deepmate_model::{
+    Distance, Node,
+    analysis::{Analysis, Attack, Halt, Oracle, Play, Stage},
+    solution::Cut,
+};
 use search::Searcher;
-use tree::Grower;
 
 use crate::{
+    Grow,
     budget::{Budget, Stopped, on_threads},
     kernels::sorted_moves,
-    request::{Report, Request},
+    request::Request,
     table::Table,
 };
 
@@ -30,11 +33,11 @@ struct Task {
     is_key: AtomicBool,
 }
 
-pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Report> {
+pub fn solve<G: Geometry>(request: &Request, budget: &Budget, grow: Grow) -> io::Result<Analysis> {
     let (root, within) = (request.position, request.stipulation.moves() as u8);
     let table = Table::new(request.hash_mb)?;
     let mut moves = sorted_moves(&root);
-    moves.retain(|&m| request.allows(m) && !request.is_after_key);
+    moves.retain(|&m| request.allows(m) && !request.is_key_played);
     let task = |m, length| Task {
         m,
         length,
@@ -57,33 +60,36 @@ pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Repo
         keys.extend(found.map(|task| (task.m, task.length)));
         complete = tasks.iter().all(|task| task.is_settled.load(Relaxed))
             && keys.len() <= request.most_solutions;
+        complete &= !request.stops_at_shortest || keys.is_empty() || round[0].length == within;
         if !complete {
             keys.truncate(request.most_solutions);
             break;
         }
     }
 
-    let mut tree = Solution {
-        within: within.into(),
-        keys: keys.iter().map(|&(m, length)| tree::attack(m, length)).collect(),
-        all_keys: complete,
-        tries: Vec::new(),
-        set_play: Vec::new(),
-        cut: None,
-    };
-    if request.tree_limit > 0 {
-        searchers[0].is_settled = None;
-        tree.cut = Grower { searcher: &mut searchers[0], request, moves: 0 }.grow(&mut tree).err();
-    }
-    tree.cut = tree.cut.or((!complete).then_some(Cut::Stopped));
-    Ok(Report {
-        solutions: keys.iter().map(|&(m, _)| vec![m]).collect(),
+    let mut analysis = Analysis {
+        keys: keys.iter().map(|&(m, length)| Attack::new(m, length.into())).collect(),
         complete,
-        short: keys.iter().filter(|&&(_, length)| length < within).count(),
-        set_play_complete: request.set_play && tree.cut.is_none(),
-        tree: Some(tree),
-        ..Report::default()
-    })
+        post_key: request.is_key_played.then(Play::default),
+        is_key_played: request.is_key_played,
+        stage: if complete { Stage::MainLine } else { Stage::Solutions },
+        cut: (!complete).then_some(Cut::Stopped),
+        ..Analysis::new(root.into(), request.stipulation)
+    };
+    searchers[0].is_settled = None;
+    grow(&mut searchers[0], &mut analysis);
+    Ok(analysis)
+}
+
+impl<G: Geometry> Oracle for Searcher<'_, G> {
+    fn length(&mut self, node: &Node, within: Distance) -> Result<Option<Distance>, Halt> {
+        let length = self.meter.poll().and_then(|()| self.length(&node.position, within as u8));
+        Ok(length.map_err(|Stopped| Halt::Stopped)?.map(Distance::from))
+    }
+
+    fn succeeds(&mut self, node: &Node, length: Distance) -> Result<bool, Halt> {
+        self.is_lost(&node.position, length as u8).map_err(|Stopped| Halt::Stopped)
+    }
 }
 
 /// Each thread draws first moves. When none is left, it searches defences to those that are still

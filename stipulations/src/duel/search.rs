@@ -7,11 +7,11 @@ use std::{
 
 use arrayvec::ArrayVec;
 use deepmate_board::{Checks, Geometry, MOST_MOVES, Move, MoveList, Position, hot};
+use deepmate_model::stipulation::{Aim, Kind, Stipulation};
 
 use crate::{
     budget::{Budget, Meter, Stopped},
     kernels::{self, Ending},
-    stipulation::{Aim, Kind, Stipulation},
     table::{Bounds, Table},
 };
 

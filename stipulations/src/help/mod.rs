@@ -10,31 +10,41 @@ use std::{
 };
 
 use deepmate_board::{Bitboard, Geometry, MOST_MOVES, Move, Position};
+use deepmate_model::{
+    analysis::{Analysis, Stage},
+    solution::Cut,
+};
 use schedule::Schedule;
 use search::{Node, Searcher};
 
 use crate::{
     budget::{Budget, on_threads},
     kernels::order,
-    request::{Report, Request},
+    request::Request,
     table::Table,
 };
 
 /// The top of the tree is split until each thread has about this many subtrees to draw.
 const TASKS_PER_THREAD: usize = 100;
 
-pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Report> {
+pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Analysis> {
     let (schedule, root) = (Schedule(request.stipulation), request.position);
+    let mut analysis = Analysis::new(root.into(), request.stipulation);
     let allows = |m| request.allows(m);
-    let (solutions, complete) = lines::<G>(request, budget, root, &schedule.lengths(), &allows)?;
-    let short = solutions.iter().filter(|line| line.len() < request.stipulation.plies()).count();
-    let mut report = Report { solutions, complete, short, ..Report::default() };
-    if request.set_play && complete {
-        let lengths = if root.is_check() { Vec::new() } else { schedule.set_play_lengths() };
-        (report.set_play, report.set_play_complete) =
-            lines::<G>(request, budget, root.pass(), &lengths, &|_| true)?;
+    (analysis.lines, analysis.complete) =
+        lines::<G>(request, budget, root, &schedule.lengths(), &allows)?;
+    let mut is_whole = analysis.complete;
+    if analysis.complete {
+        analysis.stage = Stage::SetPlay;
     }
-    Ok(report)
+    if request.set_play && analysis.complete {
+        let lengths = if root.is_check() { Vec::new() } else { schedule.set_play_lengths() };
+        (analysis.set_lines, is_whole) =
+            lines::<G>(request, budget, root.pass(), &lengths, &|_| true)?;
+        analysis.stage = if is_whole { Stage::Done } else { Stage::SetPlay };
+    }
+    analysis.cut = (!is_whole).then_some(Cut::Stopped);
+    Ok(analysis)
 }
 
 /// A subtree, and every line that leads to it.
@@ -56,6 +66,9 @@ fn lines<G: Geometry>(
     let mut workers: Vec<_> = (0..request.threads.max(1)).map(new_searcher).collect();
     let mut solutions: Vec<Vec<Move>> = Vec::new();
     for &length in lengths {
+        if request.stops_at_shortest && !solutions.is_empty() {
+            return Ok((solutions, false));
+        }
         let wanted = (workers.len() - 1) * 2 * TASKS_PER_THREAD;
         let (tasks, left) = split(&mut workers[0].0, root, length, wanted, allows);
         let (next, count) = (AtomicUsize::new(0), AtomicUsize::new(solutions.len()));

@@ -1,11 +1,9 @@
 //! Who moves when, in help and series play.
 //!
 //! `left` counts the half-moves that are still to be chosen. A forced last move is not among them.
+use deepmate_model::stipulation::{Kind, Stipulation};
 
-use crate::{
-    kernels::Ending,
-    stipulation::{Kind, Stipulation},
-};
+use crate::kernels::Ending;
 
 #[derive(Clone, Copy)]
 pub struct Schedule(pub Stipulation);

@@ -8,7 +8,7 @@ use deepmate_board::{
     Bitboard, Checks, Geometry, Move, MoveList, Position, attacks::king_attacks, hot,
 };
 
-use crate::stipulation::Aim;
+use deepmate_model::stipulation::Aim;
 use sieve::{MATE, SELFMATE, STALEMATE, sieve};
 
 #[inline(always)]

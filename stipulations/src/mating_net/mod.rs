@@ -14,7 +14,9 @@ use deepmate_board::{Bitboard, Geometry, Square, hot};
 pub use family::Family;
 pub use side::Side;
 
-use crate::{kernels::ring, stipulation::Aim};
+use deepmate_model::stipulation::Aim;
+
+use crate::kernels::ring;
 
 const CACHE_BITS: u32 = 17;
 

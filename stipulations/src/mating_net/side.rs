@@ -11,7 +11,9 @@ use super::{
     family::Family,
     routes::{MANY_CAPTURES, Man, Posts, Routes},
 };
-use crate::{kernels::ring, stipulation::Aim};
+use deepmate_model::stipulation::Aim;
+
+use crate::kernels::ring;
 
 /// With more moves than this, a side is taken to be able to do anything.
 const MOST_MOVES: usize = 15;

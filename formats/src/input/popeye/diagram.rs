@@ -1,63 +1,96 @@
-//! The men of a Popeye problem: `Forsyth`, `Pieces` and the changes of twins.
+//! The men of a Popeye problem: `Forsyth` and `Pieces`.
 
 use std::collections::BTreeMap;
 
-use deepmate_board::{Bitboard, Color, File, Piece, Rank, Role, Square};
+use deepmate_board::{Bitboard, Color, File, Piece, Position, Rank, Role, Square};
 
-use super::keyword;
+use super::{
+    tokens::{Tokens, squares},
+    words::{COLORS, Language},
+};
 use crate::input::fen;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Diagram {
-    men: BTreeMap<Square, Piece>,
-    pub turn: Color,
+    pub men: BTreeMap<Square, Piece>,
     pub has_moved: Bitboard,
-    en_passant: Option<Square>,
+    pub en_passant: Option<Square>,
     /// What followed the placement, if `Forsyth` gave a whole FEN.
-    fen_fields: Option<String>,
+    pub fen_fields: Option<String>,
 }
 
-impl Default for Diagram {
-    fn default() -> Diagram {
-        Diagram {
-            men: BTreeMap::new(),
-            turn: Color::White,
-            has_moved: Bitboard::EMPTY,
-            en_passant: None,
-            fen_fields: None,
+pub fn role(name: &str, language: Language) -> Result<Role, String> {
+    let is_named =
+        |role: &Role| name.eq_ignore_ascii_case(&language.letters().of(*role).to_string());
+    Role::ALL.into_iter().find(is_named).ok_or_else(|| match name {
+        "N" | "n" => {
+            let knight = language.letters().of(Role::Knight);
+            format!("N is Popeye's nightrider, a fairy piece: write {knight} for the knight")
+        }
+        _ => format!("the fairy piece {name} is not supported"),
+    })
+}
+
+/// `white Kc8 Pa2b2 black K a8`.
+pub fn read_men(tokens: &mut Tokens) -> Result<Vec<(Square, Piece)>, String> {
+    let mut men = Vec::new();
+    while let Some(name) = tokens.keyword(COLORS)? {
+        if !matches!(name, "White" | "Black") {
+            return Err(format!(
+                "{} men are fairy pieces, which are not supported",
+                name.to_lowercase()
+            ));
+        }
+        let count = men.len();
+        while !tokens.is_too_long() {
+            let word = tokens.peek();
+            let (letters, rest) = word.split_at_checked(2 - word.len() % 2).unwrap_or_default();
+            let is_piece = letters.starts_with(char::is_alphanumeric) && squares(letters).is_none();
+            if !is_piece
+                || if rest.is_empty() { letters.len() > 1 } else { squares(rest).is_none() }
+            {
+                break;
+            }
+            let piece = role(letters, tokens.language).inspect_err(|_| _ = tokens.take())?;
+            tokens.take();
+            let places = [squares(rest).unwrap_or_default(), tokens.squares()].concat();
+            if places.is_empty() {
+                return Err(format!("{word} has no square"));
+            }
+            men.extend(
+                places.iter().map(|&square| (square, piece.of(Color::from_white(name == "White")))),
+            );
+        }
+        if men.len() == count {
+            let word = tokens.peek();
+            return Err(format!(
+                "{word:?} is a fairy piece or a typing error: men are written like Kc8"
+            ));
         }
     }
-}
-
-pub fn color(word: &str) -> Option<Color> {
-    keyword(word, &["white", "black"]).map(|name| Color::from_white(name == "white"))
-}
-
-/// The squares of a word such as `a2b2`.
-pub fn squares(word: &str) -> Option<Vec<Square>> {
-    let names = word.as_bytes().chunks(2);
-    names.map(|name| Square::from_ascii(&name.to_ascii_lowercase()).ok()).collect()
-}
-
-fn role(letter: char) -> Result<Role, String> {
-    match letter.to_ascii_lowercase() {
-        's' => Ok(Role::Knight),
-        'n' => Err("N is Popeye's nightrider, a fairy piece: write S for the knight".into()),
-        plain => Role::from_char(plain).ok_or(format!("the fairy piece {letter} is not supported")),
-    }
+    if men.is_empty() { Err("men must begin with their colour".into()) } else { Ok(men) }
 }
 
 impl Diagram {
     /// Slashes are optional, gaps may span ranks, and the last gap may be left out.
-    pub fn read_forsyth(&mut self, words: &[String]) -> Result<(), String> {
-        let mut placement = words.first().ok_or("Forsyth has no position")?.clone();
-        if words.len() > 1 {
-            let whole = fen::whole(&words.join(" "))?;
+    pub fn read_forsyth(&mut self, tokens: &mut Tokens) -> Result<(), String> {
+        let (mut placement, mut language) = (tokens.take(), tokens.language);
+        if matches!(tokens.peek_in_line(), "w" | "b") {
+            let mut fields = vec![placement.clone(), tokens.take()];
+            let is_field = |word: &str| {
+                word.chars().all(|c| "KQkq-".contains(c) || c.is_ascii_digit()) && !word.is_empty()
+                    || squares(word).is_some()
+            };
+            while fields.len() < 6 && is_field(tokens.peek_in_line()) {
+                fields.push(tokens.take());
+            }
+            let whole = fen::whole(&fields.join(" "))?;
             self.fen_fields = whole.split_once(' ').map(|(_, fields)| fields.into());
             // In a whole FEN, N can only be the knight.
-            placement = placement.replace('N', "S").replace('n', "s");
+            (placement, language) =
+                (placement.replace('N', "S").replace('n', "s"), Language::English);
         }
-        let (mut index, mut gap) = (0_usize, 0_usize);
+        let (mut index, mut gap, mut color) = (0_usize, 0_usize, None);
         for letter in placement.chars() {
             if let Some(digit) = letter.to_digit(10) {
                 gap = (gap * 10 + digit as usize).min(100);
@@ -67,11 +100,13 @@ impl Diagram {
             match letter {
                 '/' if index.is_multiple_of(8) => {}
                 '/' => return Err(format!("a rank of {placement} does not have 8 squares")),
-                '.' | '=' | '+' | '-' => return Err("fairy pieces are not supported".into()),
+                '.' | '=' => return Err("fairy pieces are not supported".into()),
+                '+' | '-' => color = Some(Color::from_white(letter == '+')),
                 _ if index >= 64 => return Err(format!("{placement} has more than 64 squares")),
                 _ => {
-                    let color = Color::from_white(letter.is_uppercase());
-                    self.men.insert(Square::ALL[index].flip_vertical(), role(letter)?.of(color));
+                    let color = color.take().unwrap_or(Color::from_white(letter.is_uppercase()));
+                    let man = role(&letter.to_string(), language)?.of(color);
+                    self.men.insert(Square::ALL[index].flip_vertical(), man);
                     index += 1;
                 }
             }
@@ -79,88 +114,33 @@ impl Diagram {
         if index + gap > 64 { Err(format!("{placement} has more than 64 squares")) } else { Ok(()) }
     }
 
-    /// `white Kc8 Pa2b2 black Ka8`.
-    pub fn read_pieces(&mut self, words: &[String]) -> Result<(), String> {
-        let mut side = None;
-        for word in words {
-            if let Some(named) = color(word) {
-                side = Some(named);
-                continue;
-            }
-            let mut letters = word.chars();
-            let (Some(letter), Some(places)) = (letters.next(), squares(letters.as_str())) else {
-                return Err(format!(
-                    "{word:?} is a fairy piece or a typing error: men are written like Kc8"
-                ));
-            };
-            let piece = role(letter)?.of(side.ok_or("Pieces must start with white or black")?);
-            for square in places {
-                if self.men.insert(square, piece).is_some() {
-                    return Err(format!("two men stand on {square}"));
-                }
-            }
+    pub fn read_pieces(&mut self, tokens: &mut Tokens) -> Result<(), String> {
+        let is_taken = |&(square, man): &(Square, Piece)| self.men.insert(square, man).is_some();
+        match read_men(tokens)?.into_iter().find(is_taken) {
+            Some((square, _)) => Err(format!("two men stand on {square}")),
+            None => Ok(()),
         }
-        Ok(())
     }
 
-    /// The square passed over, alone or between the two ends of the double step.
-    pub fn read_en_passant(&mut self, squares: &[Square]) -> Result<(), String> {
-        let (&[passed] | &[_, passed, _]) = squares else {
-            return Err("EnPassant takes the three squares of a double step".into());
-        };
-        self.en_passant = Some(passed);
-        Ok(())
+    pub fn set_up_game(&mut self) {
+        let start = Position::initial();
+        self.men =
+            Square::ALL.into_iter().filter_map(|at| Some((at, start.piece_at(at)?))).collect();
     }
 
-    /// Makes the changes of a twin.
-    pub fn change(&mut self, mut words: &[String]) -> Result<(), String> {
-        const CHANGES: [&str; 5] = ["continued", "move", "exchange", "remove", "add"];
-        const REFUSED: [&str; 5] = ["rotate", "mirror", "shift", "polishtype", "substitute"];
-        let is_change =
-            |word: &String| keyword(word, &CHANGES).or(keyword(word, &REFUSED)).is_some();
-        while let [word, rest @ ..] = words {
-            let (operands, rest) =
-                rest.split_at(rest.iter().position(is_change).unwrap_or(rest.len()));
-            words = rest;
-            let places = squares(&operands.concat()).unwrap_or_default();
-            let mut lift =
-                |square| self.men.remove(&square).ok_or(format!("no man stands on {square}"));
-            match (keyword(word, &CHANGES), places.as_slice()) {
-                (Some("continued"), []) => {}
-                (Some("add"), _) => {
-                    let mut added = Diagram::default();
-                    added.read_pieces(operands)?;
-                    self.men.extend(added.men);
-                }
-                (Some("remove"), [_, ..]) => {
-                    places.iter().try_for_each(|&square| lift(square).map(drop))?
-                }
-                (Some("move"), &[from, to]) => {
-                    let man = lift(from)?;
-                    self.men.insert(to, man);
-                }
-                (Some("exchange"), &[one, other]) => {
-                    let men = [(other, lift(one)?), (one, lift(other)?)];
-                    self.men.extend(men);
-                }
-                (Some(_), _) => return Err(format!("the twin's {word} has the wrong squares")),
-                (None, _) => return Err(format!("{word} is not supported here")),
-            }
-        }
-        Ok(())
-    }
-
-    pub fn fen(&self, warnings: &mut Vec<String>) -> Result<String, String> {
-        if self.men.is_empty() {
-            return Err("the problem has no Forsyth or Pieces".into());
-        }
+    pub fn placement(&self) -> String {
         let letter = |file, rank| {
             self.men.get(&Square::from_coords(file, rank)).map_or('1', |man| man.char())
         };
         let row = |rank| File::ALL.into_iter().map(|file| letter(file, rank)).collect::<String>();
-        let placement = Rank::ALL.into_iter().rev().map(row).collect::<Vec<_>>().join("/");
-        if let Some(fields) = &self.fen_fields {
-            return Ok(format!("{placement} {fields}"));
+        Rank::ALL.into_iter().rev().map(row).collect::<Vec<_>>().join("/")
+    }
+
+    pub fn fen(&self, turn: Color, warnings: &mut Vec<String>) -> Result<String, String> {
+        if self.men.is_empty() {
+            return Err("the problem has no Forsyth or Pieces".into());
+        } else if let Some(fields) = &self.fen_fields {
+            return Ok(format!("{} {fields}", self.placement()));
         }
         let is_home = |square, piece| {
             self.men.get(&square) == Some(&piece) && !self.has_moved.contains(square)
@@ -180,6 +160,6 @@ impl Diagram {
             warnings.push(format!("assumed the castling rights {rights}, as Popeye does"));
         }
         let en_passant = self.en_passant.map_or("-".into(), |square| square.to_string());
-        Ok(format!("{placement} {} {rights} {en_passant}", self.turn.char()))
+        Ok(format!("{} {} {rights} {en_passant}", self.placement(), turn.char()))
     }
 }

@@ -4,11 +4,12 @@ use std::{fmt, str::FromStr};
 
 use deepmate_board::{Color, Move, Position};
 
-/// The longest stipulation, in moves.
+use crate::interval::MAX_MATE;
+
+/// The longest stipulation other than direct mate, in moves.
 const MOST_MOVES: u16 = 120;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Kind {
     /// White reaches the aim against any defence.
     Direct,
@@ -55,6 +56,10 @@ impl Aim {
         position.is_check() == (self == Aim::Mate) && !position.has_legal_move()
     }
 
+    fn is_in_reach(self, position: &Position) -> bool {
+        position.legal_moves().iter().any(|&m| self.is_reached(&position.play(m)))
+    }
+
     pub fn sign(self) -> char {
         if self == Aim::Mate { '#' } else { '=' }
     }
@@ -76,13 +81,17 @@ pub enum StipulationError {
          semi-r#2, hs#3, ser-#8 or ser-h#8"
     )]
     Unknown(String),
-    #[error("the stipulation {0:?} must have from 1 to {MOST_MOVES} moves")]
-    Length(String),
+    #[error("the stipulation {0:?} must have from 1 to {1} moves")]
+    Length(String, u16),
     #[error("the stipulation {0:?} has a half-move, which only help play can have")]
     HalfMove(String),
 }
 
 impl Stipulation {
+    pub fn direct_mate(moves: u16) -> Stipulation {
+        Stipulation { kind: Kind::Direct, aim: Aim::Mate, moves, has_half: false }
+    }
+
     pub fn kind(self) -> Kind {
         self.kind
     }
@@ -107,6 +116,27 @@ impl Stipulation {
     /// Whether one side resists, so that a solution is a key and not a line.
     pub fn has_defence(self) -> bool {
         matches!(self.kind, Kind::Direct | Kind::SelfPlay | Kind::Reflex | Kind::SemiReflex)
+    }
+
+    pub fn is_reflex(self) -> bool {
+        matches!(self.kind, Kind::Reflex | Kind::SemiReflex)
+    }
+
+    /// With the attacker to move: whether he has to reach the aim himself, and so fails.
+    pub fn is_obliged(self, position: &Position) -> bool {
+        self.kind == Kind::Reflex && self.aim.is_in_reach(position)
+    }
+
+    /// With the defender to move: whether the attacker's last move has ended the problem.
+    pub fn is_over(self, position: &Position) -> bool {
+        let reaches = |&m: &Move| self.aim.is_reached(&position.play(m));
+        match self.kind {
+            Kind::Reflex | Kind::SemiReflex => self.aim.is_in_reach(position),
+            Kind::SelfPlay => {
+                position.has_legal_move() && position.legal_moves().iter().all(reaches)
+            }
+            _ => self.aim.is_reached(position),
+        }
     }
 
     pub fn is_series(self) -> bool {
@@ -180,31 +210,34 @@ impl fmt::Display for Stipulation {
 impl FromStr for Stipulation {
     type Err = StipulationError;
 
-    /// Case and spaces do not matter, and the magazines' `h‡2,5`, `h#2½` and `sh#8` are read too.
+    /// Case and spaces do not matter, and `h‡2,5`, `h#2½`, `sh#8` and `Helpmate in 2` are read too.
     fn from_str(text: &str) -> Result<Stipulation, StipulationError> {
         let unknown = || StipulationError::Unknown(text.into());
         let plain = text.split_whitespace().collect::<String>().to_lowercase();
         let plain = plain.replace(['‡', '≠'], "#").replace(',', ".").replace('½', ".5");
+        let plain = plain.replace("stalematein", "=").replace("matein", "#");
         let (prefix, length) = plain.split_once(['#', '=']).ok_or_else(unknown)?;
         let aim = if plain.contains('#') { Aim::Mate } else { Aim::Stalemate };
-        let bare = |prefix: &str| prefix.replace(['-', '.', '\u{2013}'], "");
+        let bare = |prefix: &str| prefix.replace(['-', '.', ' ', '\u{2013}'], "");
         let prefix = match bare(prefix).as_str() {
             "sh" => "serh".into(),
             "sd" => "ser".into(),
             "ss" => "sers".into(),
             other => other.to_owned(),
         };
-        let &(kind, ..) = KINDS.iter().find(|it| bare(it.1) == prefix).ok_or_else(unknown)?;
+        let is_named = |it: &&(Kind, &str, &str)| [bare(it.1), bare(it.2)].contains(&prefix);
+        let &(kind, ..) = KINDS.iter().find(is_named).ok_or_else(unknown)?;
         let (moves, fraction) = length.split_once('.').unwrap_or((length, "0"));
         let is_number = !moves.is_empty() && moves.bytes().all(|byte| byte.is_ascii_digit());
         if !is_number || !matches!(fraction, "0" | "5") {
             return Err(unknown());
         }
         let (moves, has_half) = (moves.parse().unwrap_or(u16::MAX), fraction == "5");
+        let most = if (kind, aim) == (Kind::Direct, Aim::Mate) { MAX_MATE } else { MOST_MOVES };
         if has_half && !matches!(kind, Kind::Help | Kind::HelpSelf) {
             Err(StipulationError::HalfMove(text.into()))
-        } else if moves > MOST_MOVES || moves == 0 && !(has_half && kind == Kind::Help) {
-            Err(StipulationError::Length(text.into()))
+        } else if moves > most || moves == 0 && !(has_half && kind == Kind::Help) {
+            Err(StipulationError::Length(text.into(), most))
         } else {
             Ok(Stipulation { kind, aim, moves, has_half })
         }
@@ -220,6 +253,7 @@ mod tests {
         for (text, written, name, first) in [
             ("H#2", "h#2", "helpmate in 2", Color::Black),
             ("h‡2,5", "h#2.5", "helpmate in 2.5", Color::White),
+            ("Self-mate in 2", "s#2", "selfmate in 2", Color::White),
             ("s = 3", "s=3", "selfstalemate in 3", Color::White),
             ("Semi-R#2", "semi-r#2", "semi-reflexmate in 2", Color::White),
             ("hs#3½", "hs#3.5", "helpselfmate in 3.5", Color::Black),

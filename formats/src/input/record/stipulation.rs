@@ -1,0 +1,132 @@
+//! What a record stipulates, and who moves first under that.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use deepmate_board::Color;
+use deepmate_model::stipulation::Stipulation;
+
+use super::Record;
+use crate::{
+    input::{Instructions, instructions::intended_solutions},
+    stated::Stated,
+};
+
+/// The stipulation that a text is or begins with, and what follows it.
+fn split_stipulation(text: &str) -> Option<(Stipulation, &str)> {
+    const LONGEST: usize = 40;
+    let ends = text.char_indices().take(LONGEST).filter(|(_, c)| " \t*v;(".contains(*c));
+    let ends = ends.map(|(at, _)| at).chain((text.len() <= LONGEST).then_some(text.len()));
+    ends.filter_map(|end| Some((text[..end].parse().ok()?, &text[end..]))).next()
+}
+
+/// Whether a text of unknown purpose is a stipulation, with at most its count of solutions.
+pub fn is_only_stipulation(text: &str) -> bool {
+    let is_count = |rest: &str| rest.is_empty() || intended_solutions(rest).is_some();
+    (text.contains(['#', '=', '‡', '≠']) || text.contains("ate in "))
+        && split_stipulation(text.trim())
+            .is_some_and(|(_, rest)| is_count(rest.trim_start_matches(['*', 'v', ' '])))
+}
+
+impl Record {
+    /// `None` for a direct mate.
+    #[doc(hidden)]
+    pub fn stipulation(&self) -> Option<Stipulation> {
+        self.stipulation
+    }
+
+    #[doc(hidden)]
+    pub fn instructions(&self) -> &Instructions {
+        static NONE: LazyLock<Instructions> = LazyLock::new(Instructions::default);
+        self.instructions.as_deref().unwrap_or_else(|| &NONE)
+    }
+
+    #[doc(hidden)]
+    pub fn instructions_mut(&mut self) -> &mut Instructions {
+        self.instructions.get_or_insert_default()
+    }
+
+    pub(crate) fn state(&mut self, text: &str) {
+        let cause = match (Stated::parse(text), split_stipulation(text.trim())) {
+            (Ok(stated), _) => return self.stated = stated.or(self.stated),
+            (_, Some((stipulation, rest))) => {
+                let count = rest.trim_start_matches(['*', 'v', ' ']);
+                let (intended, instructions) = (intended_solutions(count), self.instructions_mut());
+                instructions.set_play |= rest.starts_with('*');
+                instructions.intended = intended.or(instructions.intended);
+                if intended.is_some() || count.is_empty() {
+                    return self.state_stipulation(stipulation);
+                }
+                format!("{count:?} after the stipulation {stipulation} is not supported")
+            }
+            (Err(cause), None) => {
+                text.parse::<Stipulation>().err().map_or(cause, |it| it.to_string())
+            }
+        };
+        self.fail(cause);
+    }
+
+    pub(crate) fn state_stipulation(&mut self, stipulation: Stipulation) {
+        let is_lost = self.instructions().is_key_played;
+        let mate = stipulation.moves() - u16::from(is_lost && stipulation.is_direct_mate());
+        self.stipulation = Some(stipulation).filter(|it| !it.is_direct_mate());
+        self.stated =
+            self.stipulation.is_none().then_some(Stated { mate, is_lost, or_more: false });
+        if is_lost && (!stipulation.has_defence() || mate == 0) {
+            self.fail(format!("there is no play after the key in {stipulation}"));
+        }
+    }
+
+    /// Puts a stipulation in the place of the record's own.
+    #[doc(hidden)]
+    pub fn stipulate(&mut self, stipulation: Stipulation) {
+        let first_mover = self.stipulation.map_or(Color::White, Stipulation::first_mover);
+        if self.instructions().is_turn_by_convention && first_mover != stipulation.first_mover() {
+            self.pass_turn();
+        }
+        self.state_stipulation(stipulation);
+    }
+
+    /// The same problem with the sides' parts exchanged.
+    #[doc(hidden)]
+    pub fn duplex(&self) -> Record {
+        let mut record =
+            Record { solution: String::new(), movetext: String::new(), ..self.clone() };
+        let is_game =
+            !self.movetext.is_empty() && self.stipulation.is_none() && self.stated.is_none();
+        if is_game || !self.history.trim().is_empty() {
+            record.fail("a position that moves lead to has no duplex");
+        }
+        record.pass_turn();
+        record.id = Some(self.id.as_ref().map_or("duplex".into(), |id| format!("{id} duplex")));
+        let instructions = record.instructions_mut();
+        (instructions.is_duplex, instructions.twin) = (true, None);
+        record
+    }
+
+    fn pass_turn(&mut self) {
+        let fen = self.fen_with_turn();
+        let mut fields: Vec<_> = fen.split(' ').collect();
+        fields.resize(fields.len().max(2), "w");
+        fields[1] = if fields[1].eq_ignore_ascii_case("b") { "w" } else { "b" };
+        fields.iter_mut().skip(3).take(1).for_each(|en_passant| *en_passant = "-");
+        self.fen = fields.join(" ");
+    }
+
+    /// A bare placement gets the side that begins by convention.
+    pub(super) fn fen_with_turn(&self) -> Cow<'_, str> {
+        let first_mover = self.stipulation.map_or(Color::White, Stipulation::first_mover);
+        match first_mover ^ self.instructions().is_key_played {
+            Color::Black if !self.fen.contains(' ') => format!("{} b", self.fen).into(),
+            _ => self.fen.as_str().into(),
+        }
+    }
+
+    /// Many lists give every position with `w`.
+    pub(super) fn turn_warning(&self, turn: Color) -> Option<String> {
+        let Instructions { is_turn_by_convention, is_duplex, .. } = self.instructions();
+        let stipulation = self.stipulation.filter(|it| it.first_mover() == Color::Black)?;
+        (turn == Color::White && !is_turn_by_convention && !is_duplex).then(|| {
+            format!("White begins, as the FEN says, but Black usually begins {stipulation}: write b for w")
+        })
+    }
+}

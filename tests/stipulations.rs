@@ -1,0 +1,98 @@
+//! Composed problems on the command line: stipulations, their files, and Popeye's output.
+
+mod solve_support;
+
+use serde_json::json;
+use solve_support::*;
+
+const HELPMATE: &str = "8/6P1/8/8/8/8/2R5/K6k b - -";
+const SELFMATE: &str = "KB3N2/P1P1p1P1/5P1k/4P2p/7P/8/6B1/7b w - -";
+const SERIES: &str = "8/8/8/8/8/1K6/7R/2k5 b - -";
+
+#[test]
+fn solutions_are_lines_in_help_play_and_keys_against_a_defence() {
+    for (fen, stipulation, verdict, solutions) in [
+        (HELPMATE, "h#2", "solved", json!([["h1g1", "g7g8q", "g1h1", "g8g2"]])),
+        ("8/6P1/8/8/8/8/2R5/K6k", "H#2", "solved", json!([["h1g1", "g7g8q", "g1h1", "g8g2"]])),
+        (HELPMATE, "h#1", "no-solution", json!([])),
+        (SELFMATE, "s#2", "solved", json!([["c7c8n"]])),
+        (SERIES, "ser-h#2", "solved", json!([["c1b1", "h2h1"], ["c1b1", "b1a1", "h2h1"]])),
+    ] {
+        let object = solve(&[fen, "--stip", stipulation, "--json"]).object();
+        assert_eq!((&object["verdict"], &object["solutions"]), (&json!(verdict), &solutions));
+        assert_eq!(object["complete"], true);
+    }
+    let stopped = solve(&[START, "--stip", "s#9", "--nodes", "20k", "--json"]).object();
+    assert_eq!((&stopped["verdict"], &stopped["complete"]), (&json!("unknown"), &json!(false)));
+    assert_has(&solve(&[SELFMATE, "--stip", "s#2"]).stdout, "1 solution.\n1.c8=N! e6 2.g8=B Bxg2#");
+    assert_has(&solve(&[&HELPMATE.replace('b', "w"), "--stip", "h#2"]).stderr, "write b for w");
+    assert_eq!(solve(&[HELPMATE, "--stip", "h==2"]).status, 2);
+}
+
+#[test]
+fn every_format_states_a_stipulation_and_results_read_back() {
+    let files = [
+        format!("{HELPMATE} stip \"h#2\";"),
+        format!("{HELPMATE} h#2"),
+        format!("{HELPMATE}\nHelpmate in 2\n"),
+        format!("FEN,stip\n{HELPMATE},h#2"),
+        format!("{{\"fen\": \"{HELPMATE}\", \"stip\": \"h#2\"}}"),
+        format!("[FEN \"{HELPMATE} 0 1\"]\n[Stipulation \"h#2\"]\n\n1. Kg1 g8=Q+ *"),
+        "BeginProblem Stip h#2 Pieces white Ka1 Rc2 Pg7 black Kh1 EndProblem".into(),
+    ];
+    let results =
+        ["json", "epd", "pgn", "csv"].map(|it| solve_stdin(&*files[3], &["--format", it]).stdout);
+    for file in files.iter().chain(&results) {
+        let object = solve_stdin(&**file, &["--json"]).object();
+        assert_eq!(object["solutions"], json!([["h1g1", "g7g8q", "g1h1", "g8g2"]]), "{file}");
+    }
+}
+
+#[test]
+fn a_column_is_counted_and_a_fairy_problem_gets_one_refusal() {
+    let run = solve(&["column.olv", "--json"]);
+    assert_eq!(run.column("soundness"), json!(["sound", "sound", "cooked", "sound", null]));
+    assert_has(&run.stderr, "Problems: 3 sound, 1 cooked");
+    assert_eq!(run.stderr.matches("the fairy condition Madrasi").count(), 1);
+    let tries = run.objects()[3]["composer"]["tries"].clone();
+    assert!(tries.as_array().unwrap().iter().any(|it| it["refutations"].get(1).is_some()));
+    let duplex = solve(&[HELPMATE, "--stip", "h#2", "--duplex", "--json"]);
+    assert_eq!(duplex.column("verdict"), json!(["solved", "no-solution"]));
+}
+
+#[test]
+fn the_magazine_form_groups_defences_and_folds_long_play() {
+    let text = solve(&["column.olv", "--magazine"]).stdout;
+    assert_has(&text, "Morphy, Paul\nNew York Clipper 1856\n#2 (3+4)\nSolution:\n");
+    assert_has(&text, "\n1.Ra6! (zugzwang) bxa6 2.b7#; B~ 2.Rxa7#\n");
+    assert_has(&text, "\n1.Ra5? (zugzwang) B~ 2.Rxa7#; but 1...a6!\n");
+    assert_has(&text, "\n1.c8=S! (zugzwang) e6 2.g8=B Bxg2#; exf6 2.exf6 Bxg2#\n");
+    assert_has(&solve(&[MORPHY, "--magazine", "--pieces", "figurines"]).stdout, "♗~ 2.♖xa7#");
+    let long = solve(&["8/8/8/2p5/1pp5/brpp4/1pprp2P/qnkbK3 w - -", "--mate", "15", "--magazine"]);
+    assert_has(&long.stdout, "1.h3!");
+    assert!(long.stdout.lines().count() < 50, "{}", long.stdout);
+}
+
+#[test]
+fn a_defender_to_move_has_every_defence_listed() {
+    let after_key = "kbK5/pp6/RP6/8/8/8/8/8 b - -";
+    for flags in [&["--all-keys"][..], &["--stip", "#2", "--post-key"]] {
+        let object = solve(&[&[after_key, "--json"], flags].concat()).object();
+        assert_eq!(object["composer"]["defences"].as_array().unwrap().len(), 7);
+    }
+    let refuted = solve(&["kbK5/pp6/1P6/R7/8/8/8/8 b - -", "--stip", "#2", "--post-key"]);
+    assert_has(&refuted.stdout, "    but\n      1...a7-a6 !\n");
+}
+
+#[test]
+fn olive_gets_what_popeye_would_print() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("problem");
+    let input = "BeginProblem\nStipulation h#2\nOption Variation NoBoard\nPieces\n  white  Ka1 Rc2 Pg7\n  \
+                 black  Kh1\nTwin Move c2 c7 Remove g7\nEndProblem";
+    std::fs::write(&file, input).unwrap();
+    let run = Run::of(deepmate(&["-maxmem", "16M", "-regression", file.to_str().unwrap()]));
+    let expected = "\na) \n\n  1.Kh1-g1 g7-g8=Q +   2.Kg1-h1 Qg8-g2 #\n\nb) wRc2-->c7  -wPg7  \n\n\n\
+                    solution finished.\n\n\n";
+    assert_eq!((run.status, &*run.stdout), (0, expected));
+}
