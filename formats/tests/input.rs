@@ -219,6 +219,7 @@ fn solutions_are_found_in_columns_of_any_name_or_none() {
         check(table, &["@ [x] +3"]);
     }
     check("x,@\ny,@,Ra6 bxa6 b7#", &["@ [x]", "@ [y] +3"]);
+    check("x,@,easy\ny,@,hard,Ra6 bxa6 b7#", &["@ [x]", "@ [y] +3"]);
     check("x,k1K5/ppb5/1P6/8/8/8/8/R7 b - - 0 1,c7b8 a1a6 b7a6 b6b7", &["~ w - - 1 2 [x] +3"]);
     check("x,@,a1,Morphy's gem\ny,@,1500,", &["@ [x]", "@ [y]"]);
     check("FEN,Solution\n@,n/a\n", &["@"]);

@@ -95,13 +95,7 @@ fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
             let [again] = &again.map(Result::unwrap).collect::<Vec<_>>()[..] else {
                 panic!("{text}")
             };
-            // Without a header, a row's surplus cells are written as one, which may look like moves.
-            let has_unnamed =
-                record.fields.last().is_some_and(|(name, _)| name.starts_with("column"));
-            match again.puzzle(board, None) {
-                Err(cause) if has_unnamed && cause.contains("of the solution") => {}
-                again => assert_eq!(again.expect(&text).game.fen(), puzzle.game.fen()),
-            }
+            assert_eq!(again.puzzle(board, None).expect(&text).game.fen(), puzzle.game.fen());
         }
         positions += usize::from(puzzle.is_ok());
     }

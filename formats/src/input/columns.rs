@@ -4,6 +4,7 @@ use super::{
     fen,
     moves::{self, move_words},
     record::Record,
+    table::SEPARATORS,
 };
 use crate::{
     results::csv::{COLUMNS, OTHER_INPUT},
@@ -182,7 +183,12 @@ impl Columns {
         {
             record.state(cell);
         }
-        let Some(first) = cells.iter().position(|cell| moves::is_line(cell)) else { return };
+        let Some(first) = cells.iter().position(|cell| moves::is_line(cell)) else {
+            // The last cell also holds those that the first row had no column for.
+            let mut surplus = cells.last().into_iter().flat_map(|cell| cell.split(SEPARATORS));
+            let line = surplus.find(|part| moves::is_line(part) && !moves::is_one_move(part));
+            return line.into_iter().for_each(|line| record.guess_solution(line));
+        };
         // Each move may have a cell of its own.
         let singles = cells[first..].iter().take_while(|cell| moves::is_one_move(cell)).count();
         match &cells[first..first + singles] {

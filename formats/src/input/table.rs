@@ -14,7 +14,7 @@ use super::{
     record::Record,
 };
 
-const SEPARATORS: [char; 4] = [',', '\t', ';', '|'];
+pub const SEPARATORS: [char; 4] = [',', '\t', ';', '|'];
 const MOST_COLUMNS: usize = 1000;
 /// How far above the first position the header may be.
 pub const MOST_LINES_ABOVE: usize = 100;
@@ -246,7 +246,7 @@ impl Table {
         }
         if cells.len() > width && self.has_header {
             record.fail(format!("the row has {} cells, but the header has {width}", cells.len()));
-        } else if cells.len() > width {
+        } else if cells.len() > width && self.columns.fen + 1 == width {
             self.columns.guess_from(&cells[width..], record);
         }
         if cells.len() > width && self.columns.fen + 1 < width {
