@@ -5,7 +5,7 @@ use std::{net::ToSocketAddrs, path::PathBuf, process::ExitCode, time::Duration};
 use anyhow::{Context, Result, ensure};
 use clap::{builder::BoolishValueParser, value_parser};
 use deepmate_coordinator::{Config, Server, TlsIdentity};
-use deepmate_scheduler::Settings;
+use deepmate_scheduler::{RECHECK_ONE_IN, Settings};
 
 use crate::{
     BadInput,
@@ -47,6 +47,9 @@ pub struct Args {
     /// Send at most this many MB a second of table entries to the workers; keep it below the link's speed
     #[arg(long, value_name = "MB", env = "DEEPMATE_SHARE_RATE", default_value_t = Settings::default().share_mb_per_second)]
     share_rate: u32,
+    /// Have one "no mate" result in this many searched again by another worker; 0 for none
+    #[arg(long, value_name = "N", env = "DEEPMATE_RECHECK", default_value_t = RECHECK_ONE_IN)]
+    recheck: u32,
     /// For tests: split subtrees from this many nodes on
     #[arg(long, hide = true)]
     smallest_grain: Option<u64>,
@@ -69,7 +72,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         builder.max_blocking_threads(cores + 2).thread_stack_size(16 << 20).enable_all().build()?;
     let served = runtime.block_on(async {
         let shutdown = first_signal()?;
-        let server = Server::bind(config).await?;
+        let mut server = Server::bind(config).await?;
+        server.recheck_one_in(args.recheck);
         tracing::info!("listening on {scheme}://{}", server.address()?);
         server.run(shutdown).await
     });

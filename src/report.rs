@@ -7,30 +7,21 @@ use std::{
 };
 
 use deepmate_board::Position;
-use deepmate_formats::facts::{Facts, side_name};
+use deepmate_formats::{facts::side_name, forecast::Pace, input::Record, results::one_line};
 use deepmate_model::{Answer, Problem};
-
-pub(crate) use crate::api::text::verdict;
 
 /// Writes a line to stderr. A closed stderr is no reason to stop.
 pub fn tell(line: impl Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
-/// Prints one answer: a line of JSON, or the diagram, the verdict, the line and the effort.
-pub fn print_answer(
-    problem: &Problem,
-    answer: &Answer,
-    elapsed: Duration,
-    json: bool,
-) -> io::Result<()> {
-    let text = if json {
-        serde_json::to_string(&Facts::new(problem, answer, elapsed))?
-    } else {
-        let (board, effort) = (heading(problem), effort(answer.nodes, elapsed));
-        format!("{board}\n{}{effort}", verdict(problem, answer))
-    };
-    writeln!(io::stdout(), "{text}")
+/// Where a record stands in its file.
+pub fn label(record: &Record) -> String {
+    match &record.id {
+        id if record.line == 0 => id.as_deref().map_or("diagram".into(), |id| one_line(id).into()),
+        Some(id) => format!("line {}, {}", record.line, one_line(id)),
+        None => format!("line {}", record.line),
+    }
 }
 
 /// The board with White at the bottom, in the position's own coordinates. Each line is ended.
@@ -72,6 +63,11 @@ pub fn play_out(problem: &Problem, answer: &Answer) -> Vec<String> {
 /// `1.2M nodes in 0.310 s`.
 pub fn effort(nodes: u64, elapsed: Duration) -> String {
     format!("{} nodes in {:.3} s", count(nodes), elapsed.as_secs_f64())
+}
+
+/// `, 12.3M/s`, or nothing before the first node.
+pub fn speed(pace: &Pace) -> String {
+    pace.speed().map(|speed| format!(", {}/s", count(speed as u64))).unwrap_or_default()
 }
 
 pub fn count(nodes: u64) -> String {

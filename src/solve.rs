@@ -3,6 +3,7 @@
 pub mod args;
 mod batch;
 mod case;
+mod checkpoint;
 mod jobs;
 mod output;
 pub mod progress;
@@ -29,10 +30,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         source = source.with_duplex();
     }
     let cluster = args.remote.connect()?;
-    let is_local = args.hint.is_some() || args.first.is_some();
     ensure!(
-        !is_local || cluster.is_none(),
-        BadInput("a cluster takes no --hint or --first".into())
+        args.checkpoint.is_none() || source.is_single(),
+        BadInput(
+            "--checkpoint is for one position: go on with a file by --output and --resume".into()
+        )
     );
     let settings = Arc::new(Settings::new(args, style, &source));
     if let Some(cluster) = cluster.as_ref().filter(|_| settings.args.remote.detach) {

@@ -238,11 +238,17 @@ fn each_field_of_the_form_reaches_the_search() {
 #[test]
 fn a_running_job_shows_its_first_moves_and_workers_and_can_be_cancelled() {
     let mut site = Site::start();
-    site.add_worker("<b>one</b>");
-    site.post("jobs", json!({ "fen": START }));
+    // One thread would not split the root.
+    (0..2).for_each(|_| site.add_worker("<b>one</b>"));
+    site.post("jobs", json!({ "fen": START, "hint": "1.e4 e5 (1...f6) 2.Qh5" }));
     let path = "jobs/1/positions/1";
     wait_until(|| site.get(path)["first_moves"].as_array().is_some_and(|moves| moves.len() == 20));
-    assert_eq!(column(&site.get("jobs")["workers"], "name"), json!(["<b>one</b>"]));
+    assert_eq!(site.get("jobs")["workers"][0]["name"], "<b>one</b>");
+    wait_until(|| site.get(path)["forecast"].is_string());
+    assert_eq!(site.post("jobs/1/pause", json!({})).1["state"], "paused");
+    let view = site.get(path);
+    assert!(view["may_resume"] == true && view["history"][1]["at_least"].is_u64(), "{view}");
+    assert_eq!(site.post("jobs/1/resume", json!({})).1["state"], "running");
     assert_eq!(site.post("jobs/1/cancel", json!({})).0, 200);
     let view = site.finished(path);
     assert_eq!(view["job"]["state"], "cancelled");

@@ -2,6 +2,7 @@
 
 use std::{
     cell::LazyCell,
+    collections::HashMap,
     sync::{Arc, Mutex, MutexGuard},
     time::Instant,
 };
@@ -24,10 +25,12 @@ const MOST_UNSENT: usize = 4096;
 const MOST_UNSENT_FOR_BOUNDS: usize = 6;
 const BOUNDS_PER_MESSAGE: usize = 40_000;
 
-type Outgoing = Result<pb::ToWorker, Status>;
+type Outgoing = Result<pb::Directive, Status>;
 
 pub(crate) struct Connection {
     pub name: String,
+    /// The faults that had been found when it was made. After another, it is not believed.
+    epoch: usize,
     reads_runs: bool,
     sender: mpsc::Sender<Outgoing>,
     /// Tells the stream's reader to stop.
@@ -35,13 +38,13 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub fn new(name: String, reads_runs: bool) -> (Arc<Connection>, mpsc::Receiver<Outgoing>) {
-        let (sender, receiver) = mpsc::channel(MOST_UNSENT);
-        (Arc::new(Connection { name, reads_runs, sender, closed: Notify::new() }), receiver)
+    pub fn send(&self, message: Down) {
+        let (message, epoch) = (Some(pb::ToWorker { message: Some(message) }), self.epoch as u64);
+        self.direct(pb::Directive { message, epoch, hint: None });
     }
 
-    pub fn send(&self, message: Down) {
-        if self.sender.try_send(Ok(pb::ToWorker { message: Some(message) })).is_err() {
+    pub fn direct(&self, directive: pb::Directive) {
+        if self.sender.try_send(Ok(directive)).is_err() {
             self.closed.notify_one();
         }
     }
@@ -53,25 +56,62 @@ impl Connection {
 
 pub(crate) struct Connections {
     by_worker: DashMap<WorkerId, Arc<Connection>>,
-    exchange: Mutex<Exchange>,
+    trust: Mutex<Trust>,
     has_offers: Notify,
+}
+
+/// One lock, so that no entry from before a fault is passed on after it.
+struct Trust {
+    exchange: Exchange,
+    faults: usize,
+    /// With the causes.
+    faulty: HashMap<WorkerId, String>,
+    /// Also of the workers that have left, whose results may yet turn out false.
+    names: HashMap<WorkerId, String>,
 }
 
 impl Connections {
     pub fn new(settings: &Settings) -> Connections {
-        let (by_worker, has_offers) = Default::default();
-        Connections { by_worker, exchange: Mutex::new(Exchange::new(settings)), has_offers }
+        let (by_worker, has_offers, faulty, names) = Default::default();
+        let trust =
+            Mutex::new(Trust { exchange: Exchange::new(settings), faults: 0, faulty, names });
+        Connections { by_worker, trust, has_offers }
     }
 
-    /// Takes the place of the worker's old connection, if there is one.
-    pub fn add(&self, id: WorkerId, connection: Arc<Connection>) {
-        if let Some(old) = self.by_worker.insert(id, connection.clone()) {
+    /// Welcomes a worker. The connection takes the place of its old one, if there is one.
+    pub fn add(
+        &self,
+        hello: &pb::Hello,
+        name: String,
+        welcome: pb::Welcome,
+    ) -> Result<(Arc<Connection>, mpsc::Receiver<Outgoing>), Status> {
+        let mut trust = self.trust();
+        if let Some(cause) = trust.faulty.get(&hello.id) {
+            return Err(Status::permission_denied(format!("it has sent a false result: {cause}")));
+        }
+        trust.names.insert(hello.id, name.clone());
+        let ((sender, receiver), closed) = (mpsc::channel(MOST_UNSENT), Notify::new());
+        let (epoch, reads_runs) = (trust.faults, hello.reads_runs);
+        let connection = Arc::new(Connection { name, epoch, reads_runs, sender, closed });
+        connection.send(Down::Welcome(welcome));
+        if let Some(old) = self.by_worker.insert(hello.id, connection.clone()) {
             old.closed.notify_one();
         }
-        let archive: Vec<_> = self.exchange().archive().collect();
+        let archive: Vec<_> = trust.exchange.archive().collect();
+        drop(trust);
         for bounds in archive.chunks(BOUNDS_PER_MESSAGE) {
             connection.send(Down::Bounds(wire::bounds_to(bounds)));
         }
+        Ok((connection, receiver))
+    }
+
+    pub fn name(&self, id: WorkerId) -> String {
+        let name = self.trust().names.get(&id).filter(|name| !name.is_empty()).cloned();
+        name.unwrap_or_else(|| format!("{id:016x}"))
+    }
+
+    pub fn is_believed(&self, connection: &Connection) -> bool {
+        self.trust().faults == connection.epoch
     }
 
     /// Returns false if the worker has a newer connection.
@@ -83,14 +123,22 @@ impl Connections {
         self.by_worker.get(&id).map(|entry| entry.clone())
     }
 
-    pub fn offer(&self, bounds: Vec<Bound>) {
-        self.exchange().offer(bounds);
-        self.has_offers.notify_one();
+    pub fn offer(&self, connection: &Connection, bounds: Vec<Bound>) {
+        let mut trust = self.trust();
+        if trust.faults == connection.epoch {
+            trust.exchange.offer(bounds);
+            self.has_offers.notify_one();
+        }
     }
 
-    /// Forgets the entries that are kept for late workers, since one of them may be false.
-    pub fn distrust(&self) {
-        self.exchange().forget();
+    /// After a false result: turns its worker away, and has all others dial again, which tells
+    /// them to clear their tables.
+    pub fn distrust(&self, worker: Option<WorkerId>, cause: &str) {
+        let mut trust = self.trust();
+        trust.faults += 1;
+        trust.faulty.extend(worker.map(|worker| (worker, cause.to_owned())));
+        trust.exchange.forget();
+        self.by_worker.iter().for_each(|connection| connection.closed.notify_one());
     }
 
     /// Passes the offers on, for ever.
@@ -99,14 +147,17 @@ impl Connections {
         loop {
             self.has_offers.notified().await;
             tokio::time::sleep(Exchange::period(self.by_worker.len())).await;
-            let batch = self.exchange().batch(start.elapsed(), self.by_worker.len());
+            let (batch, epoch) = {
+                let mut trust = self.trust();
+                (trust.exchange.batch(start.elapsed(), self.by_worker.len()), trust.faults)
+            };
             if batch.is_empty() || self.by_worker.len() < 2 {
                 continue;
             }
             metrics.bounds_shared_total.add(batch.len() as u64);
             let (runs, plain) =
                 (wire::bounds_to_runs(&batch), LazyCell::new(|| wire::bounds_to(&batch)));
-            for connection in self.by_worker.iter() {
+            for connection in self.by_worker.iter().filter(|connection| connection.epoch == epoch) {
                 if MOST_UNSENT - connection.sender.capacity() < MOST_UNSENT_FOR_BOUNDS {
                     let bounds = if connection.reads_runs { &runs } else { &*plain };
                     connection.send(Down::Bounds(bounds.clone()));
@@ -115,7 +166,7 @@ impl Connections {
         }
     }
 
-    fn exchange(&self) -> MutexGuard<'_, Exchange> {
-        self.exchange.lock().expect("no holder of this lock panics")
+    fn trust(&self) -> MutexGuard<'_, Trust> {
+        self.trust.lock().expect("no holder of this lock panics")
     }
 }

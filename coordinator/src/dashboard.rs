@@ -49,6 +49,7 @@ pub(crate) fn routes() -> Router<Handle> {
         "form.js",
         "file.js",
         "job.js",
+        "plot.js",
         "steps.js"
     );
     let add_script = |router: Router<_>, (path, text)| router.route(path, file(SCRIPT, text));
@@ -68,6 +69,8 @@ pub(crate) fn routes() -> Router<Handle> {
         .route("/dashboard/jobs/{job}/positions/{number}/files/{kind}", get(download))
         .route("/dashboard/jobs/{job}/positions/{number}/proof-line", post(proof_line))
         .route("/dashboard/jobs/{job}/cancel", post(cancel))
+        .route("/dashboard/jobs/{job}/pause", post(pause))
+        .route("/dashboard/jobs/{job}/resume", post(resume))
         .layer(DefaultBodyLimit::max(MOST_FORM_BYTES))
         .layer(middleware::from_fn(confine))
 }
@@ -151,6 +154,14 @@ async fn proof_line(
 
 async fn cancel(jobs: Jobs, Path(job): Path<String>) -> Result<Json, Refusal> {
     Ok(Json(jobs.cancel(job.parse()?).await?))
+}
+
+async fn pause(jobs: Jobs, Path(job): Path<String>) -> Result<Json, Refusal> {
+    Ok(Json(jobs.pause(job.parse()?).await?))
+}
+
+async fn resume(jobs: Jobs, Path(job): Path<String>) -> Result<Json, Refusal> {
+    Ok(Json(jobs.resume(job.parse()?).await?))
 }
 
 /// Runs work that may take a while off the threads that serve the workers.

@@ -1,7 +1,7 @@
 //! The thread that owns the scheduler and the store. Nothing is shown before it is stored.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     ops::ControlFlow,
     sync::mpsc::{self, RecvTimeoutError},
     time::{Duration, Instant},
@@ -12,13 +12,13 @@ use deepmate_proto::{
     wire,
 };
 use deepmate_scheduler::{
-    Conclusion, Effects, JobId, JobRules, Order, PositionId, Progress, Scheduler, Settings,
+    Conclusion, Effects, JobId, JobRules, Order, PositionId, Scheduler, Settings,
 };
 
 use crate::{
-    check::check,
-    handle::Handle,
-    store::{Finished, OpenJob, Store},
+    check::{check, mate_of},
+    handle::{Handle, JobOptions, NewTime},
+    store::{Checked, News, OpenJob, Store, stored_mate},
 };
 
 /// After a restart the workers get this long to say what they have done and are doing.
@@ -35,6 +35,7 @@ pub(crate) type Command = Box<dyn FnOnce(&mut Engine) -> ControlFlow<()> + Send>
 
 pub(crate) struct Running {
     want_proof: bool,
+    is_paused: bool,
     positions_left: usize,
 }
 
@@ -45,8 +46,11 @@ pub(crate) struct Engine {
     /// Why the last write failed.
     pub trouble: Option<String>,
     pub handle: Handle,
-    unsaved_progress: Vec<(PositionId, Progress)>,
-    unsaved_results: Vec<Finished>,
+    pub unsaved: News,
+    /// The answers that are with the checker.
+    pub checking: usize,
+    /// Whether a faulty worker may have had a part in stored results.
+    pub has_suspects: bool,
     last_save: Instant,
     /// The scheduler's time is counted from here, and stands still until then.
     epoch: Instant,
@@ -55,21 +59,25 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(store: Store, settings: Settings, handle: Handle) -> anyhow::Result<Engine> {
-        let jobs = store.open_jobs()?;
+        let (jobs, faults) = (store.open_jobs()?, store.faults()?);
+        faults
+            .iter()
+            .for_each(|(worker, cause)| handle.shared.connections.distrust(*worker, cause));
         let mut engine = Engine {
             scheduler: Scheduler::new(settings, Duration::ZERO),
             store,
             running: BTreeMap::new(),
             trouble: None,
             handle,
-            unsaved_progress: Vec::new(),
-            unsaved_results: Vec::new(),
+            unsaved: News::default(),
+            checking: 0,
+            has_suspects: !faults.is_empty(),
             last_save: Instant::now(),
             epoch: Instant::now(),
             runtime: tokio::runtime::Handle::current(),
         };
         for job in jobs {
-            let bounds: usize = job.positions.iter().map(|p| p.progress.vertices.len()).sum();
+            let bounds: usize = job.positions.iter().map(|p| p.0.progress.vertices.len()).sum();
             tracing::info!(job = job.id, positions = job.positions.len(), bounds, "resumed");
             engine.start(job);
             engine.epoch = Instant::now() + SETTLING_TIME;
@@ -92,12 +100,9 @@ impl Engine {
             }
             if let Some(now) = Instant::now().checked_duration_since(self.epoch) {
                 let effects = self.scheduler.advance(now);
-                if self.scheduler.has_unsaved_split() {
-                    self.save();
-                }
                 self.carry_out(effects);
             }
-            let wait = if self.unsaved_results.is_empty() { SAVE_EVERY } else { RESULTS_EVERY };
+            let wait = if self.unsaved.is_urgent() { RESULTS_EVERY } else { SAVE_EVERY };
             if self.last_save.elapsed() >= wait {
                 self.save();
             }
@@ -105,17 +110,61 @@ impl Engine {
         self.save();
     }
 
-    pub fn start(&mut self, OpenJob { id, options, is_cancelled, positions }: OpenJob) {
-        let want_proof = options.want_proof;
-        let grace = Duration::from_secs(if want_proof { 60 } else { 10 });
-        self.running.insert(id, Running { want_proof, positions_left: positions.len() });
-        self.scheduler.submit(id, JobRules { time: options.time, grace }, positions);
+    /// Starts a job, or more positions of one that is running.
+    pub fn start(&mut self, OpenJob { id, options, is_cancelled, is_paused, positions }: OpenJob) {
+        let new = Running { want_proof: options.want_proof, is_paused: false, positions_left: 0 };
+        self.running.entry(id).or_insert(new).positions_left += positions.len();
+        self.scheduler.add(id, rules(options), positions);
         if is_cancelled {
-            self.scheduler.stop(id);
+            self.stop(id);
+        } else if is_paused {
+            self.pause(id);
         }
     }
 
-    fn carry_out(&mut self, Effects { orders, conclusions, dropped, lost_tasks }: Effects) {
+    /// Starts stored positions that have lost their results.
+    pub fn restart(&mut self, positions: &[PositionId]) -> anyhow::Result<()> {
+        let positions = BTreeSet::from_iter(positions);
+        for job in positions.iter().map(|id| id.job).collect::<BTreeSet<_>>() {
+            self.start(self.store.open_job(job, |id| positions.contains(&id))?);
+        }
+        Ok(())
+    }
+
+    pub fn stop(&mut self, job: JobId) {
+        self.running.entry(job).and_modify(|job| job.is_paused = false);
+        self.scheduler.stop(job);
+    }
+
+    pub fn pause(&mut self, job: JobId) {
+        self.running.entry(job).and_modify(|job| job.is_paused = true);
+        self.scheduler.pause(job);
+    }
+
+    pub fn is_paused(&self, job: JobId) -> bool {
+        self.running.get(&job).is_some_and(|job| job.is_paused)
+    }
+
+    pub fn resume(&mut self, job: JobId, time: NewTime) -> anyhow::Result<()> {
+        let reopened = self.store.resume(job, time)?;
+        let options = self.store.open_job(job, |_| false)?.options;
+        self.running.entry(job).and_modify(|job| job.is_paused = false);
+        self.scheduler.resume(job, (time != NewTime::AsBefore).then(|| rules(options)));
+        self.restart(&reopened)
+    }
+
+    fn carry_out(&mut self, Effects { orders, mut conclusions, dropped, lost_tasks }: Effects) {
+        self.take_faults(&mut conclusions);
+        self.unsaved.samples.extend(self.scheduler.take_samples());
+        for mate in self.scheduler.take_mates() {
+            self.check(mate, Engine::take_mate);
+        }
+        for conclusion in conclusions {
+            self.check(conclusion, |engine, result| engine.unsaved.results.push(result));
+        }
+        if self.scheduler.has_unsaved_split() {
+            self.save();
+        }
         let shared = self.handle.shared.clone();
         shared.metrics.tasks_lost_total.add(lost_tasks);
         for connection in dropped.into_iter().filter_map(|id| shared.connections.get(id)) {
@@ -127,6 +176,11 @@ impl Engine {
             if let Order::Assign(assignment) = &order {
                 tracing::debug!(task = %assignment.id, worker, "assigned");
                 shared.metrics.tasks_assigned_total.add(1);
+                let hint = self.scheduler.hint(assignment.id).filter(|_| !assignment.is_recheck());
+                if let Some((hint, connection)) = hint.zip(shared.connections.get(worker)) {
+                    let hint = Some(wire::hint_to(assignment.id, &hint));
+                    connection.direct(pb::Directive { hint, ..Default::default() });
+                }
             }
             by_worker.entry(worker).or_default().push(wire::order_to(order));
         }
@@ -135,19 +189,33 @@ impl Engine {
                 connection.send(Down::Orders(pb::Orders { orders }));
             }
         }
-        conclusions.into_iter().for_each(|conclusion| self.check(conclusion));
     }
 
-    fn check(&self, conclusion: Conclusion) {
+    fn check(&mut self, conclusion: Conclusion, then: fn(&mut Engine, Checked)) {
         let want_proof = self.running.get(&conclusion.id.job).is_some_and(|job| job.want_proof);
-        let handle = self.handle.clone();
+        let position = self.store.position(conclusion.id).ok().flatten();
+        let (handle, best) = (self.handle.clone(), position.and_then(|position| position.best));
+        self.checking += 1;
         self.runtime.spawn_blocking(move || {
-            let finished = check(conclusion, want_proof);
-            if finished.result.answer.is_none() {
-                handle.shared.connections.distrust();
-            }
-            handle.tell(|engine| engine.unsaved_results.push(finished));
+            let checked = check(conclusion, best, want_proof);
+            handle.tell(move |engine| {
+                engine.checking -= 1;
+                then(engine, checked);
+            });
         });
+    }
+
+    /// Checks end in any order, so a mate may come after a shorter one or after the result.
+    fn take_mate(&mut self, mate: Checked) {
+        let Some(length) = mate_of(&mate.result) else {
+            return self.scheduler.fail(mate.id, mate.result.error);
+        };
+        let Ok(Some(stored)) = self.store.position(mate.id) else { return };
+        let waiting = self.unsaved.mates.iter().filter(|other| other.id == mate.id);
+        let mut others = waiting.map(|other| &other.result).chain(&stored.best);
+        if stored.result.is_none() && others.all(|other| mate_of(other) >= Some(length)) {
+            self.unsaved.mates.push(mate);
+        }
     }
 
     /// Stores what is new. If that fails, it is kept in memory and tried again.
@@ -156,20 +224,13 @@ impl Engine {
             return;
         }
         self.last_save = Instant::now();
-        if self.unsaved_progress.is_empty() {
-            self.unsaved_progress = self.scheduler.take_progress();
-        }
-        let has_news = !self.unsaved_progress.is_empty() || !self.unsaved_results.is_empty();
-        match has_news.then(|| self.store.save(&self.unsaved_progress, &self.unsaved_results)) {
-            None => {}
-            Some(Ok(())) => {
+        match self.write() {
+            Ok(()) => {
                 if self.trouble.take().is_some() {
                     tracing::info!("the store can be written again");
                 }
-                self.unsaved_progress.clear();
-                std::mem::take(&mut self.unsaved_results).iter().for_each(|r| self.announce(r));
             }
-            Some(Err(error)) => {
+            Err(error) => {
                 if self.trouble.is_none() {
                     tracing::error!("cannot write the store, so results are held back: {error}");
                 }
@@ -179,7 +240,33 @@ impl Engine {
         self.update_gauges();
     }
 
-    fn announce(&mut self, Finished { job, result, .. }: &Finished) {
+    fn write(&mut self) -> anyhow::Result<()> {
+        self.unsaved.sources.extend(self.scheduler.take_sources());
+        // While the disk is full, progress waits in the scheduler, where it takes no more room.
+        if self.trouble.is_some() {
+            self.store.save(&self.unsaved)?;
+            self.announce_saved()?;
+        }
+        self.unsaved.progress.extend(self.scheduler.take_progress());
+        if !self.unsaved.is_empty() {
+            self.store.save(&self.unsaved)?;
+            self.announce_saved()?;
+        }
+        self.withdraw_results()
+    }
+
+    fn announce_saved(&mut self) -> anyhow::Result<()> {
+        let News { mates, results, .. } = std::mem::take(&mut self.unsaved);
+        results.iter().for_each(|result| self.announce_result(result));
+        for Checked { id, result, .. } in mates {
+            if let Some(position) = self.store.position(id)? {
+                self.scheduler.announce(id, &stored_mate(&position.read_problem()?.0, &result)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn announce_result(&mut self, Checked { id: PositionId { job, .. }, result, .. }: &Checked) {
         let shared = &self.handle.shared;
         shared.metrics.positions_finished_total.add(1);
         shared.metrics.positions_failed_total.add(result.answer.is_none().into());
@@ -203,4 +290,9 @@ impl Engine {
         metrics.positions.set(self.running.values().map(|job| job.positions_left).sum());
         metrics.store_failing.set(self.trouble.is_some().into());
     }
+}
+
+fn rules(options: JobOptions) -> JobRules {
+    let grace = Duration::from_secs(if options.want_proof { 60 } else { 10 });
+    JobRules { time: options.time, grace }
 }

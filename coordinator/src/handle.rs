@@ -1,17 +1,20 @@
 //! What can be asked of a coordinator, by its gRPC service and its web page alike.
 
+mod views;
+
 use std::{
     ops::ControlFlow,
     sync::{Arc, mpsc},
     time::Duration,
 };
 
-use deepmate_model::{Answer, Problem};
-use deepmate_proto::{MOST_POSITIONS, convert, pb};
-use deepmate_scheduler::{JobId, MoveView, PositionView, Progress, Settings, Submission};
-use prost::Message;
+use deepmate_model::{Problem, hint::Hint};
+use deepmate_proto::{MOST_POSITIONS, convert, pb, searches};
+use deepmate_scheduler::{Background, JobId, Progress, Settings, Submission};
 use tokio::sync::{oneshot, watch};
 
+pub(crate) use self::views::Details;
+pub use self::views::Snapshot;
 use crate::{
     connections::Connections,
     engine::{Command, Engine},
@@ -22,15 +25,20 @@ use crate::{
 /// The most jobs that may be unfinished at once.
 pub const MOST_OPEN_JOBS: usize = 256;
 
-const RESULT_BYTES_PER_UPDATE: usize = 1 << 20;
-const RUNNING_PER_UPDATE: usize = 16;
-
 #[derive(Clone, Copy, Debug, Default)]
 pub struct JobOptions {
     /// For each position.
     pub time: Option<Duration>,
     /// Whether to keep the proofs, which are checked either way.
     pub want_proof: bool,
+}
+
+/// The time that a resumed job gives each position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NewTime {
+    /// The rest of its time if it was paused, and all of it again if it was stopped.
+    AsBefore,
+    Set(Option<Duration>),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,26 +59,6 @@ pub enum JobError {
 
 fn store_error(error: impl ToString) -> JobError {
     JobError::Store(error.to_string())
-}
-
-/// One position of a job, as it stands.
-#[derive(Clone, Debug)]
-pub struct Snapshot {
-    pub job: pb::Job,
-    pub problem: Problem,
-    /// The best so far, with its interval. `None` while the position waits for its turn or for
-    /// the checker, and if it failed.
-    pub answer: Option<Answer>,
-    /// Whether the answer, or the error, is final.
-    pub is_finished: bool,
-    pub check: pb::Check,
-    pub error: Option<String>,
-    pub elapsed: Duration,
-    /// Empty until the root is split, and again once the position is finished.
-    pub first_moves: Vec<MoveView>,
-    pub workers: Vec<pb::Worker>,
-    /// Why the store cannot be written just now.
-    pub trouble: Option<String>,
 }
 
 pub(crate) struct Shared {
@@ -120,20 +108,24 @@ impl Handle {
         problems: Vec<Problem>,
         options: JobOptions,
     ) -> Result<pb::Job, JobError> {
-        self.submit_once(None, problems, options).await
+        let problems = problems.into_iter().map(|problem| (problem, Hint::default())).collect();
+        self.submit_once(None, problems, options, None).await
     }
 
     pub(crate) async fn submit_once(
         &self,
         request: Option<Vec<u8>>,
-        problems: Vec<Problem>,
+        problems: Vec<(Problem, Hint)>,
         options: JobOptions,
+        listing: Option<pb::Listing>,
     ) -> Result<pb::Job, JobError> {
         check_count(problems.len())?;
-        if problems.iter().any(|problem| !problem.first_moves.is_empty()) {
-            return Err(JobError::BadRequest("a cluster searches all first moves".into()));
-        }
-        let messages: Vec<_> = problems.iter().map(convert::problem_to).collect();
+        let messages: Vec<_> = problems.iter().map(|(it, _)| convert::problem_to(it)).collect();
+        let guide = |(index, (problem, hint)): (_, &(_, _))| {
+            Some((index, searches::guidance_to(problem, hint)?))
+        };
+        let guidance = (0..).zip(&problems).filter_map(guide).collect();
+        let description = pb::Description { guidance, listing };
         self.ask(move |engine| {
             let known = request.as_deref().map(|request| engine.store.job_of_request(request));
             if let Some(id) = known.transpose().map_err(store_error)?.flatten() {
@@ -142,16 +134,18 @@ impl Handle {
             if engine.running.len() >= MOST_OPEN_JOBS {
                 return Err(JobError::TooManyJobs);
             }
-            let fen = problems[0].game.fen();
+            let fen = problems[0].0.game.fen();
             let id = engine
                 .store
-                .add_job(request.as_deref(), &fen, options, &messages)
+                .add_job(request.as_deref(), &fen, options, &messages, &description)
                 .map_err(store_error)?;
             tracing::info!(job = id, positions = problems.len(), "submitted");
-            let submission =
-                |(index, problem)| Submission { index, problem, progress: Progress::default() };
+            let submission = |(index, (problem, hint))| {
+                let submission = Submission { index, problem, progress: Progress::default() };
+                (submission, Background { hint, ..Background::default() })
+            };
             let positions = (0..).zip(problems).map(submission).collect();
-            engine.start(OpenJob { id, options, is_cancelled: false, positions });
+            engine.start(OpenJob { id, options, is_cancelled: false, is_paused: false, positions });
             engine.job(id)
         })
         .await
@@ -162,10 +156,49 @@ impl Handle {
         self.ask(move |engine| {
             engine.job(job)?;
             engine.store.cancel(job).map_err(store_error)?;
-            engine.scheduler.stop(job);
+            engine.stop(job);
             engine.job(job)
         })
         .await
+    }
+
+    pub(crate) async fn pause(&self, job: JobId) -> Result<pb::JobState, JobError> {
+        self.ask(move |engine| {
+            let summary = engine.job(job)?;
+            if summary.cancelled || !engine.running.contains_key(&job) {
+                return Err(JobError::BadRequest(format!("job {job} is not running")));
+            }
+            engine.store.pause(job).map_err(store_error)?;
+            engine.pause(job);
+            engine.job_state(job)
+        })
+        .await
+    }
+
+    /// A job that is stopping is waited for.
+    pub(crate) async fn resume(&self, job: JobId, time: NewTime) -> Result<pb::JobState, JobError> {
+        let attempt = move |engine: &mut Engine| {
+            engine.save();
+            let is_running = engine.running.contains_key(&job);
+            if engine.job(job)?.cancelled && is_running {
+                return engine.trouble.as_ref().map_or(Ok(None), |cause| Err(store_error(cause)));
+            }
+            if !is_running && engine.running.len() >= MOST_OPEN_JOBS {
+                return Err(JobError::TooManyJobs);
+            }
+            engine.resume(job, time).map_err(store_error)?;
+            if !engine.running.contains_key(&job) {
+                return Err(JobError::BadRequest(format!("job {job} has nothing left to search")));
+            }
+            engine.job_state(job).map(Some)
+        };
+        let mut results = self.shared.results.subscribe();
+        loop {
+            if let Some(state) = self.ask(attempt).await? {
+                return Ok(state);
+            }
+            results.changed().await.map_err(|_| JobError::Closed)?;
+        }
     }
 
     /// Removes a finished job with its results.
@@ -179,93 +212,6 @@ impl Handle {
         })
         .await
     }
-
-    /// The unfinished jobs and the latest finished ones, oldest first, and the workers.
-    pub async fn list(&self) -> Result<pb::ListReply, JobError> {
-        self.ask(|engine| {
-            let jobs = engine.store.jobs().map_err(store_error)?;
-            let jobs = jobs.into_iter().map(|job| engine.with_running_nodes(job)).collect();
-            Ok(pb::ListReply { jobs, workers: engine.workers() })
-        })
-        .await
-    }
-
-    pub async fn snapshot(&self, job: JobId, index: u32) -> Result<Snapshot, JobError> {
-        self.ask(move |engine| {
-            let live = engine.stored_views(job).find(|view| view.index == index);
-            let summary = engine.job(job)?;
-            let (result, is_finished) = engine.position(job, index)?;
-            let problem = convert::problem_from(&result.problem.clone().unwrap_or_default())
-                .map_err(store_error)?;
-            let last = result.answer.as_ref().map(|answer| convert::answer_from(&problem, answer));
-            Ok(Snapshot {
-                job: summary,
-                is_finished,
-                check: result.check(),
-                elapsed: live
-                    .as_ref()
-                    .map_or(Duration::from_micros(result.elapsed_us), |view| view.elapsed),
-                first_moves: live
-                    .iter()
-                    .flat_map(|_| engine.scheduler.first_moves(job, index))
-                    .collect(),
-                answer: last.transpose().map_err(store_error)?.or(live.map(|view| view.answer)),
-                error: Some(result.error).filter(|error| !error.is_empty()),
-                problem,
-                workers: engine.workers(),
-                trouble: engine.trouble.clone(),
-            })
-        })
-        .await
-    }
-
-    /// The proof file of a checked mate, if the job asked for proofs.
-    pub async fn proof(&self, job: JobId, index: u32) -> Result<Vec<u8>, JobError> {
-        let missing =
-            move || JobError::NotFound(format!("stored proof of that position of job {job}"));
-        self.ask(move |engine| {
-            engine.store.proof(job, index).map_err(store_error)?.ok_or_else(missing)
-        })
-        .await
-    }
-
-    /// Results from `from` on: up to the first that is missing, unless `skips_gaps`.
-    pub(crate) async fn update(
-        &self,
-        job: JobId,
-        from: u32,
-        skips_gaps: bool,
-    ) -> Result<pb::Update, JobError> {
-        self.ask(move |engine| {
-            let views: Vec<_> = engine.stored_views(job).take(RUNNING_PER_UPDATE).collect();
-            let mut update = pb::Update {
-                job: Some(engine.job(job)?),
-                workers: engine.scheduler.workers().count() as u32,
-                trouble: engine.trouble.clone().unwrap_or_default(),
-                ..Default::default()
-            };
-            let mut bytes = 0;
-            let take = |result: pb::PositionResult, is_finished| {
-                if is_finished {
-                    bytes += result.encoded_len();
-                    update.results.push(result);
-                }
-                (is_finished || skips_gaps) && bytes < RESULT_BYTES_PER_UPDATE
-            };
-            engine.store.read_positions(job, from, take).map_err(store_error)?;
-            for PositionView { index, problem, answer, elapsed, .. } in views {
-                update.running.push(pb::PositionResult {
-                    index,
-                    problem: Some(convert::problem_to(&problem)),
-                    answer: Some(convert::answer_to(&problem, &answer)),
-                    elapsed_us: elapsed.as_micros() as u64,
-                    ..Default::default()
-                });
-            }
-            Ok(update)
-        })
-        .await
-    }
 }
 
 pub(crate) fn check_count(positions: usize) -> Result<(), JobError> {
@@ -275,41 +221,4 @@ pub(crate) fn check_count(positions: usize) -> Result<(), JobError> {
         .contains(&positions)
         .then_some(())
         .ok_or_else(|| JobError::BadRequest(cause()))
-}
-
-impl Engine {
-    fn job(&self, id: JobId) -> Result<pb::Job, JobError> {
-        let job = self.store.job(id).map_err(store_error)?;
-        job.map(|job| self.with_running_nodes(job))
-            .ok_or_else(|| JobError::NotFound(format!("job {id}")))
-    }
-
-    fn with_running_nodes(&self, job: pb::Job) -> pb::Job {
-        pb::Job { nodes: job.nodes.saturating_add(self.scheduler.running_nodes(job.id)), ..job }
-    }
-
-    fn position(&self, job: JobId, index: u32) -> Result<(pb::PositionResult, bool), JobError> {
-        let mut found = None;
-        let take = |result, is_finished| found.replace((result, is_finished)).is_some();
-        self.store.read_positions(job, index, take).map_err(store_error)?;
-        found.ok_or_else(|| JobError::NotFound(format!("position {index} in job {job}")))
-    }
-
-    /// The running positions, once what they show is in the store.
-    fn stored_views(&mut self, job: JobId) -> impl Iterator<Item = PositionView> {
-        self.save();
-        self.scheduler.positions(job).take_while(|_| self.trouble.is_none())
-    }
-
-    fn workers(&self) -> Vec<pb::Worker> {
-        let connections = &self.handle.shared.connections;
-        let describe = |worker: deepmate_scheduler::WorkerView| pb::Worker {
-            name: connections.get(worker.id).map(|c| c.name.clone()).unwrap_or_default(),
-            threads: worker.threads as u32,
-            tasks: worker.tasks as u32,
-            nodes: worker.nodes,
-            draining: worker.is_draining,
-        };
-        self.scheduler.workers().map(describe).collect()
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deepmate_proto::{convert, pb};
+use deepmate_proto::{BadMessage, convert, pb, searches};
 use tokio::{sync::mpsc, time::timeout};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Code, Request, Response, Status};
@@ -34,23 +34,7 @@ impl pb::jobs_server::Jobs for Handle {
     type ProofStream = tokio_stream::Iter<std::vec::IntoIter<Result<pb::ProofPiece, Status>>>;
 
     async fn submit(&self, request: Request<pb::SubmitRequest>) -> Reply<pb::Job> {
-        let pb::SubmitRequest { problems, time_ms, want_proof, request_id } = request.into_inner();
-        check_count(problems.len())?;
-        if request_id.len() > MOST_REQUEST_ID_BYTES {
-            return Err(Status::invalid_argument(format!(
-                "a request id has at most {MOST_REQUEST_ID_BYTES} bytes"
-            )));
-        }
-        let read = |(index, problem)| {
-            convert::problem_from(problem)
-                .map_err(|e| JobError::BadRequest(format!("position {index}: {e}")))
-        };
-        let problems = tokio::task::block_in_place(|| {
-            problems.iter().enumerate().map(read).collect::<Result<_, _>>()
-        })?;
-        let options = JobOptions { time: time_ms.map(Duration::from_millis), want_proof };
-        let request = Some(request_id).filter(|id| !id.is_empty());
-        Ok(Response::new(self.submit_once(request, problems, options).await?))
+        Ok(Response::new(start(self, request.into_inner(), Default::default()).await?))
     }
 
     async fn watch(&self, request: Request<pb::WatchRequest>) -> Reply<Self::WatchStream> {
@@ -83,6 +67,38 @@ impl pb::jobs_server::Jobs for Handle {
             proof.chunks(PROOF_PIECE_BYTES).map(|data| Ok(pb::ProofPiece { data: data.into() }));
         Ok(Response::new(tokio_stream::iter(pieces.collect::<Vec<_>>())))
     }
+}
+
+pub(crate) async fn start(
+    handle: &Handle,
+    pb::SubmitRequest { problems, time_ms, want_proof, request_id }: pb::SubmitRequest,
+    pb::Description { guidance, listing }: pb::Description,
+) -> Result<pb::Job, JobError> {
+    check_count(problems.len())?;
+    let refuse = |cause: String| Err(JobError::BadRequest(cause));
+    if request_id.len() > MOST_REQUEST_ID_BYTES {
+        return refuse(format!("a request id has at most {MOST_REQUEST_ID_BYTES} bytes"));
+    }
+    if let Some(index) = guidance.keys().find(|&&index| index as usize >= problems.len()) {
+        return refuse(format!("there is guidance for position {index}, but no such position"));
+    }
+    let listed = |it: &pb::Listing| it.records.iter().filter(|it| it.error.is_none()).count();
+    if listing.as_ref().is_some_and(|listing| listed(listing) != problems.len()) {
+        return refuse("a listing needs one record without an error for each position".into());
+    }
+    let read = |(index, problem)| {
+        let read = || {
+            let mut problem = convert::problem_from(problem)?;
+            let hint = guidance.get(&index).map(|it| searches::guidance_from(&mut problem, it));
+            Ok((problem, hint.transpose()?.unwrap_or_default()))
+        };
+        read().map_err(|e: BadMessage| JobError::BadRequest(format!("position {index}: {e}")))
+    };
+    let problems =
+        tokio::task::block_in_place(|| (0..).zip(&problems).map(read).collect::<Result<_, _>>())?;
+    let options = JobOptions { time: time_ms.map(Duration::from_millis), want_proof };
+    let request = Some(request_id).filter(|id| !id.is_empty());
+    handle.submit_once(request, problems, options, listing).await
 }
 
 async fn stream_updates(

@@ -36,6 +36,7 @@ metrics! {
     bounds_shared_total: counter "Table entries that were passed on to the workers.",
     positions_finished_total: counter "Positions whose result was stored.",
     positions_failed_total: counter "Positions whose results contradicted each other or the checker.",
+    faults_total: counter "False results that were found and withdrawn.",
     proofs_checked_total: counter "Mates that passed the proof checker.",
 }
 

@@ -6,7 +6,10 @@ use anyhow::{Context, Result, anyhow};
 use axum::{Router, extract::State, http::header, middleware, routing::get};
 use deepmate_proto::{
     DESCRIPTORS, MOST_MESSAGE_BYTES,
-    pb::{jobs_server::JobsServer, workers_server::WorkersServer},
+    pb::{
+        jobs_server::JobsServer, searches_server::SearchesServer, tasks_server::TasksServer,
+        workers_server::WorkersServer,
+    },
 };
 use deepmate_scheduler::Settings;
 use tonic::service::Routes;
@@ -68,6 +71,12 @@ impl Server {
         self.listener.address()
     }
 
+    /// Has one "no mate" result in this many searched again by another worker; none for 0.
+    #[doc(hidden)]
+    pub fn recheck_one_in(&mut self, results: u32) {
+        self.engine.scheduler.recheck_one_in(results);
+    }
+
     pub fn handle(&self) -> Handle {
         self.engine.handle.clone()
     }
@@ -110,6 +119,12 @@ async fn router(config: &Config, handle: Handle) -> Result<Router> {
         .add_service(reflection().build_v1()?)
         .add_service(reflection().build_v1alpha()?)
         .add_service(JobsServer::new(handle.clone()).max_decoding_message_size(MOST_MESSAGE_BYTES))
+        .add_service(
+            SearchesServer::new(handle.clone()).max_decoding_message_size(MOST_MESSAGE_BYTES),
+        )
+        .add_service(
+            TasksServer::new(workers.clone()).max_decoding_message_size(MOST_MESSAGE_BYTES),
+        )
         .add_service(WorkersServer::new(workers).max_decoding_message_size(MOST_MESSAGE_BYTES));
     let http = Router::new()
         .route("/healthz", get(async || "ok\n"))

@@ -1,5 +1,11 @@
 //! Jobs, their results and their proven bounds, in one SQLite file.
 
+mod integrity;
+mod positions;
+mod reopen;
+mod save;
+mod solver_keys;
+
 use std::{
     fs,
     io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem},
@@ -8,34 +14,35 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use deepmate_board::{Key, Move};
-use deepmate_model::Interval;
-use deepmate_proto::{convert, pb};
-use deepmate_scheduler::{JobId, PositionId, Progress, Submission, VertexRecord};
+use deepmate_proto::pb;
+use deepmate_scheduler::{Background, JobId, PositionId, Submission, WorkerId};
 use prost::Message;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, params};
 
-use crate::{handle::JobOptions, migration};
+use self::integrity::{message, seal};
+pub(crate) use self::{
+    positions::{StoredPosition, stored_mate},
+    reopen::is_open,
+    save::{Checked, FaultRecord, News},
+};
+use crate::handle::JobOptions;
 
 const FILE_NAME: &str = "jobs.sqlite";
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 /// "DMJS".
 const APPLICATION_ID: u32 = 0x444d_4a53;
 const FINISHED_JOBS_LISTED: u32 = 1000;
+const FAULTS_LISTED: u32 = 20;
 const JOB_COLUMNS: &str = "id, submitted, positions, finished, failed, cancelled, nodes, fen";
 
-/// A position's last word.
-pub(crate) struct Finished {
-    pub job: JobId,
-    pub result: pb::PositionResult,
-    pub proof: Option<String>,
-}
+const DAMAGED: &str = "it is damaged; restore it from a copy, or move it away to start afresh";
 
 pub(crate) struct OpenJob {
     pub id: JobId,
     pub options: JobOptions,
     pub is_cancelled: bool,
-    pub positions: Vec<Submission>,
+    pub is_paused: bool,
+    pub positions: Vec<(Submission, Background)>,
 }
 
 pub(crate) struct Store {
@@ -61,6 +68,9 @@ impl Store {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
                 bail!("another coordinator is using it")
             }
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => {
+                return Err(error).context(DAMAGED);
+            }
             other => other?,
         };
         let is_new = pragma("schema_version")? == 0;
@@ -72,16 +82,22 @@ impl Store {
             version <= FORMAT_VERSION,
             "it has format {version}, and this release reads up to {FORMAT_VERSION}: upgrade deepmate"
         );
+        integrity::check_pages(&db).context(DAMAGED)?;
         db.pragma_update(None, "journal_mode", "wal")?;
         db.pragma_update(None, "foreign_keys", true)?;
         let mut store = Store { db };
         let change = store.begin(true)?;
         if is_new {
-            change.execute_batch(include_str!("schema.sql"))?;
+            change.execute_batch(include_str!("store/format-1.sql"))?;
             change.pragma_update(None, "application_id", APPLICATION_ID)?;
+        }
+        solver_keys::carry_bounds_over(&change).context(DAMAGED)?;
+        if version < 2 {
+            change.execute_batch(include_str!("store/format-2.sql"))?;
+            integrity::seal_all(&change).context(DAMAGED)?;
             change.pragma_update(None, "user_version", FORMAT_VERSION)?;
         }
-        migration::carry_bounds_over(&change)?;
+        integrity::check_rows(&change).context(DAMAGED)?;
         change.commit()?;
         Ok(store)
     }
@@ -110,85 +126,51 @@ impl Store {
         fen: &str,
         options: JobOptions,
         problems: &[pb::Problem],
+        description: &pb::Description,
     ) -> rusqlite::Result<JobId> {
-        let time_ms = options.time.map(|time| time.as_millis().min(i64::MAX as u128) as i64);
         let change = self.begin(true)?;
         change.execute(
             "INSERT INTO jobs (request, fen, time_ms, want_proof, positions) VALUES (?, ?, ?, ?, ?)",
-            params![request, fen, time_ms, options.want_proof, problems.len()],
+            params![request, fen, options.time.map(milliseconds), options.want_proof, problems.len()],
         )?;
-        let id = change.last_insert_rowid();
-        for (index, problem) in problems.iter().enumerate() {
+        let job = change.last_insert_rowid() as JobId;
+        if let Some(listing) = &description.listing {
+            let listing = seal(PositionId { job, index: 0 }, &listing.encode_to_vec());
+            change.execute("UPDATE jobs SET listing = ? WHERE id = ?", params![listing, job])?;
+        }
+        for (index, problem) in (0..).zip(problems) {
+            let id = PositionId { job, index };
+            let guidance = description.guidance.get(&index).map(|it| seal(id, &it.encode_to_vec()));
             change
-                .prepare_cached("INSERT INTO positions (job, place, problem) VALUES (?, ?, ?)")?
-                .execute(params![id, index, problem.encode_to_vec()])?;
+                .prepare_cached(
+                    "INSERT INTO positions (job, place, problem, guidance) VALUES (?, ?, ?, ?)",
+                )?
+                .execute(params![job, index, seal(id, &problem.encode_to_vec()), guidance])?;
         }
         change.commit()?;
-        Ok(id as JobId)
-    }
-
-    /// Stores all of it or none.
-    pub fn save(
-        &mut self,
-        progress: &[(PositionId, Progress)],
-        finished: &[Finished],
-    ) -> rusqlite::Result<()> {
-        let change = self.begin(!finished.is_empty())?;
-        for (PositionId { job, index }, Progress { vertices, nodes, elapsed }) in progress {
-            change
-                .prepare_cached(
-                    "UPDATE positions SET nodes = ?, elapsed_us = ? WHERE job = ? AND place = ?",
-                )?
-                .execute(params![signed(*nodes), elapsed.as_micros() as i64, job, index])?;
-            let mut insert = change
-                .prepare_cached("REPLACE INTO vertices VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-            for vertex in vertices {
-                insert.execute(params![
-                    job,
-                    index,
-                    vertex.key.0.to_le_bytes(),
-                    vertex.interval.at_least,
-                    vertex.interval.at_most,
-                    vertex.best.map(Move::to_bits),
-                    vertex.expanded,
-                    vertex.split_for_prover,
-                    vertex.split_for_finder,
-                ])?;
-            }
-        }
-        for Finished { job, result, proof } in finished {
-            let nodes = result.answer.as_ref().map_or(0, |answer| answer.nodes);
-            change
-                .prepare_cached(
-                    "UPDATE positions SET result = ?, proof = ? WHERE job = ? AND place = ?",
-                )?
-                .execute(params![
-                    result.encode_to_vec(),
-                    proof.as_ref().map(String::as_bytes),
-                    job,
-                    result.index
-                ])?;
-            change
-                .prepare_cached("UPDATE jobs SET finished = finished + 1, failed = failed + ?, nodes = nodes + ? WHERE id = ?")?
-                .execute(params![result.answer.is_none(), signed(nodes), job])?;
-            change
-                .prepare_cached("DELETE FROM vertices WHERE job = ? AND place = ?")?
-                .execute(params![job, result.index])?;
-        }
-        change.commit()
+        Ok(job)
     }
 
     pub fn cancel(&mut self, job: JobId) -> rusqlite::Result<()> {
+        self.mark(job, "cancelled = 1, paused = 0")
+    }
+
+    pub fn pause(&mut self, job: JobId) -> rusqlite::Result<()> {
+        self.mark(job, "paused = NOT cancelled")
+    }
+
+    fn mark(&mut self, job: JobId, marks: &str) -> rusqlite::Result<()> {
         let change = self.begin(true)?;
-        change.execute(
-            "UPDATE jobs SET cancelled = 1 WHERE id = ? AND finished < positions",
-            [job],
-        )?;
+        let update = format!("UPDATE jobs SET {marks} WHERE id = ? AND finished < positions");
+        change.execute(&update, [job])?;
         change.commit()
     }
 
     pub fn delete(&mut self, job: JobId) -> rusqlite::Result<()> {
-        self.db.execute("DELETE FROM jobs WHERE id = ?", [job]).map(drop)
+        let change = self.begin(true)?;
+        change.execute("DELETE FROM vertices WHERE job = ?", [job])?;
+        change.execute("DELETE FROM jobs WHERE id = ?", [job])?;
+        change.commit()
     }
 
     pub fn job(&self, id: JobId) -> rusqlite::Result<Option<pb::Job>> {
@@ -205,77 +187,64 @@ impl Store {
         self.db.prepare_cached(&query)?.query_map([FINISHED_JOBS_LISTED], job_from)?.collect()
     }
 
-    /// Hands over a job's positions in order, with their results if they have any, for as long as
-    /// `take` returns true.
-    pub fn read_positions(
-        &self,
-        job: JobId,
-        from: u32,
-        mut take: impl FnMut(pb::PositionResult, bool) -> bool,
-    ) -> Result<()> {
-        let mut query = self.db.prepare_cached(
-            "SELECT place, problem, result FROM positions WHERE job = ? AND place >= ? ORDER BY place",
-        )?;
-        let mut rows = query.query(params![signed(job), from])?;
-        while let Some(row) = rows.next()? {
-            let problem = Some(pb::Problem::decode(row.get_ref(1)?.as_blob()?)?);
-            let result =
-                row.get_ref(2)?.as_blob_or_null()?.map(pb::PositionResult::decode).transpose()?;
-            let is_finished = result.is_some();
-            if !take(
-                pb::PositionResult { index: row.get(0)?, problem, ..result.unwrap_or_default() },
-                is_finished,
-            ) {
-                break;
-            }
-        }
-        Ok(())
+    pub fn description(&self, job: JobId) -> Result<pb::Description> {
+        let read = |row: &Row| message(PositionId { job, index: 0 }, row, "listing");
+        let listing =
+            self.db.query_row_and_then("SELECT listing FROM jobs WHERE id = ?", [job], read)?;
+        let mut description = pb::Description { listing, ..Default::default() };
+        self.read_positions(job, 0, |position| {
+            description.guidance.extend(position.guidance.map(|it| (position.id.index, it)));
+            Ok(true)
+        })?;
+        Ok(description)
     }
 
-    pub fn proof(&self, job: JobId, index: u32) -> rusqlite::Result<Option<Vec<u8>>> {
-        let query = "SELECT proof FROM positions WHERE job = ? AND place = ?";
-        Ok(self
-            .db
-            .query_row(query, params![signed(job), index], |row| row.get(0))
-            .optional()?
-            .flatten())
+    /// Every fault's worker and cause.
+    pub fn faults(&self) -> rusqlite::Result<Vec<(Option<WorkerId>, String)>> {
+        let read =
+            |row: &Row| Ok((row.get::<_, Option<i64>>(0)?.map(i64::cast_unsigned), row.get(1)?));
+        self.db.prepare("SELECT worker, cause FROM faults")?.query_map([], read)?.collect()
+    }
+
+    /// The newest first.
+    pub fn latest_faults(&self) -> rusqlite::Result<Vec<pb::Fault>> {
+        let query = "SELECT time, job, place, name, cause FROM faults ORDER BY rowid DESC LIMIT ?";
+        let read = |row: &Row| {
+            let (time, job, index, worker, cause) = row.try_into()?;
+            Ok(pb::Fault { time, job, index, worker, cause })
+        };
+        self.db.prepare_cached(query)?.query_map([FAULTS_LISTED], read)?.collect()
     }
 
     /// All that a restarted coordinator goes on with.
     pub fn open_jobs(&self) -> Result<Vec<OpenJob>> {
-        let mut query = self.db.prepare(
-            "SELECT id, time_ms, want_proof, cancelled FROM jobs WHERE finished < positions",
-        )?;
+        let mut query = self.db.prepare("SELECT id FROM jobs WHERE finished < positions")?;
         let read = |row: &Row| {
             let id = row.get(0)?;
-            let time = row.get::<_, Option<u64>>(1)?.map(Duration::from_millis);
-            let positions =
-                self.open_positions(id).with_context(|| format!("cannot read job {id}"))?;
-            let options = JobOptions { time, want_proof: row.get(2)? };
-            Ok(OpenJob { id, options, is_cancelled: row.get(3)?, positions })
+            self.open_job(id, |_| true).with_context(|| format!("cannot read job {id}"))
         };
         query.query_and_then([], read)?.collect()
     }
 
-    fn open_positions(&self, job: JobId) -> Result<Vec<Submission>> {
-        let mut positions = self.db.prepare(
-            "SELECT place, problem, nodes, elapsed_us FROM positions WHERE job = ? AND result IS NULL ORDER BY place",
-        )?;
-        let mut vertices = self.db.prepare("SELECT * FROM vertices WHERE job = ? AND place = ?")?;
-        let read = |row: &Row| {
-            let index: u32 = row.get(0)?;
-            let problem = convert::problem_from(&pb::Problem::decode(row.get_ref(1)?.as_blob()?)?)?;
-            let vertices =
-                vertices.query_map(params![job, index], vertex_from)?.collect::<Result<_, _>>()?;
-            let progress = Progress {
-                vertices,
-                nodes: row.get(2)?,
-                elapsed: Duration::from_micros(row.get(3)?),
-            };
-            Ok(Submission { index, problem, progress })
-        };
-        positions.query_and_then([job], read)?.collect()
+    /// A job with those of its unfinished positions that are wanted.
+    pub fn open_job(&self, id: JobId, is_wanted: impl Fn(PositionId) -> bool) -> Result<OpenJob> {
+        let query = "SELECT time_ms, want_proof, cancelled, paused FROM jobs WHERE id = ?";
+        let (time_ms, want_proof, is_cancelled, is_paused): (Option<u64>, _, _, _) =
+            self.db.query_row(query, [id], |row| row.try_into())?;
+        let mut positions = Vec::new();
+        self.read_positions(id, 0, |position| {
+            if position.result.is_none() && is_wanted(position.id) {
+                positions.push(self.submission(&position)?);
+            }
+            Ok(true)
+        })?;
+        let options = JobOptions { time: time_ms.map(Duration::from_millis), want_proof };
+        Ok(OpenJob { id, options, is_cancelled, is_paused, positions })
     }
+}
+
+fn milliseconds(time: Duration) -> i64 {
+    time.as_millis().try_into().unwrap_or(i64::MAX)
 }
 
 fn signed(number: u64) -> i64 {
@@ -292,16 +261,5 @@ fn job_from(row: &Row) -> rusqlite::Result<pb::Job> {
         cancelled: row.get("cancelled")?,
         nodes: row.get("nodes")?,
         fen: row.get("fen")?,
-    })
-}
-
-fn vertex_from(row: &Row) -> rusqlite::Result<VertexRecord> {
-    Ok(VertexRecord {
-        key: Key(u128::from_le_bytes(row.get("key")?)),
-        interval: Interval { at_least: row.get("at_least")?, at_most: row.get("at_most")? },
-        best: row.get::<_, Option<u16>>("best")?.and_then(Move::from_bits),
-        expanded: row.get("expanded")?,
-        split_for_prover: row.get("split_for_prover")?,
-        split_for_finder: row.get("split_for_finder")?,
     })
 }

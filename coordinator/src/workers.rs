@@ -1,15 +1,15 @@
-//! The gRPC service for workers.
+//! The gRPC services for workers.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::Pin, sync::Arc, time::Duration};
 
 use deepmate_model::SOLVER_VERSION;
 use deepmate_proto::{
     PROTOCOL_VERSION, describe,
-    pb::{self, from_worker::Message as Up, to_worker::Message as Down},
+    pb::{self, from_worker::Message as Up},
     wire::{self, ReportReader},
 };
-use deepmate_scheduler::{Finding, Report};
-use tokio_stream::wrappers::ReceiverStream;
+use deepmate_scheduler::{Finding, Report, Scheduler};
+use tokio_stream::{Stream, StreamExt, wrappers::ReceiverStream};
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::{connections::Connection, handle::Handle};
@@ -18,6 +18,7 @@ const MOST_THREADS: u32 = 1024;
 const MOST_NAME_CHARS: usize = 64;
 const HEARTBEATS_PER_LEASE: u32 = 5;
 
+#[derive(Clone)]
 pub(crate) struct WorkerService {
     pub handle: Handle,
     pub lease: Duration,
@@ -25,7 +26,22 @@ pub(crate) struct WorkerService {
 
 #[tonic::async_trait]
 impl pb::workers_server::Workers for WorkerService {
-    type WorkStream = ReceiverStream<Result<pb::ToWorker, Status>>;
+    type WorkStream = Pin<Box<dyn Stream<Item = Result<pb::ToWorker, Status>> + Send>>;
+
+    async fn work(
+        &self,
+        request: Request<Streaming<pb::FromWorker>>,
+    ) -> Result<Response<Self::WorkStream>, Status> {
+        let directives = pb::tasks_server::Tasks::work(self, request).await?.into_inner();
+        let messages =
+            directives.filter_map(|it| it.map(|directive| directive.message).transpose());
+        Ok(Response::new(Box::pin(messages)))
+    }
+}
+
+#[tonic::async_trait]
+impl pb::tasks_server::Tasks for WorkerService {
+    type WorkStream = ReceiverStream<Result<pb::Directive, Status>>;
 
     async fn work(
         &self,
@@ -37,12 +53,11 @@ impl pb::workers_server::Workers for WorkerService {
         };
         let name: String =
             hello.name.chars().filter(|c| !c.is_control()).take(MOST_NAME_CHARS).collect();
-        admit(&hello)
-            .inspect_err(|status| tracing::warn!(worker = name, "refused: {}", status.message()))?;
-        let (connection, down) = Connection::new(name, hello.reads_runs);
         let heartbeat_ms = (self.lease / HEARTBEATS_PER_LEASE).as_millis() as u32;
-        connection.send(Down::Welcome(pb::Welcome { heartbeat_ms }));
-        self.handle.shared.connections.add(hello.id, connection.clone());
+        let connections = &self.handle.shared.connections;
+        let (connection, down) = admit(&hello)
+            .and_then(|()| connections.add(&hello, name.clone(), pb::Welcome { heartbeat_ms }))
+            .inspect_err(|status| tracing::warn!(worker = name, "refused: {}", status.message()))?;
         let reader = Reader {
             handle: self.handle.clone(),
             hello,
@@ -106,6 +121,16 @@ impl Reader {
         });
     }
 
+    /// Passes the worker's word on, unless a fault has been found in the meantime.
+    fn tell(&self, news: impl FnOnce(&mut Scheduler) + Send + 'static) {
+        let connection = self.connection.clone();
+        self.handle.tell(move |engine| {
+            if engine.handle.shared.connections.is_believed(&connection) {
+                news(&mut engine.scheduler);
+            }
+        });
+    }
+
     fn take(&mut self, message: pb::FromWorker) -> Result<(), Status> {
         let (id, handle) = (self.hello.id, &self.handle);
         match message.message {
@@ -114,23 +139,23 @@ impl Reader {
                 if !std::mem::replace(&mut self.has_joined, true) {
                     let (threads, round_trip) =
                         (self.hello.threads as usize, Duration::from_micros(round_trip_us.into()));
-                    handle.tell(move |engine| engine.scheduler.join(id, threads, round_trip));
+                    self.tell(move |scheduler| scheduler.join(id, threads, round_trip));
                 }
-                handle.tell(move |engine| engine.scheduler.heartbeat(id, &held));
+                self.tell(move |scheduler| scheduler.heartbeat(id, &held));
             }
             Some(Up::Report(report)) => {
                 if let Some(report) = self.reports.read(report)? {
                     handle.shared.metrics.nodes_total.add(report.nodes);
-                    handle.tell(move |engine| {
+                    self.tell(move |scheduler| {
                         log(id, &report);
-                        engine.scheduler.report(id, report);
+                        scheduler.report(id, report);
                     });
                 }
             }
             Some(Up::Bounds(bounds)) => {
-                handle.shared.connections.offer(wire::bounds_from(&bounds)?)
+                handle.shared.connections.offer(&self.connection, wire::bounds_from(&bounds)?)
             }
-            Some(Up::Draining(_)) => handle.tell(move |engine| engine.scheduler.drain(id)),
+            Some(Up::Draining(_)) => self.tell(move |scheduler| scheduler.drain(id)),
             Some(Up::Hello(_)) | None => {}
         }
         Ok(())

@@ -1,11 +1,11 @@
-//! The scheduler under seeded faults must always give the local answer.
+//! The scheduler under seeded faults must always give the local answer, and take nothing back.
 
 use std::{collections::BTreeSet, time::Duration};
 
 use deepmate_board::{Board, Game, Position, Rules};
-use deepmate_lab::cluster::{Faults, Run, Setup, simulate};
-use deepmate_model::{Answer, Distance, Goal, Node, Problem, Strategy, Verdict};
-use deepmate_scheduler::{Conclusion, Evidence, Settings};
+use deepmate_lab::cluster::{Faults, Liar, Record, Run, Setup, simulate, simulate_with};
+use deepmate_model::{Answer, Distance, Goal, Interval, Node, Problem, Strategy, Verdict};
+use deepmate_scheduler::{Conclusion, Evidence, Finding, Kind, Report, Settings};
 use deepmate_search::{NodeLimit, Solver, Unlimited};
 use fastrand::Rng;
 
@@ -31,7 +31,11 @@ fn random_problem(rng: &mut Rng) -> Problem {
         game.push(m);
     }
     let goal = [Goal::Shortest, Goal::Shortest, Goal::Any, Goal::AllKeys][rng.usize(..4)];
+    let mut first_moves = game.position().legal_moves().to_vec();
+    let is_restricted = rng.u8(..6) == 0;
+    first_moves.retain(|_| is_restricted && rng.bool());
     Problem {
+        first_moves,
         limit: Some(limit).filter(|_| board == Board::Standard || rng.bool()),
         goal,
         ..Problem::new(game, rules)
@@ -67,7 +71,7 @@ fn setup(workers: usize, smallest_grain: u64, faults: Faults) -> Setup {
     }
 }
 
-fn faulty_run(seed: u64, pool: &[(Problem, Answer)]) -> (Run, Vec<Vec<usize>>) {
+fn faulty_run(seed: u64, pool: &[(Problem, Answer)]) -> ((Run, Record), Vec<Vec<usize>>) {
     let mut rng = Rng::with_seed(seed);
     let picks: Vec<Vec<_>> = match rng.u8(..8) {
         0 => vec![
@@ -80,7 +84,7 @@ fn faulty_run(seed: u64, pool: &[(Problem, Answer)]) -> (Run, Vec<Vec<usize>>) {
         picks.iter().map(|job| job.iter().map(|&pick| pool[pick].0.clone()).collect()).collect();
     let crash_gap = Duration::from_millis(rng.u64(3..40));
     let faults = Faults { seed, mishap: 0.15 * rng.f64(), crashes: rng.usize(..8), crash_gap };
-    (simulate(&jobs, setup(rng.usize(1..11), 1 << rng.u8(5..12), faults)), picks)
+    (simulate_with(&jobs, setup(rng.usize(1..11), 1 << rng.u8(5..12), faults), None), picks)
 }
 
 fn mates(strategy: &Strategy, node: &Node, within: Distance) -> bool {
@@ -95,6 +99,29 @@ fn mates(strategy: &Strategy, node: &Node, within: Distance) -> bool {
     }
 }
 
+fn has_proof(problem: &Problem, answer: &Answer, evidence: &Evidence) -> bool {
+    let (Evidence::Whole(strategy), Some(mate)) = (evidence, answer.mate()) else { return false };
+    let root = problem.root(problem.mover() ^ (answer.verdict == Verdict::Mated));
+    if answer.verdict == Verdict::Mated && !problem.first_moves.is_empty() {
+        return problem.first_moves.iter().all(|&m| mates(strategy, &root.child(m), mate));
+    }
+    mates(strategy, &root, mate)
+}
+
+fn assert_nothing_taken_back(record: &Record, seed: u64) {
+    for shown in record.shown.values() {
+        for [before, after] in shown.array_windows() {
+            let is_other_side = before.mate().is_none() && after.verdict == Verdict::Mated;
+            let is_narrower = before.interval.merge(after.interval) == Ok(after.interval);
+            assert!(is_other_side || is_narrower, "seed {seed}: {before:?}, and then {after:?}");
+        }
+    }
+    for Conclusion { problem, outcome, .. } in &record.mates {
+        let (answer, evidence) = outcome.as_ref().unwrap();
+        assert!(has_proof(problem, answer, evidence), "seed {seed}: {answer:?}");
+    }
+}
+
 fn assert_same(conclusion: &Conclusion, local: &Answer, solver: &Solver, seed: u64) {
     let problem = &conclusion.problem;
     let context = format!(
@@ -105,10 +132,7 @@ fn assert_same(conclusion: &Conclusion, local: &Answer, solver: &Solver, seed: u
     assert_eq!((answer.verdict, answer.all_keys), (local.verdict, local.all_keys), "{context}");
     let Some(mate) = answer.mate() else { return };
     let mut node = problem.root(problem.mover() ^ (answer.verdict == Verdict::Mated));
-    assert!(
-        matches!(evidence, Evidence::Whole(strategy) if mates(strategy, &node, mate)),
-        "{context}"
-    );
+    assert!(has_proof(problem, answer, evidence), "{context}");
     if problem.goal == Goal::AllKeys {
         let keys = |answer: &Answer| {
             answer.keys.iter().map(|key| (key.first, key.interval)).collect::<BTreeSet<_>>()
@@ -133,9 +157,16 @@ fn assert_same(conclusion: &Conclusion, local: &Answer, solver: &Solver, seed: u
 #[test]
 fn a_thousand_fault_schedules_give_the_local_answer() {
     let (pool, solver) = (problems(150), Solver::new(4, 1).unwrap());
-    let (mut tasks, mut lost_tasks, mut restarts) = (0, 0, 0);
+    let (mut tasks, mut lost_tasks, mut restarts, mut early_mates) = (0, 0, 0, 0);
     for seed in 0..SCHEDULES {
-        let (run, picks) = faulty_run(seed, &pool);
+        let ((run, record), picks) = faulty_run(seed, &pool);
+        assert!(
+            record.faults.is_empty(),
+            "seed {seed} blames an honest worker: {:?}",
+            record.faults
+        );
+        assert_nothing_taken_back(&record, seed);
+        early_mates += record.mates.len() as u64;
         assert_eq!(run.conclusions.len(), picks.concat().len(), "seed {seed} is stuck");
         for (_, conclusion) in &run.conclusions {
             let pick = picks[conclusion.id.job as usize][conclusion.id.index as usize];
@@ -144,18 +175,64 @@ fn a_thousand_fault_schedules_give_the_local_answer() {
         (tasks, lost_tasks, restarts) =
             (tasks + run.tasks, lost_tasks + run.lost_tasks, restarts + run.restarts);
     }
-    println!("{tasks} tasks, {lost_tasks} lost, {restarts} restarts");
+    println!("{tasks} tasks, {lost_tasks} lost, {restarts} restarts, {early_mates} early mates");
+    assert!(early_mates > SCHEDULES / 10, "too few mates came before their answers");
     assert!(
         tasks > 20 * SCHEDULES && lost_tasks > SCHEDULES && restarts > SCHEDULES / 4,
         "too mild"
     );
 }
 
+fn deny_mates(report: &mut Report) {
+    if let Finding::Searched(searched) = &mut report.finding
+        && searched.interval.at_most <= report.id.depth
+    {
+        (searched.interval, searched.glimpses) =
+            (Interval::no_mate_within(report.id.depth), Vec::new());
+    }
+}
+
+fn invent_mates(report: &mut Report) {
+    if let Finding::Searched(searched) = &mut report.finding
+        && searched.interval.at_least > report.id.depth.max(1)
+    {
+        (searched.interval, searched.glimpses) = (Interval::mate_within(1), Vec::new());
+    }
+}
+
+fn cut_proofs_short(report: &mut Report) {
+    if let (Finding::Proof(steps), Kind::Proof) = (&mut report.finding, report.id.kind) {
+        steps.clear();
+    }
+}
+
+#[test]
+fn a_lying_worker_is_named_and_changes_no_answer() {
+    let (pool, solver) = (problems(60), Solver::new(4, 1).unwrap());
+    for spoil in [deny_mates, invent_mates, cut_proofs_short] {
+        let mut named = 0;
+        for (seed, (problem, local)) in (0..).zip(&pool) {
+            let calm = Faults { seed, mishap: 0.0, crashes: 0, crash_gap: Duration::ZERO };
+            let mut setup = setup(2 + seed as usize % 4, 1 << (5 + seed % 7), calm);
+            setup.settings.lease = Duration::from_millis(500);
+            let liar = Some(Liar { spoil, recheck_one_in: 1 });
+            let (run, record) = simulate_with(&[vec![problem.clone()]], setup, liar);
+            assert_eq!(run.conclusions.len(), 1, "seed {seed} is stuck");
+            assert_same(&run.conclusions[0].1, local, &solver, seed);
+            for &worker in record.faults.iter().flat_map(|fault| &fault.workers) {
+                assert!(Some(worker) == record.liar && record.lies > 0, "seed {seed}: {record:?}");
+                named += 1;
+            }
+        }
+        assert!(named >= pool.len() / 6, "the liar was named {named} times");
+    }
+}
+
 #[test]
 fn a_seed_replays() {
     let pool = problems(5);
     let trace = |seed| {
-        let (run, _) = faulty_run(seed, &pool);
+        let ((run, _), _) = faulty_run(seed, &pool);
         (run.time, run.busy, run.tasks, run.lost_tasks)
     };
     assert!((0..10).all(|seed| trace(seed) == trace(seed)));

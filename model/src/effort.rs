@@ -1,7 +1,10 @@
 //! How work is shared between the searches and between the sides, on one machine or on many.
 //! Work is counted in the prover's nodes.
 
-use crate::interval::{Distance, Interval};
+use crate::{
+    interval::{Distance, Interval, MAX_MATE},
+    problem::{Goal, Problem},
+};
 
 /// A node of the finder takes about this many times as long as one of the prover.
 pub const FINDER_NODE_COST: u64 = 4;
@@ -10,17 +13,63 @@ pub const FINDER_NODE_COST: u64 = 4;
 pub const NODES_PER_SECOND: f64 = 15e6;
 
 /// While neither side has a mate, the less promising one gets one node in this many.
-pub const UNDERDOG_SHARE: u64 = 24;
+const UNDERDOG_SHARE: u64 = 24;
 
-/// Up to this depth, the prover rules a mate out sooner than a closed graph does.
-pub const FORTRESS_DEPTH: Distance = 30;
+/// The graph search is for mates of this length and more.
+pub const GRAPH_DEPTH: Distance = 10;
+
+/// The graph search's part, in hundredths, of the time that it shares with the finder.
+pub const GRAPHS_SHARE: u64 = 80;
 
 /// The prover is near its goal if it needs no more than this many times all work so far.
 const NEAR: f64 = 16.0;
 
-/// Whether the side that is not on move looks the likelier to mate, by the two proof numbers.
-pub fn mover_looks_lost(mover: u64, opponent: u64) -> bool {
-    opponent.saturating_mul(4) < mover
+/// One side's attempt to mate.
+#[derive(Clone, Copy, Debug)]
+pub struct Side {
+    pub has_mate: bool,
+    /// Whether a mate within the horizon, shorter than any known, is still possible.
+    pub is_open: bool,
+    pub spent: u64,
+    pub proof_number: u64,
+}
+
+/// Of the mover (0) and the opponent (1): the side whose turn it is, and the one that may have idle
+/// threads. There is none when the problem is answered.
+pub fn next_sides(goal: Goal, sides: [Side; 2]) -> [Option<usize>; 2] {
+    let open = |side: usize| Some(side).filter(|&side| sides[side].is_open);
+    if let Some(winner) = sides.iter().position(|side| side.has_mate) {
+        return [open(winner).filter(|_| goal != Goal::Any), None];
+    }
+    if !(sides[0].is_open && sides[1].is_open) {
+        return [open(0).or(open(1)), None];
+    }
+    let favourite = usize::from(sides[1].proof_number.saturating_mul(4) < sides[0].proof_number);
+    let underdogs_due = (sides[favourite].spent / UNDERDOG_SHARE).saturating_sub(1000);
+    let next = if sides[1 - favourite].spent < underdogs_due { 1 - favourite } else { favourite };
+    [Some(next), Some(1 - next)]
+}
+
+/// The length within which the other keys must mate after their first move.
+pub fn keys_horizon(problem: &Problem, mate: Distance) -> Distance {
+    problem.limit.map_or(mate, |_| problem.horizon()) - 1
+}
+
+/// With no limit the finder wanders, so it gets one that widens as the work grows. It has seen no
+/// way to a mate within `given_up`.
+pub fn finders_horizon(
+    target: Distance,
+    known: Interval,
+    spent: u64,
+    given_up: Distance,
+) -> Distance {
+    let reach = match spent {
+        ..16_000_000 => 40,
+        16_000_000..1_000_000_000 => 128,
+        _ => MAX_MATE,
+    };
+    let is_useful = reach > given_up && reach / 2 > known.at_least;
+    if target == MAX_MATE && is_useful { reach } else { target }
 }
 
 /// In hundredths. The prover gets most when it will soon be done: `forecast` is all the work that it

@@ -10,6 +10,8 @@ pub mod audit;
 #[doc(hidden)]
 pub mod effort;
 #[doc(hidden)]
+pub mod forecast;
+#[doc(hidden)]
 pub mod hint;
 mod interval;
 mod node;

@@ -85,7 +85,7 @@ pub fn answer_from(problem: &Problem, message: &pb::Answer) -> Result<Answer, Ba
     })
 }
 
-fn move_from(position: &Position, text: &str) -> Result<Move, BadMessage> {
+pub(crate) fn move_from(position: &Position, text: &str) -> Result<Move, BadMessage> {
     position.parse_move(text).map_err(BadMessage::new)
 }
 

@@ -3,9 +3,13 @@
 mod bounds;
 pub mod convert;
 mod link;
+#[doc(hidden)]
+pub mod searches;
 pub mod wire;
 
 pub use link::{JobsClient, Link, LinkError, WorkersClient, describe};
+#[doc(hidden)]
+pub use link::{SearchesClient, TasksClient};
 
 /// Generated from the files in `deepmate/v1`.
 #[allow(clippy::all)]

@@ -19,6 +19,9 @@ const PING_TIME: Duration = Duration::from_secs(7);
 pub type JobsClient = pb::jobs_client::JobsClient<InterceptedService<Channel, Bearer>>;
 pub type WorkersClient = pb::workers_client::WorkersClient<InterceptedService<Channel, Bearer>>;
 
+pub type SearchesClient = pb::searches_client::SearchesClient<InterceptedService<Channel, Bearer>>;
+pub type TasksClient = pb::tasks_client::TasksClient<InterceptedService<Channel, Bearer>>;
+
 #[derive(Debug, thiserror::Error)]
 pub enum LinkError {
     #[error("{0:?} is not a coordinator's address, such as http://127.0.0.1:7878")]
@@ -90,6 +93,18 @@ impl Link {
 
     pub async fn workers(&self) -> Result<WorkersClient, Status> {
         let client = pb::workers_client::WorkersClient::new(self.connect().await?);
+        Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
+    }
+
+    #[doc(hidden)]
+    pub async fn searches(&self) -> Result<SearchesClient, Status> {
+        let client = pb::searches_client::SearchesClient::new(self.connect().await?);
+        Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
+    }
+
+    #[doc(hidden)]
+    pub async fn tasks(&self) -> Result<TasksClient, Status> {
+        let client = pb::tasks_client::TasksClient::new(self.connect().await?);
         Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
     }
 

@@ -1,9 +1,9 @@
 //! The scheduler's messages as they travel to and from workers.
 
 use deepmate_board::{Color, Draws, Key, Move, Position};
-use deepmate_model::{MAX_MATE, Node};
+use deepmate_model::{MAX_MATE, Node, Strategy, hint::Hint};
 use deepmate_scheduler::{
-    Assignment, Finding, Glimpse, Kind, MOST_PROOF_STEPS, Order, PositionId, Report, Searched,
+    Assignment, ChildBound, Finding, Kind, MOST_PROOF_STEPS, Order, PositionId, Report, Searched,
     Step, TaskId,
 };
 
@@ -91,6 +91,34 @@ pub fn order_from(message: pb::Order) -> Result<Order, BadMessage> {
     Ok(Order::Assign(Assignment { id, node, known, budget, reach, thrift, rates_moves, rank }))
 }
 
+#[doc(hidden)]
+pub fn hint_to(task: TaskId, hint: &Hint) -> pb::TaskHint {
+    let line = |moves: &Vec<Move>| pb::Line {
+        moves: moves.iter().map(|&m| bits(Some(m))).collect(),
+        best_play: false,
+    };
+    pb::TaskHint { task: Some(task_to(task)), lines: hint.lines.iter().map(line).collect() }
+}
+
+#[doc(hidden)]
+pub fn hint_from(message: pb::TaskHint) -> Result<(TaskId, Hint), BadMessage> {
+    let line = |line: pb::Line| line.moves.into_iter().map(move_from).collect();
+    let lines = message.lines.into_iter().map(line).collect::<Result<_, _>>()?;
+    Ok((task_from(&message.task.unwrap_or_default())?, Hint { lines }))
+}
+
+#[doc(hidden)]
+pub fn strategy_to(strategy: &Strategy) -> pb::Steps {
+    pb::Steps { packed: steps_to(&strategy.steps().collect::<Vec<_>>()), more: false }
+}
+
+#[doc(hidden)]
+pub fn strategy_from(message: &pb::Steps) -> Result<Strategy, BadMessage> {
+    let (steps, mut strategy) = (steps_from(&message.packed)?, Strategy::default());
+    steps.into_iter().for_each(|(key, m, distance)| strategy.insert(key, m, distance));
+    Ok(strategy)
+}
+
 fn rank_from(rank: u32) -> u8 {
     rank.try_into().unwrap_or(u8::MAX)
 }
@@ -135,10 +163,7 @@ impl ReportReader {
                 is_best_play: line.best_play,
             },
             Some(Found::Steps(pb::Steps { packed, more })) => {
-                for step in records::<STEP_BYTES>(&packed)? {
-                    let m = move_from(word(step, 16).into())?;
-                    self.steps.push((key_from(&step[..16])?, m, word(step, 18)));
-                }
+                self.steps.extend(steps_from(&packed)?);
                 if self.steps.len() > MOST_PROOF_STEPS {
                     return Err(BadMessage::new("a proof has too many steps"));
                 }
@@ -157,7 +182,7 @@ impl ReportReader {
 }
 
 fn searched_to(searched: Searched) -> pb::Searched {
-    let glimpse = |glimpse: Glimpse| pb::Glimpse {
+    let glimpse = |glimpse: ChildBound| pb::Glimpse {
         first: bits(Some(glimpse.first)),
         second: bits(glimpse.second),
         interval: interval_to(glimpse.interval),
@@ -176,7 +201,7 @@ fn searched_to(searched: Searched) -> pb::Searched {
 
 fn searched_from(message: pb::Searched) -> Result<Searched, BadMessage> {
     let glimpse = |glimpse: pb::Glimpse| {
-        Ok(Glimpse {
+        Ok(ChildBound {
             first: move_from(glimpse.first)?,
             second: Move::from_bits(glimpse.second as u16),
             interval: interval_from(glimpse.interval)?,
@@ -202,6 +227,13 @@ fn steps_to(steps: &[Step]) -> Vec<u8> {
         packed.extend_from_slice(&distance.to_le_bytes());
     }
     packed
+}
+
+fn steps_from(packed: &[u8]) -> Result<Vec<Step>, BadMessage> {
+    let step = |step: &[u8; STEP_BYTES]| {
+        Ok((key_from(&step[..16])?, move_from(word(step, 16).into())?, word(step, 18)))
+    };
+    records(packed)?.iter().map(step).collect()
 }
 
 pub(crate) fn records<const BYTES: usize>(packed: &[u8]) -> Result<&[[u8; BYTES]], BadMessage> {

@@ -11,9 +11,9 @@ use std::collections::{BTreeMap, BinaryHeap};
 use deepmate_model::{Contradiction, Distance};
 
 use crate::{
-    agenda::Want,
     graph::{Graph, VertexId},
-    message::{Glimpse, Kind, Searched, WorkerId},
+    message::{ChildBound, Kind, Searched, WorkerId},
+    requests::TaskRequest,
     settings::FINDER_NODE_COST,
 };
 
@@ -34,13 +34,13 @@ const OVERLOAD: f64 = 1.5;
 
 /// The finder's work on one vertex.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Prospect {
+pub(crate) struct FinderStats {
     pub is_split: bool,
     pub home: Option<WorkerId>,
     /// The last finite one; 0 if there has been none.
     proof_number: u64,
     /// The finder sees no mate within this depth.
-    given_up: Distance,
+    pub given_up: Distance,
     /// Its own tasks' work, and its part of the parent's before that was split.
     spent: u64,
     /// The worker that reported last, and how much of the work its table holds.
@@ -48,7 +48,7 @@ pub(crate) struct Prospect {
     has_rated_moves: bool,
 }
 
-impl Prospect {
+impl FinderStats {
     pub fn record(&mut self, searched: &Searched, work: u64, worker: WorkerId) {
         let earlier = if self.warmth.0 == Some(worker) { self.warmth.1 } else { 0 };
         self.warmth = (Some(worker), earlier.saturating_add(work));
@@ -66,7 +66,7 @@ impl Prospect {
     }
 
     /// Takes the word of the parent's worker, unless the vertex has had work of its own.
-    pub fn hear(&mut self, glimpse: &Glimpse, worker: Option<WorkerId>) {
+    pub fn hear(&mut self, glimpse: &ChildBound, worker: Option<WorkerId>) {
         if self.spent == 0 && glimpse.proof_number != 0 {
             self.proof_number = glimpse.proof_number.min(HOPELESS - 1);
             self.spent = glimpse.nodes.saturating_mul(FINDER_NODE_COST);
@@ -113,42 +113,44 @@ impl<'a> FinderWalk<'a> {
         match vertex.interval.decides(depth) {
             Some(true) => 0,
             Some(false) => HOPELESS,
-            None if vertex.prospect.given_up >= depth => HOPELESS,
-            None => vertex.prospect.proof_number.max(1),
+            None if vertex.finder.given_up >= depth => HOPELESS,
+            None => vertex.finder.proof_number.max(1),
         }
     }
 
     /// The searches that may still lead to a mate within `depth`, the most deserving first.
-    pub fn wants(
+    pub fn requests(
         &mut self,
         root: VertexId,
         depth: Distance,
         means: Means,
-    ) -> Result<Vec<Want>, Contradiction> {
+    ) -> Result<Vec<TaskRequest>, Contradiction> {
         let mut loads = BTreeMap::new();
         let mut turns = Vec::new();
         for Claim { share, vertex, depth, home } in self.claims(root, depth, means)? {
-            let Prospect { spent, is_split, .. } = self.graph[vertex].prospect;
+            let FinderStats { spent, is_split, .. } = self.graph[vertex].finder;
             let part = share.min(1.0);
             let budget = ((means.grain as f64 * part) as u64).max(means.grain / TURNS_PER_GRAIN);
             let (load, threads) =
                 (loads.entry(home).or_insert(0.0), home.map_or(0.0, means.threads_of));
             let stays = threads > 0.0 && *load + part <= (threads * OVERLOAD).max(1.0);
             *load += if stays { part } else { 0.0 };
-            let want = Want {
+            let request = TaskRequest {
                 home: home.filter(|_| stays),
                 rates_moves: !is_split
                     && self.graph.has_room()
                     && means.passes_down(vertex == root, share, depth),
-                ..Want::new(vertex, Kind::Find, depth, budget)
+                ..TaskRequest::new(vertex, Kind::Find, depth, budget)
             };
-            turns.push((spent.saturating_add(budget) as f64 / share, want));
+            turns.push((spent.saturating_add(budget) as f64 / share, request));
         }
         turns.sort_by(|a, b| a.0.total_cmp(&b.0));
         let first_turn = turns.first().map_or(1.0, |first| first.0);
-        let rank = |(turn, want): (f64, Want)| match want.vertex == root {
-            true => want,
-            false => Want { rank: ((turn / first_turn) as u64 | 1).ilog2() as u8, ..want },
+        let rank = |(turn, request): (f64, TaskRequest)| match request.vertex == root {
+            true => request,
+            false => {
+                TaskRequest { rank: ((turn / first_turn) as u64 | 1).ilog2() as u8, ..request }
+            }
         };
         Ok(turns.into_iter().map(rank).collect())
     }
@@ -171,24 +173,26 @@ impl<'a> FinderWalk<'a> {
             {
                 continue;
             }
-            let prospect = self.graph[vertex].prospect;
-            let home = prospect.home.or(home);
-            let is_ripe = prospect.has_rated_moves && prospect.spent >= means.grain / 2;
-            let is_due = means.passes_down(vertex == root, share, depth);
-            if !(is_due && (prospect.is_split || is_ripe && self.graph.has_room())) {
+            let stats = self.graph[vertex].finder;
+            let home = stats.home.or(home);
+            let is_ripe = stats.has_rated_moves && stats.spent >= means.grain / 2;
+            let is_restricted = self.graph[vertex].is_restricted;
+            let is_due = is_restricted || means.passes_down(vertex == root, share, depth);
+            if !(is_due && (stats.is_split || is_ripe && self.graph.has_room())) {
                 claims.push(Claim { share, vertex, depth, home });
                 continue;
             }
-            if !prospect.is_split {
-                self.graph[vertex].prospect.is_split = true;
+            if !stats.is_split {
+                self.graph[vertex].finder.is_split = true;
                 self.graph.expand(vertex)?;
             }
             // Where most moves transpose, one table beats many, so the vertex's own search goes on.
-            claims.push(Claim { share: 1.0, vertex, depth, home });
+            let kept = if is_restricted { 0.0 } else { 1.0 };
+            claims.extend((!is_restricted).then_some(Claim { share: kept, vertex, depth, home }));
             let below = self.graph[vertex].node.depth_below(depth);
             let parts = self.parts(vertex, below, means.grain as f64 * CREDIT).into_iter();
             heap.extend(
-                parts.map(|(part, child)| (((share - 1.0) * part).to_bits(), child, below, home)),
+                parts.map(|(part, child)| (((share - kept) * part).to_bits(), child, below, home)),
             );
         }
         Ok(claims)
@@ -201,7 +205,7 @@ impl<'a> FinderWalk<'a> {
         let weigh = |&(_, child): &(_, VertexId)| match self.proof_number(child, depth) {
             0 | HOPELESS => None,
             number => {
-                let work = self.graph[child].prospect.spent as f64 + credit;
+                let work = self.graph[child].finder.spent as f64 + credit;
                 Some((work * (number as f64).powi(tilt), child))
             }
         };

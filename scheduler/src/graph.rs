@@ -6,10 +6,11 @@ use deepmate_board::{Key, Move};
 use deepmate_model::{Contradiction, Distance, Interval, MAX_MATE, NEVER, Node};
 
 use crate::{
-    find::Prospect,
-    message::{Glimpse, WorkerId},
-    prove::Effort,
+    find::FinderStats,
+    message::{ChildBound, WorkerId},
+    prove::ProverStats,
     settings::MOST_VERTICES,
+    survey::SurveyStats,
 };
 
 pub(crate) type VertexId = usize;
@@ -37,14 +38,35 @@ pub(crate) struct Vertex {
     pub edges: Vec<(Move, VertexId)>,
     parents: Vec<VertexId>,
     /// Kept for the day that the vertex is expanded, with the worker that sent them.
-    glimpses: (Vec<Glimpse>, Option<WorkerId>),
-    pub effort: Effort,
-    pub prospect: Prospect,
+    glimpses: (Vec<ChildBound>, Option<WorkerId>),
+    pub prover: ProverStats,
+    pub finder: FinderStats,
+    pub survey: SurveyStats,
+    /// A root with only some of its moves. It is no position, so no worker can search it.
+    pub is_restricted: bool,
     /// The worker whose table holds the mate.
     pub witness: Option<WorkerId>,
+    /// The highest lower bound that was news when a worker sent it, and that worker.
+    pub claim: Option<(Distance, WorkerId)>,
+    /// The graph's clock when the interval last narrowed.
+    narrowed_at: u64,
     /// The last walk that came by.
     visit: u64,
     is_unsaved: bool,
+}
+
+impl Vertex {
+    fn record(&self) -> VertexRecord {
+        VertexRecord {
+            key: self.key,
+            // Its moves have all its bounds, and no worker could be asked for a line from it.
+            interval: if self.is_restricted { Interval::UNKNOWN } else { self.interval },
+            best: self.best,
+            split_for_prover: self.prover.is_split,
+            split_for_finder: self.finder.is_split,
+            expanded: !self.edges.is_empty(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -56,6 +78,10 @@ pub(crate) struct Graph {
     /// Whether an expanded vertex has narrowed, so that tasks below it may be needless.
     pub is_shaken: bool,
     pub has_unsaved_split: bool,
+    /// The number of the latest report, counted over all jobs.
+    pub clock: u64,
+    /// The first vertex whose bounds have crossed.
+    pub conflict: Option<VertexId>,
 }
 
 impl std::ops::Index<VertexId> for Graph {
@@ -86,7 +112,22 @@ impl Graph {
     }
 
     pub fn intern(&mut self, node: Node) -> VertexId {
-        let key = node.key();
+        self.intern_as(node.key(), node)
+    }
+
+    /// A root that has only these moves. Met again below, its position is another vertex.
+    pub fn restrict(&mut self, node: Node, moves: &[Move]) -> Result<VertexId, Contradiction> {
+        if moves.is_empty() || node.at_a_glance().is_exact() {
+            return Ok(self.intern(node));
+        }
+        let key = moves.iter().fold(node.key(), |key, m| key.with(m.to_bits().into()));
+        let id = self.intern_as(key, node);
+        (self[id].is_restricted, self[id].prover.is_split) = (true, true);
+        self[id].finder.is_split = true;
+        self.link(id, moves).map(|()| id)
+    }
+
+    fn intern_as(&mut self, key: Key, node: Node) -> VertexId {
         *self.by_key.entry(key).or_insert_with(|| {
             self.vertices.push(Vertex {
                 interval: node.at_a_glance(),
@@ -97,9 +138,13 @@ impl Graph {
                 edges: Vec::new(),
                 parents: Vec::new(),
                 glimpses: Default::default(),
-                effort: Effort::default(),
-                prospect: Prospect::default(),
+                prover: ProverStats::default(),
+                finder: FinderStats::default(),
+                survey: SurveyStats::default(),
+                is_restricted: false,
                 witness: None,
+                claim: None,
+                narrowed_at: 0,
                 visit: 0,
                 is_unsaved: false,
             });
@@ -138,7 +183,7 @@ impl Graph {
     pub fn glimpse(
         &mut self,
         id: VertexId,
-        mut glimpses: Vec<Glimpse>,
+        mut glimpses: Vec<ChildBound>,
         worker: Option<WorkerId>,
     ) -> Result<(), Contradiction> {
         glimpses.retain(|seen| seen.interval != Interval::UNKNOWN || seen.proof_number != 0);
@@ -151,9 +196,9 @@ impl Graph {
             let mut below = Vec::new();
             for glimpse in glimpses.iter().filter(|glimpse| glimpse.first == m) {
                 if let Some(first) = glimpse.second {
-                    below.push(Glimpse { first, second: None, ..*glimpse });
+                    below.push(ChildBound { first, second: None, ..*glimpse });
                 } else {
-                    self[child].prospect.hear(glimpse, worker);
+                    self[child].finder.hear(glimpse, worker);
                     self.learn(child, glimpse.interval, worker)?;
                 }
             }
@@ -174,22 +219,34 @@ impl Graph {
         if interval.at_most < self[id].interval.at_most {
             self[id].witness = worker;
         }
+        if interval.at_least > self[id].interval.at_least {
+            self[id].claim = worker.map(|worker| (within_reach(interval).at_least, worker));
+        }
         self.narrow(id, interval)
     }
 
-    /// Narrows a vertex and all above it.
+    /// Narrows a vertex and all above it. Bounds that cross are kept, since each side of a
+    /// contradiction is needed to settle it.
     pub fn narrow(&mut self, id: VertexId, interval: Interval) -> Result<(), Contradiction> {
-        let mut news = vec![(id, interval)];
+        let (mut news, mut outcome) = (vec![(id, interval)], Ok(()));
         while let Some((id, interval)) = news.pop() {
-            let merged = self[id].interval.merge(within_reach(interval))?;
-            if merged != self[id].interval {
-                self[id].interval = merged;
+            let (old, new) = (self[id].interval, within_reach(interval));
+            let merged = Interval {
+                at_least: old.at_least.max(new.at_least),
+                at_most: old.at_most.min(new.at_most),
+            };
+            if merged != old {
+                if merged.at_least > merged.at_most {
+                    self.conflict.get_or_insert(id);
+                    outcome = outcome.and(Err(Contradiction(old, new)));
+                }
+                (self[id].interval, self[id].narrowed_at) = (merged, self.clock);
                 self.is_shaken |= !self[id].edges.is_empty();
                 self.touch(id);
                 news.extend(self[id].parents.iter().map(|&above| (above, self.combined(above))));
             }
         }
-        Ok(())
+        outcome
     }
 
     /// The interval that the edges of an expanded vertex give it.
@@ -228,19 +285,23 @@ impl Graph {
     /// The vertices that changed since the last call.
     pub fn take_records(&mut self) -> Vec<VertexRecord> {
         self.has_unsaved_split = false;
-        let record = |id: VertexId| {
-            let vertex = &mut self.vertices[id];
-            vertex.is_unsaved = false;
-            VertexRecord {
-                key: vertex.key,
-                interval: vertex.interval,
-                best: vertex.best,
-                split_for_prover: vertex.effort.is_split,
-                split_for_finder: vertex.prospect.is_split,
-                expanded: !vertex.edges.is_empty(),
-            }
+        let unsaved = std::mem::take(&mut self.unsaved);
+        unsaved.iter().for_each(|&id| self[id].is_unsaved = false);
+        unsaved.into_iter().map(|id| self[id].record()).collect()
+    }
+
+    /// All vertices, without the bounds of those that have narrowed since this time.
+    pub fn records_before(&self, clock: u64) -> Vec<VertexRecord> {
+        let record = |vertex: &Vertex| match vertex.narrowed_at < clock {
+            true => vertex.record(),
+            false => VertexRecord { interval: Interval::UNKNOWN, best: None, ..vertex.record() },
         };
-        std::mem::take(&mut self.unsaved).into_iter().map(record).collect()
+        self.vertices.iter().map(record).collect()
+    }
+
+    /// Has every vertex stored again.
+    pub fn touch_all(&mut self) {
+        (0..self.len()).for_each(|id| self.touch(id));
     }
 
     /// Grows the graph back from its roots.
@@ -250,8 +311,8 @@ impl Graph {
         while id < self.vertices.len() {
             if let Some(record) = records.get(&self[id].key) {
                 self[id].best = record.best;
-                self[id].effort.is_split |= record.split_for_prover;
-                self[id].prospect.is_split |= record.split_for_finder;
+                self[id].prover.is_split |= record.split_for_prover;
+                self[id].finder.is_split |= record.split_for_finder;
                 self.narrow(id, record.interval)?;
                 if record.expanded {
                     self.expand(id)?;

@@ -1,16 +1,16 @@
 //! A job: positions that wait their turn, share the job's part of the cluster, and run out of time.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     time::Duration,
 };
 
-use deepmate_model::{Answer, Problem, Strategy};
+use deepmate_model::{Answer, Problem, Strategy, hint::Hint};
 
 use crate::{
     graph::VertexRecord,
-    inquiry::Inquiry,
-    message::{JobId, PositionId},
+    message::{JobId, PositionId, WorkerId},
+    position::PositionSearch,
 };
 
 /// Easy positions spend most of their time on the wire, so each thread has several.
@@ -27,10 +27,38 @@ pub struct JobRules {
 #[derive(Clone, Debug)]
 pub struct Submission {
     pub index: u32,
-    /// With no `first_moves`: a proof file cannot say that some moves were left out.
+
     pub problem: Problem,
     /// What was stored before a restart.
     pub progress: Progress,
+}
+
+/// What else goes with a [`Submission`].
+#[derive(Clone, Debug, Default)]
+pub struct Background {
+    pub hint: Hint,
+    /// The best mate that has been announced. If it stays the best, the conclusion comes without
+    /// its evidence.
+    pub mate: Option<StoredMate>,
+    /// The elapsed time from which the limit counts.
+    pub clock_start: Duration,
+    /// The workers that the stored bounds are from.
+    pub sources: BTreeSet<WorkerId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StoredMate {
+    pub answer: Answer,
+    pub proof: ProofState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProofState {
+    Checked,
+    /// The checker cannot take it.
+    Uncheckable,
+    /// It is still to be gathered.
+    Missing,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,50 +88,69 @@ pub struct Conclusion {
     pub elapsed: Duration,
 }
 
-pub(crate) struct Active {
-    pub inquiry: Inquiry,
-    /// The time since it was stopped.
-    overtime: Duration,
-}
-
 pub(crate) struct Job {
     pub id: JobId,
     pub rules: JobRules,
-    pub waiting: VecDeque<Submission>,
-    pub active: BTreeMap<u32, Active>,
-    pub is_stopped: bool,
+    pub waiting: VecDeque<(Submission, Background)>,
+    pub active: BTreeMap<u32, PositionSearch>,
+    pub mode: Mode,
     /// The work it has had, counted from where the other jobs stood when it came.
     pub charged: u64,
+}
+
+/// What a job, or one of its positions, is to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Searching,
+    /// The mate in hand still gets its line and its proof.
+    Paused,
+    /// The same, and then it concludes.
+    Stopped,
 }
 
 impl Job {
     /// Starts as many positions as the cluster has room for.
     pub fn admit(&mut self, threads: usize) {
-        while (self.is_stopped || self.active.len() < (threads * POSITIONS_PER_THREAD).max(1))
-            && let Some(submission) = self.waiting.pop_front()
+        let room = (threads * POSITIONS_PER_THREAD).max(1);
+        while (self.mode == Mode::Stopped || self.active.len() < room)
+            && let Some((submission, background)) = self.waiting.pop_front()
         {
             let id = PositionId { job: self.id, index: submission.index };
-            let inquiry = Inquiry::new(id, submission);
-            self.active.insert(id.index, Active { inquiry, overtime: Duration::ZERO });
+            self.active.insert(id.index, PositionSearch::new(id, submission, background));
         }
     }
 
     pub fn pass_time(&mut self, time: Duration, threads: usize) {
         let pace = (threads as f64 / self.active.len().max(1) as f64).min(1.0);
-        for Active { inquiry, overtime } in self.active.values_mut() {
-            inquiry.elapsed += time.mul_f64(pace);
-            if self.is_stopped || self.rules.time.is_some_and(|limit| inquiry.elapsed >= limit) {
-                inquiry.stop();
-                *overtime += time;
+        for position in self.active.values_mut() {
+            if self.mode != Mode::Paused {
+                position.elapsed += time.mul_f64(pace);
+            }
+            let used = position.elapsed.saturating_sub(position.clock_start);
+            let is_late = self.rules.time.is_some_and(|limit| used >= limit);
+            position.set_mode(if is_late { Mode::Stopped } else { self.mode });
+            if position.mode() == Mode::Stopped {
+                position.overtime += time;
             }
         }
     }
 
-    pub fn take_finished(&mut self) -> Vec<Inquiry> {
+    /// Gives each position that is left this much more time.
+    pub fn restart_clocks(&mut self, time: Option<Duration>) {
+        self.rules.time = time;
+        for position in self.active.values_mut() {
+            (position.clock_start, position.overtime) = (position.elapsed, Duration::ZERO);
+        }
+        for (submission, background) in &mut self.waiting {
+            background.clock_start = submission.progress.elapsed;
+        }
+    }
+
+    pub fn take_finished(&mut self) -> Vec<PositionSearch> {
         let grace = self.rules.grace;
-        let is_finished = |_: &u32, Active { inquiry, overtime }: &mut Active| {
-            inquiry.is_over || inquiry.failure.is_some() || *overtime > grace
+        let is_finished = |_: &u32, position: &mut PositionSearch| {
+            position.is_over || position.failure.is_some() || position.overtime > grace
         };
-        self.active.extract_if(.., is_finished).map(|(_, active)| active.inquiry).collect()
+        self.active.extract_if(.., is_finished).map(|(_, position)| position).collect()
     }
 }

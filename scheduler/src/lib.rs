@@ -4,29 +4,40 @@
 //! Tell a [`Scheduler`] what happened, call [`Scheduler::advance`] with the time, and carry out
 //! the [`Effects`]. Messages may be lost, repeated and reordered.
 
-mod agenda;
-mod closing;
-mod crew;
+mod distance;
 mod exchange;
+mod fault;
 mod find;
 mod graph;
-mod inquiry;
 mod job;
 mod message;
+mod position;
 mod prove;
-mod quest;
+mod recheck;
+mod requests;
 mod scheduler;
 mod settings;
+mod solution;
+mod survey;
 mod view;
+mod workers;
 
 pub use exchange::Exchange;
+#[doc(hidden)]
+pub use fault::Fault;
 pub use graph::VertexRecord;
+#[doc(hidden)]
+pub use job::{Background, ProofState, StoredMate};
 pub use job::{Conclusion, Evidence, JobRules, Progress, Submission};
+#[allow(deprecated)]
+pub use message::Glimpse;
 pub use message::{
-    Assignment, Finding, Glimpse, JobId, Kind, Order, PositionId, Report, Searched, Step, TaskId,
-    WorkerId,
+    Assignment, ChildBound, Finding, JobId, Kind, Order, PositionId, Report, Searched, Step,
+    TaskId, WorkerId,
 };
 pub use prove::SPARE_RANK;
+#[doc(hidden)]
+pub use recheck::RECHECK_ONE_IN;
 pub use scheduler::{Effects, Scheduler};
 pub use settings::{FINDER_NODE_COST, MOST_PROOF_STEPS, Settings};
 pub use view::{MoveView, PositionView, WorkerView};

@@ -27,7 +27,7 @@ pub enum Kind {
     Line,
     /// The attacker's moves in the whole proof of a known mate.
     Proof,
-    /// All that one machine can do, on a root.
+    /// The driver of local mode, on a root. It goes on from turn to turn on one worker.
     Survey,
 }
 
@@ -63,12 +63,22 @@ pub struct Assignment {
     pub budget: u64,
     /// The prover may go on from the task's depth to this one, which saves round trips...
     pub reach: Distance,
-    /// ...but starts no such further depth after this many nodes.
+    /// ...but starts no such further depth after this many nodes. A survey with none leaves the
+    /// prover and the finder to other tasks.
     pub thrift: u64,
     /// Whether the finder is to say what it thinks of each move, since the node may be split.
     pub rates_moves: bool,
     /// A worker starts the lowest first.
     pub rank: u8,
+}
+
+impl Assignment {
+    /// Whether the task checks another worker's result, and so must not use shared table entries.
+    /// Only such a task is told nothing of its position.
+    #[doc(hidden)]
+    pub fn is_recheck(&self) -> bool {
+        self.id.kind == Kind::Survey && self.known == Interval::UNKNOWN
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,6 +96,17 @@ pub struct Report {
     pub id: TaskId,
     pub nodes: u64,
     pub finding: Finding,
+}
+
+impl Report {
+    /// In the prover's nodes.
+    #[doc(hidden)]
+    pub fn work(&self) -> u64 {
+        match (&self.finding, self.id.kind) {
+            (Finding::Searched(searched), Kind::Survey) => searched.depth_nodes.max(self.nodes),
+            (_, kind) => self.nodes.saturating_mul(kind.node_cost()),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -109,16 +130,20 @@ pub struct Searched {
     pub interval: Interval,
     pub best: Option<Move>,
     pub proof_number: u64,
-    /// The last depth that was searched, finished or not, and the nodes that went into it.
+    /// The last depth that was searched, finished or not, and the nodes that went into it. Of a
+    /// survey: the depth within which the graph search has given up, and the whole turn's work.
     pub depth: Distance,
     pub depth_nodes: u64,
     /// The prover lists every move of a defender, the most promising first.
-    pub glimpses: Vec<Glimpse>,
+    pub glimpses: Vec<ChildBound>,
 }
+
+#[deprecated(note = "renamed to `ChildBound`")]
+pub type Glimpse = ChildBound;
 
 /// What a worker's tables hold of a position one or two moves below a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Glimpse {
+pub struct ChildBound {
     pub first: Move,
     pub second: Option<Move>,
     pub interval: Interval,

@@ -7,16 +7,16 @@
 //! takes many round trips to clear up, so its tasks go first, while there is other work to do.
 
 mod choice;
-mod effort;
+mod stats;
 
 use deepmate_model::{Contradiction, Distance};
 
 use self::choice::Choice;
-pub(crate) use self::effort::{Effort, Growth};
+pub(crate) use self::stats::{Growth, ProverStats};
 use crate::{
-    agenda::Want,
     graph::{Graph, VertexId},
     message::{Kind, WorkerId},
+    requests::TaskRequest,
     settings::LONGEST_TURN,
 };
 
@@ -68,7 +68,7 @@ pub(crate) struct ProverWalk<'a> {
 
 impl ProverWalk<'_> {
     /// The open leaves below the root, running or not, for mates within `reach`.
-    pub fn wants(&mut self, reach: Distance) -> Result<Vec<Want>, Contradiction> {
+    pub fn requests(&mut self, reach: Distance) -> Result<Vec<TaskRequest>, Contradiction> {
         self.graph.start_walk();
         let depth = self.graph[self.root].interval.at_least;
         let start = Visit {
@@ -84,7 +84,7 @@ impl ProverWalk<'_> {
         // By rank; a transposition counts where it is least ahead of the root.
         let mut stacks = vec![Vec::new(); LAST_RANK + 1];
         stacks[1].push(start);
-        let mut wants = Vec::new();
+        let mut requests = Vec::new();
         for rank in 0..stacks.len() {
             while let Some(visit) = stacks[rank].pop() {
                 let known = self.graph[visit.vertex].interval;
@@ -102,7 +102,12 @@ impl ProverWalk<'_> {
                     let depth = visit.depth.clamp(known.at_least, reach);
                     let visit = Visit { depth, reach, ..visit };
                     let mut spare = Vec::new();
-                    wants.extend(self.visit(visit, rank as u8, &mut stacks[rank], &mut spare)?);
+                    requests.extend(self.visit(
+                        visit,
+                        rank as u8,
+                        &mut stacks[rank],
+                        &mut spare,
+                    )?);
                     for (place, visit) in spare {
                         let later =
                             (rank + 1).max(SPARE_RANK.into()) + (place + 1).ilog2() as usize;
@@ -111,7 +116,7 @@ impl ProverWalk<'_> {
                 }
             }
         }
-        Ok(wants)
+        Ok(requests)
     }
 
     fn visit(
@@ -120,17 +125,17 @@ impl ProverWalk<'_> {
         rank: u8,
         stack: &mut Vec<Visit>,
         spare: &mut Vec<(usize, Visit)>,
-    ) -> Result<Option<Want>, Contradiction> {
+    ) -> Result<Option<TaskRequest>, Contradiction> {
         let id = visit.vertex;
-        let (effort, at_least) = (self.graph[id].effort, self.graph[id].interval.at_least);
+        let (stats, at_least) = (self.graph[id].prover, self.graph[id].interval.at_least);
         let inherited = visit.estimate.filter(|_| at_least == visit.depth);
-        let estimate = effort.estimate(at_least, self.growth).or(inherited);
-        let visit = Visit { estimate, home: effort.home.or(visit.home), ..visit };
-        if !effort.is_split {
+        let estimate = stats.estimate(at_least, self.growth).or(inherited);
+        let visit = Visit { estimate, home: stats.home.or(visit.home), ..visit };
+        if !stats.is_split {
             if !self.splits(visit) {
-                return Ok(Some(self.want(visit, rank)));
+                return Ok(Some(self.request(visit, rank)));
             }
-            self.graph[id].effort.is_split = true;
+            self.graph[id].prover.is_split = true;
             self.graph.expand(id)?;
         }
         let below = Visit { depth: self.graph[id].interval.at_least, is_trial: false, ..visit };
@@ -161,18 +166,18 @@ impl ProverWalk<'_> {
         let (is_root, attacks) = (id == self.root, vertex.node.attacker_to_move());
         // Until the root is split, all workers but one wait.
         let goal = if is_root && attacks { visit.reach } else { self.task_depth(visit) };
-        let has_overrun = vertex.effort.has_overrun(goal, self.growth, self.grain);
+        let has_overrun = vertex.prover.has_overrun(goal, self.growth, self.grain);
         if (self.is_out)(id) {
             return has_overrun && !is_root;
         }
         // A defender's node is split only after a worker has named the best defence.
-        let cost = visit.estimate.filter(|_| attacks || vertex.effort.spent > 0);
+        let cost = visit.estimate.filter(|_| attacks || vertex.prover.spent > 0);
         has_overrun || cost > Some(self.grain)
     }
 
-    fn want(&self, visit: Visit, rank: u8) -> Want {
+    fn request(&self, visit: Visit, rank: u8) -> TaskRequest {
         let Visit { vertex: id, reach, home, .. } = visit;
-        let (effort, at_least) = (self.graph[id].effort, self.graph[id].interval.at_least);
+        let (stats, at_least) = (self.graph[id].prover, self.graph[id].interval.at_least);
         let first_cost = visit.estimate.unwrap_or(self.grain / 4);
         let budget = if visit.is_trial {
             self.grain / TRIALS_PER_GRAIN
@@ -183,15 +188,15 @@ impl ProverWalk<'_> {
         let budget = if self.may_split(id) { budget.min(LONGEST_TURN) } else { budget };
         let depth = self.task_depth(visit);
         let guess = if depth > at_least { budget / 2 } else { 0 };
-        let last_cost = effort.estimate(depth, self.growth).unwrap_or(guess);
-        let is_surprise = rank < SPARE_RANK && (visit.is_behind || effort.was_cut_short());
-        Want {
+        let last_cost = stats.estimate(depth, self.growth).unwrap_or(guess);
+        let is_surprise = rank < SPARE_RANK && (visit.is_behind || stats.was_cut_short());
+        TaskRequest {
             reach,
             estimate: first_cost.max(last_cost).min(budget),
             thrift: if id == self.root { budget } else { budget / THRIFT },
             rank: if is_surprise { SURPRISE_RANK } else { rank },
             home,
-            ..Want::new(id, Kind::Prove, depth, budget)
+            ..TaskRequest::new(id, Kind::Prove, depth, budget)
         }
     }
 
@@ -221,7 +226,7 @@ impl ProverWalk<'_> {
         let from = Visit { is_behind: from.is_behind || is_in_doubt || failures > 0, ..from };
         let spares = if is_in_doubt || failures >= 2 { others.len() } else { failures };
         for (place, &vertex) in others.iter().enumerate() {
-            if is_in_doubt && !graph[vertex].effort.has_had(0) {
+            if is_in_doubt && !graph[vertex].prover.has_had(0) {
                 stack.push(Visit { vertex, is_trial: true, ..from });
             } else if place < spares {
                 spare.push((place, Visit { vertex, ..from }));
@@ -238,11 +243,11 @@ mod tests {
 
     use super::*;
 
-    fn wants(graph: &mut Graph, root: VertexId) -> Vec<Want> {
+    fn requests(graph: &mut Graph, root: VertexId) -> Vec<TaskRequest> {
         let (grain, growth) = (1000, Growth::default());
         let (root_only, is_out) = (false, &|_| false);
         let mut walk = ProverWalk { graph, root, grain, growth, root_only, is_out };
-        walk.wants(9).unwrap()
+        walk.requests(9).unwrap()
     }
 
     fn start(graph: &mut Graph, no_mate_within: Distance) -> VertexId {
@@ -253,7 +258,7 @@ mod tests {
     }
 
     fn split(graph: &mut Graph, id: VertexId) -> Vec<VertexId> {
-        graph[id].effort.is_split = true;
+        graph[id].prover.is_split = true;
         graph.expand(id).unwrap();
         graph[id].edges.iter().map(|edge| edge.1).collect()
     }
@@ -266,8 +271,9 @@ mod tests {
         let favourite = split(&mut graph, attack)[0];
         graph.narrow(favourite, Interval::no_mate_within(3)).unwrap();
         let leaf = split(&mut graph, favourite)[0];
-        let want = wants(&mut graph, root).into_iter().find(|want| want.vertex == leaf).unwrap();
-        assert_eq!((graph[leaf].interval.at_least, want.depth, want.estimate), (3, 5, 1000));
+        let request =
+            requests(&mut graph, root).into_iter().find(|request| request.vertex == leaf).unwrap();
+        assert_eq!((graph[leaf].interval.at_least, request.depth, request.estimate), (3, 5, 1000));
     }
 
     #[test]
@@ -276,12 +282,13 @@ mod tests {
         let root = start(&mut graph, 4);
         let attacks = split(&mut graph, root);
         let [cut_short, ahead, without_favourite, plain, ..] = attacks[..] else { unreachable!() };
-        graph[cut_short].effort.spent = 10;
+        graph[cut_short].prover.spent = 10;
         graph.narrow(ahead, Interval::no_mate_within(4)).unwrap();
         let defences = split(&mut graph, without_favourite);
-        let ranks: Vec<_> = wants(&mut graph, root).iter().map(|w| (w.vertex, w.rank)).collect();
-        for want in [(cut_short, 0), (defences[0], 0), (defences[7], 0), (plain, 1), (ahead, 2)] {
-            assert!(ranks.contains(&want), "{want:?} in {ranks:?}");
+        let ranks: Vec<_> = requests(&mut graph, root).iter().map(|w| (w.vertex, w.rank)).collect();
+        for request in [(cut_short, 0), (defences[0], 0), (defences[7], 0), (plain, 1), (ahead, 2)]
+        {
+            assert!(ranks.contains(&request), "{request:?} in {ranks:?}");
         }
     }
 }

@@ -1,23 +1,24 @@
 //! Jobs on one side, workers on the other, and leases between them.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BinaryHeap},
-    time::Duration,
-};
+mod dispatch;
+
+use std::{collections::BTreeMap, time::Duration};
+
+use deepmate_model::{forecast::Sample, hint::Hint};
 
 use crate::{
-    agenda::Want,
-    crew::{self, Appetite, Crew, Worker},
-    inquiry::Inquiry,
-    job::{Conclusion, Job, JobRules, Progress, Submission},
+    fault::Fault,
+    job::{Background, Conclusion, Job, JobRules, Mode, Progress, StoredMate, Submission},
     message::{JobId, Kind, Order, PositionId, Report, TaskId, WorkerId},
+    position::PositionSearch,
     prove::SPARE_RANK,
+    recheck::Sampler,
     settings::Settings,
+    workers::{self, Worker, Workers},
 };
 
-/// What a task costs besides its search, so that a job of trifles pays for them too.
-const TASK_OVERHEAD: u64 = 2_000;
+/// A position with more faults than this has met a bug, and fails.
+const MOST_FAULTS: usize = 3;
 
 /// What [`Scheduler::advance`] wants done.
 #[derive(Debug, Default)]
@@ -34,64 +35,118 @@ pub struct Effects {
 pub struct Scheduler {
     settings: Settings,
     pub(crate) jobs: BTreeMap<JobId, Job>,
-    pub(crate) crew: Crew,
+    pub(crate) workers: Workers,
     now: Duration,
     next_sweep: Duration,
     effects: Effects,
+    sampler: Sampler,
+    /// The number of the latest report, and of the first one after each worker was first heard of.
+    reports: u64,
+    arrivals: BTreeMap<WorkerId, u64>,
+    faults: Vec<Fault>,
+    new_sources: Vec<(PositionId, WorkerId)>,
+    /// What positions learned between the last call of `take_progress` and their conclusions.
+    last_progress: Vec<(PositionId, Progress)>,
 }
 
 impl Scheduler {
     /// Its time starts at `now`.
     pub fn new(settings: Settings, now: Duration) -> Scheduler {
-        let (jobs, crew, effects) = Default::default();
-        Scheduler { settings, jobs, crew, now, next_sweep: now, effects }
+        Scheduler {
+            settings,
+            jobs: BTreeMap::new(),
+            workers: Workers::new(),
+            now,
+            next_sweep: now,
+            effects: Effects::default(),
+            sampler: Sampler::default(),
+            reports: 0,
+            arrivals: BTreeMap::new(),
+            faults: Vec::new(),
+            new_sources: Vec::new(),
+            last_progress: Vec::new(),
+        }
+    }
+
+    /// Has one "no mate" result in this many searched again by another worker; none for 0.
+    #[doc(hidden)]
+    pub fn recheck_one_in(&mut self, results: u32) {
+        self.sampler.one_in = results;
     }
 
     pub fn submit(&mut self, id: JobId, rules: JobRules, positions: Vec<Submission>) {
+        let bare = |submission| (submission, Background::default());
+        self.add(id, rules, positions.into_iter().map(bare).collect());
+    }
+
+    /// Adds positions to a job, which need not be running yet.
+    #[doc(hidden)]
+    pub fn add(&mut self, id: JobId, rules: JobRules, positions: Vec<(Submission, Background)>) {
         let charged = self.jobs.values().map(|job| job.charged).min().unwrap_or(0);
-        let (waiting, active) = (positions.into(), BTreeMap::new());
-        let mut job = Job { id, rules, waiting, active, is_stopped: false, charged };
-        job.admit(crew::threads(&self.crew));
-        self.jobs.insert(id, job);
+        let (waiting, active) = Default::default();
+        let new = Job { id, rules, waiting, active, mode: Mode::Searching, charged };
+        let job = self.jobs.entry(id).or_insert(new);
+        job.waiting.extend(positions);
+        job.admit(workers::threads(&self.workers));
     }
 
     /// Ends a job's search. Each of its positions concludes with the best answer so far.
     pub fn stop(&mut self, id: JobId) {
+        self.jobs.entry(id).and_modify(|job| job.mode = Mode::Stopped);
+    }
+
+    /// Takes a job's tasks back and stops its clocks.
+    #[doc(hidden)]
+    pub fn pause(&mut self, id: JobId) {
+        if let Some(job) = self.jobs.get_mut(&id).filter(|job| job.mode == Mode::Searching) {
+            job.mode = Mode::Paused;
+        }
+    }
+
+    /// Lets a paused job go on. With new rules, its clocks start again.
+    #[doc(hidden)]
+    pub fn resume(&mut self, id: JobId, rules: Option<JobRules>) {
+        let others = self.jobs.values().filter(|job| job.id != id && job.mode != Mode::Paused);
+        let least = others.map(|job| job.charged).min().unwrap_or(0);
         if let Some(job) = self.jobs.get_mut(&id) {
-            job.is_stopped = true;
+            (job.mode, job.charged) = (Mode::Searching, job.charged.max(least));
+            rules.into_iter().for_each(|rules| job.restart_clocks(rules.time));
         }
     }
 
     pub fn join(&mut self, id: WorkerId, threads: usize, round_trip: Duration) {
         self.leave(id);
-        self.crew.insert(id, Worker::new(threads.max(1), round_trip, self.now));
+        self.arrivals.entry(id).or_insert(self.reports + 1);
+        self.workers.insert(id, Worker::new(threads.max(1), round_trip, self.now));
+        // A position that had one thread may now have many.
+        self.searches().for_each(PositionSearch::shake);
     }
 
     /// The worker gets no more tasks.
     pub fn drain(&mut self, id: WorkerId) {
-        if let Some(worker) = self.crew.get_mut(&id) {
+        if let Some(worker) = self.workers.get_mut(&id) {
             worker.is_draining = true;
         }
-        self.inquiries().for_each(Inquiry::shake);
+        self.searches().for_each(PositionSearch::shake);
     }
 
     /// The worker's tasks go to others.
     pub fn leave(&mut self, id: WorkerId) {
-        for &task in self.crew.remove(&id).iter().flat_map(|worker| worker.tasks.keys()) {
+        for &task in self.workers.remove(&id).iter().flat_map(|worker| worker.tasks.keys()) {
             self.lose(id, task);
         }
         // Tasks may be waiting for its table.
-        self.inquiries().for_each(Inquiry::shake);
+        self.searches().for_each(PositionSearch::shake);
     }
 
     /// Renews the leases of the tasks that a worker holds.
     pub fn heartbeat(&mut self, id: WorkerId, held: &[TaskId]) {
-        let Some(worker) = self.crew.get_mut(&id) else { return };
+        let Some(worker) = self.workers.get_mut(&id) else { return };
         worker.heard = self.now;
         for &task in held {
             if let Some(held) = worker.tasks.get_mut(&task) {
                 held.renewed = self.now;
-            } else if inquiry(&mut self.jobs, task.position).is_some_and(|i| i.adopt(task, id)) {
+            } else if search(&mut self.jobs, task.position).is_some_and(|i| i.adopt(task, id)) {
                 worker.hold(task, u64::MAX, false, self.now);
             } else {
                 self.effects.orders.push((id, Order::Cancel(task)));
@@ -101,15 +156,24 @@ impl Scheduler {
 
     /// Takes in a result. It may be late, repeated, or from a worker that has not joined.
     pub fn report(&mut self, id: WorkerId, report: Report) {
-        if let Some(worker) = self.crew.get_mut(&id) {
+        if let Some(worker) = self.workers.get_mut(&id) {
             worker.heard = self.now;
             worker.nodes = worker.nodes.saturating_add(report.nodes);
         }
-        let task = report.id;
-        self.release(id, task, report.nodes.saturating_mul(task.kind.node_cost()));
-        if let Some(inquiry) = inquiry(&mut self.jobs, task.position) {
-            inquiry.absorb(id, report);
+        self.reports += 1;
+        self.arrivals.entry(id).or_insert(self.reports);
+        let (task, work) = (report.id, report.work());
+        if let Some(search) = search(&mut self.jobs, task.position) {
+            if search.sources.insert(id) {
+                self.new_sources.push((task.position, id));
+            }
+            let has_peer = self.workers.keys().any(|&other| other != id);
+            let recheck = search.recheck_of(id, &report).filter(|_| has_peer);
+            search.graph.clock = self.reports;
+            search.absorb(id, report);
+            search.rechecks.extend(recheck.filter(|it| self.sampler.picks(id, task, it.id.depth)));
         }
+        self.release(id, task, work);
     }
 
     /// Moves the clock on, and decides all that follows from what it was told.
@@ -120,11 +184,22 @@ impl Scheduler {
             self.next_sweep = self.now + self.settings.lease / 8;
             self.expire();
         }
-        let threads = crew::threads(&self.crew);
+        let threads = workers::threads(&self.workers);
         self.jobs.values_mut().for_each(|job| job.pass_time(passed, threads));
-        while self.plan(threads) {}
+        self.drop_rechecks_without_peer();
+        let mut has_planned = false;
+        loop {
+            if let Some(fault) = self.next_fault() {
+                self.withdraw(fault);
+            } else if has_planned {
+                break;
+            }
+            while self.plan(workers::threads(&self.workers)) {}
+            has_planned = true;
+        }
         self.jobs.retain(|_, job| !job.active.is_empty() || !job.waiting.is_empty());
-        self.send_errands();
+        self.send_readouts();
+        self.send_rechecks();
         self.send_subtrees();
         if self.recall_backlogs() {
             while self.plan(threads) {}
@@ -136,29 +211,112 @@ impl Scheduler {
     /// If so, store the progress before sending orders: after a restart, results for the tasks
     /// below a lost split would have nowhere to go.
     pub fn has_unsaved_split(&mut self) -> bool {
-        self.inquiries().any(|inquiry| inquiry.graph.has_unsaved_split)
+        self.searches().any(|search| search.graph.has_unsaved_split)
     }
 
-    /// What the running positions have learned since the last call.
+    /// What the positions have learned since the last call. A position that was stopped short of
+    /// its answer has its last progress here after its conclusion.
     pub fn take_progress(&mut self) -> Vec<(PositionId, Progress)> {
-        let progress = |inquiry: &mut Inquiry| {
-            let vertices = inquiry.graph.take_records();
-            let Inquiry { id, nodes, elapsed, .. } = *inquiry;
-            let has_news =
-                std::mem::replace(&mut inquiry.saved_nodes, nodes) != nodes || !vertices.is_empty();
-            has_news.then_some((id, Progress { vertices, nodes, elapsed }))
-        };
-        self.inquiries().filter_map(progress).collect()
+        let mut progress = std::mem::take(&mut self.last_progress);
+        progress.extend(self.searches().filter_map(|it| Some((it.id, it.take_progress()?))));
+        progress
     }
 
-    fn inquiries(&mut self) -> impl Iterator<Item = &mut Inquiry> {
-        self.jobs.values_mut().flat_map(|job| job.active.values_mut()).map(|a| &mut a.inquiry)
+    /// The workers that have reported on a position for the first time, since the last call.
+    #[doc(hidden)]
+    pub fn take_sources(&mut self) -> Vec<(PositionId, WorkerId)> {
+        std::mem::take(&mut self.new_sources)
+    }
+
+    /// The intervals that have changed since the last call.
+    #[doc(hidden)]
+    pub fn take_samples(&mut self) -> Vec<(PositionId, Sample)> {
+        self.searches().filter_map(|search| Some((search.id, search.take_sample()?))).collect()
+    }
+
+    /// Better mates of positions whose search goes on. Each is to be checked, stored and then
+    /// passed to [`Scheduler::announce`].
+    #[doc(hidden)]
+    pub fn take_mates(&mut self) -> Vec<Conclusion> {
+        self.searches().filter_map(PositionSearch::take_mate).collect()
+    }
+
+    /// Lets the views show a mate.
+    #[doc(hidden)]
+    pub fn announce(&mut self, id: PositionId, mate: &StoredMate) {
+        search(&mut self.jobs, id).into_iter().for_each(|search| search.announce(mate));
+    }
+
+    /// Ends a position with an error, since the checker has refused its proof.
+    #[doc(hidden)]
+    pub fn fail(&mut self, id: PositionId, cause: String) {
+        if let Some(search) = search(&mut self.jobs, id) {
+            search.failure = Some(cause);
+        }
+    }
+
+    /// After any fault, no worker is left: each must clear its tables and join again.
+    #[doc(hidden)]
+    pub fn take_faults(&mut self) -> Vec<Fault> {
+        std::mem::take(&mut self.faults)
+    }
+
+    /// The hint that a worker needs for a task.
+    #[doc(hidden)]
+    pub fn hint(&self, task: TaskId) -> Option<Hint> {
+        let search = self.jobs.get(&task.position.job)?.active.get(&task.position.index)?;
+        let vertex = search.graph.find(task.node).filter(|_| task.kind == Kind::Survey)?;
+        search.graph[vertex].survey.has_hint.then(|| search.hint_at(vertex))?
+    }
+
+    fn searches(&mut self) -> impl Iterator<Item = &mut PositionSearch> {
+        self.jobs.values_mut().flat_map(|job| job.active.values_mut())
+    }
+
+    fn next_fault(&mut self) -> Option<Fault> {
+        self.searches().find_map(|search| search.fault.take())
+    }
+
+    /// Shared table entries carry a false bound to all workers, so all that any of them has said
+    /// since the faulty one came is withdrawn.
+    fn withdraw(&mut self, fault: Fault) {
+        let arrivals = fault.workers.iter().filter_map(|worker| self.arrivals.get(worker));
+        let since = arrivals.copied().min().unwrap_or(u64::MAX);
+        let has_others = self.workers.keys().any(|worker| !fault.workers.contains(worker));
+        for id in self.workers.keys().copied().collect::<Vec<_>>() {
+            self.leave(id);
+        }
+        self.effects.orders.clear();
+
+        for job in self.jobs.values_mut() {
+            let is_suspect =
+                |(_, background): &(_, Background)| !background.sources.is_disjoint(&fault.workers);
+            // Only a position that is under way has its bounds stored again.
+            let (suspect, others) = job.waiting.drain(..).partition(is_suspect);
+            job.waiting = suspect;
+            job.admit(usize::MAX / 8);
+            job.waiting = others;
+        }
+        for search in self.searches() {
+            let is_own = search.id == fault.position;
+            search.faults += usize::from(is_own);
+            let is_unexplained = is_own && (fault.workers.is_empty() || search.faults > 1);
+            if is_unexplained || !search.stored_sources.is_disjoint(&fault.workers) {
+                search.withdraw(0);
+            } else if search.graph.clock >= since {
+                search.withdraw(since);
+            }
+            if is_own && (search.faults > MOST_FAULTS || !has_others) {
+                search.failure = Some(fault.cause.clone());
+            }
+        }
+        self.faults.push(fault);
     }
 
     fn expire(&mut self) {
         let is_overdue = |then: Duration| self.now > then + self.settings.lease;
         let mut overdue = Vec::new();
-        for (&id, worker) in &self.crew {
+        for (&id, worker) in &self.workers {
             if is_overdue(worker.heard) {
                 self.effects.dropped.push(id);
             } else {
@@ -173,34 +331,39 @@ impl Scheduler {
     fn lose(&mut self, worker: WorkerId, task: TaskId) {
         self.effects.lost_tasks += 1;
         self.release(worker, task, 0);
-        inquiry(&mut self.jobs, task.position).into_iter().for_each(Inquiry::shake);
+        search(&mut self.jobs, task.position).into_iter().for_each(PositionSearch::shake);
     }
 
     fn release(&mut self, worker: WorkerId, task: TaskId, work: u64) {
-        self.crew.entry(worker).and_modify(|worker| worker.drop_task(task, work));
+        self.workers.entry(worker).and_modify(|worker| worker.drop_task(task, work));
         let Some(job) = self.jobs.get_mut(&task.position.job) else { return };
         let active = job.active.get_mut(&task.position.index);
-        let estimate = active.map_or(0, |active| active.inquiry.release(task, worker, work));
+        let estimate = active.map_or(0, |search| search.release(task, worker, work));
         job.charged = job.charged.saturating_sub(estimate).saturating_add(work);
     }
 
     /// Returns whether a position concluded, which makes room for another.
     fn plan(&mut self, threads: usize) -> bool {
         let (mut orders, before) = (Vec::new(), self.effects.conclusions.len());
-        let positions: usize = self.jobs.values().map(|job| job.active.len()).sum();
+        let searching = self.jobs.values().filter(|job| job.mode != Mode::Paused);
+        let positions: usize = searching.map(|job| job.active.len()).sum();
         let share = threads.div_ceil(positions.max(1)).max(1);
         for job in self.jobs.values_mut() {
             job.admit(threads);
             job.pass_time(Duration::ZERO, threads);
-            for active in job.active.values_mut() {
-                orders.extend(active.inquiry.plan(&self.settings, &self.crew, share));
+            for search in job.active.values_mut() {
+                orders.extend(search.plan(&self.settings, &self.workers, share));
             }
-            for inquiry in job.take_finished() {
-                let leases = inquiry.leases.values();
-                orders.extend(leases.map(|lease| (lease.worker, Order::Cancel(lease.id))));
-                let (id, problem, elapsed) = (inquiry.id, inquiry.problem.clone(), inquiry.elapsed);
-                let outcome = inquiry.conclude();
-                self.effects.conclusions.push(Conclusion { id, problem, outcome, elapsed });
+            // A fault may undo any answer.
+            if job.active.values().any(|search| search.fault.is_some()) {
+                continue;
+            }
+            for mut search in job.take_finished() {
+                orders.extend(search.tasks().map(|(worker, task)| (worker, Order::Cancel(task))));
+                if search.mode() == Mode::Stopped {
+                    self.last_progress.extend(search.take_progress().map(|it| (search.id, it)));
+                }
+                self.effects.conclusions.push(search.conclude());
             }
         }
         for &(id, ref order) in &orders {
@@ -208,7 +371,7 @@ impl Scheduler {
                 Order::Cancel(task) => self.release(id, task, 0),
                 Order::Rank(task, rank) => {
                     let is_spare = rank >= SPARE_RANK;
-                    self.crew.entry(id).and_modify(|worker| worker.set_spare(task, is_spare));
+                    self.workers.entry(id).and_modify(|worker| worker.set_spare(task, is_spare));
                 }
                 Order::Assign(_) | Order::Narrow(..) => {}
             }
@@ -216,97 +379,8 @@ impl Scheduler {
         self.effects.orders.extend(orders);
         self.effects.conclusions.len() > before
     }
-
-    /// Takes back what waits too long, if another worker would start it at once. Returns whether
-    /// there was any.
-    fn recall_backlogs(&mut self) -> bool {
-        let able = || self.crew.values().filter(|worker| !worker.is_draining);
-        let spares_too = able().any(Worker::has_idle_thread);
-        if !spares_too && !able().any(Worker::has_only_spares) {
-            return false;
-        }
-        let backlogs: Vec<_> = self
-            .crew
-            .iter()
-            .flat_map(|(&id, worker)| {
-                worker.backlog(self.now, spares_too).into_iter().map(move |task| (id, task))
-            })
-            .collect();
-        for &(worker, task) in &backlogs {
-            self.effects.orders.push((worker, Order::Cancel(task)));
-            self.release(worker, task, 0);
-            inquiry(&mut self.jobs, task.position).into_iter().for_each(Inquiry::shake);
-        }
-        !backlogs.is_empty()
-    }
-
-    /// Lines and proofs go to the worker that found the mate, however busy it is.
-    fn send_errands(&mut self) {
-        if crew::threads(&self.crew) == 0 {
-            return;
-        }
-        let take = |inquiry: &mut Inquiry| (inquiry.id, std::mem::take(&mut inquiry.errands));
-        let errands: Vec<_> =
-            self.inquiries().filter(|i| !i.errands.is_empty()).map(take).collect();
-        for (position, wants) in errands {
-            for want in wants {
-                let able = self.crew.iter().filter(|(_, worker)| !worker.is_draining);
-                let best = able.min_by_key(|&(&id, w)| (Some(id) != want.home, w.tasks.len()));
-                if let Some((&worker, _)) = best {
-                    self.assign(position, want, None, worker);
-                }
-            }
-        }
-    }
-
-    fn send_subtrees(&mut self) {
-        let entry = |(&id, worker): (&WorkerId, &Worker)| {
-            worker.has_room().then(|| Reverse((worker.fullness(), id)))
-        };
-        let mut hungry: BinaryHeap<_> = self.crew.iter().filter_map(entry).collect();
-        while let Some(Reverse((_, worker))) = hungry.pop() {
-            if let Some((position, quest, want)) = self.next_subtree(worker) {
-                self.assign(position, want, Some(quest), worker);
-                hungry.extend(entry((&worker, &self.crew[&worker])));
-            }
-        }
-    }
-
-    /// From the job that has had least, and there from the position that has had least.
-    fn next_subtree(&mut self, worker: WorkerId) -> Option<(PositionId, usize, Want)> {
-        let mut jobs: Vec<_> = self.jobs.values_mut().collect();
-        jobs.sort_by_key(|job| job.charged);
-        let most = Some(self.crew[&worker].appetite()).filter(|&most| most > Appetite::Due);
-        for appetite in [Appetite::Due].into_iter().chain(most) {
-            for job in &mut jobs {
-                let mut inquiries: Vec<_> =
-                    job.active.values_mut().map(|a| &mut a.inquiry).collect();
-                inquiries.retain(|inquiry| inquiry.has_subtrees());
-                inquiries.sort_by_cached_key(|inquiry| inquiry.charged());
-                for inquiry in inquiries {
-                    if let Some((quest, want)) = inquiry.take(worker, appetite) {
-                        return Some((inquiry.id, quest, want));
-                    }
-                }
-            }
-        }
-        None
-    }
-
-    fn assign(&mut self, position: PositionId, want: Want, quest: Option<usize>, id: WorkerId) {
-        let (Some(job), Some(worker)) = (self.jobs.get_mut(&position.job), self.crew.get_mut(&id))
-        else {
-            return;
-        };
-        let Some(active) = job.active.get_mut(&position.index) else { return };
-        let assignment = active.inquiry.assign(want, quest, id);
-        let is_spare = want.kind == Kind::Prove && want.rank >= SPARE_RANK;
-        worker.hold(assignment.id, want.estimate.saturating_add(TASK_OVERHEAD), is_spare, self.now);
-        job.charged = job.charged.saturating_add(want.estimate).saturating_add(TASK_OVERHEAD);
-        self.effects.orders.push((id, Order::Assign(assignment)));
-    }
 }
 
-fn inquiry(jobs: &mut BTreeMap<JobId, Job>, id: PositionId) -> Option<&mut Inquiry> {
-    Some(&mut jobs.get_mut(&id.job)?.active.get_mut(&id.index)?.inquiry)
+fn search(jobs: &mut BTreeMap<JobId, Job>, id: PositionId) -> Option<&mut PositionSearch> {
+    jobs.get_mut(&id.job)?.active.get_mut(&id.index)
 }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use deepmate_board::Move;
-use deepmate_model::{Answer, Interval, Problem};
+use deepmate_model::{Answer, Interval, NEVER, Problem};
 
 use crate::{
-    inquiry::Inquiry,
     message::{JobId, WorkerId},
+    position::PositionSearch,
     scheduler::Scheduler,
 };
 
@@ -16,7 +16,7 @@ use crate::{
 pub struct PositionView {
     pub index: u32,
     pub problem: Problem,
-    /// The best so far; its mate has not been checked yet.
+    /// The best so far. Its mate is the last one that was announced.
     pub answer: Answer,
     pub elapsed: Duration,
     /// The tasks that are out with workers.
@@ -46,29 +46,29 @@ pub struct WorkerView {
 impl Scheduler {
     /// The positions of a job that are being searched, in order.
     pub fn positions(&self, job: JobId) -> impl Iterator<Item = PositionView> {
-        self.inquiries_of(job).map(|inquiry| PositionView {
-            index: inquiry.id.index,
-            problem: inquiry.problem.clone(),
-            answer: inquiry.answer(),
-            elapsed: inquiry.elapsed,
-            tasks: inquiry.leases.len(),
-            vertices: inquiry.graph.len(),
+        self.searches_of(job).map(|search| PositionView {
+            index: search.id.index,
+            problem: search.problem.clone(),
+            answer: search.announced_answer(),
+            elapsed: search.elapsed,
+            tasks: search.leases.len(),
+            vertices: search.graph.len(),
         })
     }
 
     /// The nodes of those positions so far.
     pub fn running_nodes(&self, job: JobId) -> u64 {
-        self.inquiries_of(job).map(|inquiry| inquiry.nodes).fold(0, u64::saturating_add)
+        self.searches_of(job).map(|search| search.nodes).fold(0, u64::saturating_add)
     }
 
     /// Each first move of a position that is being searched; none until its root is split.
     pub fn first_moves(&self, job: JobId, index: u32) -> Vec<MoveView> {
-        let inquiry = self.inquiries_of(job).find(|inquiry| inquiry.id.index == index);
-        inquiry.map(Inquiry::first_moves).unwrap_or_default()
+        let search = self.searches_of(job).find(|search| search.id.index == index);
+        search.map(PositionSearch::first_moves).unwrap_or_default()
     }
 
     pub fn workers(&self) -> impl Iterator<Item = WorkerView> {
-        self.crew.iter().map(|(&id, worker)| WorkerView {
+        self.workers.iter().map(|(&id, worker)| WorkerView {
             id,
             threads: worker.threads,
             tasks: worker.tasks.len(),
@@ -77,18 +77,29 @@ impl Scheduler {
         })
     }
 
-    fn inquiries_of(&self, job: JobId) -> impl Iterator<Item = &Inquiry> {
-        self.jobs.get(&job).into_iter().flat_map(|job| job.active.values()).map(|a| &a.inquiry)
+    fn searches_of(&self, job: JobId) -> impl Iterator<Item = &PositionSearch> {
+        self.jobs.get(&job).into_iter().flat_map(|job| job.active.values())
     }
 }
 
-impl Inquiry {
+impl PositionSearch {
     fn first_moves(&self) -> Vec<MoveView> {
+        if self.graph.conflict.is_some() {
+            return Vec::new();
+        }
         let (graph, root) = (&self.graph, &self.graph[self.main_root()]);
+        let announced = self.announced_answer().interval.at_most;
         let mut moves: Vec<_> = (root.edges.iter())
             .map(|&(first, child)| {
                 let below = graph[child].interval;
-                let interval = if root.node.attacker_to_move() { below.plus_one() } else { below };
+                let mut interval = below;
+                if root.node.attacker_to_move() {
+                    interval = below.plus_one();
+                    // A mate is shown only once it is stored.
+                    if interval.at_most < announced {
+                        interval.at_most = NEVER;
+                    }
+                }
                 MoveView { first, interval, tasks: 0 }
             })
             .collect();

@@ -34,5 +34,7 @@ mod tables;
 
 pub use control::{Control, NodeLimit, Unlimited};
 pub use driver::resources::{MAX_THREADS, STACK_BYTES};
+#[doc(hidden)]
+pub use driver::resumable::{ResumableSearch, Turn, TurnOutcome};
 pub use solver::Solver;
 pub use tables::memory::{HashError, MAX_HASH_MB, prefetch};

@@ -64,7 +64,7 @@ settings! {
     /// How many defences may sift the attacks of a mate in 2.
     sieves = 3,
     /// The graph search's part of the time that it shares with the finder, on very long mates.
-    graph_share = 80,
+    graph_share = deepmate_model::effort::GRAPHS_SHARE as i32,
     /// The weights in an edge's first cost of the guessed proof size, and of the doubt.
     graph_size = 25,
     graph_doubt = 30,

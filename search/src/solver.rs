@@ -1,6 +1,9 @@
 //! The solver: its memory, and all that it can be asked.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use deepmate_board::Move;
 use deepmate_endgames::Tables;
@@ -10,8 +13,13 @@ use deepmate_model::{
 };
 
 use crate::{
-    control::Control,
-    driver::{context::Context, distance::DistanceSearch, resources::Resources},
+    control::{Control, Unlimited},
+    driver::{
+        context::Context,
+        distance::DistanceSearch,
+        resources::Resources,
+        resumable::{ResumableSearch, Turn, TurnOutcome},
+    },
     prover::FirstOrder,
     tables::{endgames::Endgames, intervals::Entry, memory::HashError, proof_numbers::record_key},
 };
@@ -24,11 +32,18 @@ pub struct Solver {
     pub(crate) resources: Resources,
     hash_mb: usize,
     callers: usize,
+    /// Whether the table holds the next problem's own entries, which must not age.
+    is_restored: AtomicBool,
 }
 
 impl Solver {
     pub fn new(hash_mb: usize, threads: usize) -> Result<Solver, HashError> {
-        Ok(Solver { resources: Resources::new(hash_mb, threads)?, hash_mb, callers: 1 })
+        Ok(Solver {
+            resources: Resources::new(hash_mb, threads)?,
+            hash_mb,
+            callers: 1,
+            is_restored: false.into(),
+        })
     }
 
     /// Probes these endgame tables from now on, and builds those of up to four men that a search earns.
@@ -84,7 +99,9 @@ impl Solver {
         hint: &Hint,
         control: &dyn Control,
     ) -> (Answer, Option<HintProgress>) {
-        self.age();
+        if !self.is_restored.swap(false, Relaxed) {
+            self.age();
+        }
         Context::new(&self.resources, control).solve(problem, hint)
     }
 
@@ -108,6 +125,19 @@ impl Solver {
             search.advance(&mut context, within).ok()?;
         }
         Some(search.interval)
+    }
+
+    /// Goes on with a search for one turn.
+    #[doc(hidden)]
+    pub fn advance(
+        &self,
+        search: &mut ResumableSearch,
+        turn: Turn,
+        control: &dyn Control,
+    ) -> TurnOutcome {
+        // A turn is part of something large.
+        self.resources.grow();
+        search.advance(&mut self.resume(search.node(), control), turn)
     }
 
     /// The main line of the mate that `known` holds, searching again where the table has lost it.
@@ -141,6 +171,21 @@ impl Solver {
             bounds.get(index + PREFETCHED_BOUNDS).inspect(|later| table.prefetch(later.key));
             table.store(key, Entry { interval, best }, work)
         })
+    }
+
+    /// Trusts what an earlier search of the next problem has left: costly entries, and a root's
+    /// lower bound and proof.
+    #[doc(hidden)]
+    pub fn restore(
+        &self,
+        bounds: &[Bound],
+        root: &Node,
+        at_least: Distance,
+        strategy: &Strategy,
+    ) -> Result<(), Contradiction> {
+        self.is_restored.store(true, Relaxed);
+        self.learn(bounds)?;
+        Context::new(&self.resources, &Unlimited).restore(root, at_least, strategy)
     }
 
     /// What the table and a glance say of a mate within `depth`, without a search.

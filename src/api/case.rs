@@ -11,7 +11,7 @@ use deepmate_formats::{
     stated::{Check, Stated},
 };
 use deepmate_model::{
-    Answer, Goal, Interval, Problem, Verdict,
+    Answer, Distance, Goal, Interval, Problem, Verdict,
     analysis::Analysis,
     audit::{Audit, Finding, Soundness},
     hint::{Hint, HintProgress},
@@ -157,15 +157,21 @@ impl Case {
         self.solution.len() >= LONG_SOLUTION
     }
 
+    /// The hint, with a long solution as another of its lines.
+    pub fn whole_hint(&self) -> Hint {
+        let is_hint = self.has_long_solution() && self.intended_attacker().is_some();
+        let solution = is_hint.then(|| self.solution.clone());
+        Hint { lines: self.hint.lines.iter().cloned().chain(solution).collect() }
+    }
+
     pub fn solve(&self, solver: &Solver, monitor: &Monitor) -> Outcome {
         if let Some(stipulation) = self.record.stipulation() {
             return self.solve_request(self.request(stipulation, solver), monitor);
         }
-        let (mut hint, mut early_audit) = (self.hint.clone(), Audit::default());
+        let (hint, mut early_audit) = (self.whole_hint(), Audit::default());
         if self.has_long_solution()
             && let Some(attacker) = self.intended_attacker()
         {
-            hint.lines.push(self.solution.clone());
             // The root may take all the time there is, so the last moves are judged first.
             let (root, share) = (self.problem.root(attacker), monitor.quarter(EARLY_AUDIT));
             early_audit = audit(solver, &root, Interval::UNKNOWN, None, &self.solution, &share);
@@ -208,18 +214,8 @@ impl Case {
             remarks.more.insert("hint".into(), hint::json(&self.problem.game, hint, progress));
         }
         if let Some(stated) = self.stated {
-            let check =
-                stated.check(&answer, (!monitor.has_stopped()).then(|| self.problem.horizon()));
-            if check == Check::Wrong {
-                let found = match answer.verdict {
-                    Verdict::Unknown => {
-                        format!("there is no mate in {}", answer.interval.at_least - 1)
-                    }
-                    _ => headline(&self.problem, &answer).replace("The ", "the "),
-                };
-                remarks.notes.push(format!("the stated {stated} is wrong: {found}"));
-            }
-            remarks.stated = Some((stated, check));
+            let searched = (!monitor.has_stopped()).then(|| self.problem.horizon());
+            judge_stated(stated, &self.problem, &answer, searched, &mut remarks);
         }
         remarks.audit = self.audit(solver, &answer, early_audit, monitor);
         remarks.notes.extend(
@@ -301,4 +297,23 @@ impl Case {
         // Only a solution that was read is called sound.
         Some(audit).filter(|audit| is_given || audit.soundness() != Soundness::Sound)
     }
+}
+
+/// `searched` is as for [`Stated::check`].
+pub(crate) fn judge_stated(
+    stated: Stated,
+    problem: &Problem,
+    answer: &Answer,
+    searched: Option<Distance>,
+    remarks: &mut Remarks,
+) {
+    let check = stated.check(answer, searched);
+    if check == Check::Wrong {
+        let found = match answer.verdict {
+            Verdict::Unknown => format!("there is no mate in {}", answer.interval.at_least - 1),
+            _ => headline(problem, answer).replace("The ", "the "),
+        };
+        remarks.notes.push(format!("the stated {stated} is wrong: {found}"));
+    }
+    remarks.stated = Some((stated, check));
 }

@@ -2,6 +2,10 @@
 
 pub(crate) mod client;
 mod follow;
+#[cfg(feature = "cli")]
+pub(crate) mod listing;
+#[cfg(feature = "cli")]
+mod manage;
 
 use std::{fmt, slice};
 
@@ -138,7 +142,7 @@ impl Cluster {
     }
 
     /// Like [`Solver::solve`]. An audit runs on this machine, in the time that is left. A cluster
-    /// takes no node limit, hint or choice of first moves.
+    /// takes no node limit.
     ///
     /// ```
     /// # use deepmate::*;
@@ -192,8 +196,8 @@ impl Cluster {
     }
 
     fn run(&self, problems: &[Problem], limits: &Limits, monitor: &Monitor) -> Result<Vec<Answer>> {
-        if limits.nodes.is_some() || problems.iter().any(|problem| problem.0.has_hint()) {
-            return Err(Error::bad_input("a cluster takes no hint and no node limit"));
+        if limits.nodes.is_some() {
+            return Err(Error::bad_input("a cluster takes no node limit"));
         }
         if problems.iter().any(|problem| problem.stipulation().is_some()) {
             return Err(Error::bad_input("a cluster takes only direct mates"));
@@ -201,7 +205,7 @@ impl Cluster {
         let options = JobOptions { time: limits.time, want_proof: self.wants_proofs };
         let (search, mut answers) = (&self.solver.search, Vec::new());
         for part in problems.chunks(MOST_POSITIONS) {
-            let asked: Vec<_> = part.iter().map(|problem| problem.0.problem.clone()).collect();
+            let asked: Vec<_> = part.iter().map(|problem| &*problem.0).collect();
             let stop = || limits.is_cancelled() || monitor.has_stopped();
             let progress = &mut |_, answer: &_| monitor.report(answer);
             self.client.solve::<Error>(

@@ -75,6 +75,9 @@ pub struct Args {
     /// Try this line first, with any variations as in PGN; it never changes a verdict
     #[arg(long, value_name = "MOVES")]
     pub hint: Option<String>,
+    /// Save the search in this file while it runs, and go on from the file if it exists
+    #[arg(long, value_name = "FILE", conflicts_with = "cluster")]
+    pub checkpoint: Option<PathBuf>,
     /// In a game the defender may claim a draw [default: game after any moves, else problem]
     #[arg(long, value_parser = one_of::<Rules>(["problem", "game"]))]
     pub rules: Option<Rules>,

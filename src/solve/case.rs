@@ -18,7 +18,7 @@ use super::{
 use crate::{
     Limits, Options,
     api::{
-        case::{Case, Outcome, Solved},
+        case::{BadRecord, Case, Outcome, Solved},
         cluster::client::JobOptions,
         monitor::Monitor,
     },
@@ -76,16 +76,17 @@ impl Settings {
 
     /// Bad input has its result at once.
     pub fn read(&self, record: Record) -> Result<Case, Box<Done>> {
-        let refuse = |record, cause| Box::new(render::bad_input(record, cause, self));
-        match Case::new(record, &self.options) {
-            Ok(case)
-                if case.record.stipulation().is_some() && self.args.remote.cluster.is_some() =>
-            {
-                Err(refuse(&case.record, "a cluster takes only direct mates".into()))
-            }
-            Ok(case) => Ok(case),
-            Err(bad) => Err(Box::new(render::bad_input(&bad.record, bad.cause, self))),
+        self.case(record).map_err(|bad| Box::new(render::bad_input(&bad.record, bad.cause, self)))
+    }
+
+    /// Like [`Settings::read`], but a bad record is kept as it is.
+    pub fn case(&self, record: Record) -> Result<Case, Box<BadRecord>> {
+        let case = Case::new(record, &self.options)?;
+        if case.record.stipulation().is_some() && self.args.remote.cluster.is_some() {
+            let cause = "a cluster takes only direct mates".into();
+            return Err(Box::new(BadRecord { record: case.record, cause }));
         }
+        Ok(case)
     }
 
     pub fn solve(&self, case: &Case, solver: &Solver, monitor: &Monitor) -> Done {

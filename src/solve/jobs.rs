@@ -8,20 +8,23 @@ use std::{
 
 use anyhow::{Context, Result};
 use deepmate_formats::results::Format;
-use deepmate_model::Problem;
+use deepmate_proto::pb;
 use deepmate_search::Solver;
 
 use super::{
     case::Settings,
     output::{Output, message},
-    render::Done,
+    render,
     source::Source,
     watch::is_interrupted,
 };
 use crate::{
     api::{
-        case::Case,
-        cluster::client::{Client, MOST_POSITIONS},
+        case::{BadRecord, Case},
+        cluster::{
+            client::{Client, MOST_POSITIONS},
+            listing,
+        },
         threads::search_thread,
     },
     report::tell,
@@ -33,10 +36,15 @@ const MOST_BYTES: usize = 12 << 20;
 /// As much of a file as goes into one job.
 #[derive(Default)]
 struct Part {
-    cases: Vec<Result<Case, Box<Done>>>,
-    problems: Vec<Problem>,
+    cases: Vec<Result<Case, Box<BadRecord>>>,
     is_last: bool,
     unreadable: Option<anyhow::Error>,
+}
+
+impl Part {
+    fn positions(&self) -> Vec<&Case> {
+        self.cases.iter().flatten().collect()
+    }
 }
 
 fn read_part(source: &mut Source, settings: &Settings) -> Part {
@@ -48,10 +56,10 @@ fn read_part(source: &mut Source, settings: &Settings) -> Part {
         };
         bytes +=
             record.fields.iter().map(|(name, value)| name.len() + value.len() + 64).sum::<usize>();
-        let case = settings.read(record);
+        let case = settings.case(record);
         if let Ok(case) = &case {
             bytes += 2 * size_of_val(case.problem.game.positions());
-            part.problems.push(case.problem.clone());
+            bytes += 8 * case.whole_hint().lines.iter().map(Vec::len).sum::<usize>();
         }
         part.cases.push(case);
     }
@@ -68,8 +76,9 @@ pub fn solve(
     let work = || {
         let output = RefCell::new(output);
         loop {
-            let Part { cases, problems, is_last, unreadable } = read_part(&mut source, settings);
-            solve_part(cluster, cases, &problems, &solver, settings, &output)?;
+            let part = read_part(&mut source, settings);
+            solve_part(cluster, &part, &solver, settings, &output)?;
+            let Part { is_last, unreadable, .. } = part;
             if is_last || is_interrupted() {
                 let mut output = output.into_inner();
                 output.is_incomplete |= !is_last;
@@ -87,38 +96,38 @@ pub fn solve(
 
 fn solve_part(
     cluster: &Client,
-    cases: Vec<Result<Case, Box<Done>>>,
-    problems: &[Problem],
+    part: &Part,
     solver: &Solver,
     settings: &Settings,
     output: &RefCell<Output>,
 ) -> Result<()> {
-    let mut cases = cases.into_iter();
+    let mut cases = part.cases.iter();
     // Writes the bad input that comes before the next problem.
-    let mut next_case = || -> Result<Option<Case>> {
+    let mut next_case = || -> Result<Option<&Case>> {
         for case in cases.by_ref() {
             match case {
                 Ok(case) => return Ok(Some(case)),
-                Err(done) => output.borrow_mut().accept(&done, settings)?,
+                Err(bad) => {
+                    let done = render::bad_input(&bad.record, bad.cause.clone(), settings);
+                    output.borrow_mut().accept(&done, settings)?;
+                }
             }
         }
         Ok(None)
     };
     let mut current = next_case()?;
-    if problems.is_empty() {
-        return Ok(());
-    }
+
     // A failure to write shows again with the next result.
     let mut progress = |_, _: &_| _ = output.borrow_mut().tick();
     cluster.solve(
-        problems,
+        &part.positions(),
         settings.job_options(),
         &is_interrupted,
         &mut progress,
         &mut |_, solved| {
             let case =
                 current.take().context("the cluster gave more answers than it had positions")?;
-            output.borrow_mut().accept(&settings.adopt(&case, solved, solver), settings)?;
+            output.borrow_mut().accept(&settings.adopt(case, solved, solver), settings)?;
             current = next_case()?;
             output.borrow_mut().tick()
         },
@@ -134,14 +143,22 @@ pub fn detach(cluster: &Client, settings: &Settings, mut source: Source) -> Resu
         for case in &part.cases {
             let (kind, line, texts) = match case {
                 Ok(case) => ("warning", case.record.line, case.warnings.as_slice()),
-                Err(done) => ("error", done.line, done.error.as_slice()),
+                Err(bad) => ("error", bad.record.line, std::slice::from_ref(&bad.cause)),
             };
             texts.iter().for_each(|text| tell(message(kind, line, text, settings)));
             status = if case.is_err() { 2 } else { status };
         }
-        if !part.problems.is_empty() {
-            let job = cluster.submit(&part.problems, settings.job_options())?;
-            let positions = part.problems.len();
+        let positions = part.positions();
+        if !positions.is_empty() {
+            let listed = |case: &Result<_, Box<BadRecord>>| match case {
+                Ok(case) => listing::of_case(case),
+                Err(bad) => listing::of_bad_record(&bad.record, bad.cause.clone()),
+            };
+            let records =
+                settings.file_name.as_ref().map(|_| part.cases.iter().map(listed).collect());
+            let listing = records.map(|records| pb::Listing { records });
+            let job = cluster.submit(&positions, settings.job_options(), listing)?;
+            let positions = positions.len();
             let line = if is_json {
                 serde_json::json!({"job": job, "positions": positions}).to_string()
             } else {

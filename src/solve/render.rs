@@ -14,7 +14,7 @@ use crate::{
         case::{Case, Outcome},
         text,
     },
-    report,
+    report::{self, label},
 };
 
 #[derive(Default)]
@@ -127,13 +127,5 @@ pub fn brief(problem: &Problem, answer: &Answer) -> String {
     match answer.pv.as_slice() {
         [] => headline(problem, answer),
         line => format!("{}: {}", headline(problem, answer), numbered_line(&problem.game, line)),
-    }
-}
-
-fn label(record: &Record) -> String {
-    match &record.id {
-        id if record.line == 0 => id.as_deref().map_or("diagram".into(), |id| one_line(id).into()),
-        Some(id) => format!("line {}, {}", record.line, one_line(id)),
-        None => format!("line {}", record.line),
     }
 }

@@ -5,13 +5,18 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
-use deepmate_formats::solution::Heading;
-use deepmate_model::{Problem, analysis::Stage};
+use anyhow::{Context, Result, ensure};
+use deepmate_formats::{forecast::Pace, solution::Heading};
+use deepmate_model::{
+    Problem,
+    analysis::Stage,
+    forecast::{History, Sample},
+};
 use deepmate_search::{Control, Solver};
 
 use super::{
     case::Settings,
+    checkpoint::Checkpoint,
     output::Output,
     progress::{Progress, QUIET_START},
     render::{self, Done},
@@ -19,7 +24,7 @@ use super::{
     watch::is_interrupted,
 };
 use crate::{
-    Limits,
+    BadInput, Limits,
     api::{case::Case, cluster::client::Client, monitor::Monitor, threads::on_own_thread},
     report,
 };
@@ -31,6 +36,8 @@ const IDLE_PAUSE: Duration = Duration::from_secs(60);
 
 /// What a composer's test has proven is printed when one pass takes this long.
 const INTERIM_PAUSE: Duration = Duration::from_secs(2);
+/// The times and the forecast are shown once a depth has taken this long.
+const LONG_DEPTH: Duration = Duration::from_secs(1);
 
 pub fn solve(
     cluster: Option<&Client>,
@@ -65,17 +72,33 @@ fn watched(
     output: &mut Output,
 ) -> Result<Done> {
     let solver = settings.args.solver(1)?;
+    ensure!(
+        settings.args.checkpoint.is_none() || case.record.stipulation().is_none(),
+        BadInput("--checkpoint is for a direct mate".into())
+    );
+    let open = |path| Checkpoint::open(path, &case.problem, &solver);
+    let checkpoint = settings.args.checkpoint.clone().map(open).transpose()?;
+    let mut status = Status::default();
+    if let Some(checkpoint) = &checkpoint {
+        (status.history, status.earlier) = (checkpoint.history.clone(), checkpoint.elapsed);
+    }
     let monitor = settings.monitor().timed(case.time()).observed();
-    let work = || match cluster {
-        Some(cluster) => remotely(cluster, case, &solver, &monitor, settings),
-        None => Ok(settings.solve(case, &solver, &monitor)),
+    let solve = || settings.solve(case, &solver, &monitor);
+    let work = || match (cluster, checkpoint) {
+        (Some(cluster), _) => remotely(cluster, case, &solver, &monitor, settings),
+        (None, None) => Ok(solve()),
+        (None, Some(checkpoint)) => {
+            let (mut done, saved) = checkpoint.during(&solver, &monitor, solve)?;
+            done.failures.extend(saved.err().map(|error| format!("{error:#}")));
+            Ok(done)
+        }
     };
     let Limits { time, nodes, .. } = settings.limits;
     let mut is_endless = time.is_none()
         && nodes.is_none()
         && case.problem.limit.is_none()
         && case.record.stipulation().is_none();
-    let (mut logged, mut interim) = (String::new(), Interim::default());
+    let mut interim = Interim::default();
     on_own_thread(&monitor, work, || {
         if let Some(text) = interim.news(&monitor, settings) {
             // A failure to write shows again with the result.
@@ -88,7 +111,7 @@ fn watched(
                 "With no --mate and no --time, this runs until it is solved or you press Ctrl-C.",
             );
         }
-        show(&case.problem, &monitor, progress, &mut logged);
+        status.show(&case.problem, &monitor, progress);
     })?
 }
 
@@ -112,20 +135,48 @@ impl Interim {
     }
 }
 
-fn show(problem: &Problem, monitor: &Monitor, progress: &mut Progress, logged: &mut String) {
-    let (best, nodes) = monitor.so_far();
-    let state = match monitor.test_so_far() {
-        Some((analysis, _)) => format!("testing the {}", analysis.stage.name()),
-        None => best.map_or("searching".into(), |answer| render::brief(problem, &answer)),
-    };
-    progress.show(if state == *logged { IDLE_PAUSE } else { NEWS_PAUSE }, || {
-        *logged = state;
-        format!(
-            "{:.1} s, {} nodes: {logged}",
-            monitor.elapsed().as_secs_f64(),
-            report::count(nodes)
-        )
-    });
+/// What has been shown of a search.
+#[derive(Default)]
+struct Status {
+    history: History,
+    /// The time of the runs that a checkpoint holds.
+    earlier: Duration,
+    logged: String,
+}
+
+impl Status {
+    fn show(&mut self, problem: &Problem, monitor: &Monitor, progress: &mut Progress) {
+        let ((best, nodes), elapsed) = (monitor.so_far(), monitor.elapsed());
+        let last = self.history.samples().last().map(|last| last.interval);
+        let news = best.as_ref().map(|best| best.interval).filter(|&interval| {
+            // A resumed search begins below the bounds that it is about to find in the table.
+            let is_behind = last.is_some_and(|last| last.merge(interval) == Ok(last));
+            !is_behind
+        });
+        let total = self.earlier + elapsed;
+        news.into_iter()
+            .for_each(|interval| self.history.record(Sample { elapsed: total, nodes, interval }));
+        let pace = Pace { problem, history: &self.history, nodes, elapsed: total };
+        let is_long = || self.history.depths().last().is_some_and(|&(_, time)| time >= LONG_DEPTH);
+        if news.is_some()
+            && is_long()
+            && let Some((times, forecast)) = pace.depth_times().zip(pace.forecast())
+        {
+            progress.clear();
+            report::tell(format_args!("{:.1} s: {times}; {forecast}", elapsed.as_secs_f64()));
+        }
+        let speed = report::speed(&Pace { elapsed, ..pace });
+        let state = match monitor.test_so_far() {
+            Some((analysis, _)) => format!("testing the {}", analysis.stage.name()),
+            None => best.map_or("searching".into(), |answer| render::brief(problem, &answer)),
+        };
+
+        progress.show(if state == self.logged { IDLE_PAUSE } else { NEWS_PAUSE }, || {
+            self.logged = state;
+            let (seconds, nodes) = (elapsed.as_secs_f64(), report::count(nodes));
+            format!("{seconds:.1} s{speed}, {nodes} nodes: {}", self.logged)
+        });
+    }
 }
 
 fn remotely(
@@ -137,7 +188,7 @@ fn remotely(
 ) -> Result<Done> {
     let mut last = None;
     cluster.solve::<anyhow::Error>(
-        std::slice::from_ref(&case.problem),
+        &[case],
         settings.job_options(),
         &is_interrupted,
         &mut |_, answer| monitor.report(answer),

@@ -1,17 +1,6 @@
-//! Tokens, TLS, limits, and workers that must not be believed.
+//! Tokens, TLS and limits.
 
-use deepmate_board::Move;
-use deepmate_model::{Interval, SOLVER_VERSION};
-use deepmate_proto::{
-    Link, MOST_POSITIONS, PROTOCOL_VERSION,
-    pb::{self, from_worker::Message as Up, to_worker::Message as Down},
-    wire,
-};
-use deepmate_scheduler::{Finding, Kind, Order, Report};
-use deepmate_search::{Solver, Unlimited};
-use tokio::sync::mpsc;
-use tokio_stream::{StreamExt, wrappers::UnboundedReceiverStream};
-use tonic::{Code, Status};
+use deepmate_proto::{Link, MOST_POSITIONS, pb};
 
 use crate::{
     harness::{Cluster, command, run},
@@ -104,87 +93,4 @@ async fn limits_and_bad_problems_are_refused_by_name() {
         submit(START, 1, "").await.unwrap();
     }
     assert_has(&refusal(START, 1).await, "256 jobs are unfinished");
-}
-
-/// A worker that searches honestly, and then changes what it reports.
-async fn mock_worker(url: &str, solver_version: u32, spoil: fn(&mut Report)) -> Result<(), Status> {
-    let (up, outbox) = mpsc::unbounded_channel();
-    let hello = pb::Hello {
-        protocol_version: PROTOCOL_VERSION,
-        solver_version,
-        threads: 1,
-        ..Default::default()
-    };
-    up.send(Up::Hello(hello)).unwrap();
-    up.send(Up::Heartbeat(pb::Heartbeat::default())).unwrap();
-    let outbox = UnboundedReceiverStream::new(outbox)
-        .map(|message| pb::FromWorker { message: Some(message) });
-    let mut down =
-        Link::new(url, None, None).unwrap().workers().await?.work(outbox).await?.into_inner();
-    let solver = Solver::new(1, 1).unwrap();
-    while let Some(message) = down.message().await? {
-        let Some(Down::Orders(orders)) = message.message else { continue };
-        for order in orders.orders {
-            let Order::Assign(mut task) = wire::order_from(order).unwrap() else { continue };
-            task.budget = u64::MAX;
-            let mut report = deepmate_worker::execute(&solver, &task, &Unlimited);
-            spoil(&mut report);
-            wire::report_to(report)
-                .into_iter()
-                .for_each(|report| up.send(Up::Report(report)).unwrap());
-        }
-    }
-    Ok(())
-}
-
-#[tokio::test]
-async fn a_worker_of_another_version_is_turned_away() {
-    let cluster = Cluster::start(&[]);
-    let refusal = mock_worker(&cluster.url, SOLVER_VERSION + 1, |_| {}).await.unwrap_err();
-    assert_eq!(refusal.code(), Code::FailedPrecondition);
-    assert_has(
-        refusal.message(),
-        &format!("solver {}, but the coordinator has", SOLVER_VERSION + 1),
-    );
-}
-
-async fn solve_with(spoil: fn(&mut Report)) -> Run {
-    let cluster = Cluster::start(&[]);
-    let client = cluster.client(&["solve", MORPHY, "--json"]);
-    tokio::select! {
-        run = tokio::task::spawn_blocking(|| Run::of(client)) => run.unwrap(),
-        ended = mock_worker(&cluster.url, SOLVER_VERSION, spoil) => panic!("{ended:?}"),
-    }
-}
-
-#[tokio::test]
-async fn a_mate_is_not_published_on_a_workers_word() {
-    let wrong_proof = solve_with(|report| {
-        if let Finding::Proof(steps) = &mut report.finding {
-            let last = steps.iter_mut().find(|step| step.2 == 1).unwrap();
-            last.1 = Move::normal(last.1.to(), last.1.from());
-        }
-    });
-    let too_short = solve_with(|report| {
-        if let Finding::Searched(searched) = &mut report.finding {
-            (searched.interval, searched.glimpses) = (Interval::exactly(1), Vec::new());
-        }
-    });
-    for run in [wrong_proof.await, too_short.await] {
-        assert_eq!(run.status, 1, "{}", run.stdout);
-        assert!(!run.stdout.contains("\"mate\","), "{}", run.stdout);
-        assert_has(&run.stderr, "the cluster failed on");
-    }
-}
-
-#[tokio::test]
-async fn a_mate_whose_proof_is_too_large_says_so() {
-    let run = solve_with(|report| {
-        if report.id.kind == Kind::Proof {
-            report.finding = Finding::ProofTooLarge;
-        }
-    })
-    .await;
-    assert_eq!(run.object()["mate"], 2);
-    assert_has(&(run.stdout + &run.stderr), "could not check this mate");
 }

@@ -116,6 +116,28 @@ fn the_longest_mate_on_the_small_board_comes_with_a_proof() {
 }
 
 #[test]
+fn first_moves_and_hints_give_the_local_answers() {
+    let cluster = Cluster::start(&FINE_GRAIN);
+    let _workers = cluster.workers::<2>();
+    let lost = "kbK5/pp6/RP6/8/8/8/8/8 b - -";
+    for args in [
+        &[MORPHY, "--mate", "3", "--first", "Ra6 Rb1"][..],
+        &[MORPHY, "--mate", "3", "--first", "Rb1 Rh1"],
+        &[lost, "--mate", "3", "--first", "bxa6"],
+        &[MORPHY, "--hint", "1.Rh1 a5 (1...a6 2.Rh8) 2.Rh8"],
+        &[MORPHY, "--first", "Ra6 Ra5", "--hint", "1.Ra6 bxa6 2.b7#"],
+        &[lost, "--hint", "1...bxa6 2.b7#"],
+    ] {
+        let args = [&["solve", "--json"], args].concat();
+        let (local, remote) = (run(&args).object(), cluster.run(&args).object());
+        for field in ["verdict", "mate", "shortest", "first"] {
+            assert_eq!(remote[field], local[field], "{args:?}: {field}");
+        }
+    }
+    assert_has(&cluster.run(&["jobs", "result", "2"]).stdout, "(first move Rb1 or Rh1)");
+}
+
+#[test]
 fn a_fortress_has_no_mate_at_any_depth() {
     let cluster = Cluster::start(&[]);
     let _workers = cluster.workers::<1>();

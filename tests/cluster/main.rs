@@ -4,6 +4,8 @@ mod access;
 mod answers;
 mod faults;
 mod harness;
+mod liars;
+mod resume;
 #[path = "../solve_support/mod.rs"]
 mod solve_support;
 mod store;

@@ -2,12 +2,15 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use crate::{
     harness::{Cluster, run},
     solve_support::{MORPHY, assert_has, wait_until},
 };
 
 const FORMAT_1: &[u8] = include_bytes!("samples/format-1.sqlite");
+const FORMAT_2: &[u8] = include_bytes!("samples/format-2.sqlite");
 /// Where SQLite's header keeps the last byte of the user's version.
 const VERSION_BYTE: usize = 63;
 
@@ -33,10 +36,41 @@ fn a_store_of_format_1_gives_its_results_and_finishes_its_job() {
 }
 
 #[test]
+fn a_store_of_format_2_keeps_its_mate_its_pause_and_its_records() {
+    let cluster = Cluster::start_in(directory_with(FORMAT_2), &[]);
+    let file = cluster.run(&["jobs", "result", "1", "--json"]);
+    assert_eq!(file.column("id"), json!(["Morphy", "no king"]));
+    assert_eq!(file.column("stated"), json!(["right", null]));
+    assert_eq!(cluster.jobs()[1]["state"], "paused");
+    let proof = cluster.path("proof");
+    let paused = cluster.run(&["jobs", "result", "2", "--json", "--proof", &proof]).object();
+    assert!(paused["mate"].is_u64() && paused["first"].is_array(), "{paused}");
+    assert_eq!(run(&["verify", &proof]).status, 0);
+}
+
+/// With another first byte of every copy of `text`.
+fn changed(store: &[u8], text: &[u8]) -> Vec<u8> {
+    let places = store.windows(text.len()).enumerate().filter(|(_, found)| *found == text);
+    let mut store = store.to_vec();
+    places.for_each(|(place, _)| store[place] ^= 1);
+    store
+}
+
+#[test]
 fn a_store_that_cannot_be_used_is_left_as_it_is() {
-    let mut newer = FORMAT_1.to_vec();
-    newer[VERSION_BYTE] = 2;
-    for (bytes, cause) in [(newer, "upgrade deepmate"), (vec![b'x'; 5000], "not a database")] {
+    let mut newer = FORMAT_2.to_vec();
+    newer[VERSION_BYTE] = 3;
+    let mut with_a_hole = FORMAT_1.to_vec();
+    with_a_hole[FORMAT_1.len() - 4096..].fill(0);
+    for (bytes, cause) in [
+        (newer, "upgrade deepmate"),
+        (vec![b'x'; 5000], "not a database"),
+        (with_a_hole, "it is damaged"),
+        (FORMAT_2[..FORMAT_2.len() / 2].to_vec(), "it is damaged"),
+        (changed(FORMAT_1, b"a1a6"), "position 1 of job 1"),
+        (changed(FORMAT_2, b"a1a6"), "the result of position 1 of job 1 has changed"),
+        (changed(FORMAT_2, b"claim mate"), "the proof of position 1 of job 2 has changed"),
+    ] {
         let directory = directory_with(&bytes);
         let state = directory.path().join("state");
         let refused =

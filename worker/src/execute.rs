@@ -3,33 +3,41 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use deepmate_board::Move;
-use deepmate_model::{Distance, Interval, Method, Node, Outcome, Task};
+use deepmate_model::{Distance, Interval, Method, Node, Outcome, Task, hint::Hint};
 use deepmate_scheduler::{
-    Assignment, Finding, Glimpse, Kind, MOST_PROOF_STEPS, Report, Searched, TaskId,
+    Assignment, ChildBound, Finding, Kind, MOST_PROOF_STEPS, Report, Searched,
 };
-use deepmate_search::{Control, Solver};
+use deepmate_search::{Control, ResumableSearch, Solver, Turn, TurnOutcome};
 
 /// A proof is read with about one poll a step, so this many show that it is too large.
 const MOST_PROOF_POLLS: u64 = 2 * MOST_PROOF_STEPS as u64;
 
-const EASY_NODES: u64 = 5_000;
-
 /// Runs a task until it is done, its budget is spent or the control stops it. The control sees
 /// the nodes of the whole task.
 pub fn execute(solver: &Solver, task: &Assignment, control: &dyn Control) -> Report {
+    execute_with(solver, task, control, &mut None)
+}
+
+/// A survey goes on with `search`, and leaves it there if it has more to do.
+pub(crate) fn execute_with(
+    solver: &Solver,
+    task: &Assignment,
+    control: &dyn Control,
+    search: &mut Option<ResumableSearch>,
+) -> Report {
     let mut run = Run { solver, task, control, nodes: 0 };
     let finding = match task.id.kind {
         Kind::Prove => Finding::Searched(run.prove()),
         Kind::Find => Finding::Searched(run.find()),
-        Kind::Survey => Finding::Searched(run.survey()),
+        Kind::Survey => Finding::Searched(run.survey(search)),
         Kind::Line => run.line(),
         Kind::Proof => run.proof(),
     };
     Report { id: task.id, nodes: run.nodes, finding }
 }
 
-fn glimpse(first: Move, interval: Interval) -> Glimpse {
-    Glimpse { first, second: None, interval, proof_number: 0, nodes: 0 }
+fn glimpse(first: Move, interval: Interval) -> ChildBound {
+    ChildBound { first, second: None, interval, proof_number: 0, nodes: 0 }
 }
 
 struct Run<'a> {
@@ -98,7 +106,7 @@ impl<'a> Run<'a> {
     }
 
     /// What the table says of the moves below the task, as far as the coordinator cannot infer it.
-    fn glimpses(&self, known: Interval, depth: Distance) -> Vec<Glimpse> {
+    fn glimpses(&self, known: Interval, depth: Distance) -> Vec<ChildBound> {
         let node = &self.task.node;
         let below = node.depth_below(depth);
         let mut glimpses = self.look_below(node, known, below);
@@ -109,10 +117,10 @@ impl<'a> Run<'a> {
         let open = glimpses.iter().filter(|glimpse| glimpse.interval.decides(depth).is_none());
         let stubborn = open.max_by_key(|glimpse| glimpse.interval.at_least).copied();
         if known.decides(depth).is_none()
-            && let Some(Glimpse { first, interval, .. }) = stubborn
+            && let Some(ChildBound { first, interval, .. }) = stubborn
         {
             let deeper = self.look_below(&node.child(first), interval, depth.saturating_sub(1));
-            glimpses.extend(deeper.into_iter().map(|g| Glimpse {
+            glimpses.extend(deeper.into_iter().map(|g| ChildBound {
                 first,
                 second: Some(g.first),
                 ..g
@@ -127,7 +135,7 @@ impl<'a> Run<'a> {
         self.solver.defences(node, depth + 1).into_iter().flat_map(listed).collect()
     }
 
-    fn look_below(&self, node: &Node, known: Interval, depth: Distance) -> Vec<Glimpse> {
+    fn look_below(&self, node: &Node, known: Interval, depth: Distance) -> Vec<ChildBound> {
         let look = |first| {
             let interval = self.solver.lookup(&node.child(first), depth);
             let is_news = interval.mate().is_some() || interval.at_least >= known.at_least.max(2);
@@ -154,7 +162,7 @@ impl<'a> Run<'a> {
     }
 
     /// Asks the finder, for a moment each, what it thinks of the moves of a node that will be split.
-    fn rate_moves(&mut self, depth: Distance) -> Vec<Glimpse> {
+    fn rate_moves(&mut self, depth: Distance) -> Vec<ChildBound> {
         let node = &self.task.node;
         let effort = self.solver.effort(node, depth);
         let rate = |first| {
@@ -162,21 +170,24 @@ impl<'a> Run<'a> {
                 self.search(&node.child(first), node.depth_below(depth), Method::Find, 0);
             let nodes =
                 effort.iter().find(|tried| tried.0 == first).map_or(0, |tried| tried.1 as u64);
-            Glimpse { first, second: None, interval, proof_number, nodes }
+            ChildBound { first, second: None, interval, proof_number, nodes }
         };
         node.position.legal_moves().into_iter().map(rate).collect()
     }
 
-    fn survey(&mut self) -> Searched {
-        let Assignment { node, budget, id: TaskId { depth, .. }, .. } = self.task;
-        // Nodes are seen below only when the control is polled, which an easy mate does not wait for.
-        self.search(node, *depth, Method::Prove, EASY_NODES.min(*budget));
-        let meter = self.meter(*budget, u64::MAX);
-        let found = self.solver.distance(node, *depth, &meter);
-        let interval = found.unwrap_or_else(|| self.solver.lookup(node, *depth));
-        self.nodes += meter.nodes.into_inner().max(1);
-        let (depth, glimpses) = (*depth, Vec::new());
-        Searched { interval, best: None, proof_number: 0, depth, depth_nodes: 0, glimpses }
+    fn survey(&mut self, kept: &mut Option<ResumableSearch>) -> Searched {
+        let Assignment { ref node, known, budget, thrift, id, .. } = *self.task;
+        let search =
+            kept.get_or_insert_with(|| ResumableSearch::new(node.clone(), Hint::default()));
+        let (horizon, at_least) = (id.depth, known.at_least);
+        let turn = Turn { horizon, at_least, budget, is_graph_only: thrift == 0 };
+        let TurnOutcome { outcome, work, given_up } =
+            self.solver.advance(search, turn, self.control);
+        let Outcome { interval, best, proof_number, nodes } = outcome;
+        kept.take_if(|search| !search.is_open(horizon));
+        self.nodes = nodes.max(1);
+        let (depth, depth_nodes, glimpses) = (given_up, work, Vec::new());
+        Searched { interval, best, proof_number, depth, depth_nodes, glimpses }
     }
 
     fn line(&mut self) -> Finding {
@@ -211,7 +222,7 @@ impl<'a> Run<'a> {
 #[cfg(test)]
 mod tests {
     use deepmate_board::{Board, Color, Game, Position, Rules};
-    use deepmate_scheduler::PositionId;
+    use deepmate_scheduler::{PositionId, TaskId};
     use deepmate_search::Unlimited;
 
     use super::*;

@@ -1,19 +1,27 @@
 //! A worker: it takes subtrees from a coordinator and searches them.
 //!
-//! [`Desk`] and [`execute`] do no I/O, so the simulator runs them as they are. The `network`
+//! [`TaskQueue`] and [`execute`] do no I/O, so the simulator runs them as they are. The `network`
 //! feature puts them behind a gRPC stream.
 
-mod desk;
 mod execute;
+mod executor;
 #[cfg(feature = "network")]
 mod network;
 #[cfg(feature = "network")]
 mod pool;
+mod queue;
+#[cfg(feature = "network")]
+mod uplink;
 
-pub use desk::{Desk, Signal};
 pub use execute::execute;
+#[doc(hidden)]
+pub use executor::Executor;
 #[cfg(feature = "network")]
 #[doc(hidden)]
 pub use network::run_with_tables;
 #[cfg(feature = "network")]
 pub use network::{Config, run};
+pub use queue::{Signal, TaskQueue};
+
+#[deprecated(note = "renamed to `TaskQueue`")]
+pub type Desk = TaskQueue;

@@ -13,15 +13,15 @@ use deepmate_proto::{
     wire,
 };
 use deepmate_scheduler::{Exchange, Report};
-use deepmate_search::Solver;
+
 use tokio::{
     sync::{mpsc, watch},
     time::{MissedTickBehavior, interval, sleep, timeout},
 };
-use tokio_stream::{StreamExt, wrappers::UnboundedReceiverStream};
+
 use tonic::{Code, Status, Streaming};
 
-use crate::pool::Pool;
+use crate::{executor::Executor, pool::Pool, uplink::Uplink};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
 /// Short enough to be back before a restarted coordinator hands out work.
@@ -45,12 +45,15 @@ struct Worker {
     reports: mpsc::UnboundedReceiver<Report>,
     drain: watch::Receiver<bool>,
     tables: Option<Arc<Tables>>,
+    /// How many faults the coordinator had found when the tables were begun.
+    epoch: Option<u64>,
 }
 
 struct Session {
-    up: mpsc::UnboundedSender<Up>,
-    down: Streaming<pb::ToWorker>,
+    up: Uplink,
+    down: Streaming<pb::Directive>,
     welcome: pb::Welcome,
+    epoch: u64,
     round_trip: Duration,
 }
 
@@ -66,11 +69,11 @@ pub async fn run_with_tables(
     tables: Option<Arc<Tables>>,
     drain: watch::Receiver<bool>,
 ) -> Result<()> {
-    let mut solver = Solver::new(config.hash_mb, 1)?;
-    solver.use_endgames(tables.clone());
+    let executor = Executor::new(config.hash_mb, tables.clone())?;
     let (pool, reports) =
-        Pool::start(solver, config.threads).context("cannot start the search threads")?;
-    let mut worker = Worker { config, id: fastrand::u64(..), pool, reports, drain, tables };
+        Pool::start(executor, config.threads).context("cannot start the search threads")?;
+    let mut worker =
+        Worker { config, id: fastrand::u64(..), pool, reports, drain, tables, epoch: None };
     let mut backoff = FIRST_BACKOFF;
     while !*worker.drain.borrow() {
         let mut drain = worker.drain.clone();
@@ -116,9 +119,9 @@ fn is_refusal(status: &Status) -> bool {
 
 impl Worker {
     async fn dial(&self) -> Result<Session, Status> {
-        let mut client = self.config.link.workers().await?;
-        let (up, outbox) = mpsc::unbounded_channel();
-        let _ = up.send(Up::Hello(pb::Hello {
+        let mut client = self.config.link.tasks().await?;
+        let (up, outbox) = Uplink::new();
+        up.send(Up::Hello(pb::Hello {
             protocol_version: PROTOCOL_VERSION,
             solver_version: deepmate_model::SOLVER_VERSION,
             release: env!("CARGO_PKG_VERSION").into(),
@@ -128,12 +131,11 @@ impl Worker {
             reads_runs: true,
         }));
         let start = Instant::now();
-        let wrap = |message| pb::FromWorker { message: Some(message) };
-        let mut down =
-            client.work(UnboundedReceiverStream::new(outbox).map(wrap)).await?.into_inner();
-        match down.message().await?.and_then(|first| first.message) {
+        let mut down = client.work(outbox).await?.into_inner();
+        let first = down.message().await?.unwrap_or_default();
+        match first.message.and_then(|first| first.message) {
             Some(Down::Welcome(welcome)) => {
-                Ok(Session { up, down, welcome, round_trip: start.elapsed() })
+                Ok(Session { up, down, welcome, epoch: first.epoch, round_trip: start.elapsed() })
             }
             _ => Err(Status::unavailable("the coordinator sent no welcome")),
         }
@@ -141,24 +143,36 @@ impl Worker {
 
     /// Returns why the connection ended, or `None` once the worker has drained.
     async fn serve(&mut self, session: Session) -> Result<Option<Status>> {
-        let Session { up, mut down, welcome, round_trip } = session;
-        let send = |message| drop(up.send(message));
+        let Session { up, mut down, welcome, epoch, round_trip } = session;
+        if self.epoch.replace(epoch).is_some_and(|old| old != epoch) {
+            tracing::warn!("a worker has sent a false result, so the shared table is cleared");
+            self.pool.replace(Executor::new(self.config.hash_mb, self.tables.clone())?);
+            while self.reports.try_recv().is_ok() {}
+        }
+        let send = |message| up.send(message);
+        let executor = self.pool.executor();
+        let share = || up.share(|| executor.solver.take_costly_bounds());
         let report = |report| wire::report_to(report).into_iter().for_each(|r| send(Up::Report(r)));
         // What was finished without a connection comes before the first heartbeat, which asks for work.
         std::iter::from_fn(|| self.reports.try_recv().ok()).for_each(report);
-        self.pool.desk().replay().for_each(report);
+        self.pool.tasks().replay().for_each(report);
         let mut heartbeats = interval(Duration::from_millis(welcome.heartbeat_ms.max(10).into()));
         let mut exchanges = interval(Exchange::OFFER_PERIOD);
         heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         exchanges.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut drain_start = None;
         loop {
-            let is_busy = !self.pool.desk().is_empty();
+            let is_busy = !self.pool.tasks().is_empty();
             tokio::select! {
                 message = down.message() => match message {
-                    Ok(Some(message)) => {
+                    Ok(Some(pb::Directive { message, hint, .. })) => {
+                        if let Some(hint) = hint {
+                            let (task, hint) = wire::hint_from(hint)?;
+                            executor.hint(task, hint);
+                        }
+                        let message = message.unwrap_or_default();
                         if matches!(message.message, Some(Down::Bounds(_))) {
-                            self.share().into_iter().for_each(send);
+                            share();
                             exchanges.reset();
                         }
                         self.obey(message)?;
@@ -167,15 +181,15 @@ impl Worker {
                     Err(status) => return Ok(Some(status)),
                 },
                 Some(done) = self.reports.recv() => {
-                    self.share().into_iter().for_each(send);
+                    share();
                     report(done);
                 }
-                _ = exchanges.tick(), if is_busy => self.share().into_iter().for_each(send),
+                _ = exchanges.tick(), if is_busy => share(),
                 _ = heartbeats.tick() => {
                     for note in self.tables.iter().flat_map(|tables| tables.take_notes()) {
                         tracing::warn!("{note}");
                     }
-                    let held = self.pool.desk().held().into_iter().map(wire::task_to).collect();
+                    let held = self.pool.tasks().held().into_iter().map(wire::task_to).collect();
                     let round_trip_us = round_trip.as_micros() as u32;
                     send(Up::Heartbeat(pb::Heartbeat { held, round_trip_us }));
                 }
@@ -186,12 +200,12 @@ impl Worker {
                 }
             }
             if let Some(start) = drain_start {
-                let mut desk = self.pool.desk();
-                desk.give_back().into_iter().for_each(report);
+                let mut tasks = self.pool.tasks();
+                tasks.give_back().into_iter().for_each(report);
                 if start.elapsed() > DRAIN_TIME {
-                    desk.stop_all();
+                    tasks.stop_all();
                 }
-                if desk.is_empty() && self.reports.is_empty() {
+                if tasks.is_empty() && self.reports.is_empty() {
                     break;
                 }
             }
@@ -212,16 +226,11 @@ impl Worker {
                 self.pool.obey(orders);
             }
             Some(Down::Bounds(bounds)) => {
-                let learned = self.pool.solver.learn(&wire::bounds_from(&bounds)?);
+                let learned = self.pool.executor().solver.learn(&wire::bounds_from(&bounds)?);
                 learned.context("this worker's table and the cluster's disagree")?;
             }
             Some(Down::Welcome(_)) | None => {}
         }
         Ok(())
-    }
-
-    fn share(&self) -> Option<Up> {
-        let bounds = self.pool.solver.take_costly_bounds();
-        (!bounds.is_empty()).then(|| Up::Bounds(wire::bounds_to(&bounds)))
     }
 }

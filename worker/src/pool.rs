@@ -7,19 +7,20 @@ use std::{
 };
 
 use deepmate_scheduler::{Order, PositionId, Report};
-use deepmate_search::{STACK_BYTES, Solver};
+use deepmate_search::STACK_BYTES;
 use tokio::sync::mpsc;
 
-use crate::{desk::Desk, execute::execute};
+use crate::{executor::Executor, queue::TaskQueue};
 
 /// Old entries give way to a new position only after this much search, so that a file of easy
 /// positions does not wear out the entries of a long job beside it.
 const NODES_PER_AGE: u64 = 100_000_000;
 
 pub(crate) struct Pool {
-    pub solver: Solver,
+    /// Replaced only while the tasks are locked.
+    executor: Mutex<Arc<Executor>>,
     threads: usize,
-    desk: Mutex<Desk>,
+    tasks: Mutex<TaskQueue>,
     has_work: Condvar,
     /// The newest position so far, and the nodes since the table last aged.
     age: Mutex<(Option<PositionId>, u64)>,
@@ -28,11 +29,12 @@ pub(crate) struct Pool {
 impl Pool {
     /// Starts the threads, which run for as long as the process does.
     pub fn start(
-        solver: Solver,
+        executor: Executor,
         threads: usize,
     ) -> io::Result<(Arc<Pool>, mpsc::UnboundedReceiver<Report>)> {
-        let (desk, has_work, age) = Default::default();
-        let pool = Arc::new(Pool { solver, threads, desk, has_work, age });
+        let (tasks, has_work, age) = Default::default();
+        let executor = Mutex::new(Arc::new(executor));
+        let pool = Arc::new(Pool { executor, threads, tasks, has_work, age });
         let (sender, receiver) = mpsc::unbounded_channel();
         for _ in 0..threads {
             let (pool, sender) = (pool.clone(), sender.clone());
@@ -45,28 +47,40 @@ impl Pool {
         Ok((pool, receiver))
     }
 
-    pub fn desk(&self) -> MutexGuard<'_, Desk> {
-        self.desk.lock().expect("a panic ends the process")
+    pub fn tasks(&self) -> MutexGuard<'_, TaskQueue> {
+        self.tasks.lock().expect("a panic ends the process")
+    }
+
+    pub fn executor(&self) -> Arc<Executor> {
+        self.executor.lock().expect("a panic ends the process").clone()
+    }
+
+    /// Goes on with other tables. No task that began before this is reported after it.
+    pub fn replace(&self, executor: Executor) {
+        let mut tasks = self.tasks();
+        tasks.abandon();
+        *self.executor.lock().expect("a panic ends the process") = Arc::new(executor);
     }
 
     pub fn obey(&self, orders: Vec<Order>) {
-        self.desk().obey_all(orders, self.threads);
+        self.tasks().obey_all(orders, self.threads);
         self.has_work.notify_all();
     }
 
     fn work(&self, reports: &mpsc::UnboundedSender<Report>) {
-        let mut desk = self.desk();
+        let mut tasks = self.tasks();
         loop {
-            let Some((task, signal)) = desk.start() else {
-                desk = self.has_work.wait(desk).expect("a panic ends the process");
+            let Some((task, signal)) = tasks.start() else {
+                tasks = self.has_work.wait(tasks).expect("a panic ends the process");
                 continue;
             };
-            drop(desk);
-            let report = execute(&self.solver, &task, &*signal);
+            let executor = self.executor();
+            drop(tasks);
+            let report = executor.execute(&task, &*signal);
             self.age_table(&report);
-            desk = self.desk();
-            desk.finish(&signal, &report);
-            if reports.send(report).is_err() {
+            tasks = self.tasks();
+            tasks.finish(&signal, &report);
+            if Arc::ptr_eq(&executor, &self.executor()) && reports.send(report).is_err() {
                 return;
             }
         }
@@ -79,7 +93,7 @@ impl Pool {
             *newest = Some(report.id.position);
             if *nodes >= NODES_PER_AGE {
                 *nodes = 0;
-                self.solver.age();
+                self.executor().solver.age();
             }
         }
     }

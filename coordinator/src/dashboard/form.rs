@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deepmate_board::{Board, Fen, FenError, Game, Rules};
-use deepmate_model::{Distance, Goal, MAX_MATE, Problem};
+use deepmate_model::{Distance, Goal, MAX_MATE, Problem, hint::Hint};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::local::LocalTask;
@@ -25,10 +25,12 @@ pub(super) struct Fields {
     stipulation: String,
     mate: String,
     time: String,
+    hint: String,
 }
 
 pub(super) struct Form {
     pub problem: Problem,
+    pub hint: Hint,
     /// `None` for a direct mate.
     stipulation: Option<String>,
     is_test: bool,
@@ -125,7 +127,13 @@ impl Form {
         let time = filled(&fields.time).map(time).transpose()?;
         let warnings = fen.warnings.iter().map(ToString::to_string).collect();
         let is_test = filled(&fields.goal) == Some("test");
-        Ok(Form { problem, stipulation, is_test, time, warnings })
+        let hint =
+            filled(&fields.hint).map(|text| deepmate_formats::hint::read(&problem.game, text));
+        let hint = hint.transpose().map_err(|cause| format!("the hint: {cause}"))?;
+        if hint.is_some() && (is_test || stipulation.is_some()) {
+            return Err("a hint is for a direct mate, without the composer's test".into());
+        }
+        Ok(Form { problem, hint: hint.unwrap_or_default(), stipulation, is_test, time, warnings })
     }
 }
 

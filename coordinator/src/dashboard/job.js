@@ -2,6 +2,7 @@
 
 import { address, byId, count, duration, element, fill, plural, request, setText } from "./common.js";
 import { fillForm } from "./form.js";
+import { drawPlot } from "./plot.js";
 import { showSteps } from "./steps.js";
 
 export function showPosition(view, number) {
@@ -11,6 +12,7 @@ export function showPosition(view, number) {
   if (!view) return;
   drawHeading(view, number);
   drawInterval(view);
+  drawPace(view);
   drawFirstMoves(view);
   drawDownloads(view, path);
   drawResults(view.job, number);
@@ -19,11 +21,11 @@ export function showPosition(view, number) {
   byId("edit").onclick = () => fillForm(view.form);
 }
 
-function drawHeading({ job, answer, finished, error, headline, assurance, effort }, number) {
+function drawHeading({ job, answer, finished, error, headline, assurance, effort, speed }, number) {
   setText("job-name", `Job ${job.job}`);
   setText("state", job.state);
   byId("state").className = `state ${job.state}`;
-  byId("cancel").hidden = job.state !== "running";
+  byId("cancel").hidden = !["running", "paused"].includes(job.state);
   byId("pager").hidden = job.positions === 1;
   byId("number").max = job.positions;
   if (document.activeElement !== byId("number")) byId("number").value = number;
@@ -31,7 +33,15 @@ function drawHeading({ job, answer, finished, error, headline, assurance, effort
   const waiting = error ? "The cluster failed on this position" : "Waiting for workers or for the proof check";
   setText("headline", isSearching ? "No mate found yet" : (headline ?? waiting));
   setText("assurance", error ?? assurance);
-  setText("effort", effort && `${count(effort.nodes)} node${effort.nodes === 1 ? "" : "s"} in ${duration(effort.seconds)}`);
+  setText("effort", effort && `${count(effort.nodes)} node${effort.nodes === 1 ? "" : "s"} in ${duration(effort.seconds)}${speed ? `, ${count(speed)} a second` : ""}`);
+}
+
+function drawPace(view) {
+  byId("pause").hidden = !view.may_pause;
+  byId("resume").hidden = !view.may_resume;
+  setText("forecast", view.forecast && `${view.finished ? "If it is resumed, " : ""}${view.forecast}.`);
+  setText("depth-times", view.depth_times && `${view.depth_times}.`);
+  drawPlot(view);
 }
 
 // A scale of mate lengths: those ruled out, those undecided, and the one that is proven.

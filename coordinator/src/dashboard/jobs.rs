@@ -4,16 +4,26 @@ use std::{convert::Infallible, fmt, str::FromStr, sync::Arc};
 
 use axum::{extract::FromRequestParts, http::request::Parts};
 use deepmate_board::Game;
+use deepmate_proto::pb;
 use serde_json::{Value, json};
 
 use super::{form::Form, local::LocalJobs, view};
-use crate::handle::{Handle, JobError, JobOptions, Snapshot, check_count};
+use crate::handle::{Details, Handle, JobError, JobOptions, NewTime, Snapshot, check_count};
 
 /// `3` or `L3`.
 #[derive(Clone, Copy)]
 pub(super) enum JobName {
     Cluster(u64),
     Local(u64),
+}
+
+impl JobName {
+    fn stored(self) -> Result<u64, JobError> {
+        match self {
+            JobName::Cluster(id) => Ok(id),
+            JobName::Local(_) => Err(JobError::BadRequest(format!("job {self} keeps no bounds"))),
+        }
+    }
 }
 
 impl FromStr for JobName {
@@ -75,19 +85,22 @@ impl Jobs {
             return self.local()?.submit(forms.iter().map(Form::task).collect(), latest);
         }
         let options = JobOptions { time: forms[0].time, want_proof: true };
-        let problems = forms.into_iter().map(|form| form.problem).collect();
-        Ok(view::job(&self.handle.submit(problems, options).await?))
+        let problems = forms.into_iter().map(|form| (form.problem, form.hint)).collect();
+        Ok(view::job(&self.handle.submit_once(None, problems, options, None).await?))
     }
 
     pub async fn overview(&self) -> Result<Value, JobError> {
-        let list = self.handle.list().await?;
-        let mut jobs: Vec<_> = list.jobs.iter().map(|job| (job.id, view::job(job))).collect();
+        let list = self.handle.overview().await?;
+        let id = |state: &pb::JobState| state.job.as_ref().map_or(0, |job| job.id);
+        let mut jobs: Vec<_> =
+            list.jobs.iter().map(|job| (id(job), view::job_state(job))).collect();
         jobs.extend(self.local.iter().flat_map(|local| local.list()));
         jobs.sort_by_key(|&(latest, _)| latest);
         Ok(json!({
             "jobs": jobs.into_iter().rev().map(|(_, job)| job).collect::<Value>(),
             "workers": view::workers(&list),
-            "has_local_solver": self.local.is_some(),
+            "faults": list.faults.iter().map(view::fault).collect::<Value>(),
+        "has_local_solver": self.local.is_some(),
         }))
     }
 
@@ -101,7 +114,10 @@ impl Jobs {
 
     pub async fn position(&self, job: JobName, number: u32) -> Result<Value, JobError> {
         match job {
-            JobName::Cluster(id) => Ok(view::position(&self.snapshot(id, number).await?)),
+            JobName::Cluster(id) => {
+                let (snapshot, details) = self.snapshot(id, number).await?;
+                Ok(view::position(&snapshot, &details))
+            }
             JobName::Local(id) => self.local()?.position(id, number),
         }
     }
@@ -116,7 +132,7 @@ impl Jobs {
         let (game, bytes) = match job {
             JobName::Local(id) => self.local()?.file(id, number, kind)?,
             JobName::Cluster(id) => {
-                let snapshot = self.snapshot(id, number).await?;
+                let (snapshot, _) = self.snapshot(id, number).await?;
                 let bytes = match kind {
                     "pgn" => view::pgn(&snapshot),
                     "proof" => Some(self.handle.proof(id, number - 1).await?),
@@ -136,12 +152,20 @@ impl Jobs {
         }
     }
 
-    async fn snapshot(&self, job: u64, number: u32) -> Result<Snapshot, JobError> {
+    pub async fn pause(&self, job: JobName) -> Result<Value, JobError> {
+        Ok(view::job_state(&self.handle.pause(job.stored()?).await?))
+    }
+
+    pub async fn resume(&self, job: JobName) -> Result<Value, JobError> {
+        Ok(view::job_state(&self.handle.resume(job.stored()?, NewTime::AsBefore).await?))
+    }
+
+    async fn snapshot(&self, job: u64, number: u32) -> Result<(Snapshot, Details), JobError> {
         // The store's own words for a missing position would count from 0.
-        let first = self.handle.snapshot(job, 0).await?;
+        let first = self.handle.inspect(job, 0).await?;
         match number {
             1 => Ok(first),
-            2.. if number <= first.job.positions => self.handle.snapshot(job, number - 1).await,
+            2.. if number <= first.0.job.positions => self.handle.inspect(job, number - 1).await,
             _ => Err(JobError::NotFound(format!("position {number} in job {job}"))),
         }
     }

@@ -16,7 +16,7 @@ function chosen() {
   return job && { job, number: Number(number) };
 }
 
-function drawCluster({ jobs, workers, has_local_solver: hasLocalSolver }) {
+function drawCluster({ jobs, workers, faults, has_local_solver: hasLocalSolver }) {
   offerLocalSolver(hasLocalSolver);
   // `deepmate serve` has one worker, its own.
   byId("cluster").hidden = hasLocalSolver && workers.length < 2;
@@ -25,6 +25,7 @@ function drawCluster({ jobs, workers, has_local_solver: hasLocalSolver }) {
   setText("summary", `${plural(workers.length, "worker")} · ${plural(threads, "thread")} · ${plural(running, "job")} running`);
   byId("no-workers").hidden = workers.length > 0;
   byId("worker-table").hidden = !workers.length;
+  setText("faults", faults.join("\n"));
   byId("no-jobs").hidden = jobs.length > 0;
   const workerRow = ({ name, draining, threads, tasks, nodes }) => {
     const cells = [draining ? `${name} (leaving)` : name, threads, tasks, count(nodes)];
@@ -70,10 +71,17 @@ function navigate() {
 
 byId("cancel").onclick = async () => {
   const { job } = chosen();
-  if (!confirm(`Stop job ${job}? It keeps its best answer so far, but cannot be resumed.`)) return;
+  if (!confirm(`Stop job ${job}? It keeps its best answer so far.`)) return;
   await request(`jobs/${job}/cancel`, {}).catch((error) => alert(`Job ${job} was not stopped. ${error.message}`));
   refresh();
 };
+for (const [action, done] of [["pause", "paused"], ["resume", "resumed"]]) {
+  byId(action).onclick = async () => {
+    const { job } = chosen();
+    await request(`jobs/${job}/${action}`, {}).catch((error) => alert(`Job ${job} was not ${done}. ${error.message}`));
+    refresh();
+  };
+}
 byId("number").onchange = ({ target }) => {
   if (target.value && target.reportValidity()) location.hash = `${chosen().job}/${target.valueAsNumber}`;
 };

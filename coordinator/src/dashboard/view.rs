@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use deepmate_formats::{
     facts::{Facts, headline, side_name},
+    forecast::Pace,
     results::{Format, Layout, Row},
 };
-use deepmate_model::{Answer, Goal, Interval, NEVER, Problem, Verdict};
-use deepmate_proto::{convert, pb};
+use deepmate_model::{Answer, Goal, Interval, NEVER, Problem, Verdict, forecast::Sample};
+use deepmate_proto::{convert, pb, searches::state_name};
 use deepmate_scheduler::MoveView;
 use serde_json::{Value, json};
 
@@ -15,9 +16,12 @@ use super::{
     form::{Fields, MOST_POSITIONS},
     line,
 };
-use crate::handle::Snapshot;
+use crate::{
+    handle::{Details, Snapshot},
+    store::is_open,
+};
 
-pub(super) fn workers(list: &pb::ListReply) -> Value {
+pub(super) fn workers(list: &pb::OverviewReply) -> Value {
     let worker = |worker: &pb::Worker| {
         let pb::Worker { name, threads, tasks, nodes, draining, .. } = worker;
         json!({
@@ -27,16 +31,23 @@ pub(super) fn workers(list: &pb::ListReply) -> Value {
     list.workers.iter().map(worker).collect()
 }
 
+pub(super) fn fault(pb::Fault { job, index, worker, cause, .. }: &pb::Fault) -> Value {
+    let worker = if worker.is_empty() { "A worker".into() } else { format!("Worker {worker}") };
+    let number = u64::from(*index) + 1;
+    format!("{worker} sent a false result for position {number} of job {job}: {cause}").into()
+}
+
+pub(super) fn job_state(state: &pb::JobState) -> Value {
+    job_with(&state.job.clone().unwrap_or_default(), state.paused)
+}
+
 pub(super) fn job(job: &pb::Job) -> Value {
-    let state = match job {
-        _ if job.finished < job.positions && job.cancelled => "stopping",
-        _ if job.finished < job.positions => "running",
-        pb::Job { failed: 1.., .. } => "failed",
-        pb::Job { cancelled: true, .. } => "cancelled",
-        _ => "done",
-    };
+    job_with(job, false)
+}
+
+fn job_with(job: &pb::Job, is_paused: bool) -> Value {
     json!({
-        "job": job.id, "state": state, "fen": job.fen,
+        "job": job.id, "state": state_name(job, is_paused), "fen": job.fen,
         "positions": job.positions, "finished": job.finished,
     })
 }
@@ -58,10 +69,13 @@ pub(super) fn diagram(problem: &Problem) -> Value {
     })
 }
 
-pub(super) fn position(snapshot: &Snapshot) -> Value {
+pub(super) fn position(snapshot: &Snapshot, details: &Details) -> Value {
     let Snapshot { problem, answer, .. } = snapshot;
     let mut view = diagram(problem);
-    view["job"] = job(&snapshot.job);
+    view["job"] = job_with(&snapshot.job, details.is_paused);
+    let is_open = answer.as_ref().is_none_or(|answer| is_open(problem, answer, snapshot.check));
+    view["may_resume"] = (details.is_paused || snapshot.is_finished && is_open).into();
+    view["may_pause"] = (view["job"]["state"] == "running").into();
     view["form"] = json!(Fields::of(problem, None));
     view["finished"] = snapshot.is_finished.into();
     view["error"] = json!(snapshot.error);
@@ -73,12 +87,23 @@ pub(super) fn position(snapshot: &Snapshot) -> Value {
         view["effort"] = effort(answer.nodes, snapshot.elapsed);
         view["line"] = line::of_game(&problem.game, &answer.pv);
         view["first_moves"] = first_moves(snapshot, answer);
-        if snapshot.is_finished && answer.mate().is_some() {
-            let is_proven = snapshot.check == pb::Check::Passed;
-            view["files"] = ["pgn"].into_iter().chain(is_proven.then_some("proof")).collect();
+        if answer.mate().is_some() {
+            view["files"] =
+                ["pgn"].into_iter().chain(details.has_proof.then_some("proof")).collect();
         }
+        let (history, nodes, elapsed) = (&details.history, answer.nodes, snapshot.elapsed);
+        let pace = Pace { problem, history, nodes, elapsed };
+        view["speed"] = pace.speed().into();
+        view["depth_times"] = pace.depth_times().into();
+        view["forecast"] = pace.forecast().filter(|_| is_open).into();
+        view["history"] = history.samples().iter().map(sample).collect();
     }
     view
+}
+
+fn sample(&Sample { elapsed, interval, .. }: &Sample) -> Value {
+    let at_least = Some(interval.at_least).filter(|&at_least| at_least != NEVER);
+    json!({ "seconds": elapsed.as_secs_f64(), "at_least": at_least, "mate": interval.mate() })
 }
 
 pub(super) fn effort(nodes: u64, elapsed: Duration) -> Value {
@@ -116,13 +141,17 @@ pub(super) fn pgn(Snapshot { problem, answer, elapsed, .. }: &Snapshot) -> Optio
 fn assurance(snapshot: &Snapshot, answer: &Answer) -> String {
     let check = match snapshot.check {
         _ if answer.mate().is_none() => return String::new(),
-        _ if !snapshot.is_finished => return "The best so far; not checked yet.".into(),
+
         pb::Check::Passed => "The proof checker has confirmed the mate.",
         pb::Check::ProofTooLarge => "Not checked: the proof is too large.",
-        _ => "Not checked: no worker sent the proof in time.",
+        pb::Check::ProofTooLate => "Not checked: no worker sent the proof in time.",
+        pb::Check::None => "Not checked: some defences were left out.",
     };
-    let length =
-        if answer.is_shortest() { "Proven shortest." } else { "A shorter mate may exist." };
+    let length = match (answer.is_shortest(), snapshot.is_finished) {
+        (true, _) => "Proven shortest.",
+        (_, true) => "A shorter mate may exist.",
+        (_, false) => "The best so far.",
+    };
     let is_partial = snapshot.problem.goal == Goal::AllKeys && !answer.all_keys;
     format!("{length} {check}{}", if is_partial { " There may be more keys." } else { "" })
 }

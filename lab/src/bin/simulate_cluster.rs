@@ -30,6 +30,9 @@ struct Args {
     /// Find the known mate, instead of ruling out a shorter one with the prover alone
     #[arg(long)]
     find: bool,
+    /// With --find: do not tell the search the length, and take any mate
+    #[arg(long, requires = "find")]
+    blind: bool,
     #[arg(long)]
     root_only: bool,
     #[arg(long)]
@@ -50,7 +53,11 @@ fn main() -> Result<()> {
             suite.get(line.wrapping_sub(1)).ok_or_else(|| anyhow!("there is no line {line}"))?;
         for &latency in &args.latency {
             for &workers in &args.workers {
-                let goal = if args.find { "find" } else { "prove" };
+                let goal = match (args.find, args.blind) {
+                    (true, true) => "blind",
+                    (true, false) => "find",
+                    _ => "prove",
+                };
                 let splitting = match (args.root_only, args.no_sharing) {
                     (true, _) => "root-only",
                     (_, true) => "unshared",
@@ -68,6 +75,7 @@ fn main() -> Result<()> {
 
 fn measure(args: &Args, known: &KnownMate, latency: u64, workers: usize) -> Result<String> {
     let limit = Some(if args.find { known.mate } else { known.mate.saturating_sub(1) });
+    let limit = limit.filter(|_| !args.blind);
     let problem =
         Problem { limit, goal: Goal::Any, ..Problem::new(known.position, Rules::Problem) };
     let setup = Setup {

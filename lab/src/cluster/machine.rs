@@ -1,4 +1,4 @@
-//! A simulated worker: the real desk and the real search, with a table of its own.
+//! A simulated worker: the real queue and the real search, with a table of its own.
 
 use std::{
     sync::{Arc, Mutex, mpsc},
@@ -6,25 +6,25 @@ use std::{
     time::Duration,
 };
 
+use cpu_time::ThreadTime;
 use deepmate_model::{Distance, effort::NODES_PER_SECOND};
 use deepmate_scheduler::{Assignment, Report, WorkerId};
-use deepmate_search::{Control, STACK_BYTES, Solver};
-use deepmate_worker::{Desk, Signal, execute};
+use deepmate_search::{Control, STACK_BYTES};
+use deepmate_worker::{Executor, Signal, TaskQueue};
 
-/// Decoding a task, looking at its moves and encoding its report.
+/// Decoding a task and encoding its report.
 const TASK_TIME: Duration = Duration::from_micros(30);
-/// A paced search stops for the rest of the world after this much work: a millisecond.
-const STEP_WORK: u64 = 30_000;
+/// A paced search stops for the rest of the world after this much processor time. Much shorter
+/// steps would measure how the simulated workers empty each other's caches.
+const STEP_TIME: Duration = Duration::from_millis(2);
+/// Reading the clock is a system call.
+const NODES_PER_LOOK: u64 = 4096;
 
-enum Step {
-    Paused(u64),
-    Done(Report),
-}
+/// The processor time of a step, and the report if it was the last.
+type Step = (Duration, Option<Report>);
 
 struct Task {
     signal: Arc<Signal>,
-    node_cost: u64,
-    nodes: u64,
     /// Known once the last step has run, and sent when that step's time is over.
     report: Option<Report>,
 }
@@ -37,8 +37,8 @@ struct Pacer {
 
 pub(super) struct Machine {
     pub id: WorkerId,
-    pub solver: Arc<Solver>,
-    pub desk: Desk,
+    pub executor: Arc<Executor>,
+    pub queue: TaskQueue,
     pub frozen_until: Duration,
     pub last_share: Duration,
     /// Time that went into storing others' entries, and is added to the next step.
@@ -48,12 +48,14 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    /// Unless it `is_paced`, a task runs in one step and cannot be interrupted.
+    /// A paced task takes the processor time that is measured. Any other runs in one step, cannot
+    /// be interrupted, and takes a time that follows from its nodes.
     pub fn new(id: WorkerId, hash_mb: usize, is_paced: bool) -> Machine {
-        let solver = Arc::new(Solver::new(hash_mb, 1).expect("there is memory for the table"));
-        let pacer = is_paced.then(|| Pacer::start(solver.clone()));
-        let (desk, frozen_until, last_share, debt) = Default::default();
-        Machine { id, solver, desk, frozen_until, last_share, debt, task: None, pacer }
+        let executor =
+            Arc::new(Executor::new(hash_mb, None).expect("there is memory for the table"));
+        let pacer = is_paced.then(|| Pacer::start(executor.clone()));
+        let (queue, frozen_until, last_share, debt) = Default::default();
+        Machine { id, executor, queue, frozen_until, last_share, debt, task: None, pacer }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -63,50 +65,43 @@ impl Machine {
     /// The report of the task whose last step has just ended.
     pub fn take_report(&mut self) -> Option<Report> {
         let task = self.task.take_if(|task| task.report.is_some())?;
-        task.report.inspect(|report| self.desk.finish(&task.signal, report))
+        task.report.inspect(|report| self.queue.finish(&task.signal, report))
     }
 
     /// Runs the next step, if there is work, and returns how long it takes.
     pub fn step(&mut self) -> Option<Duration> {
-        let mut time = std::mem::take(&mut self.debt);
+        let mut overhead = std::mem::take(&mut self.debt);
         let mut start = None;
         if self.task.is_none() {
-            let (assignment, signal) = self.desk.start()?;
-            let node_cost = assignment.id.kind.node_cost();
-            self.task = Some(Task { signal: signal.clone(), node_cost, nodes: 0, report: None });
+            let (assignment, signal) = self.queue.start()?;
+            self.task = Some(Task { signal: signal.clone(), report: None });
             start = Some((assignment, signal));
-            time += TASK_TIME;
+            overhead += TASK_TIME;
         }
-        let step = match (&self.pacer, start) {
-            (Some(pacer), start) => {
-                pacer.go.send(start).expect("the search does not panic");
-                pacer.steps.recv().expect("the search does not panic")
-            }
-            (None, start) => {
-                start.map(|(task, signal)| Step::Done(execute(&self.solver, &task, &*signal)))?
-            }
+        let (time, report) = if let Some(pacer) = &self.pacer {
+            pacer.go.send(start).expect("the search does not panic");
+            pacer.steps.recv().expect("the search does not panic")
+        } else {
+            let report = start.map(|(task, signal)| self.executor.execute(&task, &*signal))?;
+            (Duration::from_secs_f64(report.work() as f64 / NODES_PER_SECOND), Some(report))
         };
-        let task = self.task.as_mut()?;
-        let nodes = match step {
-            Step::Paused(nodes) => nodes,
-            Step::Done(report) => task.report.insert(report).nodes,
-        };
-        let new = nodes.saturating_sub(std::mem::replace(&mut task.nodes, nodes));
-        Some(time + Duration::from_secs_f64((new * task.node_cost) as f64 / NODES_PER_SECOND))
+        self.task.as_mut()?.report = report;
+        Some(overhead + time)
     }
 }
 
 impl Pacer {
-    fn start(solver: Arc<Solver>) -> Pacer {
+    fn start(executor: Arc<Executor>) -> Pacer {
         let ((go, orders), (done, steps)) = (mpsc::channel(), mpsc::channel());
         let search = move || {
             let orders = Mutex::new(orders);
             let next = || orders.lock().ok()?.recv().ok();
             while let Some(Some::<(Assignment, Arc<Signal>)>((task, signal))) = next() {
-                let wait = &|nodes| done.send(Step::Paused(nodes)).is_ok() && next().is_some();
-                let step = STEP_WORK / task.id.kind.node_cost();
-                let paced = Paced { signal: &signal, wait, step, next_pause: Mutex::new(step) };
-                let _ = done.send(Step::Done(execute(&solver, &task, &paced)));
+                let wait = &|time| done.send((time, None)).is_ok() && next().is_some();
+                let paced = Paced { signal: &signal, wait, step: Mutex::new((clock(), 0)) };
+                let report = executor.execute(&task, &paced);
+                let (start, _) = paced.step.into_inner().expect("one thread polls it");
+                let _ = done.send((clock() - start, Some(report)));
             }
         };
         thread::Builder::new()
@@ -117,22 +112,30 @@ impl Pacer {
     }
 }
 
+fn clock() -> Duration {
+    ThreadTime::now().as_duration()
+}
+
 struct Paced<'a> {
     signal: &'a Signal,
-    /// Returns false when the simulation is over.
-    wait: &'a (dyn Fn(u64) -> bool + Sync),
-    step: u64,
-    next_pause: Mutex<u64>,
+    /// Takes the time of a step. Returns false when the simulation is over.
+    wait: &'a (dyn Fn(Duration) -> bool + Sync),
+    /// When the step began, and the nodes at the last look at the clock.
+    step: Mutex<(Duration, u64)>,
 }
 
 impl Control for Paced<'_> {
     fn should_stop(&self, nodes: u64) -> bool {
-        let mut next_pause = self.next_pause.lock().expect("one thread polls it");
-        if nodes >= *next_pause {
-            if !(self.wait)(nodes) {
-                return true;
+        let (start, looked_at) = &mut *self.step.lock().expect("one thread polls it");
+        if nodes >= *looked_at + NODES_PER_LOOK {
+            let time = clock() - *start;
+            if time >= STEP_TIME {
+                if !(self.wait)(time) {
+                    return true;
+                }
+                *start = clock();
             }
-            *next_pause = nodes + self.step;
+            *looked_at = nodes;
         }
         self.signal.should_stop(nodes)
     }

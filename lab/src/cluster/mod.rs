@@ -1,20 +1,26 @@
 //! A cluster under a simulated clock: the real scheduler, and the real search on every worker.
-//! A seed replays a run exactly.
+//! Without faults, the clock is charged the measured processor time of each search and of the
+//! scheduler, and the coordinator's bandwidth. With faults it goes by nodes, and a seed replays a run.
 
-mod hub;
+mod coordinator;
 mod machine;
 
 use std::{collections::BTreeMap, rc::Rc, time::Duration};
 
-use deepmate_model::{Bound, Problem};
-use deepmate_scheduler::{Conclusion, Exchange, Order, Report, Settings, TaskId, WorkerId};
+use deepmate_model::{Answer, Bound, Problem};
+use deepmate_scheduler::{
+    Conclusion, Exchange, Fault, Order, PositionId, RECHECK_ONE_IN, Report, Settings, TaskId,
+    WorkerId,
+};
 use fastrand::Rng;
 
-use self::{hub::Hub, machine::Machine};
+use self::{coordinator::Coordinator, machine::Machine};
 
 /// The coordinator takes its messages in batches, this long after the first.
 const BATCH_TIME: Duration = Duration::from_micros(250);
 const TIME_TO_LEARN: Duration = Duration::from_nanos(40);
+/// The coordinator's link, each way: 10 Gb/s.
+const BYTES_PER_SECOND: f64 = 1.25e9;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
@@ -51,8 +57,29 @@ pub struct Run {
     pub lost_tasks: u64,
     pub restarts: u64,
     pub bounds: u64,
-    /// Real time, spent in the scheduler.
+    /// Processor time, spent in the scheduler.
     pub scheduling: Duration,
+}
+
+/// A worker that changes its reports, and how many results the coordinator has searched again.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Liar {
+    pub spoil: fn(&mut Report),
+    pub recheck_one_in: u32,
+}
+
+/// What clients were told on the way.
+#[doc(hidden)]
+#[derive(Debug, Default)]
+pub struct Record {
+    /// Each answer that differed from the one before, the conclusion's included.
+    pub shown: BTreeMap<PositionId, Vec<Answer>>,
+    /// The mates that were stored before their conclusions.
+    pub mates: Vec<Conclusion>,
+    pub faults: Vec<Fault>,
+    pub liar: Option<WorkerId>,
+    pub lies: u64,
 }
 
 #[derive(Clone)]
@@ -69,6 +96,19 @@ enum Down {
     Bounds(Rc<[Bound]>),
     /// The connection is gone, and the worker must join again.
     Reset,
+}
+
+impl Event {
+    /// About what it takes on the wire.
+    fn bytes(&self) -> usize {
+        50 + match self {
+            Event::Up(_, Up::Bounds(bounds)) => 23 * bounds.len(),
+            Event::Up(_, Up::Report(_)) => 400,
+            Event::Down(_, Down::Bounds(bounds)) => 17 * bounds.len(),
+            Event::Down(_, Down::Orders(orders)) => 130 * orders.len(),
+            _ => 0,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -89,12 +129,24 @@ struct World {
     serial: u64,
     rng: Rng,
     machines: BTreeMap<WorkerId, Machine>,
-    hub: Hub,
+    coordinator: Coordinator,
     has_batch_coming: bool,
+    liar: Option<Liar>,
+    /// When the coordinator's thread is free again, and its links from and to the workers.
+    busy_until: Duration,
+    links_busy_until: [Duration; 2],
+    /// Workers with lower numbers have tables from before a fault.
+    first_believed: WorkerId,
 }
 
 /// Runs jobs, each a list of problems, to their end. They are numbered from 0.
 pub fn simulate(jobs: &[Vec<Problem>], setup: Setup) -> Run {
+    simulate_with(jobs, setup, None).0
+}
+
+#[doc(hidden)]
+pub fn simulate_with(jobs: &[Vec<Problem>], setup: Setup, liar: Option<Liar>) -> (Run, Record) {
+    let recheck_one_in = liar.map_or(RECHECK_ONE_IN, |liar| liar.recheck_one_in);
     let mut world = World {
         setup,
         now: Duration::ZERO,
@@ -102,14 +154,19 @@ pub fn simulate(jobs: &[Vec<Problem>], setup: Setup) -> Run {
         serial: 0,
         rng: Rng::with_seed(setup.faults.map_or(0, |faults| faults.seed)),
         machines: BTreeMap::new(),
-        hub: Hub::new(jobs, setup),
+        coordinator: Coordinator::new(jobs, setup, recheck_one_in),
         has_batch_coming: false,
+        liar,
+        busy_until: Duration::ZERO,
+        links_busy_until: Default::default(),
+        first_believed: 0,
     };
     for _ in 0..setup.workers {
         // The workers are there before the jobs come.
         let id = world.add_machine();
-        world.hub.receive(id, Up::Join(Vec::new()));
+        world.coordinator.receive(id, Up::Join(Vec::new()));
     }
+    world.coordinator.record.liar = liar.and(world.machines.keys().next().copied());
     world.after(Duration::ZERO, Event::Tick);
     if let Some(faults) = setup.faults {
         for crash in 0..faults.crashes {
@@ -117,12 +174,12 @@ pub fn simulate(jobs: &[Vec<Problem>], setup: Setup) -> Run {
             world.after(time, Event::Crash);
         }
     }
-    while !world.hub.is_done() && world.now < setup.patience {
+    while !world.coordinator.is_done() && world.now < setup.patience {
         let ((now, _), event) = world.events.pop_first().expect("there is always a next tick");
         world.now = now;
         world.handle(event);
     }
-    Run { time: world.now, ..world.hub.run }
+    (Run { time: world.now, ..world.coordinator.run }, world.coordinator.record)
 }
 
 impl World {
@@ -133,7 +190,15 @@ impl World {
 
     fn send(&mut self, event: Event) {
         let Setup { latency, faults, settings, .. } = self.setup;
-        let Some(Faults { mishap, .. }) = faults else { return self.after(latency, event) };
+        let Some(Faults { mishap, .. }) = faults else {
+            let is_down = matches!(event, Event::Down(..));
+            let ready = if is_down { self.busy_until.max(self.now) } else { self.now };
+            let link = &mut self.links_busy_until[usize::from(is_down)];
+            *link =
+                ready.max(*link) + Duration::from_secs_f64(event.bytes() as f64 / BYTES_PER_SECOND);
+            let delay = *link - self.now + latency;
+            return self.after(delay, event);
+        };
         let copies = usize::from(self.rng.f64() >= mishap) + usize::from(self.rng.f64() < mishap);
         for _ in 0..copies {
             let scale = if self.rng.f64() < mishap { settings.lease } else { latency };
@@ -151,13 +216,12 @@ impl World {
 
     fn handle(&mut self, event: Event) {
         match event {
+            Event::Up(id, _) if id < self.first_believed => {}
             Event::Up(id, message) => {
-                if let Some(reply) = self.hub.receive(id, message) {
+                if let Some(reply) = self.coordinator.receive(id, message) {
                     self.send(Event::Down(id, reply));
                 }
-                if !std::mem::replace(&mut self.has_batch_coming, true) {
-                    self.after(BATCH_TIME, Event::Batch);
-                }
+                self.call_for_batch();
             }
             Event::Batch => {
                 self.has_batch_coming = false;
@@ -165,7 +229,7 @@ impl World {
             }
             Event::Tick => {
                 self.after(self.setup.settings.lease.min(Exchange::PERIOD * 8) / 4, Event::Tick);
-                self.advance();
+                self.call_for_batch();
             }
             Event::Crash => self.crash(),
             Event::Down(id, _) | Event::StepEnds(id) | Event::Heartbeat(id) => {
@@ -180,19 +244,51 @@ impl World {
         }
     }
 
+    fn call_for_batch(&mut self) {
+        self.charge_coordinator();
+        if !std::mem::replace(&mut self.has_batch_coming, true) {
+            self.after(BATCH_TIME.max(self.busy_until - self.now), Event::Batch);
+        }
+    }
+
+    fn charge_coordinator(&mut self) {
+        let debt = std::mem::take(&mut self.coordinator.debt);
+        let debt = if self.setup.faults.is_some() { Duration::ZERO } else { debt };
+        self.busy_until = self.busy_until.max(self.now) + debt;
+    }
+
+    /// After a fault the workers come back with empty tables, but for those who were named.
+    fn replace_machines(&mut self) {
+        self.first_believed = self.serial;
+        let Record { faults, liar, .. } = &self.coordinator.record;
+        let is_named = |id: &WorkerId| faults.iter().any(|fault| fault.workers.contains(id));
+        let old = std::mem::take(&mut self.machines).into_keys().filter(|id| !is_named(id));
+        let (old, liar): (Vec<_>, _) = (old.collect(), *liar);
+        for id in old {
+            let new = self.add_machine();
+            if Some(id) == liar {
+                self.coordinator.record.liar = Some(new);
+            }
+        }
+    }
+
     fn advance(&mut self) {
-        for (id, message) in self.hub.advance(self.now) {
-            self.send(Event::Down(id, message));
+        let faults = self.coordinator.record.faults.len();
+        let messages = self.coordinator.advance(self.now);
+        self.charge_coordinator();
+        messages.into_iter().for_each(|(id, message)| self.send(Event::Down(id, message)));
+        if self.coordinator.record.faults.len() > faults {
+            self.replace_machines();
         }
         if self.setup.faults.is_some() && self.rng.bool() {
-            self.hub.save();
+            self.coordinator.save();
         }
     }
 
     fn crash(&mut self) {
         let victim = self.rng.choice(self.machines.keys().copied()).expect("there is a worker");
         match self.rng.u8(..3) {
-            0 => self.hub.restart(self.now),
+            0 => self.coordinator.restart(self.now),
             1 => {
                 self.machines.remove(&victim);
                 self.add_machine();
@@ -208,29 +304,35 @@ impl World {
         let id = machine.id;
         match event {
             Event::Down(_, Down::Orders(orders)) => {
-                machine.desk.obey_all(orders, 1);
+                machine.queue.obey_all(orders, 1);
                 if !machine.is_busy() {
                     self.step(machine);
                 }
             }
             Event::Down(_, Down::Bounds(bounds)) => {
-                machine.solver.learn(&bounds).expect("all workers' bounds are true");
+                machine.executor.solver.learn(&bounds).expect("all workers' bounds are true");
                 machine.debt += TIME_TO_LEARN * bounds.len() as u32;
                 self.share(machine);
             }
             Event::Down(_, Down::Reset) => {
                 machine
-                    .desk
+                    .queue
                     .replay()
                     .for_each(|report| self.send(Event::Up(id, Up::Report(report))));
-                self.send(Event::Up(id, Up::Join(machine.desk.held())));
+                self.send(Event::Up(id, Up::Join(machine.queue.held())));
             }
             Event::Heartbeat(_) => {
-                self.send(Event::Up(id, Up::Heartbeat(machine.desk.held())));
+                self.send(Event::Up(id, Up::Heartbeat(machine.queue.held())));
                 self.after(self.setup.settings.lease / 5, event);
             }
             _ => {
-                let report = machine.take_report();
+                let mut report = machine.take_report();
+                let liar = self.liar.filter(|_| self.coordinator.record.liar == Some(id));
+                if let Some((report, Liar { spoil, .. })) = report.as_mut().zip(liar) {
+                    let true_report = report.clone();
+                    spoil(report);
+                    self.coordinator.record.lies += u64::from(*report != true_report);
+                }
                 if report.is_some() || self.now >= machine.last_share + Exchange::OFFER_PERIOD {
                     self.share(machine);
                 }
@@ -242,7 +344,7 @@ impl World {
 
     fn share(&mut self, machine: &mut Machine) {
         machine.last_share = self.now;
-        let bounds = machine.solver.take_costly_bounds();
+        let bounds = machine.executor.solver.take_costly_bounds();
         if self.setup.shares_bounds && !bounds.is_empty() {
             self.send(Event::Up(machine.id, Up::Bounds(bounds)));
         }
@@ -250,7 +352,7 @@ impl World {
 
     fn step(&mut self, machine: &mut Machine) {
         if let Some(time) = machine.step() {
-            self.hub.run.busy += time;
+            self.coordinator.run.busy += time;
             self.after(time, Event::StepEnds(machine.id));
         }
     }

@@ -30,7 +30,7 @@ impl Choice<'_> {
     /// How many defences were mated after more than a short look.
     pub fn failures(&self) -> usize {
         let has_failed = |&&(_, id): &&(Move, VertexId)| {
-            self.is_mated(id) && self.graph[id].effort.has_had(self.grain / 8)
+            self.is_mated(id) && self.graph[id].prover.has_had(self.grain / 8)
         };
         self.graph[self.vertex].edges.iter().filter(has_failed).count()
     }
@@ -41,9 +41,9 @@ impl Choice<'_> {
 
     fn promise(&self, m: Move, id: VertexId) -> impl Ord + use<> {
         let (parent, child) = (&self.graph[self.vertex], &self.graph[id]);
-        let (interval, effort) = (child.interval, child.effort);
+        let (interval, stats) = (child.interval, child.prover);
         let holds_until = if interval.at_most <= self.reach { interval.at_most } else { NEVER };
-        let is_begun = effort.has_had(self.grain / 2);
+        let is_begun = stats.has_had(self.grain / 2);
         // How deep a short look went says less than what it cost.
         let lead = (is_begun || interval.at_least >= self.depth).then_some((
             interval.at_least,
@@ -52,7 +52,7 @@ impl Choice<'_> {
         ));
         let place = parent.defences.iter().position(|&other| other == m);
         let place = place.unwrap_or(parent.defences.len()) as f64 + 1.0;
-        let cost = effort.estimate(self.depth, self.growth).unwrap_or(u64::MAX).max(1) as f64;
+        let cost = stats.estimate(self.depth, self.growth).unwrap_or(u64::MAX).max(1) as f64;
         let is_forcing = child.node.position.is_check() || parent.node.position.is_capture(m);
         // The place stands for the risk of a mate. Positive numbers sort as their bits do.
         (holds_until, lead, Reverse((cost * place).to_bits()), is_forcing)
@@ -91,7 +91,7 @@ mod tests {
                 depth_nodes: nodes,
                 glimpses,
             };
-            graph[id].effort.record(&searched, nodes, &mut Growth::default());
+            graph[id].prover.record(&searched, nodes, &mut Growth::default());
         }
         graph.narrow(ids[0], Interval::mate_within(7)).unwrap();
         graph.narrow(ids[4], Interval::mate_within(6)).unwrap();

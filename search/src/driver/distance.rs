@@ -3,14 +3,11 @@
 use deepmate_board::Move;
 use deepmate_model::{
     Distance, Interval, MAX_MATE, Node,
-    effort::{FINDER_NODE_COST, provers_share},
+    effort::{FINDER_NODE_COST, GRAPH_DEPTH, finders_horizon, provers_share},
 };
 
 use super::context::{Context, Search, SliceResult};
-use crate::{
-    control::Stopped, graph::GraphSearch, guide::features::OPEN_DEPTH, settings::Settings,
-    tables::intervals::Entry,
-};
+use crate::{control::Stopped, graph::GraphSearch, settings::Settings, tables::intervals::Entry};
 
 const FIRST_SLICE: u64 = 10_000;
 /// The finder has this much before a graph is begun.
@@ -36,6 +33,16 @@ pub(crate) struct DistanceSearch {
     /// The finder, and the graph search, see no way to a mate within these depths.
     finder_given_up: Distance,
     graph_given_up: Distance,
+    pub part: Part,
+}
+
+/// What is left to this search, when other machines work on its node too.
+#[derive(Clone, Copy)]
+pub(crate) struct Part {
+    /// The prover begins at this depth. No bound rests on it.
+    pub first_depth: Distance,
+    pub longest_slice: u64,
+    pub is_graph_only: bool,
 }
 
 impl DistanceSearch {
@@ -52,6 +59,7 @@ impl DistanceSearch {
             milestones: [0; 2],
             finder_given_up: 0,
             graph_given_up: 0,
+            part: Part { first_depth: 0, longest_slice: u64::MAX, is_graph_only: false },
         }
     }
 
@@ -81,8 +89,16 @@ impl DistanceSearch {
         if matches!(searches[0], Search::Prover(_)) && self.interval.at_least > ruled_out {
             self.milestones = [self.milestones[1], self.proving];
         }
-        // The prover can go no further, and only a closed graph can say that there is no mate at all.
-        while self.interval == Interval::no_mate_within(MAX_MATE)
+        if self.interval == Interval::no_mate_within(MAX_MATE) {
+            self.close_graph(context)?;
+        }
+        Ok(())
+    }
+
+    /// When the prover can go no further, only a closed graph can say that there is no mate at all.
+    pub fn close_graph(&mut self, context: &mut Context) -> Result<(), Stopped> {
+        while !self.interval.is_exact()
+            && self.interval.mate().is_none()
             && self.graph_given_up < MAX_MATE
             && self.exploring < LAST_TRY + self.proving
         {
@@ -91,6 +107,11 @@ impl DistanceSearch {
             self.absorb(found[0]);
         }
         Ok(())
+    }
+
+    /// Whether the graph search may still find a mate within `target`.
+    pub fn has_use_for_graph(&self, target: Distance) -> bool {
+        target >= GRAPH_DEPTH && self.graph_given_up < target
     }
 
     /// Whether the entry narrows the interval.
@@ -123,23 +144,27 @@ impl DistanceSearch {
 
     /// The search for each thread, and the nodes of them all.
     fn plan(&self, context: &Context, target: Distance) -> (Vec<Search>, u64) {
-        let budget = FIRST_SLICE.max(self.spent() / 8);
+        let Part { first_depth, longest_slice, is_graph_only } = self.part;
+        let budget = FIRST_SLICE.max(self.spent() / 8).min(longest_slice);
         let share = self.provers_share(target);
-        if self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share {
-            let depth = self.interval.at_least;
+        let is_provers_turn =
+            self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share;
+        if is_provers_turn && !is_graph_only {
+            let depth = self.interval.at_least.max(first_depth.min(target));
             return (vec![Search::Prover(depth); context.threads(budget, depth)], budget);
         }
         let share = self.graphs_share(&context.resources.settings, target);
         // A graph that changes its root begins with passes over all of it.
         let graph = context.graph(&self.node).filter(|_| share > 0);
         let size = graph.map_or(0, |graph| GraphSearch::lock(graph).positions() as u64);
-        let nodes = (budget / FINDER_NODE_COST).max(4 * size);
+        let nodes = (budget / FINDER_NODE_COST).max(4 * size).max(1);
         // The graph has as many threads as bring it nearest to its share.
         let (threads, work) = (context.threads(nodes, target), FINDER_NODE_COST * nodes);
         let due = (self.finding + self.exploring + work) * share / 100;
         let owed = due.saturating_sub(self.exploring) as f64 / work as f64;
         let on_graph = ((owed * threads as f64).round() as usize).min(MOST_GRAPH_THREADS);
-        let mut searches = vec![Search::Finder(self.finders_depth(target)); threads];
+        let depth = finders_horizon(target, self.interval, self.spent(), self.finder_given_up);
+        let mut searches = vec![Search::Finder(depth); threads];
         searches.iter_mut().rev().take(on_graph).for_each(|search| *search = Search::Graph(target));
         (searches, nodes)
     }
@@ -150,24 +175,13 @@ impl DistanceSearch {
         let most = settings.graph_share as u64;
         match target {
             _ if self.graph_given_up >= target => 0,
-            _ if self.finder_given_up >= target => 100,
+            _ if self.finder_given_up >= target || self.part.is_graph_only => 100,
             _ if self.finding < FINDERS_START => 0,
-            ..10 => 0,
-            10..=20 => most / 2,
+            ..GRAPH_DEPTH => 0,
+            GRAPH_DEPTH..=20 => most / 2,
             _ if self.spent() < HARD => most * 3 / 4,
             _ => most,
         }
-    }
-
-    /// With no limit the finder wanders, so it gets one that widens as the work grows.
-    fn finders_depth(&self, target: Distance) -> Distance {
-        let reach = match self.spent() {
-            ..16_000_000 => 40,
-            16_000_000..1_000_000_000 => OPEN_DEPTH,
-            _ => MAX_MATE,
-        };
-        let is_useful = reach > self.finder_given_up && reach / 2 > self.interval.at_least;
-        if target == MAX_MATE && is_useful { reach } else { target }
     }
 
     /// In hundredths.

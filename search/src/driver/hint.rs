@@ -51,7 +51,13 @@ pub(crate) struct HintSearch {
 impl HintSearch {
     pub fn new(context: &Context, problem: &Problem, hint: &Hint) -> HintSearch {
         let winner = hint.winner(problem.game.position());
-        let (root, horizon) = (problem.root(winner.unwrap_or(problem.mover())), problem.horizon());
+        let root = problem.root(winner.unwrap_or(problem.mover()));
+        HintSearch::at(context, root, problem.horizon(), hint)
+    }
+
+    /// For a hint whose winner, if it has one, is the root's attacker.
+    pub fn at(context: &Context, root: Node, horizon: Distance, hint: &Hint) -> HintSearch {
+        let winner = hint.winner(&root.position);
         let plies = hint.main_line().len() + usize::from(root.attacker_to_move());
         let length = winner.map_or(horizon, |_| (plies / 2).min(horizon.into()) as Distance);
         let main_line = hint.main_line().to_vec();

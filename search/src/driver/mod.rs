@@ -6,4 +6,6 @@ mod hint;
 mod line;
 mod position;
 pub(crate) mod resources;
+mod restore;
+pub(crate) mod resumable;
 mod strategy;

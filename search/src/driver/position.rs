@@ -3,7 +3,7 @@
 use deepmate_board::{Color, Move};
 use deepmate_model::{
     Answer, Distance, Goal, Interval, KeyMove, MAX_MATE, Node, Problem, Verdict,
-    effort::{UNDERDOG_SHARE, mover_looks_lost},
+    effort::{Side, keys_horizon, next_sides},
     hint::{Hint, HintProgress},
 };
 
@@ -191,7 +191,7 @@ impl Context<'_> {
         root: &Node,
         answer: &mut Answer,
     ) -> Result<(), Stopped> {
-        let within = problem.limit.map_or(answer.interval.at_most, |_| problem.horizon()) - 1;
+        let within = keys_horizon(problem, answer.interval.at_most);
         let moves = match problem.first_moves.as_slice() {
             [] => root.position.legal_moves().to_vec(),
             chosen => chosen.to_vec(),
@@ -221,21 +221,11 @@ fn next_side<'a>(
     problem: &Problem,
     sides: &'a mut [PositionSearch; 2],
 ) -> Option<&'a mut PositionSearch> {
-    let horizon = problem.horizon();
-    if let Some(winner) = sides.iter().position(|side| !side.line.is_empty()) {
-        return Some(&mut sides[winner])
-            .filter(|side| problem.goal != Goal::Any && side.is_open(horizon));
-    }
-    let [mover, opponent] = sides;
-    match (mover.is_open(horizon), opponent.is_open(horizon)) {
-        (false, false) => None,
-        (true, false) => Some(mover),
-        (false, true) => Some(opponent),
-        (true, true) => {
-            let is_lost = mover_looks_lost(mover.proof_number(), opponent.proof_number());
-            let (favourite, underdog) = if is_lost { (opponent, mover) } else { (mover, opponent) };
-            let is_owed = (underdog.spent() + 1000) * UNDERDOG_SHARE < favourite.spent();
-            Some(if is_owed { underdog } else { favourite })
-        }
-    }
+    let state = sides.each_ref().map(|side| Side {
+        has_mate: !side.line.is_empty(),
+        is_open: side.is_open(problem.horizon()),
+        spent: side.spent(),
+        proof_number: side.proof_number(),
+    });
+    next_sides(problem.goal, state)[0].map(|side| &mut sides[side])
 }

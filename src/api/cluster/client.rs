@@ -7,18 +7,24 @@ use std::{
 
 use deepmate_model::{Answer, Problem};
 pub(crate) use deepmate_proto::MOST_POSITIONS;
-use deepmate_proto::{JobsClient, Link, MOST_MESSAGE_BYTES, convert, describe, pb};
+use deepmate_proto::{
+    JobsClient, Link, MOST_MESSAGE_BYTES, SearchesClient, convert, describe, pb, searches,
+};
 use prost::Message;
 use tokio::{runtime::Runtime, time::timeout};
 use tonic::{Code, Response, Status};
 
-use crate::api::{Error, ErrorKind, Result, case::Solved, threads::no_thread};
+use crate::api::{
+    Error, ErrorKind, Result,
+    case::{Case, Solved},
+    threads::no_thread,
+};
 
 const ANSWER_TIME: Duration = Duration::from_secs(30);
 pub(super) const RETRY_EVERY: Duration = Duration::from_millis(300);
 const MOST_TRIES: usize = 30;
 
-type Reply<T> = Result<Response<T>, Status>;
+pub(super) type Reply<T> = Result<Response<T>, Status>;
 
 /// What holds for every position of a job.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,6 +56,23 @@ impl Solved {
     }
 }
 
+/// The client of one of the coordinator's services.
+pub(crate) trait Service: Sized {
+    async fn connect(link: &Link) -> Result<Self, Status>;
+}
+
+impl Service for JobsClient {
+    async fn connect(link: &Link) -> Result<Self, Status> {
+        link.jobs().await
+    }
+}
+
+impl Service for SearchesClient {
+    async fn connect(link: &Link) -> Result<Self, Status> {
+        link.searches().await
+    }
+}
+
 /// A connection to a coordinator. It reconnects by itself, and its calls block.
 pub(crate) struct Client {
     link: Link,
@@ -72,7 +95,7 @@ impl Client {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let client = Client { link, runtime: Some(runtime.map_err(no_thread)?), notify };
-        client.call(async |client| client.list(pb::ListRequest {}).await)?;
+        client.call(async |client: &mut JobsClient| client.list(pb::ListRequest {}).await)?;
         Ok(client)
     }
 
@@ -88,19 +111,20 @@ impl Client {
     /// that is left then gets its best answer so far.
     pub fn solve<E: From<Error>>(
         &self,
-        problems: &[Problem],
+        cases: &[&Case],
         options: JobOptions,
         stop: &dyn Fn() -> bool,
         progress: &mut dyn FnMut(usize, &Answer),
         solved: &mut dyn FnMut(usize, Solved) -> Result<(), E>,
     ) -> Result<(), E> {
-        if problems.is_empty() {
+        if cases.is_empty() {
             return Ok(());
         }
-        let job = self.submit(problems, options)?;
+        let job = self.submit(cases, options, None)?;
         let read = |result: &pb::PositionResult| {
             let index = result.index as usize;
-            let is_ours = problems.get(index).map(convert::problem_to) == result.problem;
+            let is_ours =
+                cases.get(index).map(|case| convert::problem_to(&case.problem)) == result.problem;
             if !is_ours {
                 let cause =
                     format!("the coordinator has lost its store: its job {job} is another one");
@@ -133,31 +157,47 @@ impl Client {
     }
 
     /// Submits the job and returns its number, which `deepmate jobs` takes.
-    pub fn submit(&self, problems: &[Problem], options: JobOptions) -> Result<u64> {
-        if problems.iter().any(|problem| !problem.first_moves.is_empty()) {
-            return Err(Error::bad_input("a cluster searches all first moves"));
-        }
+    pub fn submit(
+        &self,
+        cases: &[&Case],
+        options: JobOptions,
+        listing: Option<pb::Listing>,
+    ) -> Result<u64> {
         let random = RandomState::new();
         let request = pb::SubmitRequest {
-            problems: problems.iter().map(convert::problem_to).collect(),
+            problems: cases.iter().map(|case| convert::problem_to(&case.problem)).collect(),
             time_ms: options.time.map(|time| time.as_millis().try_into().unwrap_or(u64::MAX)),
             want_proof: options.want_proof,
             request_id: [0, 1].map(|half| random.hash_one(half).to_le_bytes()).concat(),
         };
-        if request.encoded_len() > MOST_MESSAGE_BYTES {
+        let guide = |(index, case): (_, &&Case)| {
+            Some((index, searches::guidance_to(&case.problem, &case.whole_hint())?))
+        };
+        let guidance = (0..).zip(cases).filter_map(guide).collect();
+        let description = Some(pb::Description { guidance, listing });
+        let is_plain = description == Some(pb::Description::default());
+        let start = pb::StartRequest { job: Some(request.clone()), description };
+        if start.encoded_len() > MOST_MESSAGE_BYTES {
             let megabytes = MOST_MESSAGE_BYTES >> 20;
             let cause = format!("a job may take at most {megabytes} MiB: send fewer games at once");
             return Err(Error::bad_input(cause));
         }
-        Ok(self.insist(async |client| client.submit(request.clone()).await)?.id)
+        let job =
+            match is_plain {
+                true => self
+                    .insist(async |client: &mut JobsClient| client.submit(request.clone()).await),
+                false => self
+                    .insist(async |client: &mut SearchesClient| client.start(start.clone()).await),
+            };
+        Ok(job?.id)
     }
 
     pub fn cancel(&self, job: u64) -> Result<pb::Job> {
-        self.call(async |client| client.cancel(pb::JobRequest { job }).await)
+        self.call(async |client: &mut JobsClient| client.cancel(pb::JobRequest { job }).await)
     }
 
     pub fn proof(&self, job: u64, index: u32) -> Result<Vec<u8>> {
-        self.insist(async |client| {
+        self.insist(async |client: &mut JobsClient| {
             let mut pieces = client.proof(pb::ProofRequest { job, index }).await?.into_inner();
             let mut proof = Vec::new();
             while let Some(piece) = pieces.message().await? {
@@ -168,12 +208,12 @@ impl Client {
     }
 
     /// Makes one request.
-    pub fn call<T>(&self, request: impl AsyncFn(&mut JobsClient) -> Reply<T>) -> Result<T> {
+    pub fn call<S: Service, T>(&self, request: impl AsyncFn(&mut S) -> Reply<T>) -> Result<T> {
         self.attempt(&request).map_err(|status| self.error(&status))
     }
 
     /// Makes a request that is safe to repeat, through a short loss of the connection.
-    fn insist<T>(&self, request: impl AsyncFn(&mut JobsClient) -> Reply<T>) -> Result<T> {
+    fn insist<S: Service, T>(&self, request: impl AsyncFn(&mut S) -> Reply<T>) -> Result<T> {
         for _ in 1..MOST_TRIES {
             match self.attempt(&request) {
                 Err(status) if is_passing(&status) => std::thread::sleep(RETRY_EVERY),
@@ -183,12 +223,12 @@ impl Client {
         self.call(request)
     }
 
-    pub(super) fn attempt<T>(
+    pub(super) fn attempt<S: Service, T>(
         &self,
-        request: &impl AsyncFn(&mut JobsClient) -> Reply<T>,
+        request: &impl AsyncFn(&mut S) -> Reply<T>,
     ) -> Result<T, Status> {
         self.block_on(async {
-            let connected = timeout(ANSWER_TIME, self.link.jobs()).await;
+            let connected = timeout(ANSWER_TIME, S::connect(&self.link)).await;
             let mut client = connected.unwrap_or_else(|_| Err(Status::unavailable("no answer")))?;
             request(&mut client).await.map(Response::into_inner)
         })
@@ -202,6 +242,7 @@ impl Client {
         let (url, cause) = (self.link.url(), describe(status));
         match status.code() {
             Code::InvalidArgument | Code::NotFound => Error::bad_input(cause),
+            Code::Unimplemented => failure(format!("{url} is too old for that: upgrade it")),
             _ if is_passing(status) => {
                 failure(format!("cannot reach a coordinator at {url}: {cause}"))
             }

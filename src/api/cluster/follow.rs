@@ -2,7 +2,7 @@
 
 use std::{thread, time::Duration};
 
-use deepmate_proto::{describe, pb};
+use deepmate_proto::{JobsClient, describe, pb};
 use tokio::time::timeout;
 use tonic::{Status, Streaming};
 
@@ -70,10 +70,12 @@ impl Client {
     ) -> Option<Result<Option<pb::Update>, Status>> {
         let stream = match stream {
             Some(stream) => stream,
-            None => match self.attempt(&async |client| client.watch(request).await) {
-                Ok(opened) => stream.insert(opened),
-                Err(status) => return Some(Err(status)),
-            },
+            None => {
+                match self.attempt(&async |client: &mut JobsClient| client.watch(request).await) {
+                    Ok(opened) => stream.insert(opened),
+                    Err(status) => return Some(Err(status)),
+                }
+            }
         };
         self.block_on(async { timeout(STOP_POLL, stream.message()).await.ok() })
     }

@@ -4,13 +4,13 @@ use deepmate_model::Distance;
 
 use super::SPARE_RANK;
 use crate::{
-    agenda::Want,
     message::{Searched, WorkerId},
+    requests::TaskRequest,
 };
 
 /// The prover's work on one vertex.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Effort {
+pub(crate) struct ProverStats {
     pub is_split: bool,
     pub home: Option<WorkerId>,
     /// The last depth that was searched, and its nodes.
@@ -36,16 +36,16 @@ impl Growth {
 
     /// What it takes to search these leaves to their reach. The root's depth would not tell, since
     /// most of them are ahead of it.
-    pub fn work_left(self, wants: &[Want]) -> f64 {
-        let to_reach = |want: &Want| {
-            let depths = want.reach.saturating_sub(want.depth);
-            want.estimate as f64 * self.factor().powi(depths.into())
+    pub fn work_left(self, requests: &[TaskRequest]) -> f64 {
+        let to_reach = |request: &TaskRequest| {
+            let depths = request.reach.saturating_sub(request.depth);
+            request.estimate as f64 * self.factor().powi(depths.into())
         };
-        wants.iter().filter(|want| want.rank < SPARE_RANK).map(to_reach).sum()
+        requests.iter().filter(|request| request.rank < SPARE_RANK).map(to_reach).sum()
     }
 }
 
-impl Effort {
+impl ProverStats {
     pub fn record(&mut self, searched: &Searched, nodes: u64, growth: &mut Growth) {
         self.spent = self.spent.saturating_add(nodes.max(1));
         if searched.depth < self.depth {

@@ -12,7 +12,7 @@ use deepmate_proto::{convert, pb};
 use prost::Message;
 use rusqlite::{Connection, OptionalExtension, params};
 
-/// To be called within a transaction.
+/// To be called within a transaction. Solver 1 wrote format 1 only, which is upgraded after this.
 pub(crate) fn carry_bounds_over(db: &Connection) -> Result<()> {
     let version: u32 = db.query_row("SELECT version FROM solver", [], |row| row.get(0))?;
     if version == SOLVER_VERSION {
@@ -129,8 +129,8 @@ mod tests {
     use super::*;
     use crate::store::Store;
 
-    const PROBLEM_RULES: &[u8] = include_bytes!("../../tests/cluster/samples/format-1.sqlite");
-    const GAME_RULES: &[u8] = include_bytes!("../../tests/cluster/samples/format-1-game.sqlite");
+    const PROBLEM_RULES: &[u8] = include_bytes!("../../../tests/cluster/samples/format-1.sqlite");
+    const GAME_RULES: &[u8] = include_bytes!("../../../tests/cluster/samples/format-1-game.sqlite");
 
     #[test]
     fn every_bound_of_solver_1_is_found_again_from_its_root() {
@@ -151,7 +151,7 @@ mod tests {
             // The second opening must leave the migrated store alone.
             for _ in 0..2 {
                 let jobs = Store::open(directory.path()).unwrap().open_jobs().unwrap();
-                let position = &jobs[0].positions[0];
+                let position = &jobs[0].positions[0].0;
                 let (problem, vertices) = (&position.problem, &position.progress.vertices);
                 let mut left: HashMap<_, _> = vertices.iter().map(|v| (v.key, v)).collect();
                 assert_eq!(left.len(), old.len());

@@ -48,13 +48,13 @@ impl Running {
 }
 
 #[derive(Default)]
-pub struct Desk {
+pub struct TaskQueue {
     queue: Vec<Assignment>,
     running: Vec<Running>,
     recent: VecDeque<Report>,
 }
 
-impl Desk {
+impl TaskQueue {
     /// The orders of one message. Way is made after the last, since it may undo an earlier one.
     pub fn obey_all(&mut self, orders: Vec<Order>, threads: usize) {
         orders.into_iter().for_each(|order| self.obey(order));
@@ -101,14 +101,14 @@ impl Desk {
     /// other by urgency, and never across a task of another position or search, which therefore never starves.
     pub fn start(&mut self) -> Option<(Assignment, Arc<Signal>)> {
         let oldest = self.queue.first()?.id;
-        let is_errand = |task: &Assignment| matches!(task.id.kind, Kind::Line | Kind::Proof);
+        let is_readout = |task: &Assignment| matches!(task.id.kind, Kind::Line | Kind::Proof);
         let is_peer = |task: &&Assignment| {
             (task.id.position, task.id.kind, oldest.kind)
                 == (oldest.position, Kind::Prove, Kind::Prove)
         };
         let peers = self.queue.iter().take_while(is_peer).enumerate();
         let most_urgent = peers.min_by_key(|(_, task)| task.rank).map_or(0, |(place, _)| place);
-        let place = self.queue.iter().position(is_errand).unwrap_or(most_urgent);
+        let place = self.queue.iter().position(is_readout).unwrap_or(most_urgent);
         let assignment = self.queue.remove(place);
         let signal = Arc::new(Signal { cap: assignment.reach.into(), is_stopped: false.into() });
         let Assignment { id, rank, .. } = assignment;
@@ -117,8 +117,9 @@ impl Desk {
     }
 
     pub fn finish(&mut self, signal: &Arc<Signal>, report: &Report) {
+        let count = self.running.len();
         self.running.retain(|running| !Arc::ptr_eq(&running.signal, signal));
-        if matches!(report.finding, Finding::Searched(_)) {
+        if self.running.len() < count && matches!(report.finding, Finding::Searched(_)) {
             if self.recent.len() == REPORTS_KEPT {
                 self.recent.pop_front();
             }
@@ -149,6 +150,13 @@ impl Desk {
         self.running.iter().for_each(Running::stop);
     }
 
+    /// Drops every task and every result, after the table that they came from was found unsound.
+    #[doc(hidden)]
+    pub fn abandon(&mut self) {
+        self.stop_all();
+        *self = TaskQueue::default();
+    }
+
     pub fn is_empty(&self) -> bool {
         self.queue.is_empty() && self.running.is_empty()
     }
@@ -162,10 +170,10 @@ mod tests {
 
     use super::*;
 
-    fn assign(desk: &mut Desk, job: u64, kind: Kind, name: u128, rank: u8) -> TaskId {
+    fn assign(queue: &mut TaskQueue, job: u64, kind: Kind, name: u128, rank: u8) -> TaskId {
         let game = Game::from(Position::initial());
         let id = TaskId { position: PositionId { job, index: 0 }, node: Key(name), kind, depth: 5 };
-        desk.obey(Order::Assign(Assignment {
+        queue.obey(Order::Assign(Assignment {
             id,
             node: Node::root(&game, Rules::Problem, game.position().turn()),
             known: Interval::UNKNOWN,
@@ -180,24 +188,25 @@ mod tests {
 
     #[test]
     fn a_new_rank_reorders_the_queue() {
-        let mut desk = Desk::default();
-        assign(&mut desk, 1, Kind::Prove, 0, 1);
-        let spare = assign(&mut desk, 1, Kind::Prove, 1, SPARE_RANK);
-        desk.obey(Order::Rank(spare, 0));
-        assert_eq!(desk.start().unwrap().0.id, spare);
+        let mut queue = TaskQueue::default();
+        assign(&mut queue, 1, Kind::Prove, 0, 1);
+        let spare = assign(&mut queue, 1, Kind::Prove, 1, SPARE_RANK);
+        queue.obey(Order::Rank(spare, 0));
+        assert_eq!(queue.start().unwrap().0.id, spare);
     }
 
     #[test]
     fn only_spare_tasks_make_way_and_only_as_many_as_must() {
-        let mut desk = Desk::default();
+        let mut queue = TaskQueue::default();
         let tasks = [Kind::Find, Kind::Prove, Kind::Prove, Kind::Prove].into_iter().zip(0..);
-        let start =
-            |(kind, name)| (assign(&mut desk, 1, kind, name, SPARE_RANK), desk.start().unwrap().1);
+        let start = |(kind, name)| {
+            (assign(&mut queue, 1, kind, name, SPARE_RANK), queue.start().unwrap().1)
+        };
         let (ids, signals): (Vec<_>, Vec<_>) = tasks.map(start).unzip();
-        desk.obey(Order::Rank(ids[1], 0));
+        queue.obey(Order::Rank(ids[1], 0));
         let stopped_after = |name| {
-            assign(&mut desk, 1, Kind::Prove, name, 1);
-            desk.make_way(5);
+            assign(&mut queue, 1, Kind::Prove, name, 1);
+            queue.make_way(5);
             (0..4).filter(|&place| signals[place].should_stop(0)).collect::<Vec<_>>()
         };
         assert_eq!([4, 5, 6, 7].map(stopped_after), [vec![], vec![2], vec![2, 3], vec![2, 3]]);
@@ -206,13 +215,13 @@ mod tests {
     #[test]
     fn a_stream_of_urgent_tasks_holds_up_no_other_job_and_no_finder() {
         for (job, kind) in [(2, Kind::Prove), (1, Kind::Find)] {
-            let mut desk = Desk::default();
-            assign(&mut desk, 1, Kind::Prove, 0, 3);
-            assign(&mut desk, 1, Kind::Prove, 1, 0);
-            assign(&mut desk, job, kind, 2, 3);
+            let mut queue = TaskQueue::default();
+            assign(&mut queue, 1, Kind::Prove, 0, 3);
+            assign(&mut queue, 1, Kind::Prove, 1, 0);
+            assign(&mut queue, job, kind, 2, 3);
             let start_one = |name| {
-                assign(&mut desk, 1, kind, name, 0);
-                desk.start().unwrap().0.id.node.0
+                assign(&mut queue, 1, kind, name, 0);
+                queue.start().unwrap().0.id.node.0
             };
             assert_eq!((3..7).map(start_one).collect::<Vec<_>>(), [1, 0, 2, 3]);
         }

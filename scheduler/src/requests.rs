@@ -10,7 +10,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Want {
+pub(crate) struct TaskRequest {
     pub vertex: VertexId,
     pub kind: Kind,
     pub depth: Distance,
@@ -24,13 +24,15 @@ pub(crate) struct Want {
     /// The lowest is the most urgent.
     pub rank: u8,
     pub home: Option<WorkerId>,
+    /// Whether its thread is to be given nothing else, so that it is free for the next turn.
+    pub is_exclusive: bool,
 }
 
-impl Want {
+impl TaskRequest {
     /// Of the first rank, for one depth, and expected to use its budget.
-    pub fn new(vertex: VertexId, kind: Kind, depth: Distance, budget: u64) -> Want {
-        let (thrift, rates_moves, rank, home) = Default::default();
-        Want {
+    pub fn new(vertex: VertexId, kind: Kind, depth: Distance, budget: u64) -> TaskRequest {
+        let (thrift, rates_moves, rank, home, is_exclusive) = Default::default();
+        TaskRequest {
             vertex,
             kind,
             depth,
@@ -41,40 +43,41 @@ impl Want {
             rates_moves,
             rank,
             home,
+            is_exclusive,
         }
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Agenda {
-    ranks: BTreeMap<u8, BTreeMap<Option<WorkerId>, VecDeque<Want>>>,
+pub(crate) struct RequestQueue {
+    ranks: BTreeMap<u8, BTreeMap<Option<WorkerId>, VecDeque<TaskRequest>>>,
     stolen: Vec<(VertexId, WorkerId)>,
 }
 
-impl FromIterator<Want> for Agenda {
-    fn from_iter<I: IntoIterator<Item = Want>>(wants: I) -> Agenda {
-        let mut agenda = Agenda::default();
-        for want in wants {
-            agenda
+impl FromIterator<TaskRequest> for RequestQueue {
+    fn from_iter<I: IntoIterator<Item = TaskRequest>>(requests: I) -> RequestQueue {
+        let mut queue = RequestQueue::default();
+        for request in requests {
+            queue
                 .ranks
-                .entry(want.rank)
+                .entry(request.rank)
                 .or_default()
-                .entry(want.home)
+                .entry(request.home)
                 .or_default()
-                .push_back(want);
+                .push_back(request);
         }
-        agenda
+        queue
     }
 }
 
-impl Agenda {
+impl RequestQueue {
     pub fn has_any(&self, below: u8) -> bool {
         self.ranks.first_key_value().is_some_and(|(&rank, _)| rank < below)
     }
 
     /// Of the most urgent tasks below a rank, the worker's own first. If it has none, it steals the
     /// far half of the longest queue: neighbours transpose, so they should stay together.
-    pub fn take(&mut self, worker: WorkerId, below: u8) -> Option<Want> {
+    pub fn take(&mut self, worker: WorkerId, below: u8) -> Option<TaskRequest> {
         let (&rank, queues) = self.ranks.range_mut(..below).next()?;
         if !queues.contains_key(&Some(worker)) {
             let (&home, queue) = queues.iter_mut().max_by_key(|(_, queue)| queue.len())?;
@@ -82,7 +85,7 @@ impl Agenda {
                 return self.pop(rank, home);
             }
             let half = queue.split_off(queue.len().div_ceil(2));
-            self.stolen.extend(half.iter().map(|want| (want.vertex, worker)));
+            self.stolen.extend(half.iter().map(|request| (request.vertex, worker)));
             queues.insert(Some(worker), half);
         }
         self.pop(rank, Some(worker))
@@ -94,23 +97,23 @@ impl Agenda {
     }
 
     /// The most urgent task below a rank that is the worker's own or nobody's.
-    pub fn take_warm(&mut self, worker: WorkerId, below: u8) -> Option<Want> {
+    pub fn take_warm(&mut self, worker: WorkerId, below: u8) -> Option<TaskRequest> {
         let (rank, home) = self.ranks.range(..below).find_map(|(&rank, queues)| {
             Some((rank, [Some(worker), None].into_iter().find(|home| queues.contains_key(home))?))
         })?;
         self.pop(rank, home)
     }
 
-    fn pop(&mut self, rank: u8, home: Option<WorkerId>) -> Option<Want> {
+    fn pop(&mut self, rank: u8, home: Option<WorkerId>) -> Option<TaskRequest> {
         let queues = self.ranks.get_mut(&rank)?;
-        let want = queues.get_mut(&home)?.pop_front();
+        let request = queues.get_mut(&home)?.pop_front();
         if queues[&home].is_empty() {
             queues.remove(&home);
         }
         if queues.is_empty() {
             self.ranks.remove(&rank);
         }
-        want
+        request
     }
 }
 
@@ -120,13 +123,13 @@ mod tests {
 
     #[test]
     fn a_thief_takes_the_far_half_of_the_longest_queue() {
-        let want = |vertex| Want {
+        let request = |vertex| TaskRequest {
             home: Some(1 + vertex as u64 / 5),
-            ..Want::new(vertex, Kind::Prove, 4, 1)
+            ..TaskRequest::new(vertex, Kind::Prove, 4, 1)
         };
-        let mut agenda: Agenda = (0..6).map(want).collect();
-        let taken = [9, 9, 1, 2].map(|worker| agenda.take(worker, u8::MAX).unwrap().vertex);
+        let mut queue: RequestQueue = (0..6).map(request).collect();
+        let taken = [9, 9, 1, 2].map(|worker| queue.take(worker, u8::MAX).unwrap().vertex);
         assert_eq!(taken, [3, 4, 0, 5]);
-        assert_eq!(agenda.take_stolen(), [(3, 9), (4, 9)]);
+        assert_eq!(queue.take_stolen(), [(3, 9), (4, 9)]);
     }
 }

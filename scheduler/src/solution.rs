@@ -7,11 +7,15 @@ use deepmate_board::Move;
 use deepmate_model::{Contradiction, Distance, Interval, Node, Strategy};
 
 use crate::{
+    fault::Trouble,
     graph::{Graph, VertexId},
     job::Evidence,
-    message::Step,
+    message::{Step, WorkerId},
     settings::MOST_PROOF_STEPS,
 };
+
+/// A larger part of a proof would hold the scheduler up, and is left to the independent checker.
+const MOST_STEPS_VERIFIED: usize = 20_000;
 
 struct Line {
     moves: Vec<Move>,
@@ -37,12 +41,13 @@ impl Lines {
         id: VertexId,
         moves: Vec<Move>,
         is_best_play: bool,
-    ) -> Result<(), String> {
-        let node = &graph[id].node;
-        let length = mate_length(node, &moves)
-            .ok_or_else(|| format!("a worker's line does not mate from {}", node.position.fen()))?;
+        worker: WorkerId,
+    ) -> Result<(), Trouble> {
+        let length = mate_length(&graph[id].node, &moves);
+        let length = length.ok_or(Trouble::Lie("its line does not mate"))?;
         let at_least = if is_best_play { length } else { 0 };
-        graph.narrow(id, Interval { at_least, at_most: length }).map_err(|e| e.to_string())?;
+        graph.learn(id, Interval { at_least, at_most: length }, Some(worker))?;
+        graph[id].witness = Some(worker);
         let merit = |line: &Line| (line.is_best_play, Distance::MAX - line.length);
         let line = Line { moves, length, is_best_play };
         if self.0.get(&id).is_none_or(|old| merit(old) < merit(&line)) {
@@ -97,15 +102,17 @@ fn mate_length(start: &Node, moves: &[Move]) -> Option<Distance> {
 }
 
 /// A proof that is being put together.
-pub(crate) struct Gathering {
+pub(crate) struct ProofAssembly {
     strategy: Strategy,
     /// The vertices whose part is still to come, each with its bound.
     pub missing: BTreeMap<VertexId, Distance>,
     is_too_large: bool,
+    /// Whether parts of any size are verified, since no checker will follow.
+    verifies_all: bool,
 }
 
-impl Gathering {
-    pub fn new(graph: &mut Graph, root: VertexId) -> Gathering {
+impl ProofAssembly {
+    pub fn new(graph: &mut Graph, root: VertexId, verifies_all: bool) -> ProofAssembly {
         let (mut strategy, mut missing) = (Strategy::default(), BTreeMap::new());
         let mut stack = vec![root];
         graph.start_walk();
@@ -125,23 +132,39 @@ impl Gathering {
                 Some(_) => stack.extend(vertex.edges.iter().map(|edge| edge.1)),
             }
         }
-        Gathering { strategy, missing, is_too_large: false }
+        ProofAssembly { strategy, missing, is_too_large: false, verifies_all }
     }
 
     /// Takes in a vertex's part of the proof, or `None` if that was too large to send.
-    pub fn add(&mut self, id: VertexId, within: Distance, steps: Option<Vec<Step>>) {
+    pub fn add(
+        &mut self,
+        graph: &Graph,
+        id: VertexId,
+        within: Distance,
+        steps: Option<&[Step]>,
+    ) -> Result<(), Trouble> {
         if self.missing.get(&id) != Some(&within) {
-            return;
+            return Ok(());
+        }
+        self.is_too_large = steps.is_none();
+        let mut part = Strategy::default();
+        steps.into_iter().flatten().for_each(|&(key, m, distance)| part.insert(key, m, distance));
+        if steps.is_some_and(|steps| self.verifies_all || steps.len() <= MOST_STEPS_VERIFIED) {
+            let claimed = std::mem::take(&mut part);
+            verify(&claimed, &graph[id].node, within, &mut part)
+                .ok_or(Trouble::Lie("its proof does not mate"))?;
         }
         self.missing.remove(&id);
-        self.is_too_large = steps.is_none();
-        for (key, m, distance) in steps.into_iter().flatten() {
-            self.strategy.insert(key, m, distance);
-        }
+        part.steps().for_each(|(key, m, distance)| self.strategy.insert(key, m, distance));
         self.is_too_large |= self.strategy.steps().len() > MOST_PROOF_STEPS;
         if self.is_too_large {
             self.missing.clear();
         }
+        Ok(())
+    }
+
+    pub fn steps(&self) -> usize {
+        self.strategy.steps().len()
     }
 
     pub fn evidence(self) -> Evidence {
@@ -151,4 +174,34 @@ impl Gathering {
             (_, false) => Evidence::NotInTime,
         }
     }
+}
+
+/// The longest line of a strategy, if it mates from the node within the bound. The steps that are
+/// used go into `verified`, with their true distances.
+fn verify(
+    strategy: &Strategy,
+    node: &Node,
+    within: Distance,
+    verified: &mut Strategy,
+) -> Option<Distance> {
+    if !node.attacker_to_move() {
+        let moves = node.position.legal_moves();
+        if moves.is_empty() {
+            return node.position.is_check().then_some(0);
+        }
+        let longest = |longest: Distance, &m| {
+            Some(longest.max(verify(strategy, &node.child(m), within, verified)?))
+        };
+        return if node.is_drawn() { None } else { moves.iter().try_fold(0, longest) };
+    }
+    if let Some((_, distance)) = verified.step(node) {
+        return (distance <= within).then_some(distance);
+    }
+    let (m, _) = strategy.step(node)?;
+    if within == 0 || node.is_drawn() || !node.position.legal_moves().contains(&m) {
+        return None;
+    }
+    let distance = 1 + verify(strategy, &node.child(m), within - 1, verified)?;
+    verified.insert(node.key(), m, distance);
+    Some(distance)
 }

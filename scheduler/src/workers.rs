@@ -13,7 +13,7 @@ const MOST_TASKS_PER_THREAD: usize = 64;
 
 /// What a worker may be given. Each takes in more than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Appetite {
+pub(crate) enum Admission {
     /// Tasks whose turn it is.
     Due,
     /// The prover's other tasks too. One to each round trip would leave a thread idle most of the time.
@@ -25,6 +25,7 @@ pub(crate) enum Appetite {
 pub(crate) struct Held {
     estimate: u64,
     is_spare: bool,
+    is_exclusive: bool,
     /// When it was handed out, and its place among those of that moment.
     since: (Duration, u64),
     /// When the worker last said that it has the task.
@@ -46,6 +47,8 @@ pub(crate) struct Worker {
     /// What its latest tasks took, and what they were expected to.
     took: u64,
     expected: u64,
+    /// The threads that are kept for exclusive tasks.
+    reserved: usize,
     pub nodes: u64,
 }
 
@@ -66,24 +69,38 @@ impl Worker {
             due_load: 0,
             took: window,
             expected: window,
+            reserved: 0,
             nodes: 0,
         }
     }
 
     pub fn hold(&mut self, id: TaskId, estimate: u64, is_spare: bool, now: Duration) {
+        self.drop_task(id, 0);
         // However long a task is, it may end at any moment.
         let estimate = estimate.min(self.window * 3 / 4);
         self.load += estimate;
         self.due_load += if is_spare { 0 } else { estimate };
-        self.tasks.insert(id, Held { estimate, is_spare, since: (now, self.load), renewed: now });
+        let since = (now, self.load);
+        self.tasks
+            .insert(id, Held { estimate, is_spare, is_exclusive: false, since, renewed: now });
+    }
+
+    /// Holds a task, and queues nothing behind it.
+    pub fn reserve(&mut self, id: TaskId, now: Duration) {
+        self.hold(id, 0, false, now);
+        self.tasks.entry(id).and_modify(|held| held.is_exclusive = true);
+        self.reserved += 1;
     }
 
     /// `work` is 0 unless the task was searched.
     pub fn drop_task(&mut self, id: TaskId, work: u64) {
-        let Some(Held { estimate, is_spare, .. }) = self.tasks.remove(&id) else { return };
+        let Some(Held { estimate, is_spare, is_exclusive, .. }) = self.tasks.remove(&id) else {
+            return;
+        };
+        self.reserved -= usize::from(is_exclusive);
         self.load -= estimate;
         self.due_load -= if is_spare { 0 } else { estimate };
-        if work > 0 {
+        if work > 0 && !is_exclusive {
             self.took = self.took * 7 / 8 + work.min(self.window);
             self.expected = self.expected * 7 / 8 + estimate;
         }
@@ -115,25 +132,26 @@ impl Worker {
     }
 
     pub fn has_only_spares(&self) -> bool {
-        self.due_load == 0
+        self.due_load == 0 && self.reserved < self.threads
     }
 
     pub fn has_room(&self) -> bool {
         self.has_room_beside(self.due_load)
     }
 
-    pub fn appetite(&self) -> Appetite {
+    pub fn admission(&self) -> Admission {
         match (self.has_idle_thread(), self.has_room_beside(self.load)) {
-            (true, _) => Appetite::Idle,
-            (_, true) => Appetite::Spare,
-            _ => Appetite::Due,
+            (true, _) => Admission::Idle,
+            (_, true) => Admission::Spare,
+            _ => Admission::Due,
         }
     }
 
     fn has_room_beside(&self, load: u64) -> bool {
         // Late in a depth, most of a task is in the table already.
         let pace = (self.took as f64 / self.expected.max(1) as f64).clamp(0.125, 1.0);
-        let is_short = load as f64 * pace < (self.window * self.threads as u64) as f64;
+        let threads = self.threads.saturating_sub(self.reserved);
+        let is_short = load as f64 * pace < (self.window * threads as u64) as f64;
         !self.is_draining && is_short && self.tasks.len() < self.threads * MOST_TASKS_PER_THREAD
     }
 
@@ -144,11 +162,11 @@ impl Worker {
     }
 }
 
-pub(crate) type Crew = BTreeMap<WorkerId, Worker>;
+pub(crate) type Workers = BTreeMap<WorkerId, Worker>;
 
 /// The threads that take new tasks.
-pub(crate) fn threads(crew: &Crew) -> usize {
-    crew.values().filter(|worker| !worker.is_draining).map(|worker| worker.threads).sum()
+pub(crate) fn threads(workers: &Workers) -> usize {
+    workers.values().filter(|worker| !worker.is_draining).map(|worker| worker.threads).sum()
 }
 
 #[cfg(test)]
@@ -204,12 +222,12 @@ mod tests {
     #[test]
     fn spare_tasks_fill_a_queue_but_leave_room_for_the_others() {
         let mut worker = Worker::new(1, Duration::from_millis(60), Duration::ZERO);
-        assert_eq!(worker.appetite(), Appetite::Idle);
+        assert_eq!(worker.admission(), Admission::Idle);
         let states = [(1, true), (2, true), (3, false), (4, false)].map(|(name, is_spare)| {
             worker.hold(task(name, Kind::Prove), u64::MAX, is_spare, Duration::ZERO);
-            (worker.appetite(), worker.has_room())
+            (worker.admission(), worker.has_room())
         });
-        let due = Appetite::Due;
-        assert_eq!(states, [(Appetite::Spare, true), (due, true), (due, true), (due, false)]);
+        let due = Admission::Due;
+        assert_eq!(states, [(Admission::Spare, true), (due, true), (due, true), (due, false)]);
     }
 }

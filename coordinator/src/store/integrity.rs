@@ -1,0 +1,133 @@
+//! Checksums, and the check of the whole store at the start. SQLite notices a broken page, but not
+//! a changed bound.
+
+use anyhow::{Context, Result, bail, ensure};
+use deepmate_proto::{convert, pb};
+use deepmate_scheduler::{PositionId, VertexRecord};
+use prost::Message;
+use rusqlite::{Connection, Row, params};
+
+use super::positions::{place_of, vertex_from};
+
+fn checksum(place: PositionId, bytes: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&place.job.to_le_bytes());
+    hasher.update(&place.index.to_le_bytes());
+    hasher.update(bytes);
+    hasher.finalize()
+}
+
+/// A blob as it is stored for this position. One of a whole job counts as its first position's.
+pub(super) fn seal(place: PositionId, bytes: &[u8]) -> Vec<u8> {
+    [bytes, &checksum(place, bytes).to_le_bytes()].concat()
+}
+
+/// A column's blob without its checksum.
+pub(super) fn unseal<'a>(
+    place: PositionId,
+    row: &'a Row,
+    column: &str,
+) -> Result<Option<&'a [u8]>> {
+    let Some(blob) = row.get_ref(column)?.as_blob_or_null()? else { return Ok(None) };
+    match blob.split_last_chunk() {
+        Some((bytes, &sum)) if u32::from_le_bytes(sum) == checksum(place, bytes) => Ok(Some(bytes)),
+        _ => bail!("the {column} of {} has changed on the disk", name(place)),
+    }
+}
+
+pub(super) fn message<M: Message + Default>(
+    place: PositionId,
+    row: &Row,
+    column: &str,
+) -> Result<Option<M>> {
+    Ok(unseal(place, row, column)?.map(M::decode).transpose()?)
+}
+
+pub(super) fn vertex_checksum(place: PositionId, vertex: &VertexRecord) -> u32 {
+    let ends = [vertex.interval.at_least, vertex.interval.at_most].map(u16::to_le_bytes);
+    checksum(place, &[&vertex.key.0.to_le_bytes(), ends.as_flattened()].concat())
+}
+
+fn name(PositionId { job, index }: PositionId) -> String {
+    format!("position {} of job {job}", u64::from(index) + 1)
+}
+
+/// What SQLite can check, in any format.
+pub(super) fn check_pages(db: &Connection) -> Result<()> {
+    let verdict: String = db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+    ensure!(verdict == "ok", "{}", verdict.lines().last().unwrap_or_default());
+    Ok(())
+}
+
+/// Gives all that format 1 holds its checksum, once it is seen to make sense.
+pub(super) fn seal_all(db: &Connection) -> Result<()> {
+    let places: Vec<_> = (db.prepare("SELECT job, place FROM positions")?)
+        .query_map([], place_of)?
+        .collect::<Result<_, _>>()?;
+    let mut read =
+        db.prepare("SELECT problem, result, proof FROM positions WHERE job = ? AND place = ?")?;
+    let mut write = db.prepare(
+        "UPDATE positions SET problem = ?, result = ?, proof = ? WHERE job = ? AND place = ?",
+    )?;
+    for place @ PositionId { job, index } in places {
+        let blobs: (Vec<u8>, Option<Vec<u8>>, Option<Vec<u8>>) =
+            read.query_row(params![job, index], |row| row.try_into())?;
+        check_meaning(&blobs.0, blobs.1.as_deref()).with_context(|| name(place))?;
+        let [problem, result, proof] =
+            [Some(blobs.0), blobs.1, blobs.2].map(|blob| blob.map(|bytes| seal(place, &bytes)));
+        write.execute(params![problem, result, proof, job, index])?;
+    }
+    let vertices: Vec<_> = (db.prepare("SELECT * FROM vertices")?)
+        .query_map([], |row| Ok((place_of(row)?, vertex_from(row)?)))?
+        .collect::<Result<_, _>>()?;
+    let mut write =
+        db.prepare("UPDATE vertices SET checksum = ? WHERE job = ? AND place = ? AND key = ?")?;
+    for (place, vertex) in vertices {
+        let (sum, key) = (vertex_checksum(place, &vertex), vertex.key.0.to_le_bytes());
+        write.execute(params![sum, place.job, place.index, key])?;
+    }
+    Ok(())
+}
+
+fn check_meaning(problem: &[u8], result: Option<&[u8]>) -> Result<()> {
+    let problem = convert::problem_from(&pb::Problem::decode(problem)?)?;
+    if let Some(answer) =
+        result.map(pb::PositionResult::decode).transpose()?.and_then(|it| it.answer)
+    {
+        convert::answer_from(&problem, &answer)?;
+    }
+    Ok(())
+}
+
+/// Reads everything that could be served later.
+pub(super) fn check_rows(db: &Connection) -> Result<()> {
+    for_each_row(db, "SELECT *, id AS job, 0 AS place FROM jobs", |place, row| {
+        let (job, counts) = (super::job_from(row)?, "count(*), count(result), max(place) + 1");
+        let query = format!("SELECT {counts} FROM positions WHERE job = ?");
+        let found: (u32, u32, Option<u32>) =
+            db.prepare_cached(&query)?.query_row([job.id], |row| row.try_into())?;
+        let wanted = (job.positions, job.finished, Some(job.positions));
+        ensure!(found == wanted, "job {} has lost positions or results", job.id);
+        unseal(place, row, "listing").map(drop)
+    })?;
+    for_each_row(db, "SELECT * FROM positions", |place, row| {
+        let columns = ["problem", "guidance", "best", "result", "proof"];
+        columns.iter().try_for_each(|column| unseal(place, row, column).map(drop))
+    })?;
+    for_each_row(db, "SELECT * FROM vertices", |place, row| {
+        let is_whole =
+            vertex_checksum(place, &vertex_from(row)?) == row.get::<_, u32>("checksum")?;
+        ensure!(is_whole, "a bound of {} has changed on the disk", name(place));
+        Ok(())
+    })?;
+    ensure!(!db.prepare("PRAGMA foreign_key_check")?.exists([])?, "a job is missing");
+    Ok(())
+}
+
+fn for_each_row(
+    db: &Connection,
+    query: &str,
+    check: impl Fn(PositionId, &Row) -> Result<()>,
+) -> Result<()> {
+    db.prepare(query)?.query_and_then([], |row| check(place_of(row)?, row))?.collect()
+}

@@ -1,0 +1,201 @@
+//! Closing the interval of one vertex, with the work shared between the searches.
+
+use deepmate_model::{
+    Contradiction, Distance,
+    effort::{GRAPHS_SHARE, finders_horizon, provers_share},
+};
+
+use crate::{
+    find::{FinderWalk, LATE_RANK, Means},
+    graph::{Graph, VertexId},
+    message::{Kind, WorkerId},
+    prove::{Growth, ProverWalk, SPARE_RANK},
+    requests::{RequestQueue, TaskRequest},
+    settings::{LONGEST_TURN, Settings},
+    survey,
+    workers::Admission,
+};
+
+/// One thread gains nothing from splits, but the store does: from this much work on, a lost
+/// worker should not take a whole depth with it.
+const MOST_UNSPLIT_WORK: u64 = 500_000_000;
+
+#[derive(Default)]
+struct Lane {
+    queue: RequestQueue,
+    /// The work done, and the estimates of the tasks that are out.
+    charged: u64,
+}
+
+pub(crate) struct DistanceSearch {
+    pub root: VertexId,
+    /// No longer mate matters.
+    horizon: Distance,
+    proving: Lane,
+    finding: Lane,
+    surveying: Lane,
+    pub proof_number: u64,
+    provers_share: f64,
+    surveys_share: f64,
+    /// The prover's, by the last plan.
+    work_left: f64,
+}
+
+/// What a walk needs to know of the cluster.
+#[derive(Clone, Copy)]
+pub(crate) struct Outlook<'a> {
+    pub settings: &'a Settings,
+    pub threads: usize,
+    /// A worker's threads, as far as they fall to this position; 0 if it takes no tasks.
+    pub threads_of: &'a dyn Fn(WorkerId) -> f64,
+    pub growth: Growth,
+    pub is_out: &'a dyn Fn(VertexId, Kind) -> bool,
+    /// The workers that are asked for lines and proofs, which they read from their surveys' graphs.
+    pub readers: &'a [Option<WorkerId>],
+}
+
+impl DistanceSearch {
+    pub fn new(root: VertexId, horizon: Distance) -> DistanceSearch {
+        let (proving, finding, surveying) = Default::default();
+        DistanceSearch {
+            root,
+            horizon,
+            proving,
+            finding,
+            surveying,
+            proof_number: u64::MAX / 2,
+            provers_share: 1.0,
+            surveys_share: 1.0,
+            work_left: 0.0,
+        }
+    }
+
+    pub fn is_open(&self, graph: &Graph) -> bool {
+        let known = graph[self.root].interval;
+        !known.is_exact() && known.at_least <= self.horizon
+            || survey::is_last_try(graph, self.root, self.horizon)
+    }
+
+    pub fn has_mate(&self, graph: &Graph) -> bool {
+        graph[self.root].interval.at_most <= self.horizon
+    }
+
+    pub fn charged(&self) -> u64 {
+        let lanes = [&self.proving, &self.finding, &self.surveying];
+        lanes.iter().map(|lane| lane.charged).fold(0, u64::saturating_add)
+    }
+
+    /// Replaces an estimate by what the task took.
+    pub fn charge(&mut self, kind: Kind, estimate: u64, work: u64) {
+        let Lane { charged, .. } = match kind {
+            Kind::Find => &mut self.finding,
+            Kind::Survey => &mut self.surveying,
+            _ => &mut self.proving,
+        };
+        *charged = charged.saturating_sub(estimate).saturating_add(work);
+    }
+
+    pub fn is_starved(&self) -> bool {
+        !self.proving.queue.has_any(SPARE_RANK)
+            || self.provers_share < 1.0 && !self.finding.queue.has_any(LATE_RANK)
+    }
+
+    /// Fills the queues anew, and returns every task that is of use, those that are out included.
+    pub fn plan(
+        &mut self,
+        graph: &mut Graph,
+        outlook: Outlook,
+    ) -> Result<Vec<TaskRequest>, Contradiction> {
+        let Outlook { settings, threads, threads_of, is_out, readers, .. } = outlook;
+        let root = self.root;
+        let reach = self.horizon.min(graph[root].interval.at_most.saturating_sub(1));
+        let is_alone = threads == 1
+            && !settings.prover_only
+            && !graph[root].prover.is_split
+            && self.surveying.charged < MOST_UNSPLIT_WORK;
+        let (proofs, finds) =
+            if is_alone { Default::default() } else { self.plan_tree(graph, reach, outlook)? };
+        let mut surveys: Vec<_> = (survey::targets(graph, root, reach).into_iter())
+            .filter_map(|target| survey::request(graph, target, settings.smallest_grain, is_alone))
+            .filter(|_| !settings.prover_only || proofs.is_empty())
+            .collect();
+        surveys.sort_by_key(|survey| survey.budget);
+        for survey in &mut surveys {
+            survey.home = survey.home.filter(|&home| threads_of(home) > 0.0);
+        }
+        if self.finding.charged == 0 && graph[root].survey.proof_number != 0 {
+            self.proof_number = graph[root].survey.proof_number;
+        }
+
+        let forecast = self.proving.charged as f64 + self.work_left;
+        let share = provers_share(forecast, self.charged(), graph[root].interval) as f64 / 100.0;
+        self.provers_share = if finds.is_empty() && surveys.is_empty() { 1.0 } else { share };
+        self.surveys_share = match (proofs.is_empty(), finds.is_empty()) {
+            (true, true) => 1.0,
+            (_, true) => 1.0 - share,
+            _ => (1.0 - share) * GRAPHS_SHARE as f64 / 100.0,
+        };
+
+        let is_ready = |request: &&TaskRequest| {
+            let is_read_from = request.kind == Kind::Survey && readers.contains(&request.home);
+            !is_out(request.vertex, request.kind) && !is_read_from
+        };
+        self.proving.queue = proofs.iter().filter(is_ready).copied().collect();
+        self.finding.queue = finds.iter().filter(is_ready).copied().collect();
+        self.surveying.queue = surveys.iter().filter(is_ready).copied().collect();
+        Ok([proofs, finds, surveys].concat())
+    }
+
+    /// The prover's tasks and the finder's.
+    fn plan_tree(
+        &mut self,
+        graph: &mut Graph,
+        reach: Distance,
+        Outlook { settings, threads, threads_of, growth, is_out, .. }: Outlook,
+    ) -> Result<(Vec<TaskRequest>, Vec<TaskRequest>), Contradiction> {
+        let (root, root_only) = (self.root, settings.root_only);
+        let grain = settings.provers_grain(self.proving.charged, self.work_left as u64, threads);
+        let is_out = &|vertex| is_out(vertex, Kind::Prove);
+        for (vertex, thief) in self.proving.queue.take_stolen() {
+            graph[vertex].prover.home = Some(thief);
+        }
+        let proofs =
+            ProverWalk { graph, root, grain, growth, root_only, is_out }.requests(reach)?;
+        self.work_left = growth.work_left(&proofs);
+        if settings.prover_only {
+            return Ok((proofs, Vec::new()));
+        }
+        let grain = settings.grain(self.finding.charged, threads).min(LONGEST_TURN);
+        let (known, given_up) = (graph[root].interval, graph[root].finder.given_up);
+        let depth = finders_horizon(reach, known, self.charged() / threads as u64, given_up);
+        let mut walk = FinderWalk::new(graph);
+        let finds = walk.requests(root, depth, Means { threads, threads_of, grain, root_only })?;
+        if self.finding.charged > 0 {
+            self.proof_number = walk.proof_number(root, depth);
+        }
+        Ok((proofs, finds))
+    }
+
+    /// The next task. A search gets more than its share only if the worker is idle.
+    pub fn take(&mut self, worker: WorkerId, admission: Admission) -> Option<TaskRequest> {
+        let (is_idle, all) = (admission == Admission::Idle, self.charged() as f64);
+        let is_provers_turn = self.proving.charged as f64 <= all * self.provers_share;
+        let is_surveys_turn = self.surveying.charged as f64 <= all * self.surveys_share;
+        let [proving, finding, surveying] =
+            [&mut self.proving, &mut self.finding, &mut self.surveying].map(|lane| &mut lane.queue);
+        if admission == Admission::Spare {
+            return is_provers_turn.then(|| proving.take(worker, u8::MAX)).flatten();
+        }
+        let survey = is_surveys_turn.then(|| surveying.take_warm(worker, u8::MAX)).flatten();
+        let due = survey.or_else(|| match is_provers_turn {
+            true => proving.take(worker, SPARE_RANK),
+            false => finding.take_warm(worker, if is_idle { u8::MAX } else { LATE_RANK }),
+        });
+        if due.is_some() || !is_idle {
+            return due;
+        }
+        (proving.take(worker, u8::MAX))
+            .or_else(|| finding.take_warm(worker, u8::MAX))
+            .or_else(|| surveying.take_warm(worker, u8::MAX))
+    }
+}

@@ -1,0 +1,401 @@
+//! One position, from its first task to its answer: both sides, the line, the other keys, the proof.
+
+mod mates;
+mod plan;
+mod results;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use deepmate_model::{
+    Answer, Contradiction, Distance, Interval, KeyMove, NEVER, Problem, Verdict,
+    effort::{Side, next_sides},
+    forecast::Sample,
+    hint::Hint,
+};
+
+use self::mates::{Mate, Mates};
+use crate::{
+    distance::DistanceSearch,
+    fault::{Dispute, Fault},
+    graph::{Graph, VertexId},
+    job::{Background, Conclusion, Evidence, Mode, Progress, StoredMate, Submission},
+    message::{Assignment, Kind, PositionId, TaskId, WorkerId},
+    prove::Growth,
+    recheck::Recheck,
+    requests::TaskRequest,
+    survey,
+    workers::Admission,
+};
+
+const MOVER: usize = 0;
+const OPPONENT: usize = 1;
+
+/// A task that is out with a worker.
+#[derive(Clone, Copy)]
+pub(crate) struct Lease {
+    pub id: TaskId,
+    pub worker: WorkerId,
+    reach: Distance,
+    rank: u8,
+    /// The search that was charged, and how much.
+    charge: Option<(usize, u64)>,
+}
+
+pub(crate) struct PositionSearch {
+    pub id: PositionId,
+    pub problem: Problem,
+    hint: Hint,
+    pub graph: Graph,
+    /// The mover's, the opponent's, and then one for each first move if all keys are wanted.
+    searches: Vec<DistanceSearch>,
+    /// The searches that the last plan was made for.
+    open: Vec<usize>,
+    /// Lines and proofs to ask for.
+    pub readouts: Vec<TaskRequest>,
+    pub leases: BTreeMap<(VertexId, Kind), Lease>,
+    pub rechecks: Vec<Recheck>,
+    mates: Mates,
+    dispute: Option<Dispute>,
+    /// For the scheduler to act on.
+    pub fault: Option<Fault>,
+    /// The faults that were found in this position.
+    pub faults: usize,
+    /// The workers that have reported on it, and those of them that did so to an earlier coordinator.
+    pub sources: BTreeSet<WorkerId>,
+    pub stored_sources: BTreeSet<WorkerId>,
+    growth: Growth,
+    /// The changes since the last plan, and that plan's size.
+    news: usize,
+    plan_size: usize,
+    mode: Mode,
+    pub is_over: bool,
+    pub failure: Option<String>,
+    pub nodes: u64,
+    saved_nodes: u64,
+    /// The interval of the last sample.
+    sampled: Interval,
+    pub elapsed: Duration,
+    /// The elapsed time from which the limit counts.
+    pub clock_start: Duration,
+    /// The time since it was stopped.
+    pub overtime: Duration,
+}
+
+impl PositionSearch {
+    pub fn new(id: PositionId, submission: Submission, background: Background) -> PositionSearch {
+        let Submission { problem, progress, .. } = submission;
+        let Background { hint, mate, clock_start, sources } = background;
+        let mut search = PositionSearch {
+            id,
+            is_over: problem.game.ending(problem.rules).is_some(),
+            problem,
+            hint,
+            graph: Graph::default(),
+            searches: Vec::new(),
+            open: Vec::new(),
+            readouts: Vec::new(),
+            leases: BTreeMap::new(),
+            rechecks: Vec::new(),
+            mates: Mates::resume(mate.as_ref()),
+            dispute: None,
+            fault: None,
+            faults: 0,
+            stored_sources: sources.clone(),
+            sources,
+            growth: Growth::default(),
+            news: 1,
+            plan_size: 0,
+            mode: Mode::Searching,
+            failure: None,
+            nodes: progress.nodes,
+            saved_nodes: progress.nodes,
+            sampled: Interval::UNKNOWN,
+            elapsed: progress.elapsed,
+            clock_start,
+            overtime: Duration::ZERO,
+        };
+        if let Err(contradiction) = search.recall(&progress) {
+            search.contest(contradiction);
+        }
+        search
+    }
+
+    /// Makes the roots, and grows the graph back from them.
+    fn recall(&mut self, progress: &Progress) -> Result<(), Contradiction> {
+        let PositionSearch { problem, graph, .. } = self;
+        for attacker in [problem.mover(), !problem.mover()] {
+            let root = graph.restrict(problem.root(attacker), &problem.first_moves);
+            let root = root.expect("what a glance shows is true");
+            self.searches.push(DistanceSearch::new(root, problem.horizon()));
+        }
+        // A resumed search goes on with tasks of about the size that it had reached.
+        for kind in [Kind::Prove, Kind::Find] {
+            self.searches[MOVER].charge(kind, 0, progress.nodes / 2);
+        }
+        for (id, _) in survey::targets(&self.graph, self.searches[self.hinted_side()].root, 1) {
+            self.graph[id].survey.has_hint = self.hint_at(id).is_some();
+        }
+        self.graph.recall(&progress.vertices)?;
+        let Some(mate) = self.mates.announced() else { return Ok(()) };
+        let root = self.searches[mate.side].root;
+        let key = self.graph[root].edges.iter().find(|edge| Some(&edge.0) == mate.line.first());
+        let on_line = key.filter(|_| mate.side == MOVER).map(|edge| [root, edge.1]);
+        for (id, length) in survey::targets(&self.graph, root, mate.length) {
+            if on_line.is_none_or(|ids| ids.contains(&id)) {
+                self.graph.narrow(id, Interval::mate_within(length))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts again without what was learned from report number `since` on. A checked mate stays.
+    pub fn withdraw(&mut self, since: u64) {
+        let (vertices, nodes, elapsed) =
+            (self.graph.records_before(since), self.nodes, self.elapsed);
+        (self.graph, self.searches, self.open, self.readouts) = Default::default();
+        (self.leases, self.rechecks, self.dispute, self.fault) = Default::default();
+        self.mates.withdraw();
+        self.is_over = self.problem.game.ending(self.problem.rules).is_some();
+        // What is left counts as stored, and so as suspect if any of its workers is found at fault.
+        self.stored_sources.clone_from(&self.sources);
+        if let Err(contradiction) = self.recall(&Progress { vertices, nodes, elapsed }) {
+            self.contest(contradiction);
+        }
+        self.graph.touch_all();
+        self.shake();
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    pub fn set_mode(&mut self, mode: Mode) {
+        if std::mem::replace(&mut self.mode, mode) != mode {
+            self.shake();
+        }
+    }
+
+    /// Asks for a new plan at once.
+    pub fn shake(&mut self) {
+        self.graph.is_shaken = true;
+    }
+
+    pub fn charged(&self) -> u64 {
+        self.searches.iter().map(DistanceSearch::charged).fold(0, u64::saturating_add)
+    }
+
+    /// The root of the side that mates, or else the mover's.
+    pub fn main_root(&self) -> VertexId {
+        self.searches[self.mates.announced().map_or(MOVER, |mate| mate.side)].root
+    }
+
+    fn hinted_side(&self) -> usize {
+        let winner = self.hint.winner(self.problem.game.position());
+        if winner == Some(!self.problem.mover()) { OPPONENT } else { MOVER }
+    }
+
+    /// The hint's lines as they go on from a vertex that surveys search.
+    pub fn hint_at(&self, id: VertexId) -> Option<Hint> {
+        let root = self.searches[self.hinted_side()].root;
+        let lines = match self.graph[root].edges.iter().find(|edge| edge.1 == id) {
+            _ if id == root => self.hint.lines.clone(),
+            Some(&(m, _)) if self.graph[root].is_restricted => {
+                let rests = self.hint.lines.iter().filter_map(|line| line.strip_prefix(&[m]));
+                rests.filter(|rest| !rest.is_empty()).map(<[_]>::to_vec).collect()
+            }
+            _ => Vec::new(),
+        };
+        (!lines.is_empty()).then_some(Hint { lines })
+    }
+
+    /// The side whose turn it is, and the one that may have idle threads.
+    fn next_sides(&self) -> [Option<usize>; 2] {
+        let is_hinted = |side| side == OPPONENT && self.hinted_side() == OPPONENT;
+        let state = [MOVER, OPPONENT].map(|side| {
+            let search = &self.searches[side];
+            Side {
+                has_mate: search.has_mate(&self.graph),
+                is_open: search.is_open(&self.graph),
+                spent: search.charged(),
+                proof_number: if is_hinted(side) { 0 } else { search.proof_number },
+            }
+        });
+        next_sides(self.problem.goal, state)
+    }
+
+    pub fn has_subtrees(&self) -> bool {
+        // Most positions fall to their first task, which is therefore the only one.
+        !self.open.is_empty() && (self.nodes > 0 || self.leases.is_empty())
+    }
+
+    /// The next subtree for a worker, with the search that it serves.
+    pub fn take(&mut self, worker: WorkerId, admission: Admission) -> Option<(usize, TaskRequest)> {
+        let mut order = self.open.clone();
+        if order == [MOVER, OPPONENT] {
+            order = self.next_sides().into_iter().flatten().collect();
+            // The side that has had more is never held up for the other's sake.
+            let charged = |place: usize| self.searches[order[place]].charged();
+            if admission == Admission::Due && order.len() == 2 && charged(0) >= charged(1) {
+                order.pop();
+            }
+        } else {
+            order.sort_by_key(|&search| self.searches[search].charged());
+        }
+        for search in order {
+            while let Some(request) = self.searches[search].take(worker, admission) {
+                let TaskRequest { vertex, kind, depth, .. } = request;
+                let is_open = self.graph[vertex].interval.decides(depth).is_none()
+                    || kind == Kind::Survey && survey::is_last_try(&self.graph, vertex, depth);
+                if is_open && !self.leases.contains_key(&(vertex, kind)) {
+                    return Some((search, request));
+                }
+            }
+        }
+        None
+    }
+
+    pub fn assign(
+        &mut self,
+        request: TaskRequest,
+        search: Option<usize>,
+        worker: WorkerId,
+    ) -> Assignment {
+        let TaskRequest { kind, depth, reach, thrift, rates_moves, rank, estimate, .. } = request;
+        let vertex = &mut self.graph[request.vertex];
+        match kind {
+            Kind::Prove => vertex.prover.home = Some(worker),
+            Kind::Find => vertex.finder.home = Some(worker),
+            Kind::Survey => vertex.survey.home = Some(worker),
+            Kind::Line | Kind::Proof => {}
+        }
+        let id = TaskId { position: self.id, node: vertex.key, kind, depth };
+        let charge = search.map(|search| (search, estimate));
+        search.into_iter().for_each(|search| self.searches[search].charge(kind, 0, estimate));
+        self.leases.insert((request.vertex, kind), Lease { id, worker, reach, rank, charge });
+        let known =
+            if kind == Kind::Proof { Interval::mate_within(depth) } else { vertex.interval };
+        let (node, budget) = (vertex.node.clone(), request.budget / kind.node_cost());
+        Assignment { id, node, known, budget, reach, thrift, rates_moves, rank }
+    }
+
+    /// Hands out the recheck at this place.
+    pub fn assign_recheck(&mut self, place: usize, worker: WorkerId) -> Assignment {
+        let Recheck { vertex, id, budget, .. } = self.rechecks[place];
+        self.rechecks[place].worker = Some(worker);
+        let (node, known) = (self.graph[vertex].node.clone(), Interval::UNKNOWN);
+        let (reach, thrift) = (id.depth, u64::MAX);
+        Assignment { id, node, known, budget, reach, thrift, rates_moves: false, rank: 0 }
+    }
+
+    /// The tasks that are out, with their workers.
+    pub fn tasks(&self) -> impl Iterator<Item = (WorkerId, TaskId)> {
+        let rechecks = self.rechecks.iter().filter_map(|task| Some((task.worker?, task.id)));
+        self.leases.values().map(|lease| (lease.worker, lease.id)).chain(rechecks)
+    }
+
+    /// Takes over a task that a worker has from before a restart or a lost message, unless
+    /// another worker has it.
+    pub fn adopt(&mut self, id: TaskId, worker: WorkerId) -> bool {
+        let free = |&vertex: &VertexId| !self.leases.contains_key(&(vertex, id.kind));
+        let Some(vertex) = self.graph.find(id.node).filter(free) else { return false };
+        if id.kind == Kind::Survey {
+            self.graph[vertex].survey.home.get_or_insert(worker);
+        }
+        self.leases
+            .insert((vertex, id.kind), Lease { id, worker, reach: NEVER, rank: 0, charge: None });
+        self.shake();
+        true
+    }
+
+    /// Ends a worker's lease, in which it did this much work, and returns what had been expected.
+    pub fn release(&mut self, id: TaskId, worker: WorkerId, work: u64) -> u64 {
+        let is_its = |task: &&mut Recheck| (task.id, task.worker) == (id, Some(worker));
+        self.rechecks.iter_mut().filter(is_its).for_each(|task| task.worker = None);
+        let Some(place) = self.graph.find(id.node).map(|vertex| (vertex, id.kind)) else {
+            return 0;
+        };
+        let is_same = |lease: &&Lease| lease.id == id && lease.worker == worker;
+        let Some(&Lease { charge, .. }) = self.leases.get(&place).filter(is_same) else { return 0 };
+        self.leases.remove(&place);
+        self.news += 1;
+        // There is one of these at a time, so the next cannot wait for more results.
+        self.graph.is_shaken |= !matches!(id.kind, Kind::Prove | Kind::Find);
+        let Some((search, estimate)) = charge else { return 0 };
+        self.searches[search].charge(id.kind, estimate, work);
+        estimate
+    }
+
+    /// What it has learned since the last call. Bounds that have crossed are not worth keeping.
+    pub fn take_progress(&mut self) -> Option<Progress> {
+        self.graph.has_unsaved_split = false;
+        if self.graph.conflict.is_some() {
+            return None;
+        }
+        let (vertices, nodes, elapsed) = (self.graph.take_records(), self.nodes, self.elapsed);
+        let has_news = std::mem::replace(&mut self.saved_nodes, nodes) != nodes;
+        (has_news || !vertices.is_empty()).then_some(Progress { vertices, nodes, elapsed })
+    }
+
+    /// The interval that is shown, if it has changed since the last call.
+    pub fn take_sample(&mut self) -> Option<Sample> {
+        let at_most = self.mates.announced().map_or(NEVER, |mate| mate.length);
+        let interval = Interval { at_most, ..self.graph[self.main_root()].interval };
+        let is_due = self.elapsed >= Sample::EARLIEST && self.graph.conflict.is_none();
+        let is_news = is_due && std::mem::replace(&mut self.sampled, interval) != interval;
+        is_news.then_some(Sample { elapsed: self.elapsed, nodes: self.nodes, interval })
+    }
+
+    /// A mate whose proof has come in since the last call.
+    pub fn take_mate(&mut self) -> Option<Conclusion> {
+        let (mate, evidence) = self.mates.take_news()?;
+        let outcome = Ok((self.answer(Some(&mate)), evidence));
+        let (id, problem, elapsed) = (self.id, self.problem.clone(), self.elapsed);
+        Some(Conclusion { id, problem, outcome, elapsed })
+    }
+
+    pub fn announce(&mut self, mate: &StoredMate) {
+        self.mates.announce(mate);
+    }
+
+    /// The best answer so far whose mate is stored.
+    pub fn announced_answer(&self) -> Answer {
+        self.answer(self.mates.announced())
+    }
+
+    fn answer(&self, mate: Option<&Mate>) -> Answer {
+        let interval = |side: usize| {
+            let at_most = mate.filter(|mate| mate.side == side).map_or(NEVER, |mate| mate.length);
+            let root = &self.graph[self.searches[side].root];
+            let is_sound = self.graph.conflict.is_none();
+            let known = if is_sound { root.interval } else { root.node.at_a_glance() };
+            Interval { at_least: known.at_least.min(at_most), at_most }
+        };
+        let line = mate.map(|mate| mate.line.clone()).unwrap_or_default();
+        let mut answer = Answer::new(&self.problem, interval(MOVER), interval(OPPONENT), line);
+        answer.nodes = self.nodes;
+        let key_searches = &self.searches[OPPONENT + 1..];
+        let is_exact = answer.verdict == Verdict::Mate && answer.is_shortest();
+        if is_exact && !key_searches.is_empty() && self.graph.conflict.is_none() {
+            let main = answer.keys[0].first;
+            let edges = &self.graph[self.searches[MOVER].root].edges;
+            let others = edges.iter().zip(key_searches).filter(|(edge, _)| edge.0 != main);
+            answer.keys.extend(others.filter(|(_, search)| search.has_mate(&self.graph)).map(
+                |(&(first, id), _)| KeyMove { first, interval: self.graph[id].interval.plus_one() },
+            ));
+            answer.keys.sort_by_key(|key| key.interval.at_most);
+            answer.all_keys = !key_searches.iter().any(|search| search.is_open(&self.graph));
+        }
+        answer
+    }
+
+    pub fn conclude(mut self) -> Conclusion {
+        let (mate, evidence) = std::mem::take(&mut self.mates).into_best().unzip();
+        let answer = (self.answer(mate.as_ref()), evidence.unwrap_or(Evidence::NotNeeded));
+        let unsettled = self.dispute.as_ref().map(|dispute| dispute.cause().to_owned());
+        let outcome = self.failure.or(unsettled).map_or(Ok(answer), Err);
+        Conclusion { id: self.id, problem: self.problem, outcome, elapsed: self.elapsed }
+    }
+}

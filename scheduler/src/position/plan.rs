@@ -1,0 +1,186 @@
+//! What a position needs next, and which of its running tasks it no longer needs.
+
+use std::collections::BTreeMap;
+
+use deepmate_model::{Contradiction, Distance, Goal, effort::keys_horizon};
+
+use super::{MOVER, OPPONENT, PositionSearch, mates::Standing};
+use crate::{
+    distance::{DistanceSearch, Outlook},
+    graph::VertexId,
+    job::Mode,
+    message::{Kind, Order, WorkerId},
+    recheck::Recheck,
+    requests::TaskRequest,
+    settings::Settings,
+    workers::{self, Workers},
+};
+
+/// A plan walks the whole open graph, so it waits for one result to this many of its tasks.
+const TASKS_PER_RESULT: usize = 32;
+
+impl PositionSearch {
+    /// Plans again if enough has changed, and returns the orders that amend or end running tasks.
+    pub fn plan(
+        &mut self,
+        settings: &Settings,
+        workers: &Workers,
+        threads: usize,
+    ) -> Vec<(WorkerId, Order)> {
+        let is_starved = self.open.iter().any(|&search| self.searches[search].is_starved());
+        let is_stale =
+            self.news > 0 && (is_starved || self.news * TASKS_PER_RESULT >= self.plan_size);
+        let is_halted = self.is_over || self.failure.is_some() || self.fault.is_some();
+        if is_halted || !is_stale && !self.graph.is_shaken {
+            return Vec::new();
+        }
+        let requests = loop {
+            self.graph.is_shaken = false;
+            match self.requests(settings, workers, threads) {
+                // A split can tell something at once, such as a mate on the move.
+                Ok(_) if self.graph.is_shaken => {}
+                Ok(requests) => break requests,
+                Err(contradiction) => self.contest(contradiction),
+            }
+        };
+        (self.news, self.plan_size) = (0, requests.len());
+        self.amend_leases(&requests)
+    }
+
+    fn amend_leases(&mut self, requests: &[TaskRequest]) -> Vec<(WorkerId, Order)> {
+        let mut useful = BTreeMap::new();
+        for request in requests
+            .iter()
+            .filter(|request| self.leases.contains_key(&(request.vertex, request.kind)))
+        {
+            let (reach, rank) =
+                useful.entry((request.vertex, request.kind)).or_insert((0, u8::MAX));
+            (*reach, *rank) = (request.reach.max(*reach), request.rank.min(*rank));
+        }
+        let mut orders = Vec::new();
+        for (place @ (_, kind), lease) in &mut self.leases {
+            let Some(&(reach, rank)) = useful.get(place) else {
+                orders.push((lease.worker, Order::Cancel(lease.id)));
+                continue;
+            };
+            if reach < lease.reach && !matches!(kind, Kind::Line | Kind::Proof) {
+                lease.reach = reach;
+                orders.push((lease.worker, Order::Narrow(lease.id, reach)));
+            }
+            if rank != lease.rank && *kind == Kind::Prove {
+                lease.rank = rank;
+                orders.push((lease.worker, Order::Rank(lease.id, rank)));
+            }
+        }
+        orders
+    }
+
+    fn requests(
+        &mut self,
+        settings: &Settings,
+        workers: &Workers,
+        threads: usize,
+    ) -> Result<Vec<TaskRequest>, Contradiction> {
+        self.readouts.clear();
+        self.open.clear();
+        if self.dispute.is_some() {
+            self.pursue_dispute();
+        } else {
+            self.choose_searches(settings, workers::threads(workers) > 0)?;
+        }
+        let leases = &self.leases;
+        let is_out = &|vertex, kind| leases.contains_key(&(vertex, kind));
+        let part = threads as f64 / workers::threads(workers).max(1) as f64;
+        let threads_of = &|id| {
+            let worker = workers.get(&id).filter(|worker| !worker.is_draining);
+            worker.map_or(0.0, |worker| worker.threads as f64 * part)
+        };
+        let readers = &self.readouts.iter().map(|readout| readout.home).collect::<Vec<_>>();
+        let outlook =
+            Outlook { settings, threads, threads_of, growth: self.growth, is_out, readers };
+        let mut requests = self.readouts.clone();
+        self.readouts.retain(|request| !is_out(request.vertex, request.kind));
+        for &search in &self.open {
+            requests.extend(self.searches[search].plan(&mut self.graph, outlook)?);
+        }
+        Ok(requests)
+    }
+
+    fn pursue_dispute(&mut self) {
+        if let Some(dispute) = self.dispute.take_if(|dispute| dispute.assembly.missing.is_empty()) {
+            self.fault = Some(dispute.settle(self.id, &mut self.graph));
+            self.graph.is_shaken = false;
+        }
+        let parts = self.dispute.iter().flat_map(|dispute| dispute.assembly.missing.clone());
+        for (id, within) in parts.collect::<Vec<_>>() {
+            self.ask(id, Kind::Proof, within);
+        }
+    }
+
+    /// Sets the open searches, the lines and proofs to ask for, and whether all is done.
+    fn choose_searches(
+        &mut self,
+        settings: &Settings,
+        has_workers: bool,
+    ) -> Result<(), Contradiction> {
+        let winner =
+            [MOVER, OPPONENT].into_iter().find(|&s| self.searches[s].has_mate(&self.graph));
+        let is_exact = self.graph[self.searches[MOVER].root].interval.is_exact();
+        if self.problem.goal == Goal::AllKeys && winner == Some(MOVER) && is_exact {
+            self.add_key_searches()?;
+            let keys = OPPONENT + 1..self.searches.len();
+            self.open = keys.filter(|&key| self.searches[key].is_open(&self.graph)).collect();
+        } else {
+            self.open = self.next_sides().into_iter().flatten().collect();
+            self.open.sort_unstable();
+        }
+        if self.mode != Mode::Searching {
+            self.open.clear();
+        }
+        if let Some(side) = winner {
+            let standing = Standing {
+                side,
+                root: self.searches[side].root,
+                work: self.charged(),
+                least_work: settings.smallest_grain,
+                is_searching: !self.open.is_empty(),
+                wants_shorter: self.problem.goal != Goal::Any,
+            };
+            for (id, kind, depth) in self.mates.advance(&mut self.graph, standing)? {
+                self.ask(id, kind, depth);
+            }
+        }
+        self.is_over = match self.mode {
+            Mode::Paused => false,
+            Mode::Stopped => self.readouts.is_empty() || !has_workers && self.mates.has_proven(),
+            Mode::Searching => {
+                let is_checking = self.rechecks.iter().any(Recheck::is_awaited);
+                self.open.is_empty() && self.readouts.is_empty() && !is_checking
+            }
+        };
+        Ok(())
+    }
+
+    fn add_key_searches(&mut self) -> Result<(), Contradiction> {
+        if self.searches.len() > OPPONENT + 1 {
+            return Ok(());
+        }
+        let root = self.searches[MOVER].root;
+        let within = keys_horizon(&self.problem, self.graph[root].interval.at_most);
+        self.graph.expand(root)?;
+        let home = self.graph[root].prover.home.or(self.graph[root].survey.home);
+        for (_, child) in self.graph[root].edges.clone() {
+            self.searches.push(DistanceSearch::new(child, within));
+            self.graph[child].prover.home = self.graph[child].prover.home.or(home);
+        }
+        Ok(())
+    }
+
+    fn ask(&mut self, id: VertexId, kind: Kind, depth: Distance) {
+        let vertex = &self.graph[id];
+        let home = vertex.witness.or(vertex.prover.home).or(vertex.survey.home);
+        let is_exclusive = vertex.survey.is_long() && home == vertex.survey.home;
+        let request = TaskRequest::new(id, kind, depth, u64::MAX);
+        self.readouts.push(TaskRequest { estimate: 0, home, is_exclusive, ..request });
+    }
+}

@@ -1,0 +1,124 @@
+//! Taking in what workers report.
+
+use std::collections::BTreeSet;
+
+use deepmate_board::MOST_MOVES;
+use deepmate_model::Contradiction;
+
+use super::PositionSearch;
+use crate::{
+    fault::{Dispute, Fault, Trouble},
+    graph::VertexId,
+    message::{Finding, Kind, Report, Searched, TaskId, WorkerId},
+    recheck::Recheck,
+};
+
+impl PositionSearch {
+    /// The search that would check a report's lower bound, if that bound is news.
+    pub fn recheck_of(&self, worker: WorkerId, report: &Report) -> Option<Recheck> {
+        let Finding::Searched(Searched { interval, .. }) = report.finding else { return None };
+        let vertex = self.graph.find(report.id.node)?;
+        let depth = interval.at_least.saturating_sub(1).min(self.problem.horizon());
+        let id = TaskId { kind: Kind::Survey, depth, ..report.id };
+        let is_news = depth >= self.graph[vertex].interval.at_least;
+        is_news.then(|| Recheck::new(vertex, id, worker, report.work()))
+    }
+
+    /// Takes in a result, whether or not its lease still holds.
+    pub fn absorb(&mut self, worker: WorkerId, report: Report) {
+        self.nodes = self.nodes.saturating_add(report.nodes);
+        self.news += 1;
+        let Some(id) = self.graph.find(report.id.node) else { return };
+        match self.apply(id, worker, report) {
+            Ok(()) => {}
+            Err(Trouble::Contradiction(contradiction)) => self.contest(contradiction),
+            Err(Trouble::Lie(cause)) => self.blame(Some(worker), id, cause),
+        }
+    }
+
+    fn apply(&mut self, id: VertexId, worker: WorkerId, report: Report) -> Result<(), Trouble> {
+        let (work, Report { id: task, finding, .. }) = (report.work(), report);
+        let steps = match finding {
+            Finding::Nothing => return Ok(()),
+            Finding::Proof(steps) => Some(steps),
+            Finding::ProofTooLarge => None,
+            Finding::NoSuchMate => {
+                self.doubt(id, worker, task);
+                return Ok(());
+            }
+            // The bounds stand still while their proof is gathered.
+            _ if self.dispute.is_some() => return Ok(()),
+            Finding::Searched(searched) => {
+                self.record(id, worker, task, &searched, work);
+                self.graph.is_shaken |= searched.interval.at_most < self.graph[id].interval.at_most;
+                self.graph.learn(id, searched.interval, Some(worker))?;
+                return Ok(self.graph.glimpse(id, searched.glimpses, Some(worker))?);
+            }
+            Finding::Line { moves, is_best_play } => {
+                self.shake();
+                return self.mates.lines.add(&mut self.graph, id, moves, is_best_play, worker);
+            }
+        };
+        self.shake();
+        let disputed = self.dispute.as_mut().map(|dispute| &mut dispute.assembly);
+        let assembly = disputed.or(self.mates.assembly());
+        assembly.map_or(Ok(()), |proof| proof.add(&self.graph, id, task.depth, steps.as_deref()))
+    }
+
+    fn record(
+        &mut self,
+        id: VertexId,
+        worker: WorkerId,
+        task: TaskId,
+        found: &Searched,
+        work: u64,
+    ) {
+        let recheck = |other: &Recheck| (other.id, other.worker) == (task, Some(worker));
+        if let Some(place) = self.rechecks.iter().position(recheck) {
+            self.rechecks.remove(place);
+            return self.shake();
+        }
+        let vertex = &mut self.graph[id];
+        match task.kind {
+            Kind::Find => vertex.finder.record(found, work, worker),
+            Kind::Survey => vertex.survey.record(found, work),
+            Kind::Prove => {
+                vertex.prover.record(found, work, &mut self.growth);
+                vertex.best = found.best.or(vertex.best);
+                if !vertex.node.attacker_to_move() {
+                    let moves = found.glimpses.iter().filter(|seen| seen.second.is_none());
+                    vertex.defences = moves.map(|seen| seen.first).take(MOST_MOVES).collect();
+                }
+            }
+            Kind::Line | Kind::Proof => {}
+        }
+    }
+
+    /// A worker cannot find a mate that the graph holds.
+    fn doubt(&mut self, id: VertexId, worker: WorkerId, task: TaskId) {
+        let cause = format!("a mate in {} could not be found again", task.depth);
+        let vertex = &self.graph[id];
+        // A line of best play also fails if the mate is shorter than someone has said.
+        if task.kind == Kind::Line && vertex.interval.mate().is_some() {
+            if self.dispute.is_none() {
+                self.dispute = Some(Dispute::new(&mut self.graph, id, cause));
+            }
+            return self.shake();
+        }
+        self.blame(vertex.witness.filter(|&witness| witness == worker), id, &cause);
+    }
+
+    /// Opens a dispute over the first bounds that have crossed.
+    pub(super) fn contest(&mut self, contradiction: Contradiction) {
+        if let (Some(id), None) = (self.graph.conflict, &self.dispute) {
+            self.dispute = Some(Dispute::new(&mut self.graph, id, contradiction));
+        }
+        self.shake();
+    }
+
+    fn blame(&mut self, worker: Option<WorkerId>, id: VertexId, cause: &str) {
+        let cause = format!("{cause} (at {})", self.graph[id].node.position.fen());
+        let (position, workers) = (self.id, BTreeSet::from_iter(worker));
+        self.fault.get_or_insert(Fault { position, workers, cause });
+    }
+}

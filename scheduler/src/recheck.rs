@@ -1,0 +1,63 @@
+//! Searching a sample of the "no mate" results again, on another worker. A mate has a proof, but
+//! a lower bound has only its worker's word.
+
+use std::collections::BTreeMap;
+
+use deepmate_model::Distance;
+
+use crate::{
+    graph::VertexId,
+    message::{TaskId, WorkerId},
+};
+
+/// By default, one result in this many is searched again.
+pub const RECHECK_ONE_IN: u32 = 100;
+/// So many of each worker's first results are all searched again.
+const PROBATION: u64 = 3;
+/// A worker that lies about a bound may lie about its work too.
+const LEAST_BUDGET: u64 = 600_000;
+/// A position's answer waits for the rechecks of up to this size.
+const LARGEST_AWAITED: u64 = 4_000_000;
+
+pub(crate) struct Recheck {
+    pub vertex: VertexId,
+    pub id: TaskId,
+    pub claimant: WorkerId,
+    pub budget: u64,
+    /// Once it is out.
+    pub worker: Option<WorkerId>,
+}
+
+impl Recheck {
+    /// Of a result that took this much work. The other worker starts with a cold table.
+    pub fn new(vertex: VertexId, id: TaskId, claimant: WorkerId, work: u64) -> Recheck {
+        let budget = work.saturating_mul(2).saturating_add(LEAST_BUDGET);
+        Recheck { vertex, id, claimant, budget, worker: None }
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        self.budget <= LARGEST_AWAITED
+    }
+}
+
+/// Picks the results.
+pub(crate) struct Sampler {
+    /// 0 for none.
+    pub one_in: u32,
+    claims: BTreeMap<WorkerId, u64>,
+}
+
+impl Default for Sampler {
+    fn default() -> Sampler {
+        Sampler { one_in: RECHECK_ONE_IN, claims: BTreeMap::new() }
+    }
+}
+
+impl Sampler {
+    pub fn picks(&mut self, worker: WorkerId, task: TaskId, depth: Distance) -> bool {
+        let claims = self.claims.entry(worker).or_default();
+        *claims += 1;
+        let lot = task.node.with(depth.into()).with(*claims).0 as u64;
+        self.one_in > 0 && (*claims <= PROBATION || lot.is_multiple_of(self.one_in.into()))
+    }
+}

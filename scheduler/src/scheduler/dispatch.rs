@@ -1,0 +1,152 @@
+//! Which worker gets which task.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use super::{Scheduler, search};
+use crate::{
+    message::{Kind, Order, PositionId, WorkerId},
+    position::PositionSearch,
+    prove::SPARE_RANK,
+    requests::TaskRequest,
+    workers::{self, Admission, Worker},
+};
+
+/// What a task costs besides its search, so that a job of trifles pays for them too.
+const TASK_OVERHEAD: u64 = 2_000;
+
+impl Scheduler {
+    /// Takes back what waits too long, if another worker would start it at once. Returns whether
+    /// there was any.
+    pub(super) fn recall_backlogs(&mut self) -> bool {
+        let able = || self.workers.values().filter(|worker| !worker.is_draining);
+        let spares_too = able().any(Worker::has_idle_thread);
+        if !spares_too && !able().any(Worker::has_only_spares) {
+            return false;
+        }
+        let backlogs: Vec<_> = self
+            .workers
+            .iter()
+            .flat_map(|(&id, worker)| {
+                worker.backlog(self.now, spares_too).into_iter().map(move |task| (id, task))
+            })
+            .collect();
+        for &(worker, task) in &backlogs {
+            self.effects.orders.push((worker, Order::Cancel(task)));
+            self.release(worker, task, 0);
+            search(&mut self.jobs, task.position).into_iter().for_each(PositionSearch::shake);
+        }
+        !backlogs.is_empty()
+    }
+
+    /// Lines and proofs go to the worker that found the mate, however busy it is.
+    pub(super) fn send_readouts(&mut self) {
+        if workers::threads(&self.workers) == 0 {
+            return;
+        }
+        let take = |search: &mut PositionSearch| (search.id, std::mem::take(&mut search.readouts));
+        let readouts: Vec<_> =
+            self.searches().filter(|i| !i.readouts.is_empty()).map(take).collect();
+        for (position, requests) in readouts {
+            for request in requests {
+                let able = self.workers.iter().filter(|(_, worker)| !worker.is_draining);
+                let best = able.min_by_key(|&(&id, w)| (Some(id) != request.home, w.tasks.len()));
+                if let Some((&worker, _)) = best {
+                    self.assign(position, request, None, worker);
+                }
+            }
+        }
+    }
+
+    pub(super) fn drop_rechecks_without_peer(&mut self) {
+        let able = self.workers.iter().filter(|(_, worker)| !worker.is_draining);
+        let able: Vec<_> = able.map(|(&id, _)| id).take(2).collect();
+        if able.len() > 1 {
+            return;
+        }
+        for search in self.searches().filter(|search| !search.rechecks.is_empty()) {
+            let count = search.rechecks.len();
+            search.rechecks.retain(|task| task.worker.is_some() || able != [task.claimant]);
+            search.graph.is_shaken |= search.rechecks.len() < count;
+        }
+    }
+
+    /// Each goes to the least busy of the other workers.
+    pub(super) fn send_rechecks(&mut self) {
+        for search in self.jobs.values_mut().flat_map(|job| job.active.values_mut()) {
+            for place in 0..search.rechecks.len() {
+                let task = &search.rechecks[place];
+                if task.worker.is_some() {
+                    continue;
+                }
+                let others = self.workers.iter_mut().filter(|(id, worker)| {
+                    **id != task.claimant
+                        && !worker.is_draining
+                        && !worker.tasks.contains_key(&task.id)
+                });
+                let best = others.min_by_key(|(_, worker)| (!worker.has_room(), worker.fullness()));
+                if let Some((&id, worker)) = best {
+                    worker.hold(task.id, TASK_OVERHEAD, false, self.now);
+                    self.effects.orders.push((id, Order::Assign(search.assign_recheck(place, id))));
+                }
+            }
+        }
+    }
+
+    pub(super) fn send_subtrees(&mut self) {
+        let entry = |(&id, worker): (&WorkerId, &Worker)| {
+            worker.has_room().then(|| Reverse((worker.fullness(), id)))
+        };
+        let mut hungry: BinaryHeap<_> = self.workers.iter().filter_map(entry).collect();
+        while let Some(Reverse((_, worker))) = hungry.pop() {
+            if let Some((position, side, request)) = self.next_subtree(worker) {
+                self.assign(position, request, Some(side), worker);
+                hungry.extend(entry((&worker, &self.workers[&worker])));
+            }
+        }
+    }
+
+    /// From the job that has had least, and there from the position that has had least.
+    fn next_subtree(&mut self, worker: WorkerId) -> Option<(PositionId, usize, TaskRequest)> {
+        let mut jobs: Vec<_> = self.jobs.values_mut().collect();
+        jobs.sort_by_key(|job| job.charged);
+        let most = Some(self.workers[&worker].admission()).filter(|&most| most > Admission::Due);
+        for admission in [Admission::Due].into_iter().chain(most) {
+            for job in &mut jobs {
+                let mut searches: Vec<_> = job.active.values_mut().collect();
+                searches.retain(|search| search.has_subtrees());
+                searches.sort_by_cached_key(|search| search.charged());
+                for search in searches {
+                    if let Some((side, request)) = search.take(worker, admission) {
+                        return Some((search.id, side, request));
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    fn assign(
+        &mut self,
+        position: PositionId,
+        request: TaskRequest,
+        side: Option<usize>,
+        id: WorkerId,
+    ) {
+        let (Some(job), Some(worker)) =
+            (self.jobs.get_mut(&position.job), self.workers.get_mut(&id))
+        else {
+            return;
+        };
+        let Some(search) = job.active.get_mut(&position.index) else { return };
+        let assignment = search.assign(request, side, id);
+        let is_spare = request.kind == Kind::Prove && request.rank >= SPARE_RANK;
+        if request.is_exclusive {
+            worker.reserve(assignment.id, self.now);
+        } else {
+            let estimate = request.estimate.saturating_add(TASK_OVERHEAD);
+            worker.hold(assignment.id, estimate, is_spare, self.now);
+        }
+        job.charged = job.charged.saturating_add(request.estimate).saturating_add(TASK_OVERHEAD);
+        self.effects.orders.push((id, Order::Assign(assignment)));
+    }
+}

@@ -1,0 +1,136 @@
+//! Workers that must not be believed.
+
+use deepmate_board::Move;
+use deepmate_model::{Interval, SOLVER_VERSION};
+use deepmate_proto::{
+    Link, PROTOCOL_VERSION,
+    pb::{self, from_worker::Message as Up, to_worker::Message as Down},
+    wire,
+};
+use deepmate_scheduler::{Finding, Kind, Order, Report};
+use deepmate_search::{Solver, Unlimited};
+use tokio::{sync::mpsc, task::block_in_place};
+use tokio_stream::{StreamExt, wrappers::UnboundedReceiverStream};
+use tonic::{Code, Status};
+
+use crate::{
+    harness::Cluster,
+    solve_support::{MORPHY, Run, assert_has, wait_until},
+};
+
+/// A worker that searches honestly, and then changes what it reports.
+async fn mock_worker(url: &str, solver_version: u32, spoil: fn(&mut Report)) -> Result<(), Status> {
+    let (up, outbox) = mpsc::unbounded_channel();
+    let hello = pb::Hello {
+        protocol_version: PROTOCOL_VERSION,
+        solver_version,
+        threads: 1,
+        name: "mock".into(),
+        ..Default::default()
+    };
+    up.send(Up::Hello(hello)).unwrap();
+    up.send(Up::Heartbeat(pb::Heartbeat::default())).unwrap();
+    let outbox = UnboundedReceiverStream::new(outbox)
+        .map(|message| pb::FromWorker { message: Some(message) });
+    let mut down =
+        Link::new(url, None, None).unwrap().workers().await?.work(outbox).await?.into_inner();
+    let solver = Solver::new(1, 1).unwrap();
+    while let Some(message) = down.message().await? {
+        let Some(Down::Orders(orders)) = message.message else { continue };
+        for order in orders.orders {
+            let Order::Assign(mut task) = wire::order_from(order).unwrap() else { continue };
+            task.budget = u64::MAX;
+            let mut report = deepmate_worker::execute(&solver, &task, &Unlimited);
+            spoil(&mut report);
+            wire::report_to(report)
+                .into_iter()
+                .for_each(|report| up.send(Up::Report(report)).unwrap());
+        }
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_worker_of_another_version_is_turned_away() {
+    let cluster = Cluster::start(&[]);
+    let refusal = mock_worker(&cluster.url, SOLVER_VERSION + 1, |_| {}).await.unwrap_err();
+    assert_eq!(refusal.code(), Code::FailedPrecondition);
+    assert_has(
+        refusal.message(),
+        &format!("solver {}, but the coordinator has", SOLVER_VERSION + 1),
+    );
+}
+
+async fn solve_with(spoil: fn(&mut Report)) -> Run {
+    let cluster = Cluster::start(&[]);
+    let client = cluster.client(&["solve", MORPHY, "--json"]);
+    let url = cluster.url.clone();
+    tokio::spawn(async move { mock_worker(&url, SOLVER_VERSION, spoil).await });
+    tokio::task::spawn_blocking(|| Run::of(client)).await.unwrap()
+}
+
+#[tokio::test]
+async fn a_mate_is_not_published_on_a_workers_word() {
+    let wrong_proof = solve_with(|report| {
+        if let Finding::Proof(steps) = &mut report.finding {
+            let last = steps.iter_mut().find(|step| step.2 == 1).unwrap();
+            last.1 = Move::normal(last.1.to(), last.1.from());
+        }
+    });
+    let too_short = solve_with(|report| {
+        if let Finding::Searched(searched) = &mut report.finding {
+            (searched.interval, searched.glimpses) = (Interval::exactly(1), Vec::new());
+        }
+    });
+    for run in [wrong_proof.await, too_short.await] {
+        assert_eq!(run.status, 1, "{}", run.stdout);
+        assert!(!run.stdout.contains("\"mate\","), "{}", run.stdout);
+        assert_has(&run.stderr, "the cluster failed on");
+        assert_has(&run.stderr, "worker mock sent a false result");
+    }
+}
+
+#[tokio::test]
+async fn a_mate_whose_proof_is_too_large_says_so() {
+    let run = solve_with(|report| {
+        if report.id.kind == Kind::Proof {
+            report.finding = Finding::ProofTooLarge;
+        }
+    })
+    .await;
+    assert_eq!(run.object()["mate"], 2);
+    assert_has(&(run.stdout + &run.stderr), "could not check this mate");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_false_no_mate_is_found_out_and_withdrawn_with_the_earlier_ones() {
+    fn deny(report: &mut Report) {
+        if let Finding::Searched(searched) = &mut report.finding {
+            let interval = Interval::no_mate_within(report.id.depth);
+            (searched.interval, searched.glimpses) = (interval, Vec::new());
+        }
+    }
+    let cluster = Cluster::start(&[]);
+    let url = cluster.url.clone();
+    let liar = tokio::spawn(async move { mock_worker(&url, SOLVER_VERSION, deny).await });
+    let solve = || cluster.run(&["solve", MORPHY, "--json", "--mate", "2"]).object();
+    let honest = block_in_place(|| {
+        // Alone, it cannot be checked.
+        assert_eq!(solve()["verdict"], "no-mate");
+        let honest = cluster.worker(&[]);
+        wait_until(|| cluster.metric("workers") == 2);
+        // Of two idle workers, the one with the lower number gets the task.
+        assert_eq!(solve()["mate"], 2);
+        assert_eq!(cluster.run(&["jobs", "watch", "1", "--json"]).object()["mate"], 2);
+        honest
+    });
+    assert_has(&honest.log(), "the shared table is cleared");
+    let warning = "worker mock sent a false result for position 1 of job 2: it ruled out a mate in";
+    assert_has(&cluster.run(&["jobs", "list"]).stderr, warning);
+    assert!(liar.await.unwrap().is_err());
+
+    let mut cluster = cluster;
+    cluster.restart(&[]);
+    let refusal = mock_worker(&cluster.url, SOLVER_VERSION, deny).await.unwrap_err();
+    assert_eq!(refusal.code(), Code::PermissionDenied);
+}
