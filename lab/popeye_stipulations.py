@@ -15,7 +15,7 @@ import resource
 import statistics
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 MOVE = re.compile(r"(0-0(?:-0)?)|([a-h][1-8])[-*]([a-h][1-8])(?:=([QRBS]))?")
@@ -79,6 +79,17 @@ def chosen(stipulation: str, solutions: list[str]) -> list[str]:
     return sorted(line.rsplit(" ", 1)[0] if is_forced else line for line in solutions)
 
 
+def special_moves(fen: str, solutions: list[str]) -> list[str]:
+    rights, passed = fen.split()[2:]
+    has = {
+        "a right to castle": rights != "-",
+        "a right to take en passant": passed != "-",
+        "castling in a solution": rights != "-" and any("0-0" in line for line in solutions),
+        "a promotion in a solution": any(len(move) == 5 and move[0] != "0" for it in solutions for move in it.split()),
+    }
+    return [name for name, holds in has.items() if holds]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("solver", "popeye", "epd"):
@@ -89,6 +100,7 @@ def main() -> None:
     args = parser.parse_args()
     cache: dict[str, Run | None] = json.loads(args.cache.read_text()) if args.cache and args.cache.exists() else {}
     counts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
+    features: Counter[str] = Counter()
     ratios: dict[str, list[float]] = defaultdict(list)
     for line in Path(args.epd).read_text().splitlines():
         fen, stipulation = re.findall(r'(.*?) stip "(.*?)"', line)[0]
@@ -109,14 +121,16 @@ def main() -> None:
         expected, found = chosen(stipulation, theirs[1]), chosen(stipulation, ours[1])
         for index, holds in enumerate([True, bool(expected), expected != found]):
             counts[kind][index] += holds
+        is_crowded = sum(letter.isalpha() for letter in fen.split()[0]) >= CROWDED
+        features.update(special_moves(fen, expected) + ["crowded"] * is_crowded)
         if expected != found:
             print(f"differs: {line}\n  only Popeye: {set(expected) - set(found)}\n  only ours: {set(found) - set(expected)}")
         if args.race and theirs[0] >= 0.2:
-            is_crowded = sum(letter.isalpha() for letter in fen.split()[0]) >= CROWDED
             ratios[f"{kind} {'crowded' if is_crowded else 'sparse'}"].append(theirs[0] / ours[0])
             print(f"{line} {theirs[0]:.2f} s against {ours[0]:.3f} s", file=sys.stderr)
     for kind, (compared, solved, different, unfinished) in counts.items():
         print(f"{kind}: {compared} compared, {solved} with a solution, {different} differ; {unfinished} unfinished")
+    print(", ".join(f"{name}: {count}" for name, count in sorted(features.items())))
     for group, values in sorted(ratios.items()):
         print(f"{group}: {statistics.geometric_mean(values):.1f} times as fast on {len(values)}, at least {min(values):.1f}")
     sys.exit(any(count[2] for count in counts.values()))

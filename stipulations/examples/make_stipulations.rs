@@ -1,20 +1,19 @@
 //! Composes problems at random, as EPD lines, to test and tune on.
 //!
 //! Arguments: a stipulation, how many problems, the fewest and the most men, a seed, and the nodes
-//! that composing one may take. It changes one man at a time, and keeps a change unless the solutions get shorter or more numerous.
+//! that one may take to solve. It changes one man at a time, and keeps a change unless the solutions
+//! get shorter or too many. Between two problems, it keeps as many changes as there are men.
 
-use std::error::Error;
+use std::{error::Error, ops::RangeInclusive};
 
 use deepmate_board::{Board, Color, Piece, Position, Rank, Role, Square};
 use deepmate_model::stipulation::Stipulation;
 use deepmate_stipulations::{Request, solve};
 use fastrand::Rng;
 
-/// Setting a search up costs about as much as this many nodes.
-const NODES_TO_START: u64 = 4000;
+/// A problem may have this many solutions, or as many as the one before it.
+const FEW: usize = 8;
 
-/// The length of the shortest solution, and how few solutions there are.
-type Score = (usize, isize);
 type Men = Vec<(Square, Piece)>;
 
 fn random_man(rng: &mut Rng, role: Role, color: Color) -> (Square, Piece) {
@@ -54,44 +53,17 @@ fn position(men: &Men, turn: Color) -> Option<Position> {
     best.filter(|_| (0..men.len()).all(is_apart))
 }
 
-fn compose(
-    stipulation: Stipulation,
-    count: usize,
-    most_nodes: u64,
-    rng: &mut Rng,
-) -> Option<Position> {
-    let (mut best, mut nodes): (Option<(Men, Position, Score)>, _) = (None, 0);
-    while nodes < most_nodes {
-        let men = match &best {
-            Some((men, ..)) => {
-                let (mut men, index) = (men.clone(), rng.usize(..count));
-                let Piece { role, color } = men[index].1;
-                men[index] = if index < 2 { random_man(rng, role, color) } else { any_man(rng) };
-                men
-            }
-            None => {
-                let mut men = Color::ALL.map(|color| random_man(rng, Role::King, color)).to_vec();
-                men.resize_with(count, || any_man(rng));
-                men
-            }
-        };
-        let Some(position) = position(&men, stipulation.first_mover()) else { continue };
-        let mut request = Request::new(position, stipulation);
-        request.most_solutions = 60;
-        let limit = if best.is_some() { most_nodes / 4 } else { most_nodes / 20 };
-        let report = solve(&request, &|nodes| nodes > limit).ok()?;
-        nodes += report.nodes + NODES_TO_START;
-        let report = report.analysis;
-        let Some(first) = report.solutions().into_iter().next() else { continue };
-        let length = report.keys.first().map_or(first.len(), |key| key.length().into());
-        let score = (length, -(report.count() as isize + 60 * isize::from(!report.complete)));
-        if report.short() == 0 && report.complete && report.count() <= 4 {
-            return Some(position);
-        } else if best.as_ref().is_none_or(|best| score >= best.2) {
-            best = Some((men, position, score));
-        }
+/// With a man added, removed or replaced. The kings come first.
+fn changed(men: &Men, counts: &RangeInclusive<usize>, rng: &mut Rng) -> Men {
+    let (mut men, index) = (men.clone(), rng.usize(..men.len()));
+    let Piece { role, color } = men[index].1;
+    match rng.u8(..6) {
+        0 if men.len() < *counts.end() => men.push(any_man(rng)),
+        1 if men.len() > *counts.start() && index >= 2 => _ = men.remove(index),
+        2 | 3 if index >= 2 => men[index] = any_man(rng),
+        _ => men[index] = random_man(rng, role, color),
     }
-    best.filter(|best| best.2.1 >= -60).map(|best| best.1)
+    men
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -101,13 +73,37 @@ fn main() -> Result<(), Box<dyn Error>> {
             "give a stipulation, a count, the fewest and the most men, a seed and nodes".into()
         );
     };
-    let (stipulation, mut rng) = (stipulation.parse()?, Rng::with_seed(seed.parse()?));
-    let nodes = nodes.parse()?;
-    let men = fewest.parse::<usize>()?.max(3)..=most.parse()?;
-    let composed =
-        std::iter::repeat_with(|| compose(stipulation, rng.usize(men.clone()), nodes, &mut rng));
-    for position in composed.flatten().take(count.parse()?) {
-        println!("{} stip \"{stipulation}\";", position.epd());
+    let (stipulation, mut rng): (Stipulation, _) =
+        (stipulation.parse()?, Rng::with_seed(seed.parse()?));
+    let (counts, most_nodes) = (fewest.parse::<usize>()?.max(3)..=most.parse()?, nodes.parse()?);
+    let (mut left, mut changes): (usize, _) = (count.parse()?, 0);
+    let (mut kept, mut least_length, mut most_solutions) = (None, 0, 200);
+    while left > 0 {
+        let men = match &kept {
+            Some(men) => changed(men, &counts, &mut rng),
+            None => {
+                let mut men =
+                    Color::ALL.map(|color| random_man(&mut rng, Role::King, color)).to_vec();
+                men.resize_with(rng.usize(counts.clone()), || any_man(&mut rng));
+                men
+            }
+        };
+        let Some(position) = position(&men, stipulation.first_mover()) else { continue };
+        let mut request = Request::new(position, stipulation);
+        (request.most_solutions, request.hash_mb) = (most_solutions, 2);
+        let found = solve(&request, &|nodes| nodes > most_nodes)?.analysis;
+        let lengths = found.keys.iter().map(|key| key.length().into());
+        let length = lengths.chain(found.lines.iter().map(Vec::len)).min();
+        let Some(length) = length.filter(|&length| found.complete && length >= least_length) else {
+            continue;
+        };
+        changes += 1;
+        if found.short() == 0 && changes >= men.len() {
+            println!("{} stip \"{stipulation}\";", position.epd());
+            (left, changes) = (left - 1, 0);
+        }
+        most_solutions = if found.short() == 0 { found.count().max(FEW) } else { most_solutions };
+        (kept, least_length) = (Some(men), length);
     }
     Ok(())
 }

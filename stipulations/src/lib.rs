@@ -19,6 +19,7 @@ mod duel;
 mod help;
 mod kernels;
 mod mating_net;
+mod memory;
 mod request;
 mod table;
 

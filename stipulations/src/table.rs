@@ -12,6 +12,8 @@ use std::{
 use deepmate_board::Key;
 use memmap2::MmapMut;
 
+use crate::memory::{prefetch, reserve};
+
 /// What is known of a position: it has no solution within `fails`, and has one within `succeeds`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bounds {
@@ -40,12 +42,7 @@ pub struct Table {
 
 impl Table {
     pub fn new(megabytes: usize) -> io::Result<Table> {
-        let memory = MmapMut::map_anon(1 << (20 + megabytes.clamp(1, 1 << 18).ilog2()))?;
-        #[cfg(target_os = "linux")]
-        if let Some(length) = memory.len().checked_sub(2 << 20) {
-            // Only a hint, which a kernel without huge pages refuses.
-            let _ = memory.advise_range(memmap2::Advice::HugePage, 2 << 20, length);
-        }
+        let memory = reserve(1 << (20 + megabytes.clamp(1, 1 << 18).ilog2()), 2 << 20)?;
         Ok(Table { memory, mask: (FIRST_BUCKETS - 1).into(), growing: Mutex::new(()) })
     }
 
@@ -64,14 +61,7 @@ impl Table {
 
     #[inline(always)]
     pub fn prefetch(&self, key: Key) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch changes nothing that a program can see, and every x86-64 has it.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(self.bucket(key)).cast());
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = key;
+        prefetch(self.bucket(key));
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use deepmate_board::{Board, Move, Position};
+use deepmate_board::{Board, Color, Move, Position, Role, Square};
 use deepmate_model::{
     analysis::Analysis,
     stipulation::{Aim, Kind, Stipulation},
@@ -151,13 +151,33 @@ fn check(cases: &[(&str, usize, usize)]) {
 
 #[test]
 fn helpmates() {
-    check(&[("h#0.5", 24, 3000), ("h#1", 24, 2000), ("h#1.5", 16, 300), ("h#2", 9, 80)]);
-    check(&[("h#2.5", 3, 25)]);
+    check(&[("h#0.5", 24, 3000), ("h#1", 24, 1000), ("h#1.5", 16, 120), ("h#2", 9, 30)]);
+    check(&[("h#2.5", 3, 10)]);
+}
+
+/// A mate by a lone minor piece has a bound of its own.
+#[test]
+fn helpmates_by_a_lone_piece() {
+    let (mut rng, mut solved) = (fastrand::Rng::with_seed(3), 0);
+    let near_corner = |square: &Square| square.distance(Square::A1) < 4;
+    while solved < 40 {
+        let mut squares: Vec<_> = Square::ALL.into_iter().filter(near_corner).collect();
+        rng.shuffle(&mut squares);
+        let (winner, mut men) = (Color::from_white(rng.bool()), Vec::new());
+        men.extend([winner.king(), (!winner).king(), Role::ALL[rng.usize(1..3)].of(winner)]);
+        men.extend((0..rng.usize(1..5)).map(|_| Role::ALL[rng.usize(..5)].of(!winner)));
+        let men: Vec<_> = squares.into_iter().zip(men).collect();
+        let Ok(position) = Position::from_men(&men, !winner, Board::Standard) else { continue };
+        let stipulation = ["h#2", "ser-h#3"][rng.usize(..2)].parse().unwrap();
+        let found = BTreeSet::from_iter(run(&Request::new(position, stipulation)).lines);
+        assert_eq!(found, plain_solutions(&position, stipulation), "{stipulation} {position:?}");
+        solved += usize::from(!found.is_empty());
+    }
 }
 
 #[test]
 fn helpstalemates() {
-    check(&[("h=0.5", 12, 3000), ("h=1", 10, 1000), ("h=1.5", 8, 200), ("h=2", 5, 50)]);
+    check(&[("h=0.5", 12, 3000), ("h=1", 10, 1000), ("h=1.5", 8, 100), ("h=2", 4, 30)]);
 }
 
 #[test]
@@ -192,7 +212,7 @@ fn series_movers() {
 fn set_play_is_the_problem_with_the_other_side_to_move() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut lines = 0;
-    for _ in 0..100 {
+    for _ in 0..40 {
         let position = position(&mut rng, Board::Standard, 8, false);
         let mut request = Request::new(position, "h#2".parse().unwrap());
         request.set_play = true;

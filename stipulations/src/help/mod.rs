@@ -62,8 +62,9 @@ fn lines<G: Geometry>(
     allows: &(dyn Fn(Move) -> bool + Sync),
 ) -> io::Result<(Vec<Vec<Move>>, bool)> {
     let (schedule, table) = (Schedule(request.stipulation), Table::new(request.hash_mb)?);
-    let new_searcher = |_| (Searcher::<G>::new(schedule, &table, budget), Vec::new());
-    let mut workers: Vec<_> = (0..request.threads.max(1)).map(new_searcher).collect();
+    let new_searcher = |_| Ok((Searcher::<G>::new(schedule, &table, budget)?, Vec::new()));
+    let mut workers =
+        (0..request.threads.max(1)).map(new_searcher).collect::<io::Result<Vec<_>>>()?;
     let mut solutions: Vec<Vec<Move>> = Vec::new();
     for &length in lengths {
         if request.stops_at_shortest && !solutions.is_empty() {

@@ -1,15 +1,16 @@
 //! One thread's depth-first search for all lines of one length.
 
-use std::marker::PhantomData;
+use std::{io, marker::PhantomData};
 
 use arrayvec::ArrayVec;
 use deepmate_board::{Bitboard, Board, Geometry, Key, Move, MoveList, Position, Square, hot};
+use deepmate_model::stipulation::Aim;
 
 use super::schedule::Schedule;
 use crate::{
     budget::{Budget, Meter, Stopped},
     kernels::{self, Ending, ring},
-    mating_net::{Family, MatingNets, Side, within_reach},
+    mating_net::{Family, LonePiece, MatingNets, Side, within_reach},
     table::{Bounds, Table},
 };
 
@@ -20,6 +21,7 @@ pub struct Node {
     pub targets: Bitboard,
 }
 
+#[derive(Clone, Copy)]
 struct Child {
     node: Node,
     key: Key,
@@ -43,23 +45,26 @@ pub struct Searcher<'a, G> {
     pub room: usize,
     /// The children of all nodes on the line.
     stack: Vec<Child>,
+    /// The mover's men in each child of the node that is being expanded.
+    sides: Vec<Side>,
     geometry: PhantomData<fn() -> G>,
 }
 
 impl<'a, G: Geometry> Searcher<'a, G> {
-    pub fn new(schedule: Schedule, table: &'a Table, budget: &'a Budget<'a>) -> Self {
-        Searcher {
+    pub fn new(schedule: Schedule, table: &'a Table, budget: &'a Budget<'a>) -> io::Result<Self> {
+        Ok(Searcher {
             schedule,
             table,
             meter: Meter::new(budget),
-            nets: MatingNets::new(schedule.0.aim()),
+            nets: MatingNets::new(schedule.0.aim())?,
             has_shorter: false,
             line: Vec::new(),
             found: Vec::new(),
             room: 0,
             stack: Vec::new(),
+            sides: Vec::new(),
             geometry: PhantomData,
-        }
+        })
     }
 
     /// Records every line of `left` more half-moves.
@@ -117,9 +122,11 @@ impl<'a, G: Geometry> Searcher<'a, G> {
             let (position, color) = (&node.position, node.position.turn());
             let (turn, moves_again) = (self.schedule.turn(left), self.schedule.moves_again(left));
             let is_bounded = G::BOARD == Board::Standard;
+            let has_pictures = self.schedule.0.aim() == Aim::Mate && turn.loser_moves > 1;
+            let lone = LonePiece::of(position, color ^ turn.is_losers).filter(|_| has_pictures);
             let mut waiting = Waiting::new();
             let targets =
-                if is_bounded { self.narrow(node, left, &mut waiting) } else { node.targets };
+                if is_bounded { self.narrow(node, left, lone, &mut waiting) } else { node.targets };
             if targets.is_empty() {
                 return;
             }
@@ -130,6 +137,9 @@ impl<'a, G: Geometry> Searcher<'a, G> {
             if is_bounded && turn.is_losers && moves_left == 0 {
                 keep_last_moves(position, &waiting, &mut moves);
             }
+            // The children are made first and tested afterwards, so that their cache lines can come.
+            let (first, is_tested) = (self.stack.len(), is_bounded && moves_left > 0);
+            self.sides.clear();
             for &m in &moves {
                 let mut child = Node { position: position.play_on::<G>(m), targets };
                 if moves_again {
@@ -138,52 +148,72 @@ impl<'a, G: Geometry> Searcher<'a, G> {
                     }
                     child.position = child.position.pass();
                 }
-                if is_bounded && moves_left > 0 {
+                if is_tested {
                     let side = Side::of(&child.position, color, moves_left);
                     if turn.is_losers {
                         child.targets &= within_reach(&side);
                     }
-                    // One possible square will do. The child looks at the others if it is searched.
-                    for (target, theirs) in &waiting {
-                        if child.targets.contains(*target) {
-                            let ours = match turn.is_losers {
-                                true => self.nets.flights::<G>(&side, *target),
-                                false => self.nets.guards::<G>(&side, *target),
-                            };
-                            if ours.intersects(theirs) {
-                                break;
-                            }
-                            child.targets ^= *target;
-                        }
+                    let Some(target) = child.targets.first() else { continue };
+                    self.nets.prefetch(&side, target);
+                    if let Some(target) = child.targets.without_first().first() {
+                        self.nets.prefetch(&side, target);
                     }
-                    if child.targets.is_empty() {
-                        continue;
-                    }
+                    self.sides.push(side);
                 }
-                let mut key = Key::default();
-                if left > 2 {
-                    key = self.key(&child.position, left - 1);
-                    self.table.prefetch(key);
-                }
-                self.stack.push(Child { node: child, key, m });
+                self.stack.push(Child { node: child, key: Key::default(), m });
             }
+            let place =
+                |target: Square| (targets.0 & ((1 << target as u32) - 1)).count_ones() as usize;
+            let mut kept = first;
+            for index in first..self.stack.len() {
+                let mut targets = self.stack[index].node.targets;
+                // One possible square will do. The child looks at the others if it is searched.
+                while is_tested && let Some(target) = targets.first() {
+                    let side = &self.sides[index - first];
+                    let ours = match turn.is_losers {
+                        true => self.nets.flights::<G>(side, target, lone),
+                        false => self.nets.guards::<G>(side, target, lone),
+                    };
+                    if ours.intersects(&waiting[place(target)].1) {
+                        break;
+                    }
+                    targets.discard_first();
+                }
+                if targets.any() {
+                    let mut child = self.stack[index];
+                    child.node.targets = targets;
+                    if left > 2 {
+                        child.key = self.key(&child.node.position, left - 1);
+                        self.table.prefetch(child.key);
+                    }
+                    self.stack[kept] = child;
+                    kept += 1;
+                }
+            }
+            self.stack.truncate(kept);
         })
     }
 
     /// The squares on which the loser's king may end.
     #[inline(always)]
-    fn narrow(&mut self, node: &Node, left: u8, waiting: &mut Waiting) -> Bitboard {
+    fn narrow(
+        &mut self,
+        node: &Node,
+        left: u8,
+        lone: Option<LonePiece>,
+        waiting: &mut Waiting,
+    ) -> Bitboard {
         let turn = self.schedule.turn(left);
         let winner = node.position.turn() ^ turn.is_losers;
         let loser = Side::of(&node.position, !winner, turn.loser_moves);
         let winner = Side::of(&node.position, winner, turn.winner_moves);
         let mut targets = Bitboard::EMPTY;
         for target in node.targets & within_reach(&loser) {
-            let guards = self.nets.guards::<G>(&winner, target);
+            let guards = self.nets.guards::<G>(&winner, target, lone);
             if guards == Family::EMPTY {
                 continue;
             }
-            let flights = self.nets.flights::<G>(&loser, target);
+            let flights = self.nets.flights::<G>(&loser, target, lone);
             if guards.intersects(&flights) {
                 targets |= target;
                 waiting.push((target, if turn.is_losers { guards } else { flights }));

@@ -6,17 +6,25 @@
 //! of flights. A square is possible if the two families share a set.
 
 mod family;
+mod lone_piece;
 mod routes;
 mod side;
+
+use std::{io, sync::Mutex};
 
 use bytemuck::{Pod, Zeroable};
 use deepmate_board::{Bitboard, Geometry, Square, hot};
 pub use family::Family;
+pub use lone_piece::LonePiece;
+use memmap2::MmapMut;
 pub use side::Side;
 
 use deepmate_model::stipulation::Aim;
 
-use crate::kernels::ring;
+use crate::{
+    kernels::ring,
+    memory::{prefetch, reserve},
+};
 
 const CACHE_BITS: u32 = 17;
 
@@ -30,45 +38,91 @@ struct Entry {
 /// One thread's cache.
 pub struct MatingNets {
     aim: Aim,
-    entries: Box<[Entry]>,
+    /// `None` only once it is dropped.
+    entries: Option<MmapMut>,
+}
+
+/// An entry holds for any problem, and clearing a cache takes longer than most problems do.
+static SPARE_CACHES: Mutex<Vec<MmapMut>> = Mutex::new(Vec::new());
+const MOST_SPARE_CACHES: usize = 16;
+
+impl Drop for MatingNets {
+    fn drop(&mut self) {
+        if let Some(mut spare) =
+            SPARE_CACHES.try_lock().ok().filter(|it| it.len() < MOST_SPARE_CACHES)
+        {
+            spare.extend(self.entries.take());
+        }
+    }
 }
 
 impl MatingNets {
-    pub fn new(aim: Aim) -> MatingNets {
-        MatingNets { aim, entries: bytemuck::zeroed_slice_box((1 << CACHE_BITS) + 64) }
+    pub fn new(aim: Aim) -> io::Result<MatingNets> {
+        let spare = SPARE_CACHES.try_lock().ok().and_then(|mut spare| spare.pop());
+        let entries = spare.map_or_else(|| reserve(size_of::<Entry>() << CACHE_BITS, 0), Ok)?;
+        Ok(MatingNets { aim, entries: Some(entries) })
     }
 
     /// The sets of flights that `side` can guard around the other king on `target`.
     #[inline(always)]
-    pub fn guards<G: Geometry>(&mut self, side: &Side, target: Square) -> Family {
+    pub fn guards<G: Geometry>(
+        &mut self,
+        side: &Side,
+        target: Square,
+        lone: Option<LonePiece>,
+    ) -> Family {
         let aim = self.aim;
-        let (entry, is_known) = self.entry(side, target, 1);
+        let (entry, is_known) =
+            self.entry(side, target, if lone.is_some() { 3 } else { 1 + aim as u64 });
         if !is_known {
-            entry.family = hot!(G, { side.guards(target, aim) });
+            entry.family = match lone {
+                Some(piece) => hot!(G, { piece.reached(side, target) }),
+                None => hot!(G, { side.guards(target, aim) }),
+            };
         }
         entry.family
     }
 
     /// The sets of flights that `side` may have left, with its king on `target`.
     #[inline(always)]
-    pub fn flights<G: Geometry>(&mut self, side: &Side, target: Square) -> Family {
+    pub fn flights<G: Geometry>(
+        &mut self,
+        side: &Side,
+        target: Square,
+        lone: Option<LonePiece>,
+    ) -> Family {
         let walk = side.king().distance(target);
-        if walk >= side.moves() && !side.may_castle() {
+        if walk >= side.moves() && !side.may_castle() && lone.is_none() {
             let flights = Family::only(ring::byte(target, !side.men()));
             return if walk == side.moves() { flights } else { Family::EMPTY };
         }
-        let (entry, is_known) = self.entry(side, target, 2);
+        let (entry, is_known) =
+            self.entry(side, target, lone.map_or(4, |it| 5 + u64::from(it.is_bishop())));
         if !is_known {
-            entry.family = hot!(G, { side.flights(target) });
+            entry.family = match lone {
+                Some(piece) => hot!(G, { piece.blocked(side, target) }),
+                None => hot!(G, { side.flights(target) }),
+            };
         }
         entry.family
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&mut self, side: &Side, target: Square) {
+        prefetch(self.slot(side, target));
+    }
+
+    #[inline(always)]
+    fn slot(&mut self, side: &Side, target: Square) -> &mut Entry {
+        let index = ((side.hash() >> (64 - CACHE_BITS)) ^ target as u64) as usize;
+        let bytes = self.entries.as_deref_mut().unwrap_or_default();
+        bytemuck::from_bytes_mut(&mut bytes[index * size_of::<Entry>()..][..size_of::<Entry>()])
     }
 
     /// The whole key is compared, and no key is zero.
     #[inline(always)]
     fn entry(&mut self, side: &Side, target: Square, part: u64) -> (&mut Entry, bool) {
-        let entry =
-            &mut self.entries[(side.hash() >> (64 - CACHE_BITS)) as usize + target as usize];
+        let entry = self.slot(side, target);
         let mut key = *side;
         key.rest |= (target as u64) << 40 | part << 48;
         let is_known = entry.side == key;

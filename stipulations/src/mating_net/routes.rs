@@ -78,6 +78,16 @@ impl Routes {
         Box::new(Routes { man, by_role, in_any_role, posts: [const { OnceLock::new() }; 64] })
     }
 
+    /// The moves to a square, for a man that must be there in one of the roles that have a bit.
+    #[inline(always)]
+    pub fn in_one_of(&self, roles: u8, square: Square) -> u8 {
+        let is_pawn = self.man.piece.role == Role::Pawn;
+        let sliders = 1 << Role::Bishop as u8 | 1 << Role::Rook as u8 | 1 << Role::Queen as u8;
+        let bits = |role| if is_pawn && role == Role::Queen { sliders } else { 1 << role as u8 };
+        let allowed = self.by_role.iter().filter(|(role, _)| roles & bits(*role) != 0);
+        allowed.map(|(_, moves)| moves[square as usize]).fold(NEVER, u8::min)
+    }
+
     #[inline(always)]
     pub fn posts(&self, king: Square) -> &Posts {
         self.posts[king as usize].get_or_init(|| self.find_posts(king))

@@ -90,12 +90,12 @@ impl Side {
     }
 
     #[inline(always)]
-    fn color(&self) -> Color {
+    pub fn color(&self) -> Color {
         Color::from_white((self.rest >> 32) as u8 == Color::White as u8)
     }
 
     #[inline(always)]
-    fn man(&self, square: Square) -> Man {
+    pub(super) fn man(&self, square: Square) -> Man {
         use Role::*;
         let bit = |men: u64| (men >> square as u32 & 1) as usize;
         let code = bit(self.leapers) << 2 | bit(self.straight) << 1 | bit(self.diagonal);
