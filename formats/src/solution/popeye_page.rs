@@ -26,7 +26,7 @@ impl PopeyePage<'_> {
             let Some(position) = diagram.filter(|_| !self.0.hides_board) else { return Ok(()) };
             writeln!(f)?;
             for line in headings {
-                writeln!(f, "{}", format!("{:^38}", one_line(line)).trim_end())?;
+                writeln!(f, "{}", format!("{:^37}", one_line(line)).trim_end())?;
             }
             writeln!(f, "\n{FRAME}\n{GAP}")?;
             for (rank, row) in (1..=8).rev().zip(position.rows()) {
