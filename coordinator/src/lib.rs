@@ -13,6 +13,7 @@ mod handle;
 mod jobs;
 mod listener;
 mod metrics;
+mod parts;
 mod searches;
 mod server;
 mod store;

@@ -7,7 +7,8 @@ use axum::{Router, extract::State, http::header, middleware, routing::get};
 use deepmate_proto::{
     DESCRIPTORS, MOST_MESSAGE_BYTES,
     pb::{
-        jobs_server::JobsServer, searches_server::SearchesServer, tasks_server::TasksServer,
+        jobs_server::JobsServer, searches_server::SearchesServer,
+        stipulations_server::StipulationsServer, tasks_server::TasksServer,
         workers_server::WorkersServer,
     },
 };
@@ -19,6 +20,7 @@ use crate::{
     guard::{self, Guard},
     handle::Handle,
     listener::{self, Listener},
+    parts::Parts,
     store::Store,
     workers::WorkerService,
 };
@@ -124,6 +126,9 @@ async fn router(config: &Config, handle: Handle) -> Result<Router> {
         )
         .add_service(
             TasksServer::new(workers.clone()).max_decoding_message_size(MOST_MESSAGE_BYTES),
+        )
+        .add_service(
+            StipulationsServer::new(Parts::default()).max_decoding_message_size(MOST_MESSAGE_BYTES),
         )
         .add_service(WorkersServer::new(workers).max_decoding_message_size(MOST_MESSAGE_BYTES));
     let http = Router::new()

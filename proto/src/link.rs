@@ -20,6 +20,8 @@ pub type JobsClient = pb::jobs_client::JobsClient<InterceptedService<Channel, Be
 pub type WorkersClient = pb::workers_client::WorkersClient<InterceptedService<Channel, Bearer>>;
 
 pub type SearchesClient = pb::searches_client::SearchesClient<InterceptedService<Channel, Bearer>>;
+pub type StipulationsClient =
+    pb::stipulations_client::StipulationsClient<InterceptedService<Channel, Bearer>>;
 pub type TasksClient = pb::tasks_client::TasksClient<InterceptedService<Channel, Bearer>>;
 
 #[derive(Debug, thiserror::Error)]
@@ -105,6 +107,12 @@ impl Link {
     #[doc(hidden)]
     pub async fn tasks(&self) -> Result<TasksClient, Status> {
         let client = pb::tasks_client::TasksClient::new(self.connect().await?);
+        Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
+    }
+
+    #[doc(hidden)]
+    pub async fn stipulations(&self) -> Result<StipulationsClient, Status> {
+        let client = pb::stipulations_client::StipulationsClient::new(self.connect().await?);
         Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
     }
 

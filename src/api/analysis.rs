@@ -54,6 +54,20 @@ impl Test {
     }
 }
 
+impl Solved {
+    /// Its answer only counts the nodes.
+    pub fn of_analysis(
+        problem: &Problem,
+        found: Analysis,
+        nodes: u64,
+        elapsed: Duration,
+    ) -> Solved {
+        let unknown = Answer::new(problem, Interval::UNKNOWN, Interval::UNKNOWN, Vec::new());
+        let answer = Answer { verdict: Verdict::Unknown, nodes, ..unknown };
+        Solved { found: Some(found), ..Solved::new(answer, elapsed) }
+    }
+}
+
 impl Outcome {
     pub fn facts(&self, problem: &Problem) -> Facts {
         match self.stipulated() {
@@ -136,10 +150,9 @@ impl Case {
         analysis
     }
 
-    pub fn request(&self, stipulation: Stipulation, solver: &Solver) -> Request {
+    pub fn request(&self, stipulation: Stipulation) -> Request {
         let asked = self.record.instructions();
         let mut request = Request::new(*self.problem.game.position(), stipulation);
-        (request.threads, request.hash_mb) = solver.share();
         request.first_moves.clone_from(&self.problem.first_moves);
         request.set_play = self.test.has_tree && self.test.plan.set_play;
         request.is_key_played = asked.is_key_played;
@@ -152,7 +165,13 @@ impl Case {
     }
 
     /// Solves under a stipulation other than direct mate.
-    pub fn solve_request(&self, mut request: Request, monitor: &Monitor) -> Outcome {
+    pub fn solve_request(
+        &self,
+        mut request: Request,
+        solver: &Solver,
+        monitor: &Monitor,
+    ) -> Outcome {
+        (request.threads, request.hash_mb) = solver.share();
         let problem = &self.problem;
         let end = if self.test.has_tree { Stage::Done } else { Stage::Variations };
         let plan = Plan { end, first_moves: problem.first_moves.clone(), ..self.test.plan.clone() };
@@ -191,14 +210,8 @@ impl Case {
                 },
             );
         }
-        let unknown = Answer::new(problem, Interval::UNKNOWN, Interval::UNKNOWN, Vec::new());
-        let answer = Answer { verdict: Verdict::Unknown, nodes, ..unknown };
-        Outcome {
-            remarks,
-            is_stopped: monitor.has_stopped(),
-            analysis: Some(Arc::new(self.trimmed(analysis))),
-            ..Outcome::bare(Solved::new(answer, monitor.elapsed()))
-        }
+        let solved = Solved::of_analysis(problem, self.trimmed(analysis), nodes, monitor.elapsed());
+        Outcome { remarks, is_stopped: monitor.has_stopped(), ..Outcome::bare(solved) }
     }
 
     /// The time that the problem's file allows it.

@@ -50,11 +50,13 @@ pub(crate) struct Solved {
     pub proof: Option<Vec<u8>>,
     /// To be shown to the user: why the mate of this answer was not checked and has no proof.
     pub warning: Option<String>,
+    /// The solutions, under another stipulation than direct mate.
+    pub found: Option<Analysis>,
 }
 
 impl Solved {
     pub fn new(answer: Answer, elapsed: Duration) -> Solved {
-        Solved { answer, elapsed, proof: None, warning: None }
+        Solved { answer, elapsed, proof: None, warning: None, found: None }
     }
 }
 
@@ -71,9 +73,16 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     /// With nothing checked.
-    pub fn bare(Solved { answer, elapsed, proof, warning }: Solved) -> Outcome {
+    pub fn bare(Solved { answer, elapsed, proof, warning, found }: Solved) -> Outcome {
         let remarks = Remarks { warnings: warning.into_iter().collect(), ..Remarks::default() };
-        Outcome { answer, elapsed, proof, remarks, is_stopped: false, analysis: None }
+        Outcome {
+            answer,
+            elapsed,
+            proof,
+            remarks,
+            is_stopped: false,
+            analysis: found.map(Arc::new),
+        }
     }
 
     /// Adds what has gone wrong with the files of the endgame tables. That is said only once.
@@ -166,7 +175,7 @@ impl Case {
 
     pub fn solve(&self, solver: &Solver, monitor: &Monitor) -> Outcome {
         if let Some(stipulation) = self.record.stipulation() {
-            return self.solve_request(self.request(stipulation, solver), monitor);
+            return self.solve_request(self.request(stipulation), solver, monitor);
         }
         let (hint, mut early_audit) = (self.whole_hint(), Audit::default());
         if self.has_long_solution()
@@ -183,6 +192,13 @@ impl Case {
 
     /// For an answer from a cluster: the checks that go with it run here.
     pub fn check(&self, solved: Solved, solver: &Solver, monitor: &Monitor) -> Outcome {
+        if let Some(found) = solved.found {
+            let mut request = self.request(found.stipulation);
+            request.found = Some(found);
+            let mut outcome = self.solve_request(request, solver, monitor);
+            outcome.answer.nodes = outcome.answer.nodes.saturating_add(solved.answer.nodes);
+            return Outcome { elapsed: outcome.elapsed + solved.elapsed, ..outcome };
+        }
         self.finish(solved, None, &Audit::default(), solver, monitor)
     }
 

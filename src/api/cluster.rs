@@ -6,6 +6,7 @@ mod follow;
 pub(crate) mod listing;
 #[cfg(feature = "cli")]
 mod manage;
+mod parts;
 
 use std::{fmt, slice};
 
@@ -198,9 +199,6 @@ impl Cluster {
     fn run(&self, problems: &[Problem], limits: &Limits, monitor: &Monitor) -> Result<Vec<Answer>> {
         if limits.nodes.is_some() {
             return Err(Error::bad_input("a cluster takes no node limit"));
-        }
-        if problems.iter().any(|problem| problem.stipulation().is_some()) {
-            return Err(Error::bad_input("a cluster takes only direct mates"));
         }
         let options = JobOptions { time: limits.time, want_proof: self.wants_proofs };
         let (search, mut answers) = (&self.solver.search, Vec::new());

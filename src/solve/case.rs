@@ -82,8 +82,8 @@ impl Settings {
     /// Like [`Settings::read`], but a bad record is kept as it is.
     pub fn case(&self, record: Record) -> Result<Case, Box<BadRecord>> {
         let case = Case::new(record, &self.options)?;
-        if case.record.stipulation().is_some() && self.args.remote.cluster.is_some() {
-            let cause = "a cluster takes only direct mates".into();
+        if case.record.stipulation().is_some() && self.args.remote.detach {
+            let cause = "--detach is for direct mates: a cluster stores no other problem".into();
             return Err(Box::new(BadRecord { record: case.record, cause }));
         }
         Ok(case)

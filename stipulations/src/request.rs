@@ -1,7 +1,9 @@
 //! What is asked of the solver.
 
 use deepmate_board::{Move, Position};
-use deepmate_model::stipulation::Stipulation;
+use deepmate_model::{analysis::Analysis, stipulation::Stipulation};
+
+use crate::kernels::order;
 
 /// Unless a request says otherwise, the search stops at this many solutions.
 pub const MOST_SOLUTIONS: usize = 100_000;
@@ -24,6 +26,8 @@ pub struct Request {
     pub set_play: bool,
     /// Against a defence: the defender is to move, so there is no key to look for.
     pub is_key_played: bool,
+    /// Solutions that were found elsewhere, in any order. Only the rest of the test is then done.
+    pub found: Option<Analysis>,
 }
 
 impl Request {
@@ -39,10 +43,24 @@ impl Request {
             stops_at_shortest: false,
             set_play: false,
             is_key_played: false,
+            found: None,
         }
     }
 
-    pub(crate) fn allows(&self, first: Move) -> bool {
+    /// The solutions that were found elsewhere, as a search here would give them.
+    pub(crate) fn found_in_order(&self) -> Option<Analysis> {
+        let mut found = self.found.clone()?;
+        found.complete &= found.count() <= self.most_solutions;
+        found.keys.sort_by_key(|key| (key.length(), order(key.m)));
+        found.lines.sort_by_cached_key(|line| {
+            (line.len(), line.iter().map(|&m| order(m)).collect::<Vec<_>>())
+        });
+        found.keys.truncate(self.most_solutions);
+        found.lines.truncate(self.most_solutions);
+        Some(found)
+    }
+
+    pub fn allows(&self, first: Move) -> bool {
         self.first_moves.is_empty() || self.first_moves.contains(&first)
     }
 }

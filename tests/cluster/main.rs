@@ -8,4 +8,5 @@ mod liars;
 mod resume;
 #[path = "../solve_support/mod.rs"]
 mod solve_support;
+mod stipulations;
 mod store;

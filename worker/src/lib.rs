@@ -8,6 +8,8 @@ mod executor;
 #[cfg(feature = "network")]
 mod network;
 #[cfg(feature = "network")]
+mod parts;
+#[cfg(feature = "network")]
 mod pool;
 mod queue;
 #[cfg(feature = "network")]

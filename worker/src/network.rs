@@ -21,7 +21,7 @@ use tokio::{
 
 use tonic::{Code, Status, Streaming};
 
-use crate::{executor::Executor, pool::Pool, uplink::Uplink};
+use crate::{executor::Executor, parts, pool::Pool, uplink::Uplink};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
 /// Short enough to be back before a restarted coordinator hands out work.
@@ -65,6 +65,19 @@ pub async fn run(config: Config, drain: watch::Receiver<bool>) -> Result<()> {
 
 /// Like [`run`], with endgame tables.
 pub async fn run_with_tables(
+    config: Config,
+    tables: Option<Arc<Tables>>,
+    drain: watch::Receiver<bool>,
+) -> Result<()> {
+    // A part that is in hand when the worker leaves goes to another.
+    let parts = parts::work(config.link.clone(), config.threads, config.hash_mb);
+    tokio::select! {
+        outcome = take_tasks(config, tables, drain) => outcome,
+        never = parts => match never {},
+    }
+}
+
+async fn take_tasks(
     config: Config,
     tables: Option<Arc<Tables>>,
     drain: watch::Receiver<bool>,

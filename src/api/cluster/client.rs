@@ -52,7 +52,7 @@ impl Solved {
         let warning =
             cause.map(|cause| format!("the coordinator could not check this mate: {cause}"));
         let elapsed = Duration::from_micros(result.elapsed_us);
-        Ok((problem, Solved { answer, elapsed, proof: None, warning }))
+        Ok((problem, Solved { answer, elapsed, proof: None, warning, found: None }))
     }
 }
 
@@ -75,7 +75,7 @@ impl Service for SearchesClient {
 
 /// A connection to a coordinator. It reconnects by itself, and its calls block.
 pub(crate) struct Client {
-    link: Link,
+    pub(super) link: Link,
     /// Taken only to be dropped.
     runtime: Option<Runtime>,
     /// Is told why a job waits.
@@ -103,7 +103,7 @@ impl Client {
         self.link.url()
     }
 
-    /// Solves up to [`MOST_POSITIONS`] problems as one job.
+    /// Solves up to [`MOST_POSITIONS`] problems. Direct mates in a row are one job.
     ///
     /// `progress` gets each better answer of a problem that is being searched, with its index.
     /// `solved` gets every problem's last answer, once and in input order; an error from it
@@ -117,9 +117,34 @@ impl Client {
         progress: &mut dyn FnMut(usize, &Answer),
         solved: &mut dyn FnMut(usize, Solved) -> Result<(), E>,
     ) -> Result<(), E> {
-        if cases.is_empty() {
-            return Ok(());
+        let mut first = 0;
+        for run in
+            cases.chunk_by(|a, b| a.record.stipulation().or(b.record.stipulation()).is_none())
+        {
+            match run[0].record.stipulation() {
+                Some(stipulation) => {
+                    solved(first, self.solve_parts(run[0], stipulation, options.time, stop)?)?
+                }
+                None => {
+                    let progress = &mut |index, answer: &Answer| progress(first + index, answer);
+                    self.solve_job(run, options, stop, progress, &mut |index, it| {
+                        solved(first + index, it)
+                    })?;
+                }
+            }
+            first += run.len();
         }
+        Ok(())
+    }
+
+    fn solve_job<E: From<Error>>(
+        &self,
+        cases: &[&Case],
+        options: JobOptions,
+        stop: &dyn Fn() -> bool,
+        progress: &mut dyn FnMut(usize, &Answer),
+        solved: &mut dyn FnMut(usize, Solved) -> Result<(), E>,
+    ) -> Result<(), E> {
         let job = self.submit(cases, options, None)?;
         let read = |result: &pb::PositionResult| {
             let index = result.index as usize;

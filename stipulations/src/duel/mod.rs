@@ -37,7 +37,7 @@ pub fn solve<G: Geometry>(request: &Request, budget: &Budget, grow: Grow) -> io:
     let (root, within) = (request.position, request.stipulation.moves() as u8);
     let table = Table::new(request.hash_mb)?;
     let mut moves = sorted_moves(&root);
-    moves.retain(|&m| request.allows(m) && !request.is_key_played);
+    moves.retain(|&m| request.allows(m) && !request.is_key_played && request.found.is_none());
     let task = |m, length| Task {
         m,
         length,
@@ -67,8 +67,11 @@ pub fn solve<G: Geometry>(request: &Request, budget: &Budget, grow: Grow) -> io:
         }
     }
 
+    let keys = keys.iter().map(|&(m, length)| Attack::new(m, length.into())).collect();
+    let (keys, complete) =
+        request.found_in_order().map_or((keys, complete), |it| (it.keys, it.complete));
     let mut analysis = Analysis {
-        keys: keys.iter().map(|&(m, length)| Attack::new(m, length.into())).collect(),
+        keys,
         complete,
         post_key: request.is_key_played.then(Play::default),
         is_key_played: request.is_key_played,

@@ -31,8 +31,10 @@ pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Anal
     let (schedule, root) = (Schedule(request.stipulation), request.position);
     let mut analysis = Analysis::new(root.into(), request.stipulation);
     let allows = |m| request.allows(m);
-    (analysis.lines, analysis.complete) =
-        lines::<G>(request, budget, root, &schedule.lengths(), &allows)?;
+    (analysis.lines, analysis.complete) = match request.found_in_order() {
+        Some(found) => (found.lines, found.complete),
+        None => lines::<G>(request, budget, root, &schedule.lengths(), &allows)?,
+    };
     let mut is_whole = analysis.complete;
     if analysis.complete {
         analysis.stage = Stage::SetPlay;
