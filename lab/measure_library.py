@@ -1,0 +1,81 @@
+#!/usr/bin/env python3
+"""Measures a call from Python, `solve_many` beside the command line, and a pipe that stays open.
+
+Usage: lab/measure_library.py PUZZLES.csv
+The package must be installed. The puzzles are those of `make_puzzles --unsolved`.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import deepmate
+
+COMMAND = [sys.executable, "-m", "deepmate", "solve", "--json"]
+CALLS = 2000
+ROUNDS = 3
+
+
+def processor_time() -> float:
+    return sum(os.times()[:4])
+
+
+def each(name: str, fens: list[str], ask: Callable[[str], object]) -> None:
+    times = []
+    for fen in fens:
+        start = time.perf_counter()
+        ask(fen)
+        times.append(1000 * (time.perf_counter() - start))
+    print(f"{name}: median {statistics.median(times):.3f} ms, mean {statistics.mean(times):.3f} ms")
+
+
+def through_a_pipe(fens: list[str]) -> None:
+    with subprocess.Popen([*COMMAND, "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+
+        def ask(fen: str) -> bytes:
+            assert child.stdin and child.stdout
+            child.stdin.write(f"{fen}\n".encode())
+            child.stdin.flush()
+            return child.stdout.readline()
+
+        ask(fens[0])
+        each("a two-mover through a pipe", fens[1:], ask)
+
+
+def in_bulk(fens: list[str], path: Path, threads: int) -> None:
+    def command() -> None:
+        arguments = [*COMMAND, str(path), f"--threads={threads}"]
+        subprocess.run(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+
+    def module() -> None:
+        assert all(answer.mate for answer in deepmate.solve_many(fens, threads=threads))
+
+    for name, run in [("the command line", command), ("solve_many", module)] * ROUNDS:
+        wall, processor = time.perf_counter(), processor_time()
+        run()
+        wall, processor = time.perf_counter() - wall, processor_time() - processor
+        rates = f"{len(fens) / wall:.0f} a second, {len(fens) / processor:.0f} a processor second"
+        print(f"{name}, threads={threads}: {rates}")
+
+
+def main() -> None:
+    os.environ["DEEPMATE_TABLES"] = "none"
+    puzzles = [(answer.fen, answer.mate) for answer in deepmate.solve_file(sys.argv[1])]
+    two_movers = [fen for fen, mate in puzzles if mate == 2][:CALLS]
+    each("a two-mover from Python", two_movers, lambda fen: deepmate.solve(fen).keys)
+    through_a_pipe(two_movers)
+    fens = [fen for fen, _ in puzzles]
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "puzzles.epd")
+        path.write_text("\n".join(fens))
+        for threads in (1, 2):
+            in_bulk(fens, path, threads)
+
+
+if __name__ == "__main__":
+    main()
