@@ -6,6 +6,7 @@ The package must be installed. The puzzles are those of `make_puzzles --unsolved
 """
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -18,11 +19,18 @@ import deepmate
 
 COMMAND = [sys.executable, "-m", "deepmate", "solve", "--json"]
 CALLS = 2000
-ROUNDS = 3
+ROUNDS = 7
 
 
 def processor_time() -> float:
-    return sum(os.times()[:4])
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def cost(work: Callable[[], None]) -> float:
+    start = processor_time()
+    work()
+    return processor_time() - start
 
 
 def each(name: str, fens: list[str], ask: Callable[[str], object]) -> None:
@@ -48,19 +56,18 @@ def through_a_pipe(fens: list[str]) -> None:
 
 
 def in_bulk(fens: list[str], path: Path, threads: int) -> None:
-    def command() -> None:
-        arguments = [*COMMAND, str(path), f"--threads={threads}"]
+    def command(*more: str) -> None:
+        arguments = [*COMMAND, str(path), f"--threads={threads}", *more]
         subprocess.run(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
 
     def module() -> None:
         assert all(answer.mate for answer in deepmate.solve_many(fens, threads=threads))
 
-    for name, run in [("the command line", command), ("solve_many", module)] * ROUNDS:
-        wall, processor = time.perf_counter(), processor_time()
-        run()
-        wall, processor = time.perf_counter() - wall, processor_time() - processor
-        rates = f"{len(fens) / wall:.0f} a second, {len(fens) / processor:.0f} a processor second"
-        print(f"{name}, threads={threads}: {rates}")
+    # The command's start, which is mostly Python's, does not count against it.
+    rounds = [(cost(command) - cost(lambda: command("--help")), cost(module)) for _ in range(ROUNDS)]
+    for name, times in zip(["the command line", "solve_many"], zip(*rounds)):
+        rate = len(fens) / statistics.median(times)
+        print(f"{name}, threads={threads}: {rate:.0f} a processor second")
 
 
 def main() -> None:

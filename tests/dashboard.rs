@@ -327,3 +327,32 @@ fn serve_runs_the_composers_test_and_can_cancel_it() {
     assert_has(&site.send("GET /dashboard/jobs/L2/positions/1/files/html", "", "").body, "</html>");
     assert_eq!(site.ask("GET", "jobs/L3/positions/1", "").0, 404);
 }
+
+#[test]
+fn serve_solves_a_column_under_its_stipulations() {
+    let site = Site::serve();
+    let entries = &site.drop_file(include_str!("files/column.olv"))["entries"];
+    let forms: Vec<_> = (0..4).map(|index| entries[index]["form"].clone()).collect();
+    assert_eq!(column(&json!(forms), "stipulation"), json!(["", "h#", "h#", "s#"]));
+    assert_has(entries[4]["error"].as_str().unwrap(), "Madrasi");
+    assert_eq!(site.post("preview", forms[1].clone()).1["task"], "Black begins a helpmate in 2");
+    assert_eq!(site.post("batches", json!(forms)).1["job"], "L1");
+    let [direct, help, selfmate] =
+        [1, 2, 4].map(|at| site.finished(&format!("jobs/L1/positions/{at}")));
+    assert_has(direct["text"].as_str().unwrap(), "1.Ra6! (zugzwang)");
+    assert_eq!(help["headline"], "Helpmate in 2: 1 solution");
+    assert_eq!(help["lines"].as_array().unwrap().len(), 1);
+    assert_eq!(column(&help["lines"][0], "text"), json!(["1. Kg1", "g8=Q+", "2. Kh1", "Qg2#"]));
+    for line in selfmate["lines"].as_array().unwrap() {
+        assert_eq!(line[0]["text"], "1. c8=N");
+        assert_has(line[3]["text"].as_str().unwrap(), "#");
+    }
+    assert_has(selfmate["assurance"].as_str().unwrap(), "Sound");
+
+    let mut form = json!({ "fen": "7k/8/6K1/8/8/8/8/RR6 w", "stipulation": "ser-#", "mate": "1" });
+    assert_has(site.solve(form.clone())["assurance"].as_str().unwrap(), "Cooked");
+    form["intended"] = "2".into();
+    assert_has(site.solve(form.clone())["assurance"].as_str().unwrap(), "Sound");
+    form["mate"] = "2.5".into();
+    assert_has(site.post("jobs", form).1["error"].as_str().unwrap(), "only help play");
+}

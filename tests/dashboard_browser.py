@@ -125,6 +125,19 @@ def run_the_composers_test(page):
     shoot(page, "test")
 
 
+def choose_a_stipulation(page):
+    page.get_by_text("New position").click()
+    page.get_by_label("FEN").fill("8/6P1/8/8/8/8/2R5/K6k w - - 0 1")
+    page.get_by_label("Stipulation").select_option("h#")
+    page.get_by_label("Number of moves").fill("2")
+    expect(page.locator("#task")).to_have_text("Black begins a helpmate in 2")
+    press(page, "Solve")
+    expect(page.locator("#headline")).to_have_text("Helpmate in 2: 1 solution")
+    press(page, "End")
+    expect(page.locator("#board")).to_have_attribute("aria-label", re.compile("white queen g2"))
+    shoot(page, "helpmate")
+
+
 def drop_a_file(page):
     text = f'{MORPHY} id "{MARKUP}";\n8/8/8/8/8/8/8/K7 w - -\nk7/8/1K6/8/8/8/8/7R b - -\n'
     make = """text => {
@@ -251,7 +264,7 @@ def try_serve(cleanup, browser, faults):
     server = start(cleanup, "serve", "--no-open", "--port=0", "--threads=1", f"--state={state}")
     url = server.stdout.readline().split()[-1]
     page = visit(browser, url, faults, **DESKTOP)
-    for trial in [set_up_with_a_mouse, follow_the_proof, run_the_composers_test, drop_a_file]:
+    for trial in [set_up_with_a_mouse, follow_the_proof, run_the_composers_test, choose_a_stipulation, drop_a_file]:
         trial(page)
     set_up_with_a_finger(visit(browser, url, faults, **PHONE))
     server.terminate()

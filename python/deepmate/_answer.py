@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native, _notebook
 from ._errors import Error
-from ._options import Time
+from ._options import Pieces, Time
 
 
 class Answer:
     """What is proven about a position. It prints as the command line does."""
 
-    verdict: Literal["mate", "mated", "no-mate", "unknown", "game-over", "error"]
-    """Of the side to move. "no-mate" is proven; "unknown" means that the search was stopped."""
+    verdict: Literal[
+        "mate", "mated", "no-mate", "solved", "no-solution", "unknown", "game-over", "error"
+    ]
+    """Of the side to move. "no-mate" is proven; "unknown" means that the search was stopped.
+    "solved" and "no-solution" are for other stipulations than direct mate."""
     mate: int | None
     """The length of the proven mate, whoever gives it."""
     at_least: int | None
@@ -32,6 +35,12 @@ class Answer:
     """The same line in SAN."""
     numbered_line: str
     """The same with move numbers: "1. Ra6 bxa6 2. b7#"."""
+    stip: str | None
+    """The stipulation, unless it is a direct mate."""
+    solutions: list[list[str]]
+    """Under such a stipulation: whole lines in help and series play, and otherwise a key each."""
+    complete: bool
+    """Whether none of `solutions` is missing."""
     headline: str
     """The verdict as a sentence: "White mates in 2"."""
     stated: Literal["right", "wrong", "open"] | None
@@ -68,7 +77,7 @@ class Answer:
         empty = {"bool": False, "int": 0, "float": 0.0, "str": ""}
         answer = Answer.__new__(Answer)
         for name, kind in Answer.__annotations__.items():
-            setattr(answer, name, [] if kind == "list[str]" else empty.get(kind))
+            setattr(answer, name, [] if kind.startswith("list") else empty.get(kind))
         answer.verdict, answer.error, answer.fields, answer._native = "error", str(error), {}, None
         answer.headline = answer._text = f"error: {error}"
         answer._json = json.dumps({"verdict": "error", "error": answer.error})
@@ -98,9 +107,9 @@ class Answer:
         """The text of a checked proof file. Raises TimeoutError if `time` is not enough."""
         return self._with_solver().proof(time)
 
-    def tree(self, time: Time = None) -> Tree:
-        """The composer's test, for an answer with goal="all-keys"."""
-        fields = self._with_solver().tree(time)
+    def tree(self, time: Time = None, pieces: Pieces = "S") -> Tree:
+        """The composer's test, for an answer with goal="all-keys". `pieces` is for `magazine`."""
+        fields = self._with_solver().tree(time, pieces)
         return Tree(details=json.loads(fields.pop("json")), **fields)
 
     def _with_solver(self) -> _native.Answer:
@@ -112,12 +121,13 @@ class Answer:
         return self._text
 
     def __repr__(self) -> str:
-        return f"<Answer {self.headline}{': ' if self.pv else ''}{self.numbered_line}>"
+        return f"<Answer {self.headline}{': ' if self.numbered_line else ''}{self.numbered_line}>"
 
     def _repr_html_(self) -> str | None:
         if self.error:
             return None
-        return _notebook.figure(self.fen, self.keys or self.pv[:1], self._text)
+        first_moves = sorted({line[0] for line in self.solutions}) or self.keys or self.pv[:1]
+        return _notebook.figure(self.fen, first_moves, self._text)
 
 
 @dataclass(frozen=True)
@@ -135,11 +145,13 @@ class Tree:
     """A problem's keys with their threats, variations and duals, its tries and its set play."""
 
     sound: bool
-    """Whether it is proven that exactly one key mates, and no sooner than stipulated."""
+    """Whether it is proven that there are as many solutions as intended, and none is short."""
     duals: int
     complete: bool
     """False if a limit cut the tree short."""
     text: str = field(repr=False)
+    magazine: str = field(repr=False)
+    """As a magazine prints it: "1.Ra6! (zugzwang) bxa6 2.b7#; B~ 2.Rxa7#"."""
     pgn: str = field(repr=False)
     html: str = field(repr=False)
     """One page with a board."""

@@ -27,6 +27,7 @@ Position: TypeAlias = str | Board
 Moves: TypeAlias = str | Move | Iterable[str | Move]
 Path: TypeAlias = str | PathLike[str]
 Errors: TypeAlias = Literal["raise", "keep"]
+Pieces: TypeAlias = Literal["S", "N", "german", "french", "figurines"]
 Time: TypeAlias = float | timedelta | None
 
 
@@ -35,6 +36,14 @@ class Options(TypedDict, total=False):
 
     goal: Literal["shortest", "any", "all-keys"] | None
     """The shortest mate (the default), the first that is found, or every key."""
+    stip: str | None
+    """A stipulation in Popeye's spelling, such as "h#2" or "s#3". The side to move begins."""
+    post_key: bool | None
+    """The key of `stip` has been played, and the defender is to move."""
+    intended: int | None
+    """How many solutions a sound problem has. The default is one."""
+    refutations: int | None
+    """A first move that fails to no more defences than this is a try. The default is one."""
     rules: Literal["problem", "game"] | None
     """In a game the defender may claim a draw. The default is "game" after any moves."""
     board: Literal["8x8", "3x3"] | None

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use deepmate::{Rules, ScannedGame, Tree};
+use deepmate::{Pieces, Rules, ScannedGame, Tree};
 use pyo3::{
     IntoPyObjectExt,
     exceptions::PyAttributeError,
@@ -10,7 +10,11 @@ use pyo3::{
     types::{IntoPyDict, PyDict},
 };
 
-use crate::{arguments::limits, error::raise, solver::interruptible};
+use crate::{
+    arguments::{choice, limits},
+    error::raise,
+    solver::interruptible,
+};
 
 #[pyclass(frozen, module = "deepmate._native")]
 pub struct Answer {
@@ -31,6 +35,9 @@ impl Answer {
             "all_keys" => answer.all_keys.into_py_any(py),
             "pv" => (&answer.pv).into_py_any(py),
             "san" => (&answer.san).into_py_any(py),
+            "solutions" => (&answer.solutions).into_py_any(py),
+            "complete" => answer.complete.into_py_any(py),
+            "stip" => problem.stipulation().into_py_any(py),
             "stated" => answer.stated.map(|check| check.to_string()).into_py_any(py),
             "audit" => answer.audit.map(|audit| audit.to_string()).into_py_any(py),
             "notes" => (&answer.notes).into_py_any(py),
@@ -62,13 +69,26 @@ impl Answer {
         &self,
         py: Python<'py>,
         time: Option<&Bound<PyAny>>,
+        pieces: &Bound<PyAny>,
     ) -> PyResult<Bound<'py, PyDict>> {
+        let pieces = choice(
+            "pieces",
+            pieces,
+            &[
+                ("S", Pieces::S),
+                ("N", Pieces::N),
+                ("german", Pieces::German),
+                ("french", Pieces::French),
+                ("figurines", Pieces::Figurines),
+            ],
+        )?;
         let tree: Tree =
             interruptible(py, limits(time, None)?, None, &self.solver, |limits, tick| {
                 self.solver.tree_with_progress(&self.answer, limits, tick)
             })?;
         let texts = [("text", tree.to_string()), ("pgn", tree.to_pgn()), ("html", tree.to_html())];
         let fields = texts.into_py_dict(py)?;
+        fields.set_item("magazine", tree.to_magazine(pieces))?;
         fields.set_item("json", tree.to_json())?;
         fields.set_item("sound", tree.sound)?;
         fields.set_item("duals", tree.duals)?;

@@ -9,7 +9,7 @@ use pyo3::{
     types::{PyBool, PyDict, PyString},
 };
 
-use crate::error::bad_input;
+use crate::error::{bad_input, raise};
 
 type Value<'a, 'py> = &'a Bound<'py, PyAny>;
 
@@ -28,7 +28,8 @@ impl Question {
             let (name, value) = (name.cast::<PyString>()?.to_str()?, &value);
             options = match name {
                 "mate" | "goal" | "rules" | "board" | "pgn_moves" | "strict" | "moves"
-                | "first" | "hint" | "solution"
+                | "first" | "hint" | "solution" | "stip" | "post_key" | "intended"
+                | "refutations"
                     if value.is_none() =>
                 {
                     continue;
@@ -58,6 +59,14 @@ impl Question {
                     value,
                     &[("history", PgnMoves::History), ("solution", PgnMoves::Solution)],
                 )?),
+                "stip" => {
+                    let text = value.extract().map_err(|_| wrong_type(name, "a string", value))?;
+                    options.stipulation(text).map_err(raise)?
+                }
+                "post_key" => options.post_key(value.is_truthy()?),
+                "intended" => options.intended(number(name, value)?),
+                "refutations" if value.eq(0)? => options.refutations(0),
+                "refutations" => options.refutations(number(name, value)?),
                 "strict" => options.strict(value.is_truthy()?),
                 "moves" => options.moves(&*moves.insert(line(name, value)?)),
                 "first" => options.first(line(name, value)?),
@@ -131,7 +140,7 @@ pub fn number<T: TryFrom<u64>>(name: &str, value: Value) -> PyResult<T> {
         .map_err(|_| bad_input(format!("{name} is {value}, which is too large")))
 }
 
-fn choice<T: Copy>(name: &str, value: Value, choices: &[(&str, T)]) -> PyResult<T> {
+pub fn choice<T: Copy>(name: &str, value: Value, choices: &[(&str, T)]) -> PyResult<T> {
     let word = value.extract::<&str>().ok();
     let found = choices.iter().find(|(known, _)| Some(*known) == word);
     found.map(|&(_, choice)| choice).ok_or_else(|| {

@@ -104,6 +104,8 @@ def changed_board():
         (MORPHY, {"threads": 0}, ValueError, "threads is 0"),
         (MORPHY, {"rules": "fide"}, ValueError, "one of 'problem', 'game'"),
         (MORPHY, {"moves": "Rb8"}, ValueError, "Rb8 is not a legal move"),
+        (MORPHY, {"stip": "hr#2"}, ValueError, "is not supported"),
+        (MORPHY, {"stip": "s#2", "mate": 2}, ValueError, "for direct mates"),
         (MORPHY, {"depth": 3}, TypeError, 'no option "depth"'),
     ],
 )
@@ -154,7 +156,7 @@ def test_threads_with_small_stacks_share_a_solver():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
-@pytest.mark.parametrize("call", ["deepmate.solve(fen)", "list(deepmate.solve_many([fen] * 9, time=None))"])
+@pytest.mark.parametrize("call", ["deepmate.solve(fen)", "deepmate.solve(fen, stip='s#30')", "list(deepmate.solve_many([fen] * 9, time=None))"])
 def test_ctrl_c_stops_the_search(call):
     code = f"""
 import deepmate, os, signal, threading, time
@@ -222,6 +224,19 @@ def test_proofs_and_the_composers_test():
     assert tree.sound and "zugzwang" in str(tree) and tree.details["soundness"] == "sound"
     with pytest.raises(deepmate.BadInputError, match="no mate to prove"):
         deepmate.solve(START, mate=1).proof()
+
+
+def test_other_stipulations():
+    fen = "8/6P1/8/8/8/8/2R5/K6k b - - 0 1"
+    answer = deepmate.solve(chess.Board(fen), stip="H#2")
+    assert (answer.verdict, answer.stip, answer.complete, answer.mate) == ("solved", "h#2", True, None)
+    assert answer.solutions == [["h1g1", "g7g8q", "g1h1", "g8g2"]]
+    assert answer._repr_html_().count("<polygon") == 1
+    assert "g8=D" in answer.tree(pieces="german").magazine
+    assert not deepmate.solve(fen, stip="h#2", intended=2).tree().sound
+    assert [answer.verdict for answer in deepmate.solve_many([fen], stip="h#1")] == ["no-solution"]
+    with pytest.raises(deepmate.BadInputError):
+        answer.proof()
 
 
 def test_answers_cross_processes():

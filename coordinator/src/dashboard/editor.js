@@ -37,6 +37,10 @@ function draw() {
   fill("castling", possibleCastlings(men).map((right) => [right, castling.includes(right)]), (rights) => rights.map(box));
 }
 
+export function setTurn(turn) {
+  if (turn !== position.turn && !form.moves.value) change({ turn });
+}
+
 function change(changes) {
   const before = possibleCastlings(position.men);
   position = { ...position, ...changes };

@@ -31,14 +31,26 @@ fn entry(record: &Record) -> Value {
     let players = field("White").zip(field("Black")).map(|(one, other)| format!("{one} - {other}"));
     let title = players.or(record.id.clone()).or(field("Author"));
     let title = title.unwrap_or(format!("Line {}", record.line));
-    let read = |board| record.puzzle(board, None);
-    match read(Board::Standard).or_else(|cause| read(Board::Mini).map_err(|_| cause)) {
-        Ok(puzzle) => {
-            let limit = puzzle.stated.and_then(Stated::limit);
-            let rules = usual_rules(&puzzle.game);
-            let problem = Problem { limit, ..Problem::new(puzzle.game, rules) };
-            json!({ "title": title, "form": Fields::of(&problem, None), "warnings": puzzle.warnings })
-        }
+    match form(record) {
+        Ok((form, warnings)) => json!({ "title": title, "form": form, "warnings": warnings }),
         Err(cause) => json!({ "title": title, "error": format!("line {}: {cause}", record.line) }),
     }
+}
+
+fn form(record: &Record) -> Result<(Fields, Vec<String>), String> {
+    let read = |board| record.any_puzzle(board, None);
+    let puzzle = read(Board::Standard).or_else(|cause| read(Board::Mini).map_err(|_| cause))?;
+    let (stipulation, asked) =
+        (record.stipulation().map(|it| it.to_string()), record.instructions());
+    if asked.is_key_played && stipulation.is_some() {
+        return Err("play after the key is not on this page: use deepmate solve".into());
+    }
+    let (limit, rules) = (puzzle.stated.and_then(Stated::limit), usual_rules(&puzzle.game));
+    let problem = Problem { limit, ..Problem::new(puzzle.game, rules) };
+    let mut form = Fields::of(&problem, stipulation.as_deref());
+    form.intended = asked.intended.map(|count| count.to_string()).unwrap_or_default();
+    if asked.is_composed {
+        form.goal = "test".into();
+    }
+    Ok((form, puzzle.warnings))
 }

@@ -1,12 +1,20 @@
 // The form, which shows its position while it is typed.
 
 import { byId, request, setText } from "./common.js";
-import { showSetup } from "./editor.js";
+import { setTurn, showSetup } from "./editor.js";
 
 const form = byId("form");
-export const fields = () => Object.fromEntries(new FormData(form));
+// FormData would leave out a stipulation that is not on offer, and so ask for a direct mate.
+export const fields = () => ({ ...Object.fromEntries(new FormData(form)), stipulation: form.stipulation.value });
 let latest = 0;
 let pause;
+let conventionalTurn = "w";
+
+// Black begins a helpmate, and half a move more lets the other side begin.
+function turnByConvention() {
+  const isBlacks = "black" in form.stipulation.selectedOptions[0].dataset;
+  return isBlacks !== /[.,]5|½/.test(form.mate.value) ? "b" : "w";
+}
 
 function note(text, isMild = false) {
   setText("form-note", text);
@@ -22,10 +30,12 @@ export async function preview() {
   note(isRefused ? reply.message : reply?.warnings.join("; "), !isRefused);
 }
 
-// Shows the form with another problem. What to look for, and for how long, stays as it is.
+// Shows the form with another problem. The time stays as it is, and what to look for unless the problem says.
 export function fillForm({ goal, time, ...problem }) {
   for (const [name, value] of Object.entries(problem)) form[name].value = value;
-  byId("more").open ||= Boolean(problem.moves || problem.rules) || problem.board !== "8x8";
+  if (goal && !form.goal.querySelector(`[value=${goal}]`).disabled) form.goal.value = goal;
+  conventionalTurn = turnByConvention();
+  byId("more").open ||= Boolean(problem.moves || problem.rules || problem.intended) || problem.board !== "8x8";
   location.hash = "";
   form.oninput();
 }
@@ -54,6 +64,9 @@ form.oninput = (event) => {
   form.goal.disabled = Boolean(form.stipulation.value);
   form.mate.placeholder = form.stipulation.value ? "such as 2" : "any";
   if (!form.moves.value) showSetup(null);
+  const before = conventionalTurn;
+  conventionalTurn = turnByConvention();
+  if (conventionalTurn !== before) setTurn(conventionalTurn);
 };
 
 form.onsubmit = (event) => {

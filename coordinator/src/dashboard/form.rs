@@ -20,9 +20,11 @@ pub(super) struct Fields {
     moves: String,
     board: String,
     rules: String,
-    goal: String,
+    pub goal: String,
     /// Without its length, which is `mate`: `h#`.
     stipulation: String,
+    /// How many solutions a sound problem has.
+    pub intended: String,
     mate: String,
     time: String,
     hint: String,
@@ -34,6 +36,7 @@ pub(super) struct Form {
     /// `None` for a direct mate.
     stipulation: Option<String>,
     is_test: bool,
+    intended: usize,
     pub time: Option<Duration>,
     pub warnings: Vec<String>,
 }
@@ -91,7 +94,7 @@ impl Form {
 
     pub fn task(&self) -> LocalTask {
         let (problem, stipulation) = (self.problem.clone(), self.stipulation.clone());
-        LocalTask { problem, stipulation, time: self.time }
+        LocalTask { problem, stipulation, intended: self.intended, time: self.time }
     }
 
     fn of(fields: Fields) -> Result<Form, String> {
@@ -124,6 +127,7 @@ impl Form {
                 Err(format!("unknown goal {text:?}: use shortest, any, all-keys or test"))?
             }
         };
+        let intended = filled(&fields.intended).map_or(Ok(1), intended)?;
         let time = filled(&fields.time).map(time).transpose()?;
         let warnings = fen.warnings.iter().map(ToString::to_string).collect();
         let is_test = filled(&fields.goal) == Some("test");
@@ -133,7 +137,15 @@ impl Form {
         if hint.is_some() && (is_test || stipulation.is_some()) {
             return Err("a hint is for a direct mate, without the composer's test".into());
         }
-        Ok(Form { problem, hint: hint.unwrap_or_default(), stipulation, is_test, time, warnings })
+        Ok(Form {
+            problem,
+            hint: hint.unwrap_or_default(),
+            stipulation,
+            is_test,
+            intended,
+            time,
+            warnings,
+        })
     }
 }
 
@@ -148,6 +160,13 @@ fn filled(field: &str) -> Option<&str> {
 fn limit(text: &str) -> Result<Distance, String> {
     let limit = text.parse().ok().filter(|limit| (1..=MAX_MATE).contains(limit));
     limit.ok_or_else(|| format!("the limit is {text:?}, but must be 1 to {MAX_MATE} moves"))
+}
+
+fn intended(text: &str) -> Result<usize, String> {
+    let count = text.parse().ok().filter(|&count| count > 0);
+    count.ok_or_else(|| {
+        format!("the intended solutions are {text:?}, but must be a number above zero")
+    })
 }
 
 /// A bare number is seconds.

@@ -25,6 +25,8 @@ pub struct LocalTask {
     pub problem: Problem,
     /// In Popeye's spelling. `None` for a direct mate.
     pub stipulation: Option<String>,
+    /// How many solutions a sound problem has.
+    pub intended: usize,
     pub time: Option<Duration>,
 }
 
@@ -175,10 +177,12 @@ impl LocalJobs {
         let mut state = self.lock();
         let job = state.job(id)?;
         let (position, is_finished) = (job.position(number)?, number as usize <= job.finished);
-        let LocalTask { problem, stipulation, .. } = &position.task;
+        let LocalTask { problem, stipulation, intended, .. } = &position.task;
         let mut view = view::diagram(problem);
         view["job"] = job.summary();
         view["form"] = json!(form::Fields::of(problem, stipulation.as_deref()));
+        view["form"]["intended"] =
+            if *intended > 1 { intended.to_string() } else { String::new() }.into();
         position.description.iter().for_each(|words| view["task"] = words.as_str().into());
         view["finished"] = is_finished.into();
         view["headline"] = position.headline(is_finished).into();
