@@ -181,9 +181,9 @@ def set_up_with_a_finger(page):
 
 def try_the_form(page):
     page.get_by_label("FEN").fill(MORPHY)
-    page.get_by_label("Time").fill(MARKUP)
+    page.get_by_role("textbox", name="Time").fill(MARKUP)
     expect(page.locator("#form-note")).to_contain_text(MARKUP)
-    page.get_by_label("Time").fill("")
+    page.get_by_role("textbox", name="Time").fill("")
     expect(page.locator("#board .man")).to_have_count(7)
     shoot(page, "form")
 
