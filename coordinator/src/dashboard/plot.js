@@ -34,8 +34,11 @@ function shapes(history, seconds) {
   ];
 }
 
+// A quicker search has no history worth a plot.
+const LEAST_SECONDS = 2;
+
 export function drawPlot({ history = [], effort }) {
   const samples = history.filter(({ at_least: least, seconds }) => least !== null && seconds > 0);
-  byId("over-time").hidden = samples.length < 2;
+  byId("over-time").hidden = samples.length < 2 || effort.seconds < LEAST_SECONDS;
   if (samples.length >= 2) fill("plot", [samples, effort.seconds], () => shapes(samples, effort.seconds));
 }
