@@ -71,8 +71,11 @@ settings! {
     /// The same of the defender's moves.
     graph_mobility = 30,
     /// The cost of each of his officers that can move, and of each promotion that he has.
-    graph_officer = 220,
+    graph_officer = 130,
     graph_promotion = 150,
+    /// The cost of each pawn's worth that the attacker lacks or leaves hanging, and that the defender has.
+    graph_force = 60,
+    graph_opposition = 50,
     /// The weight of all defences but the dearest.
     graph_summing = 25,
     /// The weight in a defence's regret of what it costs less than the dearest.

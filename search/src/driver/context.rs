@@ -9,14 +9,14 @@ use std::{
     thread,
 };
 
-use deepmate_board::{Geometry, Key, WithGeometry};
+use deepmate_board::{Geometry, WithGeometry};
 use deepmate_model::{Distance, Interval, MAX_MATE, Method, Node, Outcome, Task};
 
 use super::resources::{Resources, STACK_BYTES};
 use crate::{
     control::{Control, Stopped},
     finder::Finder,
-    graph::{GraphLease, GraphSearch, explore},
+    graph::{GraphLease, GraphSearch, VARIANTS, explore},
     prover::Prover,
     searcher::{Searcher, Slice},
     settings::Settings,
@@ -32,8 +32,8 @@ pub(crate) struct Context<'a> {
     pub resources: &'a Resources,
     pub control: &'a dyn Control,
     pub nodes: u64,
-    /// The graph of each attacker that has needed one, by its salt.
-    graphs: Vec<(Key, GraphLease<'a>)>,
+    /// Of each attacker that has needed any.
+    graphs: Vec<GraphLease<'a>>,
 }
 
 /// A search, and the length within which it looks for a mate.
@@ -59,25 +59,28 @@ impl<'a> Context<'a> {
         Context { resources, control, nodes: 0, graphs: Vec::new() }
     }
 
-    /// Goes on with the graph of an earlier call, if one holds the node.
-    pub fn resume_graph(&mut self, node: &Node) {
-        if self.graph(node).is_none() {
-            self.graphs
-                .extend(self.resources.graphs.holding(node).map(|lease| (node.salt(), lease)));
+    /// Goes on with the graphs of earlier calls that hold the node.
+    pub fn resume_graphs(&mut self, node: &Node) {
+        for variant in 0..self.resources.threads.min(VARIANTS) {
+            if self.graph(node, variant).is_none() {
+                self.graphs.extend(self.resources.graphs.holding(node, variant));
+            }
         }
     }
 
-    pub fn graph(&self, node: &Node) -> Option<&Mutex<GraphSearch>> {
-        self.graphs.iter().find(|(salt, _)| *salt == node.salt()).map(|(_, lease)| &lease.graph)
+    pub fn graph(&self, node: &Node, variant: usize) -> Option<&Mutex<GraphSearch>> {
+        let is_wanted = |lease: &&GraphLease| (lease.salt, lease.variant) == (node.salt(), variant);
+        self.graphs.iter().find(is_wanted).map(|lease| &lease.graph)
     }
 
-    fn prepare_graph(&mut self, node: &Node) {
-        self.resume_graph(node);
-        if self.graph(node).is_none() {
-            self.graphs.push((node.salt(), self.resources.graphs.empty(node)));
+    fn prepare_graph(&mut self, node: &Node, variant: usize) {
+        self.resume_graphs(node);
+        if self.graph(node, variant).is_none() {
+            self.graphs.push(self.resources.graphs.empty(node, variant));
         }
-        let own = self.graphs.iter_mut().filter(|(salt, _)| *salt == node.salt());
-        own.for_each(|(_, lease)| lease.make_room());
+        let is_own =
+            |lease: &&mut GraphLease| (lease.salt, lease.variant) == (node.salt(), variant);
+        self.graphs.iter_mut().filter(is_own).for_each(GraphLease::make_room);
     }
 
     /// Builds an endgame table, if a search from the node has earned one with this much work.
@@ -95,14 +98,16 @@ impl<'a> Context<'a> {
         if self.control.should_stop(self.nodes) { Err(Stopped) } else { Ok(()) }
     }
 
-    /// What the table and the graph say of a mate within `depth`, without a search.
+    /// What the table and the graphs say of a mate within `depth`, without a search.
     pub fn peek(&self, node: &Node, depth: Distance) -> Entry {
         if node.is_drawn() {
             return Entry { interval: Interval::NO_MATE, best: None };
         }
         let known = self.resources.view(node);
         let entry = known.probe(&node.position, known.key(&node.position), depth);
-        self.graph(node).map_or(entry, |graph| entry.narrowed(GraphSearch::lock(graph).entry(node)))
+        let graphs = self.graphs.iter().filter(|lease| lease.salt == node.salt());
+        graphs
+            .fold(entry, |entry, lease| entry.narrowed(GraphSearch::lock(&lease.graph).entry(node)))
     }
 
     pub fn run(&mut self, task: &Task) -> Outcome {
@@ -145,16 +150,14 @@ impl<'a> Context<'a> {
     }
 
     /// Runs each search on a thread of its own, from a node that a glance does not decide. The
-    /// first to finish ends the slice.
+    /// first to finish ends the slice. Graph searches stand last, and each has a graph of its own.
     pub fn slice(&mut self, node: &Node, searches: &[Search], budget: u64) -> Vec<SliceResult> {
         if self.nodes >= EASY_NODES {
             self.resources.grow();
         }
-        let tree_searches = searches.iter().filter(|search| !matches!(search, Search::Graph(_)));
-        let tree_threads = tree_searches.count();
-        if tree_threads < searches.len() {
-            self.prepare_graph(node);
-        }
+        let tree_threads =
+            searches.iter().take_while(|search| !matches!(search, Search::Graph(_))).count();
+        (0..searches.len() - tree_threads).for_each(|variant| self.prepare_graph(node, variant));
         let (Search::Prover(depth) | Search::Finder(depth) | Search::Graph(depth)) = searches[0];
         let slice = Slice {
             control: self.control,
@@ -165,23 +168,25 @@ impl<'a> Context<'a> {
             is_parallel: tree_threads > 1,
         };
         let (known, settings) = (self.resources.view(node), &self.resources.settings);
-        let graph = self.graph(node);
-        let run = |search| {
+        let run = |index: usize| {
+            let graph =
+                index.checked_sub(tree_threads).and_then(|variant| self.graph(node, variant));
+            let search = searches[index];
             let work = Work { known, settings, graph, slice: &slice, node, search };
             let found = node.position.board().dispatch(work);
             slice.is_over.store(true, Relaxed);
             found
         };
-        let found = match *searches {
-            [search] => vec![run(search)],
+        let found = match searches.len() {
+            1 => vec![run(0)],
             _ => thread::scope(|scope| {
                 // A thread that the system refuses only leaves more for the others.
-                let spawn = |&search| {
+                let spawn = |index| {
                     let builder = thread::Builder::new().stack_size(STACK_BYTES);
-                    builder.spawn_scoped(scope, move || run(search)).ok()
+                    builder.spawn_scoped(scope, move || run(index)).ok()
                 };
-                let helpers: Vec<_> = searches[1..].iter().map_while(spawn).collect();
-                let mut found = vec![run(searches[0])];
+                let helpers: Vec<_> = (1..searches.len()).map_while(spawn).collect();
+                let mut found = vec![run(0)];
                 for helper in helpers {
                     found.push(
                         helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -213,8 +218,8 @@ impl WithGeometry for Work<'_> {
         let searcher = Searcher::<G>::new(known, self.slice);
         let (entry, proof_number, nodes) = match (search, self.graph) {
             (Search::Graph(limit), Some(graph)) => {
-                let nodes = explore(graph, searcher, settings, node, limit);
-                let graph = GraphSearch::lock(graph);
+                let mut graph = GraphSearch::lock(graph);
+                let nodes = explore(&mut graph, searcher, settings, node, limit);
                 (graph.entry(node), if graph.is_exhausted() { u64::MAX } else { 1 }, nodes)
             }
             (Search::Finder(depth @ 3..), _) => {

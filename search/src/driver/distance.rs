@@ -7,7 +7,12 @@ use deepmate_model::{
 };
 
 use super::context::{Context, Search, SliceResult};
-use crate::{control::Stopped, graph::GraphSearch, settings::Settings, tables::intervals::Entry};
+use crate::{
+    control::Stopped,
+    graph::{GraphSearch, VARIANTS},
+    settings::Settings,
+    tables::intervals::Entry,
+};
 
 const FIRST_SLICE: u64 = 10_000;
 /// The finder has this much before a graph is begun.
@@ -16,8 +21,6 @@ const FINDERS_START: u64 = 100_000;
 const HARD: u64 = 2_000_000;
 /// What the graph may have beyond the prover's work, once that has reached the longest mate.
 const LAST_TRY: u64 = 100_000_000;
-/// More would wait for the graph's lock, so they help the finder.
-const MOST_GRAPH_THREADS: usize = 8;
 
 pub(crate) struct DistanceSearch {
     pub node: Node,
@@ -155,14 +158,14 @@ impl DistanceSearch {
         }
         let share = self.graphs_share(&context.resources.settings, target);
         // A graph that changes its root begins with passes over all of it.
-        let graph = context.graph(&self.node).filter(|_| share > 0);
+        let graph = context.graph(&self.node, 0).filter(|_| share > 0);
         let size = graph.map_or(0, |graph| GraphSearch::lock(graph).positions() as u64);
         let nodes = (budget / FINDER_NODE_COST).max(4 * size).max(1);
-        // The graph has as many threads as bring it nearest to its share.
+        // As many threads grow graphs as bring those nearest to their share.
         let (threads, work) = (context.threads(nodes, target), FINDER_NODE_COST * nodes);
         let due = (self.finding + self.exploring + work) * share / 100;
         let owed = due.saturating_sub(self.exploring) as f64 / work as f64;
-        let on_graph = ((owed * threads as f64).round() as usize).min(MOST_GRAPH_THREADS);
+        let on_graph = ((owed * threads as f64).round() as usize).min(VARIANTS);
         let depth = finders_horizon(target, self.interval, self.spent(), self.finder_given_up);
         let mut searches = vec![Search::Finder(depth); threads];
         searches.iter_mut().rev().take(on_graph).for_each(|search| *search = Search::Graph(target));

@@ -1,28 +1,11 @@
 //! The backward passes. Each works on a set of vertices, and takes the others as they stand.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
-
 use super::{
+    queue::BucketQueue,
     store::{ANY_LENGTH, Graph, Parents, VertexId, VertexSet},
     values::Values,
 };
 use crate::cost::{Cost, HOPELESS};
-
-/// A value in the top half and a slot in the bottom one; the least comes first.
-#[derive(Default)]
-struct Queue(BinaryHeap<Reverse<u64>>);
-
-impl Queue {
-    #[inline(always)]
-    fn push(&mut self, value: u32, slot: usize) {
-        self.0.push(Reverse(u64::from(value) << 32 | slot as u64));
-    }
-
-    #[inline(always)]
-    fn pop(&mut self) -> Option<(u32, usize)> {
-        self.0.pop().map(|Reverse(item)| ((item >> 32) as u32, item as u32 as usize))
-    }
-}
 
 /// Retrograde analysis from the mates, the shortest first. `improved` gets each vertex with news.
 pub(super) fn update_mates(
@@ -32,15 +15,16 @@ pub(super) fn update_mates(
     values: Values,
     improved: &mut Vec<VertexId>,
 ) {
-    let mut queue = Queue::default();
-    let improve = |graph: &mut Graph, queue: &mut Queue, slot: usize| {
+    let mut queue = BucketQueue::default();
+    let improve = |graph: &mut Graph, queue: &mut BucketQueue<u32>, slot: usize| {
         if values.improve_mate(graph, set.0[slot]) {
-            queue.push(graph[set.0[slot]].mate.within().into(), slot);
+            queue.push(graph[set.0[slot]].mate.within(), slot as u32);
         }
     };
     (0..set.0.len()).rev().for_each(|slot| improve(graph, &mut queue, slot));
     while let Some((within, slot)) = queue.pop() {
-        if within == graph[set.0[slot]].mate.within().into() {
+        let slot = slot as usize;
+        if within == graph[set.0[slot]].mate.within() {
             improved.push(set.0[slot]);
             parents.of(slot).for_each(|parent| improve(graph, &mut queue, parent));
         }
@@ -83,34 +67,34 @@ pub(super) fn update_useful(graph: &mut Graph, set: &VertexSet, root: VertexId, 
 /// are final, so a cycle that the defender can keep to stays hopeless.
 pub(super) fn update_costs(graph: &mut Graph, set: &VertexSet, parents: &Parents, values: Values) {
     set.0.iter().for_each(|&id| graph[id].cost = HOPELESS as u16);
-    let mut queue = Queue::default();
+    let mut queue = BucketQueue::default();
     let mut offers: Vec<Cost> = set.0.iter().map(|&id| values.cost(graph, id)).collect();
     for (slot, &offer) in offers.iter().enumerate().filter(|&(_, &offer)| offer < HOPELESS) {
-        queue.push(offer as u32, slot);
+        queue.push(offer as u16, slot as u32);
     }
     let mut ready = Vec::new();
     while let Some((cost, slot)) = ready.pop().or_else(|| queue.pop()) {
-        let id = set.0[slot];
+        let (id, slot) = (set.0[slot as usize], slot as usize);
         if Cost::from(graph[id].cost) != HOPELESS {
             continue;
         }
-        graph[id].cost = cost as u16;
+        graph[id].cost = cost;
         for parent in parents.of(slot) {
             let vertex = &graph[set.0[parent]];
             if Cost::from(vertex.cost) != HOPELESS || !Values::is_open(vertex) {
                 continue;
             }
             let offer = match vertex.attacks {
-                true => values.attack_cost(vertex, (graph[id].mate, cost as Cost)),
+                true => values.attack_cost(vertex, (graph[id].mate, cost.into())),
                 false => values.cost(graph, set.0[parent]),
             };
             if offer < offers[parent] {
                 offers[parent] = offer;
                 // Most costs pass up unchanged, and need no sorting.
-                if offer <= cost as Cost {
-                    ready.push((offer as u32, parent));
+                if offer <= cost.into() {
+                    ready.push((offer as u16, parent as u32));
                 } else {
-                    queue.push(offer as u32, parent);
+                    queue.push(offer as u16, parent as u32);
                 }
             }
         }

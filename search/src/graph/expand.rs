@@ -1,21 +1,18 @@
 //! The first look at a position: its mates in one, and a guessed cost for each other move.
-//! It needs
-//! no access to the graph, so threads do it side by side.
 
 use arrayvec::ArrayVec;
 use deepmate_board::{Geometry, MOST_MOVES, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, MAX_MATE, NEVER};
 
 use super::{
+    first_cost::first_cost,
     store::{Edge, Mate, Vertex},
     values::Values,
 };
 use crate::{
-    cost::{BIT, Cost, log, open, scaled},
-    guide::{Judge, activity::Activity, network::Guess},
+    guide::{Judge, activity::Activity},
     kernels::mate_in_one::mate_in_one,
     searcher::{Searcher, generate},
-    settings::Settings,
     tables::{intervals::Entry, view::TableView},
 };
 
@@ -86,8 +83,15 @@ impl Expansion {
                 // With no mate in one here, a defender without a move is stalemated.
                 let Some(activity) = Activity::of::<G>(&child, true) else { continue };
                 if !known.is_drawn(&child) {
-                    let cost =
-                        first_cost(judge.weigh::<G>(m, &child, &activity), &activity, settings);
+                    let guess = judge.weigh::<G>(m, &child, &activity);
+                    let cost = first_cost(
+                        settings,
+                        values.variant,
+                        &child,
+                        known.attacker,
+                        guess,
+                        &activity,
+                    );
                     self.edges.push(Edge::new(Some(m), child.counter() == 0, cost, Mate::NONE));
                 }
             }
@@ -129,8 +133,15 @@ impl Expansion {
                     self.vertex.closed = 1;
                 } else {
                     let activity = Activity::of::<G>(&child, false)?;
-                    let cost =
-                        first_cost(judge.weigh::<G>(m, &child, &activity), &activity, settings);
+                    let guess = judge.weigh::<G>(m, &child, &activity);
+                    let cost = first_cost(
+                        settings,
+                        values.variant,
+                        &child,
+                        known.attacker,
+                        guess,
+                        &activity,
+                    );
                     self.edges.push(Edge::new(Some(m), resets, cost, Mate::NONE));
                 }
             }
@@ -141,22 +152,6 @@ impl Expansion {
             Some(())
         })
     }
-}
-
-/// A long mate keeps the defender caged, and the network, which knows mostly short ones, rates his
-/// freedom too lightly. Each officer that can move multiplies the positions of a proof.
-#[inline(always)]
-fn first_cost(guess: Guess, Activity { defender, .. }: &Activity, settings: &Settings) -> Cost {
-    let moves =
-        (defender.piece_moves + defender.pawn_moves) as f32 + 0.3 * defender.king_moves as f32;
-    open(
-        4 * BIT
-            + scaled(guess.size, settings.graph_size)
-            + scaled(guess.doubt(), settings.graph_doubt)
-            + scaled(log(1.0 + moves), settings.graph_mobility)
-            + settings.graph_officer * defender.movers.count() as Cost
-            + settings.graph_promotion * defender.promotions.count().min(2) as Cost,
-    )
 }
 
 impl Vertex {

@@ -3,16 +3,15 @@
 //! An attack's regret is what it costs more than the cheapest one. A defence's is a part of what it
 //! costs less than the dearest, since every defence must be mated but the dearest fails soonest.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
-
 use super::{
+    queue::BucketQueue,
     store::{Graph, Mate, VertexId, VertexSet},
     values::Values,
 };
 use crate::cost::{Cost, HOPELESS, scaled};
 
 /// An edge that the pass has come to.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub(super) struct Step {
     pub regret: Cost,
     /// Of the vertex that the edge leaves.
@@ -27,7 +26,7 @@ pub(super) struct Forward {
     pub visited: VertexSet,
     /// For each slot, the one that the pass came from, and whether its mate has improved since.
     trail: Vec<(u32, bool)>,
-    steps: BinaryHeap<Reverse<Step>>,
+    steps: BucketQueue<Step>,
 }
 
 impl Forward {
@@ -43,7 +42,7 @@ impl Forward {
     #[inline(always)]
     pub fn next_leaf(&mut self, graph: &mut Graph, values: Values, most: usize) -> Option<Step> {
         while self.visited.0.len() < most {
-            let Reverse(step) = self.steps.pop()?;
+            let (_, step) = self.steps.pop()?;
             if self.trail[step.slot as usize].1 {
                 continue;
             }
@@ -126,12 +125,9 @@ impl Forward {
             } else {
                 continue;
             };
-            self.steps.push(Reverse(Step {
-                regret: regret + slack,
-                slot,
-                edge: index,
-                expected: expected as u16,
-            }));
+            let step =
+                Step { regret: regret + slack, slot, edge: index, expected: expected as u16 };
+            self.steps.push(u16::try_from(step.regret).unwrap_or(u16::MAX), step);
         }
     }
 

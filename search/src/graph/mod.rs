@@ -8,14 +8,17 @@
 mod backward;
 mod collect;
 mod expand;
+mod first_cost;
 mod forward;
 mod lower_bound;
 mod pool;
+mod queue;
 mod search;
 mod store;
 mod values;
 
 pub(crate) use self::{
+    first_cost::VARIANTS,
     pool::{GraphLease, GraphPool},
     search::{GraphSearch, explore},
 };

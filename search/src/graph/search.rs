@@ -1,4 +1,4 @@
-//! The rounds of one graph, and the threads that work on them.
+//! The rounds of one graph.
 
 use std::sync::{Mutex, MutexGuard};
 
@@ -30,6 +30,7 @@ const PASS_NODES: u64 = 2;
 #[derive(Default)]
 pub(crate) struct GraphSearch {
     pub(super) salt: Key,
+    pub(super) variant: usize,
     /// The bytes that it may fill, and whether another slice could get more.
     pub(super) room: usize,
     pub(super) may_grow: bool,
@@ -38,9 +39,8 @@ pub(crate) struct GraphSearch {
     roots: Vec<VertexId>,
     limit: Distance,
     forward: Forward,
-    /// The leaves that this round has expanded, and those that threads are still at.
+    /// The leaves that this round has expanded.
     expansions: usize,
-    pending: usize,
     /// Whether this round has added a vertex or an edge.
     has_grown: bool,
     /// The expansions since the last passes over the whole graph; `None` if those are due.
@@ -52,13 +52,13 @@ pub(crate) struct GraphSearch {
 
 enum Task {
     Expand(Step, Leaf),
-    Wait,
+    NewRound,
     Finished,
 }
 
 impl GraphSearch {
-    pub(super) fn new(salt: Key) -> GraphSearch {
-        GraphSearch { salt, ..GraphSearch::default() }
+    pub(super) fn new(salt: Key, variant: usize) -> GraphSearch {
+        GraphSearch { salt, variant, ..GraphSearch::default() }
     }
 
     pub fn lock(graph: &Mutex<GraphSearch>) -> MutexGuard<'_, GraphSearch> {
@@ -177,13 +177,8 @@ impl GraphSearch {
             self.forward.resume(&self.graph, values, step);
             self.has_grown = true;
         } else {
-            let child = match self.graph.find(&leaf.position.packed()) {
-                Some(child) => child,
-                None => {
-                    let useful = self.graph[self.forward.source(step)].wanted_below();
-                    self.add::<G>(values, &leaf.position, useful, expansion)
-                }
-            };
+            let useful = self.graph[self.forward.source(step)].wanted_below();
+            let child = self.add::<G>(values, &leaf.position, useful, expansion);
             self.link(values, step, child);
         }
     }
@@ -209,14 +204,11 @@ impl GraphSearch {
                 self.forward.next_leaf(&mut self.graph, values, usize::MAX)
             };
             let Some(step) = step else {
-                if self.pending > 0 {
-                    return Task::Wait;
-                }
                 self.end_round(searcher, values);
                 let interval = self.entry(root).interval;
                 let is_over =
                     self.is_exhausted || interval.is_exact() || interval.at_most <= values.limit;
-                return if is_over { Task::Finished } else { Task::Wait };
+                return if is_over { Task::Finished } else { Task::NewRound };
             };
             let source = self.forward.source(step);
             let (position, edges) = (self.graph.position(source), self.graph.edges(source));
@@ -231,10 +223,7 @@ impl GraphSearch {
             };
             match self.graph.find(&leaf.position.packed()).filter(|_| leaf.listed.is_none()) {
                 Some(child) => self.link(values, step, child),
-                None => {
-                    self.pending += 1;
-                    return Task::Expand(step, leaf);
-                }
+                None => return Task::Expand(step, leaf),
             }
         }
     }
@@ -322,41 +311,32 @@ impl GraphSearch {
     }
 }
 
-/// Works on the graph, beside any other threads, until the slice ends, the graph is exhausted or it
-/// has decided whether `root` is mated within `limit`.
+/// Works on the graph until the slice ends, the graph is exhausted or it has decided whether `root`
+/// is mated within `limit`.
 #[inline(always)]
 pub(crate) fn explore<G: Geometry>(
-    graph: &Mutex<GraphSearch>,
+    graph: &mut GraphSearch,
     mut searcher: Searcher<G>,
     settings: &Settings,
     root: &Node,
     limit: Distance,
 ) -> u64 {
     hot!(G, {
-        let values = Values { settings, game_rules: root.draws.rules() == Rules::Game, limit };
-        let lock = || GraphSearch::lock(graph);
+        let game_rules = root.draws.rules() == Rules::Game;
+        let values = Values { settings, variant: graph.variant, game_rules, limit };
         let mut expansion = Expansion::new();
-        let mut graph = lock();
         graph.aim(&mut searcher, values, &root.position.with_counter(0));
         while searcher.poll().is_ok() {
             match graph.next_task(&mut searcher, values, root) {
                 Task::Expand(step, leaf) => {
-                    drop(graph);
                     expansion.fill(&mut searcher, values, &leaf);
                     searcher.nodes += 2 * PASS_NODES;
-                    graph = lock();
-                    graph.pending -= 1;
                     graph.accept::<G>(values, step, &leaf, &mut expansion);
                 }
-                Task::Wait => {
-                    drop(graph);
-                    std::thread::yield_now();
-                    graph = lock();
-                }
+                Task::NewRound => {}
                 Task::Finished => break,
             }
         }
-        drop(graph);
         searcher.report();
         searcher.nodes
     })

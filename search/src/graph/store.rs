@@ -15,7 +15,7 @@ pub(super) const ANY_LENGTH: u8 = u8::MAX;
 
 /// With its position, its place in the index, and its share of the passes' working memory.
 const VERTEX_BYTES: usize = size_of::<Vertex>() + size_of::<Packed>() + 12 + 36;
-const EDGE_BYTES: usize = size_of::<Edge>() + 2;
+const EDGE_BYTES: usize = size_of::<Edge>() + 4;
 
 /// A proven mate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -348,19 +348,20 @@ pub(super) struct Parents {
 
 impl Parents {
     pub fn within(graph: &Graph, set: &VertexSet) -> Parents {
-        let children = |id| {
-            let linked = graph.edges(id).iter().filter_map(|edge| edge.child());
-            linked.filter_map(|child| set.slot(graph, child))
-        };
-        let mut starts = vec![0u32; set.0.len() + 2];
-        set.0.iter().flat_map(|&id| children(id)).for_each(|child| starts[child + 2] += 1);
-        (2..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
-        let mut slots = vec![0; starts[starts.len() - 1] as usize];
-        for (parent, &id) in (0..).zip(&set.0) {
-            for child in children(id) {
-                slots[starts[child + 1] as usize] = parent;
-                starts[child + 1] += 1;
+        let (mut starts, mut links) =
+            (vec![0u32; set.0.len() + 2], Vec::with_capacity(2 * set.0.len()));
+        for (parent, &id) in (0u32..).zip(&set.0) {
+            for child in graph.edges(id).iter().filter_map(|edge| set.slot(graph, edge.child()?)) {
+                starts[child + 2] += 1;
+                links.push((child as u32, parent));
             }
+        }
+        (2..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
+        let mut slots = vec![0; links.len()];
+        for (child, parent) in links {
+            let next = &mut starts[child as usize + 1];
+            slots[*next as usize] = parent;
+            *next += 1;
         }
         Parents { starts, slots }
     }

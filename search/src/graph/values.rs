@@ -12,6 +12,8 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(super) struct Values<'a> {
     pub settings: &'a Settings,
+    /// Which weights the first costs have.
+    pub variant: usize,
     pub game_rules: bool,
     /// The longest mate from the root that is still of use.
     pub limit: Distance,
