@@ -133,6 +133,29 @@ fn problems_agree_with_minimax() {
     }
 }
 
+/// The minimax is slow this deep, so it gets the positions where a bound is most easily wrong: those
+/// that the solver mates in exactly the limit, or in one move more.
+#[test]
+fn mates_in_four_and_five_agree_with_minimax_on_sparse_boards() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    let (scout, solver) = (Solver::new(8, 1).unwrap(), Solver::new(1, 1).unwrap());
+    for (mate, limit, count) in [(4, 4, 40), (5, 4, 20), (5, 5, 10), (6, 5, 2)] {
+        let problems = std::iter::repeat_with(|| {
+            Problem::new(random(&mut rng, Board::Standard, 4), Rules::Problem)
+        });
+        let has_the_length = |problem: &Problem| {
+            let node = problem.root(problem.mover());
+            let task = Task { node, depth: mate, method: Method::Prove };
+            problem.game.position().legal_moves().len() <= 22
+                && scout.run(&task, &Unlimited).interval.at_most == mate
+        };
+        for problem in problems.filter(has_the_length).take(count) {
+            let answer = check(&solver, &Problem { limit: Some(limit), ..problem });
+            assert_eq!(answer.mate(), (mate == limit).then_some(mate));
+        }
+    }
+}
+
 /// Plays moves that are mostly taken back, so that positions repeat.
 fn shuffle(rng: &mut fastrand::Rng, game: &mut Game) {
     for _ in 0..rng.usize(..10) {
