@@ -1,5 +1,6 @@
 //! What the lab's programs share.
 
 pub mod cluster;
+pub mod measure;
 pub mod suite;
 pub mod weights;

@@ -23,6 +23,8 @@ pub const GRAPHS_SHARE: u64 = 80;
 
 /// The prover is near its goal if it needs no more than this many times all work so far.
 const NEAR: f64 = 16.0;
+/// Past this, the other searches have had their chance: they find a mate far sooner or not at all.
+const NEARER: f64 = 4.0;
 
 /// One side's attempt to mate.
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +79,7 @@ pub fn finders_horizon(
 pub fn provers_share(forecast: f64, spent: u64, known: Interval) -> u64 {
     match (forecast < spent as f64 * NEAR, known.mate()) {
         (true, Some(_)) => 90,
+        (true, None) if forecast < spent as f64 * NEARER => 90,
         (true, None) => 50,
         (false, _) => 10,
     }

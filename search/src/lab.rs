@@ -6,12 +6,14 @@ use deepmate_model::{Distance, Interval, MAX_MATE, Node};
 use crate::{
     control::Unlimited,
     driver::context::{Context, Search},
-    guide::{activity::Activity, features::View},
+    graph::VARIANTS,
+    guide::{activity::Activity, defences::Defences, features::View},
     solver::Solver,
     tables::intervals::narrowed,
 };
 pub use crate::{
     guide::{
+        defences::DEFENCE_FEATURES,
         features::{FEATURES, OPEN_DEPTH},
         network::{HIDDEN, HIDDEN_ONE, Network, OUTPUT_ONE},
     },
@@ -32,7 +34,7 @@ pub fn best_move(solver: &Solver, node: &Node, depth: Distance) -> Option<Move> 
 pub fn graph_alone(solver: &mut Solver, node: &Node, mut nodes: u64) -> Interval {
     solver.clear();
     let mut context = Context::new(&solver.resources, &Unlimited);
-    let searches = vec![Search::Graph(MAX_MATE); solver.resources.threads];
+    let searches = vec![Search::Graph(MAX_MATE); solver.resources.threads.min(VARIANTS)];
     let (mut interval, mut is_exhausted) = (node.at_a_glance(), false);
     while context.nodes < nodes && !interval.is_exact() && !is_exhausted {
         for found in context.slice(node, &searches, 50_000.max(context.nodes / 8)) {
@@ -68,6 +70,21 @@ impl WithGeometry for Inputs<'_> {
             .map(|feature| feature as u16)
             .to_vec();
         view.men(&child, |feature| features.push(feature as u16));
+        Some(features)
+    }
+}
+
+/// The same for the network that ranks the prover's defences.
+pub struct DefenceInputs<'a>(pub Inputs<'a>);
+
+impl WithGeometry for DefenceInputs<'_> {
+    type Output = Option<Vec<u16>>;
+
+    fn run<G: Geometry>(self) -> Option<Vec<u16>> {
+        let (defences, mut features) =
+            (Defences::of::<G>(self.0.parent, self.0.depth)?, Vec::new());
+        defences.position_features::<G>(|feature| features.push(feature as u16));
+        defences.move_features::<G>(self.0.m, |feature| features.push(feature as u16))?;
         Some(features)
     }
 }

@@ -9,13 +9,18 @@ macro_rules! settings {
         #[derive(Clone)]
         pub struct Settings {
             /// `None` guesses from mobility alone.
-            pub network: Option<&'static Network>,
+            pub network: Option<Network>,
+            /// The network that picks the prover's defences; `None` takes them as they come.
+            pub refutations: Option<Network>,
             $($(#[$doc])* pub(crate) $name: i32,)*
         }
 
         impl Default for Settings {
             fn default() -> Settings {
-                Settings { network: Network::built_in(), $($name: $default,)* }
+                Settings {
+                    network: Network::for_mates(),
+                    refutations: Network::for_refutations(),
+                    $($name: $default,)* }
             }
         }
 
@@ -55,12 +60,10 @@ settings! {
     quick_checks = 2,
     /// The cost of a move that another thread is following.
     crowding = 256,
-    /// From this depth on, the network helps to order the prover's defences.
-    guided_depth = 5,
-    /// From this depth on, the prover tries first the defence that leaves the attacker least.
-    ordered_depth = 3,
-    /// Whether the prover tries first the defences that worked before.
-    killers = 1,
+    /// From this depth on, the prover ranks quiet defences too.
+    ranked_depth = 4,
+    /// What it takes off a defence's rank that it worked before; with 0 the kernels forget too.
+    killers = 128,
     /// How many defences may sift the attacks of a mate in 2.
     sieves = 3,
     /// The graph search's part of the time that it shares with the finder, on very long mates.

@@ -212,7 +212,7 @@ impl Solver {
 
     fn resume<'a>(&'a self, node: &Node, control: &'a dyn Control) -> Context<'a> {
         let mut context = Context::new(&self.resources, control);
-        context.resume_graph(node);
+        context.resume_graphs(node);
         context
     }
 }

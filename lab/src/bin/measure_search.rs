@@ -3,35 +3,23 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::{Parser, ValueEnum};
-use cpu_time::ProcessTime;
-use deepmate_board::Rules;
-use deepmate_lab::suite::{self, KnownMate};
-use deepmate_model::{Goal, Method, Problem, Task};
+use clap::Parser;
+use deepmate_lab::{
+    measure::{Attempt, Job, Score, attempt},
+    suite,
+    weights::Kind,
+};
 use deepmate_search::{
-    Control, Solver,
+    Solver,
     lab::{self, Settings},
 };
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Job {
-    /// Find the known mate with the finder alone.
-    Finder,
-    /// Find the known mate, told its length.
-    Find,
-    /// Find the known mate, not told its length.
-    Blind,
-    /// Rule out a mate one move shorter, with the prover alone.
-    Refute,
-    /// Find the mate and prove it shortest.
-    Shortest,
-}
 
 #[derive(Parser)]
 struct Args {
     job: Job,
     suite: PathBuf,
-    /// One run each: `name=value,name=value`; `network=none` or `network=FILE`; `-` for the defaults.
+    /// One run each: `name=value,name=value`; `network` and `refutations` take `none` or a file;
+    /// `-` for the defaults.
     #[arg(default_value = "-")]
     variants: Vec<String>,
     /// The processor time for each position.
@@ -46,34 +34,13 @@ struct Args {
     verbose: bool,
 }
 
-/// Stops at the time limit, or when the mate is as short as wanted.
-struct Limit {
-    start: ProcessTime,
-    seconds: f64,
-    wanted: u16,
-    is_met: std::sync::atomic::AtomicBool,
-}
-
-impl Control for Limit {
-    fn should_stop(&self, _: u64) -> bool {
-        self.start.elapsed().as_secs_f64() > self.seconds
-            || self.is_met.load(std::sync::atomic::Ordering::Relaxed)
-    }
-
-    fn report(&self, answer: &deepmate_model::Answer) {
-        self.is_met
-            .store(answer.interval.at_most <= self.wanted, std::sync::atomic::Ordering::Relaxed);
-    }
-}
-
 fn settings(variant: &str) -> Result<Settings> {
     let mut settings = Settings::default();
     for (name, value) in variant.split(',').filter_map(|change| change.split_once('=')) {
-        match (name, value) {
-            ("network", "none") => settings.network = None,
-            ("network", path) => {
-                settings.network = Some(deepmate_lab::weights::read(path.as_ref())?)
-            }
+        let network = |kind: Kind| (value != "none").then(|| kind.read(value.as_ref())).transpose();
+        match name {
+            "network" => settings.network = network(Kind::Mates)?,
+            "refutations" => settings.refutations = network(Kind::Refutations)?,
             _ => {
                 *settings.by_name(name).with_context(|| format!("no setting is called {name}"))? =
                     value.parse()?
@@ -83,72 +50,27 @@ fn settings(variant: &str) -> Result<Settings> {
     Ok(settings)
 }
 
-/// Whether the job was done, the interval reached, and the nodes.
-fn attempt(
-    solver: &Solver,
-    args: &Args,
-    known: &KnownMate,
-) -> (bool, deepmate_model::Interval, u64) {
-    let wanted = if let Job::Blind = args.job { known.mate } else { 0 };
-    let limit =
-        Limit { start: ProcessTime::now(), seconds: args.seconds, wanted, is_met: false.into() };
-    let run = |depth, method| {
-        let outcome = solver.run(&Task { node: known.root(), depth, method }, &limit);
-        (outcome.interval, outcome.nodes)
-    };
-    let solve = |goal, within| {
-        let answer = solver.solve(
-            &Problem { goal, limit: within, ..Problem::new(known.position, Rules::Problem) },
-            &limit,
-        );
-        (answer.interval, answer.nodes)
-    };
-    let (interval, nodes) = match args.job {
-        Job::Finder => run(known.mate, Method::Find),
-        Job::Refute => run(known.mate - 1, Method::Prove),
-        Job::Find => solve(Goal::Any, Some(known.mate)),
-        Job::Blind | Job::Shortest => solve(Goal::Shortest, None),
-    };
-    let is_done = match args.job {
-        Job::Refute => interval.decides(known.mate - 1).is_some(),
-        Job::Shortest => interval.is_exact(),
-        _ => interval.at_most <= known.mate,
-    };
-    (is_done, interval, nodes)
-}
-
 fn main() -> Result<()> {
     let args = Args::parse();
     let suite = suite::read(&args.suite)?;
+    let variants: Vec<Settings> =
+        args.variants.iter().map(|variant| settings(variant)).collect::<Result<_>>()?;
     let mut solver = Solver::new(args.hash, args.threads)?;
-    for variant in &args.variants {
-        lab::tune(&mut solver, settings(variant)?);
-        let (mut done, mut all_nodes, mut seconds, mut log_seconds) = (0, 0, 0.0, 0.0);
-        for known in &suite {
-            solver.clear();
-            let start = ProcessTime::now();
-            let (is_done, interval, nodes) = attempt(&solver, &args, known);
-            let elapsed = start.elapsed().as_secs_f64();
+    solver.warm_up();
+    let mut scores = vec![Score::default(); variants.len()];
+    // The variants take turns on each problem, since the machine's speed drifts.
+    for known in &suite {
+        for ((name, settings), score) in args.variants.iter().zip(&variants).zip(&mut scores) {
+            lab::tune(&mut solver, settings.clone());
+            let tried = attempt(&mut solver, args.job, known, args.seconds);
+            score.add(&tried, args.seconds);
             if args.verbose {
-                println!(
-                    "{} bm #{}; {is_done} {nodes} {elapsed:.3} {interval}",
-                    known.position.epd(),
-                    known.mate
-                );
+                let Attempt { is_done, interval, nodes, seconds } = tried;
+                let (epd, mate) = (known.position.epd(), known.mate);
+                println!("{epd} bm #{mate}; {name} {is_done} {nodes} {seconds:.3} {interval}");
             }
-            done += usize::from(is_done);
-            all_nodes += nodes;
-            seconds += elapsed;
-            // A failure counts as four times the limit, and trivial problems all count alike.
-            log_seconds +=
-                (if is_done { elapsed + args.seconds / 200.0 } else { 4.0 * args.seconds }).ln();
         }
-        let typical_ms = 1e3 * (log_seconds / suite.len() as f64).exp();
-        let speed = all_nodes as f64 / seconds / 1e6;
-        println!(
-            "{variant}: {done} of {}, typically  {typical_ms:.1} ms, {seconds:.1} s of processor time, {speed:.1} million nodes a second",
-            suite.len()
-        );
     }
+    args.variants.iter().zip(scores).for_each(|(name, score)| println!("{name}: {score}"));
     Ok(())
 }

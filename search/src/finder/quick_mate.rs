@@ -1,6 +1,6 @@
 //! Quick mates by checks and killer moves, and threats of them, found by a null move.
-//! Most defences do not parry one, and mating those at once
-//! leaves a quiet move with the cost of its few real defences.
+//! Most defences do not parry one, and mating those at once leaves a quiet move with the cost of
+//! its few real defences.
 
 use deepmate_board::{Checks, Geometry, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval};

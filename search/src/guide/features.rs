@@ -12,9 +12,9 @@ use super::activity::Activity;
 pub type Feature = usize;
 
 const NEAR: i32 = 4;
-const OFFSETS: usize = ((2 * NEAR + 1) * (2 * NEAR + 1)) as usize;
-const MEN_FEATURES: usize = 12 * (OFFSETS + 64);
-const LEVELS: usize = 16;
+pub(super) const OFFSETS: usize = ((2 * NEAR + 1) * (2 * NEAR + 1)) as usize;
+pub(super) const MEN_FEATURES: usize = 12 * (OFFSETS + 64);
+pub(super) const LEVELS: usize = 16;
 /// How many values each of the situation's features has.
 const WIDTHS: [usize; 20] = [
     6 * OFFSETS,
@@ -38,20 +38,41 @@ const WIDTHS: [usize; 20] = [
     9 * 9,
     8 * 8,
 ];
-const STARTS: [usize; WIDTHS.len() + 1] = {
-    let mut starts = [0; WIDTHS.len() + 1];
-    let mut index = 0;
-    while index < WIDTHS.len() {
-        starts[index + 1] = starts[index] + WIDTHS[index];
+const STARTS: ([Feature; WIDTHS.len()], Feature) = starts(0, WIDTHS);
+const SITUATION_FEATURES: usize = STARTS.1;
+pub const FEATURES: usize = MEN_FEATURES + 2 * SITUATION_FEATURES;
+
+/// For a king's square and another: the steps between them, each way up to [`NEAR`].
+static OFFSET: [[u8; 64]; 64] = {
+    const fn near(steps: i32) -> i32 {
+        NEAR + if steps.abs() > NEAR { steps.signum() * NEAR } else { steps }
+    }
+    let (mut table, mut index) = ([[0; 64]; 64], 0);
+    while index < 64 * 64 {
+        let (king, square) = (index / 64, index % 64);
+        table[king as usize][square as usize] =
+            (near(square / 8 - king / 8) * (2 * NEAR + 1) + near(square % 8 - king % 8)) as u8;
         index += 1;
     }
-    starts
+    table
 };
-const SITUATION_FEATURES: usize = STARTS[WIDTHS.len()];
-pub const FEATURES: usize = MEN_FEATURES + 2 * SITUATION_FEATURES;
 
 /// Depths above this count as no limit at all.
 pub const OPEN_DEPTH: Distance = 128;
+
+/// Where features of these widths begin when they follow each other from `next`, and where they end.
+pub(super) const fn starts<const N: usize>(
+    mut next: Feature,
+    widths: [usize; N],
+) -> ([Feature; N], Feature) {
+    let (mut starts, mut index) = ([0; N], 0);
+    while index < N {
+        starts[index] = next;
+        next += widths[index];
+        index += 1;
+    }
+    (starts, next)
+}
 
 /// Counts as levels: exact while small, then ever coarser.
 #[inline(always)]
@@ -106,10 +127,9 @@ impl View {
     }
 
     #[inline(always)]
-    fn offset(&self, square: Square, king: Square) -> usize {
-        let (square, king) = ((square as u32 ^ self.turn) as i32, (king as u32 ^ self.turn) as i32);
-        let near = |steps: i32| steps.clamp(-NEAR, NEAR) + NEAR;
-        (near(square / 8 - king / 8) * (2 * NEAR + 1) + near(square % 8 - king % 8)) as usize
+    pub(super) fn offset(&self, square: Square, king: Square) -> usize {
+        let turned = |square: Square| (square as u32 ^ self.turn) as usize % 64;
+        OFFSET[turned(king)][turned(square)].into()
     }
 
     #[inline(always)]
@@ -158,7 +178,7 @@ impl View {
 
     /// The nine squares around `king` as bits, turned.
     #[inline(always)]
-    fn window(&self, squares: Bitboard, king: Square) -> usize {
+    pub(super) fn window(&self, squares: Bitboard, king: Square) -> usize {
         const MIRRORED: [u8; 8] = [0, 4, 2, 6, 1, 5, 3, 7];
         let bits = (squares & king_attacks(king)).0.rotate_right((king as u32 + 55) % 64) as usize;
         let row = |index: usize| {
@@ -224,7 +244,7 @@ impl View {
         ];
         let start = MEN_FEATURES + usize::from(self.attacks) * SITUATION_FEATURES;
 
-        for (feature, offset) in features.iter_mut().zip(STARTS) {
+        for (feature, offset) in features.iter_mut().zip(STARTS.0) {
             *feature += start + offset;
         }
         features

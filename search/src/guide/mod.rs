@@ -1,7 +1,8 @@
-//! Learned guidance: a small integer network that guesses how a move will turn out.
-//! It only steers. No bound ever rests on it.
+//! Learned guidance: small integer networks that guess how a move will turn out.
+//! They only steer. No bound ever rests on them.
 
 pub mod activity;
+pub mod defences;
 pub mod features;
 pub mod network;
 
@@ -17,7 +18,7 @@ use crate::cost::BIT;
 
 /// Judges the moves of one position.
 pub(crate) struct Judge<'a> {
-    network: Option<&'a Network>,
+    network: Option<Network>,
     parent: &'a Position,
     view: View,
     /// The sum over the parent's men, which most moves change in two or three places.
@@ -28,7 +29,7 @@ impl<'a> Judge<'a> {
     /// `depth` is the attacker's moves left after the move.
     #[inline(always)]
     pub fn new(
-        network: Option<&'a Network>,
+        network: Option<Network>,
         parent: &'a Position,
         attacks: bool,
         depth: Distance,

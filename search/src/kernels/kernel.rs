@@ -1,14 +1,10 @@
 //! What the exhaustive kernels share.
 
-use deepmate_board::{Geometry, Key, Move, Position};
+use deepmate_board::{Geometry, Move, Position};
 use deepmate_model::{Distance, Interval, NEVER};
 
 use super::replies::Replies;
-use crate::{
-    control::Stopped,
-    searcher::Searcher,
-    tables::{intervals::Entry, intervals::narrowed},
-};
+use crate::{searcher::Searcher, tables::intervals::Entry};
 
 pub(crate) struct Kernel<'a, G> {
     pub searcher: Searcher<'a, G>,
@@ -21,39 +17,6 @@ impl<'a, G: Geometry> Kernel<'a, G> {
     pub fn new(searcher: Searcher<'a, G>, keeps_replies: bool, sieves: i32) -> Self {
         Kernel { searcher, replies: Replies::new(keeps_replies), sieves }
     }
-}
-
-impl<'a, G> AsMut<Kernel<'a, G>> for Kernel<'a, G> {
-    #[inline(always)]
-    fn as_mut(&mut self) -> &mut Self {
-        self
-    }
-}
-
-/// Decides a position with the attacker on move: by the table, or else by `search`.
-#[inline(always)]
-pub(crate) fn attack_by<'a, G: Geometry, S: AsMut<Kernel<'a, G>>>(
-    state: &mut S,
-    position: &Position,
-    key: Key,
-    depth: Distance,
-    search: impl FnOnce(&mut S) -> Result<Entry, Stopped>,
-) -> Result<Entry, Stopped> {
-    let searcher = &mut state.as_mut().searcher;
-    let known = searcher.known.probe(position, key, depth);
-    if known.interval.decides(depth).is_some() {
-        return Ok(known);
-    }
-    searcher.poll()?;
-    let start = searcher.nodes;
-    let found = if position.cannot_mate(position.turn()) {
-        Entry { interval: Interval::NO_MATE, best: None }
-    } else {
-        search(state)?
-    };
-    let searcher = &state.as_mut().searcher;
-    searcher.known.store(position, key, depth, found, searcher.nodes - start);
-    Ok(Entry { interval: narrowed(known.interval, found.interval), ..found })
 }
 
 #[inline(always)]

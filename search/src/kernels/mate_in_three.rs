@@ -6,7 +6,7 @@ use deepmate_board::{Checks, Geometry, Key, MOST_MOVES, Position, hot};
 use deepmate_model::{Interval, NEVER};
 
 use super::{
-    kernel::{Kernel, attack_by, refuted_by, without_moves},
+    kernel::{Kernel, refuted_by, without_moves},
     move_sets::MoveSets,
 };
 use crate::{control::Stopped, tables::intervals::Entry};
@@ -18,14 +18,23 @@ impl<G: Geometry> Kernel<'_, G> {
     #[inline(always)]
     pub fn attack_with_two(&mut self, position: &Position, key: Key) -> Result<Entry, Stopped> {
         hot!(G, {
-            attack_by(
-                self,
-                position,
-                key,
-                2,
-                #[inline(always)]
-                |kernel| Ok(kernel.attack_in_two(position)),
-            )
+            let known = self.searcher.known;
+            if known.tables.no_mates.contains(key) {
+                return Ok(Entry { interval: Interval::no_mate_within(2), best: None });
+            }
+            self.searcher.poll()?;
+            if position.cannot_mate(position.turn()) {
+                return Ok(Entry { interval: Interval::NO_MATE, best: None });
+            }
+            let start = self.searcher.nodes;
+            let found = self.attack_in_two(position);
+            if found.best.is_some() {
+                // The finder, lines and proofs look for mates in the table of intervals.
+                known.store(position, key, 2, found, self.searcher.nodes - start);
+            } else if !known.counter_matters(position, 2) && found.interval.at_least != NEVER {
+                known.tables.no_mates.insert(key);
+            }
+            Ok(found)
         })
     }
 

@@ -2,17 +2,21 @@
 
 use arrayvec::ArrayVec;
 use deepmate_board::{
-    Checks, Geometry, Key, MOST_MOVES, Move, MoveList, Position, Role, WithGeometry, hot,
+    Checks, Geometry, Key, MOST_MOVES, Move, MoveList, Position, WithGeometry, hot,
 };
 use deepmate_model::{Distance, NEVER};
 
 use crate::{
-    cost::{BIT, log},
-    guide::{Judge, activity::Activity},
+    guide::defences::Defences,
     kernels::kernel::{Kernel, refuted_by},
     settings::Settings,
     tables::{endgames::MOST_MEN, intervals::Entry},
 };
+
+/// So few defences are all ranked, at any depth.
+const FEW_DEFENCES: usize = 8;
+/// A rank has 16 bits, so that its move fits beside it.
+const WORST_RANK: i32 = i16::MAX as i32;
 
 /// The last mating move first, then checks.
 #[inline(always)]
@@ -58,6 +62,12 @@ pub(super) fn order_defences<G: Geometry>(
 ) -> Option<Entry> {
     hot!(G, {
         let known = kernel.searcher.known;
+        let [reply, last] = kernel.replies.defences(depth, kernel.replies.last_attack);
+        let ranks_all = i32::from(depth) >= settings.ranked_depth || moves.len() <= FEW_DEFENCES;
+        let moves = match ranks_all {
+            true => &mut moves[..],
+            false => likely_first(position, moves, [hint, reply, last]),
+        };
         let mut keys = ArrayVec::<Key, MOST_MOVES>::new();
         for &m in moves.iter() {
             let child = kernel.searcher.play(position, m);
@@ -67,42 +77,70 @@ pub(super) fn order_defences<G: Geometry>(
             keys.push(known.key(&child));
             known.tables.intervals.prefetch(keys[keys.len() - 1]);
         }
-        if moves.len() == 1 || i32::from(depth) < settings.ordered_depth {
+        if moves.len() <= 1 {
             return None;
         }
-        let mut ranked = ArrayVec::<i32, MOST_MOVES>::new();
+        let mut ranks = ArrayVec::<i32, MOST_MOVES>::new();
         for (&m, &key) in moves.iter().zip(&keys) {
             let interval = known.probe(&position.play_on::<G>(m), key, depth).interval;
-            ranked.push(match interval.decides(depth) {
+            let is_one = |other| i32::from(other == Some(m));
+            ranks.push(match interval.decides(depth) {
                 Some(false) => return Some(refuted_by(m, interval.at_least)),
-                Some(true) => 10_000,
-                None => 0,
+                Some(true) => WORST_RANK,
+                None => -settings.killers * (2 * is_one(hint) + is_one(reply) + is_one(last)),
             });
         }
-        let [reply, last] = kernel.replies.defences(depth, kernel.replies.last_attack);
-        let is_guided = i32::from(depth) >= settings.guided_depth;
-        let judge = if is_guided {
-            Some(Judge::new(settings.network, position, false, depth))
-        } else {
-            None
-        };
-        for (&m, rank) in moves.iter().zip(&mut ranked) {
-            let child = position.play_on::<G>(m);
-            let Some(activity) = Activity::of::<G>(&child, false) else {
-                return Some(refuted_by(m, NEVER));
-            };
-            let is_one = |other| i32::from(other == Some(m));
-            let mut cost = *rank + prospects(position, m, &activity)
-                - 30 * is_one(hint)
-                - 10 * (is_one(reply) + is_one(last));
-            if let Some(judge) = &judge {
-                cost += risk::<G>(judge, m, &child, &activity);
+        sort_defences::<G>(settings, position, moves, depth, &mut ranks)
+            .map(|m| refuted_by(m, NEVER))
+    })
+}
+
+/// Moves the checks, captures, king's moves and `killers` to the front, and returns them.
+#[inline(always)]
+fn likely_first<'a>(
+    position: &Position,
+    moves: &'a mut [Move],
+    killers: [Option<Move>; 3],
+) -> &'a mut [Move] {
+    let (checks, mut front) = (Checks::of(position), 0);
+    for index in 0..moves.len() {
+        let m = moves[index];
+        let is_likely = checks.given_by(position, m)
+            | position.them().contains(m.to())
+            | (m.from() == position.our_king())
+            | !m.is_normal()
+            | killers.contains(&Some(m));
+        moves.swap(front, index);
+        front += usize::from(is_likely);
+    }
+    &mut moves[..front]
+}
+
+/// Adds the network's guess to each rank and sorts by that, or returns a defence that ends the game.
+#[inline(always)]
+fn sort_defences<G: Geometry>(
+    settings: &Settings,
+    position: &Position,
+    moves: &mut [Move],
+    depth: Distance,
+    ranks: &mut [i32],
+) -> Option<Move> {
+    hot!(G, {
+        if let Some(network) = settings.refutations {
+            let defences = Defences::of::<G>(position, depth)?;
+            let sum = defences.sum::<G>(network);
+            for (&m, rank) in moves.iter().zip(ranks.iter_mut()) {
+                let Some(guess) = defences.rank::<G>(network, sum, m) else { return Some(m) };
+                *rank += guess;
             }
-            *rank = cost << 16 | i32::from(m.to_bits());
         }
-        ranked.sort_unstable();
-        moves.clear();
-        moves.extend(ranked.iter().filter_map(|&rank| Move::from_bits(rank as u16)));
+        for (rank, m) in ranks.iter_mut().zip(moves.iter()) {
+            *rank = (*rank).clamp(-WORST_RANK, WORST_RANK) << 16 | i32::from(m.to_bits());
+        }
+        ranks.sort_unstable();
+        for (m, &rank) in moves.iter_mut().zip(ranks.iter()) {
+            *m = Move::from_bits(rank as u16).unwrap_or(*m);
+        }
         None
     })
 }
@@ -120,33 +158,11 @@ impl WithGeometry for FirstOrder<'_> {
 
     fn run<G: Geometry>(self) -> Vec<Move> {
         let FirstOrder { settings, position, depth } = self;
-        let judge = Judge::new(settings.network, position, false, depth);
         let mut moves = position.legal_moves().to_vec();
-        moves.sort_by_cached_key(|&m| {
-            let child = position.play_on::<G>(m);
-            let activity = Activity::of::<G>(&child, false)?;
-            Some(prospects(position, m, &activity) + risk::<G>(&judge, m, &child, &activity))
-        });
+        let mut ranks = vec![0; moves.len()];
+        if let Some(last) = sort_defences::<G>(settings, position, &mut moves, depth, &mut ranks) {
+            moves.sort_by_key(|&m| m != last);
+        }
         moves
     }
-}
-
-/// How likely the network thinks it that a defence is mated.
-#[inline(always)]
-fn risk<G: Geometry>(judge: &Judge, m: Move, child: &Position, activity: &Activity) -> i32 {
-    6 * judge.weigh::<G>(m, child, activity).odds.clamp(-60 * BIT, 60 * BIT) / BIT
-}
-
-/// How much a defence leaves to the attacker: above all, how many moves must be refuted.
-#[inline(always)]
-fn prospects(position: &Position, m: Move, activity: &Activity) -> i32 {
-    const WORTH: [i32; 7] = [0, 6, 18, 18, 30, 54, 0];
-    let Activity { attacker, defender, is_check, .. } = activity;
-    let captured =
-        if position.them().contains(m.to()) { WORTH[position.role_of(m.to()) as usize] } else { 0 };
-    let hangs = attacker.targets.contains(m.to()) && position.role_of(m.from()) != Role::Pawn;
-    let checks = if *is_check { 10 } else { 4 * defender.all_checks.min(3) as i32 };
-    let queens = m.promotion() == Some(Role::Queen);
-    45 * log(attacker.moves() as f32 + 1.0) / BIT + 8 * i32::from(hangs)
-        - (6 * defender.king_moves as i32 + captured + checks + 20 * i32::from(queens))
 }

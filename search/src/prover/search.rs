@@ -8,12 +8,12 @@ use super::ordering::{order_attacks, order_defences};
 use crate::{
     control::Stopped,
     kernels::{
-        kernel::{Kernel, attack_by, refuted_by, without_moves},
+        kernel::{Kernel, refuted_by, without_moves},
         mate_in_one::other_mate,
     },
     searcher::{Searcher, generate},
     settings::Settings,
-    tables::intervals::Entry,
+    tables::intervals::{Entry, narrowed},
 };
 
 /// Below this depth, threads do not bother to keep out of each other's way.
@@ -22,13 +22,6 @@ const SHARED_DEPTH: Distance = 4;
 pub(crate) struct Prover<'a, G> {
     pub kernel: Kernel<'a, G>,
     settings: &'a Settings,
-}
-
-impl<'a, G> AsMut<Kernel<'a, G>> for Prover<'a, G> {
-    #[inline(always)]
-    fn as_mut(&mut self) -> &mut Kernel<'a, G> {
-        &mut self.kernel
-    }
 }
 
 impl<'a, G: Geometry> Prover<'a, G> {
@@ -83,14 +76,20 @@ impl<'a, G: Geometry> Prover<'a, G> {
             return self.kernel.attack_with_two(position, key);
         }
         hot!(G, {
-            attack_by(
-                self,
-                position,
-                key,
-                depth,
-                #[inline(always)]
-                |prover| prover.try_attacks(position, depth, None),
-            )
+            let known = self.kernel.searcher.known.probe(position, key, depth);
+            if known.interval.decides(depth).is_some() {
+                return Ok(known);
+            }
+            self.kernel.searcher.poll()?;
+            let start = self.kernel.searcher.nodes;
+            let found = if position.cannot_mate(position.turn()) {
+                Entry { interval: Interval::NO_MATE, best: None }
+            } else {
+                self.try_attacks(position, depth, None)?
+            };
+            let searcher = &self.kernel.searcher;
+            searcher.known.store(position, key, depth, found, searcher.nodes - start);
+            Ok(Entry { interval: narrowed(known.interval, found.interval), ..found })
         })
     }
 
@@ -200,6 +199,9 @@ impl<'a, G: Geometry> Prover<'a, G> {
         let mut longest = Entry { interval: Interval::mate_within(0), best: None };
         for &m in &moves {
             let child = self.kernel.searcher.play(position, m);
+            if self.kernel.searcher.known.is_drawn(&child) {
+                return Ok(refuted_by(m, NEVER));
+            }
             let key = self.kernel.searcher.known.key(&child);
             let Interval { at_least, at_most } = self.attack(&child, key, depth)?.interval;
             if at_least > depth {

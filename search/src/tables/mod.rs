@@ -6,6 +6,7 @@ pub(crate) mod export_queue;
 pub(crate) mod intervals;
 pub(crate) mod killers;
 pub(crate) mod memory;
+pub(crate) mod no_mates;
 pub(crate) mod proof_numbers;
 pub(crate) mod set;
 pub(crate) mod view;

@@ -2,12 +2,13 @@
 
 use super::{
     busy::Busy, intervals::IntervalTable, killers::KillerTable, memory::HashError,
-    proof_numbers::ProofNumberTable,
+    no_mates::NoMateTable, proof_numbers::ProofNumberTable,
 };
 
 pub(crate) struct Tables {
     pub intervals: IntervalTable,
     pub proof_numbers: ProofNumberTable,
+    pub no_mates: NoMateTable,
     pub killers: KillerTable,
     pub busy: Busy,
 }
@@ -17,6 +18,7 @@ impl Tables {
         Ok(Tables {
             intervals: IntervalTable::new(bytes / 5 * 3)?,
             proof_numbers: ProofNumberTable::new(bytes / 5 * 2)?,
+            no_mates: NoMateTable::new()?,
             killers: KillerTable::new(),
             busy: Busy::new(),
         })
@@ -25,6 +27,7 @@ impl Tables {
     pub fn clear(&mut self) {
         self.intervals.clear();
         self.proof_numbers.clear();
+        self.no_mates.clear();
         self.killers = KillerTable::new();
     }
 }

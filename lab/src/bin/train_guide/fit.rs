@@ -3,11 +3,14 @@
 use std::f32::consts::LOG2_E;
 
 use deepmate_board::{Board, Geometry, WithGeometry, hot};
-use deepmate_lab::weights;
-use deepmate_search::lab::{FEATURES, HIDDEN, HIDDEN_ONE, Inputs, Network, OUTPUT_ONE};
+use deepmate_lab::weights::Kind;
+use deepmate_search::lab::{DefenceInputs, HIDDEN, HIDDEN_ONE, Inputs, Network, OUTPUT_ONE};
 use fastrand::Rng;
 
-use crate::lesson::{Label, Lesson};
+use crate::{
+    lesson::{Label, Lesson},
+    loss::{Losses, Outputs},
+};
 
 type Row = [f32; HIDDEN];
 
@@ -15,40 +18,14 @@ type Row = [f32; HIDDEN];
 const VALIDATION_STEP: usize = 32;
 const FIRST_RATE: f32 = 0.004;
 const DECAY: f32 = 0.0007;
-/// The weights of two losses beside that of the odds.
-const SIZE_WEIGHT: f32 = 0.15;
-const CHOICE_WEIGHT: f32 = 0.5;
-
-struct Example {
-    features: Box<[u16]>,
-    label: Label,
-}
+/// The search reckons the odds in bits.
+const OUTPUT_ONES: [f32; 2] = [OUTPUT_ONE as f32 * LOG2_E, OUTPUT_ONE as f32];
 
 struct Group {
     attacks: bool,
-    examples: Vec<Example>,
-}
-
-#[derive(Default)]
-struct Losses {
-    sums: [f32; 4],
-    counts: [f32; 4],
-}
-
-impl Losses {
-    const NAMES: [&str; 4] = ["defence odds", "attack odds", "choice of attack", "size"];
-
-    fn add(&mut self, kind: usize, loss: f32) {
-        self.sums[kind] += loss;
-        self.counts[kind] += 1.0;
-    }
-
-    fn summary(&self) -> String {
-        let mean = |kind: usize| {
-            format!("{} {:.3}", Losses::NAMES[kind], self.sums[kind] / self.counts[kind])
-        };
-        (0..4).map(mean).collect::<Vec<_>>().join(", ")
-    }
+    /// For each move.
+    features: Vec<Box<[u16]>>,
+    labels: Vec<Label>,
 }
 
 struct Model {
@@ -73,76 +50,52 @@ fn dot(a: &Row, b: &Row) -> f32 {
 }
 
 impl Model {
-    fn random(rng: &mut Rng) -> Model {
+    fn random(features: usize, rng: &mut Rng) -> Model {
         let mut row = |scale: f32| std::array::from_fn(|_| (rng.f32() - 0.5) * scale);
-        let inputs = (0..FEATURES).map(|_| row(0.05)).collect();
+        let inputs = (0..features).map(|_| row(0.05)).collect();
         let outputs = [[row(0.5), row(0.5)], [row(0.5), row(0.5)]];
         Model { inputs, outputs }
+    }
+
+    /// The inverse of [`Model::rounded`].
+    fn of(network: Network) -> Model {
+        let unit = |row: &[i16; HIDDEN], one: f32| row.map(|weight| f32::from(weight) / one);
+        let rows: Vec<_> = network.rows().collect();
+        let (inputs, heads) = rows.split_at(rows.len() - 4);
+        let head = |index: usize| unit(heads[index], OUTPUT_ONES[index % 2]);
+        Model {
+            inputs: inputs.iter().map(|row| unit(row, HIDDEN_ONE as f32)).collect(),
+            outputs: [[head(0), head(1)], [head(2), head(3)]],
+        }
     }
 
     /// Measures the losses of one lesson, and learns from it at `rate`.
     #[inline(always)]
     fn step(&mut self, group: &Group, rate: f32, losses: &mut Losses) {
         let heads = self.outputs[usize::from(group.attacks)];
-        let mut passes = Vec::with_capacity(group.examples.len());
-        for example in &group.examples {
+        let mut layers = Vec::with_capacity(group.labels.len());
+        let mut outputs = Vec::with_capacity(group.labels.len());
+        for features in &group.features {
             let mut hidden = [0.0; HIDDEN];
-            for &feature in &example.features {
+            for &feature in features {
                 add_scaled(&mut hidden, &self.inputs[usize::from(feature)], 1.0);
             }
             for unit in &mut hidden {
                 *unit = unit.max(0.0);
             }
-            let chance = 1.0 / (1.0 + (-dot(&hidden, &heads[0]).clamp(-14.0, 14.0)).exp());
-            passes.push((hidden, chance, example));
+            outputs.push([dot(&hidden, &heads[0]), dot(&hidden, &heads[1])]);
+            layers.push(hidden);
         }
-        let chances = |wanted: fn(Label) -> bool| {
-            passes.iter().filter(move |pass| wanted(pass.2.label)).map(|pass| pass.1)
-        };
-        let all_suspects_lose =
-            chances(|label| label == Label::Suspect).product::<f32>().min(0.9999);
-        let of_all: f32 = chances(|_| true).sum();
-        let of_mates: f32 = chances(|label| matches!(label, Label::Mate(_))).sum();
-        let has_choice = group.attacks && of_mates > 0.0;
-        if has_choice {
-            losses.add(2, (of_all / of_mates).ln());
-        }
-        for (hidden, chance, example) in passes {
-            let (mut odds_error, mut size_error) = (chance, 0.0);
-            match example.label {
-                Label::Mate(size) => {
-                    odds_error = chance - 1.0;
-                    let miss = dot(&hidden, &heads[1]) - size;
-                    size_error = SIZE_WEIGHT * miss.clamp(-3.0, 3.0);
-                    losses.add(usize::from(group.attacks), -chance.ln());
-                    losses.add(3, miss.abs());
-                }
-                Label::NoMate => losses.add(usize::from(group.attacks), -(1.0 - chance).ln()),
-                Label::Suspect => {
-                    odds_error =
-                        (all_suspects_lose / (1.0 - all_suspects_lose) * (1.0 - chance)).min(1.0)
-                }
-            }
-            if has_choice {
-                let share_of_mates =
-                    if example.label == Label::NoMate { 0.0 } else { chance / of_mates };
-                odds_error += CHOICE_WEIGHT * (chance / of_all - share_of_mates) * (1.0 - chance);
-            }
-            if rate > 0.0 && odds_error.abs() + size_error.abs() > 0.003 {
-                self.learn(example, group.attacks, &hidden, [odds_error, size_error], rate);
+        let slopes = losses.slopes(group.attacks, &group.labels, &outputs);
+        for ((features, hidden), slopes) in group.features.iter().zip(&layers).zip(slopes) {
+            if rate > 0.0 && slopes[0].abs() + slopes[1].abs() > 0.003 {
+                self.learn(features, group.attacks, hidden, slopes, rate);
             }
         }
     }
 
     #[inline(always)]
-    fn learn(
-        &mut self,
-        example: &Example,
-        attacks: bool,
-        hidden: &Row,
-        errors: [f32; 2],
-        rate: f32,
-    ) {
+    fn learn(&mut self, features: &[u16], attacks: bool, hidden: &Row, errors: Outputs, rate: f32) {
         let mut gradient = [0.0; HIDDEN];
         for (head, error) in self.outputs[usize::from(attacks)].iter_mut().zip(errors) {
             add_scaled(&mut gradient, head, error);
@@ -151,7 +104,7 @@ impl Model {
         for (slope, &unit) in gradient.iter_mut().zip(hidden) {
             *slope = if unit > 0.0 { *slope } else { 0.0 };
         }
-        for &feature in &example.features {
+        for &feature in features {
             add_scaled(&mut self.inputs[usize::from(feature)], &gradient, -rate);
         }
     }
@@ -160,15 +113,14 @@ impl Model {
         self.inputs.as_flattened_mut().iter_mut().for_each(|weight| *weight *= factor);
     }
 
-    fn rounded(&self) -> &'static Network {
+    fn rounded(&self) -> Vec<i16> {
         let round = |row: &Row, one: f32| row.map(|weight| (weight * one).round() as i16);
         let inputs = self.inputs.iter().map(|row| round(row, HIDDEN_ONE as f32));
-        let one = OUTPUT_ONE as f32;
         let outputs = self
             .outputs
             .iter()
-            .flat_map(|[odds, size]| [round(odds, one * LOG2_E), round(size, one)]);
-        weights::from_numbers(inputs.chain(outputs).flatten().collect())
+            .flat_map(|[odds, size]| [round(odds, OUTPUT_ONES[0]), round(size, OUTPUT_ONES[1])]);
+        inputs.chain(outputs).flatten().collect()
     }
 }
 
@@ -198,21 +150,33 @@ impl WithGeometry for Epoch<'_> {
     }
 }
 
-fn group(lesson: &Lesson) -> Group {
+fn group(kind: Kind, lesson: &Lesson) -> Group {
     let example = |&(m, label)| {
         let inputs =
             Inputs { parent: &lesson.position, m, attacks: lesson.attacks, depth: lesson.depth };
-        Some(Example { features: Board::Standard.dispatch(inputs)?.into(), label })
+        let features = match kind {
+            Kind::Mates => Board::Standard.dispatch(inputs),
+            Kind::Refutations => Board::Standard.dispatch(DefenceInputs(inputs)),
+        };
+        Some((features?.into(), label))
     };
-    Group { attacks: lesson.attacks, examples: lesson.moves.iter().filter_map(example).collect() }
+    let (features, labels) = lesson.moves.iter().filter_map(example).unzip();
+    Group { attacks: lesson.attacks, features, labels }
 }
 
-pub fn fit(lessons: &[Lesson], epochs: usize, rng: &mut Rng) -> &'static Network {
+/// The numbers of a weights file.
+pub fn fit(
+    kind: Kind,
+    start: Option<Network>,
+    lessons: &[Lesson],
+    epochs: usize,
+    rng: &mut Rng,
+) -> Vec<i16> {
     let groups = |held_out| -> Vec<Group> {
         lessons
             .iter()
             .filter(|lesson| (lesson.problem % VALIDATION_STEP == 0) == held_out)
-            .map(group)
+            .map(|lesson| group(kind, lesson))
             .collect()
     };
     let (mut training, validation) = (groups(false), groups(true));
@@ -221,8 +185,9 @@ pub fn fit(lessons: &[Lesson], epochs: usize, rng: &mut Rng) -> &'static Network
         lessons.len(),
         lessons.iter().map(|lesson| lesson.moves.len()).sum::<usize>()
     );
-    let mut model = Model::random(rng);
-    let rate = |epoch: usize| FIRST_RATE * (epochs - epoch) as f32 / epochs as f32;
+    let mut model = start.map_or_else(|| Model::random(kind.features(), rng), Model::of);
+    let first_rate = if start.is_some() { FIRST_RATE / 3.0 } else { FIRST_RATE };
+    let rate = |epoch: usize| first_rate * (epochs - epoch) as f32 / epochs as f32;
     for epoch in 0..epochs {
         rng.shuffle(&mut training);
         let mut run = |groups, rates| {

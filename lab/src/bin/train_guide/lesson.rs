@@ -1,7 +1,12 @@
 //! What the search learned of one position's moves, and its line in the lessons file:
 //! `problem;FEN;attacks;depth;move=label move=label ...`.
 
-use std::{fmt, fs, path::Path};
+use std::{
+    fmt,
+    fs::File,
+    io::{self, Write},
+    path::Path,
+};
 
 use anyhow::{Context, Result};
 use deepmate_board::{Board, Move, Position};
@@ -15,6 +20,9 @@ pub enum Label {
     NoMate,
     /// At least one of the defences with this label refutes.
     Suspect,
+    /// The defence refutes, in a time of this many bits of microseconds. Beside it, a mate's
+    /// number is a time too.
+    Refutes(f32),
 }
 
 pub struct Lesson {
@@ -32,19 +40,37 @@ impl fmt::Display for Lesson {
         write!(f, "{};{};{};{};", self.problem, self.position.epd(), self.attacks, self.depth)?;
         self.moves.iter().try_for_each(|(m, label)| match label {
             Label::Mate(size) => write!(f, "{m:?}={size:.2} "),
+            Label::Refutes(time) => write!(f, "{m:?}=r{time:.2} "),
             Label::NoMate => write!(f, "{m:?}=- "),
             Label::Suspect => write!(f, "{m:?}=? "),
         })
     }
 }
 
-pub fn read(path: &Path) -> Result<Vec<Lesson>> {
-    let text =
-        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let numbered = text.lines().zip(1..);
-    numbered
-        .map(|(line, number)| parse(line).with_context(|| format!("{}:{number}", path.display())))
-        .collect()
+/// The lessons of all rounds, and the file that keeps them.
+pub struct Lessons {
+    pub all: Vec<Lesson>,
+    file: File,
+}
+
+impl Lessons {
+    pub fn open(path: &Path) -> Result<Lessons> {
+        let file = File::options().read(true).append(true).create(true).open(path);
+        let file = file.with_context(|| format!("cannot open {}", path.display()))?;
+        let numbered = |(line, number): (&str, usize)| {
+            parse(line).with_context(|| format!("{}:{number}", path.display()))
+        };
+        let all =
+            io::read_to_string(&file)?.lines().zip(1..).map(numbered).collect::<Result<_>>()?;
+        Ok(Lessons { all, file })
+    }
+
+    /// In one write, so that a stop leaves whole lines.
+    pub fn add(&mut self, new: Vec<Lesson>) -> Result<()> {
+        let text: String = new.iter().map(|lesson| format!("{lesson}\n")).collect();
+        self.all.extend(new);
+        Ok(self.file.write_all(text.as_bytes())?)
+    }
 }
 
 fn parse(line: &str) -> Result<Lesson> {
@@ -58,7 +84,10 @@ fn parse(line: &str) -> Result<Lesson> {
         let label = match label {
             "-" => Label::NoMate,
             "?" => Label::Suspect,
-            size => Label::Mate(size.parse()?),
+            _ => match label.strip_prefix('r') {
+                Some(time) => Label::Refutes(time.parse()?),
+                None => Label::Mate(label.parse()?),
+            },
         };
         Ok((position.parse_move(m)?, label))
     };

@@ -1,58 +1,106 @@
-//! Trains the finder's network on the solver's own proofs and refutations.
+//! Trains the search's networks on the solver's own proofs and refutations.
 //!
-//! Each round solves the suite and variations of it with the network so far, draws lessons from
-//! what the search learned, and fits a new network to the lessons of all rounds.
+//! Each round searches with the best network so far, draws lessons from what it learned, and fits
+//! a new network to the lessons of all rounds. That takes over if it does better on problems that
+//! were held back. Lessons and weights are written as they come, so a run can be stopped, and the
+//! same command goes on.
 
 mod fit;
 mod harvest;
 mod lesson;
+mod loss;
+mod refutations;
+mod sampling;
+mod trial;
+mod variations;
+mod walk;
 
-use std::path::PathBuf;
+use std::{fs, path::PathBuf};
 
 use anyhow::Result;
 use clap::Parser;
-use deepmate_lab::{suite, weights};
+use deepmate_lab::{
+    suite,
+    weights::{self, Kind},
+};
 use deepmate_search::lab::Settings;
 
 #[derive(Parser)]
 struct Args {
     /// Known mates to learn from.
     suite: PathBuf,
-    /// Where the weights go.
-    #[arg(long, default_value = "search/src/guide/weights.bin")]
-    output: PathBuf,
-    /// Lessons are added to this file, and those already there are used too.
-    #[arg(long, default_value = "target/lessons.txt")]
-    lessons: PathBuf,
-    /// The weights that guide the first round; without them, mobility does.
-    #[arg(long)]
-    start: Option<PathBuf>,
-    /// The node limit of each round; 0 only fits.
-    #[arg(long, value_delimiter = ',', default_value = "300000,1000000,2000000")]
-    nodes: Vec<u64>,
-    /// Variations to try of each solved problem.
-    #[arg(long, default_value_t = 2)]
-    variations: usize,
+    /// Other known mates, which choose among the networks.
+    held_back: PathBuf,
+    #[arg(long, value_enum, default_value = "mates")]
+    kind: Kind,
+    /// For `lessons.txt` and the best `weights.bin`. Without that, the built-in weights guide.
+    #[arg(long, default_value = "target/training")]
+    folder: PathBuf,
+    #[arg(long, default_value_t = 100)]
+    rounds: usize,
+    /// The nodes for a problem of the suite; 0 only fits.
+    #[arg(long, default_value_t = 1_000_000)]
+    nodes: u64,
+    /// For each problem and round: the variations, or for refutations the random lines.
+    #[arg(long, default_value_t = 3)]
+    samples: usize,
     #[arg(long, default_value_t = 6)]
     epochs: usize,
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
+    /// Fit from random weights, not from the best so far.
+    #[arg(long)]
+    afresh: bool,
+    /// The processor time for each held-back problem.
+    #[arg(long, default_value_t = 0.1)]
+    seconds: f64,
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let suite = suite::read(&args.suite)?;
-    let mut rng = fastrand::Rng::with_seed(args.seed);
+    let (suite, held_back) = (suite::read(&args.suite)?, suite::read(&args.held_back)?);
+    fs::create_dir_all(&args.folder)?;
+    let (mut lessons, output) =
+        (lesson::Lessons::open(&args.folder.join("lessons.txt"))?, args.folder.join("weights.bin"));
     let mut settings = Settings::default();
-    settings.network = args.start.as_deref().map(weights::read).transpose()?;
-    for &nodes in &args.nodes {
-        if nodes > 0 {
-            harvest::harvest(&suite, &settings, nodes, args.variations, &mut rng, &args.lessons)?;
+    if output.exists() {
+        *args.kind.place(&mut settings) = Some(args.kind.read(&output)?);
+    }
+    // A run that goes on must not draw the same samples again.
+    let mut rng = fastrand::Rng::with_seed(lessons.all.len() as u64);
+    for round in 1..=args.rounds {
+        match args.kind {
+            _ if args.nodes == 0 => {}
+            Kind::Mates => {
+                harvest::harvest(
+                    &suite,
+                    &settings,
+                    args.nodes,
+                    args.samples,
+                    &mut lessons,
+                    &mut rng,
+                )?;
+            }
+            Kind::Refutations => {
+                refutations::harvest(
+                    &suite,
+                    &settings,
+                    args.samples * suite.len(),
+                    &mut lessons,
+                    &mut rng,
+                )?;
+            }
         }
-        if args.epochs > 0 {
-            let network = fit::fit(&lesson::read(&args.lessons)?, args.epochs, &mut rng);
-            weights::write(&args.output, network)?;
-            settings.network = Some(network);
+        if args.epochs == 0 {
+            continue;
+        }
+        let start = args.kind.place(&mut settings).filter(|_| !args.afresh);
+        let numbers = fit::fit(args.kind, start, &lessons.all, args.epochs, &mut rng);
+        let mut rival = settings.clone();
+        *args.kind.place(&mut rival) = Some(args.kind.network(&numbers)?);
+        let rivals = [&settings, &rival];
+        if trial::second_wins(args.kind, rivals, &held_back, args.seconds)? {
+            weights::write(&output, &numbers)?;
+            settings = rival;
+            eprintln!("round {round} gave the best network so far");
         }
     }
     Ok(())

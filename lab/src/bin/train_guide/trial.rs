@@ -1,0 +1,35 @@
+//! Choosing between two networks by what they solve in equal time.
+
+use anyhow::Result;
+use deepmate_lab::{
+    measure::{Job, Score, attempt},
+    suite::KnownMate,
+    weights::Kind,
+};
+use deepmate_search::{
+    Solver,
+    lab::{self, Settings},
+};
+
+/// They take turns on each problem, since the machine's speed drifts.
+pub fn second_wins(
+    kind: Kind,
+    rivals: [&Settings; 2],
+    suite: &[KnownMate],
+    seconds: f64,
+) -> Result<bool> {
+    let job = match kind {
+        Kind::Mates => Job::Find,
+        Kind::Refutations => Job::Refute,
+    };
+    let (mut solver, mut scores) = (Solver::new(32, 1)?, [Score::default(); 2]);
+    for known in suite {
+        for (settings, score) in rivals.into_iter().zip(&mut scores) {
+            lab::tune(&mut solver, settings.clone());
+            score.add(&attempt(&mut solver, job, known, seconds), seconds);
+        }
+    }
+    let [old, new] = scores;
+    eprintln!("old: {old}\nnew: {new}");
+    Ok((new.done, old.typical_ms()) > (old.done, new.typical_ms()))
+}

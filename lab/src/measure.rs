@@ -1,0 +1,118 @@
+//! Timing the search on known mates, in processor time.
+
+use std::{
+    fmt,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+use clap::ValueEnum;
+use cpu_time::ProcessTime;
+use deepmate_board::Rules;
+use deepmate_model::{Answer, Distance, Goal, Interval, Method, Problem, Task};
+use deepmate_search::{Control, Solver};
+
+use crate::suite::KnownMate;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Job {
+    /// Find the known mate with the finder alone.
+    Finder,
+    /// Find the known mate, told its length.
+    Find,
+    /// Find the known mate, not told its length.
+    Blind,
+    /// Rule out a mate one move shorter, with the prover alone.
+    Refute,
+    /// Find the mate and prove it shortest.
+    Shortest,
+}
+
+/// Stops at the time limit, or when the mate is as short as wanted.
+struct Limit {
+    start: ProcessTime,
+    seconds: f64,
+    wanted: Distance,
+    is_met: AtomicBool,
+}
+
+impl Control for Limit {
+    fn should_stop(&self, _: u64) -> bool {
+        self.start.elapsed().as_secs_f64() > self.seconds || self.is_met.load(Relaxed)
+    }
+
+    fn report(&self, answer: &Answer) {
+        self.is_met.store(answer.interval.at_most <= self.wanted, Relaxed);
+    }
+}
+
+pub struct Attempt {
+    pub is_done: bool,
+    pub interval: Interval,
+    pub nodes: u64,
+    pub seconds: f64,
+}
+
+/// Starts from empty tables.
+pub fn attempt(solver: &mut Solver, job: Job, known: &KnownMate, seconds: f64) -> Attempt {
+    solver.clear();
+    let wanted = if let Job::Blind = job { known.mate } else { 0 };
+    let limit = Limit { start: ProcessTime::now(), seconds, wanted, is_met: false.into() };
+    let run = |depth, method| {
+        let outcome = solver.run(&Task { node: known.root(), depth, method }, &limit);
+        (outcome.interval, outcome.nodes)
+    };
+    let solve = |goal, within| {
+        let answer = solver.solve(
+            &Problem { goal, limit: within, ..Problem::new(known.position, Rules::Problem) },
+            &limit,
+        );
+        (answer.interval, answer.nodes)
+    };
+    let (interval, nodes) = match job {
+        Job::Finder => run(known.mate, Method::Find),
+        Job::Refute => run(known.mate - 1, Method::Prove),
+        Job::Find => solve(Goal::Any, Some(known.mate)),
+        Job::Blind | Job::Shortest => solve(Goal::Shortest, None),
+    };
+    let is_done = match job {
+        Job::Refute => interval.decides(known.mate - 1).is_some(),
+        Job::Shortest => interval.is_exact(),
+        _ => interval.at_most <= known.mate,
+    };
+    Attempt { is_done, interval, nodes, seconds: limit.start.elapsed().as_secs_f64() }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Score {
+    pub done: usize,
+    attempts: usize,
+    nodes: u64,
+    seconds: f64,
+    log_seconds: f64,
+}
+
+impl Score {
+    pub fn add(&mut self, attempt: &Attempt, limit: f64) {
+        self.attempts += 1;
+        self.done += usize::from(attempt.is_done);
+        self.nodes += attempt.nodes;
+        self.seconds += attempt.seconds;
+        // A failure counts as four times the limit, and trivial problems all count alike.
+        let counted = if attempt.is_done { attempt.seconds + limit / 200.0 } else { 4.0 * limit };
+        self.log_seconds += counted.ln();
+    }
+
+    /// The geometric mean.
+    pub fn typical_ms(&self) -> f64 {
+        1e3 * (self.log_seconds / self.attempts as f64).exp()
+    }
+}
+
+impl fmt::Display for Score {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Score { done, attempts, seconds, .. } = self;
+        let (typical, speed) = (self.typical_ms(), self.nodes as f64 / seconds / 1e6);
+        write!(f, "{done} of {attempts}, typically {typical:.1} ms, ")?;
+        write!(f, "{seconds:.1} s of processor time, {speed:.1} million nodes a second")
+    }
+}
