@@ -73,12 +73,6 @@ def run_ours(solver: str, line: str, limit: float) -> Run | None:
     return (done[0], solutions) if complete == "true" else None
 
 
-def chosen(stipulation: str, solutions: list[str]) -> list[str]:
-    """Without a forced last move, of which each program names the one that it likes."""
-    is_forced = stipulation.startswith(("hs", "ser-s"))
-    return sorted(line.rsplit(" ", 1)[0] if is_forced else line for line in solutions)
-
-
 def special_moves(fen: str, solutions: list[str]) -> list[str]:
     rights, passed = fen.split()[2:]
     has = {
@@ -98,7 +92,9 @@ def main() -> None:
     parser.add_argument("--time", type=float, default=10)
     parser.add_argument("--cache", type=Path, help="keep Popeye's results here, to run it only once")
     args = parser.parse_args()
-    cache: dict[str, Run | None] = json.loads(args.cache.read_text()) if args.cache and args.cache.exists() else {}
+    cache: dict[str, Run | None] = {}
+    if args.cache and args.cache.exists():
+        cache.update(map(json.loads, args.cache.read_text().splitlines()))
     counts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
     features: Counter[str] = Counter()
     ratios: dict[str, list[float]] = defaultdict(list)
@@ -110,7 +106,8 @@ def main() -> None:
                 best = run_popeye(args.popeye, fen, stipulation, option, best[0] if best else args.time) or best
             cache[line] = best
             if args.cache:
-                args.cache.write_text(json.dumps(cache))
+                with args.cache.open("a") as file:
+                    print(json.dumps([line, best]), file=file)
         kind, theirs = stipulation.rstrip("0123456789."), cache[line]
         ours = run_ours(args.solver, line, args.time) if theirs else None
         if theirs is None or ours is None:
@@ -118,7 +115,7 @@ def main() -> None:
             if theirs:
                 print(f"only Popeye finishes: {line}")
             continue
-        expected, found = chosen(stipulation, theirs[1]), chosen(stipulation, ours[1])
+        expected, found = sorted(theirs[1]), sorted(ours[1])
         for index, holds in enumerate([True, bool(expected), expected != found]):
             counts[kind][index] += holds
         is_crowded = sum(letter.isalpha() for letter in fen.split()[0]) >= CROWDED

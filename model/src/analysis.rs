@@ -51,8 +51,7 @@ pub struct Analysis {
     pub intended: usize,
     /// The solutions against a defence, the quickest first.
     pub keys: Vec<Attack>,
-    /// The solutions of help and series play, the shortest first. One that ends by force has the
-    /// first of the moves that are left to the other side.
+    /// The solutions of help and series play, the shortest first.
     pub lines: Vec<Vec<Move>>,
     /// Whether no solution is missing.
     pub complete: bool,

@@ -18,7 +18,7 @@ fn is_forced(position: &Position, aim: Aim) -> bool {
     !moves.is_empty() && moves.iter().all(|&m| aim.is_reached(&position.play(m)))
 }
 
-/// The lines of exactly `left` chosen moves. A forced last move is left out.
+/// The lines of exactly `left` chosen moves. A forced last move comes on top.
 fn lines(position: &Position, stipulation: Stipulation, left: usize) -> Vec<Vec<Move>> {
     let mut found = Vec::new();
     for m in position.legal_moves() {
@@ -28,7 +28,12 @@ fn lines(position: &Position, stipulation: Stipulation, left: usize) -> Vec<Vec<
                 true => is_forced(&next, stipulation.aim()),
                 false => stipulation.aim().is_reached(&next),
             };
-            found.extend(ends.then(|| vec![m]));
+            match stipulation.ends_by_force() {
+                true if ends => {
+                    found.extend(next.legal_moves().into_iter().map(|last| vec![m, last]))
+                }
+                _ => found.extend(ends.then(|| vec![m])),
+            }
             continue;
         }
         if stipulation.is_series() && (left > 2 || stipulation.kind() != Kind::SeriesHelp) {
@@ -126,10 +131,7 @@ fn compare(text: &str, board: Board, most_men: usize, count: usize) -> usize {
         let mut request = Request::new(position, stipulation);
         (request.threads, request.hash_mb) = (if index % 8 == 0 { 3 } else { 1 }, 1);
         let report = run(&request);
-        let chosen = |line: &Vec<Move>| {
-            line[..line.len() - usize::from(stipulation.ends_by_force())].to_vec()
-        };
-        let found: BTreeSet<_> = report.solutions().iter().map(chosen).collect();
+        let found = BTreeSet::from_iter(report.solutions());
         assert!(report.complete);
         assert_eq!(found.len(), report.count(), "{text} {position:?}: a line comes twice");
         assert_eq!(found, plain_solutions(&position, stipulation), "{text} {position:?}");

@@ -235,11 +235,13 @@ impl<'a, G: Geometry> Searcher<'a, G> {
         let (ending, mut last_moves) = (self.schedule.ending(), MoveList::new());
         ending.find::<G>(position, Some(&mut last_moves));
         for m in last_moves {
-            let mut line = [&self.line[..], &[m]].concat();
+            let line = [&self.line[..], &[m]].concat();
             if let Ending::Force(_) = ending {
-                line.push(kernels::sorted_moves(&position.play(m))[0]);
+                let forced = position.play(m).legal_moves().into_iter();
+                self.found.extend(forced.map(|last| [&line[..], &[last]].concat()));
+            } else {
+                self.found.push(line);
             }
-            self.found.push(line);
         }
         if self.found.len() > self.room { Err(Stopped) } else { Ok(()) }
     }
