@@ -11,6 +11,7 @@ pub(crate) mod composer;
 mod error;
 pub(crate) mod files;
 mod limits;
+pub(crate) mod line;
 pub(crate) mod memory;
 pub(crate) mod monitor;
 mod options;

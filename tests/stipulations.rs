@@ -74,6 +74,12 @@ fn the_magazine_form_groups_defences_and_folds_long_play() {
 }
 
 #[test]
+fn a_printed_line_has_a_defence_that_parries_and_no_dual() {
+    // 1...Kh7 allows the threat.
+    assert_has(&solve(&["7k/8/8/K7/3P3p/8/6R1/R7 w - -"]).stdout, "Line: 1. Rh1 h3 2. Rxh3#");
+}
+
+#[test]
 fn a_defender_to_move_has_every_defence_listed() {
     let after_key = "kbK5/pp6/RP6/8/8/8/8/8 b - -";
     for flags in [&["--all-keys"][..], &["--stip", "#2", "--post-key"]] {

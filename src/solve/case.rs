@@ -20,6 +20,7 @@ use crate::{
     api::{
         case::{BadRecord, Case, Outcome, Solved},
         cluster::client::JobOptions,
+        line,
         monitor::Monitor,
     },
     solution::Subject,
@@ -105,6 +106,9 @@ impl Settings {
         let analysis = is_direct.then(test).flatten();
         let mut outcome = outcome.with_analysis(analysis);
         let is_text = self.layout.is_none();
+        if is_text && self.is_single && outcome.analysis.is_none() {
+            line::polish(solver, &case.problem, &mut outcome.answer);
+        }
         let subject = Subject { case, outcome: &outcome, is_single: self.is_single, is_text };
         let extras = self.args.extras.after_answer(&subject, solver);
         outcome = outcome.with_table_notes(solver);
