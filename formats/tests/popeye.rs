@@ -70,6 +70,8 @@ fn what_is_not_obeyed_is_refused_once_and_by_name() {
         ("Condition Circe Madrasi", "1: the fairy condition Circe..."),
         ("Pieces white Gh1", "1: the fairy piece G..."),
         ("Pieces white LEh1", "1: the fairy piece LE..."),
+        ("Pieces white Sh1 G2h2", "1: G2 is a fairy piece..."),
+        ("Pieces white S h1 b1 h2", "1: b1 is a fairy piece..."),
         ("Pieces white Nh1", "1: N is Popeye's nightrider..."),
         ("Pieces neutral Sh1", "1: neutral men..."),
         ("Pieces white Royal Sh1", "1: \"Royal\" is a fairy piece..."),
@@ -86,6 +88,7 @@ fn what_is_not_obeyed_is_refused_once_and_by_name() {
 #[test]
 fn a_bad_document_costs_only_itself() {
     let good = "---\nalgebraic:\n  white: [Kc8, Ra1, Pb6]\n  black: [Ka8, Bb8, Pa7, Pb7]\nstipulation: '#2'\n";
+    check(&good.replace(' ', "\u{a0}"), &["@ #2"]);
     let deep = format!("---\nalgebraic:\n{}a\n", "- ".repeat(10_000));
     check(
         &format!("{good}---\nalgebraic: [\n{deep}{good}"),

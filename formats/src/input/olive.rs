@@ -41,7 +41,8 @@ impl Olive {
                 let line = lines.read()?.filter(|_| text.len() <= LONGEST_LINE);
                 line.inspect(|line| text.extend([&line.text, "\n"]));
             }
-            self.waiting = match load(&text, first.number) {
+            // Text that was copied from a web page is indented with no-break spaces.
+            self.waiting = match load(&text.replace('\u{a0}', " "), first.number) {
                 Ok(Yaml::Null) => VecDeque::new(),
                 Ok(problem) => records(&problem, first.number).into(),
                 Err(cause) => [Record::bad(first.number, cause)].into(),

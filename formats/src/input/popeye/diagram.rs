@@ -53,10 +53,12 @@ pub fn read_men(tokens: &mut Tokens) -> Result<Vec<(Square, Piece)>, String> {
             }
             let piece = role(letters, tokens.language).inspect_err(|_| _ = tokens.take())?;
             tokens.take();
-            let places = [squares(rest).unwrap_or_default(), tokens.squares()].concat();
-            if places.is_empty() {
-                return Err(format!("{word} has no square"));
+            let first = if rest.is_empty() { tokens.peek() } else { rest.into() };
+            let mut places = squares(&first).ok_or(format!("{word} has no square"))?;
+            if rest.is_empty() {
+                tokens.take();
             }
+            places.extend(further_squares(tokens)?);
             men.extend(
                 places.iter().map(|&square| (square, piece.of(Color::from_white(name == "White")))),
             );
@@ -69,6 +71,23 @@ pub fn read_men(tokens: &mut Tokens) -> Result<Vec<(Square, Piece)>, String> {
         }
     }
     if men.is_empty() { Err("men must begin with their colour".into()) } else { Ok(men) }
+}
+
+/// Popeye takes one word of squares for a piece. More are read, unless one could be a piece.
+fn further_squares(tokens: &mut Tokens) -> Result<Vec<Square>, String> {
+    const FAIRY_NAMES: [Square; 5] = [Square::B1, Square::B2, Square::B3, Square::G2, Square::G3];
+    let mut all = Vec::new();
+    while let Some(more) = squares(&tokens.peek()).filter(|_| !tokens.is_too_long()) {
+        let word = tokens.take();
+        if FAIRY_NAMES.contains(&more[0]) {
+            return Err(format!(
+                "{} is a fairy piece to Popeye: write the squares of a man as one word, like Pa2b2",
+                &word[..2]
+            ));
+        }
+        all.extend(more);
+    }
+    Ok(all)
 }
 
 impl Diagram {

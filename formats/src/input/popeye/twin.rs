@@ -40,10 +40,11 @@ impl Diagram {
                 format!("{}<-->{}", name(one, men[0].1), name(other, men[1].1))
             }
             "add" => {
-                let men = read_men(tokens)?;
-                self.men.extend(men.iter().copied());
-                let names = men.iter().map(|&(square, man)| format!("+{}", name(square, man)));
-                names.collect::<Vec<_>>().join("  ")
+                let put = |(square, man)| {
+                    let sign = if self.men.insert(square, man).is_some() { "" } else { "+" };
+                    format!("{sign}{}", name(square, man))
+                };
+                read_men(tokens)?.into_iter().map(put).collect::<Vec<_>>().join("  ")
             }
             "remove" => {
                 let lifted = |square| Ok(format!("-{}", name(square, self.lift(square)?)));
