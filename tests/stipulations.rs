@@ -68,6 +68,8 @@ fn the_magazine_form_groups_defences_and_folds_long_play() {
     assert_has(&text, "\n1.Ra5? (zugzwang) B~ 2.Rxa7#; but 1...a6!\n");
     assert_has(&text, "\n1.c8=S! (zugzwang) e6 2.g8=B Bxg2#; exf6 2.exf6 Bxg2#\n");
     assert_has(&solve(&[MORPHY, "--magazine", "--pieces", "figurines"]).stdout, "♗~ 2.♖xa7#");
+    let threemover = solve(&["k7/8/2K5/8/8/8/8/7R w - -", "--mate", "3", "--magazine"]).stdout;
+    assert_has(&threemover, "\n1...Kb8 2.");
     let long = solve(&["8/8/8/2p5/1pp5/brpp4/1pprp2P/qnkbK3 w - -", "--mate", "15", "--magazine"]);
     assert_has(&long.stdout, "1.h3!");
     assert!(long.stdout.lines().count() < 50, "{}", long.stdout);

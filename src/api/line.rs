@@ -20,6 +20,9 @@ pub(crate) fn polish(solver: &Solver, problem: &Problem, answer: &mut Answer) {
     let Some(length) = answer.mate().filter(|&mate| mate >= 2 && answer.is_shortest()) else {
         return;
     };
+    if answer.pv.len() + 1 < 2 * usize::from(length) {
+        return;
+    }
     let length = length.min(LAST_MOVES);
     let start = answer.pv.len() + 1 - 2 * usize::from(length);
     let mut ending = Problem::new(problem.game.clone(), problem.rules);

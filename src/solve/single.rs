@@ -119,7 +119,7 @@ fn watched(
 #[derive(Default)]
 struct Interim {
     seen: Option<Instant>,
-    printed: String,
+    printed: Vec<String>,
 }
 
 impl Interim {
@@ -130,8 +130,7 @@ impl Interim {
             return None;
         }
         let export = settings.args.extras.export(&analysis, Heading::default());
-        let text = export.magazine().to_string();
-        (std::mem::replace(&mut self.printed, text) != self.printed).then(|| export.so_far() + "\n")
+        export.news(&mut self.printed).map(|news| news + "\n")
     }
 }
 

@@ -18,6 +18,7 @@ const WIDTH: usize = 100;
 /// A longer problem is printed with its variations of full length only, and its first threat.
 const LONGEST_IN_FULL: Distance = 4;
 const MOST_HIDDEN_DUALS: usize = 10;
+const SET_PLAY: &str = "Set play";
 const NO_DUAL_TEST: char = '°';
 
 /// The first line goes on where the text before it ends. The others are side lines.
@@ -56,12 +57,11 @@ impl Export<'_> {
             }
             let mut set_play = lines(&analysis.set_lines);
             let groups = Writer::new(self).groups(&analysis.set_play, &[], &root.pass(), 1, 0);
-            set_play.extend(
-                joined(groups, 1)
-                    .into_iter()
-                    .enumerate()
-                    .map(|(index, line)| if index == 0 { format!("1...{line}") } else { line }),
-            );
+            if groups.iter().all(|group| group.length <= 1) {
+                set_play.extend(joined(groups, 1).iter().map(|line| format!("1...{line}")));
+            } else {
+                set_play.extend(groups.into_iter().flat_map(|group| numbered_line(group, 1)));
+            }
             let title = if analysis.count() > 1 { "Solutions" } else { "Solution" };
             let tries = first_moves(&analysis.tries, '?');
             let mut has_mark = false;
@@ -69,7 +69,7 @@ impl Export<'_> {
                 (title, solution),
                 ("Duals in short variations", self.hidden_duals()),
                 ("Tries", tries),
-                ("Set play", set_play),
+                (SET_PLAY, set_play),
             ] {
                 if !lines.is_empty() {
                     writeln!(f, "{title}:")?;
@@ -131,9 +131,21 @@ impl Export<'_> {
         }
     }
 
-    /// For a test that is still running.
-    pub fn so_far(&self) -> String {
-        format!("{}Still to be tested: {}.\n", self.magazine(), untested(self.analysis))
+    /// For a test that is still running: the sections that differ from those in `printed`, which
+    /// it brings up to date. The set play is tested last, so it waits for the result.
+    pub fn news(&self, printed: &mut Vec<String>) -> Option<String> {
+        let mut sections = Vec::<String>::new();
+        let text = self.magazine().to_string();
+        for line in text.split_inclusive('\n').take_while(|line| !line.starts_with(SET_PLAY)) {
+            match sections.last_mut() {
+                Some(section) if !line.ends_with(":\n") => *section += line,
+                _ => sections.push(line.into()),
+            }
+        }
+        let news: String = sections.iter().filter(|it| !printed.contains(it)).cloned().collect();
+        *printed = sections;
+        (!news.is_empty())
+            .then(|| format!("{news}Still to be tested: {}.\n", untested(self.analysis)))
     }
 
     fn short(&self, before: &Position, m: Move) -> String {
@@ -346,10 +358,14 @@ fn labelled(Group { label, mut answer, .. }: Group) -> Lines {
     answer
 }
 
-fn side_line(group: Group, number: usize) -> Lines {
+fn numbered_line(group: Group, number: usize) -> Lines {
     let mut lines = labelled(group);
     lines[0].insert_str(0, &format!("{number}..."));
-    lines.iter().map(|line| format!("  {line}")).collect()
+    lines
+}
+
+fn side_line(group: Group, number: usize) -> Lines {
+    numbered_line(group, number).iter().map(|line| format!("  {line}")).collect()
 }
 
 /// Last moves share a line. Of longer variations, the first goes on and the others are side lines.
