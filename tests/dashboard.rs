@@ -179,6 +179,7 @@ fn a_bad_form_is_refused_by_name_and_makes_no_job() {
         ("fen", "8/8/8/8/8/8/8/K7 w - -", "Black has no king"),
         ("fen", "k2/3/K1R w", "choose the 3x3 board"),
         ("moves", "1. Ra6 Ra1", "half-move 2: Ra1 is not a legal move"),
+        ("language", "xx", "unknown language"),
         ("board", "9x9", "unknown board"),
         ("rules", "blitz", "unknown rules"),
         ("goal", "best", "unknown goal"),
@@ -219,6 +220,8 @@ fn each_field_of_the_form_reaches_the_search() {
     let played =
         site.solve(json!({ "fen": MORPHY, "moves": "1.Ra6 bxa6 2. Kd8 Bc7+", "mate": "1" }));
     assert_eq!(played["task"], "White to move, game rules, within 1 move");
+    let german = site.solve(json!({ "fen": MORPHY, "moves": "1.Ta6 Lc7", "language": "de" }));
+    assert_eq!(german["form"]["moves"], "Ra6 Bc7");
     let lost = site.solve(json!({ "fen": "k7/8/1K6/8/8/8/8/7R b - - 0 7" }));
     assert_eq!(column(&lost["line"], "text"), json!(["7... Kb8", "8. Rh8#"]));
 

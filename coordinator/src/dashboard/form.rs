@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use deepmate_board::{Board, Fen, FenError, Game, Rules};
+use deepmate_formats::input::Language;
 use deepmate_model::{Distance, Goal, MAX_MATE, Problem, hint::Hint};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -28,6 +29,8 @@ pub(super) struct Fields {
     mate: String,
     time: String,
     hint: String,
+    /// Of the piece letters in `moves` and `hint`.
+    language: String,
 }
 
 pub(super) struct Form {
@@ -97,7 +100,13 @@ impl Form {
         LocalTask { problem, stipulation, intended: self.intended, time: self.time }
     }
 
-    fn of(fields: Fields) -> Result<Form, String> {
+    fn of(mut fields: Fields) -> Result<Form, String> {
+        if let Some(code) = filled(&fields.language) {
+            let language: Language =
+                code.parse().map_err(|advice| format!("unknown language {code:?}: {advice}"))?;
+            fields.moves = language.translate(&fields.moves);
+            fields.hint = language.translate(&fields.hint);
+        }
         let board = filled(&fields.board).map_or(Ok(Board::Standard), str::parse)?;
         let fen = Fen::parse(&fields.fen, board).map_err(|error| match error {
             FenError::NeedsMiniBoard => "the FEN has 3 ranks: choose the 3x3 board".into(),
