@@ -12,6 +12,7 @@ import argparse
 import json
 import re
 import resource
+import signal
 import statistics
 import subprocess
 import sys
@@ -31,12 +32,14 @@ def timed(command: list[str], text: str, limit: float) -> tuple[float, str] | No
         return usage.ru_utime + usage.ru_stime
 
     def restrict() -> None:
-        resource.setrlimit(resource.RLIMIT_CPU, (int(limit) + 1, int(limit) + 1))
+        signal.setitimer(signal.ITIMER_PROF, limit)
 
     before = used()
     done = subprocess.run(command, input=text, capture_output=True, text=True, preexec_fn=restrict, check=False)
     seconds = used() - before
-    return (seconds, done.stdout) if done.returncode >= 0 and seconds <= limit else None
+    if done.returncode < 0 and done.returncode != -signal.SIGPROF:
+        raise SystemExit(f"{command[0]} crashes on:\n{text}")
+    return (seconds, done.stdout) if done.returncode >= 0 else None
 
 
 def run_popeye(popeye: str, fen: str, stipulation: str, option: str, limit: float) -> Run | None:
