@@ -143,7 +143,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             Some(men) => changed(men, &counts, &mut rng),
             None => first_men(&counts, &mut rng),
         };
-        if wants_special && kept.is_none() {
+        if wants_special && moves == 0 && men.len() < *counts.end() && rng.bool() {
             add_special_men(&mut men, stipulation.first_mover(), &mut rng);
         } else if wants_balance && !is_balanced(&men) {
             continue;
@@ -163,7 +163,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         let Some(length) = length.filter(|&length: &usize| length >= least_length) else {
             continue;
         };
-        if !is_wanted || is_full && !found.complete {
+        if !is_wanted && moves == 0 {
+            // Solutions are rare, and one that is special is sooner found near another.
+            kept = Some(men);
+            continue;
+        } else if !is_wanted || is_full && !found.complete {
             continue;
         }
         moves = if is_full { depth } else { moves };
