@@ -55,6 +55,8 @@ class Options(TypedDict, total=False):
     """Try this line first. It never changes a verdict."""
     solution: Moves | None
     """Audit this line: is each move legal, the quickest and the only one?"""
+    language: str | None
+    """The language of the piece letters in all moves, by its ISO 639-1 code, such as "de"."""
     strict: bool | None
     """With no solution given, still look for a second key."""
     pgn_moves: Literal["history", "solution"] | None

@@ -29,7 +29,7 @@ impl Question {
             options = match name {
                 "mate" | "goal" | "rules" | "board" | "pgn_moves" | "strict" | "moves"
                 | "first" | "hint" | "solution" | "stip" | "post_key" | "intended"
-                | "refutations"
+                | "refutations" | "language"
                     if value.is_none() =>
                 {
                     continue;
@@ -59,10 +59,8 @@ impl Question {
                     value,
                     &[("history", PgnMoves::History), ("solution", PgnMoves::Solution)],
                 )?),
-                "stip" => {
-                    let text = value.extract().map_err(|_| wrong_type(name, "a string", value))?;
-                    options.stipulation(text).map_err(raise)?
-                }
+                "stip" => options.stipulation(text(name, value)?).map_err(raise)?,
+                "language" => options.language(text(name, value)?).map_err(raise)?,
                 "post_key" => options.post_key(value.is_truthy()?),
                 "intended" => options.intended(number(name, value)?),
                 "refutations" if value.eq(0)? => options.refutations(0),
@@ -147,6 +145,10 @@ pub fn choice<T: Copy>(name: &str, value: Value, choices: &[(&str, T)]) -> PyRes
         let words: Vec<_> = choices.iter().map(|(word, _)| format!("'{word}'")).collect();
         bad_input(format!("{name} is {value:?}, but must be one of {}", words.join(", ")))
     })
+}
+
+fn text<'a>(name: &str, value: Value<'a, '_>) -> PyResult<&'a str> {
+    value.extract().map_err(|_| wrong_type(name, "a string", value))
 }
 
 /// Text, or moves one by one as strings or `chess.Move`s.

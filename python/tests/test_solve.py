@@ -226,6 +226,13 @@ def test_proofs_and_the_composers_test():
         deepmate.solve(START, mate=1).proof()
 
 
+def test_moves_in_another_language():
+    morphy = "kbK5/pp6/1P6/8/8/8/8/R7 w - -"
+    assert deepmate.solve(morphy, moves="Ta6 Lc7", language="de").mate == 1
+    with pytest.raises(deepmate.BadInputError, match="unknown language"):
+        deepmate.solve(morphy, language="xx")
+
+
 def test_other_stipulations():
     fen = "8/6P1/8/8/8/8/2R5/K6k b - - 0 1"
     answer = deepmate.solve(chess.Board(fen), stip="H#2")
