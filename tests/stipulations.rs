@@ -104,3 +104,20 @@ fn olive_gets_what_popeye_would_print() {
                     solution finished.\n\n\n";
     assert_eq!((run.status, &*run.stdout), (0, expected));
 }
+
+#[test]
+fn tries_and_set_play_are_as_popeyes() {
+    let popeye = |problem: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("problem");
+        std::fs::write(&file, format!("Begin Option NoBoard Set Try Var {problem} End")).unwrap();
+        Run::of(deepmate(&["popeye", "-maxmem", "16M", file.to_str().unwrap()])).stdout
+    };
+    let in_one = popeye("Stip s#1 Forsyth 8/8/8/8/2R1P3/kp1B4/8/K7");
+    assert_has(&in_one, "   1.Rc4-a4 + ?\n    but\n      1...Ka3*a4 !\n");
+    assert_has(&popeye("Stip ser-s#2 Forsyth 8/8/8/1p6/bPp5/kpP5/Sp6/bK6"), "\n  1...b3*a2 #\n");
+    let half = popeye("Stip h#2.5 Forsyth 7k/3p3P/8/8/1s3K2/8/6q1/8");
+    assert_has(&half, "\n  1...  ...  2.Kh8-g7 Kf4-f5   3.Kg7-h6 h7-h8=Q #\n");
+    let unforced = popeye("Stip s#2 Forsyth 4k2K/2Q5/7R/3p2q1/1p6/2Q1Bpq1/5Q1B/8");
+    assert!(unforced.contains(" !\n") && !unforced.contains("1...Qg5-g8 #"), "{unforced}");
+}

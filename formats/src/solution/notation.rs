@@ -92,7 +92,8 @@ pub(super) struct Step {
 pub(super) fn steps(analysis: &Analysis, line: &[Move]) -> Vec<Step> {
     let (root, stipulation) = (analysis.root(), analysis.stipulation);
     let leader = root.turn() ^ (analysis.post_key.is_some() || stipulation.has_half_move());
-    let mut number = 0;
+    // The half-move is move 1, even where the set play leaves it out.
+    let mut number = usize::from(stipulation.has_half_move());
     let step = |(before, &m): (Position, &Move)| {
         let leads = before.turn() == leader;
         number += usize::from(leads || number == 0);

@@ -59,6 +59,7 @@ impl Export<'_> {
                 threat_ply = threat_ply.or((row.kind == Kind::Threat).then_some(row.ply));
                 let is_variation = row.ply > 0 && row.kind != Kind::Refutation;
                 let is_hidden = row.is_idle && !self.all_defences && detail.threats
+                    || self.gives_in_freely(row) && !self.all_defences
                     || threat_ply.is_some() && !detail.threats
                     || is_variation && !detail.variations && phase != Phase::SetPlay;
                 if is_hidden {
@@ -87,12 +88,21 @@ impl Export<'_> {
         f.write_str(if last.is_some() { "\n" } else { "" })
     }
 
+    /// Whether the defender of a selfmate mates though he need not. Popeye leaves that out.
+    fn gives_in_freely(&self, row: &Row) -> bool {
+        let stipulation = self.analysis.stipulation;
+        row.kind == Kind::Defence
+            && stipulation.aim().is_reached(&row.before.play(row.m))
+            && !stipulation.is_over(&row.before)
+    }
+
     pub(super) fn write_line(&self, f: &mut fmt::Formatter, line: &[Move]) -> fmt::Result {
         for (index, Step { before, m, number, leads }) in
             steps(self.analysis, line).iter().enumerate()
         {
             let text = self.letters.long(before, *m, self.analysis.stipulation.aim());
             match (leads, index) {
+                (true, 0) if *number > 1 => write!(f, "  1...  ...{number:3}.{text}")?,
                 (true, 0) => write!(f, "{number:3}.{text}")?,
                 (true, _) => write!(f, "{number:4}.{text}")?,
                 (false, 0) => write!(f, "  1...{text}")?,

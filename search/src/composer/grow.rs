@@ -9,6 +9,7 @@ use deepmate_model::{
     Distance, Node,
     analysis::{Analysis, Attack, Defence, Halt, Oracle, Play, Stage},
     solution::Cut,
+    stipulation::Kind,
 };
 
 use super::questions::{Questions, order, passed};
@@ -137,10 +138,11 @@ impl Grower<'_> {
     fn pass(&mut self, root: &Node, analysis: &mut Analysis, lacks_line: bool) -> Result<(), Halt> {
         let Analysis { keys, tries, set_play, post_key, stipulation, .. } = analysis;
         let (length, mut queue) = (stipulation.moves(), Queue::new());
-        let has_first_moves = post_key.is_none() && length > 1;
+        // In one move, only a selfmate gives the defender a turn that can refute.
+        let has_tries = post_key.is_none() && (length > 1 || stipulation.kind() == Kind::SelfPlay);
         match self.stage {
             Stage::MainLine if !lacks_line => {}
-            Stage::Tries if has_first_moves => {
+            Stage::Tries if has_tries => {
                 self.find_tries(root, length, tries)?;
                 for attack in tries.iter_mut().filter(|_| self.plan.variations) {
                     self.visit(attack, root, true, &mut queue)?;

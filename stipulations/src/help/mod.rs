@@ -13,13 +13,14 @@ use deepmate_board::{Bitboard, Geometry, MOST_MOVES, Move, Position};
 use deepmate_model::{
     analysis::{Analysis, Stage},
     solution::Cut,
+    stipulation::Kind,
 };
 use schedule::Schedule;
 use search::{Node, Searcher};
 
 use crate::{
     budget::{Budget, on_threads},
-    kernels::order,
+    kernels::{is_forced, order, sorted_moves},
     request::Request,
     table::Table,
 };
@@ -43,6 +44,13 @@ pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Anal
         let lengths = if root.is_check() { Vec::new() } else { schedule.set_play_lengths() };
         (analysis.set_lines, is_whole) =
             lines::<G>(request, budget, root.pass(), &lengths, &|_| true)?;
+        let (stipulation, set) = (request.stipulation, root.pass());
+        if stipulation.kind() == Kind::SeriesSelf
+            && !root.is_check()
+            && is_forced::<G>(&set, stipulation.aim())
+        {
+            analysis.set_lines = sorted_moves(&set).into_iter().map(|m| vec![m]).collect();
+        }
         analysis.stage = if is_whole { Stage::Done } else { Stage::SetPlay };
     }
     analysis.cut = (!is_whole).then_some(Cut::Stopped);
