@@ -5,7 +5,7 @@ use deepmate_proto::pb;
 
 use crate::api::case::Case;
 
-pub fn of_case(case: &Case) -> pb::Record {
+pub(crate) fn of_case(case: &Case) -> pb::Record {
     let signed = |stated: Stated| i32::from(stated.mate) * if stated.is_lost { -1 } else { 1 };
     pb::Record {
         stated_mate: case.stated.map(signed),
@@ -15,7 +15,7 @@ pub fn of_case(case: &Case) -> pb::Record {
     }
 }
 
-pub fn of_bad_record(record: &Record, cause: String) -> pb::Record {
+pub(crate) fn of_bad_record(record: &Record, cause: String) -> pb::Record {
     pb::Record { error: Some(cause), ..of_record(record) }
 }
 
@@ -26,14 +26,14 @@ fn of_record(record: &Record) -> pb::Record {
 }
 
 /// With no position.
-pub fn record(listed: &pb::Record) -> Record {
+pub(crate) fn record(listed: &pb::Record) -> Record {
     let mut record = Record::default();
     (record.line, record.id) = (listed.line, listed.id.clone());
     record.fields = listed.fields.iter().cloned().map(|field| (field.name, field.value)).collect();
     record
 }
 
-pub fn stated(listed: &pb::Record) -> Option<Stated> {
+pub(crate) fn stated(listed: &pb::Record) -> Option<Stated> {
     let signed = listed.stated_mate?;
     let mate = signed.unsigned_abs().try_into().ok()?;
     Some(Stated { mate, is_lost: signed < 0, or_more: listed.or_more })
