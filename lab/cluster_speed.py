@@ -15,6 +15,8 @@ from pathlib import Path
 from statistics import geometric_mean
 from urllib.request import urlopen
 
+# A longer mate is only found, and not proven shortest.
+LONGEST_PROOF = 14
 NO_MATE = "r3k3/1pp5/8/8/8/8/1PPQ4/4K1N1 w - - 0 1"
 
 
@@ -42,17 +44,19 @@ def start_coordinator(stack: ExitStack, deepmate: str, *flags: str) -> str:
 def measure(deepmate: str, fen: str, mate: str, workers: int) -> float:
     cpu = children_cpu()
     with ExitStack() as stack:
-        solve = [deepmate, "solve", fen, "--mate", mate, "--json", "--threads", "1"]
+        flags = ["--threads", "1", "--tables", "none"]
+        solve = [deepmate, "solve", fen, "--mate", mate, "--json", *flags]
+        if int(mate) > LONGEST_PROOF:
+            solve.append("--any")
         if workers:
             url = start_coordinator(stack, deepmate)
             for _ in range(workers):
-                worker = [deepmate, "worker", "--coordinator", url, "--threads", "1"]
-                start(stack, worker, "working for")
+                start(stack, [deepmate, "worker", "--coordinator", url, *flags], "working for")
             solve += ["--cluster", url]
         began = time.monotonic()
         answer = json.loads(subprocess.run(solve, capture_output=True, check=True).stdout)
         seconds = time.monotonic() - began
-    if not answer["shortest"]:
+    if not answer["mate"] or not answer["shortest"] and "--any" not in solve:
         raise SystemExit(f"not proven: {answer}")
     name = f"{workers} workers" if workers else "local"
     cpu = children_cpu() - cpu

@@ -196,6 +196,11 @@ def watch_and_cancel(page):
     shoot(page, "running")
     solve(page, "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1")
     expect(page.locator("#job-name")).to_have_text("Job 2")
+    expect(page.locator("#forecast")).to_contain_text("is decided in")
+    expect(page.locator("#plot .lower")).to_have_attribute("d", re.compile("^M.*V"))
+    for button, state in [("Pause", "paused"), ("Resume", "running")]:
+        page.get_by_role("button", name=button).click()
+        expect(page.locator("#state")).to_have_text(state)
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Cancel job").click()
     expect(page.locator("#state")).to_have_text("cancelled")

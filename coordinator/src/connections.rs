@@ -40,7 +40,7 @@ pub(crate) struct Connection {
 impl Connection {
     pub fn send(&self, message: Down) {
         let (message, epoch) = (Some(pb::ToWorker { message: Some(message) }), self.epoch as u64);
-        self.direct(pb::Directive { message, epoch, hint: None });
+        self.direct(pb::Directive { message, epoch, survey: None });
     }
 
     pub fn direct(&self, directive: pb::Directive) {

@@ -176,10 +176,10 @@ impl Engine {
             if let Order::Assign(assignment) = &order {
                 tracing::debug!(task = %assignment.id, worker, "assigned");
                 shared.metrics.tasks_assigned_total.add(1);
-                let hint = self.scheduler.hint(assignment.id).filter(|_| !assignment.is_recheck());
-                if let Some((hint, connection)) = hint.zip(shared.connections.get(worker)) {
-                    let hint = Some(wire::hint_to(assignment.id, &hint));
-                    connection.direct(pb::Directive { hint, ..Default::default() });
+                let details = self.scheduler.survey_details(worker, assignment);
+                if let Some((details, connection)) = details.zip(shared.connections.get(worker)) {
+                    let survey = Some(wire::survey_to(assignment.id, &details));
+                    connection.direct(pb::Directive { survey, ..Default::default() });
                 }
             }
             by_worker.entry(worker).or_default().push(wire::order_to(order));

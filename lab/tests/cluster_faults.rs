@@ -183,6 +183,21 @@ fn a_thousand_fault_schedules_give_the_local_answer() {
     );
 }
 
+#[test]
+fn a_long_mate_that_several_graphs_look_for_survives_faults() {
+    let position = Position::from_fen("1r5r/8/8/8/8/p7/p5Q1/k2K4 w - -", Board::Standard).unwrap();
+    let problem = Problem { goal: Goal::Any, ..Problem::new(position, Rules::Problem) };
+    for seed in 0..12 {
+        let faults = Faults { seed, mishap: 0.05, crashes: 4, crash_gap: Duration::from_millis(8) };
+        let setup = Setup { hash_mb: 8, ..setup(3 + seed as usize, 2000, faults) };
+        let (run, record) = simulate_with(&[vec![problem.clone()]], setup, None);
+        assert_nothing_taken_back(&record, seed);
+        assert!(record.faults.is_empty() && run.conclusions.len() == 1, "seed {seed}: {record:?}");
+        let (answer, evidence) = run.conclusions[0].1.outcome.as_ref().unwrap();
+        assert!(has_proof(&problem, answer, evidence), "seed {seed}: {answer:?}");
+    }
+}
+
 fn deny_mates(report: &mut Report) {
     if let Finding::Searched(searched) = &mut report.finding
         && searched.interval.at_most <= report.id.depth

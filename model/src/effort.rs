@@ -21,6 +21,12 @@ pub const GRAPH_DEPTH: Distance = 10;
 /// The graph search's part, in hundredths, of the time that it shares with the finder.
 pub const GRAPHS_SHARE: u64 = 80;
 
+/// A search that has had this much is not one of the easy ones.
+const HARD: u64 = 2_000_000;
+
+/// The graphs of one machine share its memory, so further threads help the finder.
+pub const MOST_GRAPH_THREADS: usize = 8;
+
 /// The prover is near its goal if it needs no more than this many times all work so far.
 const NEAR: f64 = 16.0;
 /// Past this, the other searches have had their chance: they find a mate far sooner or not at all.
@@ -72,6 +78,17 @@ pub fn finders_horizon(
     };
     let is_useful = reach > given_up && reach / 2 > known.at_least;
     if target == MAX_MATE && is_useful { reach } else { target }
+}
+
+/// The graph search's part of what it shares with the finder, up to `most`. The finder is best at
+/// what is short or easy, and gains little from more time.
+pub fn graphs_share(most: u64, target: Distance, spent: u64) -> u64 {
+    match target {
+        ..GRAPH_DEPTH => 0,
+        GRAPH_DEPTH..=20 => most / 2,
+        _ if spent < HARD => most * 3 / 4,
+        _ => most,
+    }
 }
 
 /// In hundredths. The prover gets most when it will soon be done: `forecast` is all the work that it

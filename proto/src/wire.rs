@@ -4,7 +4,7 @@ use deepmate_board::{Color, Draws, Key, Move, Position};
 use deepmate_model::{MAX_MATE, Node, Strategy, hint::Hint};
 use deepmate_scheduler::{
     Assignment, ChildBound, Finding, Kind, MOST_PROOF_STEPS, Order, PositionId, Report, Searched,
-    Step, TaskId,
+    Step, SurveyDetails, TaskId,
 };
 
 pub use crate::bounds::{bounds_from, bounds_to, bounds_to_runs};
@@ -92,19 +92,30 @@ pub fn order_from(message: pb::Order) -> Result<Order, BadMessage> {
 }
 
 #[doc(hidden)]
-pub fn hint_to(task: TaskId, hint: &Hint) -> pb::TaskHint {
+pub fn survey_to(
+    task: TaskId,
+    SurveyDetails { hint, threads, first_variant }: &SurveyDetails,
+) -> pb::SurveyDetails {
     let line = |moves: &Vec<Move>| pb::Line {
         moves: moves.iter().map(|&m| bits(Some(m))).collect(),
         best_play: false,
     };
-    pb::TaskHint { task: Some(task_to(task)), lines: hint.lines.iter().map(line).collect() }
+    let (hint, threads) = (hint.lines.iter().map(line).collect(), *threads as u32);
+    pb::SurveyDetails {
+        task: Some(task_to(task)),
+        hint,
+        threads,
+        first_variant: *first_variant as u32,
+    }
 }
 
 #[doc(hidden)]
-pub fn hint_from(message: pb::TaskHint) -> Result<(TaskId, Hint), BadMessage> {
+pub fn survey_from(message: pb::SurveyDetails) -> Result<(TaskId, SurveyDetails), BadMessage> {
     let line = |line: pb::Line| line.moves.into_iter().map(move_from).collect();
-    let lines = message.lines.into_iter().map(line).collect::<Result<_, _>>()?;
-    Ok((task_from(&message.task.unwrap_or_default())?, Hint { lines }))
+    let lines = message.hint.into_iter().map(line).collect::<Result<_, _>>()?;
+    let (threads, first_variant) = (message.threads as usize, message.first_variant as usize);
+    let details = SurveyDetails { hint: Hint { lines }, threads, first_variant };
+    Ok((task_from(&message.task.unwrap_or_default())?, details))
 }
 
 #[doc(hidden)]

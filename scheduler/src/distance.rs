@@ -1,16 +1,18 @@
 //! Closing the interval of one vertex, with the work shared between the searches.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use deepmate_model::{
     Contradiction, Distance,
-    effort::{GRAPHS_SHARE, finders_horizon, provers_share},
+    effort::{GRAPH_DEPTH, GRAPHS_SHARE, finders_horizon, graphs_share, provers_share},
 };
 
 use crate::{
-    find::{FinderWalk, LATE_RANK, Means},
+    find::{FinderWalk, Means},
     graph::{Graph, VertexId},
     message::{Kind, WorkerId},
-    prove::{Growth, ProverWalk, SPARE_RANK},
-    requests::{RequestQueue, TaskRequest},
+    prove::{Growth, ProverWalk},
+    requests::{RequestQueue, Slot, TaskRequest},
     settings::{LONGEST_TURN, Settings},
     survey,
     workers::Admission,
@@ -21,8 +23,8 @@ use crate::{
 const MOST_UNSPLIT_WORK: u64 = 500_000_000;
 
 #[derive(Default)]
-struct Lane {
-    queue: RequestQueue,
+struct Lane<Queue = RequestQueue> {
+    queue: Queue,
     /// The work done, and the estimates of the tasks that are out.
     charged: u64,
 }
@@ -33,7 +35,14 @@ pub(crate) struct DistanceSearch {
     horizon: Distance,
     proving: Lane,
     finding: Lane,
-    surveying: Lane,
+    surveying: Lane<Vec<TaskRequest>>,
+    /// The workers that have a survey of the last plan, with its vertex.
+    survey_homes: BTreeSet<(VertexId, WorkerId)>,
+    /// Whether surveys are due whole threads, which they then keep, and those of each worker.
+    has_survey_threads: bool,
+    survey_threads: BTreeMap<WorkerId, usize>,
+    /// The work of the surveys that have ended.
+    surveyed: u64,
     pub proof_number: u64,
     provers_share: f64,
     surveys_share: f64,
@@ -46,10 +55,13 @@ pub(crate) struct DistanceSearch {
 pub(crate) struct Outlook<'a> {
     pub settings: &'a Settings,
     pub threads: usize,
+    pub workers: usize,
+    /// The search's part of the work of all that are open in its position.
+    pub part: f64,
     /// A worker's threads, as far as they fall to this position; 0 if it takes no tasks.
     pub threads_of: &'a dyn Fn(WorkerId) -> f64,
     pub growth: Growth,
-    pub is_out: &'a dyn Fn(VertexId, Kind) -> bool,
+    pub is_out: &'a dyn Fn(Slot) -> bool,
     /// The workers that are asked for lines and proofs, which they read from their surveys' graphs.
     pub readers: &'a [Option<WorkerId>],
 }
@@ -63,6 +75,10 @@ impl DistanceSearch {
             proving,
             finding,
             surveying,
+            survey_homes: BTreeSet::new(),
+            has_survey_threads: false,
+            survey_threads: BTreeMap::new(),
+            surveyed: 0,
             proof_number: u64::MAX / 2,
             provers_share: 1.0,
             surveys_share: 1.0,
@@ -81,23 +97,25 @@ impl DistanceSearch {
     }
 
     pub fn charged(&self) -> u64 {
-        let lanes = [&self.proving, &self.finding, &self.surveying];
-        lanes.iter().map(|lane| lane.charged).fold(0, u64::saturating_add)
+        let lanes = [self.proving.charged, self.finding.charged, self.surveying.charged];
+        lanes.into_iter().fold(0, u64::saturating_add)
     }
 
     /// Replaces an estimate by what the task took.
     pub fn charge(&mut self, kind: Kind, estimate: u64, work: u64) {
-        let Lane { charged, .. } = match kind {
-            Kind::Find => &mut self.finding,
-            Kind::Survey => &mut self.surveying,
-            _ => &mut self.proving,
+        let charged = match kind {
+            Kind::Find => &mut self.finding.charged,
+            Kind::Survey => &mut self.surveying.charged,
+            _ => &mut self.proving.charged,
         };
         *charged = charged.saturating_sub(estimate).saturating_add(work);
+        if kind == Kind::Survey && estimate > 0 {
+            self.surveyed = self.surveyed.saturating_add(work);
+        }
     }
 
     pub fn is_starved(&self) -> bool {
-        !self.proving.queue.has_any(SPARE_RANK)
-            || self.provers_share < 1.0 && !self.finding.queue.has_any(LATE_RANK)
+        !self.proving.queue.has_due() || self.provers_share < 1.0 && !self.finding.queue.has_due()
     }
 
     /// Fills the queues anew, and returns every task that is of use, those that are out included.
@@ -106,7 +124,7 @@ impl DistanceSearch {
         graph: &mut Graph,
         outlook: Outlook,
     ) -> Result<Vec<TaskRequest>, Contradiction> {
-        let Outlook { settings, threads, threads_of, is_out, readers, .. } = outlook;
+        let Outlook { settings, threads, workers, part, threads_of, is_out, readers, .. } = outlook;
         let root = self.root;
         let reach = self.horizon.min(graph[root].interval.at_most.saturating_sub(1));
         let is_alone = threads == 1
@@ -120,9 +138,6 @@ impl DistanceSearch {
             .filter(|_| !settings.prover_only || proofs.is_empty())
             .collect();
         surveys.sort_by_key(|survey| survey.budget);
-        for survey in &mut surveys {
-            survey.home = survey.home.filter(|&home| threads_of(home) > 0.0);
-        }
         if self.finding.charged == 0 && graph[root].survey.proof_number != 0 {
             self.proof_number = graph[root].survey.proof_number;
         }
@@ -133,12 +148,30 @@ impl DistanceSearch {
         self.surveys_share = match (proofs.is_empty(), finds.is_empty()) {
             (true, true) => 1.0,
             (_, true) => 1.0 - share,
-            _ => (1.0 - share) * GRAPHS_SHARE as f64 / 100.0,
+            _ => {
+                // A hint has a use for surveys at any depth.
+                let graphs = graphs_share(GRAPHS_SHARE, reach.max(GRAPH_DEPTH), self.charged());
+                (1.0 - share) * graphs as f64 / 100.0
+            }
         };
+        let due = threads as f64 * part * self.surveys_share / surveys.len().max(1) as f64;
+        self.has_survey_threads = due >= 1.0;
+        let spread = |survey| survey::spread(graph, survey, due.round() as usize, workers);
+        let mut surveys: Vec<_> = surveys.into_iter().flat_map(spread).collect();
+        self.survey_threads.clear();
+        self.survey_homes.clear();
+        for survey in &mut surveys {
+            survey.home = survey.home.filter(|&home| threads_of(home) > 0.0);
+            let Some(home) = survey.home else { continue };
+            self.survey_homes.insert((survey.vertex, home));
+            if self.has_survey_threads {
+                *self.survey_threads.entry(home).or_default() += survey.own_threads;
+            }
+        }
 
         let is_ready = |request: &&TaskRequest| {
             let is_read_from = request.kind == Kind::Survey && readers.contains(&request.home);
-            !is_out(request.vertex, request.kind) && !is_read_from
+            !is_out(request.slot()) && !is_read_from
         };
         self.proving.queue = proofs.iter().filter(is_ready).copied().collect();
         self.finding.queue = finds.iter().filter(is_ready).copied().collect();
@@ -155,7 +188,7 @@ impl DistanceSearch {
     ) -> Result<(Vec<TaskRequest>, Vec<TaskRequest>), Contradiction> {
         let (root, root_only) = (self.root, settings.root_only);
         let grain = settings.provers_grain(self.proving.charged, self.work_left as u64, threads);
-        let is_out = &|vertex| is_out(vertex, Kind::Prove);
+        let is_out = &|vertex| is_out((vertex, Kind::Prove, 0));
         for (vertex, thief) in self.proving.queue.take_stolen() {
             graph[vertex].prover.home = Some(thief);
         }
@@ -168,6 +201,9 @@ impl DistanceSearch {
         let grain = settings.grain(self.finding.charged, threads).min(LONGEST_TURN);
         let (known, given_up) = (graph[root].interval, graph[root].finder.given_up);
         let depth = finders_horizon(reach, known, self.charged() / threads as u64, given_up);
+        let kept = |id| self.survey_threads.get(&id).map_or(0.0, |&threads| threads as f64);
+        let threads_of = &|id| (threads_of(id) - kept(id)).max(0.0);
+        let threads = threads.saturating_sub(self.survey_threads.values().sum()).max(1);
         let mut walk = FinderWalk::new(graph);
         let finds = walk.requests(root, depth, Means { threads, threads_of, grain, root_only })?;
         if self.finding.charged > 0 {
@@ -180,22 +216,37 @@ impl DistanceSearch {
     pub fn take(&mut self, worker: WorkerId, admission: Admission) -> Option<TaskRequest> {
         let (is_idle, all) = (admission == Admission::Idle, self.charged() as f64);
         let is_provers_turn = self.proving.charged as f64 <= all * self.provers_share;
-        let is_surveys_turn = self.surveying.charged as f64 <= all * self.surveys_share;
-        let [proving, finding, surveying] =
-            [&mut self.proving, &mut self.finding, &mut self.surveying].map(|lane| &mut lane.queue);
+        // Surveys keep whole threads, unless other jobs leave so few that the prover would starve.
+        let is_surveys_turn = match self.has_survey_threads {
+            true => self.surveyed as f64 <= all * self.surveys_share.midpoint(1.0),
+            false => self.surveying.charged as f64 <= all * self.surveys_share,
+        };
         if admission == Admission::Spare {
-            return is_provers_turn.then(|| proving.take(worker, u8::MAX)).flatten();
+            return is_provers_turn.then(|| self.proving.queue.take(worker, admission)).flatten();
         }
-        let survey = is_surveys_turn.then(|| surveying.take_warm(worker, u8::MAX)).flatten();
-        let due = survey.or_else(|| match is_provers_turn {
-            true => proving.take(worker, SPARE_RANK),
-            false => finding.take_warm(worker, if is_idle { u8::MAX } else { LATE_RANK }),
-        });
+        if is_surveys_turn && let Some(survey) = self.take_survey(worker) {
+            return Some(survey);
+        }
+        let (proving, finding) = (&mut self.proving.queue, &mut self.finding.queue);
+        let due = match is_provers_turn {
+            true => proving.take(worker, Admission::Due),
+            false => finding.take_warm(worker, admission),
+        };
         if due.is_some() || !is_idle {
             return due;
         }
-        (proving.take(worker, u8::MAX))
-            .or_else(|| finding.take_warm(worker, u8::MAX))
-            .or_else(|| surveying.take_warm(worker, u8::MAX))
+        (proving.take(worker, admission))
+            .or_else(|| finding.take_warm(worker, admission))
+            .or_else(|| self.take_survey(worker))
+    }
+
+    /// The worker's own survey, or else one that has no worker, of a vertex where it has none.
+    fn take_survey(&mut self, worker: WorkerId) -> Option<TaskRequest> {
+        let (queue, homes) = (&mut self.surveying.queue, &mut self.survey_homes);
+        let is_free = |it: &TaskRequest| it.home.is_none() && !homes.contains(&(it.vertex, worker));
+        let own = queue.iter().position(|survey| survey.home == Some(worker));
+        let survey = queue.remove(own.or_else(|| queue.iter().position(is_free))?);
+        homes.insert((survey.vertex, worker));
+        Some(survey)
     }
 }

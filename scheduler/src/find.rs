@@ -12,13 +12,12 @@ use deepmate_model::{Contradiction, Distance};
 
 use crate::{
     graph::{Graph, VertexId},
-    message::{ChildBound, Kind, Searched, WorkerId},
+    message::{ChildBound, Kind, WorkerId},
+    priority::Priority,
     requests::TaskRequest,
+    results::FinderResult,
     settings::FINDER_NODE_COST,
 };
-
-/// From this rank on, a task's turn is so far off that it is only for idle workers.
-pub(crate) const LATE_RANK: u8 = 4;
 
 const HOPELESS: u64 = u64::MAX;
 const THREADS_TO_SPLIT: f64 = 1.5;
@@ -49,15 +48,15 @@ pub(crate) struct FinderStats {
 }
 
 impl FinderStats {
-    pub fn record(&mut self, searched: &Searched, work: u64, worker: WorkerId) {
+    pub fn record(&mut self, result: &FinderResult, work: u64, worker: WorkerId) {
         let earlier = if self.warmth.0 == Some(worker) { self.warmth.1 } else { 0 };
         self.warmth = (Some(worker), earlier.saturating_add(work));
         // A worker with a cold table starts again from hopeful numbers.
         let is_catching_up = self.warmth.1 < self.spent / 2;
         self.spent = self.spent.saturating_add(work.max(1));
-        self.has_rated_moves = searched.glimpses.iter().any(|glimpse| glimpse.proof_number != 0);
-        match searched.proof_number {
-            HOPELESS => self.given_up = self.given_up.max(searched.depth),
+        self.has_rated_moves = result.has_rated_moves;
+        match result.proof_number {
+            HOPELESS => self.given_up = self.given_up.max(result.depth),
             // The search for a shorter mate starts afresh.
             0 => (self.proof_number, self.spent) = (0, 0),
             number if is_catching_up => self.proof_number = self.proof_number.max(number),
@@ -66,10 +65,10 @@ impl FinderStats {
     }
 
     /// Takes the word of the parent's worker, unless the vertex has had work of its own.
-    pub fn hear(&mut self, glimpse: &ChildBound, worker: Option<WorkerId>) {
-        if self.spent == 0 && glimpse.proof_number != 0 {
-            self.proof_number = glimpse.proof_number.min(HOPELESS - 1);
-            self.spent = glimpse.nodes.saturating_mul(FINDER_NODE_COST);
+    pub fn hear(&mut self, child: &ChildBound, worker: Option<WorkerId>) {
+        if self.spent == 0 && child.proof_number != 0 {
+            self.proof_number = child.proof_number.min(HOPELESS - 1);
+            self.spent = child.nodes.saturating_mul(FINDER_NODE_COST);
             self.warmth = (worker, self.spent);
         }
     }
@@ -146,13 +145,12 @@ impl<'a> FinderWalk<'a> {
         }
         turns.sort_by(|a, b| a.0.total_cmp(&b.0));
         let first_turn = turns.first().map_or(1.0, |first| first.0);
-        let rank = |(turn, request): (f64, TaskRequest)| match request.vertex == root {
-            true => request,
-            false => {
-                TaskRequest { rank: ((turn / first_turn) as u64 | 1).ilog2() as u8, ..request }
-            }
+        // A task whose turn is far off is only for idle workers.
+        let prioritise = |(turn, request): (f64, TaskRequest)| {
+            let lateness = if request.vertex == root { 1 } else { (turn / first_turn) as u64 | 1 };
+            TaskRequest { priority: Priority::of_level(lateness.ilog2() as u8), ..request }
         };
-        Ok(turns.into_iter().map(rank).collect())
+        Ok(turns.into_iter().map(prioritise).collect())
     }
 
     /// Shares the threads out, and splits what is due. The largest claims come first.

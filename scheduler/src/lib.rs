@@ -12,9 +12,11 @@ mod graph;
 mod job;
 mod message;
 mod position;
+mod priority;
 mod prove;
 mod recheck;
 mod requests;
+mod results;
 mod scheduler;
 mod settings;
 mod solution;
@@ -35,9 +37,11 @@ pub use message::{
     Assignment, ChildBound, Finding, JobId, Kind, Order, PositionId, Report, Searched, Step,
     TaskId, WorkerId,
 };
-pub use prove::SPARE_RANK;
+pub use priority::SPARE_RANK;
 #[doc(hidden)]
 pub use recheck::RECHECK_ONE_IN;
 pub use scheduler::{Effects, Scheduler};
 pub use settings::{FINDER_NODE_COST, MOST_PROOF_STEPS, Settings};
+#[doc(hidden)]
+pub use survey::SurveyDetails;
 pub use view::{MoveView, PositionView, WorkerView};

@@ -23,9 +23,10 @@ use crate::{
     graph::{Graph, VertexId},
     job::{Background, Conclusion, Evidence, Mode, Progress, StoredMate, Submission},
     message::{Assignment, Kind, PositionId, TaskId, WorkerId},
+    priority::Priority,
     prove::Growth,
     recheck::Recheck,
-    requests::TaskRequest,
+    requests::{Slot, TaskRequest},
     survey,
     workers::Admission,
 };
@@ -39,7 +40,7 @@ pub(crate) struct Lease {
     pub id: TaskId,
     pub worker: WorkerId,
     reach: Distance,
-    rank: u8,
+    priority: Priority,
     /// The search that was charged, and how much.
     charge: Option<(usize, u64)>,
 }
@@ -55,7 +56,7 @@ pub(crate) struct PositionSearch {
     open: Vec<usize>,
     /// Lines and proofs to ask for.
     pub readouts: Vec<TaskRequest>,
-    pub leases: BTreeMap<(VertexId, Kind), Lease>,
+    pub leases: BTreeMap<Slot, Lease>,
     pub rechecks: Vec<Recheck>,
     mates: Mates,
     dispute: Option<Dispute>,
@@ -249,7 +250,7 @@ impl PositionSearch {
                 let TaskRequest { vertex, kind, depth, .. } = request;
                 let is_open = self.graph[vertex].interval.decides(depth).is_none()
                     || kind == Kind::Survey && survey::is_last_try(&self.graph, vertex, depth);
-                if is_open && !self.leases.contains_key(&(vertex, kind)) {
+                if is_open && !self.leases.contains_key(&request.slot()) {
                     return Some((search, request));
                 }
             }
@@ -263,22 +264,23 @@ impl PositionSearch {
         search: Option<usize>,
         worker: WorkerId,
     ) -> Assignment {
-        let TaskRequest { kind, depth, reach, thrift, rates_moves, rank, estimate, .. } = request;
+        let TaskRequest { kind, depth, reach, thrift, rates_moves, priority, estimate, .. } =
+            request;
         let vertex = &mut self.graph[request.vertex];
         match kind {
             Kind::Prove => vertex.prover.home = Some(worker),
             Kind::Find => vertex.finder.home = Some(worker),
-            Kind::Survey => vertex.survey.home = Some(worker),
+            Kind::Survey => vertex.survey.place(request.copy, worker, request.own_threads),
             Kind::Line | Kind::Proof => {}
         }
         let id = TaskId { position: self.id, node: vertex.key, kind, depth };
         let charge = search.map(|search| (search, estimate));
         search.into_iter().for_each(|search| self.searches[search].charge(kind, 0, estimate));
-        self.leases.insert((request.vertex, kind), Lease { id, worker, reach, rank, charge });
+        self.leases.insert(request.slot(), Lease { id, worker, reach, priority, charge });
         let known =
             if kind == Kind::Proof { Interval::mate_within(depth) } else { vertex.interval };
         let (node, budget) = (vertex.node.clone(), request.budget / kind.node_cost());
-        Assignment { id, node, known, budget, reach, thrift, rates_moves, rank }
+        Assignment { id, node, known, budget, reach, thrift, rates_moves, rank: priority.rank() }
     }
 
     /// Hands out the recheck at this place.
@@ -299,24 +301,34 @@ impl PositionSearch {
     /// Takes over a task that a worker has from before a restart or a lost message, unless
     /// another worker has it.
     pub fn adopt(&mut self, id: TaskId, worker: WorkerId) -> bool {
-        let free = |&vertex: &VertexId| !self.leases.contains_key(&(vertex, id.kind));
-        let Some(vertex) = self.graph.find(id.node).filter(free) else { return false };
+        let free = |slot: &Slot| !self.leases.contains_key(slot);
+        let Some(slot @ (vertex, _, copy)) = self.slot(id, worker).filter(free) else {
+            return false;
+        };
         if id.kind == Kind::Survey {
-            self.graph[vertex].survey.home.get_or_insert(worker);
+            self.graph[vertex].survey.place(copy, worker, 0);
         }
-        self.leases
-            .insert((vertex, id.kind), Lease { id, worker, reach: NEVER, rank: 0, charge: None });
+        self.leases.insert(
+            slot,
+            Lease { id, worker, reach: NEVER, priority: Priority::Urgent, charge: None },
+        );
         self.shake();
         true
+    }
+
+    /// Where a worker's lease of this task is, or would be.
+    fn slot(&self, id: TaskId, worker: WorkerId) -> Option<Slot> {
+        let vertex = self.graph.find(id.node)?;
+        let stats = &self.graph[vertex].survey;
+        let copy = || stats.copy_on(worker).unwrap_or_else(|| stats.first_free());
+        Some((vertex, id.kind, if id.kind == Kind::Survey { copy() } else { 0 }))
     }
 
     /// Ends a worker's lease, in which it did this much work, and returns what had been expected.
     pub fn release(&mut self, id: TaskId, worker: WorkerId, work: u64) -> u64 {
         let is_its = |task: &&mut Recheck| (task.id, task.worker) == (id, Some(worker));
         self.rechecks.iter_mut().filter(is_its).for_each(|task| task.worker = None);
-        let Some(place) = self.graph.find(id.node).map(|vertex| (vertex, id.kind)) else {
-            return 0;
-        };
+        let Some(place) = self.slot(id, worker) else { return 0 };
         let is_same = |lease: &&Lease| lease.id == id && lease.worker == worker;
         let Some(&Lease { charge, .. }) = self.leases.get(&place).filter(is_same) else { return 0 };
         self.leases.remove(&place);

@@ -3,8 +3,8 @@
 //! Every vertex deepens by itself: its question is whether there is a mate in `at_least`. All of
 //! the attacker's moves are searched at once, since all must fail; of the defences only the
 //! favourite is, since one is enough. A subtree that is done with the root's depth goes on to the
-//! next, so no worker waits for an iteration to end. A surprise, such as a favourite that is mated,
-//! takes many round trips to clear up, so its tasks go first, while there is other work to do.
+//! next, so no worker waits for an iteration to end. A favourite that is mated, or a task that overran,
+//! takes many round trips to clear up, so those tasks are urgent, while there is other work to do.
 
 mod choice;
 mod stats;
@@ -16,21 +16,15 @@ pub(crate) use self::stats::{Growth, ProverStats};
 use crate::{
     graph::{Graph, VertexId},
     message::{Kind, WorkerId},
+    priority::{DUE_LEVELS, Priority},
     requests::TaskRequest,
     settings::LONGEST_TURN,
 };
 
-/// How many depths a subtree may be ahead of the root.
-const LOOKAHEAD: usize = 3;
-
-/// A surprise has the first rank, and the other tasks follow by how far ahead they are.
-const SURPRISE_RANK: u8 = 0;
-
-/// From this rank on, tasks may turn out needless, and only fill time that nothing else wants.
-/// The less likely to be needed, the later.
-#[doc(hidden)]
-pub const SPARE_RANK: u8 = LOOKAHEAD as u8 + 2;
-const LAST_RANK: usize = SPARE_RANK as usize + 7;
+/// A due task's level is the depths by which it is ahead of the root. Spare tasks have further
+/// levels: the less likely to be needed, the later.
+const AHEAD_LEVELS: usize = DUE_LEVELS as usize;
+const LAST_LEVEL: usize = AHEAD_LEVELS + 7;
 
 /// A short look at a defence costs this part of a task.
 const TRIALS_PER_GRAIN: u64 = 16;
@@ -81,20 +75,20 @@ impl ProverWalk<'_> {
             is_trial: false,
             is_behind: false,
         };
-        // By rank; a transposition counts where it is least ahead of the root.
-        let mut stacks = vec![Vec::new(); LAST_RANK + 1];
-        stacks[1].push(start);
+        // By level; a transposition counts where it is least ahead of the root.
+        let mut stacks = vec![Vec::new(); LAST_LEVEL + 1];
+        stacks[0].push(start);
         let mut requests = Vec::new();
-        for rank in 0..stacks.len() {
-            while let Some(visit) = stacks[rank].pop() {
+        for level in 0..stacks.len() {
+            while let Some(visit) = stacks[level].pop() {
                 let known = self.graph[visit.vertex].interval;
                 let reach = visit.reach.min(known.at_most.saturating_sub(1));
                 if known.is_exact() || known.at_least > reach {
                     continue;
                 }
                 let ahead = usize::from((known.at_least + visit.moves).saturating_sub(depth));
-                if ahead >= rank.min(LOOKAHEAD + 1) {
-                    stacks[1..][..=LOOKAHEAD]
+                if ahead > level.min(AHEAD_LEVELS - 1) {
+                    stacks[..AHEAD_LEVELS]
                         .get_mut(ahead)
                         .into_iter()
                         .for_each(|stack| stack.push(visit));
@@ -104,14 +98,13 @@ impl ProverWalk<'_> {
                     let mut spare = Vec::new();
                     requests.extend(self.visit(
                         visit,
-                        rank as u8,
-                        &mut stacks[rank],
+                        Priority::of_level(level as u8),
+                        &mut stacks[level],
                         &mut spare,
                     )?);
                     for (place, visit) in spare {
-                        let later =
-                            (rank + 1).max(SPARE_RANK.into()) + (place + 1).ilog2() as usize;
-                        stacks[later.min(LAST_RANK)].push(visit);
+                        let later = (level + 1).max(AHEAD_LEVELS) + (place + 1).ilog2() as usize;
+                        stacks[later.min(LAST_LEVEL)].push(visit);
                     }
                 }
             }
@@ -122,7 +115,7 @@ impl ProverWalk<'_> {
     fn visit(
         &mut self,
         visit: Visit,
-        rank: u8,
+        priority: Priority,
         stack: &mut Vec<Visit>,
         spare: &mut Vec<(usize, Visit)>,
     ) -> Result<Option<TaskRequest>, Contradiction> {
@@ -133,7 +126,7 @@ impl ProverWalk<'_> {
         let visit = Visit { estimate, home: stats.home.or(visit.home), ..visit };
         if !stats.is_split {
             if !self.splits(visit) {
-                return Ok(Some(self.request(visit, rank)));
+                return Ok(Some(self.request(visit, priority)));
             }
             self.graph[id].prover.is_split = true;
             self.graph.expand(id)?;
@@ -175,7 +168,7 @@ impl ProverWalk<'_> {
         has_overrun || cost > Some(self.grain)
     }
 
-    fn request(&self, visit: Visit, rank: u8) -> TaskRequest {
+    fn request(&self, visit: Visit, priority: Priority) -> TaskRequest {
         let Visit { vertex: id, reach, home, .. } = visit;
         let (stats, at_least) = (self.graph[id].prover, self.graph[id].interval.at_least);
         let first_cost = visit.estimate.unwrap_or(self.grain / 4);
@@ -189,12 +182,12 @@ impl ProverWalk<'_> {
         let depth = self.task_depth(visit);
         let guess = if depth > at_least { budget / 2 } else { 0 };
         let last_cost = stats.estimate(depth, self.growth).unwrap_or(guess);
-        let is_surprise = rank < SPARE_RANK && (visit.is_behind || stats.was_cut_short());
+        let is_urgent = !priority.is_spare() && (visit.is_behind || stats.was_cut_short());
         TaskRequest {
             reach,
             estimate: first_cost.max(last_cost).min(budget),
             thrift: if id == self.root { budget } else { budget / THRIFT },
-            rank: if is_surprise { SURPRISE_RANK } else { rank },
+            priority: if is_urgent { Priority::Urgent } else { priority },
             home,
             ..TaskRequest::new(id, Kind::Prove, depth, budget)
         }
@@ -277,7 +270,7 @@ mod tests {
     }
 
     #[test]
-    fn surprises_go_before_the_root_depth_and_that_before_the_next() {
+    fn urgent_tasks_go_before_the_root_depth_and_that_before_the_next() {
         let mut graph = Graph::default();
         let root = start(&mut graph, 4);
         let attacks = split(&mut graph, root);
@@ -285,7 +278,8 @@ mod tests {
         graph[cut_short].prover.spent = 10;
         graph.narrow(ahead, Interval::no_mate_within(4)).unwrap();
         let defences = split(&mut graph, without_favourite);
-        let ranks: Vec<_> = requests(&mut graph, root).iter().map(|w| (w.vertex, w.rank)).collect();
+        let ranks: Vec<_> =
+            requests(&mut graph, root).iter().map(|w| (w.vertex, w.priority.rank())).collect();
         for request in [(cut_short, 0), (defences[0], 0), (defences[7], 0), (plain, 1), (ahead, 2)]
         {
             assert!(ranks.contains(&request), "{request:?} in {ranks:?}");

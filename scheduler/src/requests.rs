@@ -7,12 +7,19 @@ use deepmate_model::Distance;
 use crate::{
     graph::VertexId,
     message::{Kind, WorkerId},
+    priority::Priority,
+    workers::Admission,
 };
+
+/// What only one worker does at a time: a vertex, a kind of task, and a copy.
+pub(crate) type Slot = (VertexId, Kind, usize);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TaskRequest {
     pub vertex: VertexId,
     pub kind: Kind,
+    /// Tells apart the surveys that several workers make of one vertex; else 0.
+    pub copy: usize,
     pub depth: Distance,
     /// The greatest depth that can matter.
     pub reach: Distance,
@@ -21,36 +28,40 @@ pub(crate) struct TaskRequest {
     pub budget: u64,
     pub thrift: u64,
     pub rates_moves: bool,
-    /// The lowest is the most urgent.
-    pub rank: u8,
+    pub priority: Priority,
     pub home: Option<WorkerId>,
-    /// Whether its thread is to be given nothing else, so that it is free for the next turn.
-    pub is_exclusive: bool,
+    /// The threads that are given nothing else meanwhile, so that they are free for the next turn.
+    pub own_threads: usize,
 }
 
 impl TaskRequest {
-    /// Of the first rank, for one depth, and expected to use its budget.
+    /// Due at once, for one depth, and expected to use its budget.
     pub fn new(vertex: VertexId, kind: Kind, depth: Distance, budget: u64) -> TaskRequest {
-        let (thrift, rates_moves, rank, home, is_exclusive) = Default::default();
+        let (copy, thrift, rates_moves, home, own_threads) = Default::default();
         TaskRequest {
             vertex,
             kind,
+            copy,
             depth,
             reach: depth,
             estimate: budget,
             budget,
             thrift,
             rates_moves,
-            rank,
+            priority: Priority::Due(0),
             home,
-            is_exclusive,
+            own_threads,
         }
+    }
+
+    pub fn slot(&self) -> Slot {
+        (self.vertex, self.kind, self.copy)
     }
 }
 
 #[derive(Default)]
 pub(crate) struct RequestQueue {
-    ranks: BTreeMap<u8, BTreeMap<Option<WorkerId>, VecDeque<TaskRequest>>>,
+    levels: BTreeMap<Priority, BTreeMap<Option<WorkerId>, VecDeque<TaskRequest>>>,
     stolen: Vec<(VertexId, WorkerId)>,
 }
 
@@ -59,8 +70,8 @@ impl FromIterator<TaskRequest> for RequestQueue {
         let mut queue = RequestQueue::default();
         for request in requests {
             queue
-                .ranks
-                .entry(request.rank)
+                .levels
+                .entry(request.priority)
                 .or_default()
                 .entry(request.home)
                 .or_default()
@@ -71,24 +82,25 @@ impl FromIterator<TaskRequest> for RequestQueue {
 }
 
 impl RequestQueue {
-    pub fn has_any(&self, below: u8) -> bool {
-        self.ranks.first_key_value().is_some_and(|(&rank, _)| rank < below)
+    pub fn has_due(&self) -> bool {
+        self.levels.first_key_value().is_some_and(|(priority, _)| !priority.is_spare())
     }
 
-    /// Of the most urgent tasks below a rank, the worker's own first. If it has none, it steals the
+    /// Of the most urgent tasks, the worker's own first. If it has none, it steals the
     /// far half of the longest queue: neighbours transpose, so they should stay together.
-    pub fn take(&mut self, worker: WorkerId, below: u8) -> Option<TaskRequest> {
-        let (&rank, queues) = self.ranks.range_mut(..below).next()?;
+    pub fn take(&mut self, worker: WorkerId, admission: Admission) -> Option<TaskRequest> {
+        let (&priority, queues) =
+            self.levels.iter_mut().next().filter(|(priority, _)| admission.admits(**priority))?;
         if !queues.contains_key(&Some(worker)) {
             let (&home, queue) = queues.iter_mut().max_by_key(|(_, queue)| queue.len())?;
             if queue.len() == 1 {
-                return self.pop(rank, home);
+                return self.pop(priority, home);
             }
             let half = queue.split_off(queue.len().div_ceil(2));
             self.stolen.extend(half.iter().map(|request| (request.vertex, worker)));
             queues.insert(Some(worker), half);
         }
-        self.pop(rank, Some(worker))
+        self.pop(priority, Some(worker))
     }
 
     /// The vertices that have changed their queue, with their new workers.
@@ -96,22 +108,27 @@ impl RequestQueue {
         std::mem::take(&mut self.stolen)
     }
 
-    /// The most urgent task below a rank that is the worker's own or nobody's.
-    pub fn take_warm(&mut self, worker: WorkerId, below: u8) -> Option<TaskRequest> {
-        let (rank, home) = self.ranks.range(..below).find_map(|(&rank, queues)| {
-            Some((rank, [Some(worker), None].into_iter().find(|home| queues.contains_key(home))?))
+    /// The most urgent task that is the worker's own or nobody's.
+    pub fn take_warm(&mut self, worker: WorkerId, admission: Admission) -> Option<TaskRequest> {
+        let mut admitted =
+            self.levels.iter().take_while(|(priority, _)| admission.admits(**priority));
+        let (priority, home) = admitted.find_map(|(&priority, queues)| {
+            Some((
+                priority,
+                [Some(worker), None].into_iter().find(|home| queues.contains_key(home))?,
+            ))
         })?;
-        self.pop(rank, home)
+        self.pop(priority, home)
     }
 
-    fn pop(&mut self, rank: u8, home: Option<WorkerId>) -> Option<TaskRequest> {
-        let queues = self.ranks.get_mut(&rank)?;
+    fn pop(&mut self, priority: Priority, home: Option<WorkerId>) -> Option<TaskRequest> {
+        let queues = self.levels.get_mut(&priority)?;
         let request = queues.get_mut(&home)?.pop_front();
         if queues[&home].is_empty() {
             queues.remove(&home);
         }
         if queues.is_empty() {
-            self.ranks.remove(&rank);
+            self.levels.remove(&priority);
         }
         request
     }
@@ -128,7 +145,7 @@ mod tests {
             ..TaskRequest::new(vertex, Kind::Prove, 4, 1)
         };
         let mut queue: RequestQueue = (0..6).map(request).collect();
-        let taken = [9, 9, 1, 2].map(|worker| queue.take(worker, u8::MAX).unwrap().vertex);
+        let taken = [9, 9, 1, 2].map(|worker| queue.take(worker, Admission::Due).unwrap().vertex);
         assert_eq!(taken, [3, 4, 0, 5]);
         assert_eq!(queue.take_stolen(), [(3, 9), (4, 9)]);
     }

@@ -4,16 +4,17 @@ mod dispatch;
 
 use std::{collections::BTreeMap, time::Duration};
 
-use deepmate_model::{forecast::Sample, hint::Hint};
+use deepmate_model::forecast::Sample;
 
 use crate::{
     fault::Fault,
     job::{Background, Conclusion, Job, JobRules, Mode, Progress, StoredMate, Submission},
-    message::{JobId, Kind, Order, PositionId, Report, TaskId, WorkerId},
+    message::{Assignment, JobId, Kind, Order, PositionId, Report, TaskId, WorkerId},
     position::PositionSearch,
-    prove::SPARE_RANK,
+    priority::SPARE_RANK,
     recheck::Sampler,
     settings::Settings,
+    survey::SurveyDetails,
     workers::{self, Worker, Workers},
 };
 
@@ -261,12 +262,22 @@ impl Scheduler {
         std::mem::take(&mut self.faults)
     }
 
-    /// The hint that a worker needs for a task.
+    /// What a worker needs beside the assignment of a survey, unless the defaults will do.
     #[doc(hidden)]
-    pub fn hint(&self, task: TaskId) -> Option<Hint> {
-        let search = self.jobs.get(&task.position.job)?.active.get(&task.position.index)?;
-        let vertex = search.graph.find(task.node).filter(|_| task.kind == Kind::Survey)?;
-        search.graph[vertex].survey.has_hint.then(|| search.hint_at(vertex))?
+    pub fn survey_details(&self, worker: WorkerId, task: &Assignment) -> Option<SurveyDetails> {
+        let TaskId { position, node, kind, .. } = task.id;
+        let search = self.jobs.get(&position.job)?.active.get(&position.index)?;
+        let vertex =
+            search.graph.find(node).filter(|_| kind == Kind::Survey && !task.is_recheck())?;
+        let stats = &search.graph[vertex].survey;
+        let (copy, threads) = (stats.copy_on(worker)?, stats.threads_on(worker));
+        let hint = (stats.has_hint && copy == 0).then(|| search.hint_at(vertex)).flatten();
+        let first_variant = copy * threads.max(1);
+        (hint.is_some() || threads > 1 || copy > 0).then(|| SurveyDetails {
+            hint: hint.unwrap_or_default(),
+            threads,
+            first_variant,
+        })
     }
 
     fn searches(&mut self) -> impl Iterator<Item = &mut PositionSearch> {

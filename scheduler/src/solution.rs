@@ -163,8 +163,9 @@ impl ProofAssembly {
         Ok(())
     }
 
+    /// How many were read.
     pub fn steps(&self) -> usize {
-        self.strategy.steps().len()
+        self.strategy.steps().len().max(if self.is_too_large { MOST_PROOF_STEPS } else { 0 })
     }
 
     pub fn evidence(self) -> Evidence {

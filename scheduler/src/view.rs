@@ -103,7 +103,7 @@ impl PositionSearch {
                 MoveView { first, interval, tasks: 0 }
             })
             .collect();
-        for &(vertex, _) in self.leases.keys() {
+        for &(vertex, ..) in self.leases.keys() {
             // A transposition counts for the move that it was first reached by.
             let mut path = std::iter::successors(Some(vertex), |&id| graph.first_parent(id));
             let place = path.find_map(|id| root.edges.iter().position(|edge| edge.1 == id));

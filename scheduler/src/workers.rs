@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, time::Duration};
 
 use deepmate_model::effort::NODES_PER_SECOND;
 
-use crate::message::{Kind, TaskId, WorkerId};
+use crate::{
+    message::{Kind, TaskId, WorkerId},
+    priority::Priority,
+};
 
 const ROUND_TRIPS_QUEUED: f64 = 2.0;
 const ROUND_TRIPS_OF_PATIENCE: f64 = 1.5;
@@ -22,10 +25,17 @@ pub(crate) enum Admission {
     Idle,
 }
 
+impl Admission {
+    pub fn admits(self, priority: Priority) -> bool {
+        self > Admission::Due || !priority.is_spare()
+    }
+}
+
 pub(crate) struct Held {
     estimate: u64,
     is_spare: bool,
-    is_exclusive: bool,
+    /// The threads that are kept for it.
+    own_threads: usize,
     /// When it was handed out, and its place among those of that moment.
     since: (Duration, u64),
     /// When the worker last said that it has the task.
@@ -47,8 +57,9 @@ pub(crate) struct Worker {
     /// What its latest tasks took, and what they were expected to.
     took: u64,
     expected: u64,
-    /// The threads that are kept for exclusive tasks.
+    /// The threads that are kept for tasks, and those tasks.
     reserved: usize,
+    reservations: usize,
     pub nodes: u64,
 }
 
@@ -70,6 +81,7 @@ impl Worker {
             took: window,
             expected: window,
             reserved: 0,
+            reservations: 0,
             nodes: 0,
         }
     }
@@ -81,26 +93,30 @@ impl Worker {
         self.load += estimate;
         self.due_load += if is_spare { 0 } else { estimate };
         let since = (now, self.load);
-        self.tasks
-            .insert(id, Held { estimate, is_spare, is_exclusive: false, since, renewed: now });
+        self.tasks.insert(id, Held { estimate, is_spare, own_threads: 0, since, renewed: now });
     }
 
-    /// Holds a task, and queues nothing behind it.
-    pub fn reserve(&mut self, id: TaskId, now: Duration) {
+    /// Holds a task, and queues nothing for its threads.
+    pub fn reserve(&mut self, id: TaskId, threads: usize, now: Duration) {
         self.hold(id, 0, false, now);
-        self.tasks.entry(id).and_modify(|held| held.is_exclusive = true);
-        self.reserved += 1;
+        self.tasks.entry(id).and_modify(|held| held.own_threads = threads);
+        (self.reserved, self.reservations) = (self.reserved + threads, self.reservations + 1);
+    }
+
+    pub fn unreserved_threads(&self) -> usize {
+        self.threads.saturating_sub(self.reserved)
     }
 
     /// `work` is 0 unless the task was searched.
     pub fn drop_task(&mut self, id: TaskId, work: u64) {
-        let Some(Held { estimate, is_spare, is_exclusive, .. }) = self.tasks.remove(&id) else {
+        let Some(Held { estimate, is_spare, own_threads, .. }) = self.tasks.remove(&id) else {
             return;
         };
-        self.reserved -= usize::from(is_exclusive);
+        self.reserved -= own_threads;
+        self.reservations -= own_threads.min(1);
         self.load -= estimate;
         self.due_load -= if is_spare { 0 } else { estimate };
-        if work > 0 && !is_exclusive {
+        if work > 0 && own_threads == 0 {
             self.took = self.took * 7 / 8 + work.min(self.window);
             self.expected = self.expected * 7 / 8 + estimate;
         }
@@ -128,11 +144,11 @@ impl Worker {
     }
 
     pub fn has_idle_thread(&self) -> bool {
-        self.tasks.len() < self.threads
+        self.tasks.len() - self.reservations < self.unreserved_threads()
     }
 
     pub fn has_only_spares(&self) -> bool {
-        self.due_load == 0 && self.reserved < self.threads
+        self.due_load == 0 && self.unreserved_threads() > 0
     }
 
     pub fn has_room(&self) -> bool {
@@ -150,7 +166,7 @@ impl Worker {
     fn has_room_beside(&self, load: u64) -> bool {
         // Late in a depth, most of a task is in the table already.
         let pace = (self.took as f64 / self.expected.max(1) as f64).clamp(0.125, 1.0);
-        let threads = self.threads.saturating_sub(self.reserved);
+        let threads = self.unreserved_threads();
         let is_short = load as f64 * pace < (self.window * threads as u64) as f64;
         !self.is_draining && is_short && self.tasks.len() < self.threads * MOST_TASKS_PER_THREAD
     }
@@ -192,6 +208,17 @@ mod tests {
         assert_eq!(worker.backlog(ms(80), true), []);
         assert_eq!(worker.backlog(ms(100), true), [task(1, Kind::Prove)]);
         assert_eq!(worker.backlog(ms(150), true), [task(1, Kind::Prove), task(3, Kind::Prove)]);
+    }
+
+    #[test]
+    fn reserved_threads_get_no_other_task() {
+        let mut worker = Worker::new(4, Duration::from_millis(1), Duration::ZERO);
+        worker.reserve(task(1, Kind::Survey), 3, Duration::ZERO);
+        assert!(worker.has_idle_thread());
+        worker.reserve(task(2, Kind::Survey), 1, Duration::ZERO);
+        assert!(!worker.has_idle_thread() && !worker.has_room());
+        worker.drop_task(task(1, Kind::Survey), 1000);
+        assert_eq!(worker.unreserved_threads(), 3);
     }
 
     #[test]

@@ -6,7 +6,6 @@ use deepmate_model::{Distance, Interval, MAX_MATE, Node};
 use crate::{
     control::Unlimited,
     driver::context::{Context, Search},
-    graph::VARIANTS,
     guide::{activity::Activity, defences::Defences, features::View},
     solver::Solver,
     tables::intervals::narrowed,
@@ -34,7 +33,10 @@ pub fn best_move(solver: &Solver, node: &Node, depth: Distance) -> Option<Move> 
 pub fn graph_alone(solver: &mut Solver, node: &Node, mut nodes: u64) -> Interval {
     solver.clear();
     let mut context = Context::new(&solver.resources, &Unlimited);
-    let searches = vec![Search::Graph(MAX_MATE); solver.resources.threads.min(VARIANTS)];
+    let searches = vec![
+        Search::Graph(MAX_MATE);
+        solver.resources.threads.min(deepmate_model::effort::MOST_GRAPH_THREADS)
+    ];
     let (mut interval, mut is_exhausted) = (node.at_a_glance(), false);
     while context.nodes < nodes && !interval.is_exact() && !is_exhausted {
         for found in context.slice(node, &searches, 50_000.max(context.nodes / 8)) {

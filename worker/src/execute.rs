@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use deepmate_board::Move;
 use deepmate_model::{Distance, Interval, Method, Node, Outcome, Task, hint::Hint};
 use deepmate_scheduler::{
-    Assignment, ChildBound, Finding, Kind, MOST_PROOF_STEPS, Report, Searched,
+    Assignment, ChildBound, Finding, Kind, MOST_PROOF_STEPS, Report, Searched, SurveyDetails,
 };
 use deepmate_search::{Control, ResumableSearch, Solver, Turn, TurnOutcome};
 
@@ -15,7 +15,7 @@ const MOST_PROOF_POLLS: u64 = 2 * MOST_PROOF_STEPS as u64;
 /// Runs a task until it is done, its budget is spent or the control stops it. The control sees
 /// the nodes of the whole task.
 pub fn execute(solver: &Solver, task: &Assignment, control: &dyn Control) -> Report {
-    execute_with(solver, task, control, &mut None)
+    execute_with(solver, task, control, &mut None, &SurveyDetails::default())
 }
 
 /// A survey goes on with `search`, and leaves it there if it has more to do.
@@ -24,12 +24,13 @@ pub(crate) fn execute_with(
     task: &Assignment,
     control: &dyn Control,
     search: &mut Option<ResumableSearch>,
+    details: &SurveyDetails,
 ) -> Report {
     let mut run = Run { solver, task, control, nodes: 0 };
     let finding = match task.id.kind {
         Kind::Prove => Finding::Searched(run.prove()),
         Kind::Find => Finding::Searched(run.find()),
-        Kind::Survey => Finding::Searched(run.survey(search)),
+        Kind::Survey => Finding::Searched(run.survey(search, details)),
         Kind::Line => run.line(),
         Kind::Proof => run.proof(),
     };
@@ -175,12 +176,14 @@ impl<'a> Run<'a> {
         node.position.legal_moves().into_iter().map(rate).collect()
     }
 
-    fn survey(&mut self, kept: &mut Option<ResumableSearch>) -> Searched {
+    fn survey(&mut self, kept: &mut Option<ResumableSearch>, details: &SurveyDetails) -> Searched {
+        let SurveyDetails { threads, first_variant, .. } = *details;
         let Assignment { ref node, known, budget, thrift, id, .. } = *self.task;
         let search =
             kept.get_or_insert_with(|| ResumableSearch::new(node.clone(), Hint::default()));
         let (horizon, at_least) = (id.depth, known.at_least);
-        let turn = Turn { horizon, at_least, budget, is_graph_only: thrift == 0 };
+        let turn =
+            Turn { horizon, at_least, budget, is_graph_only: thrift == 0, threads, first_variant };
         let TurnOutcome { outcome, work, given_up } =
             self.solver.advance(search, turn, self.control);
         let Outcome { interval, best, proof_number, nodes } = outcome;

@@ -8,7 +8,7 @@ use std::{
 use deepmate_board::Key;
 use deepmate_endgames::Tables;
 use deepmate_model::{Node, hint::Hint};
-use deepmate_scheduler::{Assignment, Kind, PositionId, Report, TaskId};
+use deepmate_scheduler::{Assignment, Kind, PositionId, Report, SurveyDetails, TaskId};
 use deepmate_search::{Control, HashError, ResumableSearch, Solver};
 
 use crate::execute::{execute, execute_with};
@@ -24,19 +24,19 @@ pub struct Executor {
     hash_mb: usize,
     tables: Option<Arc<Tables>>,
     searches: Kept<ResumableSearch>,
-    hints: Kept<Hint>,
+    details: Kept<SurveyDetails>,
 }
 
 impl Executor {
     pub fn new(hash_mb: usize, tables: Option<Arc<Tables>>) -> Result<Executor, HashError> {
         let (solver, rechecker) = (solver(hash_mb, tables.clone())?, OnceLock::new());
-        let (searches, hints) = (Kept(Mutex::default()), Kept(Mutex::default()));
-        Ok(Executor { solver, rechecker, hash_mb, tables, searches, hints })
+        let (searches, details) = (Kept(Mutex::default()), Kept(Mutex::default()));
+        Ok(Executor { solver, rechecker, hash_mb, tables, searches, details })
     }
 
-    /// Keeps a hint for a survey that is about to be assigned.
-    pub fn hint(&self, task: TaskId, hint: Hint) {
-        self.hints.put(task, hint);
+    /// For a survey that is about to be assigned.
+    pub fn prepare(&self, task: TaskId, details: SurveyDetails) {
+        self.details.put(task, details);
     }
 
     pub fn execute(&self, task: &Assignment, control: &dyn Control) -> Report {
@@ -47,10 +47,11 @@ impl Executor {
         if id.kind != Kind::Survey {
             return execute(&self.solver, task, control);
         }
-        let hint = self.hints.take(id).filter(|hint| is_legal(hint, node));
-        let new = || Some(ResumableSearch::new(node.clone(), hint?));
+        let mut details = self.details.take(id).unwrap_or_default();
+        let hint = std::mem::take(&mut details.hint);
+        let new = || is_legal(&hint, node).then(|| ResumableSearch::new(node.clone(), hint));
         let mut search = self.searches.take(id).or_else(new);
-        let report = execute_with(&self.solver, task, control, &mut search);
+        let report = execute_with(&self.solver, task, control, &mut search, &details);
         search.into_iter().for_each(|search| self.searches.put(id, search));
         report
     }

@@ -178,10 +178,10 @@ impl Worker {
             let is_busy = !self.pool.tasks().is_empty();
             tokio::select! {
                 message = down.message() => match message {
-                    Ok(Some(pb::Directive { message, hint, .. })) => {
-                        if let Some(hint) = hint {
-                            let (task, hint) = wire::hint_from(hint)?;
-                            executor.hint(task, hint);
+                    Ok(Some(pb::Directive { message, survey, .. })) => {
+                        if let Some(survey) = survey {
+                            let (task, details) = wire::survey_from(survey)?;
+                            executor.prepare(task, details);
                         }
                         let message = message.unwrap_or_default();
                         if matches!(message.message, Some(Down::Bounds(_))) {

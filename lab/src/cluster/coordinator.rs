@@ -156,15 +156,18 @@ impl Coordinator {
             }
             self.run.conclusions.push((now, conclusion));
         }
-        let mut orders = BTreeMap::<_, Vec<_>>::new();
+        let mut orders = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
         for (id, order) in effects.orders {
-            if matches!(order, Order::Assign(_)) {
+            let (orders, surveys) = orders.entry(id).or_default();
+            if let Order::Assign(task) = &order {
+                surveys.extend(self.scheduler.survey_details(id, task).map(|it| (task.id, it)));
                 (self.run.tasks, self.debt) = (self.run.tasks + 1, self.debt + MESSAGE_TIME);
             }
-            orders.entry(id).or_default().push(order);
+            orders.push(order);
         }
-        let mut messages =
-            Vec::from_iter(orders.into_iter().map(|(id, all)| (id, Down::Orders(all))));
+        let mut messages = Vec::from_iter(
+            orders.into_iter().map(|(id, (all, surveys))| (id, Down::Orders(all, surveys))),
+        );
         let bounds: Rc<[_]> = self.exchange.batch(now, self.setup.workers).into();
         if !bounds.is_empty() && self.setup.workers > 1 {
             self.run.bounds += bounds.len() as u64;

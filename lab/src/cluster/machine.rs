@@ -51,8 +51,12 @@ impl Machine {
     /// A paced task takes the processor time that is measured. Any other runs in one step, cannot
     /// be interrupted, and takes a time that follows from its nodes.
     pub fn new(id: WorkerId, hash_mb: usize, is_paced: bool) -> Machine {
-        let executor =
-            Arc::new(Executor::new(hash_mb, None).expect("there is memory for the table"));
+        let mut executor = Executor::new(hash_mb, None).expect("there is memory for the table");
+        if is_paced {
+            // A worker pays for its table's pages once, and not in every job.
+            executor.solver.warm_up();
+        }
+        let executor = Arc::new(executor);
         let pacer = is_paced.then(|| Pacer::start(executor.clone()));
         let (queue, frozen_until, last_share, debt) = Default::default();
         Machine { id, executor, queue, frozen_until, last_share, debt, task: None, pacer }

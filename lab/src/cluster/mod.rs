@@ -9,8 +9,8 @@ use std::{collections::BTreeMap, rc::Rc, time::Duration};
 
 use deepmate_model::{Answer, Bound, Problem};
 use deepmate_scheduler::{
-    Conclusion, Exchange, Fault, Order, PositionId, RECHECK_ONE_IN, Report, Settings, TaskId,
-    WorkerId,
+    Conclusion, Exchange, Fault, Order, PositionId, RECHECK_ONE_IN, Report, Settings,
+    SurveyDetails, TaskId, WorkerId,
 };
 use fastrand::Rng;
 
@@ -92,7 +92,7 @@ enum Up {
 
 #[derive(Clone)]
 enum Down {
-    Orders(Vec<Order>),
+    Orders(Vec<Order>, Vec<(TaskId, SurveyDetails)>),
     Bounds(Rc<[Bound]>),
     /// The connection is gone, and the worker must join again.
     Reset,
@@ -105,7 +105,7 @@ impl Event {
             Event::Up(_, Up::Bounds(bounds)) => 23 * bounds.len(),
             Event::Up(_, Up::Report(_)) => 400,
             Event::Down(_, Down::Bounds(bounds)) => 17 * bounds.len(),
-            Event::Down(_, Down::Orders(orders)) => 130 * orders.len(),
+            Event::Down(_, Down::Orders(orders, _)) => 130 * orders.len(),
             _ => 0,
         }
     }
@@ -303,7 +303,10 @@ impl World {
     fn handle_on(&mut self, machine: &mut Machine, event: Event) {
         let id = machine.id;
         match event {
-            Event::Down(_, Down::Orders(orders)) => {
+            Event::Down(_, Down::Orders(orders, surveys)) => {
+                for (task, details) in surveys {
+                    machine.executor.prepare(task, details);
+                }
                 machine.queue.obey_all(orders, 1);
                 if !machine.is_busy() {
                     self.step(machine);

@@ -49,17 +49,13 @@ impl PositionSearch {
 
     fn amend_leases(&mut self, requests: &[TaskRequest]) -> Vec<(WorkerId, Order)> {
         let mut useful = BTreeMap::new();
-        for request in requests
-            .iter()
-            .filter(|request| self.leases.contains_key(&(request.vertex, request.kind)))
-        {
-            let (reach, rank) =
-                useful.entry((request.vertex, request.kind)).or_insert((0, u8::MAX));
-            (*reach, *rank) = (request.reach.max(*reach), request.rank.min(*rank));
+        for request in requests.iter().filter(|request| self.leases.contains_key(&request.slot())) {
+            let (reach, priority) = useful.entry(request.slot()).or_insert((0, request.priority));
+            (*reach, *priority) = (request.reach.max(*reach), request.priority.min(*priority));
         }
         let mut orders = Vec::new();
-        for (place @ (_, kind), lease) in &mut self.leases {
-            let Some(&(reach, rank)) = useful.get(place) else {
+        for (place @ (_, kind, _), lease) in &mut self.leases {
+            let Some(&(reach, priority)) = useful.get(place) else {
                 orders.push((lease.worker, Order::Cancel(lease.id)));
                 continue;
             };
@@ -67,9 +63,9 @@ impl PositionSearch {
                 lease.reach = reach;
                 orders.push((lease.worker, Order::Narrow(lease.id, reach)));
             }
-            if rank != lease.rank && *kind == Kind::Prove {
-                lease.rank = rank;
-                orders.push((lease.worker, Order::Rank(lease.id, rank)));
+            if priority != lease.priority && *kind == Kind::Prove {
+                lease.priority = priority;
+                orders.push((lease.worker, Order::Rank(lease.id, priority.rank())));
             }
         }
         orders
@@ -89,18 +85,23 @@ impl PositionSearch {
             self.choose_searches(settings, workers::threads(workers) > 0)?;
         }
         let leases = &self.leases;
-        let is_out = &|vertex, kind| leases.contains_key(&(vertex, kind));
+        let is_out = &|slot| leases.contains_key(&slot);
         let part = threads as f64 / workers::threads(workers).max(1) as f64;
         let threads_of = &|id| {
             let worker = workers.get(&id).filter(|worker| !worker.is_draining);
             worker.map_or(0.0, |worker| worker.threads as f64 * part)
         };
         let readers = &self.readouts.iter().map(|readout| readout.home).collect::<Vec<_>>();
-        let outlook =
-            Outlook { settings, threads, threads_of, growth: self.growth, is_out, readers };
+        let (growth, workers) =
+            (self.growth, workers.values().filter(|it| !it.is_draining).count());
         let mut requests = self.readouts.clone();
-        self.readouts.retain(|request| !is_out(request.vertex, request.kind));
+        self.readouts.retain(|request| !is_out(request.slot()));
+        let work = |search: &DistanceSearch| search.charged() as f64 + 1.0;
+        let all: f64 = self.open.iter().map(|&search| work(&self.searches[search])).sum();
         for &search in &self.open {
+            let part = work(&self.searches[search]) / all;
+            let outlook =
+                Outlook { settings, threads, workers, part, threads_of, growth, is_out, readers };
             requests.extend(self.searches[search].plan(&mut self.graph, outlook)?);
         }
         Ok(requests)
@@ -168,7 +169,7 @@ impl PositionSearch {
         let root = self.searches[MOVER].root;
         let within = keys_horizon(&self.problem, self.graph[root].interval.at_most);
         self.graph.expand(root)?;
-        let home = self.graph[root].prover.home.or(self.graph[root].survey.home);
+        let home = self.graph[root].prover.home.or(self.graph[root].survey.home(0));
         for (_, child) in self.graph[root].edges.clone() {
             self.searches.push(DistanceSearch::new(child, within));
             self.graph[child].prover.home = self.graph[child].prover.home.or(home);
@@ -178,9 +179,9 @@ impl PositionSearch {
 
     fn ask(&mut self, id: VertexId, kind: Kind, depth: Distance) {
         let vertex = &self.graph[id];
-        let home = vertex.witness.or(vertex.prover.home).or(vertex.survey.home);
-        let is_exclusive = vertex.survey.is_long() && home == vertex.survey.home;
+        let home = vertex.witness.or(vertex.prover.home).or(vertex.survey.home(0));
+        let own_threads = home.map_or(0, |home| vertex.survey.threads_on(home));
         let request = TaskRequest::new(id, kind, depth, u64::MAX);
-        self.readouts.push(TaskRequest { estimate: 0, home, is_exclusive, ..request });
+        self.readouts.push(TaskRequest { estimate: 0, home, own_threads, ..request });
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use deepmate_board::MOST_MOVES;
 use deepmate_model::Contradiction;
 
 use super::PositionSearch;
@@ -11,6 +10,7 @@ use crate::{
     graph::VertexId,
     message::{Finding, Kind, Report, Searched, TaskId, WorkerId},
     recheck::Recheck,
+    results::SearchResult,
 };
 
 impl PositionSearch {
@@ -79,18 +79,17 @@ impl PositionSearch {
             return self.shake();
         }
         let vertex = &mut self.graph[id];
-        match task.kind {
-            Kind::Find => vertex.finder.record(found, work, worker),
-            Kind::Survey => vertex.survey.record(found, work),
-            Kind::Prove => {
-                vertex.prover.record(found, work, &mut self.growth);
-                vertex.best = found.best.or(vertex.best);
+        match SearchResult::new(task.kind, found) {
+            Some(SearchResult::Finder(result)) => vertex.finder.record(&result, work, worker),
+            Some(SearchResult::Survey(result)) => vertex.survey.record(&result, work),
+            Some(SearchResult::Prover(result)) => {
+                vertex.prover.record(&result, work, &mut self.growth);
+                vertex.best = result.best.or(vertex.best);
                 if !vertex.node.attacker_to_move() {
-                    let moves = found.glimpses.iter().filter(|seen| seen.second.is_none());
-                    vertex.defences = moves.map(|seen| seen.first).take(MOST_MOVES).collect();
+                    vertex.defences = result.moves;
                 }
             }
-            Kind::Line | Kind::Proof => {}
+            None => {}
         }
     }
 

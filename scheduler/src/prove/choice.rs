@@ -65,7 +65,7 @@ mod tests {
     use deepmate_model::{Interval, Node};
 
     use super::*;
-    use crate::message::Searched;
+    use crate::results::ProverResult;
 
     #[test]
     fn defences_go_by_the_workers_order_and_their_cost_and_the_doomed_last() {
@@ -82,16 +82,9 @@ mod tests {
         assert_eq!(order(&graph), ids);
 
         for (&id, nodes) in ids.iter().zip([10, 90, 70, 20]) {
-            let (interval, glimpses) = (Interval::no_mate_within(3), Vec::new());
-            let searched = Searched {
-                interval,
-                best: None,
-                proof_number: 0,
-                depth: 3,
-                depth_nodes: nodes,
-                glimpses,
-            };
-            graph[id].prover.record(&searched, nodes, &mut Growth::default());
+            let moves = Box::default();
+            let result = ProverResult { depth: 3, nodes, is_finished: true, best: None, moves };
+            graph[id].prover.record(&result, nodes, &mut Growth::default());
         }
         graph.narrow(ids[0], Interval::mate_within(7)).unwrap();
         graph.narrow(ids[4], Interval::mate_within(6)).unwrap();

@@ -2,11 +2,7 @@
 
 use deepmate_model::Distance;
 
-use super::SPARE_RANK;
-use crate::{
-    message::{Searched, WorkerId},
-    requests::TaskRequest,
-};
+use crate::{message::WorkerId, requests::TaskRequest, results::ProverResult};
 
 /// The prover's work on one vertex.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,24 +37,24 @@ impl Growth {
             let depths = request.reach.saturating_sub(request.depth);
             request.estimate as f64 * self.factor().powi(depths.into())
         };
-        requests.iter().filter(|request| request.rank < SPARE_RANK).map(to_reach).sum()
+        requests.iter().filter(|request| !request.priority.is_spare()).map(to_reach).sum()
     }
 }
 
 impl ProverStats {
-    pub fn record(&mut self, searched: &Searched, nodes: u64, growth: &mut Growth) {
+    pub fn record(&mut self, result: &ProverResult, nodes: u64, growth: &mut Growth) {
         self.spent = self.spent.saturating_add(nodes.max(1));
-        if searched.depth < self.depth {
+        if result.depth < self.depth {
             return;
         }
-        if self.is_finished && searched.depth == self.depth + 1 {
+        if self.is_finished && result.depth == self.depth + 1 {
             growth.before = growth.before.saturating_add(self.nodes);
-            growth.after = growth.after.saturating_add(searched.depth_nodes);
+            growth.after = growth.after.saturating_add(result.nodes);
         }
-        let earlier = if searched.depth == self.depth { self.nodes } else { 0 };
-        self.nodes = earlier.saturating_add(searched.depth_nodes).max(1);
-        self.depth = searched.depth;
-        self.is_finished = searched.interval.decides(searched.depth).is_some();
+        let earlier = if result.depth == self.depth { self.nodes } else { 0 };
+        self.nodes = earlier.saturating_add(result.nodes).max(1);
+        self.depth = result.depth;
+        self.is_finished = result.is_finished;
     }
 
     /// Whether it is split, or has had more than this much work.

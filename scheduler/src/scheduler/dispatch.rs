@@ -6,7 +6,6 @@ use super::{Scheduler, search};
 use crate::{
     message::{Kind, Order, PositionId, WorkerId},
     position::PositionSearch,
-    prove::SPARE_RANK,
     requests::TaskRequest,
     workers::{self, Admission, Worker},
 };
@@ -138,10 +137,11 @@ impl Scheduler {
             return;
         };
         let Some(search) = job.active.get_mut(&position.index) else { return };
-        let assignment = search.assign(request, side, id);
-        let is_spare = request.kind == Kind::Prove && request.rank >= SPARE_RANK;
-        if request.is_exclusive {
-            worker.reserve(assignment.id, self.now);
+        let own_threads = request.own_threads.min(worker.unreserved_threads().max(1));
+        let assignment = search.assign(TaskRequest { own_threads, ..request }, side, id);
+        let is_spare = request.kind == Kind::Prove && request.priority.is_spare();
+        if own_threads > 0 {
+            worker.reserve(assignment.id, own_threads, self.now);
         } else {
             let estimate = request.estimate.saturating_add(TASK_OVERHEAD);
             worker.hold(assignment.id, estimate, is_spare, self.now);

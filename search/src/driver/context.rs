@@ -10,13 +10,15 @@ use std::{
 };
 
 use deepmate_board::{Geometry, WithGeometry};
-use deepmate_model::{Distance, Interval, MAX_MATE, Method, Node, Outcome, Task};
+use deepmate_model::{
+    Distance, Interval, MAX_MATE, Method, Node, Outcome, Task, effort::MOST_GRAPH_THREADS,
+};
 
 use super::resources::{Resources, STACK_BYTES};
 use crate::{
     control::{Control, Stopped},
     finder::Finder,
-    graph::{GraphLease, GraphSearch, VARIANTS, explore},
+    graph::{GraphLease, GraphSearch, explore},
     prover::Prover,
     searcher::{Searcher, Slice},
     settings::Settings,
@@ -32,6 +34,9 @@ pub(crate) struct Context<'a> {
     pub resources: &'a Resources,
     pub control: &'a dyn Control,
     pub nodes: u64,
+    pub most_threads: usize,
+    /// Of the first thread's graph.
+    pub first_variant: usize,
     /// Of each attacker that has needed any.
     graphs: Vec<GraphLease<'a>>,
 }
@@ -56,30 +61,34 @@ pub(crate) struct SliceResult {
 
 impl<'a> Context<'a> {
     pub fn new(resources: &'a Resources, control: &'a dyn Control) -> Context<'a> {
-        Context { resources, control, nodes: 0, graphs: Vec::new() }
+        let most_threads = resources.threads;
+        Context { resources, control, nodes: 0, most_threads, first_variant: 0, graphs: Vec::new() }
     }
 
     /// Goes on with the graphs of earlier calls that hold the node.
     pub fn resume_graphs(&mut self, node: &Node) {
-        for variant in 0..self.resources.threads.min(VARIANTS) {
-            if self.graph(node, variant).is_none() {
-                self.graphs.extend(self.resources.graphs.holding(node, variant));
+        for thread in 0..MOST_GRAPH_THREADS {
+            if self.graph(node, thread).is_none() {
+                self.graphs.extend(self.resources.graphs.holding(node, thread));
             }
         }
     }
 
-    pub fn graph(&self, node: &Node, variant: usize) -> Option<&Mutex<GraphSearch>> {
-        let is_wanted = |lease: &&GraphLease| (lease.salt, lease.variant) == (node.salt(), variant);
+    pub fn graph(&self, node: &Node, thread: usize) -> Option<&Mutex<GraphSearch>> {
+        let is_wanted = |lease: &&GraphLease| (lease.salt, lease.thread) == (node.salt(), thread);
         self.graphs.iter().find(is_wanted).map(|lease| &lease.graph)
     }
 
-    fn prepare_graph(&mut self, node: &Node, variant: usize) {
+    fn prepare_graph(&mut self, node: &Node, thread: usize) {
         self.resume_graphs(node);
-        if self.graph(node, variant).is_none() {
-            self.graphs.push(self.resources.graphs.empty(node, variant));
+        if self.graph(node, thread).is_none() {
+            self.graphs.push(self.resources.graphs.empty(
+                node,
+                thread,
+                self.first_variant + thread,
+            ));
         }
-        let is_own =
-            |lease: &&mut GraphLease| (lease.salt, lease.variant) == (node.salt(), variant);
+        let is_own = |lease: &&mut GraphLease| (lease.salt, lease.thread) == (node.salt(), thread);
         self.graphs.iter_mut().filter(is_own).for_each(GraphLease::make_room);
     }
 
@@ -90,7 +99,7 @@ impl<'a> Context<'a> {
         let (control, nodes) = (self.control, self.nodes);
         let poll = |_| if control.should_stop(nodes) { Break(()) } else { Continue(()) };
         // A table that cannot be built only leaves more to search.
-        let _ = endgames.tables.build(material, self.resources.threads, &poll);
+        let _ = endgames.tables.build(material, self.most_threads, &poll);
         self.check()
     }
 
@@ -146,7 +155,7 @@ impl<'a> Context<'a> {
 
     /// How many threads a slice is worth.
     pub fn threads(&self, budget: u64, depth: Distance) -> usize {
-        if budget >= PARALLEL_NODES && depth > 2 { self.resources.threads } else { 1 }
+        if budget >= PARALLEL_NODES && depth > 2 { self.most_threads } else { 1 }
     }
 
     /// Runs each search on a thread of its own, from a node that a glance does not decide. The
@@ -157,7 +166,7 @@ impl<'a> Context<'a> {
         }
         let tree_threads =
             searches.iter().take_while(|search| !matches!(search, Search::Graph(_))).count();
-        (0..searches.len() - tree_threads).for_each(|variant| self.prepare_graph(node, variant));
+        (0..searches.len() - tree_threads).for_each(|thread| self.prepare_graph(node, thread));
         let (Search::Prover(depth) | Search::Finder(depth) | Search::Graph(depth)) = searches[0];
         let slice = Slice {
             control: self.control,
@@ -169,8 +178,7 @@ impl<'a> Context<'a> {
         };
         let (known, settings) = (self.resources.view(node), &self.resources.settings);
         let run = |index: usize| {
-            let graph =
-                index.checked_sub(tree_threads).and_then(|variant| self.graph(node, variant));
+            let graph = index.checked_sub(tree_threads).and_then(|thread| self.graph(node, thread));
             let search = searches[index];
             let work = Work { known, settings, graph, slice: &slice, node, search };
             let found = node.position.board().dispatch(work);

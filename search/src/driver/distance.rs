@@ -3,22 +3,18 @@
 use deepmate_board::Move;
 use deepmate_model::{
     Distance, Interval, MAX_MATE, Node,
-    effort::{FINDER_NODE_COST, GRAPH_DEPTH, finders_horizon, provers_share},
+    effort::{
+        FINDER_NODE_COST, GRAPH_DEPTH, MOST_GRAPH_THREADS, finders_horizon, graphs_share,
+        provers_share,
+    },
 };
 
 use super::context::{Context, Search, SliceResult};
-use crate::{
-    control::Stopped,
-    graph::{GraphSearch, VARIANTS},
-    settings::Settings,
-    tables::intervals::Entry,
-};
+use crate::{control::Stopped, graph::GraphSearch, settings::Settings, tables::intervals::Entry};
 
 const FIRST_SLICE: u64 = 10_000;
 /// The finder has this much before a graph is begun.
 const FINDERS_START: u64 = 100_000;
-/// A search that has had this much is not one of the easy ones.
-const HARD: u64 = 2_000_000;
 /// What the graph may have beyond the prover's work, once that has reached the longest mate.
 const LAST_TRY: u64 = 100_000_000;
 
@@ -165,25 +161,20 @@ impl DistanceSearch {
         let (threads, work) = (context.threads(nodes, target), FINDER_NODE_COST * nodes);
         let due = (self.finding + self.exploring + work) * share / 100;
         let owed = due.saturating_sub(self.exploring) as f64 / work as f64;
-        let on_graph = ((owed * threads as f64).round() as usize).min(VARIANTS);
+        let on_graph = ((owed * threads as f64).round() as usize).min(MOST_GRAPH_THREADS);
         let depth = finders_horizon(target, self.interval, self.spent(), self.finder_given_up);
         let mut searches = vec![Search::Finder(depth); threads];
         searches.iter_mut().rev().take(on_graph).for_each(|search| *search = Search::Graph(target));
         (searches, nodes)
     }
 
-    /// In hundredths of what the prover leaves. The finder is best at what is short or easy, and
-    /// gains little from more time, so the graph's share grows with the length and with the work.
+    /// In hundredths of what the prover leaves.
     fn graphs_share(&self, settings: &Settings, target: Distance) -> u64 {
-        let most = settings.graph_share as u64;
         match target {
             _ if self.graph_given_up >= target => 0,
             _ if self.finder_given_up >= target || self.part.is_graph_only => 100,
             _ if self.finding < FINDERS_START => 0,
-            ..GRAPH_DEPTH => 0,
-            GRAPH_DEPTH..=20 => most / 2,
-            _ if self.spent() < HARD => most * 3 / 4,
-            _ => most,
+            _ => graphs_share(settings.graph_share as u64, target, self.spent()),
         }
     }
 

@@ -8,6 +8,7 @@ use super::{
     context::Context,
     distance::{DistanceSearch, Part},
     hint::HintSearch,
+    resources::MAX_THREADS,
 };
 use crate::control::Stopped;
 
@@ -35,6 +36,9 @@ pub struct Turn {
     pub budget: u64,
     /// Whether the prover and the finder run elsewhere.
     pub is_graph_only: bool,
+    pub threads: usize,
+    /// Of the graph search on the first thread. The other threads have the next ones.
+    pub first_variant: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +67,8 @@ impl ResumableSearch {
     pub(crate) fn advance(&mut self, context: &mut Context, turn: Turn) -> TurnOutcome {
         let Turn { at_least: first_depth, budget: longest_slice, is_graph_only, .. } = turn;
         self.search.part = Part { first_depth, longest_slice, is_graph_only };
+        context.most_threads = turn.threads.clamp(1, MAX_THREADS);
+        context.first_variant = turn.first_variant;
         if !self.hint.lines.is_empty() {
             let (root, hint) = (self.search.node.clone(), std::mem::take(&mut self.hint));
             self.hinted = Some(HintSearch::at(context, root, turn.horizon, &hint));

@@ -5,25 +5,12 @@
 
 use deepmate_board::{Bitboard, Color, Position, Role};
 
+use super::variant::Variant;
 use crate::{
     cost::{BIT, Cost, log, open, scaled},
     guide::{activity::Activity, network::Guess},
     settings::Settings,
 };
-
-/// Each thread grows a graph of its own, and what misleads one variant seldom misleads all. They
-/// weigh, in hundredths: the guess, the defender's freedom, the attacker's material and the defender's.
-const WEIGHTS: [[i32; 4]; 8] = [
-    [100, 100, 100, 100],
-    [100, 160, 170, 0],
-    [200, 50, 0, 0],
-    [45, 220, 150, 0],
-    [100, 160, 0, 0],
-    [160, 60, 150, 200],
-    [45, 100, 0, 200],
-    [200, 200, 250, 100],
-];
-pub(crate) const VARIANTS: usize = WEIGHTS.len();
 
 /// In pawns: more than this is never missed.
 const FULL_FORCE: Cost = 40;
@@ -32,7 +19,7 @@ const FULL_FORCE: Cost = 40;
 #[inline(always)]
 pub(super) fn first_cost(
     settings: &Settings,
-    variant: usize,
+    variant: &Variant,
     position: &Position,
     attacker: Color,
     guess: Guess,
@@ -53,8 +40,8 @@ pub(super) fn first_cost(
         settings.graph_force * (FULL_FORCE - material(position, force)).max(0),
         settings.graph_opposition * material(position, position.men_of(!attacker)),
     ];
-    let weighed = terms.into_iter().zip(WEIGHTS[variant]).map(|(term, weight)| term * weight);
-    open(4 * BIT + weighed.sum::<Cost>() / 100)
+    let weighed = terms.into_iter().zip(variant.weights).map(|(term, weight)| term * weight);
+    open(4 * BIT + weighed.sum::<Cost>() / 100 + variant.noise(position, attacker))
 }
 
 #[inline(always)]

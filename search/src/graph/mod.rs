@@ -16,9 +16,9 @@ mod queue;
 mod search;
 mod store;
 mod values;
+mod variant;
 
 pub(crate) use self::{
-    first_cost::VARIANTS,
     pool::{GraphLease, GraphPool},
     search::{GraphSearch, explore},
 };

@@ -3,9 +3,9 @@
 use std::sync::{Mutex, MutexGuard};
 
 use deepmate_board::Key;
-use deepmate_model::Node;
+use deepmate_model::{Node, effort::MOST_GRAPH_THREADS};
 
-use super::{first_cost::VARIANTS, search::GraphSearch};
+use super::search::GraphSearch;
 
 /// Graphs wait here between calls, so that a line or a proof can still be read from them.
 pub(crate) struct GraphPool {
@@ -26,12 +26,12 @@ pub(crate) struct GraphLease<'a> {
     pool: &'a GraphPool,
     place: usize,
     pub salt: Key,
-    pub variant: usize,
+    pub thread: usize,
     pub graph: Mutex<GraphSearch>,
 }
 
 /// More idle graphs than this take too long to look through.
-const MOST_IDLE: usize = 2 * VARIANTS;
+const MOST_IDLE: usize = 2 * MOST_GRAPH_THREADS;
 /// Vertices and edges are counted in 32 bits.
 const MOST_BYTES: u64 = 32 << 30;
 
@@ -49,18 +49,18 @@ impl GraphPool {
     }
 
     /// The idle graph that holds the node, if there is one.
-    pub fn holding(&self, node: &Node, variant: usize) -> Option<GraphLease<'_>> {
+    pub fn holding(&self, node: &Node, thread: usize) -> Option<GraphLease<'_>> {
         let mut state = self.state();
         let holds = |graph: &GraphSearch| {
-            (graph.salt, graph.variant) == (node.salt(), variant) && graph.contains(&node.position)
+            (graph.salt, graph.thread) == (node.salt(), thread) && graph.contains(&node.position)
         };
         let place = state.idle.iter().rposition(holds)?;
         let graph = state.idle.remove(place);
         Some(self.lease(&mut state, graph))
     }
 
-    pub fn empty(&self, node: &Node, variant: usize) -> GraphLease<'_> {
-        self.lease(&mut self.state(), GraphSearch::new(node.salt(), variant))
+    pub fn empty(&self, node: &Node, thread: usize, variant: usize) -> GraphLease<'_> {
+        self.lease(&mut self.state(), GraphSearch::new(node.salt(), thread, variant))
     }
 
     fn lease(&self, state: &mut State, graph: GraphSearch) -> GraphLease<'_> {
@@ -69,8 +69,8 @@ impl GraphPool {
             state.claims.len() - 1
         });
         state.claims[place] = Some(graph.bytes());
-        let (salt, variant) = (graph.salt, graph.variant);
-        GraphLease { pool: self, place, salt, variant, graph: Mutex::new(graph) }
+        let (salt, thread) = (graph.salt, graph.thread);
+        GraphLease { pool: self, place, salt, thread, graph: Mutex::new(graph) }
     }
 }
 

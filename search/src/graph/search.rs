@@ -13,6 +13,7 @@ use super::{
     lower_bound::raise_lower_bounds,
     store::{Graph, Parents, VertexId, VertexSet},
     values::Values,
+    variant::Variant,
 };
 use crate::{
     searcher::Searcher,
@@ -30,7 +31,9 @@ const PASS_NODES: u64 = 2;
 #[derive(Default)]
 pub(crate) struct GraphSearch {
     pub(super) salt: Key,
-    pub(super) variant: usize,
+    /// Which of a caller's graphs it is.
+    pub(super) thread: usize,
+    variant: Variant,
     /// The bytes that it may fill, and whether another slice could get more.
     pub(super) room: usize,
     pub(super) may_grow: bool,
@@ -57,8 +60,8 @@ enum Task {
 }
 
 impl GraphSearch {
-    pub(super) fn new(salt: Key, variant: usize) -> GraphSearch {
-        GraphSearch { salt, variant, ..GraphSearch::default() }
+    pub(super) fn new(salt: Key, thread: usize, variant: usize) -> GraphSearch {
+        GraphSearch { salt, thread, variant: Variant::new(variant), ..GraphSearch::default() }
     }
 
     pub fn lock(graph: &Mutex<GraphSearch>) -> MutexGuard<'_, GraphSearch> {
@@ -323,7 +326,8 @@ pub(crate) fn explore<G: Geometry>(
 ) -> u64 {
     hot!(G, {
         let game_rules = root.draws.rules() == Rules::Game;
-        let values = Values { settings, variant: graph.variant, game_rules, limit };
+        let variant = graph.variant;
+        let values = Values { settings, variant: &variant, game_rules, limit };
         let mut expansion = Expansion::new();
         graph.aim(&mut searcher, values, &root.position.with_counter(0));
         while searcher.poll().is_ok() {

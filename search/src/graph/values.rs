@@ -3,7 +3,10 @@
 use deepmate_board::FIFTY_MOVES;
 use deepmate_model::Distance;
 
-use super::store::{Edge, Graph, Mate, Vertex, VertexId};
+use super::{
+    store::{Edge, Graph, Mate, Vertex, VertexId},
+    variant::Variant,
+};
 use crate::{
     cost::{Cost, HOPELESS, exp, log, open, scaled},
     settings::Settings,
@@ -12,8 +15,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(super) struct Values<'a> {
     pub settings: &'a Settings,
-    /// Which weights the first costs have.
-    pub variant: usize,
+    pub variant: &'a Variant,
     pub game_rules: bool,
     /// The longest mate from the root that is still of use.
     pub limit: Distance,

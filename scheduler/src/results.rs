@@ -1,0 +1,56 @@
+//! What each kind of search says beside its bounds. On the wire they share [`Searched`].
+
+use deepmate_board::{MOST_MOVES, Move};
+use deepmate_model::Distance;
+
+use crate::message::{Kind, Searched};
+
+pub(crate) enum SearchResult {
+    Prover(ProverResult),
+    Finder(FinderResult),
+    Survey(SurveyResult),
+}
+
+pub(crate) struct ProverResult {
+    /// The last depth that was searched, the nodes that went into it, and whether it is decided.
+    pub depth: Distance,
+    pub nodes: u64,
+    pub is_finished: bool,
+    pub best: Option<Move>,
+    /// Of a defender these are all its moves, the most promising first.
+    pub moves: Box<[Move]>,
+}
+
+pub(crate) struct FinderResult {
+    pub depth: Distance,
+    pub proof_number: u64,
+    pub has_rated_moves: bool,
+}
+
+pub(crate) struct SurveyResult {
+    /// Neither the graph search nor the hint leads to a mate within this depth.
+    pub given_up: Distance,
+    /// The finder's, if it has had a part in the survey.
+    pub proof_number: u64,
+}
+
+impl SearchResult {
+    /// `None` for the kinds that are no search.
+    pub fn new(kind: Kind, searched: &Searched) -> Option<SearchResult> {
+        let Searched { interval, best, proof_number, depth, depth_nodes, ref glimpses } = *searched;
+        Some(match kind {
+            Kind::Prove => {
+                let children = glimpses.iter().filter(|child| child.second.is_none());
+                let moves = children.map(|child| child.first).take(MOST_MOVES).collect();
+                let (nodes, is_finished) = (depth_nodes, interval.decides(depth).is_some());
+                SearchResult::Prover(ProverResult { depth, nodes, is_finished, best, moves })
+            }
+            Kind::Find => {
+                let has_rated_moves = glimpses.iter().any(|child| child.proof_number != 0);
+                SearchResult::Finder(FinderResult { depth, proof_number, has_rated_moves })
+            }
+            Kind::Survey => SearchResult::Survey(SurveyResult { given_up: depth, proof_number }),
+            Kind::Line | Kind::Proof => return None,
+        })
+    }
+}
