@@ -1,19 +1,17 @@
 #!/usr/bin/env bash
-# Simulates 1 to 256 workers on train.epd and draws docs/cluster-scaling.svg.
-# Usage: lab/cluster_scaling.sh TRAIN.epd [LINES_TO_PROVE [LINES_TO_FIND]]
+# Simulates 1 to 64 workers and draws docs/cluster-scaling.svg. It takes about ten processor minutes.
+# Usage: lab/cluster_scaling.sh PROVE-120.epd LONG-100.epd [LINES_TO_PROVE [LINES_TO_FIND]]
 set -euo pipefail
-suite=$(realpath "$1")
+proofs=$(realpath "$1") mates=$(realpath "$2")
 cd "$(dirname "$0")/.."
 cargo build --release -p deepmate-lab --bin simulate_cluster
-prove=(target/release/simulate_cluster "$suite" --lines "${2:-2223,2304}")
-find=(target/release/simulate_cluster "$suite" --lines "${3:-2240,2608,3104}" --find)
+prove=(target/release/simulate_cluster "$proofs" --lines "${3:-105,111}")
+find=(target/release/simulate_cluster "$mates" --lines "${4:-5,12,28,32,36,41,57,78,82,92}" --find)
 
 runs=target/cluster-scaling.csv
 {
-    "${prove[@]}" --workers 1,4,16,64,256
-    "${prove[@]}" --workers 4,16,64,256 --latency 30
-    "${prove[@]}" --workers 4,16,64,256 --root-only
-    "${find[@]}" --workers 1,4,16,64,256
-    "${find[@]}" --workers 4,16,64,256 --root-only
+    "${prove[@]}" --workers 1,16,64
+    "${find[@]}" --workers 1,16,64
+    "${find[@]}" --workers 64 --latency 30
 } | awk 'NR == 1 || !/^goal/' >"$runs"
 python3 lab/plot_cluster.py "$runs" docs/cluster-scaling.svg

@@ -44,7 +44,7 @@ def main(runs: str, plot: str) -> None:
     figure = plt.figure(figsize=(10, 4.4), layout="constrained")
     for place, (goal, title) in enumerate(TITLES.items(), start=1):
         axes = figure.add_subplot(1, len(TITLES), place)
-        ticks = [1, 4, 16, 64, 256]
+        ticks = [1, 4, 16, 64]
         axes.plot(ticks, ticks, color="0.7", linestyle=":", label="perfect")
         for (curve_goal, splitting, latency), points in curves.items():
             if curve_goal == goal:
