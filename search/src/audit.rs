@@ -140,8 +140,10 @@ impl WithGeometry for ShortMate<'_> {
         let ShortMate { known, settings, slice, position, played, mate } = self;
         let mut prover = Prover::<G>::new(Searcher::new(known, slice), settings);
         let child = position.play(played);
-        let is_quickest = !known.is_drawn(&child)
-            && prover.decide(&child, known.key(&child), mate - 1).ok()?.interval.at_most < mate;
+        let solved = known.probe(position, known.key(position), mate);
+        let is_quickest = solved.best == Some(played) && solved.interval.at_most <= mate
+            || !known.is_drawn(&child)
+                && prover.decide(&child, known.key(&child), mate - 1).ok()?.interval.at_most < mate;
         finding(is_quickest, mate, prover.other_key(position, mate, played).ok()?)
     }
 }

@@ -243,9 +243,8 @@ impl WithGeometry for Work<'_> {
             }
             (Search::Prover(depth) | Search::Finder(depth) | Search::Graph(depth), _) => {
                 let mut prover = Prover::new(searcher, settings);
-                let found = prover.deepen(position, key, depth);
+                let entry = prover.deepen(position, key, depth);
                 prover.kernel.searcher.report();
-                let entry = found.unwrap_or_else(|Stopped| known.probe(position, key, depth));
                 (entry, 1, prover.kernel.searcher.nodes)
             }
         };

@@ -13,6 +13,8 @@ use super::context::{Context, Search, SliceResult};
 use crate::{control::Stopped, graph::GraphSearch, settings::Settings, tables::intervals::Entry};
 
 const FIRST_SLICE: u64 = 10_000;
+/// A depth below this takes less time than starting a slice for it.
+const SHALLOW: Distance = 3;
 /// The finder has this much before a graph is begun.
 const FINDERS_START: u64 = 100_000;
 /// What the graph may have beyond the prover's work, once that has reached the longest mate.
@@ -149,7 +151,7 @@ impl DistanceSearch {
         let is_provers_turn =
             self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share;
         if is_provers_turn && !is_graph_only {
-            let depth = self.interval.at_least.max(first_depth.min(target));
+            let depth = self.interval.at_least.max(first_depth.max(SHALLOW).min(target));
             return (vec![Search::Prover(depth); context.threads(budget, depth)], budget);
         }
         let share = self.graphs_share(&context.resources.settings, target);

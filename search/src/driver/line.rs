@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
-use deepmate_board::{Move, Position};
+use deepmate_board::{Geometry, Move, Position, WithGeometry};
 use deepmate_model::{Distance, Interval, Method, Node};
 
 use super::{context::Context, distance::DistanceSearch};
-use crate::{control::Stopped, tables::intervals::Entry};
+use crate::{control::Stopped, kernels::mate_in_one::mate_in_one, tables::intervals::Entry};
 
 /// A move, and the distance within which the position after it is known to be mate.
 type Step = (Move, Distance);
@@ -68,6 +68,10 @@ impl Context<'_> {
     /// A defence after which no mate is quicker than `distance`.
     fn stubborn_defence(&mut self, node: &Node, distance: Distance) -> Result<Move, Stopped> {
         let mut defences = node.position.legal_moves();
+        if distance == 2 {
+            let parries = |&m: &Move| mate_at_once(&node.position.play(m)).is_none();
+            return defences.into_iter().find(parries).ok_or(Stopped);
+        }
         if defences.len() > 1 && distance > 1 {
             let hint = self.resources.entry(node, distance).best;
             defences.sort_by_cached_key(|&m| {
@@ -159,6 +163,10 @@ impl Context<'_> {
 
     /// A mate within `bound` of a node with the attacker on move, from the table or found again.
     fn establish(&mut self, node: &Node, bound: Distance) -> Result<Entry, Stopped> {
+        if bound == 1 && !node.is_drawn() {
+            let best = Some(mate_at_once(&node.position).ok_or(Stopped)?);
+            return Ok(Entry { interval: Interval::exactly(1), best });
+        }
         let entry = self.peek(node, bound);
         if entry.interval.at_most <= bound {
             return Ok(entry);
@@ -172,6 +180,21 @@ impl Context<'_> {
         }
         Ok(Entry { interval: search.interval, best: search.best })
     }
+}
+
+/// The table holds no mates in 1, and a search for one would cost more to start than to run.
+fn mate_at_once(position: &Position) -> Option<Move> {
+    struct MateInOne<'a>(&'a Position);
+
+    impl WithGeometry for MateInOne<'_> {
+        type Output = Option<Move>;
+
+        fn run<G: Geometry>(self) -> Option<Move> {
+            mate_in_one::<G>(self.0)
+        }
+    }
+
+    position.board().dispatch(MateInOne(position))
 }
 
 /// The plies before the first and the second occurrence of a position that the line has twice.

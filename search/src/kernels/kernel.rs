@@ -14,6 +14,7 @@ pub(crate) struct Kernel<'a, G> {
 }
 
 impl<'a, G: Geometry> Kernel<'a, G> {
+    #[inline(always)]
     pub fn new(searcher: Searcher<'a, G>, keeps_replies: bool, sieves: i32) -> Self {
         Kernel { searcher, replies: Replies::new(keeps_replies), sieves }
     }

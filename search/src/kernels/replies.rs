@@ -18,6 +18,7 @@ pub(crate) struct Replies {
 }
 
 impl Replies {
+    #[inline(always)]
     pub fn new(is_on: bool) -> Replies {
         Replies {
             is_on,
@@ -61,12 +62,11 @@ impl Replies {
         self.attacks[usize::from(depth) % DEPTHS]
     }
 
-    /// Puts first the move that mated last at this depth: often the threat.
+    /// Puts first the move that mated last at this depth: often the threat. Returns whether it is there.
     #[inline(always)]
-    pub fn attack_first(&self, depth: Distance, moves: &mut [Move]) {
+    pub fn attack_first(&self, depth: Distance, moves: &mut [Move]) -> bool {
         let wanted = self.attack(depth);
-        if let Some(index) = wanted.and_then(|wanted| moves.iter().position(|&m| m == wanted)) {
-            moves.swap(0, index);
-        }
+        let index = wanted.and_then(|wanted| moves.iter().position(|&m| m == wanted));
+        index.inspect(|&index| moves.swap(0, index)).is_some()
     }
 }

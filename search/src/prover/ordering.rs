@@ -7,7 +7,7 @@ use deepmate_board::{
 use deepmate_model::{Distance, NEVER};
 
 use crate::{
-    guide::defences::Defences,
+    guide::{Judge, defences::Defences},
     kernels::kernel::{Kernel, refuted_by},
     settings::Settings,
     tables::{endgames::MOST_MEN, intervals::Entry},
@@ -18,17 +18,18 @@ const FEW_DEFENCES: usize = 8;
 /// A rank has 16 bits, so that its move fits beside it.
 const WORST_RANK: i32 = i16::MAX as i32;
 
-/// The last mating move first, then checks.
+/// The last mating move first, then checks. Returns where each of these groups ends.
 #[inline(always)]
 pub(super) fn order_attacks<G: Geometry>(
     kernel: &Kernel<G>,
     position: &Position,
     moves: &mut [Move],
     depth: Distance,
-) {
+) -> (usize, usize) {
     let (checks, known) = (Checks::of(position), &kernel.searcher.known);
-    let mut front = 0;
-    for index in 0..moves.len() {
+    let first = usize::from(kernel.replies.attack_first(depth, moves));
+    let mut front = first;
+    for index in first..moves.len() {
         // Below that depth the defender's positions are not in the table.
         if depth > 3 {
             known.tables.intervals.prefetch(known.key(&position.play_on::<G>(moves[index])));
@@ -38,7 +39,6 @@ pub(super) fn order_attacks<G: Geometry>(
             front += 1;
         }
     }
-    kernel.replies.attack_first(depth, moves);
     if position.occupied().count() <= MOST_MEN {
         // Only a draw that may be claimed keeps an endgame table from deciding, and its way mostly holds.
         if known.endgame_distance(position, known.key(position)).is_some() {
@@ -46,7 +46,42 @@ pub(super) fn order_attacks<G: Geometry>(
                 let child = position.play(m);
                 known.endgame_distance(&child, known.key(&child))
             });
+            return (moves.len(), moves.len());
         }
+    }
+    (first, front)
+}
+
+/// Sorts the attacks by the guide's guess, the cheapest likely mate first.
+#[inline(always)]
+pub(super) fn rank_attacks<G: Geometry>(
+    settings: &Settings,
+    position: &Position,
+    moves: &mut [Move],
+    depth: Distance,
+) {
+    if moves.len() < settings.few_attacks as usize {
+        return;
+    }
+    hot!(G, {
+        let judge = Judge::new(settings.network, position, true, depth - 1);
+        let mut ranks = ArrayVec::<i32, MOST_MOVES>::new();
+        for &m in moves.iter() {
+            let guess = judge.guess::<G>(m, &position.play_on::<G>(m));
+            ranks.push(guess.map_or(WORST_RANK, |guess| guess.size - guess.odds));
+        }
+        sort_by_ranks(moves, &mut ranks);
+    })
+}
+
+#[inline(always)]
+fn sort_by_ranks(moves: &mut [Move], ranks: &mut [i32]) {
+    for (rank, m) in ranks.iter_mut().zip(moves.iter()) {
+        *rank = (*rank).clamp(-WORST_RANK, WORST_RANK) << 16 | i32::from(m.to_bits());
+    }
+    ranks.sort_unstable();
+    for (m, &rank) in moves.iter_mut().zip(ranks.iter()) {
+        *m = Move::from_bits(rank as u16).unwrap_or(*m);
     }
 }
 
@@ -134,13 +169,7 @@ fn sort_defences<G: Geometry>(
                 *rank += guess;
             }
         }
-        for (rank, m) in ranks.iter_mut().zip(moves.iter()) {
-            *rank = (*rank).clamp(-WORST_RANK, WORST_RANK) << 16 | i32::from(m.to_bits());
-        }
-        ranks.sort_unstable();
-        for (m, &rank) in moves.iter_mut().zip(ranks.iter()) {
-            *m = Move::from_bits(rank as u16).unwrap_or(*m);
-        }
+        sort_by_ranks(moves, ranks);
         None
     })
 }

@@ -4,7 +4,7 @@
 use deepmate_board::{Geometry, Key, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval, NEVER};
 
-use super::ordering::{order_attacks, order_defences};
+use super::ordering::{order_attacks, order_defences, rank_attacks};
 use crate::{
     control::Stopped,
     kernels::{
@@ -22,29 +22,33 @@ const SHARED_DEPTH: Distance = 4;
 pub(crate) struct Prover<'a, G> {
     pub kernel: Kernel<'a, G>,
     settings: &'a Settings,
+    /// From this depth on, the guide orders the attacks.
+    guided_depth: Distance,
 }
 
 impl<'a, G: Geometry> Prover<'a, G> {
+    #[inline(always)]
     pub fn new(searcher: Searcher<'a, G>, settings: &'a Settings) -> Self {
-        Prover { kernel: Kernel::new(searcher, settings.killers != 0, settings.sieves), settings }
+        let kernel = Kernel::new(searcher, settings.killers != 0, settings.sieves);
+        Prover { kernel, settings, guided_depth: settings.guided_depth as Distance }
     }
 
     /// Decides a position by one depth after another, so that a short mate ends the search and a
     /// stopped one has a depth to show. Deepening at inner nodes too costs more than it saves.
     #[inline(always)]
-    pub fn deepen(
-        &mut self,
-        position: &Position,
-        key: Key,
-        depth: Distance,
-    ) -> Result<Entry, Stopped> {
-        let mut next = depth.min(2);
+    pub fn deepen(&mut self, position: &Position, key: Key, depth: Distance) -> Entry {
+        let (mut known, mut next) = (Entry::UNKNOWN, depth.min(2));
         loop {
-            let entry = self.decide(position, key, next)?;
-            if entry.interval.decides(depth).is_some() {
-                return Ok(entry);
+            // Most inner positions have no mate, so every attack is tried anyway. A root may have one.
+            self.guided_depth = next.min(self.settings.guided_depth as Distance);
+            let Ok(entry) = self.decide(position, key, next) else {
+                return self.kernel.searcher.known.probe(position, key, depth).narrowed(known);
+            };
+            known = Entry { interval: narrowed(known.interval, entry.interval), ..entry };
+            if known.interval.decides(depth).is_some() {
+                return known;
             }
-            next = entry.interval.at_least;
+            next = known.interval.at_least;
         }
     }
 
@@ -119,7 +123,8 @@ impl<'a, G: Geometry> Prover<'a, G> {
     ) -> Result<Entry, Stopped> {
         let mut moves = MoveList::new();
         generate::<G>(position, &mut moves);
-        order_attacks(&self.kernel, position, &mut moves, depth);
+        let (first, checks) = order_attacks(&self.kernel, position, &mut moves, depth);
+        let is_guided = depth >= self.guided_depth;
         let shares = self.kernel.searcher.slice.is_parallel && depth >= SHARED_DEPTH;
         let first_pass = moves.len();
         let mut at_least = NEVER;
@@ -127,6 +132,11 @@ impl<'a, G: Geometry> Prover<'a, G> {
         // Moves that another thread is searching wait until the others are done.
         let mut waiting = 0;
         while index < first_pass + waiting {
+            // The quiet moves are ranked only when no check has mated.
+            if is_guided && index < first_pass && (index == first || index == checks) {
+                let end = if index < checks { checks } else { first_pass };
+                rank_attacks::<G>(self.settings, position, &mut moves[index..end], depth);
+            }
             let m = moves[index % first_pass];
             index += 1;
             let child = self.kernel.searcher.play(position, m);
