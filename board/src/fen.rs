@@ -160,20 +160,23 @@ impl Position {
         board: Board,
         renamed: bool,
     ) -> Result<Position, FenError> {
-        let squares = |wanted: &dyn Fn(Piece) -> bool| -> Bitboard {
-            men.iter().filter(|(_, piece)| wanted(*piece)).map(|(square, _)| *square).collect()
-        };
-        let king = |color: Color| match squares(&|piece| piece == color.king()) {
+        let (mut roles, mut colors) = ([Bitboard::EMPTY; 7], [Bitboard::EMPTY; 2]);
+        for &(square, piece) in men {
+            roles[piece.role as usize] |= square;
+            colors[piece.color as usize] |= square;
+        }
+        let role = |role: Role| roles[role as usize];
+        let king = |color: Color| match role(Role::King) & colors[color as usize] {
             kings if kings.more_than_one() => Err(FenError::TooManyKings(color)),
             kings => kings.first().ok_or(FenError::NoKing(color)),
         };
         let position = Position {
-            pawns: squares(&|piece| piece.role == Role::Pawn),
-            knights: squares(&|piece| piece.role == Role::Knight),
-            diagonal: squares(&|piece| matches!(piece.role, Role::Bishop | Role::Queen)),
-            straight: squares(&|piece| matches!(piece.role, Role::Rook | Role::Queen)),
-            us: squares(&|piece| piece.color == turn),
-            them: squares(&|piece| piece.color != turn),
+            pawns: role(Role::Pawn),
+            knights: role(Role::Knight),
+            diagonal: role(Role::Bishop) | role(Role::Queen),
+            straight: role(Role::Rook) | role(Role::Queen),
+            us: colors[turn as usize],
+            them: colors[!turn as usize],
             our_king: king(turn)?,
             their_king: king(!turn)?,
             turn,
@@ -262,22 +265,23 @@ impl Position {
 
     /// The first four fields of the FEN.
     pub fn epd(&self) -> String {
-        let shape = if self.renamed { Board::Mini } else { Board::Standard };
-        let mut text = String::with_capacity(96);
-        for row in (Position { board: shape, ..*self }).rows() {
-            let mut gap = 0;
-            for square in row {
-                match self.piece_at(square) {
-                    Some(piece) => {
-                        text.extend((gap > 0).then(|| char::from(b'0' + gap)));
-                        text.push(piece.char());
-                        gap = 0;
-                    }
-                    None => gap += 1,
-                }
+        let side = if self.renamed { 3 } else { 8 };
+        let (mut text, white) = (String::with_capacity(96), self.men_of(Color::White));
+        for &rank in Rank::ALL.iter().rev().take(side.into()) {
+            // A gap is written and then cut off if it is empty, since a branch here is seldom foreseen.
+            let mut push = |gap: u8, next: u8| {
+                let end = text.len() + usize::from(gap > 0);
+                text.push(char::from((b'0' + gap) & 127));
+                text.truncate(end);
+                text.push(char::from(next & 127));
+            };
+            let mut file = 0;
+            for square in self.occupied() & rank {
+                let case = u8::from(white.contains(square)) * (b'a' - b'A');
+                push(square.file() as u8 - file, self.role_of(square).char() as u8 - case);
+                file = square.file() as u8 + 1;
             }
-            text.extend((gap > 0).then(|| char::from(b'0' + gap)));
-            text.push('/');
+            push(side - file, b'/');
         }
         text.pop();
         text.extend([' ', self.turn.char(), ' ']);

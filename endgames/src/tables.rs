@@ -37,6 +37,8 @@ pub struct Tables {
     builder: Mutex<()>,
     notes: Mutex<Vec<String>>,
     cannot_save: AtomicBool,
+    /// Spares a run that needs no table the walk over all slots after each problem.
+    has_any: AtomicBool,
 }
 
 #[derive(Default)]
@@ -83,6 +85,7 @@ impl Tables {
             builder: Mutex::default(),
             notes: Mutex::default(),
             cannot_save: false.into(),
+            has_any: false.into(),
         }
     }
 
@@ -140,6 +143,7 @@ impl Tables {
     }
 
     fn table(&self, file: TableFile) -> Table {
+        self.has_any.store(true, Ordering::Relaxed);
         let is_large = file.layout.material.men() == MOST_MEN;
         Table::new(Arc::new(file), is_large.then(|| self.allowance.clone()))
     }
@@ -272,7 +276,8 @@ impl Tables {
 
     /// What the user should hear of, each thing once: an unusable file, or a folder that takes none.
     pub fn take_notes(&self) -> Vec<String> {
-        for version in self.slots.iter().filter_map(|slot| slot.first.get()) {
+        let slots = if self.has_any.load(Ordering::Relaxed) { &self.slots[..] } else { &[] };
+        for version in slots.iter().filter_map(|slot| slot.first.get()) {
             if version.table.file.is_damaged() {
                 self.note_fault(version.table.file.layout.material, &Fault::Damaged);
             }

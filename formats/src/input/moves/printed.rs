@@ -59,6 +59,9 @@ fn is_word_end(text: &str) -> bool {
 impl Printed {
     /// The move that a text starts with, and the text after it and its marks.
     pub fn read(text: &str) -> Option<(Printed, &str)> {
+        if let Some(plain) = Printed::plain_squares(text) {
+            return Some((plain, &text[4..]));
+        }
         if let Some((castling, rest)) = Printed::castling(text) {
             return castling.with_marks(rest);
         }
@@ -87,6 +90,19 @@ impl Printed {
             let (printed, rest) = Printed::default().with_squares(SHAPES[0], text, capital)?;
             printed.with_promotion(rest).or_else(|| printed.with_marks(rest))
         })
+    }
+
+    /// `e2e4` before another move or the end: nearly every move of a large file, so it is tried first.
+    fn plain_squares(text: &str) -> Option<Printed> {
+        let (&[a, b, c, d], [] | [b' '] | [b' ', b'a'..=b'h', ..]) =
+            text.as_bytes().split_first_chunk()?
+        else {
+            return None;
+        };
+        let square = |file: u8, rank: u8| {
+            Some((Some(File::from_char(file.into())?), Some(Rank::from_char(rank.into())?)))
+        };
+        Some(Printed { from: square(a, b)?, to: square(c, d)?, ..Printed::default() })
     }
 
     fn castling(text: &str) -> Option<(Printed, &str)> {
