@@ -44,7 +44,7 @@ def output(program: str, text: str) -> str | None:
 
 def paths(node: Any) -> set[tuple[str, ...]]:
     move = getattr(node, "move", None)
-    name = f"{move.dep} {move.arr} {move.mark}" if hasattr(move, "dep") else str(getattr(node, "id", ""))
+    name = f"{move.dep} {move.arr} {move.mark}" if move is not None and hasattr(move, "dep") else str(getattr(node, "id", ""))
     return {(name, *rest) for child in node.siblings for rest in paths(child)} or {(name,)}
 
 
