@@ -60,9 +60,7 @@ settings! {
     quick_checks = 2,
     /// The cost of a move that another thread is following.
     crowding = 256,
-    /// From this depth on, and at its root, the prover asks the guide which attack to try first.
-    guided_depth = 5,
-    /// Fewer attacks than this are sooner tried than ranked.
+    /// Fewer attacks than this at the prover's root are sooner tried than ranked.
     few_attacks = 4,
     /// From this depth on, the prover ranks quiet defences too.
     ranked_depth = 4,

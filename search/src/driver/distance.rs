@@ -151,7 +151,9 @@ impl DistanceSearch {
         let is_provers_turn =
             self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share;
         if is_provers_turn && !is_graph_only {
-            let depth = self.interval.at_least.max(first_depth.max(SHALLOW).min(target));
+            // Below rival first moves, each depth has its turn, so that the quickest mate comes first.
+            let shallow = if self.node.attacker_to_move() { SHALLOW } else { 0 };
+            let depth = self.interval.at_least.max(first_depth.max(shallow).min(target));
             return (vec![Search::Prover(depth); context.threads(budget, depth)], budget);
         }
         let share = self.graphs_share(&context.resources.settings, target);

@@ -22,15 +22,16 @@ const SHARED_DEPTH: Distance = 4;
 pub(crate) struct Prover<'a, G> {
     pub kernel: Kernel<'a, G>,
     settings: &'a Settings,
-    /// From this depth on, the guide orders the attacks.
-    guided_depth: Distance,
+    /// The guide orders the attacks at this depth. Most inner positions have no mate, so that every
+    /// attack is tried anyway.
+    root_depth: Distance,
 }
 
 impl<'a, G: Geometry> Prover<'a, G> {
     #[inline(always)]
     pub fn new(searcher: Searcher<'a, G>, settings: &'a Settings) -> Self {
         let kernel = Kernel::new(searcher, settings.killers != 0, settings.sieves);
-        Prover { kernel, settings, guided_depth: settings.guided_depth as Distance }
+        Prover { kernel, settings, root_depth: 0 }
     }
 
     /// Decides a position by one depth after another, so that a short mate ends the search and a
@@ -39,8 +40,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
     pub fn deepen(&mut self, position: &Position, key: Key, depth: Distance) -> Entry {
         let (mut known, mut next) = (Entry::UNKNOWN, depth.min(2));
         loop {
-            // Most inner positions have no mate, so every attack is tried anyway. A root may have one.
-            self.guided_depth = next.min(self.settings.guided_depth as Distance);
+            self.root_depth = next;
             let Ok(entry) = self.decide(position, key, next) else {
                 return self.kernel.searcher.known.probe(position, key, depth).narrowed(known);
             };
@@ -124,7 +124,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
         let mut moves = MoveList::new();
         generate::<G>(position, &mut moves);
         let (first, checks) = order_attacks(&self.kernel, position, &mut moves, depth);
-        let is_guided = depth >= self.guided_depth;
+        let is_guided = depth == self.root_depth;
         let shares = self.kernel.searcher.slice.is_parallel && depth >= SHARED_DEPTH;
         let first_pass = moves.len();
         let mut at_least = NEVER;
