@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use deepmate_board::Board;
 use deepmate_model::{
     Contradiction, Distance,
     effort::{GRAPH_DEPTH, GRAPHS_SHARE, finders_horizon, graphs_share, provers_share},
@@ -21,6 +22,8 @@ use crate::{
 /// One thread gains nothing from splits, but the store does: from this much work on, a lost
 /// worker should not take a whole depth with it.
 const MOST_UNSPLIT_WORK: u64 = 500_000_000;
+/// With so few men every subtree holds nearly all positions, so splits only repeat each other's work.
+const ENDING_MEN: usize = 4;
 
 #[derive(Default)]
 struct Lane<Queue = RequestQueue> {
@@ -127,7 +130,10 @@ impl DistanceSearch {
         let Outlook { settings, threads, workers, part, threads_of, is_out, readers, .. } = outlook;
         let root = self.root;
         let reach = self.horizon.min(graph[root].interval.at_most.saturating_sub(1));
-        let is_alone = threads == 1
+        let position = &graph[root].node.position;
+        let is_ending =
+            position.board() == Board::Standard && position.occupied().count() <= ENDING_MEN;
+        let is_alone = (threads == 1 || is_ending)
             && !settings.prover_only
             && !graph[root].prover.is_split
             && self.surveying.charged < MOST_UNSPLIT_WORK;
