@@ -94,12 +94,13 @@ fn a_mate_of_more_than_fifty_moves_holds_in_a_game_only_with_a_low_counter() {
 
 #[test]
 fn a_full_graph_goes_on_to_the_mate() {
-    // The search meets about twice as many positions as fit.
+    // The search meets about twice as many positions as fit in each thread's graph.
     let start = position("8/8/8/1p6/6k1/1p2Q3/p1p1p3/rbrbK3 w - - 0 1");
     let node = Node::root(&start.into(), Rules::Problem, start.turn());
     for threads in [1, 3] {
-        let mut solver = Solver::new(4, threads).unwrap();
-        let mate = lab::graph_alone(&mut solver, &node, 100_000_000).mate().unwrap();
+        let mut solver = Solver::new(4 * threads, threads).unwrap();
+        let mate =
+            lab::graph_alone(&mut solver, &node, 100_000_000 * threads as u64).mate().unwrap();
         let line =
             solver.line(&node, Interval::mate_within(mate), &NodeLimit(200_000_000)).unwrap();
         assert!(line.iter().fold(start, |position, &m| position.play(m)).is_checkmate());
