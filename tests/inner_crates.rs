@@ -47,3 +47,15 @@ fn a_program_of_the_first_release_compiles_and_runs() {
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     thread.spawn(|| program().unwrap()).unwrap().join().unwrap();
 }
+
+#[test]
+fn a_solver_may_be_used_inside_catch_unwind() {
+    let solver = deepmate_search::Solver::new(1, 1).unwrap();
+    let start = deepmate_board::Position::initial();
+    let problem = deepmate_model::Problem::new(start, deepmate_board::Rules::Problem);
+    let solve = || solver.solve(&problem, &deepmate_search::NodeLimit(1000)).mate();
+    assert_eq!(std::panic::catch_unwind(solve).unwrap(), None);
+
+    fn is_unwind_safe<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
+    is_unwind_safe::<deepmate_play::Engine>();
+}

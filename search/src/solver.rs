@@ -1,8 +1,11 @@
 //! The solver: its memory, and all that it can be asked.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
+use std::{
+    panic::{RefUnwindSafe, UnwindSafe},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use deepmate_board::Move;
@@ -35,6 +38,10 @@ pub struct Solver {
     /// Whether the table holds the next problem's own entries, which must not age.
     is_restored: AtomicBool,
 }
+
+// Its tables are atomic or behind locks that poison, and a panic leaves only true bounds in them.
+impl UnwindSafe for Solver {}
+impl RefUnwindSafe for Solver {}
 
 impl Solver {
     pub fn new(hash_mb: usize, threads: usize) -> Result<Solver, HashError> {
