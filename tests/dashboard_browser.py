@@ -17,7 +17,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-ROOK_ENDING = "8/8/2k5/8/8/4K3/8/7R w - - 0 1"
+LONG_MATE = "1r5r/8/8/8/8/p7/p5Q1/k2K4 w - - 0 1"
 MORPHY = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1"
 MARKUP = "<img src=x onerror=alert(1)>"
 ENVIRONMENT = os.environ | {"DEEPMATE_TOKEN": "sesame", "DEEPMATE_TABLES": "none"}
@@ -189,8 +189,8 @@ def try_the_form(page):
 
 
 def watch_and_cancel(page):
-    solve(page, ROOK_ENDING)
-    expect(page.locator("#first-moves li")).to_have_count(22)
+    solve(page, LONG_MATE)
+    expect(page.locator("#first-moves li")).to_have_count(28)
     expect(page.locator("#lower")).to_have_text(re.compile(r"No mate in ([7-9]|\d\d)"))
     expect(page.locator("#upper")).to_contain_text("Mate in")
     shoot(page, "running")
