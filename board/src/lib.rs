@@ -25,6 +25,7 @@ mod notation;
 mod packed;
 mod placement;
 mod position;
+mod prefetch;
 mod random;
 mod threats;
 
@@ -41,5 +42,7 @@ pub use notation::MoveError;
 #[doc(hidden)]
 pub use packed::Packed;
 pub use position::Position;
+#[doc(hidden)]
+pub use prefetch::prefetch;
 pub use shakmaty::{Bitboard, Color, File, Piece, Rank, Role, Square, attacks};
 pub use threats::{pawn_attacks, pawn_pushes, reach};

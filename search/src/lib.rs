@@ -33,8 +33,10 @@ mod solver;
 mod tables;
 
 pub use control::{Control, NodeLimit, Unlimited};
+#[doc(hidden)]
+pub use deepmate_board::prefetch;
 pub use driver::resources::{MAX_THREADS, STACK_BYTES};
 #[doc(hidden)]
 pub use driver::resumable::{ResumableSearch, Turn, TurnOutcome};
 pub use solver::Solver;
-pub use tables::memory::{HashError, MAX_HASH_MB, prefetch};
+pub use tables::memory::{HashError, MAX_HASH_MB};

@@ -9,10 +9,10 @@ use std::{
     },
 };
 
-use deepmate_board::Key;
+use deepmate_board::{Key, prefetch};
 use memmap2::MmapMut;
 
-use crate::memory::{prefetch, reserve};
+use crate::memory::reserve;
 
 /// What is known of a position: it has no solution within `fails`, and has one within `succeeds`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,10 +9,10 @@ use std::{
     sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed},
 };
 
-use deepmate_board::{Key, Move};
+use deepmate_board::{Key, Move, prefetch};
 use deepmate_model::{Contradiction, Distance, Interval, MAX_MATE, NEVER};
 
-use super::memory::{HashError, Rows, prefetch};
+use super::memory::{HashError, Rows};
 
 const WAYS: usize = 4;
 const CHECK_SHIFT: u32 = 42;

@@ -6,10 +6,10 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::{Pod, Zeroable};
-use deepmate_board::{Key, Move};
+use deepmate_board::{Key, Move, prefetch};
 use deepmate_model::Distance;
 
-use super::memory::{HashError, Rows, prefetch};
+use super::memory::{HashError, Rows};
 use crate::cost::Cost;
 
 const WORDS: usize = 16;

@@ -13,7 +13,7 @@ mod side;
 use std::{io, sync::Mutex};
 
 use bytemuck::{Pod, Zeroable};
-use deepmate_board::{Bitboard, Geometry, Square, hot};
+use deepmate_board::{Bitboard, Geometry, Square, hot, prefetch};
 pub use family::Family;
 pub use lone_piece::LonePiece;
 use memmap2::MmapMut;
@@ -21,10 +21,7 @@ pub use side::Side;
 
 use deepmate_model::stipulation::Aim;
 
-use crate::{
-    kernels::ring,
-    memory::{prefetch, reserve},
-};
+use crate::{kernels::ring, memory::reserve};
 
 const CACHE_BITS: u32 = 17;
 
