@@ -86,6 +86,12 @@ fn length(text: &str) -> Option<(i16, bool)> {
 }
 
 impl Stated {
+    /// The length, negative if the side to move is mated.
+    #[doc(hidden)]
+    pub fn signed(self) -> i32 {
+        i32::from(self.mate) * if self.is_lost { -1 } else { 1 }
+    }
+
     /// Reads `#2`, `2#`, `‡2`, `2`, `#-2`, `M2`, `mate in two` and the like. `None` for 0, which
     /// databases give where there is no mate, and for a spreadsheet's words for nothing.
     pub(crate) fn parse(text: &str) -> Result<Option<Stated>, String> {

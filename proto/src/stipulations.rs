@@ -6,14 +6,16 @@ use deepmate_model::{
     stipulation::{Kind, Stipulation},
 };
 
-use crate::{BadMessage, pb};
+use crate::{
+    BadMessage,
+    convert::{board_to, move_from},
+    pb,
+};
 
 pub fn part_to(position: &Position, stipulation: Stipulation, first_moves: &[Move]) -> pb::Part {
-    let board =
-        if position.board() == Board::Mini { pb::Board::Board3x3 } else { pb::Board::Standard };
     pb::Part {
         fen: position.fen(),
-        board: board.into(),
+        board: board_to(position.board()),
         stipulation: stipulation.to_string(),
         first_moves: first_moves.iter().map(|&m| position.uci(m)).collect(),
         ..pb::Part::default()
@@ -23,8 +25,8 @@ pub fn part_to(position: &Position, stipulation: Stipulation, first_moves: &[Mov
 pub fn part_from(part: &pb::Part) -> Result<(Position, Stipulation, Vec<Move>), BadMessage> {
     let board = if part.board() == pb::Board::Standard { Board::Standard } else { Board::Mini };
     let position = Position::from_fen(&part.fen, board).map_err(BadMessage::new)?;
-    let first_moves = part.first_moves.iter().map(|text| position.parse_move(text));
-    let first_moves = first_moves.collect::<Result<_, _>>().map_err(BadMessage::new)?;
+    let first_moves = part.first_moves.iter().map(|text| move_from(&position, text));
+    let first_moves = first_moves.collect::<Result<_, _>>()?;
     Ok((position, part.stipulation.parse().map_err(BadMessage::new)?, first_moves))
 }
 

@@ -246,10 +246,7 @@ impl Case {
             remarks.notes.push("the search stopped early, so there may be more keys".into());
         }
         remarks.notes.extend(tables::advice(solver, &self.problem, &answer));
-        if !self.problem.first_moves.is_empty() {
-            let first = self.problem.game.position().uci_line(&self.problem.first_moves);
-            remarks.more.insert("first".into(), first.into());
-        }
+        name_first_moves(&self.problem, &mut remarks);
         Outcome {
             answer,
             elapsed,
@@ -312,6 +309,13 @@ impl Case {
         audit.illegal.clone_from(&self.illegal);
         // Only a solution that was read is called sound.
         Some(audit).filter(|audit| is_given || audit.soundness() != Soundness::Sound)
+    }
+}
+
+pub(crate) fn name_first_moves(problem: &Problem, remarks: &mut Remarks) {
+    if !problem.first_moves.is_empty() {
+        let first = problem.game.position().uci_line(&problem.first_moves);
+        remarks.more.insert("first".into(), first.into());
     }
 }
 

@@ -17,7 +17,7 @@ use deepmate_proto::{pb, searches};
 
 use crate::{
     api::{
-        case::{Solved, judge_stated},
+        case::{Solved, judge_stated, name_first_moves},
         cluster::{client::Client, listing},
         text,
     },
@@ -112,10 +112,7 @@ impl Printer {
         if let Some(stated) = listing::stated(&record) {
             judge_stated(stated, &problem, &answer, None, &mut remarks);
         }
-        if !problem.first_moves.is_empty() {
-            let first = problem.game.position().uci_line(&problem.first_moves);
-            remarks.more.insert("first".into(), first.into());
-        }
+        name_first_moves(&problem, &mut remarks);
         if !is_finished {
             remarks.more.insert("finished".into(), false.into());
             remarks.notes.push("this is the best so far, and the search is not over".into());

@@ -51,9 +51,7 @@ pub fn encode(row: &Row, analysed: Option<Analysed>) -> Vec<u8> {
         rules: solved.map(|(_, rules, _)| if rules == Rules::Game { "game" } else { "problem" }),
         line: Some(record.line).filter(|&line| line > 0),
         id: record.id.as_deref(),
-        stated_mate: remarks
-            .stated
-            .map(|(stated, _)| i32::from(stated.mate) * if stated.is_lost { -1 } else { 1 }),
+        stated_mate: remarks.stated.map(|(stated, _)| stated.signed()),
         stated: row.stated_check(),
         audit: row.soundness(),
         audit_moves: audited.map(|((game, ..), audit)| audit::plies(*game.position(), audit)),

@@ -83,16 +83,7 @@ impl Expansion {
                 // With no mate in one here, a defender without a move is stalemated.
                 let Some(activity) = Activity::of::<G>(&child, true) else { continue };
                 if !known.is_drawn(&child) {
-                    let guess = judge.weigh::<G>(m, &child, &activity);
-                    let cost = first_cost(
-                        settings,
-                        values.variant,
-                        &child,
-                        known.attacker,
-                        guess,
-                        &activity,
-                    );
-                    self.edges.push(Edge::new(Some(m), child.counter() == 0, cost, Mate::NONE));
+                    self.add_edge::<G>(&judge, values, known, m, &child, &activity);
                 }
             }
             self.edges.sort_unstable_by_key(|edge| edge.cost);
@@ -125,7 +116,6 @@ impl Expansion {
             let judge = Judge::new(settings.network, position, false, MAX_MATE);
             for &m in &moves {
                 let child = searcher.play(position, m);
-                let resets = child.counter() == 0;
                 if known.is_drawn(&child) {
                     return None;
                 }
@@ -133,16 +123,7 @@ impl Expansion {
                     self.vertex.closed = 1;
                 } else {
                     let activity = Activity::of::<G>(&child, false)?;
-                    let guess = judge.weigh::<G>(m, &child, &activity);
-                    let cost = first_cost(
-                        settings,
-                        values.variant,
-                        &child,
-                        known.attacker,
-                        guess,
-                        &activity,
-                    );
-                    self.edges.push(Edge::new(Some(m), resets, cost, Mate::NONE));
+                    self.add_edge::<G>(&judge, values, known, m, &child, &activity);
                 }
             }
             self.vertex.look_up(known, values, position);
@@ -151,6 +132,22 @@ impl Expansion {
             }
             Some(())
         })
+    }
+
+    #[inline(always)]
+    fn add_edge<G: Geometry>(
+        &mut self,
+        judge: &Judge,
+        values: Values,
+        known: TableView,
+        m: Move,
+        child: &Position,
+        activity: &Activity,
+    ) {
+        let guess = judge.weigh::<G>(m, child, activity);
+        let cost =
+            first_cost(values.settings, values.variant, child, known.attacker, guess, activity);
+        self.edges.push(Edge::new(Some(m), child.counter() == 0, cost, Mate::NONE));
     }
 }
 

@@ -6,9 +6,8 @@ use deepmate_proto::pb;
 use crate::api::case::Case;
 
 pub(crate) fn of_case(case: &Case) -> pb::Record {
-    let signed = |stated: Stated| i32::from(stated.mate) * if stated.is_lost { -1 } else { 1 };
     pb::Record {
-        stated_mate: case.stated.map(signed),
+        stated_mate: case.stated.map(Stated::signed),
         or_more: case.stated.is_some_and(|stated| stated.or_more),
         warnings: case.warnings.clone(),
         ..of_record(&case.record)
