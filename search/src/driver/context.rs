@@ -67,11 +67,9 @@ impl<'a> Context<'a> {
 
     /// Goes on with the graphs of earlier calls that hold the node.
     pub fn resume_graphs(&mut self, node: &Node) {
-        for thread in 0..MOST_GRAPH_THREADS {
-            if self.graph(node, thread).is_none() {
-                self.graphs.extend(self.resources.graphs.holding(node, thread));
-            }
-        }
+        let lacking = (0..MOST_GRAPH_THREADS).filter(|&thread| self.graph(node, thread).is_none());
+        let held = self.resources.graphs.holding(node, lacking);
+        self.graphs.extend(held);
     }
 
     pub fn graph(&self, node: &Node, thread: usize) -> Option<&Mutex<GraphSearch>> {

@@ -48,15 +48,23 @@ impl GraphPool {
         self.state.lock().expect("no holder of this lock panics")
     }
 
-    /// The idle graph that holds the node, if there is one.
-    pub fn holding(&self, node: &Node, thread: usize) -> Option<GraphLease<'_>> {
+    /// For each of these threads, the idle graph that holds the node, if there is one.
+    pub fn holding(
+        &self,
+        node: &Node,
+        threads: impl Iterator<Item = usize>,
+    ) -> Vec<GraphLease<'_>> {
         let mut state = self.state();
-        let holds = |graph: &GraphSearch| {
-            (graph.salt, graph.thread) == (node.salt(), thread) && graph.contains(&node.position)
+        let take = |thread| {
+            let holds = |graph: &GraphSearch| {
+                (graph.salt, graph.thread) == (node.salt(), thread)
+                    && graph.contains(&node.position)
+            };
+            let place = state.idle.iter().rposition(holds)?;
+            let graph = state.idle.remove(place);
+            Some(self.lease(&mut state, graph))
         };
-        let place = state.idle.iter().rposition(holds)?;
-        let graph = state.idle.remove(place);
-        Some(self.lease(&mut state, graph))
+        threads.filter_map(take).collect()
     }
 
     pub fn empty(&self, node: &Node, thread: usize, variant: usize) -> GraphLease<'_> {
