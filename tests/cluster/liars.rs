@@ -42,9 +42,10 @@ async fn mock_worker(url: &str, solver_version: u32, spoil: fn(&mut Report)) -> 
             task.budget = u64::MAX;
             let mut report = deepmate_worker::execute(&solver, &task, &Unlimited);
             spoil(&mut report);
-            wire::report_to(report)
-                .into_iter()
-                .for_each(|report| up.send(Up::Report(report)).unwrap());
+            for report in wire::report_to(report) {
+                // The coordinator may have hung up meanwhile, and `down` then says why.
+                let _ = up.send(Up::Report(report));
+            }
         }
     }
     Ok(())
