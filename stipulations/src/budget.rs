@@ -22,7 +22,9 @@ impl<'a> Budget<'a> {
     }
 }
 
-/// One thread's count of nodes, handed in now and then.
+/// One thread's count of nodes, handed in now and then. Its alignment keeps the searchers that
+/// hold one out of each other's cache lines.
+#[repr(align(128))]
 pub struct Meter<'a> {
     budget: &'a Budget<'a>,
     nodes: u64,

@@ -177,6 +177,25 @@ fn helpmates_by_a_lone_piece() {
     }
 }
 
+/// These are long enough for threads to join and to put off each other's subtrees.
+#[test]
+fn many_threads_find_the_lines_of_one() {
+    let (mut rng, mut solved) = (fastrand::Rng::with_seed(5), 0);
+    while solved < 12 {
+        let stipulation = ["h#4.5", "h#5", "ser-h#12"][solved % 3].parse().unwrap();
+        let mut request = Request::new(position(&mut rng, Board::Standard, 3, false), stipulation);
+        request.most_solutions = 2000;
+        let alone = run(&request);
+        request.threads = 5;
+        let together = run(&request);
+        assert_eq!((together.complete, together.count()), (alone.complete, alone.count()));
+        if alone.complete {
+            assert_eq!(together.lines, alone.lines, "{stipulation} {:?}", request.position);
+            solved += usize::from(alone.count() > 0);
+        }
+    }
+}
+
 #[test]
 fn helpstalemates() {
     check(&[("h=0.5", 12, 3000), ("h=1", 10, 1000), ("h=1.5", 8, 100), ("h=2", 4, 30)]);

@@ -5,7 +5,7 @@ mod search;
 
 use std::{
     collections::HashMap,
-    io,
+    io, iter,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
@@ -61,6 +61,13 @@ pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Anal
 struct Task {
     node: Node,
     lines: Vec<Vec<Move>>,
+    is_done: AtomicBool,
+}
+
+impl Task {
+    fn new(node: Node, lines: Vec<Vec<Move>>) -> Task {
+        Task { node, lines, is_done: false.into() }
+    }
 }
 
 /// The solutions of these lengths, and whether they are all.
@@ -86,13 +93,22 @@ fn lines<G: Geometry>(
         let is_cut = AtomicBool::new(false);
         on_threads(&mut workers, |_, (searcher, found)| {
             searcher.has_shorter = !solutions.is_empty();
-            while !is_cut.load(Relaxed)
-                && let Some(task) = tasks.get(next.fetch_add(1, Relaxed))
-            {
-                searcher.line.clear();
-                searcher.room = request.most_solutions.max(MOST_MOVES);
-                is_cut.fetch_or(searcher.solve(&task.node, left).is_err(), Relaxed);
+            searcher.is_parallel = wanted > 0;
+            searcher.room = request.most_solutions.max(MOST_MOVES);
+            // A few subtrees take most of the time, so a thread with none left joins another's.
+            let drawn = iter::from_fn(|| Some((tasks.get(next.fetch_add(1, Relaxed))?, true)));
+            let all = drawn.chain(tasks.iter().map(|task| (task, false)));
+            for (task, is_own) in all.take_while(|_| !is_cut.load(Relaxed)) {
+                if task.is_done.load(Relaxed) {
+                    continue;
+                }
+                let is_whole = searcher.solve(&task.node, left, &task.is_done).is_ok();
                 let ends = std::mem::take(&mut searcher.found);
+                // The first to finish has all the lines. If none does, those of the owner count.
+                if !(is_whole || is_own) || task.is_done.swap(true, Relaxed) {
+                    continue;
+                }
+                is_cut.fetch_or(!is_whole, Relaxed);
                 let joined = task
                     .lines
                     .iter()
@@ -126,7 +142,7 @@ fn split<G: Geometry>(
     allows: &dyn Fn(Move) -> bool,
 ) -> (Vec<Task>, u8) {
     let node = Node { position: root, targets: Bitboard::FULL };
-    let (mut tasks, mut left) = (vec![Task { node, lines: vec![Vec::new()] }], length);
+    let (mut tasks, mut left) = (vec![Task::new(node, vec![Vec::new()])], length);
     // Transpositions multiply the lines without adding tasks.
     let is_few = |tasks: &[Task]| {
         tasks.len() < wanted
@@ -138,7 +154,7 @@ fn split<G: Geometry>(
             for (m, node) in searcher.children(&task.node, left) {
                 if left < length || allows(m) {
                     let place = *places.entry(node.position.key()).or_insert_with(|| {
-                        deeper.push(Task { node, lines: Vec::new() });
+                        deeper.push(Task::new(node, Vec::new()));
                         deeper.len() - 1
                     });
                     let longer = task.lines.iter().map(|line| [&line[..], &[m]].concat());

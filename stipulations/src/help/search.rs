@@ -1,6 +1,10 @@
 //! One thread's depth-first search for all lines of one length.
 
-use std::{io, marker::PhantomData};
+use std::{
+    io,
+    marker::PhantomData,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use arrayvec::ArrayVec;
 use deepmate_board::{Bitboard, Board, Geometry, Key, Move, MoveList, Position, Square, hot};
@@ -13,6 +17,12 @@ use crate::{
     mating_net::{Family, LonePiece, MatingNets, Side, within_reach},
     table::{Bounds, Table},
 };
+
+/// With fewer half-moves left, threads do not bother to keep out of each other's way.
+const SHARED_LEFT: u8 = 6;
+/// Help play has no use for [`Bounds::succeeds`], so this value there marks a position that a
+/// thread is searching.
+const BUSY: u8 = 0;
 
 /// A position to search, with the squares on which the loser's king may still end.
 #[derive(Clone, Copy)]
@@ -39,7 +49,9 @@ pub struct Searcher<'a, G> {
     /// While the problem has no shorter solution, a position that fails in so many moves fails in
     /// fewer too. Once it has one, each length gets its own entry.
     pub has_shorter: bool,
-    pub line: Vec<Move>,
+    /// Other threads use the table too, so a position that one of them is in waits (ABDADA).
+    pub is_parallel: bool,
+    line: Vec<Move>,
     pub found: Vec<Vec<Move>>,
     /// The search stops when it has found this many.
     pub room: usize,
@@ -58,6 +70,7 @@ impl<'a, G: Geometry> Searcher<'a, G> {
             meter: Meter::new(budget),
             nets: MatingNets::new(schedule.0.aim())?,
             has_shorter: false,
+            is_parallel: false,
             line: Vec::new(),
             found: Vec::new(),
             room: 0,
@@ -67,10 +80,16 @@ impl<'a, G: Geometry> Searcher<'a, G> {
         })
     }
 
-    /// Records every line of `left` more half-moves.
-    pub fn solve(&mut self, node: &Node, left: u8) -> Result<(), Stopped> {
+    /// Records every line of `left` more half-moves. It gives up once another thread `is_done`.
+    pub fn solve(&mut self, node: &Node, left: u8, is_done: &AtomicBool) -> Result<(), Stopped> {
         self.stack.clear();
-        self.visit(node, self.key(&node.position, left), left)
+        self.line.clear();
+        let key = self.key(&node.position, left);
+        match left {
+            1 => self.finish(&node.position),
+            _ if self.table.get(key).fails >= left => Ok(()),
+            _ => self.search(node, key, left, is_done),
+        }
     }
 
     /// The moves that may lead to a solution. `left` is 2 or more.
@@ -85,31 +104,46 @@ impl<'a, G: Geometry> Searcher<'a, G> {
         if self.has_shorter { position.key().with(left.into()) } else { position.key() }
     }
 
-    #[inline(always)]
-    fn visit(&mut self, node: &Node, key: Key, left: u8) -> Result<(), Stopped> {
-        if left == 1 {
-            self.finish(&node.position)
-        } else if self.table.get(key).fails >= left {
-            Ok(())
-        } else {
-            self.search(node, key, left)
-        }
-    }
-
-    fn search(&mut self, node: &Node, key: Key, left: u8) -> Result<(), Stopped> {
+    fn search(
+        &mut self,
+        node: &Node,
+        key: Key,
+        left: u8,
+        is_done: &AtomicBool,
+    ) -> Result<(), Stopped> {
         hot!(G, {
             self.meter.poll()?;
+            let is_shared = self.is_parallel && left >= SHARED_LEFT;
+            if is_shared {
+                if is_done.load(Relaxed) {
+                    return Err(Stopped);
+                }
+                self.table.set(key, Bounds { succeeds: BUSY, ..self.table.get(key) });
+            }
             let (first, found) = (self.stack.len(), self.found.len());
             self.expand(node, left);
-            for index in first..self.stack.len() {
-                let Child { node, key, m } = self.stack[index];
-                self.line.push(m);
-                self.visit(&node, key, left - 1)?;
+            let (mut index, first_pass) = (first, self.stack.len());
+            while let Some(&child) = self.stack.get(index) {
+                index += 1;
+                self.line.push(child.m);
+                if left == 2 {
+                    self.finish(&child.node.position)?;
+                } else {
+                    match self.table.get(child.key) {
+                        Bounds { fails, .. } if fails >= left - 1 => {}
+                        Bounds { succeeds: BUSY, .. } if index <= first_pass => {
+                            self.stack.push(child);
+                        }
+                        _ => self.search(&child.node, child.key, left - 1, is_done)?,
+                    }
+                }
                 self.line.pop();
             }
             self.stack.truncate(first);
             if self.found.len() == found {
                 self.table.set(key, Bounds { fails: left, ..Bounds::UNKNOWN });
+            } else if is_shared {
+                self.table.set(key, Bounds { fails: self.table.get(key).fails, ..Bounds::UNKNOWN });
             }
             Ok(())
         })

@@ -24,6 +24,8 @@ use deepmate_model::stipulation::Aim;
 use crate::{kernels::ring, memory::reserve};
 
 const CACHE_BITS: u32 = 17;
+/// The cache begins with this many entries, since touching all takes longer than an easy problem.
+const FIRST_ENTRIES: usize = 1 << 12;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -37,6 +39,9 @@ pub struct MatingNets {
     aim: Aim,
     /// `None` only once it is dropped.
     entries: Option<MmapMut>,
+    /// The number of entries in use, less one.
+    mask: usize,
+    misses: usize,
 }
 
 /// An entry holds for any problem, and clearing a cache takes longer than most problems do.
@@ -56,8 +61,9 @@ impl Drop for MatingNets {
 impl MatingNets {
     pub fn new(aim: Aim) -> io::Result<MatingNets> {
         let spare = SPARE_CACHES.try_lock().ok().and_then(|mut spare| spare.pop());
-        let entries = spare.map_or_else(|| reserve(size_of::<Entry>() << CACHE_BITS, 0), Ok)?;
-        Ok(MatingNets { aim, entries: Some(entries) })
+        let fresh = || reserve(size_of::<Entry>() << CACHE_BITS, 2 << 20);
+        let entries = spare.map_or_else(fresh, Ok)?;
+        Ok(MatingNets { aim, entries: Some(entries), mask: FIRST_ENTRIES - 1, misses: 0 })
     }
 
     /// The sets of flights that `side` can guard around the other king on `target`.
@@ -111,7 +117,7 @@ impl MatingNets {
 
     #[inline(always)]
     fn slot(&mut self, side: &Side, target: Square) -> &mut Entry {
-        let index = ((side.hash() >> (64 - CACHE_BITS)) ^ target as u64) as usize;
+        let index = ((side.hash() >> (64 - CACHE_BITS)) ^ target as u64) as usize & self.mask;
         let bytes = self.entries.as_deref_mut().unwrap_or_default();
         bytemuck::from_bytes_mut(&mut bytes[index * size_of::<Entry>()..][..size_of::<Entry>()])
     }
@@ -119,14 +125,18 @@ impl MatingNets {
     /// The whole key is compared, and no key is zero.
     #[inline(always)]
     fn entry(&mut self, side: &Side, target: Square, part: u64) -> (&mut Entry, bool) {
-        let entry = self.slot(side, target);
         let mut key = *side;
         key.rest |= (target as u64) << 40 | part << 48;
-        let is_known = entry.side == key;
-        if !is_known {
-            entry.side = key;
+        if self.slot(side, target).side == key {
+            return (self.slot(side, target), true);
         }
-        (entry, is_known)
+        self.misses += 1;
+        if self.misses > self.mask / 2 {
+            self.mask |= self.mask << 1 & ((1 << CACHE_BITS) - 1);
+        }
+        let entry = self.slot(side, target);
+        entry.side = key;
+        (entry, false)
     }
 }
 
