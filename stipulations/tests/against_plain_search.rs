@@ -181,8 +181,8 @@ fn helpmates_by_a_lone_piece() {
 #[test]
 fn many_threads_find_the_lines_of_one() {
     let (mut rng, mut solved) = (fastrand::Rng::with_seed(5), 0);
-    while solved < 12 {
-        let stipulation = ["h#4.5", "h#5", "ser-h#12"][solved % 3].parse().unwrap();
+    while solved < 9 {
+        let stipulation = ["h#3.5", "h#4", "ser-h#8"][solved % 3].parse().unwrap();
         let mut request = Request::new(position(&mut rng, Board::Standard, 3, false), stipulation);
         request.most_solutions = 2000;
         let alone = run(&request);

@@ -66,15 +66,16 @@ fn main() -> Result<()> {
     }
     // A run that goes on must not draw the same samples again.
     let mut rng = fastrand::Rng::with_seed(lessons.all.len() as u64);
+    let mut drifted = Vec::new();
     for round in 1..=args.rounds {
         match args.kind {
             _ if args.nodes == 0 => {}
             Kind::Mates => {
                 harvest::harvest(
                     &suite,
+                    &mut drifted,
                     &settings,
-                    args.nodes,
-                    args.samples,
+                    (args.nodes, args.samples),
                     &mut lessons,
                     &mut rng,
                 )?;
