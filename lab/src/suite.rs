@@ -29,6 +29,15 @@ pub fn read(path: &Path) -> Result<Vec<KnownMate>> {
         .collect()
 }
 
+pub fn write(path: &Path, suite: &[KnownMate]) -> Result<()> {
+    let line = |known: &KnownMate| {
+        let sign = if known.is_lost { "-" } else { "" };
+        format!("{} bm #{sign}{};\n", known.position.epd(), known.mate)
+    };
+    fs::write(path, suite.iter().map(line).collect::<String>())
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
 fn parse(line: &str) -> Result<KnownMate> {
     let (fen, rest) = line.split_once("bm #").context("there is no `bm #N`")?;
     let mate: i16 = rest.split(';').next().unwrap_or(rest).trim().parse()?;

@@ -1,5 +1,7 @@
 //! Solving the suite and variations of it, for lessons.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use deepmate_board::Rules;
 use deepmate_lab::suite::KnownMate;
@@ -17,56 +19,78 @@ use crate::{
 };
 
 /// From this length on, the graph search takes over a problem that the finder has failed, and a
-/// problem gets three times the variations.
+/// problem gets twice the variations.
 const LONG: Distance = 15;
-/// A mate that is found in fewer nodes is too plain to be varied further.
-const PLAIN_NODES: u64 = 8_000;
+/// A variation gets this part of a problem's nodes.
+const VARIATIONS_PART: u64 = 8;
+/// A mate that is found in fewer nodes is too plain to take its problem's place.
+const PLAIN_NODES: u64 = 10_000;
 
-/// Goes once through the suite, from where the last run stopped. Each problem makes way for a
-/// variation that is nearly as long and no plain one, so the suite drifts ever further from its start.
-pub fn harvest(
-    suite: &[KnownMate],
-    drifted: &mut Vec<Option<KnownMate>>,
-    settings: &Settings,
-    (nodes, variations): (u64, usize),
-    lessons: &mut Lessons,
-    rng: &mut Rng,
-) -> Result<()> {
-    let new_solver = |nodes: u64| -> Result<Solver> {
-        let mut solver = Solver::new((nodes as usize >> 15).max(4), 1)?;
-        lab::tune(&mut solver, settings.clone());
-        Ok(solver)
-    };
-    let (mut large, mut small) = (new_solver(nodes)?, new_solver(nodes / 8)?);
-    let first = lessons.all.last().map_or(0, |lesson| lesson.problem + 1);
-    let (mut solved, mut varied, mut kept) = (0, 0, 0);
-    drifted.resize(suite.len(), None);
-    for (problem, known) in suite.iter().enumerate().cycle().skip(first).take(suite.len()) {
-        let is_long = known.mate >= LONG;
-        if drifted[problem].is_none() {
-            let found = find(&mut large, known, nodes)
-                .or_else(|| is_long.then(|| find_by_all_searches(&large, known, nodes))?);
-            if let Some(found) = found {
-                solved += 1;
-                lessons.add(study(&large, problem, known, found, rng))?;
+pub struct Harvest<'a> {
+    pub suite: &'a [KnownMate],
+    /// For each problem, the last variation that was about as long and no plain one. The next are
+    /// made from that, so they drift ever further from the suite, towards what the guide finds hard.
+    pub latest: Vec<KnownMate>,
+    pub nodes: u64,
+    pub variations: usize,
+}
+
+impl Harvest<'_> {
+    /// Goes once through the suite, from where the last run stopped.
+    pub fn round(
+        &mut self,
+        settings: &Settings,
+        lessons: &mut Lessons,
+        rng: &mut Rng,
+    ) -> Result<()> {
+        let new_solver = |nodes: u64| -> Result<Solver> {
+            let mut solver = Solver::new((nodes as usize >> 15).max(4), 1)?;
+            lab::tune(&mut solver, settings.clone());
+            Ok(solver)
+        };
+        let (suite, nodes) = (self.suite, self.nodes);
+        let (mut large, mut small) = (new_solver(nodes)?, new_solver(nodes / VARIATIONS_PART)?);
+        let first = lessons.all.last().map_or(0, |lesson| lesson.problem + 1);
+        let taught: HashSet<usize> = lessons.all.iter().map(|lesson| lesson.problem).collect();
+        let (mut solved, mut varied, mut kept) = (0, 0, 0);
+        for (problem, known) in suite.iter().enumerate().cycle().skip(first).take(suite.len()) {
+            let is_long = known.mate >= LONG;
+            if !taught.contains(&problem) {
+                large.clear();
+                let found = find(&large, known, nodes)
+                    .or_else(|| is_long.then(|| find_by_all_searches(&large, known, nodes))?);
+                if let Some(found) = found {
+                    solved += 1;
+                    lessons.add(study(&large, problem, known, found, rng))?;
+                }
+            }
+            let latest = &mut self.latest[problem];
+            for _ in 0..self.variations << usize::from(is_long) {
+                let position = (0..rng.usize(1..=3)).fold(latest.position, |it, _| vary(&it, rng));
+                let mate = if rng.usize(..3) == 0 { MAX_MATE } else { latest.mate + rng.u16(2..8) };
+                let mut variation = KnownMate { position, mate: mate.min(MAX_MATE), ..*known };
+                let (mut left, mut shortest) = (nodes / VARIATIONS_PART, None);
+                small.clear();
+                while let Some(found) = find(&small, &variation, left).filter(|it| it.mate > 3) {
+                    if variation.mate == MAX_MATE {
+                        lessons.add(study(&small, problem, &variation, found, rng))?;
+                    }
+                    (left, shortest) = (left.saturating_sub(found.nodes), Some(found));
+                    variation.mate = found.mate - 1;
+                }
+                let Some(found) = shortest else { continue };
+                variation.mate = found.mate;
+                varied += 1;
+                lessons.add(study(&small, problem, &variation, found, rng))?;
+                let lengths = (2 * known.mate / 3).min(LONG)..=known.mate + 6;
+                if found.nodes >= PLAIN_NODES && lengths.contains(&found.mate) {
+                    (*latest, kept) = (variation, kept + 1);
+                }
             }
         }
-        let latest = drifted[problem].get_or_insert(*known);
-        for _ in 0..variations * if is_long { 3 } else { 1 } {
-            let mate = if rng.usize(..4) == 0 { MAX_MATE } else { latest.mate + rng.u16(..4) };
-            let position = (0..rng.usize(1..=2)).fold(latest.position, |it, _| vary(&it, rng));
-            let variation = KnownMate { position, mate: mate.min(MAX_MATE), ..*known };
-            let Some(found) = find(&mut small, &variation, nodes / 6) else { continue };
-            varied += 1;
-            lessons.add(study(&small, problem, &variation, found, rng))?;
-            if found.nodes >= PLAIN_NODES && 3 * found.mate >= 2 * known.mate.min(2 * LONG) {
-                *latest = KnownMate { mate: found.mate.min(known.mate + 4), ..variation };
-                kept += 1;
-            }
-        }
+        eprintln!("solved {solved} problems and {varied} variations, of which {kept} were kept");
+        Ok(())
     }
-    eprintln!("solved {solved} problems and {varied} variations, of which {kept} were kept");
-    Ok(())
 }
 
 #[derive(Clone, Copy)]
@@ -75,8 +99,7 @@ struct Found {
     nodes: u64,
 }
 
-fn find(solver: &mut Solver, known: &KnownMate, nodes: u64) -> Option<Found> {
-    solver.clear();
+fn find(solver: &Solver, known: &KnownMate, nodes: u64) -> Option<Found> {
     let task = Task { node: known.root(), depth: known.mate, method: Method::Find };
     let outcome = solver.run(&task, &NodeLimit(nodes));
     let mate = outcome.interval.at_most;
@@ -100,7 +123,7 @@ fn study(
     let mut walker = Walker::new(solver, problem, rng);
     let depth = if known.mate > OPEN_DEPTH { MAX_MATE } else { found.mate };
     // What was hard teaches more.
-    for _ in 0..(found.nodes / 500 + 4).ilog2() {
+    for _ in 0..3 * (found.nodes / 500 + 4).ilog2() {
         walker.walk_proof(known.root(), depth);
     }
     walker.lessons

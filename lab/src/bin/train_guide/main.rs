@@ -17,13 +17,14 @@ mod walk;
 
 use std::{fs, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
 use deepmate_lab::{
     suite,
     weights::{self, Kind},
 };
 use deepmate_search::lab::Settings;
+use harvest::Harvest;
 
 #[derive(Parser)]
 struct Args {
@@ -33,7 +34,7 @@ struct Args {
     held_back: PathBuf,
     #[arg(long, value_enum, default_value = "mates")]
     kind: Kind,
-    /// For `lessons.txt` and the best `weights.bin`. Without that, the built-in weights guide.
+    /// For the lessons, the latest variations and the best `weights.bin`. Without that, the built-in weights guide.
     #[arg(long, default_value = "target/training")]
     folder: PathBuf,
     #[arg(long, default_value_t = 100)]
@@ -66,19 +67,17 @@ fn main() -> Result<()> {
     }
     // A run that goes on must not draw the same samples again.
     let mut rng = fastrand::Rng::with_seed(lessons.all.len() as u64);
-    let mut drifted = Vec::new();
+    let latest_file = args.folder.join("variations.epd");
+    let latest = if latest_file.exists() { suite::read(&latest_file)? } else { suite.clone() };
+    ensure!(latest.len() == suite.len(), "{} is of another suite", latest_file.display());
+    let mut harvest =
+        Harvest { suite: &suite, latest, nodes: args.nodes, variations: args.samples };
     for round in 1..=args.rounds {
         match args.kind {
             _ if args.nodes == 0 => {}
             Kind::Mates => {
-                harvest::harvest(
-                    &suite,
-                    &mut drifted,
-                    &settings,
-                    (args.nodes, args.samples),
-                    &mut lessons,
-                    &mut rng,
-                )?;
+                harvest.round(&settings, &mut lessons, &mut rng)?;
+                suite::write(&latest_file, &harvest.latest)?;
             }
             Kind::Refutations => {
                 refutations::harvest(

@@ -103,7 +103,14 @@ impl<'a> Walker<'a> {
             } else {
                 moves.retain(|&(_, label)| label != Label::NoMate);
                 let weight = |&(m, label)| {
-                    (m, if let Label::Mate(size @ 1.5..) = label { size.exp2() } else { 0.0 })
+                    (
+                        m,
+                        if let Label::Mate(size @ 1.5..) = label {
+                            (size / 2.0).exp2()
+                        } else {
+                            0.0
+                        },
+                    )
                 };
                 pick(self.rng, &moves.iter().map(weight).collect::<Vec<_>>())?
             };
