@@ -18,8 +18,7 @@ use crate::{
     walk::Walker,
 };
 
-/// From this length on, the graph search takes over a problem that the finder has failed, and a
-/// problem gets twice the variations.
+/// From this length on, a problem has the graph search too, and twice the variations.
 const LONG: Distance = 15;
 /// A variation gets this part of a problem's nodes.
 const VARIATIONS_PART: u64 = 8;
@@ -55,11 +54,10 @@ impl Harvest<'_> {
         let (mut solved, mut varied, mut kept) = (0, 0, 0);
         for (problem, known) in suite.iter().enumerate().cycle().skip(first).take(suite.len()) {
             let is_long = known.mate >= LONG;
+            let find = if is_long { find_by_all_searches } else { find };
             if !taught.contains(&problem) {
                 large.clear();
-                let found = find(&large, known, nodes)
-                    .or_else(|| is_long.then(|| find_by_all_searches(&large, known, nodes))?);
-                if let Some(found) = found {
+                if let Some(found) = find(&large, known, nodes) {
                     solved += 1;
                     lessons.add(study(&large, problem, known, found, rng))?;
                 }
@@ -109,8 +107,11 @@ fn find(solver: &Solver, known: &KnownMate, nodes: u64) -> Option<Found> {
 fn find_by_all_searches(solver: &Solver, known: &KnownMate, nodes: u64) -> Option<Found> {
     let plain = Problem::new(known.position, Rules::Problem);
     let problem = Problem { goal: Goal::Any, limit: Some(known.mate), ..plain };
-    let answer = solver.solve(&problem, &NodeLimit(3 * nodes));
-    answer.mate().map(|_| Found { mate: answer.interval.at_most, nodes })
+    // The prover's nodes are cheap, and the graph search counts its passes as nodes.
+    const TIMES: u64 = 3;
+    let nodes = solver.solve(&problem, &NodeLimit(TIMES * nodes)).nodes / TIMES;
+    let mate = solver.lookup(&known.root(), known.mate).at_most;
+    (mate <= known.mate).then_some(Found { mate, nodes })
 }
 
 fn study(
@@ -120,8 +121,10 @@ fn study(
     found: Found,
     rng: &mut Rng,
 ) -> Vec<Lesson> {
+    // The graph search asks with no depth.
+    let is_open = known.mate > OPEN_DEPTH || known.mate >= LONG && rng.bool();
+    let depth = if is_open { MAX_MATE } else { found.mate };
     let mut walker = Walker::new(solver, problem, rng);
-    let depth = if known.mate > OPEN_DEPTH { MAX_MATE } else { found.mate };
     // What was hard teaches more.
     for _ in 0..3 * (found.nodes / 500 + 4).ilog2() {
         walker.walk_proof(known.root(), depth);
