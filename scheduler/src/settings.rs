@@ -17,6 +17,13 @@ pub(crate) const LONGEST_TURN: u64 = 30_000_000;
 /// The grain is this part of what each thread has done so far.
 const GRAINS_PER_THREAD: u64 = 16;
 
+/// A coordinator hands out a few thousand tasks a second with ease. So beyond this many threads...
+const THREADS_AT_SMALLEST_GRAIN: usize = 64;
+/// ...each one adds this to the least grain...
+const GRAIN_PER_THREAD: u64 = 20_000;
+/// ...up to this part of all the work so far, since the first splits must come soon.
+const GRAINS_AT_THE_START: u64 = 32;
+
 /// Near the end, the prover's grain is this part of what each thread has left...
 const GRAINS_LEFT_PER_THREAD: u64 = 8;
 /// ...but shrinks no more than this many times, since the forecast errs low.
@@ -52,14 +59,20 @@ impl Settings {
     /// Tasks grow with the search, so that its graph stays small and its tail stays short.
     pub(crate) fn grain(&self, spent: u64, threads: usize) -> u64 {
         let share = spent / (threads.max(1) as u64 * GRAINS_PER_THREAD);
-        share.max(self.smallest_grain)
+        share.max(self.least_grain(spent, threads))
+    }
+
+    fn least_grain(&self, spent: u64, threads: usize) -> u64 {
+        let manageable =
+            threads.saturating_sub(THREADS_AT_SMALLEST_GRAIN) as u64 * GRAIN_PER_THREAD;
+        manageable.min(spent / GRAINS_AT_THE_START).max(self.smallest_grain)
     }
 
     /// Tasks shrink again as the work runs out, so that none holds up the end.
     pub(crate) fn provers_grain(&self, spent: u64, left: u64, threads: usize) -> u64 {
         let grain = self.grain(spent, threads);
         let share = left / (threads.max(1) as u64 * GRAINS_LEFT_PER_THREAD);
-        share.clamp(self.smallest_grain.max(grain / MOST_SHRINKING), grain)
+        share.clamp(self.least_grain(spent, threads).max(grain / MOST_SHRINKING), grain)
     }
 }
 
@@ -73,5 +86,14 @@ mod tests {
         let grains = [u64::MAX, 8_000, 0].map(|left| settings.provers_grain(51_200, left, 2));
         assert_eq!(grains, [1600, 500, 100]);
         assert_eq!(settings.provers_grain(0, 0, 2), 10);
+    }
+
+    #[test]
+    fn a_large_cluster_starts_with_small_tasks_and_then_keeps_them_large() {
+        let settings = Settings::default();
+        let grains = [0, 32_000_000, 3_200_000_000].map(|spent| settings.grain(spent, 1064));
+        assert_eq!(grains, [300_000, 1_000_000, 20_000_000]);
+        assert_eq!(settings.provers_grain(3_200_000_000, 0, 1064), 20_000_000);
+        assert_eq!(settings.grain(32_000_000, 64), 300_000);
     }
 }
