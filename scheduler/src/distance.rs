@@ -14,7 +14,7 @@ use crate::{
     message::{Kind, WorkerId},
     prove::{Growth, ProverWalk},
     requests::{RequestQueue, Slot, TaskRequest},
-    settings::{LONGEST_TURN, Settings},
+    settings::{LONGEST_TURN, Settings, splitting_cost},
     survey,
     workers::Admission,
 };
@@ -51,6 +51,7 @@ pub(crate) struct DistanceSearch {
     surveys_share: f64,
     /// The prover's, by the last plan.
     work_left: f64,
+    leaves: usize,
 }
 
 /// What a walk needs to know of the cluster.
@@ -86,6 +87,7 @@ impl DistanceSearch {
             provers_share: 1.0,
             surveys_share: 1.0,
             work_left: 0.0,
+            leaves: 0,
         }
     }
 
@@ -198,9 +200,10 @@ impl DistanceSearch {
         for (vertex, thief) in self.proving.queue.take_stolen() {
             graph[vertex].prover.home = Some(thief);
         }
-        let proofs =
-            ProverWalk { graph, root, grain, growth, root_only, is_out }.requests(reach)?;
-        self.work_left = growth.work_left(&proofs);
+        let splitting_cost = splitting_cost(grain, self.leaves, threads);
+        let mut walk = ProverWalk { graph, root, grain, splitting_cost, growth, root_only, is_out };
+        let proofs = walk.requests(reach)?;
+        (self.work_left, self.leaves) = (growth.work_left(&proofs), proofs.len());
         if settings.prover_only {
             return Ok((proofs, Vec::new()));
         }

@@ -54,6 +54,8 @@ pub(crate) struct ProverWalk<'a> {
     pub graph: &'a mut Graph,
     pub root: VertexId,
     pub grain: u64,
+    /// A leaf whose forecast is above this is split before it is tried.
+    pub splitting_cost: u64,
     pub growth: Growth,
     pub root_only: bool,
     /// Whether a vertex is out with a worker, and so not to be split on a mere forecast.
@@ -165,7 +167,7 @@ impl ProverWalk<'_> {
         }
         // A defender's node is split only after a worker has named the best defence.
         let cost = visit.estimate.filter(|_| attacks || vertex.prover.spent > 0);
-        has_overrun || cost > Some(self.grain)
+        has_overrun || cost > Some(self.splitting_cost)
     }
 
     fn request(&self, visit: Visit, priority: Priority) -> TaskRequest {
@@ -239,7 +241,8 @@ mod tests {
     fn requests(graph: &mut Graph, root: VertexId) -> Vec<TaskRequest> {
         let (grain, growth) = (1000, Growth::default());
         let (root_only, is_out) = (false, &|_| false);
-        let mut walk = ProverWalk { graph, root, grain, growth, root_only, is_out };
+        let mut walk =
+            ProverWalk { graph, root, grain, splitting_cost: grain, growth, root_only, is_out };
         walk.requests(9).unwrap()
     }
 

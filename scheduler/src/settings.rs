@@ -29,6 +29,11 @@ const GRAINS_LEFT_PER_THREAD: u64 = 8;
 /// ...but shrinks no more than this many times, since the forecast errs low.
 const MOST_SHRINKING: u64 = 16;
 
+/// Every plan walks all of the prover's open leaves. This many keep a thread busy...
+const LEAVES_PER_THREAD: usize = 8;
+/// ...and this many in all are walked in no time.
+const FEW_LEAVES: usize = 8192;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     /// How long a worker or a task may go unheard of.
@@ -76,6 +81,12 @@ impl Settings {
     }
 }
 
+/// The forecast cost above which a leaf is split. It rises fast once there are leaves enough.
+pub(crate) fn splitting_cost(grain: u64, leaves: usize, threads: usize) -> u64 {
+    let excess = leaves as f64 / (threads * LEAVES_PER_THREAD).max(FEW_LEAVES) as f64;
+    (grain as f64 * excess.max(1.0).powi(2)) as u64
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -95,5 +106,12 @@ mod tests {
         assert_eq!(grains, [300_000, 1_000_000, 20_000_000]);
         assert_eq!(settings.provers_grain(3_200_000_000, 0, 1064), 20_000_000);
         assert_eq!(settings.grain(32_000_000, 64), 300_000);
+    }
+
+    #[test]
+    fn a_leaf_among_many_must_cost_more_to_be_split() {
+        let costs = [(8192, 1), (16_384, 1), (16_384, 2048), (49_152, 2048)]
+            .map(|(leaves, threads)| splitting_cost(100, leaves, threads));
+        assert_eq!(costs, [100, 400, 100, 900]);
     }
 }
