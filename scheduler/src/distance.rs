@@ -14,7 +14,7 @@ use crate::{
     message::{Kind, WorkerId},
     prove::{Growth, ProverWalk},
     requests::{RequestQueue, Slot, TaskRequest},
-    settings::{LONGEST_TURN, Settings, splitting_cost},
+    settings::{LONGEST_TURN, Settings},
     survey,
     workers::Admission,
 };
@@ -200,8 +200,9 @@ impl DistanceSearch {
         for (vertex, thief) in self.proving.queue.take_stolen() {
             graph[vertex].prover.home = Some(thief);
         }
-        let splitting_cost = splitting_cost(grain, self.leaves, threads);
-        let mut walk = ProverWalk { graph, root, grain, splitting_cost, growth, root_only, is_out };
+        let leaves = self.leaves;
+        let mut walk =
+            ProverWalk { graph, root, grain, threads, leaves, growth, root_only, is_out };
         let proofs = walk.requests(reach)?;
         (self.work_left, self.leaves) = (growth.work_left(&proofs), proofs.len());
         if settings.prover_only {

@@ -71,6 +71,8 @@ pub(crate) struct PositionSearch {
     /// The changes since the last plan, and that plan's size.
     news: usize,
     plan_size: usize,
+    /// By the scheduler's clock.
+    next_plan: Duration,
     mode: Mode,
     pub is_over: bool,
     pub failure: Option<String>,
@@ -109,6 +111,7 @@ impl PositionSearch {
             growth: Growth::default(),
             news: 1,
             plan_size: 0,
+            next_plan: Duration::ZERO,
             mode: Mode::Searching,
             failure: None,
             nodes: progress.nodes,
@@ -181,7 +184,7 @@ impl PositionSearch {
 
     /// Asks for a new plan at once.
     pub fn shake(&mut self) {
-        self.graph.is_shaken = true;
+        (self.graph.is_shaken, self.next_plan) = (true, Duration::ZERO);
     }
 
     pub fn charged(&self) -> u64 {

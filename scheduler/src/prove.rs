@@ -18,7 +18,7 @@ use crate::{
     message::{Kind, WorkerId},
     priority::{DUE_LEVELS, Priority},
     requests::TaskRequest,
-    settings::LONGEST_TURN,
+    settings::{LONGEST_TURN, splitting_cost},
 };
 
 /// A due task's level is the depths by which it is ahead of the root. Spare tasks have further
@@ -54,8 +54,9 @@ pub(crate) struct ProverWalk<'a> {
     pub graph: &'a mut Graph,
     pub root: VertexId,
     pub grain: u64,
-    /// A leaf whose forecast is above this is split before it is tried.
-    pub splitting_cost: u64,
+    pub threads: usize,
+    /// Those of the last walk, and those that this one has added.
+    pub leaves: usize,
     pub growth: Growth,
     pub root_only: bool,
     /// Whether a vertex is out with a worker, and so not to be split on a mere forecast.
@@ -132,6 +133,9 @@ impl ProverWalk<'_> {
             }
             self.graph[id].prover.is_split = true;
             self.graph.expand(id)?;
+            if self.graph[id].node.attacker_to_move() {
+                self.leaves += self.graph[id].edges.len();
+            }
         }
         let below = Visit { depth: self.graph[id].interval.at_least, is_trial: false, ..visit };
         if self.graph[id].node.attacker_to_move() {
@@ -167,7 +171,7 @@ impl ProverWalk<'_> {
         }
         // A defender's node is split only after a worker has named the best defence.
         let cost = visit.estimate.filter(|_| attacks || vertex.prover.spent > 0);
-        has_overrun || cost > Some(self.splitting_cost)
+        has_overrun || cost > Some(splitting_cost(self.grain, self.leaves, self.threads))
     }
 
     fn request(&self, visit: Visit, priority: Priority) -> TaskRequest {
@@ -242,7 +246,7 @@ mod tests {
         let (grain, growth) = (1000, Growth::default());
         let (root_only, is_out) = (false, &|_| false);
         let mut walk =
-            ProverWalk { graph, root, grain, splitting_cost: grain, growth, root_only, is_out };
+            ProverWalk { graph, root, grain, threads: 1, leaves: 0, growth, root_only, is_out };
         walk.requests(9).unwrap()
     }
 

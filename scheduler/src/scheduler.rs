@@ -363,7 +363,7 @@ impl Scheduler {
             job.admit(threads);
             job.pass_time(Duration::ZERO, threads);
             for search in job.active.values_mut() {
-                orders.extend(search.plan(&self.settings, &self.workers, share));
+                orders.extend(search.plan(&self.settings, &self.workers, share, self.now));
             }
             // A fault may undo any answer.
             if job.active.values().any(|search| search.fault.is_some()) {

@@ -33,6 +33,8 @@ const MOST_SHRINKING: u64 = 16;
 const LEAVES_PER_THREAD: usize = 8;
 /// ...and this many in all are walked in no time.
 const FEW_LEAVES: usize = 8192;
+/// No task is handed out during a plan, so the next one waits about three times as long as it took.
+const PAUSE_PER_LEAF: Duration = Duration::from_micros(3);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -85,6 +87,11 @@ impl Settings {
 pub(crate) fn splitting_cost(grain: u64, leaves: usize, threads: usize) -> u64 {
     let excess = leaves as f64 / (threads * LEAVES_PER_THREAD).max(FEW_LEAVES) as f64;
     (grain as f64 * excess.max(1.0).powi(2)) as u64
+}
+
+/// How long after a plan of this many tasks the next may come.
+pub(crate) fn pause_after_plan(tasks: usize) -> Duration {
+    PAUSE_PER_LEAF * tasks.saturating_sub(FEW_LEAVES) as u32
 }
 
 #[cfg(test)]

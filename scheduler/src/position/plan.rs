@@ -1,6 +1,6 @@
 //! What a position needs next, and which of its running tasks it no longer needs.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use deepmate_model::{Contradiction, Distance, Goal, effort::keys_horizon};
 
@@ -12,7 +12,7 @@ use crate::{
     message::{Kind, Order, WorkerId},
     recheck::Recheck,
     requests::TaskRequest,
-    settings::Settings,
+    settings::{Settings, pause_after_plan},
     workers::{self, Workers},
 };
 
@@ -26,12 +26,13 @@ impl PositionSearch {
         settings: &Settings,
         workers: &Workers,
         threads: usize,
+        now: Duration,
     ) -> Vec<(WorkerId, Order)> {
         let is_starved = self.open.iter().any(|&search| self.searches[search].is_starved());
         let is_stale =
             self.news > 0 && (is_starved || self.news * TASKS_PER_RESULT >= self.plan_size);
         let is_halted = self.is_over || self.failure.is_some() || self.fault.is_some();
-        if is_halted || !is_stale && !self.graph.is_shaken {
+        if is_halted || now < self.next_plan || !is_stale && !self.graph.is_shaken {
             return Vec::new();
         }
         let requests = loop {
@@ -44,6 +45,7 @@ impl PositionSearch {
             }
         };
         (self.news, self.plan_size) = (0, requests.len());
+        self.next_plan = now + pause_after_plan(self.plan_size);
         self.amend_leases(&requests)
     }
 

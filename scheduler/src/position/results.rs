@@ -76,7 +76,8 @@ impl PositionSearch {
         let recheck = |other: &Recheck| (other.id, other.worker) == (task, Some(worker));
         if let Some(place) = self.rechecks.iter().position(recheck) {
             self.rechecks.remove(place);
-            return self.shake();
+            self.graph.is_shaken = true;
+            return;
         }
         let vertex = &mut self.graph[id];
         match SearchResult::new(task.kind, found) {

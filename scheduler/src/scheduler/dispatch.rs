@@ -32,7 +32,9 @@ impl Scheduler {
         for &(worker, task) in &backlogs {
             self.effects.orders.push((worker, Order::Cancel(task)));
             self.release(worker, task, 0);
-            search(&mut self.jobs, task.position).into_iter().for_each(PositionSearch::shake);
+            if let Some(search) = search(&mut self.jobs, task.position) {
+                search.graph.is_shaken = true;
+            }
         }
         !backlogs.is_empty()
     }
