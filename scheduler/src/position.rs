@@ -172,6 +172,10 @@ impl PositionSearch {
         self.shake();
     }
 
+    pub fn is_disputed(&self) -> bool {
+        self.dispute.is_some()
+    }
+
     pub fn mode(&self) -> Mode {
         self.mode
     }

@@ -61,3 +61,45 @@ impl Sampler {
         self.one_in > 0 && (*claims <= PROBATION || lot.is_multiple_of(self.one_in.into()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use deepmate_board::{Position, Rules};
+    use deepmate_model::{Interval, Problem};
+
+    use super::*;
+    use crate::*;
+
+    /// The tasks that go out after worker 1 has reported these bounds of the root.
+    fn tasks_after(claims: &[Interval]) -> Vec<Assignment> {
+        let mut scheduler = Scheduler::new(Settings::default(), Duration::ZERO);
+        [1, 2].into_iter().for_each(|id| scheduler.join(id, 1, Duration::from_millis(1)));
+        let problem = Problem::new(Position::initial(), Rules::Problem);
+        let submission = Submission { index: 0, problem, progress: Progress::default() };
+        scheduler.submit(1, JobRules { time: None, grace: Duration::ZERO }, vec![submission]);
+        let tasks = |scheduler: &mut Scheduler| {
+            let orders = scheduler.advance(Duration::ZERO).orders.into_iter();
+            Vec::from_iter(orders.filter_map(|(_, order)| match order {
+                Order::Assign(task) => Some(task),
+                _ => None,
+            }))
+        };
+        let id = tasks(&mut scheduler)[0].id;
+        for &interval in claims {
+            let (best, proof_number, depth, depth_nodes, glimpses) = Default::default();
+            let searched = Searched { interval, best, proof_number, depth, depth_nodes, glimpses };
+            scheduler.report(1, Report { id, nodes: 1, finding: Finding::Searched(searched) });
+        }
+        tasks(&mut scheduler)
+    }
+
+    #[test]
+    fn no_recheck_goes_out_during_a_dispute() {
+        let denial = Interval::no_mate_within(4);
+        assert!(tasks_after(&[denial]).iter().any(Assignment::is_recheck));
+        let tasks = tasks_after(&[denial, Interval::mate_within(3)]);
+        assert_eq!(Vec::from_iter(tasks.iter().map(|task| task.id.kind)), [Kind::Proof]);
+    }
+}

@@ -164,6 +164,10 @@ async fn work(
         while running.len() < threads
             && let Some((task, signal)) = queue.start()
         {
+            ensure!(
+                task.id.kind != Kind::Proof,
+                "the coordinator has found a mate that a stand-in denied; try fewer --seconds"
+            );
             let seconds = recording.replay(&task, task.budget).work() as f64 / NODES_PER_SECOND;
             let end = now + Duration::from_secs_f64(seconds.min(1e6));
             running.push(Running { task, signal, start: now, end });

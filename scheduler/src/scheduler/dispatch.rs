@@ -74,6 +74,10 @@ impl Scheduler {
     /// Each goes to the least busy of the other workers.
     pub(super) fn send_rechecks(&mut self) {
         for search in self.jobs.values_mut().flat_map(|job| job.active.values_mut()) {
+            // Its result would be ignored, and the task sent again without end.
+            if search.is_disputed() {
+                continue;
+            }
             for place in 0..search.rechecks.len() {
                 let task = &search.rechecks[place];
                 if task.worker.is_some() {
