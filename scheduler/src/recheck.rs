@@ -69,7 +69,6 @@ mod tests {
     use deepmate_board::{Position, Rules};
     use deepmate_model::{Interval, Problem};
 
-    use super::*;
     use crate::*;
 
     /// The tasks that go out after worker 1 has reported these bounds of the root.
