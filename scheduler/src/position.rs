@@ -71,7 +71,7 @@ pub(crate) struct PositionSearch {
     /// The changes since the last plan, and that plan's size.
     news: usize,
     plan_size: usize,
-    /// By the scheduler's clock.
+    /// When the pause after a large plan ends, by the scheduler's clock.
     next_plan: Duration,
     mode: Mode,
     pub is_over: bool,
@@ -186,7 +186,8 @@ impl PositionSearch {
         }
     }
 
-    /// Asks for a new plan at once.
+    /// Asks for a new plan at once. Frequent events set `is_shaken` alone, and so wait for
+    /// `next_plan`.
     pub fn shake(&mut self) {
         (self.graph.is_shaken, self.next_plan) = (true, Duration::ZERO);
     }
