@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use cpu_time::ProcessTime;
 use deepmate_board::Rules;
 use deepmate_model::{Answer, Distance, Goal, Interval, Method, Problem, Task};
-use deepmate_search::{Control, Solver};
+use deepmate_search::{Control, Solver, lab};
 
 use crate::suite::KnownMate;
 
@@ -17,6 +17,8 @@ use crate::suite::KnownMate;
 pub enum Job {
     /// Find the known mate with the finder alone.
     Finder,
+    /// The same with the graph search alone.
+    Graph,
     /// Find the known mate, told its length.
     Find,
     /// Find the known mate, not told its length.
@@ -70,6 +72,7 @@ pub fn attempt(solver: &mut Solver, job: Job, known: &KnownMate, seconds: f64) -
     };
     let (interval, nodes) = match job {
         Job::Finder => run(known.mate, Method::Find),
+        Job::Graph => lab::graph_within(solver, &known.root(), known.mate, &limit),
         Job::Refute => run(known.mate - 1, Method::Prove),
         Job::Find => solve(Goal::Any, Some(known.mate)),
         Job::Blind | Job::Shortest => solve(Goal::Shortest, None),

@@ -16,7 +16,12 @@ pub struct KnownMate {
 
 impl KnownMate {
     pub fn root(&self) -> Node {
-        Node::root(&self.position.into(), Rules::Problem, self.position.turn() ^ self.is_lost)
+        self.node(self.position)
+    }
+
+    /// Any position, with this mate's attacker.
+    pub fn node(&self, position: Position) -> Node {
+        Node::root(&position.into(), Rules::Problem, self.position.turn() ^ self.is_lost)
     }
 }
 

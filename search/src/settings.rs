@@ -70,30 +70,29 @@ settings! {
     sieves = 3,
     /// The graph search's part of the time that it shares with the finder, on very long mates.
     graph_share = deepmate_model::effort::GRAPHS_SHARE as i32,
-    /// The weights in an edge's first cost of the guessed proof size, and of the doubt.
-    graph_size = 25,
-    graph_doubt = 30,
-    /// The same of the defender's moves.
-    graph_mobility = 30,
-    /// The cost of each of his officers that can move, and of each promotion that he has.
-    graph_officer = 130,
-    graph_promotion = 150,
-    /// The cost of each pawn's worth that the attacker lacks or leaves hanging, and that the defender has.
-    graph_force = 60,
-    graph_opposition = 50,
+    /// The variant of the first thread's graph.
+    graph_variant = 0,
+    /// The weights in an attack's first cost of the guessed proof size, and of the doubt.
+    graph_size = 32,
+    graph_doubt = 36,
+    /// The same in a defence's.
+    graph_defence_size = 18,
+    graph_defence_doubt = 66,
     /// The weight of all defences but the dearest.
     graph_summing = 25,
     /// The weight in a defence's regret of what it costs less than the dearest.
-    graph_easier = 60,
+    graph_easier = 20,
+    /// The weight in a position's regret of what it costs more than was guessed.
+    graph_overrun = 52,
     /// The cost of shortening a mate by a new attack, or by a known one for each move that it is too slow.
-    graph_novelty = 200,
-    graph_excess = 32,
+    graph_novelty = 300,
+    graph_excess = 50,
     /// The cost of shortening a mate that the table gave.
     graph_imported = 2500,
     /// The regret of a defence, for each move that it is mated sooner than the longest.
-    graph_shorter = 300,
+    graph_shorter = 200,
     /// A round expands this many new positions for each hundred old ones that it visits.
-    graph_growth = 20,
+    graph_growth = 22,
     /// The attacks that get an edge of their own at first.
     graph_edges = 6,
 }

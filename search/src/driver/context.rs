@@ -61,8 +61,9 @@ pub(crate) struct SliceResult {
 
 impl<'a> Context<'a> {
     pub fn new(resources: &'a Resources, control: &'a dyn Control) -> Context<'a> {
-        let most_threads = resources.threads;
-        Context { resources, control, nodes: 0, most_threads, first_variant: 0, graphs: Vec::new() }
+        let (most_threads, first_variant) =
+            (resources.threads, resources.settings.graph_variant as usize);
+        Context { resources, control, nodes: 0, most_threads, first_variant, graphs: Vec::new() }
     }
 
     /// Goes on with the graphs of earlier calls that hold the node.

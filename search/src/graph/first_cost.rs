@@ -1,7 +1,4 @@
 //! The cost of an edge that has not been followed.
-//!
-//! A long mate keeps the defender caged and gives no man away in vain. The network, which knows
-//! mostly short ones, rates both too lightly.
 
 use deepmate_board::{Bitboard, Color, Position, Role};
 
@@ -12,6 +9,13 @@ use crate::{
     settings::Settings,
 };
 
+/// The weight of the defender's moves, and the cost of each officer that can move and of each promotion.
+const MOBILITY: i32 = 30;
+const OFFICER: Cost = 130;
+const PROMOTION: Cost = 150;
+/// The cost of each pawn's worth that the attacker lacks or leaves hanging, and that the defender has.
+const FORCE: Cost = 60;
+const OPPOSITION: Cost = 50;
 /// In pawns: more than this is never missed.
 const FULL_FORCE: Cost = 40;
 
@@ -23,25 +27,39 @@ pub(super) fn first_cost(
     position: &Position,
     attacker: Color,
     guess: Guess,
-    Activity { defender, .. }: &Activity,
+    activity: &Activity,
 ) -> Cost {
+    let (size, doubt) = match position.turn() == attacker {
+        true => (settings.graph_defence_size, settings.graph_defence_doubt),
+        false => (settings.graph_size, settings.graph_doubt),
+    };
+    let [of_size, of_doubt, of_biases @ ..] = variant.weights;
+    let mut sum = scaled(guess.size, size) * of_size + scaled(guess.doubt(), doubt) * of_doubt;
+    if of_biases != [0; 3] {
+        let biases = biases(position, attacker, activity).into_iter();
+        sum += biases.zip(of_biases).map(|(bias, weight)| bias * weight).sum::<Cost>();
+    }
+    open(4 * BIT + sum / 100 + variant.noise(position, attacker))
+}
+
+/// The defender's freedom, what the attacker lacks, and what the defender has. Many long mates keep
+/// him caged and give no man away; others do the opposite, so only some variants count these.
+#[inline(always)]
+fn biases(position: &Position, attacker: Color, Activity { defender, .. }: &Activity) -> [Cost; 3] {
     let moves =
         (defender.piece_moves + defender.pawn_moves) as f32 + 0.3 * defender.king_moves as f32;
     let mut force = position.men_of(attacker);
     if position.turn() != attacker {
         force &= !defender.targets | defender.guarded;
     }
-    let terms = [
-        scaled(guess.size, settings.graph_size) + scaled(guess.doubt(), settings.graph_doubt),
+    [
         // Each officer that can move multiplies the positions of a proof.
-        scaled(log(1.0 + moves), settings.graph_mobility)
-            + settings.graph_officer * defender.movers.count() as Cost
-            + settings.graph_promotion * defender.promotions.count().min(2) as Cost,
-        settings.graph_force * (FULL_FORCE - material(position, force)).max(0),
-        settings.graph_opposition * material(position, position.men_of(!attacker)),
-    ];
-    let weighed = terms.into_iter().zip(variant.weights).map(|(term, weight)| term * weight);
-    open(4 * BIT + weighed.sum::<Cost>() / 100 + variant.noise(position, attacker))
+        scaled(log(1.0 + moves), MOBILITY)
+            + OFFICER * defender.movers.count() as Cost
+            + PROMOTION * defender.promotions.count().min(2) as Cost,
+        FORCE * (FULL_FORCE - material(position, force)).max(0),
+        OPPOSITION * material(position, position.men_of(!attacker)),
+    ]
 }
 
 #[inline(always)]

@@ -75,7 +75,8 @@ impl Forward {
         self.trail.push((step.slot, false));
         let cost = Cost::from(graph[id].cost);
         if cost < HOPELESS {
-            let regret = step.regret + (cost - Cost::from(step.expected)).max(0);
+            let overrun = (cost - Cost::from(step.expected)).max(0);
+            let regret = step.regret + scaled(overrun, values.settings.graph_overrun);
             self.offer(graph, values, graph[id].slot, regret, cost, 0);
         }
     }
@@ -119,7 +120,7 @@ impl Forward {
             } else if vertex.mate.is_proven() {
                 (
                     settings.graph_shorter * i32::from(vertex.mate.within() - mate.within())
-                        + (cost - own).max(0),
+                        + scaled((cost - own).max(0), settings.graph_overrun),
                     cost,
                 )
             } else {

@@ -8,6 +8,7 @@
 mod backward;
 mod collect;
 mod expand;
+mod explored;
 mod first_cost;
 mod forward;
 mod lower_bound;
@@ -18,6 +19,7 @@ mod store;
 mod values;
 mod variant;
 
+pub use self::explored::Explored;
 pub(crate) use self::{
     pool::{GraphLease, GraphPool},
     search::{GraphSearch, explore},

@@ -23,7 +23,7 @@ use crate::{
 
 /// So many of the latest roots outlive a full graph.
 const MOST_ROOTS: usize = 600;
-const SMALLEST_ROUND: usize = 100;
+const SMALLEST_ROUND: usize = 30;
 /// A vertex in the passes takes about as long as this many moves in an expansion.
 const PASS_NODES: u64 = 2;
 
@@ -37,7 +37,7 @@ pub(crate) struct GraphSearch {
     /// The bytes that it may fill, and whether another slice could get more.
     pub(super) room: usize,
     pub(super) may_grow: bool,
-    graph: Graph,
+    pub(super) graph: Graph,
     /// The last is the present one.
     roots: Vec<VertexId>,
     limit: Distance,

@@ -5,17 +5,17 @@ use deepmate_board::{Bitboard, Color, Key, Position, Role};
 
 use crate::cost::{BIT, Cost, exp};
 
-/// The first variants. They weigh, in hundredths: the guess, the defender's freedom, the attacker's
-/// material and the defender's.
-const TUNED: [[i32; 4]; 8] = [
-    [100, 100, 100, 100],
-    [100, 160, 170, 0],
-    [200, 50, 0, 0],
-    [45, 220, 150, 0],
-    [100, 160, 0, 0],
-    [160, 60, 150, 200],
-    [45, 100, 0, 200],
-    [200, 200, 250, 100],
+/// The first variants. They weigh, in hundredths: the guessed size, the doubt, the defender's freedom,
+/// the attacker's material and the defender's.
+const TUNED: [[i32; 5]; 8] = [
+    [100, 100, 0, 0, 0],
+    [30, 130, 0, 0, 0],
+    [100, 60, 100, 0, 0],
+    [60, 100, 60, 60, 0],
+    [200, 70, 0, 0, 0],
+    [60, 60, 50, 50, 50],
+    [70, 100, 0, 60, 60],
+    [10, 80, 30, 0, 0],
 ];
 
 /// The range of the noise on a pawn structure with its material, and on the square of one man.
@@ -24,7 +24,7 @@ const SQUARE_NOISE: Cost = 100;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Variant {
-    pub weights: [i32; 4],
+    pub weights: [i32; 5],
     noise: Option<Noise>,
 }
 
@@ -81,7 +81,7 @@ mod tests {
     fn no_two_variants_of_a_large_cluster_are_alike() {
         let position = Position::initial();
         let traits = |variant: Variant| (variant.weights, variant.noise(&position, Color::White));
-        assert_eq!(traits(Variant::new(0)), ([100; 4], 0));
+        assert_eq!(traits(Variant::new(0)), ([100, 100, 0, 0, 0], 0));
         assert_eq!((0..256).map(Variant::new).map(traits).collect::<BTreeSet<_>>().len(), 256);
     }
 }

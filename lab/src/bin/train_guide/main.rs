@@ -5,12 +5,14 @@
 //! were held back. Lessons and weights are written as they come, so a run can be stopped, and the
 //! same command goes on.
 
+mod failures;
 mod fit;
 mod harvest;
 mod lesson;
 mod loss;
 mod refutations;
 mod sampling;
+mod study;
 mod trial;
 mod variations;
 mod walk;
@@ -34,7 +36,7 @@ struct Args {
     held_back: PathBuf,
     #[arg(long, value_enum, default_value = "mates")]
     kind: Kind,
-    /// For the lessons, the latest variations and the best `weights.bin`. Without that, the built-in weights guide.
+    /// For the lessons, the latest variations, `latest.bin` and the best `weights.bin`. Without that, the built-in weights guide.
     #[arg(long, default_value = "target/training")]
     folder: PathBuf,
     #[arg(long, default_value_t = 100)]
@@ -94,6 +96,7 @@ fn main() -> Result<()> {
         }
         let start = args.kind.place(&mut settings).filter(|_| !args.afresh);
         let numbers = fit::fit(args.kind, start, &lessons.all, args.epochs, &mut rng);
+        weights::write(&args.folder.join("latest.bin"), &numbers)?;
         let mut rival = settings.clone();
         *args.kind.place(&mut rival) = Some(args.kind.network(&numbers)?);
         let rivals = [&settings, &rival];

@@ -33,7 +33,7 @@ impl<'a> Walker<'a> {
     }
 
     /// The size in bits of the proof in the table, if it has a mate within `depth`.
-    fn size(&mut self, node: &Node, depth: Distance) -> Option<f32> {
+    pub fn size(&mut self, node: &Node, depth: Distance) -> Option<f32> {
         let mut known = self.solver.lookup(node, depth);
         if known.at_most > depth && node.attacker_to_move() {
             known = self
