@@ -1,8 +1,9 @@
-//! Timing the search on known mates, in processor time.
+//! Timing the search on known mates.
 
 use std::{
     fmt,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::{Duration, Instant},
 };
 
 use clap::ValueEnum;
@@ -29,9 +30,32 @@ pub enum Job {
     Shortest,
 }
 
+/// One thread is timed by the processor, which other programs disturb less, and several by the wall.
+enum Clock {
+    Processor(ProcessTime),
+    Wall(Instant),
+}
+
+impl Clock {
+    fn start(threads: usize) -> Clock {
+        if threads == 1 {
+            Clock::Processor(ProcessTime::now())
+        } else {
+            Clock::Wall(Instant::now())
+        }
+    }
+
+    fn elapsed(&self) -> Duration {
+        match self {
+            Clock::Processor(start) => start.elapsed(),
+            Clock::Wall(start) => start.elapsed(),
+        }
+    }
+}
+
 /// Stops at the time limit, or when the mate is as short as wanted.
 struct Limit {
-    start: ProcessTime,
+    start: Clock,
     seconds: f64,
     wanted: Distance,
     is_met: AtomicBool,
@@ -58,7 +82,8 @@ pub struct Attempt {
 pub fn attempt(solver: &mut Solver, job: Job, known: &KnownMate, seconds: f64) -> Attempt {
     solver.clear();
     let wanted = if let Job::Blind = job { known.mate } else { 0 };
-    let limit = Limit { start: ProcessTime::now(), seconds, wanted, is_met: false.into() };
+    let limit =
+        Limit { start: Clock::start(lab::threads(solver)), seconds, wanted, is_met: false.into() };
     let run = |depth, method| {
         let outcome = solver.run(&Task { node: known.root(), depth, method }, &limit);
         (outcome.interval, outcome.nodes)
@@ -116,6 +141,6 @@ impl fmt::Display for Score {
         let Score { done, attempts, seconds, .. } = self;
         let (typical, speed) = (self.typical_ms(), self.nodes as f64 / seconds / 1e6);
         write!(f, "{done} of {attempts}, typically {typical:.1} ms, ")?;
-        write!(f, "{seconds:.1} s of processor time, {speed:.1} million nodes a second")
+        write!(f, "{seconds:.1} s in all, {speed:.1} million nodes a second")
     }
 }

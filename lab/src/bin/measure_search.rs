@@ -1,6 +1,9 @@
-//! Measures the search on a suite, in processor time, with settings changed or techniques switched off.
+//! Measures the search on a suite, with settings changed or techniques switched off.
 
-use std::path::PathBuf;
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    path::PathBuf,
+};
 
 use anyhow::{Context, Result};
 use clap::Parser;
@@ -19,10 +22,10 @@ struct Args {
     job: Job,
     suite: PathBuf,
     /// One run each: `name=value,name=value`; `network` and `refutations` take `none` or a file;
-    /// `-` for the defaults.
+    /// `threads` overrides `--threads`; `-` for the defaults.
     #[arg(default_value = "-")]
     variants: Vec<String>,
-    /// The processor time for each position.
+    /// The time for each position: the processor's on one thread, the wall's on several.
     #[arg(long, default_value_t = 0.1)]
     seconds: f64,
     #[arg(long, default_value_t = 256)]
@@ -34,11 +37,13 @@ struct Args {
     verbose: bool,
 }
 
-fn settings(variant: &str) -> Result<Settings> {
+/// The settings and the threads.
+fn variant(variant: &str, mut threads: usize) -> Result<(Settings, usize)> {
     let mut settings = Settings::default();
     for (name, value) in variant.split(',').filter_map(|change| change.split_once('=')) {
         let network = |kind: Kind| (value != "none").then(|| kind.read(value.as_ref())).transpose();
         match name {
+            "threads" => threads = value.parse()?,
             "network" => settings.network = network(Kind::Mates)?,
             "refutations" => settings.refutations = network(Kind::Refutations)?,
             _ => {
@@ -47,22 +52,31 @@ fn settings(variant: &str) -> Result<Settings> {
             }
         }
     }
-    Ok(settings)
+    Ok((settings, threads))
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
     let suite = suite::read(&args.suite)?;
-    let variants: Vec<Settings> =
-        args.variants.iter().map(|variant| settings(variant)).collect::<Result<_>>()?;
-    let mut solver = Solver::new(args.hash, args.threads)?;
-    solver.warm_up();
+    let variants: Vec<_> =
+        args.variants.iter().map(|text| variant(text, args.threads)).collect::<Result<_>>()?;
+    let mut solvers = BTreeMap::new();
     let mut scores = vec![Score::default(); variants.len()];
     // The variants take turns on each problem, since the machine's speed drifts.
     for known in &suite {
-        for ((name, settings), score) in args.variants.iter().zip(&variants).zip(&mut scores) {
-            lab::tune(&mut solver, settings.clone());
-            let tried = attempt(&mut solver, args.job, known, args.seconds);
+        for ((name, (settings, threads)), score) in
+            args.variants.iter().zip(&variants).zip(&mut scores)
+        {
+            let solver = match solvers.entry(threads) {
+                Entry::Occupied(place) => place.into_mut(),
+                Entry::Vacant(place) => {
+                    let solver = place.insert(Solver::new(args.hash, *threads)?);
+                    solver.warm_up();
+                    solver
+                }
+            };
+            lab::tune(solver, settings.clone());
+            let tried = attempt(solver, args.job, known, args.seconds);
             score.add(&tried, args.seconds);
             if args.verbose {
                 let Attempt { is_done, interval, nodes, seconds } = tried;

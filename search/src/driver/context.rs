@@ -28,7 +28,7 @@ use crate::{
 /// A call moves to the full tables after this many nodes.
 const EASY_NODES: u64 = 1_000_000;
 /// A shorter stretch of search is not worth starting threads for.
-const PARALLEL_NODES: u64 = 100_000;
+const PARALLEL_NODES: u64 = 30_000;
 
 pub(crate) struct Context<'a> {
     pub resources: &'a Resources,

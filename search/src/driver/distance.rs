@@ -162,7 +162,8 @@ impl DistanceSearch {
         let size = graph.map_or(0, |graph| GraphSearch::lock(graph).positions() as u64);
         let nodes = (budget / FINDER_NODE_COST).max(4 * size).max(1);
         // As many threads grow graphs as bring those nearest to their share.
-        let (threads, work) = (context.threads(nodes, target), FINDER_NODE_COST * nodes);
+        let work = FINDER_NODE_COST * nodes;
+        let threads = context.threads(work, target);
         let due = (self.finding + self.exploring + work) * share / 100;
         let owed = due.saturating_sub(self.exploring) as f64 / work as f64;
         let on_graph = ((owed * threads as f64).round() as usize).min(MOST_GRAPH_THREADS);

@@ -17,7 +17,7 @@ type Row = [f32; HIDDEN];
 /// One problem in this many is kept out, to show overfitting.
 const VALIDATION_STEP: usize = 32;
 const FIRST_RATE: f32 = 0.004;
-const DECAY: f32 = 0.0007;
+const DECAY: f32 = 0.0002;
 /// The search reckons the odds in bits.
 const OUTPUT_ONES: [f32; 2] = [OUTPUT_ONE as f32 * LOG2_E, OUTPUT_ONE as f32];
 
