@@ -30,32 +30,37 @@ pub enum Job {
     Shortest,
 }
 
-/// One thread is timed by the processor, which other programs disturb less, and several by the wall.
-enum Clock {
+/// Other programs disturb the processor's time less, but only the wall's shows what threads gain.
+#[derive(Clone, Copy)]
+pub enum Clock {
+    Processor,
+    Wall,
+}
+
+enum Start {
     Processor(ProcessTime),
     Wall(Instant),
 }
 
-impl Clock {
-    fn start(threads: usize) -> Clock {
-        if threads == 1 {
-            Clock::Processor(ProcessTime::now())
-        } else {
-            Clock::Wall(Instant::now())
+impl Start {
+    fn now(clock: Clock) -> Start {
+        match clock {
+            Clock::Processor => Start::Processor(ProcessTime::now()),
+            Clock::Wall => Start::Wall(Instant::now()),
         }
     }
 
     fn elapsed(&self) -> Duration {
         match self {
-            Clock::Processor(start) => start.elapsed(),
-            Clock::Wall(start) => start.elapsed(),
+            Start::Processor(start) => start.elapsed(),
+            Start::Wall(start) => start.elapsed(),
         }
     }
 }
 
 /// Stops at the time limit, or when the mate is as short as wanted.
 struct Limit {
-    start: Clock,
+    start: Start,
     seconds: f64,
     wanted: Distance,
     is_met: AtomicBool,
@@ -79,11 +84,16 @@ pub struct Attempt {
 }
 
 /// Starts from empty tables.
-pub fn attempt(solver: &mut Solver, job: Job, known: &KnownMate, seconds: f64) -> Attempt {
+pub fn attempt(
+    solver: &mut Solver,
+    job: Job,
+    known: &KnownMate,
+    seconds: f64,
+    clock: Clock,
+) -> Attempt {
     solver.clear();
     let wanted = if let Job::Blind = job { known.mate } else { 0 };
-    let limit =
-        Limit { start: Clock::start(lab::threads(solver)), seconds, wanted, is_met: false.into() };
+    let limit = Limit { start: Start::now(clock), seconds, wanted, is_met: false.into() };
     let run = |depth, method| {
         let outcome = solver.run(&Task { node: known.root(), depth, method }, &limit);
         (outcome.interval, outcome.nodes)

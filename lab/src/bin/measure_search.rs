@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result};
 use clap::Parser;
 use deepmate_lab::{
-    measure::{Attempt, Job, Score, attempt},
+    measure::{Attempt, Clock, Job, Score, attempt},
     suite,
     weights::Kind,
 };
@@ -25,7 +25,7 @@ struct Args {
     /// `threads` overrides `--threads`; `-` for the defaults.
     #[arg(default_value = "-")]
     variants: Vec<String>,
-    /// The time for each position: the processor's on one thread, the wall's on several.
+    /// The time for each position: the processor's, or the wall's if any run has several threads.
     #[arg(long, default_value_t = 0.1)]
     seconds: f64,
     #[arg(long, default_value_t = 256)]
@@ -60,6 +60,8 @@ fn main() -> Result<()> {
     let suite = suite::read(&args.suite)?;
     let variants: Vec<_> =
         args.variants.iter().map(|text| variant(text, args.threads)).collect::<Result<_>>()?;
+    let is_parallel = variants.iter().any(|&(_, threads)| threads > 1);
+    let clock = if is_parallel { Clock::Wall } else { Clock::Processor };
     let mut solvers = BTreeMap::new();
     let mut scores = vec![Score::default(); variants.len()];
     // The variants take turns on each problem, since the machine's speed drifts.
@@ -76,7 +78,7 @@ fn main() -> Result<()> {
                 }
             };
             lab::tune(solver, settings.clone());
-            let tried = attempt(solver, args.job, known, args.seconds);
+            let tried = attempt(solver, args.job, known, args.seconds, clock);
             score.add(&tried, args.seconds);
             if args.verbose {
                 let Attempt { is_done, interval, nodes, seconds } = tried;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use deepmate_lab::{
-    measure::{Job, Score, attempt},
+    measure::{Clock, Job, Score, attempt},
     suite::KnownMate,
     weights::Kind,
 };
@@ -26,7 +26,7 @@ pub fn second_wins(
     for known in suite {
         for (settings, score) in rivals.into_iter().zip(&mut scores) {
             lab::tune(&mut solver, settings.clone());
-            score.add(&attempt(&mut solver, job, known, seconds), seconds);
+            score.add(&attempt(&mut solver, job, known, seconds, Clock::Processor), seconds);
         }
     }
     let [old, new] = scores;
