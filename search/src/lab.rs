@@ -25,10 +25,6 @@ pub fn tune(solver: &mut Solver, settings: Settings) {
     solver.resources.settings = settings;
 }
 
-pub fn threads(solver: &Solver) -> usize {
-    solver.resources.threads
-}
-
 /// The move that the table gives for a node.
 pub fn best_move(solver: &Solver, node: &Node, depth: Distance) -> Option<Move> {
     solver.resources.entry(node, depth).best

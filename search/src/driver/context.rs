@@ -6,7 +6,6 @@ use std::{
         Mutex,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
-    thread,
 };
 
 use deepmate_board::{Geometry, WithGeometry};
@@ -14,7 +13,7 @@ use deepmate_model::{
     Distance, Interval, MAX_MATE, Method, Node, Outcome, Task, effort::MOST_GRAPH_THREADS,
 };
 
-use super::resources::{Resources, STACK_BYTES};
+use super::{resources::Resources, threads::side_by_side};
 use crate::{
     control::{Control, Stopped},
     finder::Finder,
@@ -184,24 +183,7 @@ impl<'a> Context<'a> {
             slice.is_over.store(true, Relaxed);
             found
         };
-        let found = match searches.len() {
-            1 => vec![run(0)],
-            _ => thread::scope(|scope| {
-                // A thread that the system refuses only leaves more for the others.
-                let spawn = |index| {
-                    let builder = thread::Builder::new().stack_size(STACK_BYTES);
-                    builder.spawn_scoped(scope, move || run(index)).ok()
-                };
-                let helpers: Vec<_> = (1..searches.len()).map_while(spawn).collect();
-                let mut found = vec![run(0)];
-                for helper in helpers {
-                    found.push(
-                        helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                    );
-                }
-                found
-            }),
-        };
+        let found = side_by_side(searches.len(), run);
         self.nodes = slice.nodes.into_inner();
         found
     }

@@ -147,16 +147,22 @@ impl DistanceSearch {
     fn plan(&self, context: &Context, target: Distance) -> (Vec<Search>, u64) {
         let Part { first_depth, longest_slice, is_graph_only } = self.part;
         let budget = FIRST_SLICE.max(self.spent() / 8).min(longest_slice);
-        let share = self.provers_share(target);
+        let provers_share = self.provers_share(target);
+        let share = self.graphs_share(&context.resources.settings, target);
         let is_provers_turn =
-            self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * share;
+            self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * provers_share;
         if is_provers_turn && !is_graph_only {
             // Below rival first moves, each depth has its turn, so that the quickest mate comes first.
             let shallow = if self.node.attacker_to_move() { SHALLOW } else { 0 };
             let depth = self.interval.at_least.max(first_depth.max(shallow).min(target));
-            return (vec![Search::Prover(depth); context.threads(budget, depth)], budget);
+            let mut searches = vec![Search::Prover(depth); context.threads(budget, depth)];
+            // A graph that is due a whole thread keeps it: it cannot make up for lost time on two.
+            if searches.len() as u64 * share * (100 - provers_share) >= 100 * 100 {
+                searches.pop();
+                searches.push(Search::Graph(target));
+            }
+            return (searches, budget);
         }
-        let share = self.graphs_share(&context.resources.settings, target);
         // A graph that changes its root begins with passes over all of it.
         let graph = context.graph(&self.node, 0).filter(|_| share > 0);
         let size = graph.map_or(0, |graph| GraphSearch::lock(graph).positions() as u64);

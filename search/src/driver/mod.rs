@@ -9,3 +9,4 @@ pub(crate) mod resources;
 mod restore;
 pub(crate) mod resumable;
 mod strategy;
+mod threads;
