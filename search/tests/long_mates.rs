@@ -131,11 +131,22 @@ fn a_random_hint_never_changes_a_verdict() {
 }
 
 #[test]
-fn its_own_line_as_a_hint_gives_a_long_mate_sooner() {
+fn a_hint_gives_a_long_mate_that_the_same_work_alone_does_not() {
     let problem = Problem { goal: Goal::Any, ..Problem::new(position(KINGS_WALK), Rules::Problem) };
-    let plain = Solver::new(32, 1).unwrap().solve(&problem, &NodeLimit(50_000_000));
-    let hint = Hint { lines: vec![plain.pv.clone()] };
-    let limit = NodeLimit(plain.nodes / 2);
-    let (hinted, _) = Solver::new(32, 1).unwrap().solve_with_hint(&problem, &hint, &limit);
+    let line = Solver::new(32, 1).unwrap().solve(&problem, &NodeLimit(50_000_000)).pv;
+    // The graph search needs no hint for this one.
+    let mut settings = lab::Settings::default();
+    *settings.by_name("graph_share").unwrap() = 0;
+    let mut solver = Solver::new(32, 1).unwrap();
+    lab::tune(&mut solver, settings);
+    let hint = Hint { lines: vec![line] };
+    let (hinted, _) = solver.solve_with_hint(&problem, &hint, &NodeLimit(20_000_000));
     assert!(hinted.mate() > Some(50), "{hinted:?}");
+    solver.clear();
+    assert_eq!(
+        solver.solve(&problem, &NodeLimit(2 * hinted.nodes)).mate(),
+        None,
+        "{}",
+        hinted.nodes
+    );
 }
