@@ -6,7 +6,7 @@ proofs=$(realpath "$1") mates=$(realpath "$2")
 cd "$(dirname "$0")/.."
 cargo build --release -p deepmate-lab --bin simulate_cluster
 prove=(target/release/simulate_cluster "$proofs" --lines "${3:-105,111}")
-find=(target/release/simulate_cluster "$mates" --lines "${4:-5,12,28,32,36,41,57,78,82,92}" --find)
+find=(target/release/simulate_cluster "$mates" --lines "${4:-21,28,64,68,78,79,82,84,87,90}" --find)
 
 runs=target/cluster-scaling.csv
 {
