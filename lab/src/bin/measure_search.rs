@@ -1,7 +1,7 @@
 //! Measures the search on a suite, with settings changed or techniques switched off.
 
 use std::{
-    collections::{BTreeMap, btree_map::Entry},
+    collections::{BTreeMap, BTreeSet},
     path::PathBuf,
 };
 
@@ -63,20 +63,18 @@ fn main() -> Result<()> {
     let is_parallel = variants.iter().any(|&(_, threads)| threads > 1);
     let clock = if is_parallel { Clock::Wall } else { Clock::Processor };
     let mut solvers = BTreeMap::new();
+    for threads in variants.iter().map(|&(_, threads)| threads).collect::<BTreeSet<_>>() {
+        let mut solver = Solver::new(args.hash, threads)?;
+        solver.warm_up();
+        solvers.insert(threads, solver);
+    }
     let mut scores = vec![Score::default(); variants.len()];
     // The variants take turns on each problem, since the machine's speed drifts.
     for known in &suite {
         for ((name, (settings, threads)), score) in
             args.variants.iter().zip(&variants).zip(&mut scores)
         {
-            let solver = match solvers.entry(threads) {
-                Entry::Occupied(place) => place.into_mut(),
-                Entry::Vacant(place) => {
-                    let solver = place.insert(Solver::new(args.hash, *threads)?);
-                    solver.warm_up();
-                    solver
-                }
-            };
+            let solver = solvers.get_mut(threads).expect("each count of threads has a solver");
             lab::tune(solver, settings.clone());
             let tried = attempt(solver, args.job, known, args.seconds, clock);
             score.add(&tried, args.seconds);
