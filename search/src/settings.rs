@@ -73,15 +73,15 @@ settings! {
     /// The variant of the first thread's graph.
     graph_variant = 0,
     /// The weights in an attack's first cost of the guessed proof size, and of the doubt.
-    graph_size = 32,
-    graph_doubt = 36,
+    graph_size = 28,
+    graph_doubt = 48,
     /// The same in a defence's.
-    graph_defence_size = 18,
-    graph_defence_doubt = 66,
+    graph_defence_size = 24,
+    graph_defence_doubt = 110,
     /// The weight of all defences but the dearest.
-    graph_summing = 25,
+    graph_summing = 22,
     /// The weight in a defence's regret of what it costs less than the dearest.
-    graph_easier = 20,
+    graph_easier = 12,
     /// The weight in a position's regret of what it costs more than was guessed.
     graph_overrun = 52,
     /// The cost of shortening a mate by a new attack, or by a known one for each move that it is too slow.
@@ -91,8 +91,16 @@ settings! {
     graph_imported = 2500,
     /// The regret of a defence, for each move that it is mated sooner than the longest.
     graph_shorter = 200,
+    /// How far the weights `graph_summing`, `graph_easier` and `graph_excess` go up and down in turns.
+    graph_swing = 70,
     /// A round expands this many new positions for each hundred old ones that it visits.
-    graph_growth = 22,
+    graph_growth = 26,
     /// The attacks that get an edge of their own at first.
-    graph_edges = 6,
+    graph_edges = 4,
+    /// A position whose mate must be this short to be of use is left to the prover.
+    graph_exact_depth = 3,
+    /// The weight, on all that is below an attack, of what it was guessed to cost more than the best.
+    graph_toll = 11,
+    /// What it takes off an attack's first cost that it checks.
+    graph_check = 60,
 }

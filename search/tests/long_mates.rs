@@ -59,6 +59,10 @@ fn a_closed_graph_agrees_with_the_prover() {
         let node = Node::root(&game, rules, game.position().turn() ^ rng.bool());
         let task = Task { node: node.clone(), depth: LONGEST, method: Method::Prove };
         let solver = &mut solvers[usize::from(round % 16 == 0)];
+        // The prover would otherwise decide most of these small graphs.
+        let mut settings = lab::Settings::default();
+        *settings.by_name("graph_exact_depth").unwrap() *= i32::from(round % 3 == 0);
+        lab::tune(solver, settings);
         let found = lab::graph_alone(solver, &node, 10_000_000);
         let deeper = |depth| reference.run(&Task { depth, ..task.clone() }, &Unlimited).interval;
         let mate = (0..=LONGEST).find(|&depth| deeper(depth).at_most <= depth);

@@ -1,32 +1,123 @@
-//! The backward passes. Each works on a set of vertices, and takes the others as they stand.
+//! The backward passes. They work on a set of vertices, and take the others as they stand.
+//!
+//! Fetching the edges takes most of their time, so one survey does that for all of them.
+
+use deepmate_board::prefetch;
 
 use super::{
     queue::BucketQueue,
-    store::{ANY_LENGTH, Graph, Parents, VertexId, VertexSet},
+    set::{Parents, VertexSet},
+    store::{ANY_LENGTH, Graph, Mate, VertexId},
+    tally::Tally,
     values::Values,
 };
 use crate::cost::{Cost, HOPELESS};
 
-/// Retrograde analysis from the mates, the shortest first. `improved` gets each vertex with news.
-pub(super) fn update_mates(
-    graph: &mut Graph,
-    set: &VertexSet,
-    parents: &Parents,
-    values: Values,
-    improved: &mut Vec<VertexId>,
-) {
-    let mut queue = BucketQueue::default();
-    let improve = |graph: &mut Graph, queue: &mut BucketQueue<u32>, slot: usize| {
-        if values.improve_mate(graph, set.0[slot]) {
-            queue.push(graph[set.0[slot]].mate.within(), slot as u32);
+/// Its memory serves one round after another.
+#[derive(Default)]
+pub(super) struct Backward {
+    parents: Parents,
+    /// For each slot.
+    tallies: Vec<Tally>,
+    /// The slots whose edges may prove a better mate than they have.
+    outdated: Vec<u32>,
+    queue: BucketQueue<u32>,
+}
+
+impl Backward {
+    /// To be called before the passes.
+    pub fn survey(&mut self, graph: &Graph, set: &VertexSet, values: Values) {
+        const AHEAD: usize = 4;
+        self.parents.clear(set);
+        self.tallies.clear();
+        for (slot, &id) in set.ids.iter().enumerate() {
+            if let Some(&later) = set.ids.get(slot + 3 * AHEAD) {
+                prefetch(&graph[later]);
+                graph.prefetch_edges(set.ids[slot + 2 * AHEAD]);
+                graph.prefetch_children(set.ids[slot + AHEAD]);
+            }
+            let (vertex, mut link) = (&graph[id], self.parents.linker(set, slot));
+            let (mut tally, mut shortest, mut longest) = (Tally::new(vertex), u8::MAX, 0);
+            for &edge in graph.edges(id) {
+                let beyond = graph.beyond(edge);
+                link(beyond.stamp);
+                tally.add(beyond, set.has(beyond.stamp), values);
+                shortest = shortest.min(beyond.mate.moves);
+                longest = longest.max(beyond.mate.moves);
+            }
+            self.tallies.push(tally);
+            let moves = if vertex.attacks { shortest.saturating_add(1) } else { longest };
+            // Only the fifty-move rule tells mates of one length apart.
+            let is_rival = values.game_rules && moves == tally.moves && moves != Mate::NONE.moves;
+            if moves < tally.moves || is_rival {
+                self.outdated.push(slot as u32);
+            }
         }
-    };
-    (0..set.0.len()).rev().for_each(|slot| improve(graph, &mut queue, slot));
-    while let Some((within, slot)) = queue.pop() {
-        let slot = slot as usize;
-        if within == graph[set.0[slot]].mate.within() {
-            improved.push(set.0[slot]);
-            parents.of(slot).for_each(|parent| improve(graph, &mut queue, parent));
+    }
+
+    /// Retrograde analysis from the mates, the shortest first. `improved` gets each vertex with news.
+    pub fn update_mates(
+        &mut self,
+        graph: &mut Graph,
+        set: &VertexSet,
+        values: Values,
+        improved: &mut Vec<VertexId>,
+    ) {
+        let Backward { parents, tallies, outdated, queue } = self;
+        let mut renew = |graph: &mut Graph, queue: &mut BucketQueue<u32>, slot: usize| {
+            let id = set.ids[slot];
+            if values.improve_mate(graph, id) {
+                queue.push(graph[id].mate.within(), slot as u32);
+            }
+            tallies[slot] = Tally::new(&graph[id]);
+            for beyond in graph.edges(id).iter().map(|&edge| graph.beyond(edge)) {
+                tallies[slot].add(beyond, set.has(beyond.stamp), values);
+            }
+        };
+        queue.clear();
+        outdated.drain(..).rev().for_each(|slot| renew(graph, queue, slot as usize));
+        while let Some((within, slot)) = queue.pop() {
+            let id = set.ids[slot as usize];
+            if within == graph[id].mate.within() {
+                improved.push(id);
+                parents.of(slot as usize).for_each(|parent| renew(graph, queue, parent));
+            }
+        }
+    }
+
+    /// Dijkstra's algorithm for AND/OR graphs (Knuth, 1977). A vertex gets its cost only from costs
+    /// that are final, so a cycle that the defender can keep to stays hopeless.
+    pub fn update_costs(&mut self, graph: &mut Graph, set: &VertexSet, values: Values) {
+        let Backward { parents, tallies, queue, .. } = self;
+        queue.clear();
+        for ((slot, tally), &id) in (0..).zip(tallies.iter_mut()).zip(&set.ids) {
+            graph[id].cost = HOPELESS as u16;
+            tally.is_final = !Values::is_open(&graph[id]);
+            let cost = tally.cost(values);
+            if cost < HOPELESS && !tally.is_final {
+                queue.push(cost as u16, slot);
+            }
+        }
+        let mut ready = Vec::new();
+        while let Some((cost, slot)) = ready.pop().or_else(|| queue.pop()) {
+            let tally = &mut tallies[slot as usize];
+            if std::mem::replace(&mut tally.is_final, true) {
+                continue;
+            }
+            let moves = tally.moves;
+            graph[set.ids[slot as usize]].cost = cost;
+            for parent in parents.of(slot as usize) {
+                let tally = &mut tallies[parent];
+                if tally.is_final || !tally.receive(moves, cost.into(), values) {
+                    continue;
+                }
+                match tally.cost(values) {
+                    HOPELESS => {}
+                    // Most costs pass up unchanged, and need no sorting.
+                    offer if offer <= Cost::from(cost) => ready.push((offer as u16, parent as u32)),
+                    offer => queue.push(offer as u16, parent as u32),
+                }
+            }
         }
     }
 }
@@ -36,7 +127,7 @@ pub(super) fn update_mates(
 pub(super) fn update_useful(graph: &mut Graph, set: &VertexSet, root: VertexId, values: Values) {
     let mut by_length = vec![Vec::new(); 256];
     let is_shortening = graph[root].mate.is_proven();
-    for &id in &set.0 {
+    for &id in &set.ids {
         graph[id].useful = 0;
         if is_shortening && graph[id].mate.is_proven() {
             by_length[usize::from(graph[id].wanted())].push(id);
@@ -57,44 +148,6 @@ pub(super) fn update_useful(graph: &mut Graph, set: &VertexSet, root: VertexId, 
                 {
                     graph[child].useful = below;
                     by_length[usize::from(below)].push(child);
-                }
-            }
-        }
-    }
-}
-
-/// Dijkstra's algorithm for AND/OR graphs (Knuth, 1977). A vertex gets its cost only from costs that
-/// are final, so a cycle that the defender can keep to stays hopeless.
-pub(super) fn update_costs(graph: &mut Graph, set: &VertexSet, parents: &Parents, values: Values) {
-    set.0.iter().for_each(|&id| graph[id].cost = HOPELESS as u16);
-    let mut queue = BucketQueue::default();
-    let mut offers: Vec<Cost> = set.0.iter().map(|&id| values.cost(graph, id)).collect();
-    for (slot, &offer) in offers.iter().enumerate().filter(|&(_, &offer)| offer < HOPELESS) {
-        queue.push(offer as u16, slot as u32);
-    }
-    let mut ready = Vec::new();
-    while let Some((cost, slot)) = ready.pop().or_else(|| queue.pop()) {
-        let (id, slot) = (set.0[slot as usize], slot as usize);
-        if Cost::from(graph[id].cost) != HOPELESS {
-            continue;
-        }
-        graph[id].cost = cost;
-        for parent in parents.of(slot) {
-            let vertex = &graph[set.0[parent]];
-            if Cost::from(vertex.cost) != HOPELESS || !Values::is_open(vertex) {
-                continue;
-            }
-            let offer = match vertex.attacks {
-                true => values.attack_cost(vertex, (graph[id].mate, cost.into())),
-                false => values.cost(graph, set.0[parent]),
-            };
-            if offer < offers[parent] {
-                offers[parent] = offer;
-                // Most costs pass up unchanged, and need no sorting.
-                if offer <= cost.into() {
-                    ready.push((offer as u16, parent as u32));
-                } else {
-                    queue.push(offer as u16, parent as u32);
                 }
             }
         }

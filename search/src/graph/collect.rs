@@ -26,7 +26,7 @@ pub(super) fn collect(
         forward.start(graph, values, root);
         while forward.next_leaf(graph, values, most).is_some() {}
     }
-    for &id in roots.iter().chain(&forward.visited.0) {
+    for &id in roots.iter().chain(&forward.visited.ids) {
         count += usize::from(keep(id, &mut by_mate));
     }
     // A long proof is hard to find again and a short one is not, so the longest are kept first.

@@ -107,7 +107,6 @@ impl Expansion {
     ) -> Option<()> {
         hot!(G, {
             let (known, settings) = (searcher.known, values.settings);
-            known.tables.intervals.prefetch(known.key(position));
             let mut moves = MoveList::new();
             generate::<G>(position, &mut moves);
             if moves.is_empty() && !position.is_check() {
@@ -120,7 +119,7 @@ impl Expansion {
                     return None;
                 }
                 if mate_in_one::<G>(&child).is_some() {
-                    self.vertex.closed = 1;
+                    self.vertex.raise(1);
                 } else {
                     let activity = Activity::of::<G>(&child, false)?;
                     self.add_edge::<G>(&judge, values, known, m, &child, &activity);
@@ -128,7 +127,7 @@ impl Expansion {
             }
             self.vertex.look_up(known, values, position);
             if self.edges.is_empty() {
-                self.vertex.learn_mate(self.vertex.closed.into(), None);
+                self.vertex.learn_mate((!moves.is_empty()).into(), None);
             }
             Some(())
         })
@@ -164,7 +163,7 @@ impl Vertex {
     }
 
     #[inline(always)]
-    fn learn_mate(&mut self, within: Distance, best: Option<Move>) {
+    pub fn learn_mate(&mut self, within: Distance, best: Option<Move>) {
         if within < self.mate.within() {
             (self.mate, self.best) = (Mate::of_length(within, self.attacks), best);
         }

@@ -29,9 +29,9 @@ pub(super) fn first_cost(
     guess: Guess,
     activity: &Activity,
 ) -> Cost {
-    let (size, doubt) = match position.turn() == attacker {
-        true => (settings.graph_defence_size, settings.graph_defence_doubt),
-        false => (settings.graph_size, settings.graph_doubt),
+    let (size, doubt, check) = match position.turn() == attacker {
+        true => (settings.graph_defence_size, settings.graph_defence_doubt, 0),
+        false => (settings.graph_size, settings.graph_doubt, settings.graph_check),
     };
     let [of_size, of_doubt, of_biases @ ..] = variant.weights;
     let mut sum = scaled(guess.size, size) * of_size + scaled(guess.doubt(), doubt) * of_doubt;
@@ -39,7 +39,8 @@ pub(super) fn first_cost(
         let biases = biases(position, attacker, activity).into_iter();
         sum += biases.zip(of_biases).map(|(bias, weight)| bias * weight).sum::<Cost>();
     }
-    open(4 * BIT + sum / 100 + variant.noise(position, attacker))
+    let leaf = 4 * BIT - check * Cost::from(activity.is_check);
+    open(leaf + sum / 100 + variant.noise(position, attacker))
 }
 
 /// The defender's freedom, what the attacker lacks, and what the defender has. Many long mates keep

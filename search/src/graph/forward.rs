@@ -3,9 +3,13 @@
 //! An attack's regret is what it costs more than the cheapest one. A defence's is a part of what it
 //! costs less than the dearest, since every defence must be mated but the dearest fails soonest.
 
+use std::hint::select_unpredictable;
+
 use super::{
     queue::BucketQueue,
-    store::{Graph, Mate, VertexId, VertexSet},
+    set::VertexSet,
+    store::{Beyond, Graph, Mate, VertexId},
+    tally::{attack_cost, is_critical},
     values::Values,
 };
 use crate::cost::{Cost, HOPELESS, scaled};
@@ -13,47 +17,55 @@ use crate::cost::{Cost, HOPELESS, scaled};
 /// An edge that the pass has come to.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
-    pub regret: Cost,
+    regret: Cost,
     /// Of the vertex that the edge leaves.
     pub slot: u32,
     pub edge: u16,
     /// The cost beyond the edge that the regret allows for.
     expected: u16,
+    /// `NO_CHILD` for a leaf.
+    child: VertexId,
+}
+
+const NO_CHILD: VertexId = VertexId::MAX;
+
+/// How the pass came to a vertex.
+#[derive(Clone, Copy)]
+struct Arrival {
+    /// The slot that it came from.
+    from: u32,
+    wanted_below: u8,
+    /// Its costs are out of date, so its other edges wait for the next round.
+    is_left: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Forward {
     pub visited: VertexSet,
-    /// For each slot, the one that the pass came from, and whether its mate has improved since.
-    trail: Vec<(u32, bool)>,
+    /// For each slot.
+    trail: Vec<Arrival>,
     steps: BucketQueue<Step>,
 }
 
 impl Forward {
     pub fn start(&mut self, graph: &mut Graph, values: Values, root: VertexId) {
-        self.visited.0.clear();
+        self.visited.clear(graph);
         self.trail.clear();
         self.steps.clear();
-        let step = Step { regret: 0, slot: u32::MAX, edge: 0, expected: HOPELESS as u16 };
+        let step =
+            Step { regret: 0, slot: u32::MAX, edge: 0, expected: HOPELESS as u16, child: root };
         self.visit(graph, values, step, root);
     }
 
     /// The next edge that has no child. It gives up when `most` vertices have been visited.
     #[inline(always)]
     pub fn next_leaf(&mut self, graph: &mut Graph, values: Values, most: usize) -> Option<Step> {
-        while self.visited.0.len() < most {
+        while self.visited.len() < most {
             let (_, step) = self.steps.pop()?;
-            if self.trail[step.slot as usize].1 {
-                continue;
-            }
-            match graph
-                .edges(self.source(step))
-                .get(usize::from(step.edge))
-                .map(|edge| edge.child())
-            {
-                Some(Some(child)) => self.visit(graph, values, step, child),
-                Some(None) => return Some(step),
-                None => {}
+            match step.child {
+                _ if self.trail[step.slot as usize].is_left => {}
+                NO_CHILD => return Some(step),
+                child => self.visit(graph, values, step, child),
             }
         }
         None
@@ -61,31 +73,33 @@ impl Forward {
 
     #[inline(always)]
     pub fn source(&self, step: Step) -> VertexId {
-        self.visited.0[step.slot as usize]
+        self.visited.ids[step.slot as usize]
     }
 
     #[inline(always)]
     pub fn visit(&mut self, graph: &mut Graph, values: Values, step: Step, id: VertexId) {
-        if let Some(&parent) = self.visited.0.get(step.slot as usize) {
-            graph[id].useful = graph[id].useful.max(graph[parent].wanted_below());
+        if let Some(parent) = self.trail.get(step.slot as usize) {
+            graph[id].useful = graph[id].useful.max(parent.wanted_below);
         }
         if !self.visited.insert(graph, id) {
             return;
         }
-        self.trail.push((step.slot, false));
+        let slot = self.trail.len() as u32;
+        let wanted_below = graph[id].wanted_below();
+        self.trail.push(Arrival { from: step.slot, wanted_below, is_left: false });
         let cost = Cost::from(graph[id].cost);
         if cost < HOPELESS {
             let overrun = (cost - Cost::from(step.expected)).max(0);
             let regret = step.regret + scaled(overrun, values.settings.graph_overrun);
-            self.offer(graph, values, graph[id].slot, regret, cost, 0);
+            self.offer(graph, values, slot, regret, cost, 0);
         }
     }
 
     /// Offers the attacks that have taken the place of the step's edge.
     #[inline(always)]
     pub fn resume(&mut self, graph: &Graph, values: Values, step: Step) {
-        let vertex = &graph[self.source(step)];
-        let cost = values.attack_cost(vertex, (Mate::NONE, step.expected.into()));
+        let own = graph[self.source(step)].mate.moves;
+        let cost = attack_cost(own, Mate::NONE.moves, step.expected.into(), values);
         self.offer(graph, values, step.slot, step.regret, cost, step.edge);
     }
 
@@ -99,24 +113,19 @@ impl Forward {
         own: Cost,
         first: u16,
     ) {
-        let id = self.visited.0[slot as usize];
+        let id = self.visited.ids[slot as usize];
         let (vertex, settings) = (&graph[id], values.settings);
         for (index, &edge) in (first..).zip(&graph.edges(id)[first.into()..]) {
-            let (mate, cost) = graph.beyond(edge);
-            if cost == HOPELESS {
-                continue;
-            }
-            if let Some(child) = edge.child()
-                && self.visited.slot(graph, child).is_some()
-            {
+            let Beyond { mate, cost, stamp } = graph.beyond(edge);
+            if (cost == HOPELESS) | self.visited.has(stamp) {
                 continue;
             }
             let (slack, expected) = if vertex.attacks {
-                let slack = values.attack_cost(vertex, (mate, cost)) - own;
+                let slack = attack_cost(vertex.mate.moves, mate.moves, cost, values) - own;
                 (slack.max(0), cost - slack.min(0))
-            } else if Values::is_critical(vertex, mate) {
-                let slack = (own - cost).max(0);
-                (scaled(slack, settings.graph_easier), cost)
+            } else if is_critical(vertex.mate.moves, mate.moves) {
+                let slack = (own - Cost::from(vertex.toll) - cost).max(0);
+                (scaled(slack, values.phase.easier), cost)
             } else if vertex.mate.is_proven() {
                 (
                     settings.graph_shorter * i32::from(vertex.mate.within() - mate.within())
@@ -126,28 +135,34 @@ impl Forward {
             } else {
                 continue;
             };
-            let step =
-                Step { regret: regret + slack, slot, edge: index, expected: expected as u16 };
+            let (regret, child) = (regret + slack, edge.child().unwrap_or(NO_CHILD));
+            graph.prefetch_edges(select_unpredictable(child == NO_CHILD, id, child));
+            let step = Step { regret, slot, edge: index, expected: expected as u16, child };
             self.steps.push(u16::try_from(step.regret).unwrap_or(u16::MAX), step);
         }
     }
 
-    /// Hands a new mate beyond the step's edge back along the way that the pass came.
+    /// Hands a new mate below the slot's vertex back along the way that the pass came.
     #[inline(always)]
     pub fn back_up(
         &mut self,
         graph: &mut Graph,
         values: Values,
-        step: Step,
+        mut slot: usize,
         improved: &mut Vec<VertexId>,
     ) {
-        let mut slot = step.slot as usize;
-        while let Some(&id) = self.visited.0.get(slot)
+        while let Some(&id) = self.visited.ids.get(slot)
             && values.improve_mate(graph, id)
         {
             improved.push(id);
-            self.trail[slot].1 = true;
-            slot = self.trail[slot].0 as usize;
+            slot = self.leave(slot);
         }
+    }
+
+    /// Follows no more of a vertex's edges in this round. Returns the slot that the pass came from.
+    #[inline(always)]
+    pub fn leave(&mut self, slot: usize) -> usize {
+        self.trail[slot].is_left = true;
+        self.trail[slot].from as usize
     }
 }

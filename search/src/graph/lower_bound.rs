@@ -2,16 +2,19 @@
 
 use deepmate_model::{Distance, NEVER};
 
-use super::store::{Graph, Parents, VertexSet};
+use super::{
+    set::{Parents, VertexSet},
+    store::Graph,
+};
 
 /// Raises every vertex's lower bound. The fifty-move counter is ignored: it only helps the defender.
 pub(super) fn raise_lower_bounds(graph: &mut Graph) {
-    let set = VertexSet::all(graph);
+    let set = VertexSet::of(graph, graph.ids());
     let parents = Parents::within(graph, &set);
     let mut by_distance: Vec<Vec<u32>> = Vec::new();
     let offer = |by_distance: &mut Vec<Vec<u32>>, graph: &Graph, id: u32, distance: usize| {
         if graph[id].at_least() != NEVER {
-            let distance = distance.max(graph[id].at_least().max(graph[id].closed.into()).into());
+            let distance = distance.max(graph[id].at_least().into());
             by_distance.resize(by_distance.len().max(distance + 1), Vec::new());
             by_distance[distance].push(id);
         }

@@ -11,11 +11,14 @@ mod expand;
 mod explored;
 mod first_cost;
 mod forward;
+mod index;
 mod lower_bound;
 mod pool;
 mod queue;
 mod search;
+mod set;
 mod store;
+mod tally;
 mod values;
 mod variant;
 

@@ -6,16 +6,20 @@ use deepmate_board::{Geometry, Key, Position, Rules, hot};
 use deepmate_model::{Distance, Interval, NEVER, Node};
 
 use super::{
-    backward::{update_costs, update_mates, update_useful},
+    backward::{Backward, update_useful},
     collect::collect,
     expand::{Expansion, Leaf},
     forward::{Forward, Step},
     lower_bound::raise_lower_bounds,
-    store::{Graph, Parents, VertexId, VertexSet},
-    values::Values,
+    set::VertexSet,
+    store::{Graph, VertexId},
+    tally::Tally,
+    values::{Phase, Values},
     variant::Variant,
 };
 use crate::{
+    cost::scaled,
+    prover::Prover,
     searcher::Searcher,
     settings::Settings,
     tables::{intervals::Entry, view::TableView},
@@ -26,6 +30,8 @@ const MOST_ROOTS: usize = 600;
 const SMALLEST_ROUND: usize = 30;
 /// A vertex in the passes takes about as long as this many moves in an expansion.
 const PASS_NODES: u64 = 2;
+/// An expansion and its share of the passes take about as long as this many of the prover's nodes.
+const EXPANSION_NODES: u64 = 400;
 
 /// The graph of one attacker under one set of draws. Its vertices do not depend on the root.
 #[derive(Default)]
@@ -42,6 +48,7 @@ pub(crate) struct GraphSearch {
     roots: Vec<VertexId>,
     limit: Distance,
     forward: Forward,
+    backward: Backward,
     /// The leaves that this round has expanded.
     expansions: usize,
     /// Whether this round has added a vertex or an edge.
@@ -51,10 +58,14 @@ pub(crate) struct GraphSearch {
     /// Vertices whose mates the table has not been told.
     improved: Vec<VertexId>,
     is_exhausted: bool,
+    /// Of the present [`Phase`].
+    is_narrow: bool,
 }
 
 enum Task {
     Expand(Step, Leaf),
+    /// The mate that the step's source wants is short enough for the prover.
+    Decide(Step),
     NewRound,
     Finished,
 }
@@ -92,7 +103,7 @@ impl GraphSearch {
         let holds = Values::holds(game_rules, vertex.mate, node.position.counter())
             && (vertex.best.is_some() || !vertex.attacks);
         let at_most = if holds { vertex.mate.within() } else { NEVER };
-        let at_least = vertex.at_least().max(vertex.closed.into());
+        let at_least = vertex.at_least();
         Entry { interval: Interval { at_least, at_most }, best: vertex.best.filter(|_| holds) }
     }
 
@@ -129,21 +140,18 @@ impl GraphSearch {
         let id = self.graph.add(position.packed(), expansion.vertex);
         self.add_edges::<G>(id, 0, expansion);
         values.improve_mate(&mut self.graph, id);
-        self.graph[id].cost = values.cost(&self.graph, id) as u16;
+        self.graph[id].cost = Tally::cost_of(&self.graph, id, values) as u16;
         id
     }
 
     #[inline(always)]
     fn add_edges<G: Geometry>(&mut self, id: VertexId, kept: usize, expansion: &mut Expansion) {
         let position = self.graph.position(id);
-        for edge in &mut expansion.edges {
-            if let Some(m) = edge.m()
-                && let Some(child) = self.graph.find(&position.play_on::<G>(m).packed())
-                && self.graph[child].mate <= edge.leaf_mate()
-            {
-                edge.link(child);
-            }
-        }
+        self.graph.link_known(
+            &mut expansion.edges,
+            #[inline(always)]
+            |m| position.play_on::<G>(m).packed(),
+        );
         self.graph.extend_edges(id, kept, &expansion.edges);
     }
 
@@ -159,7 +167,7 @@ impl GraphSearch {
         self.has_grown = true;
         let is_news = self.graph[child].mate.within() < known.within();
         if is_news {
-            self.forward.back_up(&mut self.graph, values, step, &mut self.improved);
+            self.forward.back_up(&mut self.graph, values, step.slot as usize, &mut self.improved);
         }
         if !is_news || self.graph[self.root()].mate.is_proven() {
             self.forward.visit(&mut self.graph, values, step, child);
@@ -180,10 +188,33 @@ impl GraphSearch {
             self.forward.resume(&self.graph, values, step);
             self.has_grown = true;
         } else {
-            let useful = self.graph[self.forward.source(step)].wanted_below();
+            let source = self.forward.source(step);
+            if self.graph[source].attacks {
+                let [first, own] =
+                    [0, step.edge.into()].map(|at| self.graph.edges(source)[at].cost);
+                let toll = scaled(own.saturating_sub(first).into(), values.settings.graph_toll);
+                expansion.vertex.toll = u8::try_from(toll).unwrap_or(u8::MAX);
+            }
+            let useful = self.graph[source].wanted_below();
             let child = self.add::<G>(values, &leaf.position, useful, expansion);
             self.link(values, step, child);
         }
+    }
+
+    /// Near the mate every move looks good to the guide, and only the prover can tell that none is shorter.
+    #[inline(always)]
+    fn decide<G: Geometry>(&mut self, prover: &mut Prover<G>, values: Values, step: Step) {
+        let (id, start) = (self.forward.source(step), prover.kernel.searcher.nodes);
+        let position = self.graph.position(id);
+        let key = prover.kernel.searcher.known.key(&position);
+        let Entry { interval, best } =
+            prover.deepen(&position, key, self.graph[id].wanted().into());
+        self.graph[id].raise(interval.at_least);
+        self.graph[id].learn_mate(interval.at_most, best);
+        let parent = self.forward.leave(step.slot as usize);
+        self.forward.back_up(&mut self.graph, values, parent, &mut self.improved);
+        self.expansions += 1 + ((prover.kernel.searcher.nodes - start) / EXPANSION_NODES) as usize;
+        self.has_grown = true;
     }
 
     #[inline(always)]
@@ -198,7 +229,7 @@ impl GraphSearch {
             if self.may_grow && self.bytes() > self.room {
                 return Task::Finished;
             }
-            let old = self.forward.visited.0.len().saturating_sub(self.expansions);
+            let old = self.forward.visited.len().saturating_sub(self.expansions);
             let round = SMALLEST_ROUND.max(old * settings.graph_growth as usize / 100);
             let is_due = self.expansions >= round || self.bytes() > self.room;
             let step = if is_due {
@@ -214,6 +245,10 @@ impl GraphSearch {
                 return if is_over { Task::Finished } else { Task::NewRound };
             };
             let source = self.forward.source(step);
+            let vertex = &self.graph[source];
+            if vertex.attacks && i32::from(vertex.wanted()) <= settings.graph_exact_depth {
+                return Task::Decide(step);
+            }
             let (position, edges) = (self.graph.position(source), self.graph.edges(source));
             let leaf = match edges[usize::from(step.edge)].m() {
                 Some(m) => {
@@ -224,6 +259,7 @@ impl GraphSearch {
                     listed: Some(edges.iter().filter_map(|edge| edge.m()).collect()),
                 },
             };
+            searcher.known.tables.intervals.prefetch(searcher.known.key(&leaf.position));
             match self.graph.find(&leaf.position.packed()).filter(|_| leaf.listed.is_none()) {
                 Some(child) => self.link(values, step, child),
                 None => return Task::Expand(step, leaf),
@@ -232,7 +268,7 @@ impl GraphSearch {
     }
 
     /// The backward passes: over what the forward pass visited, and now and then over everything.
-    fn end_round<G: Geometry>(&mut self, searcher: &mut Searcher<G>, values: Values) {
+    fn end_round<G: Geometry>(&mut self, searcher: &mut Searcher<G>, mut values: Values) {
         let is_stuck = !self.has_grown;
         let is_full = self.bytes() > self.room && !self.may_grow;
         let was_whole = self.since_whole == Some(0);
@@ -246,23 +282,25 @@ impl GraphSearch {
                     raise_lower_bounds(&mut self.graph);
                     self.is_exhausted = true;
                 }
-                self.since_whole = Some(0);
+                (self.since_whole, self.is_narrow) = (Some(0), !self.is_narrow);
+                values.phase = Phase::new(values.settings, self.is_narrow);
                 let set = self.reached();
                 self.import(searcher.known, values, &set);
                 set
             }
         };
-        searcher.nodes += PASS_NODES * set.0.len() as u64 + 1;
-        let parents = Parents::within(&self.graph, &set);
-        update_mates(&mut self.graph, &set, &parents, values, &mut self.improved);
+        searcher.nodes += PASS_NODES * set.len() as u64 + 1;
+        self.backward.survey(&self.graph, &set, values);
+        self.backward.update_mates(&mut self.graph, &set, values, &mut self.improved);
         if self.since_whole == Some(0) {
             let root = self.root();
             update_useful(&mut self.graph, &set, root, values);
         }
-        update_costs(&mut self.graph, &set, &parents, values);
-        drop((set, parents));
+        self.backward.update_costs(&mut self.graph, &set, values);
+        self.forward.visited = set;
         self.export(searcher.known);
         if is_full {
+            self.backward = Backward::default();
             collect(&mut self.graph, &mut self.forward, values, &mut self.roots);
         }
         let root = self.root();
@@ -273,8 +311,8 @@ impl GraphSearch {
     /// Takes in what the other searches have put in the table.
     fn import(&mut self, known: TableView, values: Values, set: &VertexSet) {
         const AHEAD: usize = 8;
-        for (slot, &id) in set.0.iter().enumerate() {
-            if let Some(&later) = set.0.get(slot + AHEAD) {
+        for (slot, &id) in set.ids.iter().enumerate() {
+            if let Some(&later) = set.ids.get(slot + AHEAD) {
                 known.tables.intervals.prefetch(known.key(&self.graph.position(later)));
             }
             let position = self.graph.position(id);
@@ -298,19 +336,17 @@ impl GraphSearch {
     fn reached(&mut self) -> VertexSet {
         let (root, graph) = (self.root(), &mut self.graph);
         if self.roots.len() == 1 {
-            return VertexSet::all(graph);
+            return VertexSet::of(graph, graph.ids());
         }
-        let (mut set, mut next) = (VertexSet::default(), 0);
-        set.insert(graph, root);
-        while let Some(&id) = set.0.get(next) {
+        let (mut set, mut next) = (VertexSet::of(graph, [root]), 0);
+        while let Some(&id) = set.ids.get(next) {
             for index in 0..graph.edges(id).len() {
                 graph.edges(id)[index].child().inspect(|&child| _ = set.insert(graph, child));
             }
             next += 1;
         }
-        set.0.sort_unstable();
-        set.0.iter().zip(0..).for_each(|(&id, slot)| graph[id].slot = slot);
-        set
+        set.ids.sort_unstable();
+        VertexSet::of(graph, set.ids)
     }
 }
 
@@ -319,7 +355,7 @@ impl GraphSearch {
 #[inline(always)]
 pub(crate) fn explore<G: Geometry>(
     graph: &mut GraphSearch,
-    mut searcher: Searcher<G>,
+    searcher: Searcher<G>,
     settings: &Settings,
     root: &Node,
     limit: Distance,
@@ -327,21 +363,28 @@ pub(crate) fn explore<G: Geometry>(
     hot!(G, {
         let game_rules = root.draws.rules() == Rules::Game;
         let variant = graph.variant;
-        let values = Values { settings, variant: &variant, game_rules, limit };
+        let phases = [false, true].map(|is_narrow| Phase::new(settings, is_narrow));
+        let values_of = |graph: &GraphSearch| {
+            let phase = phases[usize::from(graph.is_narrow)];
+            Values { settings, phase, variant: &variant, game_rules, limit }
+        };
         let mut expansion = Expansion::new();
-        graph.aim(&mut searcher, values, &root.position.with_counter(0));
-        while searcher.poll().is_ok() {
-            match graph.next_task(&mut searcher, values, root) {
+        let mut prover = Prover::new(searcher, settings);
+        graph.aim(&mut prover.kernel.searcher, values_of(graph), &root.position.with_counter(0));
+        while prover.kernel.searcher.poll().is_ok() {
+            let (searcher, values) = (&mut prover.kernel.searcher, values_of(graph));
+            match graph.next_task(searcher, values, root) {
                 Task::Expand(step, leaf) => {
-                    expansion.fill(&mut searcher, values, &leaf);
+                    expansion.fill(searcher, values, &leaf);
                     searcher.nodes += 2 * PASS_NODES;
                     graph.accept::<G>(values, step, &leaf, &mut expansion);
                 }
+                Task::Decide(step) => graph.decide(&mut prover, values, step),
                 Task::NewRound => {}
                 Task::Finished => break,
             }
         }
-        searcher.report();
-        searcher.nodes
+        prover.kernel.searcher.report();
+        prover.kernel.searcher.nodes
     })
 }

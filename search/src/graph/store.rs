@@ -1,11 +1,15 @@
 //! The graph itself: each position once, with the moves that are worth keeping.
 
-use std::ops::{Index, IndexMut, Range};
+use std::{
+    hint::select_unpredictable,
+    ops::{Index, IndexMut, Range},
+};
 
-use deepmate_board::{Key, Move, Packed, Position};
+use arrayvec::ArrayVec;
+use deepmate_board::{Move, Packed, Position, prefetch};
 use deepmate_model::{Distance, MAX_MATE, NEVER};
-use hashbrown::HashTable;
 
+use super::index::{Hash, PositionIndex};
 use crate::cost::{Cost, HOPELESS};
 
 pub(super) type VertexId = u32;
@@ -20,17 +24,18 @@ const EDGE_BYTES: usize = size_of::<Edge>() + 4;
 /// A proven mate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Mate {
-    within: u8,
+    /// `u8::MAX` for none.
+    pub moves: u8,
     /// How far the fifty-move counter can rise before a capture, a pawn's move or the mate.
     pub rise: u8,
 }
 
 impl Mate {
-    pub const NONE: Mate = Mate { within: u8::MAX, rise: u8::MAX };
+    pub const NONE: Mate = Mate { moves: u8::MAX, rise: u8::MAX };
 
     #[inline(always)]
     pub fn new(within: Distance, rise: u8) -> Mate {
-        if within > MAX_MATE { Mate::NONE } else { Mate { within: within as u8, rise } }
+        if within > MAX_MATE { Mate::NONE } else { Mate { moves: within as u8, rise } }
     }
 
     /// A mate of which only the length is known, so that every move may raise the counter.
@@ -42,12 +47,12 @@ impl Mate {
 
     #[inline(always)]
     pub fn within(self) -> Distance {
-        if self.is_proven() { self.within.into() } else { NEVER }
+        if self.is_proven() { self.moves.into() } else { NEVER }
     }
 
     #[inline(always)]
     pub fn is_proven(self) -> bool {
-        self.within != u8::MAX
+        self.moves != u8::MAX
     }
 }
 
@@ -69,7 +74,7 @@ impl Edge {
     #[inline(always)]
     pub fn new(m: Option<Move>, resets: bool, cost: Cost, mate: Mate) -> Edge {
         let bits = m.map_or(0, Move::to_bits) | (u16::from(resets) * Edge::RESETS);
-        let target = Edge::LEAF | u32::from(mate.within) << 8 | u32::from(mate.rise);
+        let target = Edge::LEAF | u32::from(mate.moves) << 8 | u32::from(mate.rise);
         Edge { bits, cost: cost as u16, target }
     }
 
@@ -96,15 +101,15 @@ impl Edge {
     /// Of an edge with no child.
     #[inline(always)]
     pub fn leaf_mate(self) -> Mate {
-        Mate { within: (self.target >> 8) as u8, rise: self.target as u8 }
+        Mate { moves: (self.target >> 8) as u8, rise: self.target as u8 }
     }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Vertex {
     first_edge: u32,
-    /// Where the vertex stands in the list of the present pass, if it is in that list.
-    pub slot: u32,
+    /// From the last [`VertexSet`](super::set::VertexSet) that it joined.
+    pub stamp: u32,
     edge_count: u16,
     /// The cost of proving a mate or, if there is one, a shorter one.
     pub cost: u16,
@@ -114,8 +119,8 @@ pub(super) struct Vertex {
     pub attacks: bool,
     /// No mate is shorter; `u8::MAX` if there is none at all.
     at_least: u8,
-    /// 1 if a defence has no edge because it allows a mate in one, else 0.
-    pub closed: u8,
+    /// What the attack that first led here adds to every cost below it.
+    pub toll: u8,
     /// The longest mate here that would be of use, while there is none.
     pub useful: u8,
 }
@@ -125,14 +130,14 @@ impl Vertex {
     pub fn new(attacks: bool) -> Vertex {
         Vertex {
             first_edge: 0,
-            slot: u32::MAX,
+            stamp: 0,
             edge_count: 0,
             cost: HOPELESS as u16,
             mate: Mate::NONE,
             best: None,
             attacks,
             at_least: 0,
-            closed: 0,
+            toll: 0,
             useful: 0,
         }
     }
@@ -151,7 +156,7 @@ impl Vertex {
     /// The longest mate that would be news here.
     #[inline(always)]
     pub fn wanted(&self) -> u8 {
-        if self.mate.is_proven() { self.mate.within.saturating_sub(1) } else { self.useful }
+        if self.mate.is_proven() { self.mate.moves.saturating_sub(1) } else { self.useful }
     }
 
     /// The same for the positions after it.
@@ -164,7 +169,7 @@ impl Vertex {
     /// Whether nothing is left to find here.
     #[inline(always)]
     pub fn is_exact(&self) -> bool {
-        self.at_least.max(self.closed) >= self.mate.within
+        self.at_least >= self.mate.moves
     }
 
     #[inline(always)]
@@ -173,12 +178,23 @@ impl Vertex {
     }
 }
 
+/// What is known of the position after an edge, whether it has a vertex or not.
+#[derive(Clone, Copy)]
+pub(super) struct Beyond {
+    pub mate: Mate,
+    pub cost: Cost,
+    /// 0 with no vertex.
+    pub stamp: u32,
+}
+
 #[derive(Default)]
 pub(super) struct Graph {
     vertices: Vec<Vertex>,
     positions: Vec<Packed>,
     edges: Vec<Edge>,
-    index: HashTable<VertexId>,
+    index: PositionIndex,
+    /// No vertex has a later stamp.
+    pub last_stamp: u32,
 }
 
 impl Index<VertexId> for Graph {
@@ -197,13 +213,6 @@ impl IndexMut<VertexId> for Graph {
     }
 }
 
-/// Positions are compared whole, so this need not be as strong as a [`Key`].
-#[inline(always)]
-fn hash(packed: &Packed) -> u64 {
-    let Key(key) = packed.key();
-    key as u64
-}
-
 impl Graph {
     #[inline(always)]
     pub fn len(&self) -> usize {
@@ -220,7 +229,35 @@ impl Graph {
 
     #[inline(always)]
     pub fn find(&self, packed: &Packed) -> Option<VertexId> {
-        self.index.find(hash(packed), |&id| self.positions[id as usize] == *packed).copied()
+        self.index.find(Hash::of(packed), |id| self.positions[id as usize] == *packed)
+    }
+
+    /// Links the edges whose positions have a vertex. Each step fetches for all of them at once.
+    #[inline(always)]
+    pub fn link_known(&self, edges: &mut [Edge], after: impl Fn(Move) -> Packed) {
+        for edges in edges.chunks_mut(16) {
+            let mut sought = ArrayVec::<_, 16>::new();
+            for edge in edges {
+                let Some(packed) = edge.m().map(&after) else { continue };
+                let hash = Hash::of(&packed);
+                self.index.prefetch(hash);
+                sought.push((edge, packed, hash));
+            }
+            for &(_, _, hash) in &sought {
+                if let Some(id) = self.index.find(hash, |_| true) {
+                    prefetch(&self.positions[id as usize]);
+                    prefetch(&self[id]);
+                }
+            }
+            for (edge, packed, hash) in &mut sought {
+                if let Some(id) =
+                    self.index.find(*hash, |id| self.positions[id as usize] == *packed)
+                    && self[id].mate <= edge.leaf_mate()
+                {
+                    edge.link(id);
+                }
+            }
+        }
     }
 
     /// With its counter at zero.
@@ -240,12 +277,30 @@ impl Graph {
         &mut self.edges[range]
     }
 
-    /// The mate and the cost after an edge.
+    /// It does not branch: the passes call it for every edge, and no processor could guess which have a child.
     #[inline(always)]
-    pub fn beyond(&self, edge: Edge) -> (Mate, Cost) {
-        match edge.child() {
-            Some(child) => (self[child].mate, self[child].cost.into()),
-            None => (edge.leaf_mate(), edge.cost.into()),
+    pub fn beyond(&self, edge: Edge) -> Beyond {
+        let is_linked = edge.target < Edge::LEAF;
+        let child = &self[select_unpredictable(is_linked, edge.target, 0)];
+        Beyond {
+            mate: select_unpredictable(is_linked, child.mate, edge.leaf_mate()),
+            cost: select_unpredictable(is_linked, child.cost, edge.cost).into(),
+            stamp: select_unpredictable(is_linked, child.stamp, 0),
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_edges(&self, id: VertexId) {
+        let first = self[id].first_edge as usize;
+        for place in [first, first + 7] {
+            self.edges.get(place).inspect(|edge| prefetch(*edge));
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_children(&self, id: VertexId) {
+        for edge in self.edges(id) {
+            prefetch(&self[select_unpredictable(edge.target < Edge::LEAF, edge.target, id)]);
         }
     }
 
@@ -255,7 +310,11 @@ impl Graph {
         let id = self.len() as VertexId;
         self.vertices.push(vertex);
         self.positions.push(packed);
-        self.index.insert_unique(hash(&packed), id, |&id| hash(&self.positions[id as usize]));
+        if self.index.has_room(self.len()) {
+            self.index.insert(Hash::of(&packed), id);
+        } else {
+            self.reindex();
+        }
         id
     }
 
@@ -287,7 +346,7 @@ impl Graph {
                 match edge.child() {
                     Some(child) if is_kept[child as usize] => edge.link(new_ids[child as usize]),
                     Some(_) => {
-                        let (mate, cost) = self.beyond(edge);
+                        let Beyond { mate, cost, .. } = self.beyond(edge);
                         edge = Edge::new(edge.m(), edge.resets(), cost.min(HOPELESS - 1), mate);
                     }
                     None => {}
@@ -303,72 +362,14 @@ impl Graph {
         self.edges.shrink_to_fit();
         self.vertices.shrink_to_fit();
         self.positions.shrink_to_fit();
-        self.index = HashTable::new();
-        self.index.reserve(self.positions.len(), |_| 0);
-        for (id, packed) in (0..).zip(&self.positions) {
-            self.index.insert_unique(hash(packed), id, |&id| hash(&self.positions[id as usize]));
-        }
+        self.reindex();
         new_ids
     }
-}
 
-/// The vertices of one pass, in the order of their joining.
-#[derive(Default)]
-pub(super) struct VertexSet(pub Vec<VertexId>);
-
-impl VertexSet {
-    pub fn all(graph: &mut Graph) -> VertexSet {
-        graph.ids().for_each(|id| graph[id].slot = id);
-        VertexSet(graph.ids().collect())
-    }
-
-    #[inline(always)]
-    pub fn slot(&self, graph: &Graph, id: VertexId) -> Option<usize> {
-        let slot = graph[id].slot as usize;
-        (self.0.get(slot) == Some(&id)).then_some(slot)
-    }
-
-    /// Whether the vertex is new to the set.
-    #[inline(always)]
-    pub fn insert(&mut self, graph: &mut Graph, id: VertexId) -> bool {
-        let is_new = self.slot(graph, id).is_none();
-        if is_new {
-            graph[id].slot = self.0.len() as u32;
-            self.0.push(id);
-        }
-        is_new
-    }
-}
-
-/// The edges within a set, backwards, between slots.
-pub(super) struct Parents {
-    starts: Vec<u32>,
-    slots: Vec<u32>,
-}
-
-impl Parents {
-    pub fn within(graph: &Graph, set: &VertexSet) -> Parents {
-        let (mut starts, mut links) =
-            (vec![0u32; set.0.len() + 2], Vec::with_capacity(2 * set.0.len()));
-        for (parent, &id) in (0u32..).zip(&set.0) {
-            for child in graph.edges(id).iter().filter_map(|edge| set.slot(graph, edge.child()?)) {
-                starts[child + 2] += 1;
-                links.push((child as u32, parent));
-            }
-        }
-        (2..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
-        let mut slots = vec![0; links.len()];
-        for (child, parent) in links {
-            let next = &mut starts[child as usize + 1];
-            slots[*next as usize] = parent;
-            *next += 1;
-        }
-        Parents { starts, slots }
-    }
-
-    #[inline(always)]
-    pub fn of(&self, slot: usize) -> impl Iterator<Item = usize> {
-        let range = self.starts[slot] as usize..self.starts[slot + 1] as usize;
-        self.slots[range].iter().map(|&parent| parent as usize)
+    #[cold]
+    fn reindex(&mut self) {
+        // The old one makes room first.
+        self.index = PositionIndex::default();
+        self.index = PositionIndex::of(&self.positions);
     }
 }

@@ -1,4 +1,4 @@
-//! What a vertex's edges say of its mate and of its cost.
+//! The terms of one search, and what a vertex's edges say of its mate under them.
 
 use deepmate_board::FIFTY_MOVES;
 use deepmate_model::Distance;
@@ -7,14 +7,32 @@ use super::{
     store::{Edge, Graph, Mate, Vertex, VertexId},
     variant::Variant,
 };
-use crate::{
-    cost::{Cost, HOPELESS, exp, log, open, scaled},
-    settings::Settings,
-};
+use crate::{cost::scaled, settings::Settings};
+
+/// The weights that change with each pass over the whole graph. Some problems need the narrowest
+/// proof and others the surest, and two searches that take turns on one graph repeat no work.
+#[derive(Clone, Copy)]
+pub(super) struct Phase {
+    pub summing: i32,
+    pub easier: i32,
+    pub excess: i32,
+}
+
+impl Phase {
+    pub fn new(settings: &Settings, is_narrow: bool) -> Phase {
+        let percent = 100 + if is_narrow { settings.graph_swing } else { -settings.graph_swing };
+        Phase {
+            summing: scaled(settings.graph_summing, percent),
+            easier: scaled(settings.graph_easier, percent),
+            excess: scaled(settings.graph_excess, percent),
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Values<'a> {
     pub settings: &'a Settings,
+    pub phase: Phase,
     pub variant: &'a Variant,
     pub game_rules: bool,
     /// The longest mate from the root that is still of use.
@@ -30,7 +48,7 @@ impl Values<'_> {
 
     #[inline(always)]
     fn mate_through(&self, graph: &Graph, edge: Edge, attacks: bool) -> Mate {
-        let (below, _) = graph.beyond(edge);
+        let below = graph.beyond(edge).mate;
         let rise = if edge.resets() { 0 } else { below.rise.saturating_add(1) };
         let mate = Mate::new(below.within().saturating_add(attacks.into()), rise);
         let holds = |mate| Values::holds(self.game_rules, mate, 0);
@@ -40,7 +58,7 @@ impl Values<'_> {
     /// Gives the vertex the mate that its edges prove, and says whether that is news.
     #[inline(always)]
     pub fn improve_mate(&self, graph: &mut Graph, id: VertexId) -> bool {
-        let Vertex { attacks, closed, mate: old, .. } = graph[id];
+        let Vertex { attacks, mate: old, .. } = graph[id];
         let (mut mate, mut best) = (old, None);
         if attacks {
             for &edge in graph.edges(id) {
@@ -50,7 +68,8 @@ impl Values<'_> {
                 }
             }
         } else if !graph.edges(id).is_empty() {
-            mate = Mate::of_length(closed.into(), false);
+            // A defence that allows a mate in one has no edge.
+            mate = Mate::of_length(graph[id].at_least().min(1), false);
             for &edge in graph.edges(id) {
                 let through = self.mate_through(graph, edge, false);
                 if !through.is_proven() {
@@ -69,45 +88,5 @@ impl Values<'_> {
     #[inline(always)]
     pub fn is_open(vertex: &Vertex) -> bool {
         !vertex.is_exact() && vertex.at_least().max(1) <= vertex.wanted().into()
-    }
-
-    /// What it costs to improve an attacker's vertex through an edge with this mate and cost.
-    #[inline(always)]
-    pub fn attack_cost(&self, vertex: &Vertex, (mate, cost): (Mate, Cost)) -> Cost {
-        let extra = if !vertex.mate.is_proven() {
-            0
-        } else if mate.is_proven() {
-            let excess = i32::from(mate.within()) + 1 - i32::from(vertex.mate.within());
-            self.settings.graph_excess * excess.max(0)
-        } else {
-            self.settings.graph_novelty
-        };
-        if cost == HOPELESS { HOPELESS } else { open(cost + extra) }
-    }
-
-    /// Whether a defender's vertex cannot improve unless the position with this mate does.
-    #[inline(always)]
-    pub fn is_critical(vertex: &Vertex, mate: Mate) -> bool {
-        mate.within() >= vertex.mate.within()
-    }
-
-    /// The attacker's cheapest edge; or the dearest critical defence, and a part of the others.
-    #[inline(always)]
-    pub fn cost(&self, graph: &Graph, id: VertexId) -> Cost {
-        let vertex = &graph[id];
-        if !Values::is_open(vertex) {
-            return HOPELESS;
-        }
-        let below = graph.edges(id).iter().map(|&edge| graph.beyond(edge));
-        if vertex.attacks {
-            return below.map(|below| self.attack_cost(vertex, below)).min().unwrap_or(HOPELESS);
-        }
-        let critical = below.filter(|&(mate, _)| Values::is_critical(vertex, mate));
-        let Some(dearest) = critical.clone().map(|(_, cost)| cost).max() else { return HOPELESS };
-        if dearest == HOPELESS {
-            return HOPELESS;
-        }
-        let shares = critical.map(|(_, cost)| exp(cost - dearest)).sum();
-        open(dearest + scaled(log(shares), self.settings.graph_summing))
     }
 }
