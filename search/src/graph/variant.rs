@@ -9,13 +9,13 @@ use crate::cost::{BIT, Cost, exp};
 /// the attacker's material and the defender's.
 const TUNED: [[i32; 5]; 8] = [
     [100, 100, 0, 0, 0],
-    [70, 100, 0, 60, 60],
-    [30, 130, 0, 0, 0],
-    [60, 100, 60, 60, 0],
-    [100, 60, 100, 0, 0],
     [60, 60, 50, 50, 50],
     [10, 80, 30, 0, 0],
+    [60, 100, 60, 60, 0],
+    [30, 130, 0, 0, 0],
+    [70, 100, 0, 60, 60],
     [200, 70, 0, 0, 0],
+    [100, 60, 100, 0, 0],
 ];
 
 /// The range of the noise on a pawn structure with its material, and on the square of one man.
