@@ -11,6 +11,7 @@ mod expand;
 mod explored;
 mod first_cost;
 mod forward;
+mod grow;
 mod index;
 mod lower_bound;
 mod pool;

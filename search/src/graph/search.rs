@@ -13,12 +13,10 @@ use super::{
     lower_bound::raise_lower_bounds,
     set::VertexSet,
     store::{Graph, VertexId},
-    tally::Tally,
     values::{Phase, Values},
     variant::Variant,
 };
 use crate::{
-    cost::scaled,
     prover::Prover,
     searcher::Searcher,
     settings::Settings,
@@ -30,8 +28,6 @@ const MOST_ROOTS: usize = 600;
 const SMALLEST_ROUND: usize = 30;
 /// A vertex in the passes takes about as long as this many moves in an expansion.
 const PASS_NODES: u64 = 2;
-/// An expansion and its share of the passes take about as long as this many of the prover's nodes.
-const EXPANSION_NODES: u64 = 400;
 
 /// The graph of one attacker under one set of draws. Its vertices do not depend on the root.
 #[derive(Default)]
@@ -47,16 +43,16 @@ pub(crate) struct GraphSearch {
     /// The last is the present one.
     roots: Vec<VertexId>,
     limit: Distance,
-    forward: Forward,
+    pub(super) forward: Forward,
     backward: Backward,
     /// The leaves that this round has expanded.
-    expansions: usize,
+    pub(super) expansions: usize,
     /// Whether this round has added a vertex or an edge.
-    has_grown: bool,
+    pub(super) has_grown: bool,
     /// The expansions since the last passes over the whole graph; `None` if those are due.
     since_whole: Option<usize>,
     /// Vertices whose mates the table has not been told.
-    improved: Vec<VertexId>,
+    pub(super) improved: Vec<VertexId>,
     is_exhausted: bool,
     /// Of the present [`Phase`].
     is_narrow: bool,
@@ -124,97 +120,8 @@ impl GraphSearch {
         self.limit = values.limit;
     }
 
-    fn root(&self) -> VertexId {
+    pub(super) fn root(&self) -> VertexId {
         self.roots[self.roots.len() - 1]
-    }
-
-    #[inline(always)]
-    fn add<G: Geometry>(
-        &mut self,
-        values: Values,
-        position: &Position,
-        useful: u8,
-        expansion: &mut Expansion,
-    ) -> VertexId {
-        expansion.vertex.useful = useful;
-        let id = self.graph.add(position.packed(), expansion.vertex);
-        self.add_edges::<G>(id, 0, expansion);
-        values.improve_mate(&mut self.graph, id);
-        self.graph[id].cost = Tally::cost_of(&self.graph, id, values) as u16;
-        id
-    }
-
-    #[inline(always)]
-    fn add_edges<G: Geometry>(&mut self, id: VertexId, kept: usize, expansion: &mut Expansion) {
-        let position = self.graph.position(id);
-        self.graph.link_known(
-            &mut expansion.edges,
-            #[inline(always)]
-            |m| position.play_on::<G>(m).packed(),
-        );
-        self.graph.extend_edges(id, kept, &expansion.edges);
-    }
-
-    /// Gives the step's edge its child, and lets the forward pass go on there.
-    #[inline(always)]
-    fn link(&mut self, values: Values, step: Step, child: VertexId) {
-        let edge = &mut self.graph.edges_mut(self.forward.source(step))[usize::from(step.edge)];
-        let known = edge.leaf_mate();
-        edge.link(child);
-        if known.within() < self.graph[child].mate.within() {
-            (self.graph[child].mate, self.graph[child].best) = (known, None);
-        }
-        self.has_grown = true;
-        let is_news = self.graph[child].mate.within() < known.within();
-        if is_news {
-            self.forward.back_up(&mut self.graph, values, step.slot as usize, &mut self.improved);
-        }
-        if !is_news || self.graph[self.root()].mate.is_proven() {
-            self.forward.visit(&mut self.graph, values, step, child);
-        }
-    }
-
-    #[inline(always)]
-    fn accept<G: Geometry>(
-        &mut self,
-        values: Values,
-        step: Step,
-        leaf: &Leaf,
-        expansion: &mut Expansion,
-    ) {
-        self.expansions += 1;
-        if leaf.listed.is_some() {
-            self.add_edges::<G>(self.forward.source(step), step.edge.into(), expansion);
-            self.forward.resume(&self.graph, values, step);
-            self.has_grown = true;
-        } else {
-            let source = self.forward.source(step);
-            if self.graph[source].attacks {
-                let [first, own] =
-                    [0, step.edge.into()].map(|at| self.graph.edges(source)[at].cost);
-                let toll = scaled(own.saturating_sub(first).into(), values.settings.graph_toll);
-                expansion.vertex.toll = u8::try_from(toll).unwrap_or(u8::MAX);
-            }
-            let useful = self.graph[source].wanted_below();
-            let child = self.add::<G>(values, &leaf.position, useful, expansion);
-            self.link(values, step, child);
-        }
-    }
-
-    /// Near the mate every move looks good to the guide, and only the prover can tell that none is shorter.
-    #[inline(always)]
-    fn decide<G: Geometry>(&mut self, prover: &mut Prover<G>, values: Values, step: Step) {
-        let (id, start) = (self.forward.source(step), prover.kernel.searcher.nodes);
-        let position = self.graph.position(id);
-        let key = prover.kernel.searcher.known.key(&position);
-        let Entry { interval, best } =
-            prover.deepen(&position, key, self.graph[id].wanted().into());
-        self.graph[id].raise(interval.at_least);
-        self.graph[id].learn_mate(interval.at_most, best);
-        let parent = self.forward.leave(step.slot as usize);
-        self.forward.back_up(&mut self.graph, values, parent, &mut self.improved);
-        self.expansions += 1 + ((prover.kernel.searcher.nodes - start) / EXPANSION_NODES) as usize;
-        self.has_grown = true;
     }
 
     #[inline(always)]

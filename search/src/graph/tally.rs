@@ -80,7 +80,7 @@ impl Tally {
     #[inline(always)]
     fn add_defence(&mut self, cost: Cost) {
         self.extreme = self.extreme.max(cost as u16);
-        self.shares += exp(cost - UNIT);
+        self.shares += select_unpredictable(cost == 0, 0.0, exp(cost - UNIT));
     }
 
     #[inline(always)]
