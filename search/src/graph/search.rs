@@ -191,6 +191,8 @@ impl GraphSearch {
                 }
                 (self.since_whole, self.is_narrow) = (Some(0), !self.is_narrow);
                 values.phase = Phase::new(values.settings, self.is_narrow);
+                // The two directions' working memory is too large to hold at once.
+                self.forward = Forward::default();
                 let set = self.reached();
                 self.import(searcher.known, values, &set);
                 set
@@ -206,8 +208,10 @@ impl GraphSearch {
         self.backward.update_costs(&mut self.graph, &set, values);
         self.forward.visited = set;
         self.export(searcher.known);
-        if is_full {
+        if self.since_whole == Some(0) {
             self.backward = Backward::default();
+        }
+        if is_full {
             collect(&mut self.graph, &mut self.forward, values, &mut self.roots);
         }
         let root = self.root();
