@@ -65,11 +65,6 @@ fn grow_graphs(
     let (mut interval, mut is_over) = (node.at_a_glance(), false);
     while !is_over && !interval.is_exact() && goes_on(interval, context.nodes) {
         for found in context.slice(node, &searches, 10_000.max(context.nodes / 8)) {
-            if found.entry.interval.at_most < interval.at_most
-                && std::env::var_os("TRACE").is_some()
-            {
-                print!("{}@{} ", found.entry.interval.at_most, context.nodes / 1000);
-            }
             interval = narrowed(interval, found.entry.interval);
             is_over |= found.proof_number == u64::MAX || context.check().is_err();
         }
