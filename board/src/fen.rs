@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use shakmaty::{Bitboard, Color, File, Piece, Rank, Role, Square};
+use shakmaty::{Bitboard, Color, Piece, Rank, Role, Square};
 
 use crate::{
     game::Game,
@@ -103,31 +103,51 @@ fn bad_field(field: &'static str, text: &str, expected: &'static str) -> FenErro
     FenError::Field { field, text: text.into(), expected }
 }
 
+/// The squares of each role and of each colour. The first of the roles is none.
+#[derive(Default)]
+struct Men {
+    roles: [Bitboard; 7],
+    colors: [Bitboard; 2],
+}
+
+/// For each letter of a placement: its role or 0, and the files that it takes, or 0 if it is unknown.
+const LETTERS: [(u8, u8); 256] = {
+    let (mut letters, mut index) = ([(0, 0); 256], 0);
+    while index < 9 {
+        letters[(b'1' + index) as usize] = (0, index + 1);
+        if index < 6 {
+            letters[b"pnbrqk"[index as usize] as usize] = (index + 1, 1);
+            letters[b"PNBRQK"[index as usize] as usize] = (index + 1, 1);
+        }
+        index += 1;
+    }
+    letters
+};
+
 /// The men, and whether they were given on a1 to c3.
-fn parse_placement(text: &str, board: Board) -> Result<(Vec<(Square, Piece)>, bool), FenError> {
-    let side = match (text.split('/').count(), board) {
+fn parse_placement(text: &str, board: Board) -> Result<(Men, bool), FenError> {
+    let side = match (text.bytes().filter(|&byte| byte == b'/').count() + 1, board) {
         (8, _) => 8,
         (3, Board::Mini) => 3,
         (3, Board::Standard) => return Err(FenError::NeedsMiniBoard),
         (found, board) => return Err(FenError::RankCount { found, board }),
     };
-    let mut men = Vec::with_capacity(32);
-    for (row, letters) in text.split('/').enumerate() {
-        let rank = side - row;
-        let mut file = 0;
-        for letter in letters.chars() {
-            if let Some(gap @ 1..) = letter.to_digit(10) {
-                file += gap as usize;
-                continue;
-            }
-            let piece = Piece::from_char(letter).ok_or(FenError::UnknownMan { letter, rank })?;
-            if file < side {
-                men.push((Square::from_coords(File::ALL[file], Rank::ALL[7 - row]), piece));
-            }
-            file += 1;
-        }
-        if file != side {
+    let (mut men, mut row, mut file) = (Men::default(), 0, 0);
+    // Gaps and men take one path, since a branch between them is seldom foreseen.
+    for (index, byte) in text.bytes().chain([b'/']).enumerate() {
+        let ((role, width), rank) = (LETTERS[usize::from(byte)], side - row);
+        if width > 0 {
+            let square = Bitboard(u64::from(role > 0) << (56 - 8 * row + file % 8));
+            men.roles[usize::from(role)] |= square;
+            men.colors[Color::from_white(byte.is_ascii_uppercase()) as usize] |= square;
+            file += usize::from(width);
+        } else if byte != b'/' {
+            let letter = text[index..].chars().next().unwrap_or_default();
+            return Err(FenError::UnknownMan { letter, rank });
+        } else if file != side {
             return Err(FenError::RankLength { rank, found: file, expected: side });
+        } else {
+            (row, file) = (row + 1, 0);
         }
     }
     Ok((men, side == 3))
@@ -145,7 +165,12 @@ impl Position {
         turn: Color,
         board: Board,
     ) -> Result<Position, FenError> {
-        Position::assemble(men, turn, board, false)
+        let mut sets = Men::default();
+        for &(square, piece) in men {
+            sets.roles[piece.role as usize] |= square;
+            sets.colors[piece.color as usize] |= square;
+        }
+        Position::assemble(&sets, turn, board, false)
     }
 
     /// The position at the start of a game of chess.
@@ -154,17 +179,8 @@ impl Position {
         Position::from_fen(fen, Board::Standard).expect("the initial position is valid")
     }
 
-    fn assemble(
-        men: &[(Square, Piece)],
-        turn: Color,
-        board: Board,
-        renamed: bool,
-    ) -> Result<Position, FenError> {
-        let (mut roles, mut colors) = ([Bitboard::EMPTY; 7], [Bitboard::EMPTY; 2]);
-        for &(square, piece) in men {
-            roles[piece.role as usize] |= square;
-            colors[piece.color as usize] |= square;
-        }
+    fn assemble(men: &Men, turn: Color, board: Board, renamed: bool) -> Result<Position, FenError> {
+        let Men { roles, colors } = men;
         let role = |role: Role| roles[role as usize];
         let king = |color: Color| match role(Role::King) & colors[color as usize] {
             kings if kings.more_than_one() => Err(FenError::TooManyKings(color)),

@@ -67,10 +67,11 @@ impl Position {
             let to_there = moves.iter().filter(|rival| rival.to() == m.to());
             rivals.extend(to_there.map(|&rival| self.spelled_out(rival)));
         }
-        let mut text = San::disambiguate(self.spelled_out(m), &rivals).to_string();
+        let mut text = String::with_capacity(8);
+        San::disambiguate(self.spelled_out(m), &rivals).append_to_string(&mut text);
         let next = self.play(m);
         if next.is_check() {
-            text.push(if next.is_checkmate() { '#' } else { '+' });
+            text.push(if next.has_legal_move() { '+' } else { '#' });
         }
         text
     }

@@ -12,6 +12,9 @@ type Line<'a> = Vec<Option<Word<'a>>>;
 pub fn main_line(text: &str) -> Option<Vec<Word<'_>>> {
     let mut words = words(text);
     let has_alternatives = words.iter().any(|word| word.is_alternative);
+    if !has_alternatives && words.iter().all(|word| word.ply.is_none() && !word.is_any) {
+        return None;
+    }
     words.retain(|word| !word.is_alternative);
     let (index, first) = words.iter().zip(0..).find_map(|(word, at)| Some((at, word.ply?))).unzip();
     // Set play has a higher number than the key that follows it.

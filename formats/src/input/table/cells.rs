@@ -95,12 +95,16 @@ impl Splitter {
             }
             let (result, read, written) = self.parser.read_field(input, &mut buffer);
             *input = &input[read..];
-            let cell = self.open_cell.get_or_insert_default();
-            cell.extend_from_slice(&buffer[..written]);
-            if let ReadFieldResult::Field { record_end } = result {
-                row.cells.push(trimmed(cell));
-                (self.open_cell, row.is_closed) = (None, record_end);
-            }
+            let part = &buffer[..written];
+            let ReadFieldResult::Field { record_end } = result else {
+                self.open_cell.get_or_insert_default().extend_from_slice(part);
+                continue;
+            };
+            row.cells.push(match self.open_cell.take() {
+                Some(start) => trimmed(&[&start, part].concat()),
+                None => trimmed(part),
+            });
+            row.is_closed = record_end;
         }
     }
 }
