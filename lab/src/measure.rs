@@ -26,6 +26,8 @@ pub enum Job {
     Blind,
     /// Rule out a mate one move shorter, with the prover alone.
     Refute,
+    /// The same as `solve --mate` does it: with all searches, and for both sides.
+    RuleOut,
     /// Find the mate and prove it shortest.
     Shortest,
 }
@@ -109,11 +111,12 @@ pub fn attempt(
         Job::Finder => run(known.mate, Method::Find),
         Job::Graph => lab::graph_within(solver, &known.root(), known.mate, &limit),
         Job::Refute => run(known.mate - 1, Method::Prove),
+        Job::RuleOut => solve(Goal::Shortest, Some(known.mate - 1)),
         Job::Find => solve(Goal::Any, Some(known.mate)),
         Job::Blind | Job::Shortest => solve(Goal::Shortest, None),
     };
     let is_done = match job {
-        Job::Refute => interval.decides(known.mate - 1).is_some(),
+        Job::Refute | Job::RuleOut => interval.decides(known.mate - 1).is_some(),
         Job::Shortest => interval.is_exact(),
         _ => interval.at_most <= known.mate,
     };

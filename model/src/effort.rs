@@ -31,6 +31,7 @@ pub const MOST_GRAPH_THREADS: usize = 8;
 const NEAR: f64 = 16.0;
 /// Past this, the other searches have had their chance: they find a mate far sooner or not at all.
 const NEARER: f64 = 4.0;
+const NEAREST: f64 = 2.5;
 
 /// One side's attempt to mate.
 #[derive(Clone, Copy, Debug)]
@@ -85,7 +86,8 @@ pub fn finders_horizon(
 pub fn graphs_share(most: u64, target: Distance, spent: u64) -> u64 {
     match target {
         ..GRAPH_DEPTH => 0,
-        GRAPH_DEPTH..=20 => most / 2,
+        GRAPH_DEPTH..=15 => most / 5,
+        16..=20 => most / 2,
         _ if spent < HARD => most * 3 / 4,
         _ => most,
     }
@@ -95,9 +97,11 @@ pub fn graphs_share(most: u64, target: Distance, spent: u64) -> u64 {
 /// needs, and `spent` what both searches have had.
 pub fn provers_share(forecast: f64, spent: u64, known: Interval) -> u64 {
     match (forecast < spent as f64 * NEAR, known.mate()) {
+        (true, _) if forecast < spent as f64 * NEAREST => 96,
         (true, Some(_)) => 90,
         (true, None) if forecast < spent as f64 * NEARER => 90,
         (true, None) => 50,
-        (false, _) => 10,
+        (false, _) if spent < HARD => 10,
+        (false, _) => 6,
     }
 }

@@ -39,35 +39,41 @@ settings! {
     /// The weight in a first cost of the guessed proof size.
     size = 31,
     /// The weight of the doubt that there is a mate, after an attack.
-    doubt = 31,
+    doubt = 36,
     /// The same after a defence, where it also picks the refutation.
-    defence_doubt = 75,
+    defence_doubt = 85,
     /// The weight of an attack's rarity, which stays on all that is below it.
-    toll = 3,
+    toll = 7,
     /// The cost of every attack, which keeps a forced line from being followed for ever.
     step = 5,
     /// The weight of all defences but the dearest: 100 sums proof numbers, 0 takes their maximum.
-    summing = 115,
+    summing = 108,
     /// How far past the runner-up the attacker stays with a move.
     margin = 56,
     /// How far below the runner-up the defender stays with a move.
     defence_margin = 200,
-    /// Up to this depth the finder asks the prover.
-    exact_depth = 2,
+    /// Up to this depth the finder asks the prover; with the defender on move, up to one less.
+    exact_depth = 3,
+    /// Whether a first cost is raised to what the position has cost on another path.
+    transpositions = 1,
     /// The weight of moves that worked in look-alike positions.
-    plans = 100,
+    plans = 85,
     /// How many checks in a row a quick look for a threat or a mate tries; 0 for no quick look.
     quick_checks = 2,
     /// The cost of a move that another thread is following.
     crowding = 256,
     /// Fewer attacks than this at the prover's root are sooner tried than ranked.
-    few_attacks = 4,
+    few_attacks = 2,
+    /// A check at the prover's root that has more doubt than this waits among the quiet moves.
+    check_doubt = 2500,
     /// From this depth on, the prover ranks quiet defences too.
     ranked_depth = 4,
     /// What it takes off a defence's rank that it worked before; with 0 the kernels forget too.
     killers = 128,
     /// How many defences may sift the attacks of a mate in 2.
     sieves = 3,
+    /// The weight in a defence's rank of how often its setup has refuted an attack.
+    history = 45,
     /// The graph search's part of the time that it shares with the finder, on very long mates.
     graph_share = deepmate_model::effort::GRAPHS_SHARE as i32,
     /// The variant of the first thread's graph.

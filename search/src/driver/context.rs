@@ -25,7 +25,9 @@ use crate::{
 };
 
 /// A call moves to the full tables after this many nodes.
-const EASY_NODES: u64 = 1_000_000;
+const EASY_NODES: u64 = 750_000;
+/// So many of the prover's nodes count as one of those: it stores little.
+const PROVER_NODES: u64 = 8;
 /// A shorter stretch of search is not worth starting threads for.
 const PARALLEL_NODES: u64 = 30_000;
 
@@ -33,6 +35,8 @@ pub(crate) struct Context<'a> {
     pub resources: &'a Resources,
     pub control: &'a dyn Control,
     pub nodes: u64,
+    /// Of those, the prover's.
+    proving: u64,
     pub most_threads: usize,
     /// Of the first thread's graph.
     pub first_variant: usize,
@@ -62,7 +66,15 @@ impl<'a> Context<'a> {
     pub fn new(resources: &'a Resources, control: &'a dyn Control) -> Context<'a> {
         let (most_threads, first_variant) =
             (resources.threads, resources.settings.graph_variant as usize);
-        Context { resources, control, nodes: 0, most_threads, first_variant, graphs: Vec::new() }
+        Context {
+            resources,
+            control,
+            nodes: 0,
+            proving: 0,
+            most_threads,
+            first_variant,
+            graphs: Vec::new(),
+        }
     }
 
     /// Goes on with the graphs of earlier calls that hold the node.
@@ -159,7 +171,7 @@ impl<'a> Context<'a> {
     /// Runs each search on a thread of its own, from a node that a glance does not decide. The
     /// first to finish ends the slice. Graph searches stand last, and each has a graph of its own.
     pub fn slice(&mut self, node: &Node, searches: &[Search], budget: u64) -> Vec<SliceResult> {
-        if self.nodes >= EASY_NODES {
+        if self.nodes - self.proving + self.proving / PROVER_NODES >= EASY_NODES {
             self.resources.grow();
         }
         let tree_threads =
@@ -184,7 +196,11 @@ impl<'a> Context<'a> {
             found
         };
         let found = side_by_side(searches.len(), run);
-        self.nodes = slice.nodes.into_inner();
+        let nodes = slice.nodes.into_inner();
+        if let Search::Prover(_) = searches[0] {
+            self.proving += nodes - self.nodes;
+        }
+        self.nodes = nodes;
         found
     }
 }

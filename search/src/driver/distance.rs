@@ -155,6 +155,9 @@ impl DistanceSearch {
             // Below rival first moves, each depth has its turn, so that the quickest mate comes first.
             let shallow = if self.node.attacker_to_move() { SHALLOW } else { 0 };
             let depth = self.interval.at_least.max(first_depth.max(shallow).min(target));
+            // This lets the prover pass over the last depth but one.
+            let depth =
+                depth + Distance::from(self.interval.mate().is_some() && depth + 1 == target);
             let mut searches = vec![Search::Prover(depth); context.threads(budget, depth)];
             // A graph that is due a whole thread keeps it: it cannot make up for lost time on two.
             if searches.len() as u64 * share * (100 - provers_share) >= 100 * 100 {

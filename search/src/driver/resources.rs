@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use deepmate_model::{Distance, Node};
+use deepmate_model::{Bound, Distance, Node};
 
 use crate::{
     graph::GraphPool,
@@ -22,7 +22,7 @@ pub const MAX_THREADS: usize = 1024;
 /// The stack that a thread needs to search.
 pub const STACK_BYTES: usize = 16 << 20;
 
-const STARTER_MB: usize = 4;
+const STARTER_MB: usize = 8;
 
 pub(crate) struct Resources {
     /// Easy problems never pay for the pages of the full tables. Once paid for, those stay in use.
@@ -67,8 +67,18 @@ impl Resources {
         if self.has_grown.load(Relaxed) { &self.full } else { &self.starter }
     }
 
-    /// Moves to the full tables.
+    /// Moves to the full tables, with the costliest entries so far.
     pub fn grow(&self) {
+        if self.has_grown.load(Relaxed) {
+            return;
+        }
+        for &Bound { key, interval, best, work } in self.exports.bounds().iter() {
+            if let Err(contradiction) =
+                self.full.intervals.store(key, Entry { interval, best }, work)
+            {
+                panic!("{contradiction}");
+            }
+        }
         self.has_grown.store(true, Relaxed);
     }
 

@@ -88,12 +88,26 @@ impl<G: Geometry> Expander<'_, '_, G> {
         open(LEAF + scaled(guess.size, self.settings.size) + scaled(guess.doubt(), doubt_weight))
     }
 
+    /// A first cost, or what the position has cost on another path if that is more.
+    #[inline(always)]
+    fn with_known_cost(&self, cost: Cost, child: &Position, depth: Distance) -> Cost {
+        let known = &self.searcher.known;
+        let other = known.tables.costs.get(known.key(child), depth);
+        open(
+            other
+                .filter(|_| self.settings.transpositions != 0)
+                .map_or(cost, |other| other.max(cost)),
+        )
+    }
+
     #[inline(always)]
     fn generate_and_prefetch(&self, position: &Position, moves: &mut MoveList) {
         let known = &self.searcher.known;
         generate::<G>(position, moves);
         for &m in moves.iter() {
-            known.tables.intervals.prefetch(known.key(&position.play_on::<G>(m)));
+            let key = known.key(&position.play_on::<G>(m));
+            known.tables.intervals.prefetch(key);
+            known.tables.costs.prefetch(key);
         }
     }
 
@@ -149,13 +163,16 @@ impl<G: Geometry> Expander<'_, '_, G> {
             let shift = scaled(log(all_chances), settings.toll);
             for (index, candidate) in page.iter().take(EDGES).enumerate() {
                 let cost = open(candidate.cost() + shift);
-                record.push(match index + 1 {
-                    EDGES => Edge::new(None, cost, 0),
-                    _ => Edge::new(
-                        candidate.m(),
-                        cost,
-                        (shift + scaled(candidate.doubt(), settings.toll)).max(0) + settings.step,
+                let toll =
+                    (shift + scaled(candidate.doubt(), settings.toll)).max(0) + settings.step;
+                record.push(match candidate.m().filter(|_| index + 1 < EDGES) {
+                    // Known costs must not decide the order, or a move would slip between two pages.
+                    Some(m) => Edge::new(
+                        Some(m),
+                        self.with_known_cost(cost, &position.play_on::<G>(m), depth),
+                        toll,
                     ),
+                    None => Edge::new(None, cost, 0),
                 });
             }
             if page.is_empty() { Expansion::Hopeless } else { Expansion::Open }
@@ -213,10 +230,10 @@ impl<G: Geometry> Expander<'_, '_, G> {
                         if killer == Some(m) {
                             guess.odds -= scaled(BIT, settings.plans);
                         }
-
+                        let cost = self.first_cost(guess, settings.defence_doubt);
                         candidates.push(Candidate::new(
                             m,
-                            self.first_cost(guess, settings.defence_doubt),
+                            self.with_known_cost(cost, &child, depth),
                             0,
                         ));
                     }

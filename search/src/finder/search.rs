@@ -1,7 +1,7 @@
 //! The finder's descent.
 
 use deepmate_board::{Geometry, Key, Move, Position, hot};
-use deepmate_model::{Distance, Interval};
+use deepmate_model::{Distance, Interval, effort::FINDER_NODE_COST};
 
 use super::{
     choice::{Choice, Window},
@@ -32,6 +32,8 @@ pub(crate) struct Finder<'a, G> {
     prover: Prover<'a, G>,
     settings: &'a Settings,
     path: Vec<u64>,
+    /// The nodes of the prover.
+    proving: u64,
     /// While a stopped search unwinds: the cost of the position that it has just left.
     cost_at_stop: Option<Cost>,
 }
@@ -42,12 +44,14 @@ impl<'a, G: Geometry> Finder<'a, G> {
             settings,
             prover: Prover::new(searcher, settings),
             path: Vec::new(),
+            proving: 0,
             cost_at_stop: None,
         }
     }
 
+    /// In the time of its own nodes.
     pub fn nodes(&self) -> u64 {
-        self.prover.kernel.searcher.nodes
+        self.prover.kernel.searcher.nodes - self.proving + self.proving / FINDER_NODE_COST
     }
 
     /// Searches a position that is not drawn. Mates go to the table; this returns the most
@@ -91,12 +95,15 @@ impl<'a, G: Geometry> Finder<'a, G> {
             let Place { position, key, depth, page } = place;
             let own_key = record_key(*key, *depth, *page);
             known.tables.proof_numbers.prefetch(own_key);
+            known.tables.costs.prefetch(*key);
             self.prover.kernel.searcher.poll()?;
             let mut interval = known.probe(position, *key, *depth).interval;
-            if i32::from(*depth) <= settings.exact_depth.max(1)
-                && interval.decides(*depth).is_none()
-            {
-                interval = self.prover.decide(position, *key, *depth)?.interval;
+            let exact_depth = settings.exact_depth - i32::from(!self.attacks(place));
+            if i32::from(*depth) <= exact_depth.max(1) && interval.decides(*depth).is_none() {
+                let start = self.prover.kernel.searcher.nodes;
+                let decided = self.prover.decide(position, *key, *depth);
+                self.proving += self.prover.kernel.searcher.nodes - start;
+                interval = decided?.interval;
             }
             match interval.decides(*depth) {
                 Some(true) => return Ok(Visit::Mate(interval.at_most)),
@@ -111,6 +118,9 @@ impl<'a, G: Geometry> Finder<'a, G> {
             self.path.push(name);
             let visit = self.descend(place, own_key, window);
             self.path.pop();
+            if let (Ok(Visit::Open(cost)), 0) = (visit, *page) {
+                known.tables.costs.store(*key, *depth, cost);
+            }
             visit
         })
     }

@@ -2,5 +2,7 @@
 
 mod ordering;
 mod search;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::{ordering::FirstOrder, search::Prover};

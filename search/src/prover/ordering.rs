@@ -7,10 +7,11 @@ use deepmate_board::{
 use deepmate_model::{Distance, NEVER};
 
 use crate::{
+    cost::scaled,
     guide::{Judge, defences::Defences},
     kernels::kernel::{Kernel, refuted_by},
     settings::Settings,
-    tables::{endgames::MOST_MEN, intervals::Entry},
+    tables::{endgames::MOST_MEN, history::Setup, intervals::Entry},
 };
 
 /// So few defences are all ranked, at any depth.
@@ -52,25 +53,29 @@ pub(super) fn order_attacks<G: Geometry>(
     (first, front)
 }
 
-/// Sorts the attacks by the guide's guess, the cheapest likely mate first.
+/// Sorts the attacks by the guide's guess, the cheapest likely mate first. Returns how many of the
+/// first are not in much doubt.
 #[inline(always)]
 pub(super) fn rank_attacks<G: Geometry>(
     settings: &Settings,
     position: &Position,
     moves: &mut [Move],
     depth: Distance,
-) {
+) -> usize {
     if moves.len() < settings.few_attacks as usize {
-        return;
+        return moves.len();
     }
     hot!(G, {
         let judge = Judge::new(settings.network, position, true, depth - 1);
         let mut ranks = ArrayVec::<i32, MOST_MOVES>::new();
+        let mut likely = 0;
         for &m in moves.iter() {
             let guess = judge.guess::<G>(m, &position.play_on::<G>(m));
+            likely += usize::from(guess.is_none_or(|guess| guess.doubt() <= settings.check_doubt));
             ranks.push(guess.map_or(WORST_RANK, |guess| guess.size - guess.odds));
         }
         sort_by_ranks(moves, &mut ranks);
+        likely
     })
 }
 
@@ -93,7 +98,6 @@ pub(super) fn order_defences<G: Geometry>(
     position: &Position,
     moves: &mut MoveList,
     depth: Distance,
-    hint: Option<Move>,
 ) -> Option<Entry> {
     hot!(G, {
         let known = kernel.searcher.known;
@@ -101,7 +105,7 @@ pub(super) fn order_defences<G: Geometry>(
         let ranks_all = i32::from(depth) >= settings.ranked_depth || moves.len() <= FEW_DEFENCES;
         let moves = match ranks_all {
             true => &mut moves[..],
-            false => likely_first(position, moves, [hint, reply, last]),
+            false => likely_first(position, moves, [reply, last]),
         };
         let mut keys = ArrayVec::<Key, MOST_MOVES>::new();
         for &m in moves.iter() {
@@ -122,7 +126,11 @@ pub(super) fn order_defences<G: Geometry>(
             ranks.push(match interval.decides(depth) {
                 Some(false) => return Some(refuted_by(m, interval.at_least)),
                 Some(true) => WORST_RANK,
-                None => -settings.killers * (2 * is_one(hint) + is_one(reply) + is_one(last)),
+                None => {
+                    let bits = known.tables.history.bits(Setup::after(position, m, depth));
+                    -settings.killers * (is_one(reply) + is_one(last))
+                        - scaled(bits, settings.history)
+                }
             });
         }
         sort_defences::<G>(settings, position, moves, depth, &mut ranks)
@@ -135,7 +143,7 @@ pub(super) fn order_defences<G: Geometry>(
 fn likely_first<'a>(
     position: &Position,
     moves: &'a mut [Move],
-    killers: [Option<Move>; 3],
+    killers: [Option<Move>; 2],
 ) -> &'a mut [Move] {
     let (checks, mut front) = (Checks::of(position), 0);
     for index in 0..moves.len() {

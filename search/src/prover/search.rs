@@ -13,7 +13,10 @@ use crate::{
     },
     searcher::{Searcher, generate},
     settings::Settings,
-    tables::intervals::{Entry, narrowed},
+    tables::{
+        history::Setup,
+        intervals::{Entry, narrowed},
+    },
 };
 
 /// Below this depth, threads do not bother to keep out of each other's way.
@@ -49,6 +52,10 @@ impl<'a, G: Geometry> Prover<'a, G> {
                 return known;
             }
             next = known.interval.at_least;
+            // Just below a known mate, the last depth but one seldom finds any, and saves the last little.
+            next += Distance::from(
+                next > 3 && next + 1 == depth && depth + 1 == known.interval.at_most,
+            );
         }
     }
 
@@ -68,6 +75,9 @@ impl<'a, G: Geometry> Prover<'a, G> {
             0 => Ok(Entry { interval: Interval::no_mate_within(0), best: None }),
             1 if attacks => Ok(self.kernel.attack_in_one(position)),
             1 => Ok(self.kernel.defend_against_one(position)),
+            2 if !attacks && self.kernel.searcher.known.tables.no_mates.contains(key) => {
+                Ok(Entry { interval: Interval::no_mate_within(2), best: None })
+            }
             _ if attacks => self.attack(position, key, depth),
             _ => self.defend(position, key, depth),
         }
@@ -77,7 +87,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
     #[inline(always)]
     fn attack(&mut self, position: &Position, key: Key, depth: Distance) -> Result<Entry, Stopped> {
         if depth == 2 {
-            return self.kernel.attack_with_two(position, key);
+            return self.kernel.attack_with_two(position);
         }
         hot!(G, {
             let known = self.kernel.searcher.known.probe(position, key, depth);
@@ -123,19 +133,25 @@ impl<'a, G: Geometry> Prover<'a, G> {
     ) -> Result<Entry, Stopped> {
         let mut moves = MoveList::new();
         generate::<G>(position, &mut moves);
-        let (first, checks) = order_attacks(&self.kernel, position, &mut moves, depth);
+        let mut at_least = NEVER;
         let is_guided = depth == self.root_depth;
+        if depth == 3 && !is_guided && self.kernel.drop_refuted(position, &mut moves) {
+            at_least = depth + 1;
+        }
+        let (first, mut checks) = order_attacks(&self.kernel, position, &mut moves, depth);
         let shares = self.kernel.searcher.slice.is_parallel && depth >= SHARED_DEPTH;
         let first_pass = moves.len();
-        let mut at_least = NEVER;
         let mut index = 0;
         // Moves that another thread is searching wait until the others are done.
         let mut waiting = 0;
         while index < first_pass + waiting {
-            // The quiet moves are ranked only when no check has mated.
-            if is_guided && index < first_pass && (index == first || index == checks) {
-                let end = if index < checks { checks } else { first_pass };
-                rank_attacks::<G>(self.settings, position, &mut moves[index..end], depth);
+            if is_guided && index == first {
+                checks = first
+                    + rank_attacks::<G>(self.settings, position, &mut moves[first..checks], depth);
+            }
+            // The quiet moves are ranked only when no likely check has mated.
+            if is_guided && index == checks && index < first_pass {
+                rank_attacks::<G>(self.settings, position, &mut moves[index..], depth);
             }
             let m = moves[index % first_pass];
             index += 1;
@@ -169,14 +185,14 @@ impl<'a, G: Geometry> Prover<'a, G> {
     fn defend(&mut self, position: &Position, key: Key, depth: Distance) -> Result<Entry, Stopped> {
         hot!(G, {
             if depth == 2 {
-                return self.kernel.defend_against_two(position);
+                return self.kernel.defend_against_two(position, key);
             }
             let known = self.kernel.searcher.known.probe(position, key, depth);
             if known.interval.decides(depth).is_some() {
                 return Ok(known);
             }
             let start = self.kernel.searcher.nodes;
-            let found = self.try_defences(position, depth, known.best)?;
+            let found = self.try_defences(position, depth)?;
             self.kernel.searcher.known.store(
                 position,
                 key,
@@ -189,12 +205,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
     }
 
     #[inline(always)]
-    fn try_defences(
-        &mut self,
-        position: &Position,
-        depth: Distance,
-        hint: Option<Move>,
-    ) -> Result<Entry, Stopped> {
+    fn try_defences(&mut self, position: &Position, depth: Distance) -> Result<Entry, Stopped> {
         let mut moves = MoveList::new();
         generate::<G>(position, &mut moves);
         if moves.is_empty() {
@@ -202,7 +213,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
         }
         let attack = self.kernel.replies.last_attack;
         if let Some(refutation) =
-            order_defences(&mut self.kernel, self.settings, position, &mut moves, depth, hint)
+            order_defences(&mut self.kernel, self.settings, position, &mut moves, depth)
         {
             return Ok(refutation);
         }
@@ -216,6 +227,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
             let Interval { at_least, at_most } = self.attack(&child, key, depth)?.interval;
             if at_least > depth {
                 self.kernel.replies.remember_defence(depth, attack, m);
+                self.kernel.searcher.known.tables.history.add(Setup::after(position, m, depth));
                 return Ok(refuted_by(m, at_least));
             }
             if at_most > longest.interval.at_most {

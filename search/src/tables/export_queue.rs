@@ -49,7 +49,7 @@ impl ExportQueue {
         std::mem::take(&mut bounds)
     }
 
-    fn bounds(&self) -> MutexGuard<'_, Vec<Bound>> {
+    pub fn bounds(&self) -> MutexGuard<'_, Vec<Bound>> {
         self.bounds.lock().expect("no holder of this lock panics")
     }
 }

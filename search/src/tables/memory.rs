@@ -19,24 +19,32 @@ const HUGE_PAGE: usize = 2 << 20;
 /// Rows of `WORDS` atomic words, aligned to their size.
 pub(crate) struct Rows<const WORDS: usize> {
     map: MmapMut,
+    /// The bytes before the first row.
+    start: usize,
+    len: usize,
     shared: PhantomData<[AtomicU64; WORDS]>,
 }
 
 impl<const WORDS: usize> Rows<WORDS> {
     const ROW_BYTES: usize = WORDS * 8;
 
+    /// Takes whole huge pages where one fits: it is mapped far sooner than its 512 small ones.
     pub fn new(bytes: usize) -> Result<Self, HashError> {
-        let map = MmapMut::map_anon((bytes / Self::ROW_BYTES).max(1) * Self::ROW_BYTES)?;
+        let (unit, slack) =
+            if bytes < HUGE_PAGE { (Self::ROW_BYTES, 0) } else { (HUGE_PAGE, HUGE_PAGE) };
+        let bytes = (bytes / unit).max(1) * unit;
+        let map = MmapMut::map_anon(bytes + slack)?;
+        let start = map.as_ptr().addr().wrapping_neg() % slack.max(1);
         #[cfg(target_os = "linux")]
-        if bytes >= 2 * HUGE_PAGE {
+        if slack > 0 {
             // Only a hint, which a kernel without huge pages refuses.
-            let _ = map.advise(memmap2::Advice::HugePage);
+            let _ = map.advise_range(memmap2::Advice::HugePage, start, bytes);
         }
-        Ok(Rows { map, shared: PhantomData })
+        Ok(Rows { map, start, len: bytes / Self::ROW_BYTES, shared: PhantomData })
     }
 
     pub fn clear(&mut self) {
-        self.map.fill(0);
+        self.map[self.start..][..self.len * Self::ROW_BYTES].fill(0);
     }
 
     /// The place among `count` that the top 32 bits of `hash` pick.
@@ -51,10 +59,9 @@ impl<const WORDS: usize> Deref for Rows<WORDS> {
 
     #[inline(always)]
     fn deref(&self) -> &Self::Target {
-        // SAFETY: the mapping is private, writable, page-aligned and lives as long as `self`; any
-        // bytes are valid atomics, and only `clear`, which is exclusive, writes in another way.
-        unsafe {
-            std::slice::from_raw_parts(self.map.as_ptr().cast(), self.map.len() / Self::ROW_BYTES)
-        }
+        // SAFETY: the mapping is private and writable, holds the rows from the start of a page and
+        // lives as long as `self`; any bytes are valid atomics, and only `clear`, which is
+        // exclusive, writes in another way.
+        unsafe { std::slice::from_raw_parts(self.map.as_ptr().add(self.start).cast(), self.len) }
     }
 }

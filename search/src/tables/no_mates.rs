@@ -1,20 +1,18 @@
-//! Recent positions with no mate in 2. Those are most of what the prover meets, and each is searched
-//! again sooner than fetched from main memory, so they have a table that fits the processor's cache.
+//! Recent positions, with the defender on move, that have no mate in 2. They are too many and too
+//! soon searched again for the table of intervals, so they have a small table of their own.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use deepmate_board::Key;
+use deepmate_board::{Key, prefetch};
 
 use super::memory::{HashError, Rows};
-
-const SLOTS: usize = 1 << 14;
 
 /// Each slot holds a whole key, so a torn write reads as a miss.
 pub(crate) struct NoMateTable(Rows<2>);
 
 impl NoMateTable {
-    pub fn new() -> Result<NoMateTable, HashError> {
-        Ok(NoMateTable(Rows::new(SLOTS * size_of::<Key>())?))
+    pub fn new(bytes: usize) -> Result<NoMateTable, HashError> {
+        Ok(NoMateTable(Rows::new(bytes)?))
     }
 
     pub fn clear(&mut self) {
@@ -23,7 +21,12 @@ impl NoMateTable {
 
     #[inline(always)]
     fn slot(&self, key: Key) -> &[AtomicU64; 2] {
-        &self.0[(key.0 >> 96) as usize % SLOTS]
+        &self.0[Rows::<0>::pick((key.0 >> 64) as u64, self.0.len())]
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, key: Key) {
+        prefetch(self.slot(key));
     }
 
     #[inline(always)]
