@@ -14,7 +14,7 @@ use crate::{
     message::{Kind, WorkerId},
     prove::{Growth, ProverWalk},
     requests::{RequestQueue, Slot, TaskRequest},
-    settings::{LONGEST_TURN, Settings},
+    settings::{LONGEST_TURN, Settings, provers_forecast},
     survey,
     workers::Admission,
 };
@@ -24,6 +24,8 @@ use crate::{
 const MOST_UNSPLIT_WORK: u64 = 500_000_000;
 /// With so few men every subtree holds nearly all positions, so splits only repeat each other's work.
 const ENDING_MEN: usize = 4;
+/// On a long mate a second graph gains more than the finder does, so part of a thread's due begins one.
+const ROUNDING_UP: f64 = 0.25;
 
 #[derive(Default)]
 struct Lane<Queue = RequestQueue> {
@@ -150,8 +152,9 @@ impl DistanceSearch {
             self.proof_number = graph[root].survey.proof_number;
         }
 
-        let forecast = self.proving.charged as f64 + self.work_left;
-        let share = provers_share(forecast, self.charged(), graph[root].interval) as f64 / 100.0;
+        let known = graph[root].interval;
+        let forecast = provers_forecast(self.proving.charged, self.work_left, known);
+        let share = provers_share(forecast, self.charged(), known) as f64 / 100.0;
         self.provers_share = if finds.is_empty() && surveys.is_empty() { 1.0 } else { share };
         self.surveys_share = match (proofs.is_empty(), finds.is_empty()) {
             (true, true) => 1.0,
@@ -164,7 +167,8 @@ impl DistanceSearch {
         };
         let due = threads as f64 * part * self.surveys_share / surveys.len().max(1) as f64;
         self.has_survey_threads = due >= 1.0;
-        let spread = |survey| survey::spread(graph, survey, due.round() as usize, workers);
+        let due = (due + ROUNDING_UP).round() as usize;
+        let spread = |survey| survey::spread(graph, survey, due, workers);
         let mut surveys: Vec<_> = surveys.into_iter().flat_map(spread).collect();
         self.survey_threads.clear();
         self.survey_homes.clear();

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use deepmate_model::Interval;
 pub use deepmate_model::effort::FINDER_NODE_COST;
 
 /// A proof with more attacker's moves than this is not gathered.
@@ -28,6 +29,10 @@ const GRAINS_AT_THE_START: u64 = 32;
 const GRAINS_LEFT_PER_THREAD: u64 = 8;
 /// ...but shrinks no more than this many times, since the forecast errs low.
 const MOST_SHRINKING: u64 = 16;
+
+/// The prover's open leaves do not show the defences that will turn out to be mated. With no mate
+/// known those may be most of the work, so what the leaves foresee counts this many times.
+const UNFORESEEN: f64 = 5.0;
 
 /// Every plan walks all of the prover's open leaves. This many keep a thread busy...
 const LEAVES_PER_THREAD: usize = 8;
@@ -83,6 +88,11 @@ impl Settings {
     }
 }
 
+/// All the work that the prover needs, from what it has had and what its open leaves foresee.
+pub(crate) fn provers_forecast(spent: u64, left: f64, known: Interval) -> f64 {
+    spent as f64 + left * if known.mate().is_some() { 1.0 } else { UNFORESEEN }
+}
+
 /// The forecast cost above which a leaf is split. It rises fast once there are leaves enough.
 pub(crate) fn splitting_cost(grain: u64, leaves: usize, threads: usize) -> u64 {
     let excess = leaves as f64 / (threads * LEAVES_PER_THREAD).max(FEW_LEAVES) as f64;
@@ -96,7 +106,15 @@ pub(crate) fn pause_after_plan(tasks: usize) -> Duration {
 
 #[cfg(test)]
 mod tests {
+    use deepmate_model::effort::provers_share;
+
     use super::*;
+
+    #[test]
+    fn a_prover_that_seems_near_its_end_leaves_the_finder_half_until_there_is_a_mate() {
+        let share = |known| provers_share(provers_forecast(8_000, 15e3, known), 12_000, known);
+        assert_eq!([Interval::no_mate_within(6), Interval::mate_within(8)].map(share), [50, 96]);
+    }
 
     #[test]
     fn the_provers_grain_shrinks_with_the_work_left_but_not_without_end() {

@@ -172,10 +172,14 @@ mod tests {
     }
 
     fn end_turn(scheduler: &mut Scheduler, worker: WorkerId, id: TaskId) {
+        end_task(scheduler, worker, id, 1 << 22);
+    }
+
+    fn end_task(scheduler: &mut Scheduler, worker: WorkerId, id: TaskId, nodes: u64) {
         let (interval, best, glimpses) = (Interval::UNKNOWN, None, Vec::new());
         let searched =
-            Searched { interval, best, proof_number: 9, depth: 0, depth_nodes: 1 << 22, glimpses };
-        scheduler.report(worker, Report { id, nodes: 1, finding: Finding::Searched(searched) });
+            Searched { interval, best, proof_number: 9, depth: 0, depth_nodes: nodes, glimpses };
+        scheduler.report(worker, Report { id, nodes, finding: Finding::Searched(searched) });
     }
 
     /// A search for a long mate, after its first turn.
@@ -189,6 +193,25 @@ mod tests {
         assert_eq!(first.len(), 1);
         first.into_iter().for_each(|(worker, (id, ..))| end_turn(&mut scheduler, worker, id));
         scheduler
+    }
+
+    #[test]
+    fn two_workers_grow_two_graphs() {
+        let mut scheduler = start(2, 1);
+        let mut variants = BTreeMap::new();
+        for _ in 0..100 {
+            for (worker, order) in scheduler.advance(Duration::ZERO).orders {
+                let Order::Assign(task) = order else { continue };
+                if task.id.kind == Kind::Survey && task.node.attacker_to_move() {
+                    let details = scheduler.survey_details(worker, &task).unwrap_or_default();
+                    variants.insert(worker, details.first_variant);
+                }
+                end_task(&mut scheduler, worker, task.id, task.budget.min(1 << 22));
+            }
+        }
+        let mut variants: Vec<_> = variants.into_values().collect();
+        variants.sort_unstable();
+        assert_eq!(variants, [0, 1]);
     }
 
     #[test]
