@@ -41,9 +41,10 @@ def speedups(path: str) -> dict[Curve, dict[int, float]]:
 def main(runs: str, plot: str) -> None:
     curves = speedups(runs)
     plt.rcParams["svg.fonttype"] = "none"
-    figure = plt.figure(figsize=(10, 4.4), layout="constrained")
-    for place, (goal, title) in enumerate(TITLES.items(), start=1):
-        axes = figure.add_subplot(1, len(TITLES), place)
+    titles = {goal: TITLES[goal] for goal, _, _ in curves}
+    figure = plt.figure(figsize=(5 * len(titles), 4.4), layout="constrained")
+    for place, (goal, title) in enumerate(titles.items(), start=1):
+        axes = figure.add_subplot(1, len(titles), place)
         ticks = [1, 4, 16, 64]
         axes.plot(ticks, ticks, color="0.7", linestyle=":", label="perfect")
         for (curve_goal, splitting, latency), points in curves.items():
