@@ -12,14 +12,15 @@ pub const FINDER_NODE_COST: u64 = 4;
 /// A rough speed of one thread.
 pub const NODES_PER_SECOND: f64 = 15e6;
 
-/// While neither side has a mate, the less promising one gets one node in this many.
-const UNDERDOG_SHARE: u64 = 24;
+/// While neither side has a mate, the opponent gets one node in this many, or as many as the mover
+/// if it looks far nearer to one. It never gets more: a composed mate often looks like a lost game.
+const OPPONENTS_PART: u64 = 24;
 
 /// The graph search is for mates of this length and more.
 pub const GRAPH_DEPTH: Distance = 10;
 
 /// The graph search's part, in hundredths, of the time that it shares with the finder.
-pub const GRAPHS_SHARE: u64 = 80;
+pub const GRAPHS_SHARE: u64 = 90;
 
 /// A search that has had this much is not one of the easy ones.
 const HARD: u64 = 2_000_000;
@@ -32,6 +33,8 @@ const NEAR: f64 = 16.0;
 /// Past this, the other searches have had their chance: they find a mate far sooner or not at all.
 const NEARER: f64 = 4.0;
 const NEAREST: f64 = 2.5;
+/// A limit this long is seldom ruled out, and a forecast over so many depths is often far too low.
+const LONG: Distance = 15;
 
 /// One side's attempt to mate.
 #[derive(Clone, Copy, Debug)]
@@ -53,9 +56,10 @@ pub fn next_sides(goal: Goal, sides: [Side; 2]) -> [Option<usize>; 2] {
     if !(sides[0].is_open && sides[1].is_open) {
         return [open(0).or(open(1)), None];
     }
-    let favourite = usize::from(sides[1].proof_number.saturating_mul(4) < sides[0].proof_number);
-    let underdogs_due = (sides[favourite].spent / UNDERDOG_SHARE).saturating_sub(1000);
-    let next = if sides[1 - favourite].spent < underdogs_due { 1 - favourite } else { favourite };
+    let [mover, opponent] = sides;
+    let is_promising = opponent.proof_number.saturating_mul(4) < mover.proof_number;
+    let due = if is_promising { mover.spent } else { mover.spent / OPPONENTS_PART };
+    let next = usize::from(opponent.spent < due.saturating_sub(1000));
     [Some(next), Some(1 - next)]
 }
 
@@ -88,20 +92,52 @@ pub fn graphs_share(most: u64, target: Distance, spent: u64) -> u64 {
         ..GRAPH_DEPTH => 0,
         GRAPH_DEPTH..=15 => most / 5,
         16..=20 => most / 2,
-        _ if spent < HARD => most * 3 / 4,
-        _ => most,
+        21..MAX_MATE => most,
+        // With no limit, most mates are short.
+        _ if spent < HARD => most * 2 / 3,
+        _ => most * 8 / 9,
     }
 }
 
 /// In hundredths. The prover gets most when it will soon be done: `forecast` is all the work that it
 /// needs, and `spent` what both searches have had.
-pub fn provers_share(forecast: f64, spent: u64, known: Interval) -> u64 {
+pub fn provers_share(forecast: f64, spent: u64, target: Distance, known: Interval) -> u64 {
     match (forecast < spent as f64 * NEAR, known.mate()) {
+        (true, None) if target >= LONG => 50,
         (true, _) if forecast < spent as f64 * NEAREST => 96,
         (true, Some(_)) => 90,
         (true, None) if forecast < spent as f64 * NEARER => 90,
         (true, None) => 50,
+        (false, _) if (LONG..MAX_MATE).contains(&target) => 3,
         (false, _) if spent < HARD => 10,
         (false, _) => 6,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The work of the mover and of the opponent after 100,000 turns.
+    fn shares(proof_numbers: [u64; 2]) -> [u64; 2] {
+        let side = |proof_number| Side { has_mate: false, is_open: true, spent: 0, proof_number };
+        let mut sides = proof_numbers.map(side);
+        for _ in 0..100_000 {
+            sides[next_sides(Goal::Any, sides)[0].unwrap()].spent += 1000;
+        }
+        sides.map(|side| (side.spent + 500_000) / 1_000_000)
+    }
+
+    #[test]
+    fn the_mover_has_half_the_work_however_lost_it_looks() {
+        assert_eq!(shares([100, 100]), [96, 4]);
+        assert_eq!(shares([u64::MAX / 2, 1]), [50, 50]);
+    }
+
+    #[test]
+    fn a_prover_that_seems_near_a_long_limit_has_only_half_the_work_until_there_is_a_mate() {
+        let share = |target, known| provers_share(2e6, 1_000_000, target, known);
+        assert_eq!([8, 18].map(|target| share(target, Interval::no_mate_within(7))), [96, 50]);
+        assert_eq!(share(18, Interval::mate_within(19)), 96);
     }
 }

@@ -154,7 +154,7 @@ impl DistanceSearch {
 
         let known = graph[root].interval;
         let forecast = provers_forecast(self.proving.charged, self.work_left, known);
-        let share = provers_share(forecast, self.charged(), known) as f64 / 100.0;
+        let share = provers_share(forecast, self.charged(), reach, known) as f64 / 100.0;
         self.provers_share = if finds.is_empty() && surveys.is_empty() { 1.0 } else { share };
         self.surveys_share = match (proofs.is_empty(), finds.is_empty()) {
             (true, true) => 1.0,

@@ -112,7 +112,7 @@ mod tests {
 
     #[test]
     fn a_prover_that_seems_near_its_end_leaves_the_finder_half_until_there_is_a_mate() {
-        let share = |known| provers_share(provers_forecast(8_000, 15e3, known), 12_000, known);
+        let share = |known| provers_share(provers_forecast(8_000, 15e3, known), 12_000, 7, known);
         assert_eq!([Interval::no_mate_within(6), Interval::mate_within(8)].map(share), [50, 96]);
     }
 

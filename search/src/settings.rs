@@ -94,7 +94,7 @@ settings! {
     graph_novelty = 300,
     graph_excess = 50,
     /// The cost of shortening a mate that the table gave.
-    graph_imported = 2500,
+    graph_imported = 1200,
     /// The regret of a defence, for each move that it is mated sooner than the longest.
     graph_shorter = 200,
     /// How far the weights `graph_summing`, `graph_easier` and `graph_excess` go up and down in turns.

@@ -200,6 +200,6 @@ impl DistanceSearch {
         let [before, last] = self.milestones.map(|work| work.max(1) as f64);
         let depths_left = i32::from(target) + 1 - i32::from(self.interval.at_least);
         let forecast = last * (last / before).clamp(1.2, 12.0).powi(depths_left);
-        provers_share(forecast.max(self.proving as f64), self.spent(), self.interval)
+        provers_share(forecast.max(self.proving as f64), self.spent(), target, self.interval)
     }
 }
