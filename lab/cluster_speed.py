@@ -1,7 +1,8 @@
 """Times local mode, one worker and two workers as real processes, each with one thread.
 
 Usage: cluster_speed.py DEEPMATE SUITE.epd LINE...
-Wall-clock times need a quiet machine with two cores; nodes and CPU times do not.
+Both clusters stay up for all the lines. Wall-clock times need a quiet machine with two cores;
+nodes and CPU times do not.
 """
 
 import json
@@ -17,6 +18,9 @@ from urllib.request import urlopen
 
 # A longer mate is only found, and not proven shortest.
 LONGEST_PROOF = 14
+FLAGS = ["--threads", "1", "--tables", "none"]
+# A new worker maps its table's pages in this time.
+SETTLING_SECONDS = 1.5
 NO_MATE = "r3k3/1pp5/8/8/8/8/1PPQ4/4K1N1 w - - 0 1"
 
 
@@ -41,26 +45,26 @@ def start_coordinator(stack: ExitStack, deepmate: str, *flags: str) -> str:
     return start(stack, command, "listening on")
 
 
-def measure(deepmate: str, fen: str, mate: str, workers: int) -> float:
-    cpu = children_cpu()
-    with ExitStack() as stack:
-        flags = ["--threads", "1", "--tables", "none"]
-        solve = [deepmate, "solve", fen, "--mate", mate, "--json", *flags]
-        if int(mate) > LONGEST_PROOF:
-            solve.append("--any")
-        if workers:
-            url = start_coordinator(stack, deepmate)
-            for _ in range(workers):
-                start(stack, [deepmate, "worker", "--coordinator", url, *flags], "working for")
-            solve += ["--cluster", url]
-        began = time.monotonic()
-        answer = json.loads(subprocess.run(solve, capture_output=True, check=True).stdout)
-        seconds = time.monotonic() - began
+def start_cluster(stack: ExitStack, deepmate: str, workers: int) -> str:
+    url = start_coordinator(stack, deepmate)
+    for _ in range(workers):
+        start(stack, [deepmate, "worker", "--coordinator", url, *FLAGS], "working for")
+    time.sleep(SETTLING_SECONDS)
+    return url
+
+
+def measure(deepmate: str, record: str, name: str, *flags: str) -> float:
+    fen, rest = record.split("bm #")
+    mate = rest.split(";")[0].lstrip("-")
+    solve = [deepmate, "solve", fen.strip(), "--mate", mate, "--json", *FLAGS, *flags]
+    if int(mate) > LONGEST_PROOF:
+        solve.append("--any")
+    began = time.monotonic()
+    answer = json.loads(subprocess.run(solve, capture_output=True, check=True).stdout)
+    seconds = time.monotonic() - began
     if not answer["mate"] or not answer["shortest"] and "--any" not in solve:
         raise SystemExit(f"not proven: {answer}")
-    name = f"{workers} workers" if workers else "local"
-    cpu = children_cpu() - cpu
-    print(f"  {name:9} {seconds:6.2f} s {cpu:6.2f} s of CPU {answer['nodes']:11} nodes", flush=True)
+    print(f"  {name:11} {seconds:6.2f} s {answer['nodes']:11} nodes", flush=True)
     return seconds
 
 
@@ -85,15 +89,25 @@ def feed(deepmate: str) -> None:
 
 def main(deepmate: str, suite: str, *lines: str) -> None:
     records = Path(suite).read_text().splitlines()
-    times = []
-    for line in lines:
-        fen, rest = records[int(line) - 1].split("bm #")
-        print(f"line {line}")
-        mate = rest.split(";")[0].lstrip("-")
-        times.append([measure(deepmate, fen.strip(), mate, workers) for workers in (0, 1, 2)])
+    times, local_cpu = [], 0.0
+    with ExitStack() as pair:
+        two_url = start_cluster(pair, deepmate, 2)
+        with ExitStack() as single:
+            one_url = start_cluster(single, deepmate, 1)
+            for line in lines:
+                print(f"line {line}")
+                record, cpu = records[int(line) - 1], children_cpu()
+                local = measure(deepmate, record, "local")
+                local_cpu += children_cpu() - cpu
+                one = measure(deepmate, record, "one worker", "--cluster", one_url)
+                two = measure(deepmate, record, "two workers", "--cluster", two_url)
+                times.append((local, one, two))
+            cpu = children_cpu()
+        cpu = children_cpu() - cpu
     slower = geometric_mean(one / local for local, one, _ in times)
     faster = geometric_mean(one / two for _, one, two in times)
     print(f"one worker takes {slower:.2f} times local mode; two are {faster:.2f} times as fast")
+    print(f"one worker and its coordinator take {cpu / local_cpu:.2f} times local mode's CPU")
     feed(deepmate)
 
 

@@ -87,6 +87,14 @@ impl Solver {
         self.clear();
     }
 
+    /// Pays now for the pages of the large tables. It forgets nothing, and searches may run meanwhile.
+    #[doc(hidden)]
+    pub fn map_pages(&self) {
+        self.resources.grow();
+        self.resources.tables().intervals.map_pages();
+        self.resources.tables().proof_numbers.map_pages();
+    }
+
     /// Lets what is stored give way to a new job. [`Solver::solve`] does this itself.
     pub fn age(&self) {
         self.resources.tables().intervals.age();

@@ -33,7 +33,7 @@ impl Pool {
         threads: usize,
     ) -> io::Result<(Arc<Pool>, mpsc::UnboundedReceiver<Report>)> {
         let (tasks, has_work, age) = Default::default();
-        let executor = Mutex::new(Arc::new(executor));
+        let executor = Mutex::new(with_pages(executor));
         let pool = Arc::new(Pool { executor, threads, tasks, has_work, age });
         let (sender, receiver) = mpsc::unbounded_channel();
         for _ in 0..threads {
@@ -59,7 +59,7 @@ impl Pool {
     pub fn replace(&self, executor: Executor) {
         let mut tasks = self.tasks();
         tasks.abandon();
-        *self.executor.lock().expect("a panic ends the process") = Arc::new(executor);
+        *self.executor.lock().expect("a panic ends the process") = with_pages(executor);
     }
 
     pub fn obey(&self, orders: Vec<Order>) {
@@ -97,4 +97,14 @@ impl Pool {
             }
         }
     }
+}
+
+/// Maps the tables' pages in the background, which on a virtual machine would take the first job
+/// up to a second for each 256 MB.
+fn with_pages(executor: Executor) -> Arc<Executor> {
+    let executor = Arc::new(executor);
+    let own = executor.clone();
+    // Without that thread, the search maps them as it goes.
+    let _ = thread::Builder::new().spawn(move || own.solver.map_pages());
+    executor
 }

@@ -105,6 +105,10 @@ impl IntervalTable {
         Ok(IntervalTable { buckets: Rows::new(bytes)?, generation: AtomicU8::new(0) })
     }
 
+    pub fn map_pages(&self) {
+        self.buckets.map_pages();
+    }
+
     pub fn clear(&mut self) {
         self.buckets.clear();
     }

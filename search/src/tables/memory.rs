@@ -1,6 +1,12 @@
 //! Zeroed memory for the tables, which costs nothing until it is touched.
 
-use std::{io, marker::PhantomData, ops::Deref, sync::atomic::AtomicU64};
+use std::{
+    hint::black_box,
+    io,
+    marker::PhantomData,
+    ops::Deref,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use memmap2::MmapMut;
 
@@ -14,6 +20,7 @@ pub enum HashError {
     Refused(#[from] io::Error),
 }
 
+const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Rows of `WORDS` atomic words, aligned to their size.
@@ -45,6 +52,13 @@ impl<const WORDS: usize> Rows<WORDS> {
 
     pub fn clear(&mut self) {
         self.map[self.start..][..self.len * Self::ROW_BYTES].fill(0);
+    }
+
+    /// Has the system map every page now. No word changes, so a search may run meanwhile.
+    pub fn map_pages(&self) {
+        for row in self.iter().step_by(PAGE / Self::ROW_BYTES) {
+            row[0].fetch_add(black_box(0), Relaxed);
+        }
     }
 
     /// The place among `count` that the top 32 bits of `hash` pick.

@@ -106,6 +106,10 @@ impl ProofNumberTable {
         Rows::new(bytes).map(ProofNumberTable)
     }
 
+    pub fn map_pages(&self) {
+        self.0.map_pages();
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }
