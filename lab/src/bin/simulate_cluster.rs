@@ -6,14 +6,13 @@ use anyhow::{Result, anyhow, ensure};
 use clap::Parser;
 use deepmate_board::Rules;
 use deepmate_lab::{
-    cluster::{Setup, simulate},
+    cluster::{Run, Setup, simulate},
     suite::{self, KnownMate},
 };
 use deepmate_model::{Goal, Problem, effort::NODES_PER_SECOND};
 use deepmate_scheduler::Settings;
 
-/// The tables of all workers together, and of one.
-const TOTAL_HASH_MB: usize = 8192;
+/// The tables of one worker.
 const MOST_HASH_MB: usize = 256;
 
 #[derive(Parser)]
@@ -40,13 +39,16 @@ struct Args {
     /// Give a run up when its workers together could have searched this many nodes
     #[arg(long, default_value_t = 1e12)]
     most_nodes: f64,
+    /// The megabytes of all the workers' tables
+    #[arg(long, default_value_t = 8192)]
+    total_hash: usize,
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
     let suite = suite::read(&args.suite)?;
     println!(
-        "goal,splitting,line,latency_ms,workers,solved,seconds,busy_seconds,tasks,bounds,scheduler_seconds"
+        "goal,splitting,line,latency_ms,workers,solved,seconds,busy_seconds,tasks,bounds,scheduler_seconds,nodes"
     );
     for &line in &args.lines {
         let known =
@@ -80,7 +82,7 @@ fn measure(args: &Args, known: &KnownMate, latency: u64, workers: usize) -> Resu
         Problem { limit, goal: Goal::Any, ..Problem::new(known.position, Rules::Problem) };
     let setup = Setup {
         workers,
-        hash_mb: (TOTAL_HASH_MB / workers).clamp(1, MOST_HASH_MB),
+        hash_mb: (args.total_hash / workers).clamp(1, MOST_HASH_MB),
         latency: Duration::from_millis(latency),
         settings: Settings {
             root_only: args.root_only,
@@ -92,12 +94,15 @@ fn measure(args: &Args, known: &KnownMate, latency: u64, workers: usize) -> Resu
         faults: None,
     };
     let run = simulate(&[vec![problem]], setup);
+    let mut nodes = 0;
     for (_, conclusion) in &run.conclusions {
         let (answer, _) = conclusion.outcome.as_ref().map_err(|error| anyhow!("{error}"))?;
         ensure!(answer.mate().is_some() == args.find, "the suite says otherwise: {answer:?}");
+        nodes += answer.nodes;
     }
     let [time, busy, scheduling] =
         [run.time, run.busy, run.scheduling].map(|time| time.as_secs_f64());
     let is_solved = !run.conclusions.is_empty();
-    Ok(format!("{is_solved},{time:.4},{busy:.4},{},{},{scheduling:.4}", run.tasks, run.bounds))
+    let Run { tasks, bounds, .. } = run;
+    Ok(format!("{is_solved},{time:.4},{busy:.4},{tasks},{bounds},{scheduling:.4},{nodes}"))
 }
