@@ -30,7 +30,7 @@ const LAST_LEVEL: usize = AHEAD_LEVELS + 7;
 const TRIALS_PER_GRAIN: u64 = 16;
 
 /// A task goes on to a further depth only within this part of its budget.
-const THRIFT: u64 = 12;
+const THRIFT: u64 = 100;
 
 /// How the walk came to a vertex.
 #[derive(Clone, Copy)]
@@ -171,7 +171,11 @@ impl ProverWalk<'_> {
         }
         // A defender's node is split only after a worker has named the best defence.
         let cost = visit.estimate.filter(|_| attacks || vertex.prover.spent > 0);
-        has_overrun || cost > Some(splitting_cost(self.grain, self.leaves, self.threads))
+        has_overrun || cost > Some(self.splitting_cost())
+    }
+
+    fn splitting_cost(&self) -> u64 {
+        splitting_cost(self.grain, self.leaves, self.threads)
     }
 
     fn request(&self, visit: Visit, priority: Priority) -> TaskRequest {
@@ -183,8 +187,10 @@ impl ProverWalk<'_> {
         } else {
             first_cost.max(self.grain).saturating_mul(2)
         };
+        // A task that is foreseen to be large must come back to be split, or all others wait for it.
+        let most = self.splitting_cost().saturating_mul(2).min(LONGEST_TURN);
         // What cannot be split must not be cut short for ever.
-        let budget = if self.may_split(id) { budget.min(LONGEST_TURN) } else { budget };
+        let budget = if self.may_split(id) { budget.min(most) } else { budget };
         let depth = self.task_depth(visit);
         let guess = if depth > at_least { budget / 2 } else { 0 };
         let last_cost = stats.estimate(depth, self.growth).unwrap_or(guess);

@@ -16,7 +16,7 @@ pub(crate) const MOST_VERTICES: usize = 4_000_000;
 pub(crate) const LONGEST_TURN: u64 = 30_000_000;
 
 /// The grain is this part of what each thread has done so far.
-const GRAINS_PER_THREAD: u64 = 16;
+const GRAINS_PER_THREAD: u64 = 4;
 
 /// A coordinator hands out a few thousand tasks a second with ease. So beyond this many threads...
 const THREADS_AT_SMALLEST_GRAIN: usize = 64;
