@@ -37,21 +37,29 @@ macro_rules! settings {
 
 settings! {
     /// The weight in a first cost of the guessed proof size.
-    size = 31,
+    size = 28,
     /// The weight of the doubt that there is a mate, after an attack.
-    doubt = 36,
+    doubt = 41,
     /// The same after a defence, where it also picks the refutation.
-    defence_doubt = 85,
+    defence_doubt = 82,
+    /// The doubt that counts in full, after an attack and after a defence.
+    trusted_doubt = 1400,
+    trusted_defence_doubt = 500,
+    /// The weight of the doubt beyond that. On a new problem the network is often wrong when it is sure.
+    further_doubt = 38,
     /// The weight of an attack's rarity, which stays on all that is below it.
-    toll = 7,
+    toll = 5,
     /// The cost of every attack, which keeps a forced line from being followed for ever.
     step = 5,
     /// The weight of all defences but the dearest: 100 sums proof numbers, 0 takes their maximum.
-    summing = 108,
+    summing = 106,
     /// How far past the runner-up the attacker stays with a move.
-    margin = 56,
+    margin = 48,
     /// How far below the runner-up the defender stays with a move.
-    defence_margin = 200,
+    defence_margin = 260,
+    /// How far a repetition lifts a cost above its window. The cost outlasts the path that repeated,
+    /// so a large lift hides the move from other paths that need it.
+    repetition = 64,
     /// Up to this depth the finder asks the prover; with the defender on move, up to one less.
     exact_depth = 3,
     /// Whether a first cost is raised to what the position has cost on another path.

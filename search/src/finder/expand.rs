@@ -84,8 +84,10 @@ impl<G: Geometry> Expander<'_, '_, G> {
     }
 
     #[inline(always)]
-    fn first_cost(&self, guess: Guess, doubt_weight: i32) -> Cost {
-        open(LEAF + scaled(guess.size, self.settings.size) + scaled(guess.doubt(), doubt_weight))
+    fn first_cost(&self, guess: Guess, doubt_weight: i32, trusted: Cost) -> Cost {
+        let (doubt, Settings { size, further_doubt, .. }) = (guess.doubt(), self.settings);
+        let doubt = doubt.min(trusted) + scaled((doubt - trusted).max(0), *further_doubt);
+        open(LEAF + scaled(guess.size, *size) + scaled(doubt, doubt_weight))
     }
 
     /// A first cost, or what the position has cost on another path if that is more.
@@ -149,8 +151,8 @@ impl<G: Geometry> Expander<'_, '_, G> {
                 }
                 let doubt = guess.doubt();
                 all_chances += exp(-doubt);
-                let mut cost =
-                    self.first_cost(guess, settings.doubt) + scaled(doubt, settings.toll);
+                let mut cost = self.first_cost(guess, settings.doubt, settings.trusted_doubt)
+                    + scaled(doubt, settings.toll);
                 if interval.mate().is_some() {
                     cost -= LONGER_MATE;
                 }
@@ -230,7 +232,11 @@ impl<G: Geometry> Expander<'_, '_, G> {
                         if killer == Some(m) {
                             guess.odds -= scaled(BIT, settings.plans);
                         }
-                        let cost = self.first_cost(guess, settings.defence_doubt);
+                        let cost = self.first_cost(
+                            guess,
+                            settings.defence_doubt,
+                            settings.trusted_defence_doubt,
+                        );
                         candidates.push(Candidate::new(
                             m,
                             self.with_known_cost(cost, &child, depth),

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     control::Stopped,
-    cost::{BIT, Cost, HOPELESS, PROVEN, exp, open},
+    cost::{Cost, HOPELESS, PROVEN, exp, open},
     prover::Prover,
     searcher::Searcher,
     settings::Settings,
@@ -18,9 +18,6 @@ use crate::{
         proof_numbers::{Edge, Record, record_key},
     },
 };
-
-/// How far a repetition lifts a cost above its window.
-const CYCLE: Cost = 4 * BIT;
 
 #[derive(Clone, Copy)]
 enum Visit {
@@ -113,7 +110,7 @@ impl<'a, G: Geometry> Finder<'a, G> {
             let name = key.0 as u64 ^ *page as u64;
             let recent = 2 * usize::from(position.counter());
             if self.path.iter().rev().take(recent).any(|&seen| seen == name) {
-                return Ok(Visit::Open(open(window.ceiling + CYCLE)));
+                return Ok(Visit::Open(open(window.ceiling + settings.repetition)));
             }
             self.path.push(name);
             let visit = self.descend(place, own_key, window);
