@@ -1,6 +1,6 @@
 //! Telling when the draw rules change the answer.
 
-use deepmate_board::{Ending, FIFTY_MOVES, Rules};
+use deepmate_board::{Ending, FIFTY_MOVES, Game, Rules};
 use deepmate_formats::facts::side_name;
 use deepmate_model::{Answer, Distance, Goal, Node, Problem, Verdict};
 use deepmate_search::{Control, Solver};
@@ -9,6 +9,9 @@ use deepmate_search::{Control, Solver};
 const GRACE_NODES: u64 = 100_000;
 /// and this many more than the answer did when it is not.
 const SPARE_NODES: u64 = 10_000_000;
+
+/// A line whose counter stays below this has room to spare.
+const SAFE_COUNTER: u8 = 60;
 
 struct Allowance<'a> {
     control: &'a dyn Control,
@@ -19,6 +22,19 @@ impl Control for Allowance<'_> {
     fn should_stop(&self, nodes: u64) -> bool {
         nodes > GRACE_NODES && (nodes > self.most_nodes || self.control.should_stop(nodes))
     }
+}
+
+/// Whether only its length brings a mate within reach of the fifty-move rule. A second search would
+/// take as long as the first, and could hardly prove a draw.
+fn is_far_from_claim(game: &Game, answer: &Answer) -> bool {
+    let mut position = *game.position();
+    let stays_low = |&m| {
+        position = position.play(m);
+        position.counter() < SAFE_COUNTER
+    };
+    answer.pv.len() > FIFTY_MOVES.into()
+        && game.position().counter() == 0
+        && answer.pv.iter().all(stays_low)
 }
 
 /// A mate that holds as a problem but is proven not to hold in the game, and the sentence for it.
@@ -37,6 +53,9 @@ pub(crate) fn spoiled_mate(
     let is_draw_in_reach = u16::from(game.position().counter()) + 2 * longest > FIFTY_MOVES.into()
         || game.moves().len() >= 4 && !game.draws(Rules::Game).seen_twice().is_empty();
     if !is_draw_in_reach || matches!(answer.verdict, Verdict::GameOver(_)) && !is_drawn {
+        return None;
+    }
+    if is_far_from_claim(game, answer) {
         return None;
     }
     let allowance = Allowance { control, most_nodes: answer.nodes.saturating_add(SPARE_NODES) };
@@ -69,4 +88,29 @@ pub(crate) fn spoiled_mate(
         mate,
         format!("{} in {bound}{mate} as a problem, but {obstacle}", as_problem.verdict.name()),
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::Position;
+    use deepmate_model::Interval;
+
+    use super::*;
+
+    /// Of a line that has, four times over, so many rounds of the knights and a move of two pawns.
+    fn is_far(rounds: usize) -> bool {
+        let problem = Problem::new(Position::initial(), Rules::Problem);
+        let mut game = problem.game.clone();
+        for pawns in [["a3", "a6"], ["b3", "b6"], ["c3", "c6"], ["d3", "d6"]] {
+            let knights = ["Nf3", "Nf6", "Ng1", "Ng8"].repeat(rounds);
+            knights.iter().chain(&pawns).for_each(|text| _ = game.push_text(text).unwrap());
+        }
+        let (mate, line) = (Interval::mate_within(200), game.moves().to_vec());
+        is_far_from_claim(&problem.game, &Answer::new(&problem, mate, Interval::UNKNOWN, line))
+    }
+
+    #[test]
+    fn only_a_long_line_that_often_resets_the_counter_goes_without_a_second_search() {
+        assert_eq!([5, 6, 14, 15].map(is_far), [false, true, true, false]);
+    }
 }
