@@ -77,12 +77,17 @@ pub fn finders_horizon(
     given_up: Distance,
 ) -> Distance {
     let reach = match spent {
-        ..16_000_000 => 40,
-        16_000_000..1_000_000_000 => 128,
+        ..64_000_000 => 24,
+        64_000_000..1_000_000_000 => 128,
         _ => MAX_MATE,
     };
     let is_useful = reach > given_up && reach / 2 > known.at_least;
     if target == MAX_MATE && is_useful { reach } else { target }
+}
+
+/// Whether a limit, or the mate that is to be shortened, is one that the finder seldom reaches first.
+pub fn is_very_long(target: Distance) -> bool {
+    (21..MAX_MATE).contains(&target)
 }
 
 /// The graph search's part of what it shares with the finder, up to `most`. The finder is best at
@@ -92,7 +97,7 @@ pub fn graphs_share(most: u64, target: Distance, spent: u64) -> u64 {
         ..GRAPH_DEPTH => 0,
         GRAPH_DEPTH..=15 => most / 5,
         16..=20 => most / 2,
-        21..MAX_MATE => most,
+        _ if is_very_long(target) => most,
         // With no limit, most mates are short.
         _ if spent < HARD => most * 2 / 3,
         _ => most * 8 / 9,

@@ -154,3 +154,21 @@ fn a_hint_gives_a_long_mate_that_the_same_work_alone_does_not() {
         hinted.nodes
     );
 }
+
+/// Whether one thread finds a mate of this length within so many nodes.
+fn finds(fen: &str, mate: Distance, nodes: u64) -> bool {
+    let problem = Problem::new(position(fen), Rules::Problem);
+    let problem = Problem { goal: Goal::Any, limit: Some(mate), ..problem };
+    Solver::new(32, 1).unwrap().solve(&problem, &NodeLimit(nodes)).mate().is_some()
+}
+
+// These two problems are from matetrack.
+#[test]
+fn a_mate_is_found_soon_though_the_attacker_looks_lost() {
+    assert!(finds("8/pp4p1/4p3/8/6p1/Np2p1P1/kp2P2K/bN1B1b2 w - - 0 1", 34, 3_000_000));
+}
+
+#[test]
+fn a_repetition_on_one_path_hides_no_move_from_another() {
+    assert!(finds("n7/R1p1rN2/2p2p2/2pk1P2/2p2pP1/2B1pP2/1KP1P3/8 w - - 0 1", 10, 500_000));
+}

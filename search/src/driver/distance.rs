@@ -5,7 +5,7 @@ use deepmate_model::{
     Distance, Interval, MAX_MATE, Node,
     effort::{
         FINDER_NODE_COST, GRAPH_DEPTH, MOST_GRAPH_THREADS, finders_horizon, graphs_share,
-        provers_share,
+        is_very_long, provers_share,
     },
 };
 
@@ -15,8 +15,9 @@ use crate::{control::Stopped, graph::GraphSearch, settings::Settings, tables::in
 const FIRST_SLICE: u64 = 10_000;
 /// A depth below this takes less time than starting a slice for it.
 const SHALLOW: Distance = 3;
-/// The finder has this much before a graph is begun.
-const FINDERS_START: u64 = 100_000;
+/// The finder has this much before a graph is begun, unless the limit or a mate says that it is long.
+const FINDERS_START: u64 = 200_000;
+const LONG_MATES_START: u64 = 50_000;
 /// What the graph may have beyond the prover's work, once that has reached the longest mate.
 const LAST_TRY: u64 = 100_000_000;
 
@@ -184,10 +185,11 @@ impl DistanceSearch {
 
     /// In hundredths of what the prover leaves.
     fn graphs_share(&self, settings: &Settings, target: Distance) -> u64 {
+        let start = if is_very_long(target) { LONG_MATES_START } else { FINDERS_START };
         match target {
             _ if self.graph_given_up >= target => 0,
             _ if self.finder_given_up >= target || self.part.is_graph_only => 100,
-            _ if self.finding < FINDERS_START => 0,
+            _ if self.finding < start => 0,
             _ => graphs_share(settings.graph_share as u64, target, self.spent()),
         }
     }
