@@ -119,7 +119,7 @@ mod tests {
     #[test]
     fn the_provers_grain_shrinks_with_the_work_left_but_not_without_end() {
         let settings = Settings { smallest_grain: 10, ..Settings::default() };
-        let grains = [u64::MAX, 8_000, 0].map(|left| settings.provers_grain(51_200, left, 2));
+        let grains = [u64::MAX, 8_000, 0].map(|left| settings.provers_grain(12_800, left, 2));
         assert_eq!(grains, [1600, 500, 100]);
         assert_eq!(settings.provers_grain(0, 0, 2), 10);
     }
