@@ -24,10 +24,8 @@ use crate::{
         resumable::{ResumableSearch, Turn, TurnOutcome},
     },
     prover::FirstOrder,
-    tables::{endgames::Endgames, intervals::Entry, memory::HashError, proof_numbers::record_key},
+    tables::{endgames::Endgames, memory::HashError, proof_numbers::record_key},
 };
-
-const PREFETCHED_BOUNDS: usize = 12;
 
 /// Tables that outlive each question, and the threads to search with. Any number of callers may
 /// ask one solver at once. With one thread and one caller, the same questions take the same nodes.
@@ -181,11 +179,7 @@ impl Solver {
     /// Trusts entries from a solver of the same version.
     pub fn learn(&self, bounds: &[Bound]) -> Result<(), Contradiction> {
         self.resources.grow();
-        let table = &self.resources.tables().intervals;
-        bounds.iter().enumerate().try_for_each(|(index, &Bound { key, interval, best, work })| {
-            bounds.get(index + PREFETCHED_BOUNDS).inspect(|later| table.prefetch(later.key));
-            table.store(key, Entry { interval, best }, work)
-        })
+        self.resources.tables().intervals.store_all(bounds)
     }
 
     /// Trusts what an earlier search of the next problem has left: costly entries, and a root's

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use deepmate_model::{Bound, Distance, Node};
+use deepmate_model::{Distance, Node};
 
 use crate::{
     graph::GraphPool,
@@ -72,12 +72,8 @@ impl Resources {
         if self.has_grown.load(Relaxed) {
             return;
         }
-        for &Bound { key, interval, best, work } in self.exports.bounds().iter() {
-            if let Err(contradiction) =
-                self.full.intervals.store(key, Entry { interval, best }, work)
-            {
-                panic!("{contradiction}");
-            }
+        if let Err(contradiction) = self.full.intervals.store_all(&self.exports.bounds()) {
+            panic!("{contradiction}");
         }
         self.has_grown.store(true, Relaxed);
     }

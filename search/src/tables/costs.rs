@@ -23,7 +23,7 @@ impl CostTable {
 
     #[inline(always)]
     fn slot(&self, key: Key) -> &AtomicU64 {
-        &self.0[Rows::<0>::pick((key.0 >> 64) as u64, self.0.len())][0]
+        &self.0.row(key)[0]
     }
 
     #[inline(always)]

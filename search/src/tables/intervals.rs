@@ -10,7 +10,7 @@ use std::{
 };
 
 use deepmate_board::{Key, Move, prefetch};
-use deepmate_model::{Contradiction, Distance, Interval, MAX_MATE, NEVER};
+use deepmate_model::{Bound, Contradiction, Distance, Interval, MAX_MATE, NEVER};
 
 use super::memory::{HashError, Rows};
 
@@ -20,6 +20,7 @@ const GENERATIONS: u8 = 16;
 /// Mates are kept before refutations of the same cost: lines and proofs are read from them.
 const MATE_BONUS: i32 = 6;
 const STALE_PENALTY: i32 = 16;
+const PREFETCHED_BOUNDS: usize = 12;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry {
@@ -103,6 +104,13 @@ pub(crate) struct IntervalTable {
 impl IntervalTable {
     pub fn new(bytes: usize) -> Result<IntervalTable, HashError> {
         Ok(IntervalTable { buckets: Rows::new(bytes)?, generation: AtomicU8::new(0) })
+    }
+
+    pub fn store_all(&self, bounds: &[Bound]) -> Result<(), Contradiction> {
+        bounds.iter().enumerate().try_for_each(|(index, &Bound { key, interval, best, work })| {
+            bounds.get(index + PREFETCHED_BOUNDS).inspect(|later| self.prefetch(later.key));
+            self.store(key, Entry { interval, best }, work)
+        })
     }
 
     pub fn map_pages(&self) {

@@ -8,6 +8,7 @@ use std::{
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
+use deepmate_board::Key;
 use memmap2::MmapMut;
 
 pub const MAX_HASH_MB: usize = 1 << 18;
@@ -59,6 +60,12 @@ impl<const WORDS: usize> Rows<WORDS> {
         for row in self.iter().step_by(PAGE / Self::ROW_BYTES) {
             row[0].fetch_add(black_box(0), Relaxed);
         }
+    }
+
+    /// The row of a key, in a table that has one place for each.
+    #[inline(always)]
+    pub fn row(&self, key: Key) -> &[AtomicU64; WORDS] {
+        &self[Self::pick((key.0 >> 64) as u64, self.len)]
     }
 
     /// The place among `count` that the top 32 bits of `hash` pick.

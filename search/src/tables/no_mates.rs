@@ -21,7 +21,7 @@ impl NoMateTable {
 
     #[inline(always)]
     fn slot(&self, key: Key) -> &[AtomicU64; 2] {
-        &self.0[Rows::<0>::pick((key.0 >> 64) as u64, self.0.len())]
+        self.0.row(key)
     }
 
     #[inline(always)]
