@@ -1,11 +1,12 @@
 //! Direct checks, told without making the move.
 
-use shakmaty::{
-    Bitboard, Role,
-    attacks::{bishop_attacks, knight_attacks, pawn_attacks, rook_attacks},
-};
+use shakmaty::{Bitboard, Role};
 
-use crate::{moves::Move, position::Position};
+use crate::{
+    attacks::{bishop_attacks, knight_attacks, pawn_attacks, rook_attacks},
+    moves::Move,
+    position::Position,
+};
 
 /// The squares from which each role of the side to move gives a direct check.
 pub struct Checks([Bitboard; 7]);

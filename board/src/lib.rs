@@ -13,6 +13,7 @@
 //! Methods whose name ends in `_on` are the hot path. They take the [`Geometry`] that
 //! [`Board::dispatch`] chose; their plain twins choose it at each call.
 
+pub mod attacks;
 mod checks;
 mod draws;
 mod fen;
@@ -44,5 +45,5 @@ pub use packed::Packed;
 pub use position::Position;
 #[doc(hidden)]
 pub use prefetch::prefetch;
-pub use shakmaty::{Bitboard, Color, File, Piece, Rank, Role, Square, attacks};
+pub use shakmaty::{Bitboard, Color, File, Piece, Rank, Role, Square};
 pub use threats::{pawn_attacks, pawn_pushes, reach};

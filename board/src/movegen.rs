@@ -1,11 +1,9 @@
 //! Legal moves, handed over as sets so that counting them costs little.
 
-use shakmaty::{
-    Bitboard, Rank, Role, Square,
-    attacks::{self, between, bishop_attacks, king_attacks, knight_attacks, ray, rook_attacks},
-};
+use shakmaty::{Bitboard, Rank, Role, Square};
 
 use crate::{
+    attacks::{self, between, bishop_attacks, king_attacks, knight_attacks, ray, rook_attacks},
     geometry::{Board, Geometry, Mini, Standard},
     moves::{Move, MoveKind, MoveList},
     position::{CASTLES, Position},

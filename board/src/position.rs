@@ -188,6 +188,25 @@ impl Position {
     #[must_use]
     #[inline(always)]
     pub fn play_on<G: Geometry>(&self, m: Move) -> Position {
+        // Asked first, so that the usual move's result is made in place and never copied.
+        if !m.is_normal() || G::BOARD.has_special_moves() && self.passes_a_pawn(m) {
+            return self.play_special(m);
+        }
+        self.carry::<G>(m)
+    }
+
+    /// Whether the move is a double step that ends beside a pawn of the other side.
+    #[inline(always)]
+    fn passes_a_pawn(&self, m: Move) -> bool {
+        let (from, to) = (m.from() as u32, m.to() as u32);
+        let takers = || attacks::pawn_attacks(self.turn, Square::new((from + to) / 2));
+        (from ^ to == 16) & self.pawns.contains(m.from())
+            && takers().intersects(self.pawns & self.them)
+    }
+
+    /// Moves one man.
+    #[inline(always)]
+    fn carry<G: Geometry>(&self, m: Move) -> Position {
         let (from, to) = (m.from(), m.to());
         let target = Bitboard::from(to);
         let [pawns, knights, diagonal, straight] =
@@ -210,26 +229,24 @@ impl Position {
         if G::BOARD.has_special_moves() && self.castling != 0 {
             next.castling &= RIGHTS_KEPT[from as usize] & RIGHTS_KEPT[to as usize];
         }
-        if !m.is_normal() {
-            next.finish_special(m);
-        } else if G::BOARD.has_special_moves()
-            && from as u32 ^ to as u32 == 16
-            && self.pawns.contains(from)
-        {
-            let passed = Square::new((from as u32 + to as u32) / 2);
-            if attacks::pawn_attacks(self.turn, passed).intersects(self.pawns & self.them) {
-                next.offer_en_passant(passed);
-            }
-        }
         next
     }
 
-    /// What castling, en passant and promotion do besides moving one man.
     #[cold]
+    #[inline(never)]
+    fn play_special(&self, m: Move) -> Position {
+        let mut next = self.carry::<Standard>(m);
+        next.finish_special(m);
+        next
+    }
+
+    /// What a double step, castling, en passant and promotion do besides moving one man.
     fn finish_special(&mut self, m: Move) {
         let to = m.to();
         match m.kind() {
-            MoveKind::Normal => {}
+            MoveKind::Normal => {
+                self.offer_en_passant(Square::new((m.from() as u32 + to as u32) / 2))
+            }
             MoveKind::EnPassant => {
                 let victim = Square::from_coords(to.file(), m.from().rank());
                 self.pawns ^= victim;

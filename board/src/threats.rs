@@ -1,11 +1,11 @@
 //! Who attacks what: checks, pins and guarded squares.
 
-use shakmaty::{
-    Bitboard, Color, Role, Square,
-    attacks::{self, between, bishop_attacks, king_attacks, knight_attacks, rook_attacks},
-};
+use shakmaty::{Bitboard, Color, Role, Square};
 
-use crate::position::Position;
+use crate::{
+    attacks::{self, between, bishop_attacks, king_attacks, knight_attacks, rook_attacks},
+    position::Position,
+};
 
 const NOT_A_FILE: u64 = 0xfefe_fefe_fefe_fefe;
 const NOT_H_FILE: u64 = 0x7f7f_7f7f_7f7f_7f7f;
