@@ -79,10 +79,12 @@ impl KingZone {
     }
 }
 
-/// Only the rook can check in castling.
+/// Only the rook can check in castling, from beside its king's old square. `walls` stay in its way.
 #[inline(always)]
-pub(crate) fn castling_may_check(position: &Position) -> bool {
-    let (color, king) = (position.turn(), position.their_king());
+pub(crate) fn castling_may_check(position: &Position, walls: Bitboard) -> bool {
+    let (color, king, target) = (position.turn(), position.our_king(), position.their_king());
     position.may_castle(color)
-        && (matches!(king.file(), File::D | File::F) || king.rank() == color.backrank())
+        && (matches!(target.file(), File::D | File::F) || target.rank() == color.backrank())
+        && rook_attacks(target, walls.without(king))
+            .intersects(king_attacks(king) & king.rank() & !walls)
 }

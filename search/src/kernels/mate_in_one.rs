@@ -122,8 +122,7 @@ fn find<G: Geometry>(position: &Position) -> Option<Move> {
         }
     }
     if G::BOARD.has_special_moves()
-        && (position.en_passant().is_some()
-            || castling_may_check(position) && can_castle_with_check(position))
+        && (position.en_passant().is_some() || castling_may_check(position, position.occupied()))
     {
         return special_mate::<G>(position);
     }
@@ -205,7 +204,7 @@ fn discovered_mate<G: Geometry>(
         let mut targets = match role {
             Role::Pawn => pawn_reach::<G>(position, from.into()),
             _ => covers(from) & G::BOARD.squares() & !position.us(),
-        };
+        } & !ray(king, from);
         for flight in flights {
             targets &= covers(flight);
         }
@@ -239,13 +238,6 @@ fn discovered_mate<G: Geometry>(
 fn pawn_reach<G: Geometry>(position: &Position, pawns: Bitboard) -> Bitboard {
     let [single, double] = position.pawn_steps::<G>(pawns);
     (single | double | pawn_attacks(position.turn(), pawns) & position.them()) & G::BOARD.squares()
-}
-
-#[inline(always)]
-fn can_castle_with_check(position: &Position) -> bool {
-    let (occupied, king) = (position.occupied(), position.our_king());
-    let beside_king = king_attacks(king) & king.rank() & !occupied;
-    reach(Role::Rook, position.their_king(), occupied ^ king).intersects(beside_king)
 }
 
 #[inline(always)]

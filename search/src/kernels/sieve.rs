@@ -8,7 +8,7 @@
 
 use deepmate_board::{
     Bitboard, Color, Geometry, Move, Position, Role, Square,
-    attacks::{self, between, bishop_attacks, king_attacks, knight_attacks, rook_attacks},
+    attacks::{self, between, bishop_attacks, king_attacks, knight_attacks, ray, rook_attacks},
     hot, pawn_attacks, pawn_pushes, reach,
 };
 
@@ -34,6 +34,9 @@ pub(crate) fn sift<G: Geometry>(
         }
         let after = waiting.play_on::<G>(defence);
         let mut sieve = Sieve::new::<G>(&after)?;
+        if sieve.zone.hidden.contains(sieve.zone.king) {
+            sieve.witness_batteries::<G>()?;
+        }
         sieve.lanes |= position.occupied() | between(defence.from(), defence.to()) | defence.to();
         sieve.witness_checks::<G>()?;
         sieve.keep_openers();
@@ -59,6 +62,16 @@ impl ByRole {
     fn of(&self, role: Role) -> Bitboard {
         self.0[role as usize - 1]
     }
+
+    #[inline(always)]
+    fn of_mut(&mut self, role: Role) -> &mut Bitboard {
+        &mut self.0[role as usize - 1]
+    }
+
+    #[inline(always)]
+    fn add(&mut self, other: ByRole) {
+        self.0 = std::array::from_fn(|role| self.0[role] | other.0[role]);
+    }
 }
 
 struct Sieve<'a> {
@@ -80,14 +93,14 @@ struct Sieve<'a> {
 }
 
 impl<'a> Sieve<'a> {
-    /// `None` where a discovered check or castling would have to be reckoned with.
+    /// `None` where castling would have to be reckoned with.
     #[inline(always)]
     fn new<G: Geometry>(position: &'a Position) -> Option<Sieve<'a>> {
         let zone = KingZone::of::<G>(position);
-        if zone.hidden.contains(zone.king) || castling_may_check(position) {
+        let walls = position.them() ^ zone.king;
+        if castling_may_check(position, walls) {
             return None;
         }
-        let walls = position.them() ^ zone.king;
         let checks = ByRole::attacking(zone.king, position.turn(), walls);
         let mut sieve = Sieve {
             position,
@@ -164,6 +177,37 @@ impl<'a> Sieve<'a> {
         Some(())
     }
 
+    /// `None` unless each battery leaves a flight, wherever its screen goes.
+    #[inline(always)]
+    fn witness_batteries<G: Geometry>(&mut self) -> Option<()> {
+        hot!(G, {
+            let (position, zone, walls) = (self.position, self.zone, self.walls);
+            let color = position.turn();
+            for from in position.shields(zone.king, position.us()) & position.us() {
+                let role = position.role_of(from);
+                let attacks = ByRole::attacking(from, !color, zone.occupied).of(role);
+                let step = pawn_pushes(color, from.into());
+                let targets = match role {
+                    Role::Pawn if step.intersects(G::BOARD.promotion_rank(color)) => return None,
+                    Role::Pawn => (step | pawn_pushes(color, step)) & !walls | attacks & walls,
+                    _ => ByRole::attacking(from, color, walls).of(role),
+                } & !ray(zone.king, from);
+                if targets.is_empty() {
+                    continue;
+                }
+                let mut flights = zone.ring & !zone.held_without(from, attacks);
+                for flight in flights {
+                    if ByRole::attacking(flight, color, walls).of(role).intersects(targets) {
+                        flights ^= flight;
+                    }
+                }
+                let helpful = self.watch(flights)?;
+                self.helpful.add(helpful);
+            }
+            Some(())
+        })
+    }
+
     /// Keeps the first moves that could make a mate of this check, after which `held` is attacked.
     #[inline(always)]
     fn witness<G: Geometry>(&mut self, from: Square, to: Square, held: Bitboard) -> Option<()> {
@@ -171,32 +215,50 @@ impl<'a> Sieve<'a> {
             let (position, zone) = (self.position, &self.zone);
             let line = between(to, zone.king);
             let in_the_way = ((between(from, to) | line).with(to) & position.us()).without(from);
-            if in_the_way.any() {
-                self.involved |=
-                    if in_the_way.more_than_one() { Bitboard::EMPTY } else { in_the_way };
+            if in_the_way.more_than_one() || in_the_way.intersects(self.involved) {
                 return Some(());
             }
             let flights = (zone.ring | zone.adjacent & to) & !held;
-            let mut helpful = ByRole([Bitboard::FULL; 6]);
-            for flight in flights {
-                let covering = ByRole::attacking(flight, position.turn(), self.walls);
-                helpful.0 = std::array::from_fn(|role| helpful.0[role] & covering.0[role]);
+            // More moves cover a single flight than disturb an answer.
+            let answer = if flights.more_than_one() { None } else { self.answer(to, line) };
+            let helpful = match answer {
+                Some((defender, square)) => {
+                    self.lanes |= between(defender, square).with(square);
+                    // A slider behind the defender would pin it.
+                    Some(ByRole::attacking(zone.king, position.turn(), self.walls ^ defender))
+                }
+                None => self.watch(flights),
+            };
+            match (in_the_way.first(), helpful) {
+                (Some(_), None) => self.involved |= in_the_way,
+                // The first move must be this man's.
+                (Some(man), Some(helpful)) => {
+                    let role = position.role_of(man);
+                    *self.helpful.of_mut(role) |= helpful.of(role);
+                }
+                (None, _) => {
+                    let (mut helpful, role) = (helpful?, position.role_of(from));
+                    // No man helps its own check.
+                    if !self.men(role).more_than_one() {
+                        *helpful.of_mut(role) = Bitboard::EMPTY;
+                    }
+                    self.helpful.add(helpful);
+                }
             }
-            self.watched |= flights;
-            if flights.is_empty() {
-                let (defender, square) = self.answer(to, line)?;
-                self.lanes |= between(defender, square).with(square);
-                // A slider behind the defender would pin it.
-                helpful = ByRole::attacking(self.zone.king, position.turn(), self.walls ^ defender);
-            }
-            // No man helps its own check.
-            let role = position.role_of(from);
-            if !(self.men(role)).more_than_one() {
-                helpful.0[role as usize - 1] = Bitboard::EMPTY;
-            }
-            self.helpful.0 = std::array::from_fn(|role| self.helpful.0[role] | helpful.0[role]);
             Some(())
         })
+    }
+
+    /// Takes flights as a witness, if there are any, and returns from where each role covers them all.
+    #[inline(always)]
+    fn watch(&mut self, flights: Bitboard) -> Option<ByRole> {
+        let mut helpful = ByRole([Bitboard::FULL; 6]);
+        for flight in flights {
+            let covering = ByRole::attacking(flight, self.position.turn(), self.walls);
+            helpful.0 = std::array::from_fn(|role| helpful.0[role] & covering.0[role]);
+        }
+        self.watched |= flights;
+        flights.any().then_some(helpful)
     }
 
     /// A man that takes the checker or steps into its line, and its square.
