@@ -100,22 +100,26 @@ impl Solver {
 
     /// Answers a problem, looking at both sides. When stopped, it returns the best answer so far.
     pub fn solve(&self, problem: &Problem, control: &dyn Control) -> Answer {
-        self.solve_with_hint(problem, &Hint::default(), control).0
+        self.solve_with_hint(problem, &Hint::default(), &[], control).0
     }
 
     /// Like [`Solver::solve`], but the hint's lines are solved from their ends backwards too. If
-    /// there is a hint and no mate, it also says how far the main line is proven.
+    /// there is a hint and no mate, it also says how far the main line is proven. `expected` is
+    /// a line too short for that: its attacks are only tried first.
     #[doc(hidden)]
     pub fn solve_with_hint(
         &self,
         problem: &Problem,
         hint: &Hint,
+        expected: &[Move],
         control: &dyn Control,
     ) -> (Answer, Option<HintProgress>) {
         if !self.is_restored.swap(false, Relaxed) {
             self.age();
         }
-        Context::new(&self.resources, control).solve(problem, hint)
+        let mut context = Context::new(&self.resources, control);
+        context.expected = expected;
+        context.solve(problem, hint)
     }
 
     /// Works on a task until it is decided, the finder gives up, or the control stops it.

@@ -185,7 +185,8 @@ impl Case {
             let (root, share) = (self.problem.root(attacker), monitor.quarter(EARLY_AUDIT));
             early_audit = audit(solver, &root, Interval::UNKNOWN, None, &self.solution, &share);
         }
-        let (answer, progress) = solver.solve_with_hint(&self.problem, &hint, monitor);
+        let expected = if self.has_long_solution() { &[][..] } else { &self.solution };
+        let (answer, progress) = solver.solve_with_hint(&self.problem, &hint, expected, monitor);
         let hinted = progress.as_ref().map(|progress| (&hint, progress));
         self.finish(Solved::new(answer, monitor.elapsed()), hinted, &early_audit, solver, monitor)
     }

@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use deepmate_board::{Geometry, WithGeometry};
+use deepmate_board::{Geometry, Move, WithGeometry};
 use deepmate_model::{
     Distance, Interval, MAX_MATE, Method, Node, Outcome, Task, effort::MOST_GRAPH_THREADS,
 };
@@ -40,6 +40,8 @@ pub(crate) struct Context<'a> {
     pub most_threads: usize,
     /// Of the first thread's graph.
     pub first_variant: usize,
+    /// A line that may be the mate. The prover tries its attacks first.
+    pub expected: &'a [Move],
     /// Of each attacker that has needed any.
     graphs: Vec<GraphLease<'a>>,
 }
@@ -73,6 +75,7 @@ impl<'a> Context<'a> {
             proving: 0,
             most_threads,
             first_variant,
+            expected: &[],
             graphs: Vec::new(),
         }
     }
@@ -187,10 +190,11 @@ impl<'a> Context<'a> {
             is_parallel: tree_threads > 1,
         };
         let (known, settings) = (self.resources.view(node), &self.resources.settings);
+        let expected = self.expected;
         let run = |index: usize| {
             let graph = index.checked_sub(tree_threads).and_then(|thread| self.graph(node, thread));
             let search = searches[index];
-            let work = Work { known, settings, graph, slice: &slice, node, search };
+            let work = Work { known, settings, graph, slice: &slice, node, search, expected };
             let found = node.position.board().dispatch(work);
             slice.is_over.store(true, Relaxed);
             found
@@ -212,6 +216,7 @@ struct Work<'a> {
     slice: &'a Slice<'a>,
     node: &'a Node,
     search: Search,
+    expected: &'a [Move],
 }
 
 impl WithGeometry for Work<'_> {
@@ -240,6 +245,7 @@ impl WithGeometry for Work<'_> {
             }
             (Search::Prover(depth) | Search::Finder(depth) | Search::Graph(depth), _) => {
                 let mut prover = Prover::new(searcher, settings);
+                prover.kernel.replies.expect(self.expected);
                 let entry = prover.deepen(position, key, depth);
                 prover.kernel.searcher.report();
                 (entry, 1, prover.kernel.searcher.nodes)

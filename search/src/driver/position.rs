@@ -1,6 +1,6 @@
 //! From a problem to its answer: both sides, then the line, then the other keys.
 
-use deepmate_board::{Color, Move};
+use deepmate_board::Move;
 use deepmate_model::{
     Answer, Distance, Goal, Interval, KeyMove, MAX_MATE, Node, Problem, Verdict,
     effort::{Side, keys_horizon, next_sides},
@@ -21,8 +21,8 @@ struct PositionSearch {
 }
 
 impl PositionSearch {
-    fn new(problem: &Problem, attacker: Color) -> PositionSearch {
-        let (root, first_moves) = (problem.root(attacker), problem.first_moves.clone());
+    fn new(problem: &Problem, root: Node) -> PositionSearch {
+        let first_moves = problem.first_moves.clone();
         let searches = if first_moves.is_empty() || root.is_drawn() {
             vec![DistanceSearch::new(root.clone())]
         } else {
@@ -124,8 +124,11 @@ impl PositionSearch {
 impl Context<'_> {
     /// With how far the hint is proven, if there is a hint and no mate.
     pub fn solve(&mut self, problem: &Problem, hint: &Hint) -> (Answer, Option<HintProgress>) {
-        let mut sides = [problem.mover(), !problem.mover()]
-            .map(|attacker| PositionSearch::new(problem, attacker));
+        let [mover, opponent] = [problem.mover(), !problem.mover()].map(|side| problem.root(side));
+        // A short mate takes little longer than the table's first answer.
+        self.resources.view(&mover).prefetch(&mover.position);
+        let mut sides =
+            [PositionSearch::new(problem, mover), PositionSearch::new(problem, opponent)];
         let mut answer = self.answer(problem, &sides);
         let mut hinted = None;
         if !matches!(answer.verdict, Verdict::GameOver(_)) {

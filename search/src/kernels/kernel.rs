@@ -11,12 +11,14 @@ pub(crate) struct Kernel<'a, G> {
     pub replies: Replies,
     /// How many defences may sift the attacks of a mate in 2.
     pub sieves: i32,
+    /// Whether the next search for a mate in 2 is likely to find one. Mates come in runs.
+    pub expects_mate: bool,
 }
 
 impl<'a, G: Geometry> Kernel<'a, G> {
     #[inline(always)]
     pub fn new(searcher: Searcher<'a, G>, keeps_replies: bool, sieves: i32) -> Self {
-        Kernel { searcher, replies: Replies::new(keeps_replies), sieves }
+        Kernel { searcher, replies: Replies::new(keeps_replies), sieves, expects_mate: true }
     }
 }
 

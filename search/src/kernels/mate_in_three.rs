@@ -45,6 +45,10 @@ impl<G: Geometry> Kernel<'_, G> {
                 return Ok(Entry { interval: Interval::NO_MATE, best: None });
             }
             let (known, start) = (self.searcher.known, self.searcher.nodes);
+            // Only mates are stored.
+            if self.expects_mate {
+                known.prefetch(position);
+            }
             let found = self.attack_in_two(position);
             if found.best.is_some() {
                 // The finder, lines and proofs look for mates in the table of intervals.

@@ -23,10 +23,21 @@ impl<G: Geometry> Kernel<'_, G> {
         Entry { interval, best }
     }
 
+    /// A mate in 1 is a mate within 2, so where no mate is likely it need not be sought first.
     #[inline(always)]
     pub(crate) fn attack_in_two(&mut self, position: &Position) -> Entry {
-        let at_once = self.attack_in_one(position);
-        if at_once.best.is_some() { at_once } else { self.key_in_two(position, None) }
+        let is_mate = |entry: &Entry| entry.best.is_some();
+        if self.expects_mate
+            && let Some(at_once) = Some(self.attack_in_one(position)).filter(is_mate)
+        {
+            return at_once;
+        }
+        let mut found = self.key_in_two(position, None);
+        if is_mate(&found) && !self.expects_mate {
+            found = Some(self.attack_in_one(position)).filter(is_mate).unwrap_or(found);
+        }
+        self.expects_mate = is_mate(&found);
+        found
     }
 
     /// Seeks a move but `barred` after which every defence allows a mate in one.
@@ -92,18 +103,24 @@ impl<G: Geometry> Kernel<'_, G> {
     /// Tries the defences that worked before, and generates the others only if those fail.
     #[inline(always)]
     pub(crate) fn defend_against_one(&mut self, position: &Position) -> Entry {
-        hot!(G, {
-            let [reply, last] = self.replies.defences(1, self.replies.last_attack);
-            for remembered in [reply, last.filter(|_| last != reply)] {
-                if let Some(m) = remembered
-                    && position.is_legal_normal_on::<G>(m)
-                    && self.escapes(position, m)
-                {
-                    return refuted_by(m, 2);
-                }
-            }
-            self.try_every_defence(position, [reply, last])
-        })
+        let [reply, last] = self.replies.defences(1, self.replies.last_attack);
+        if let Some(m) = reply
+            && self.escapes_again(position, m)
+        {
+            return refuted_by(m, 2);
+        }
+        if let Some(m) = last
+            && last != reply
+            && self.escapes_again(position, m)
+        {
+            return refuted_by(m, 2);
+        }
+        self.try_every_defence(position, [reply, last])
+    }
+
+    #[inline(always)]
+    fn escapes_again(&mut self, position: &Position, m: Move) -> bool {
+        position.is_legal_normal_on::<G>(m) && self.escapes(position, m)
     }
 
     /// The king's steps come first, since they need no generator. The `tried` ones have failed.

@@ -40,6 +40,13 @@ impl Replies {
         self.attacks[usize::from(depth) % DEPTHS] = Some(m);
     }
 
+    /// Takes the attacks of a line that ends in mate as the ones that worked last.
+    pub fn expect(&mut self, line: &[Move]) {
+        for (&m, depth) in line.iter().rev().step_by(2).zip(1..) {
+            self.remember_attack(depth, m);
+        }
+    }
+
     #[inline(always)]
     pub fn remember_defence(&mut self, depth: Distance, attack: Move, m: Move) {
         if !self.is_on {

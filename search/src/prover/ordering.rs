@@ -33,7 +33,7 @@ pub(super) fn order_attacks<G: Geometry>(
     for index in first..moves.len() {
         // Below that depth the defender's positions are not in the table.
         if depth > 3 {
-            known.tables.intervals.prefetch(known.key(&position.play_on::<G>(moves[index])));
+            known.prefetch(&position.play_on::<G>(moves[index]));
         }
         if checks.given_by(position, moves[index]) {
             moves.swap(front, index);

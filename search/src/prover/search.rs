@@ -135,7 +135,11 @@ impl<'a, G: Geometry> Prover<'a, G> {
         generate::<G>(position, &mut moves);
         let mut at_least = NEVER;
         let is_guided = depth == self.root_depth;
-        if depth == 3 && !is_guided && self.kernel.drop_refuted(position, &mut moves) {
+        if depth == 3
+            && !is_guided
+            && barred.is_none()
+            && self.kernel.drop_refuted(position, &mut moves)
+        {
             at_least = depth + 1;
         }
         let (first, mut checks) = order_attacks(&self.kernel, position, &mut moves, depth);
@@ -167,6 +171,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
                 continue;
             }
             self.kernel.replies.last_attack = m;
+            self.kernel.expects_mate |= is_guided;
             let interval = self.defend(&child, key, depth - 1)?.interval.plus_one();
             if interval.at_most <= depth {
                 self.kernel.replies.remember_attack(depth, m);

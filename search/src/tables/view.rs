@@ -48,6 +48,11 @@ impl<'a> TableView<'a> {
         Key(position.key().0 ^ self.salt.0)
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, position: &Position) {
+        self.tables.intervals.prefetch(self.key(position));
+    }
+
     /// To be asked of a position before the table is.
     #[inline(always)]
     pub fn is_drawn(&self, position: &Position) -> bool {
