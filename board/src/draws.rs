@@ -44,7 +44,8 @@ impl FromStr for Rules {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Draws {
     rules: Rules,
-    seen_twice: Arc<[Key]>,
+    /// `None` if there are none, which spares most nodes a shared count.
+    seen_twice: Option<Arc<[Key]>>,
 }
 
 impl Draws {
@@ -52,7 +53,7 @@ impl Draws {
         let mut keys: Vec<Key> = seen_twice.into_iter().filter(|_| rules == Rules::Game).collect();
         keys.sort_unstable();
         keys.dedup();
-        Draws { rules, seen_twice: keys.into() }
+        Draws { rules, seen_twice: (!keys.is_empty()).then(|| keys.into()) }
     }
 
     #[inline(always)]
@@ -63,7 +64,7 @@ impl Draws {
     /// In ascending order; empty under problem rules.
     #[inline(always)]
     pub fn seen_twice(&self) -> &[Key] {
-        &self.seen_twice
+        self.seen_twice.as_deref().unwrap_or_default()
     }
 
     /// Whether the defender can claim a draw when this position arises. Checkmate comes first.
@@ -71,7 +72,7 @@ impl Draws {
     pub fn can_claim(&self, position: &Position) -> bool {
         self.rules == Rules::Game
             && (position.counter >= FIFTY_MOVES && !position.is_checkmate()
-                || !self.seen_twice.is_empty() && self.seen_twice.contains(&position.key()))
+                || self.seen_twice.as_ref().is_some_and(|seen| seen.contains(&position.key())))
     }
 }
 

@@ -52,7 +52,10 @@ impl From<Position> for Game {
 
 impl Game {
     pub fn new(start: Position, first_move_number: u32) -> Game {
-        Game { positions: vec![start], moves: Vec::new(), first_move_number }
+        // A puzzle mostly has one move before it.
+        let mut positions = Vec::with_capacity(2);
+        positions.push(start);
+        Game { positions, moves: Vec::new(), first_move_number }
     }
 
     pub fn start(&self) -> &Position {

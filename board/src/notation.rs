@@ -58,9 +58,13 @@ impl Position {
 
     /// A legal move in standard algebraic notation, with its `+` or `#`.
     pub fn san(&self, m: Move) -> String {
+        self.san_to(m, &self.play(m))
+    }
+
+    fn san_to(&self, m: Move, next: &Position) -> String {
         let role = self.role_of(m.from());
-        let attackers = self.pass().their_attackers(m.to(), self.occupied());
-        let has_twin = role != Role::Pawn && (self.by_role(role) & attackers).more_than_one();
+        let attackers = || self.pass().their_attackers(m.to(), self.occupied());
+        let has_twin = role != Role::Pawn && (self.by_role(role) & attackers()).more_than_one();
         let mut rivals = shakmaty::MoveList::new();
         if has_twin {
             let moves = self.legal_moves();
@@ -69,7 +73,6 @@ impl Position {
         }
         let mut text = String::with_capacity(8);
         San::disambiguate(self.spelled_out(m), &rivals).append_to_string(&mut text);
-        let next = self.play(m);
         if next.is_check() {
             text.push(if next.has_legal_move() { '+' } else { '#' });
         }
@@ -83,8 +86,9 @@ impl Position {
     pub fn san_line(&self, line: &[Move]) -> Vec<String> {
         let mut position = *self;
         let write_and_play = |&m: &Move| {
-            let text = position.san(m);
-            position = position.play(m);
+            let next = position.play(m);
+            let text = position.san_to(m, &next);
+            position = next;
             text
         };
         line.iter().map(write_and_play).collect()

@@ -56,7 +56,8 @@ const NUMBERS: [&str; 10] =
 /// Whether a cell holds one of a spreadsheet's words for nothing.
 pub(crate) fn is_nothing(text: &str) -> bool {
     let words = ["", "-", "\u{2013}", "?", "n/a", "#n/a", "na", "nan", "null", "none"];
-    words.iter().any(|word| word.eq_ignore_ascii_case(text.trim()))
+    let text = text.trim();
+    words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// Also as spreadsheets write it: `2.0`, `2,00` or `2e+00`.

@@ -4,6 +4,8 @@ mod printed;
 mod tokens;
 mod variations;
 
+use std::borrow::Cow;
+
 use deepmate_board::{Game, Move, MoveError, Position};
 use printed::Printed;
 use tokens::{Word, words};
@@ -25,6 +27,10 @@ pub(super) fn is_one_move(text: &str) -> bool {
 
 /// Whether a text of unknown purpose is a line of moves, in any language, rather than prose.
 pub(super) fn is_line(text: &str) -> bool {
+    // Most other cells of a large table are numbers.
+    if text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return false;
+    }
     let words = words(text);
     let moves = words.iter().filter(|word| word.is_move).count();
     let is_numbered = tokens::starts_with_number(text);
@@ -44,19 +50,21 @@ pub(super) fn is_numbered(text: &str) -> bool {
 
 /// Whether the last move of a solution's main line is marked as mate.
 pub(super) fn claims_mate(solution: &str) -> bool {
-    let line = variations::main_line(solution).unwrap_or_else(|| plain_line(solution));
+    let words = words(solution);
+    let line = variations::main_line(&words).map_or_else(|| plain_line(&words), Cow::Owned);
     line.iter().rfind(|word| word.is_move).is_some_and(|word| word.is_mate)
 }
 
 /// Whether a solution has tries, threats or variations outside brackets.
 pub(super) fn has_variations(solution: &str) -> bool {
-    variations::main_line(solution).is_some()
+    variations::main_line(&words(solution)).is_some()
 }
 
-fn plain_line(text: &str) -> Vec<Word<'_>> {
-    let mut words = words(text);
-    words.retain(|word| !word.is_alternative);
-    words
+fn plain_line<'a, 'b>(words: &'a [Word<'b>]) -> Cow<'a, [Word<'b>]> {
+    match words.iter().any(|word| word.is_alternative) {
+        true => words.iter().copied().filter(|word| !word.is_alternative).collect(),
+        false => words.into(),
+    }
 }
 
 fn parse_move(position: &Position, word: &str) -> Result<Move, MoveError> {
@@ -128,12 +136,13 @@ pub(super) struct Solution {
 impl Solution {
     /// An illegal move is the puzzle's fault. Text that is no move is an error.
     pub fn read(game: &Game, text: &str) -> Result<Solution, String> {
-        let words = plain_line(text);
+        let all = words(text);
+        let words = plain_line(&all);
         let plain = Solution::follow(game.position(), &words);
         // Moves that lead straight to mate are one line, however they are numbered.
         let is_one_line = plain.as_ref().is_ok_and(|plain| plain.is_mate)
             && words.first().is_some_and(|word| !word.is_try);
-        let main_line = if is_one_line { None } else { variations::main_line(text) };
+        let main_line = if is_one_line { None } else { variations::main_line(&all) };
         let solution = match &main_line {
             Some(line) => Solution::follow(game.position(), line),
             None => plain,
@@ -193,7 +202,7 @@ impl Solution {
 fn legal_in_other_language(start: &Position, text: &str) -> Option<(Language, bool)> {
     Language::all().find_map(|language| {
         let english = language.translate(text);
-        let solution = Solution::follow(start, &plain_line(&english)).ok()?;
+        let solution = Solution::follow(start, &plain_line(&words(&english))).ok()?;
         solution.illegal.is_none().then_some((language, solution.is_mate))
     })
 }

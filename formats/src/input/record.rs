@@ -173,7 +173,7 @@ impl Record {
         warnings.extend(fen.warnings.iter().map(ToString::to_string));
         let mut game = fen.game();
         if self.has_odd_moves {
-            let line = format!("{} {}", self.history, self.solution);
+            let line = [self.history.as_str(), &self.solution].join(" ");
             let is_mate =
                 |all: &Solution| all.is_mate || all.illegal.is_none() && moves::claims_mate(&line);
             if let Some(all) = Solution::read(&game, &line).ok().filter(is_mate) {

@@ -1,21 +1,20 @@
 //! Finding the main line of a solution that lists set play, tries, threats and variations one
 //! after the other, as magazines and Popeye do. Only the move numbers tell them apart.
 
-use super::tokens::{Word, words};
+use super::tokens::Word;
 
 const MOST_LINES: usize = 1000;
 
 /// `None` in place of a move that is left out.
 type Line<'a> = Vec<Option<Word<'a>>>;
 
-/// The first whole line of the key, or else the start of one. `None` if the text is a single line.
-pub fn main_line(text: &str) -> Option<Vec<Word<'_>>> {
-    let mut words = words(text);
+/// The first whole line of the key, or else the start of one. `None` if the words are a single line.
+pub fn main_line<'a>(words: &[Word<'a>]) -> Option<Vec<Word<'a>>> {
     let has_alternatives = words.iter().any(|word| word.is_alternative);
     if !has_alternatives && words.iter().all(|word| word.ply.is_none() && !word.is_any) {
         return None;
     }
-    words.retain(|word| !word.is_alternative);
+    let words: Vec<_> = words.iter().copied().filter(|word| !word.is_alternative).collect();
     let (index, first) = words.iter().zip(0..).find_map(|(word, at)| Some((at, word.ply?))).unzip();
     // Set play has a higher number than the key that follows it.
     let lowest = words.iter().filter_map(|word| word.ply).min().unwrap_or(0);

@@ -110,5 +110,5 @@ impl Splitter {
 }
 
 fn trimmed(cell: &[u8]) -> String {
-    String::from_utf8_lossy(cell).trim().into()
+    str::from_utf8(cell).expect("a line is parted only at ASCII marks").trim().into()
 }
