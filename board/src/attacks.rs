@@ -1,44 +1,55 @@
 //! What each man attacks: shakmaty's tables, but for the rook.
 //!
-//! Its rank and its file are looked up apart ("kindergarten bitboards"). That takes more instructions
-//! than a magic table, but 5 KB instead of 700, so a new position does not wait for the cache.
+//! Its rank and its file are looked up apart. That takes a few more instructions than one magic
+//! table, but 66 KB instead of 700, so a new position seldom waits for memory.
 
 pub use shakmaty::attacks::*;
 use shakmaty::{Bitboard, Square};
 
-const A_FILE: u64 = 0x0101_0101_0101_0101;
-/// Multiplying by this gathers the squares a2 to a7 in the top six bits.
+/// The squares a2 to a7. Multiplying by `GATHER` moves them to the top six bits, and multiplying
+/// six bits by `SCATTER` moves those to them.
+const INNER_FILE: u64 = 0x0001_0101_0101_0100;
 const GATHER: u64 = 0x0004_0810_2040_8000;
+const SCATTER: u64 = 0x0000_0810_2040_8100;
 
-/// By the rook's place on a line and the men on that line's six inner squares.
+/// The lines through one square.
+#[derive(Clone, Copy)]
 struct Lines {
-    first_rank: [[u8; 64]; 8],
-    a_file: [[u64; 64]; 8],
+    /// These bring the men on each line's six inner squares together.
+    rank_shift: u64,
+    file_mask: u64,
+    file_factor: u64,
+    /// What a rook attacks, by those men.
+    rank: [u64; 64],
+    file: [u64; 64],
 }
 
-static LINES: Lines = {
-    let (mut lines, mut index) = (Lines { first_rank: [[0; 64]; 8], a_file: [[0; 64]; 8] }, 0);
-    while index < 8 * 64 * 8 {
-        let (place, men, target) = (index / 512, index / 8 % 64, index % 8);
-        let (rook, occupied) = (Square::new(place as u32), Bitboard((men as u64) << 1));
-        let is_reached = shakmaty::attacks::rook_attacks(rook, occupied).0 >> target & 1;
-        lines.first_rank[place][men] |= (is_reached << target) as u8;
-        lines.a_file[place][men] |= is_reached << (8 * target);
+static LINES: [Lines; 64] = {
+    let empty = Lines { rank_shift: 0, file_mask: 0, file_factor: 0, rank: [0; 64], file: [0; 64] };
+    let (mut all, mut index) = ([empty; 64], 0);
+    while index < 64 * 64 {
+        let (square, men) = (index / 64, index % 64);
+        let (lines, file, first) = (&mut all[square], square % 8, square & 56);
+        (lines.rank_shift, lines.file_mask) = (first as u64 + 1, INNER_FILE << file);
+        lines.file_factor = GATHER >> file;
+        let on_file = ((men as u64 * SCATTER) & INNER_FILE) << file;
+        let on_rank = (men as u64) << lines.rank_shift;
+        let rook = Square::new(square as u32);
+        let rank = 0xff << first;
+        lines.rank[men] = shakmaty::attacks::rook_attacks(rook, Bitboard(on_rank)).0 & rank;
+        lines.file[men] = shakmaty::attacks::rook_attacks(rook, Bitboard(on_file)).0 & !rank;
         index += 1;
     }
-    lines
+    all
 };
 
 /// The squares that a rook attacks, with `occupied` in its way.
 #[inline(always)]
 pub const fn rook_attacks(square: Square, occupied: Bitboard) -> Bitboard {
-    let (file, first) = (square as usize % 8, square as usize & 56);
-    let on_rank = occupied.0 >> first >> 1 & 63;
-    let on_file = (occupied.0 >> file & A_FILE).wrapping_mul(GATHER) >> 58;
-    Bitboard(
-        (LINES.first_rank[file][on_rank as usize] as u64) << first
-            | LINES.a_file[first / 8][on_file as usize] << file,
-    )
+    let lines = &LINES[square as usize];
+    let on_rank = occupied.0 >> lines.rank_shift & 63;
+    let on_file = (occupied.0 & lines.file_mask).wrapping_mul(lines.file_factor) >> 58;
+    Bitboard(lines.rank[on_rank as usize] | lines.file[on_file as usize])
 }
 
 #[cfg(test)]

@@ -26,7 +26,12 @@ fn is_gap(c: char) -> bool {
 /// Whether a word is meant as a placement, rightly written or not. Dates and paths are not.
 fn is_placement(word: &str) -> bool {
     let slashes = word.bytes().filter(|&byte| byte == b'/').count();
-    let is_plain = word.bytes().all(|byte| b"pnbrqkPNBRQK123456789/".contains(&byte));
+    let is_man =
+        |byte: u8| matches!(byte.to_ascii_lowercase(), b'p' | b'n' | b'b' | b'r' | b'q' | b'k');
+    // With no early end, this runs on many bytes at once.
+    let is_plain = word
+        .bytes()
+        .fold(true, |all, byte| all & (is_man(byte) | matches!(byte, b'1'..=b'9' | b'/')));
     let is_short = |rank: &str| !rank.is_empty() && rank.len() <= 10;
     slashes >= 2 && is_plain && word.contains(char::is_alphabetic)
         || slashes >= 6 && (is_plain || word.split('/').take(6).all(is_short))
@@ -38,11 +43,19 @@ pub fn is_url(word: &str) -> bool {
 
 /// Where the first placement, or URL with one, starts.
 pub fn find(text: &str) -> Option<usize> {
-    let holds_position = |word: &&str| {
+    let holds_position = |word: &str| {
         if is_url(word) { in_url(word).is_some() } else { is_placement(word) }
     };
-    let word = text.split(|c| is_gap(c) || matches!(c, ',' | ';' | '|')).find(holds_position)?;
-    Some(word.as_ptr().addr() - text.as_ptr().addr())
+    let is_break = |c| is_gap(c) || matches!(c, ',' | ';' | '|');
+    let mut rest = text.trim_start_matches(is_break);
+    while !rest.is_empty() {
+        let (word, after) = split_word(rest, is_break);
+        if holds_position(word) {
+            return Some(text.len() - rest.len());
+        }
+        rest = after.trim_start_matches(is_break);
+    }
+    None
 }
 
 /// The FEN of `lichess.org/analysis/FEN`, `lichess.org/editor/FEN` or `...?fen=FEN`.
@@ -116,8 +129,11 @@ pub fn whole(text: &str) -> Result<String, String> {
 
 fn next_word(text: &str, skips_semicolons: bool) -> (&str, &str) {
     let text = text.trim_start_matches(|c| is_gap(c) || skips_semicolons && c == ';');
+    split_word(text, |c| is_gap(c) || c == ';')
+}
+
+/// No letter, digit or slash is a break, so those need not be decoded.
+fn split_word(text: &str, is_break: impl Fn(char) -> bool) -> (&str, &str) {
     let plain = text.bytes().take_while(|byte| matches!(byte, b'-'..=b'9' | b'A'..=b'z')).count();
-    text.split_at(
-        text[plain..].find(|c| is_gap(c) || c == ';').map_or(text.len(), |end| plain + end),
-    )
+    text.split_at(text[plain..].find(is_break).map_or(text.len(), |end| plain + end))
 }

@@ -50,7 +50,7 @@ impl Context<'_> {
 
     /// The line of an exact distance: every position on it has an exact distance too.
     fn best_play(&mut self, root: &Node, mut distance: Distance) -> Result<Vec<Move>, Stopped> {
-        let mut line = Vec::new();
+        let mut line = Vec::with_capacity(2 * usize::from(distance));
         let mut node = root.clone();
         while distance > 0 {
             let m = if node.attacker_to_move() {

@@ -253,6 +253,8 @@ impl<'a> Sieve<'a> {
     #[inline(always)]
     fn watch(&mut self, flights: Bitboard) -> Option<ByRole> {
         let mut helpful = ByRole([Bitboard::FULL; 6]);
+        // Few moves cover two flights, and each one more has its own lines to keep shut.
+        let flights = flights.isolate_first() | flights.isolate_last();
         for flight in flights {
             let covering = ByRole::attacking(flight, self.position.turn(), self.walls);
             helpful.0 = std::array::from_fn(|role| helpful.0[role] & covering.0[role]);
