@@ -8,6 +8,8 @@ pub mod analysis;
 mod answer;
 pub mod audit;
 #[doc(hidden)]
+pub mod driver;
+#[doc(hidden)]
 pub mod effort;
 #[doc(hidden)]
 pub mod forecast;

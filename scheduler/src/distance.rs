@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use deepmate_board::Board;
 use deepmate_model::{
     Contradiction, Distance,
-    effort::{GRAPH_DEPTH, GRAPHS_SHARE, finders_horizon, graphs_share, provers_share},
+    driver::is_open,
+    effort::{GRAPH_DEPTH, GRAPHS_SHARE, Standing, finders_horizon},
 };
 
 use crate::{
@@ -94,13 +95,8 @@ impl DistanceSearch {
     }
 
     pub fn is_open(&self, graph: &Graph) -> bool {
-        let known = graph[self.root].interval;
-        !known.is_exact() && known.at_least <= self.horizon
+        is_open(graph[self.root].interval, self.horizon)
             || survey::is_last_try(graph, self.root, self.horizon)
-    }
-
-    pub fn has_mate(&self, graph: &Graph) -> bool {
-        graph[self.root].interval.at_most <= self.horizon
     }
 
     pub fn charged(&self) -> u64 {
@@ -153,18 +149,20 @@ impl DistanceSearch {
         }
 
         let known = graph[root].interval;
-        let forecast = provers_forecast(self.proving.charged, self.work_left, known);
-        let share = provers_share(forecast, self.charged(), reach, known) as f64 / 100.0;
-        self.provers_share = if finds.is_empty() && surveys.is_empty() { 1.0 } else { share };
-        self.surveys_share = match (proofs.is_empty(), finds.is_empty()) {
-            (true, true) => 1.0,
-            (_, true) => 1.0 - share,
-            _ => {
-                // A hint has a use for surveys at any depth.
-                let graphs = graphs_share(GRAPHS_SHARE, reach.max(GRAPH_DEPTH), self.charged());
-                (1.0 - share) * graphs as f64 / 100.0
-            }
+        let standing = Standing {
+            target: reach,
+            known,
+            spent: self.charged(),
+            forecast: provers_forecast(self.proving.charged, self.work_left, known),
+            has_finder: !finds.is_empty(),
+            has_graph: !surveys.is_empty(),
         };
+        self.provers_share = standing.provers_share() as f64 / 100.0;
+        // A hint has a use for surveys at any depth.
+        let graphs = Standing { target: reach.max(GRAPH_DEPTH), ..standing };
+        let left =
+            if proofs.is_empty() && finds.is_empty() { 1.0 } else { 1.0 - self.provers_share };
+        self.surveys_share = left * graphs.graphs_share(GRAPHS_SHARE) as f64 / 100.0;
         let due = threads as f64 * part * self.surveys_share / surveys.len().max(1) as f64;
         self.has_survey_threads = due >= 1.0;
         let due = (due + ROUNDING_UP).round() as usize;

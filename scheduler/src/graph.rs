@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use deepmate_board::{Key, Move};
-use deepmate_model::{Contradiction, Distance, Interval, MAX_MATE, NEVER, Node};
+use deepmate_model::{Contradiction, Distance, Interval, MAX_MATE, NEVER, Node, driver::backed_up};
 
 use crate::{
     find::FinderStats,
@@ -251,14 +251,7 @@ impl Graph {
 
     /// The interval that the edges of an expanded vertex give it.
     pub fn combined(&self, id: VertexId) -> Interval {
-        let attacks = self[id].node.attacker_to_move();
-        let pick = if attacks { Distance::min } else { Distance::max };
-        let intervals = self[id].edges.iter().map(|&(_, child)| self[child].interval);
-        let combined = intervals.reduce(|a, b| Interval {
-            at_least: pick(a.at_least, b.at_least),
-            at_most: pick(a.at_most, b.at_most),
-        });
-        combined.map_or(Interval::UNKNOWN, |all| if attacks { all.plus_one() } else { all })
+        backed_up(&self[id].node, self[id].edges.iter().map(|&(_, child)| self[child].interval))
     }
 
     /// The vertex whose expansion made this one.

@@ -10,8 +10,8 @@ use std::{
 };
 
 use deepmate_model::{
-    Answer, Contradiction, Distance, Interval, KeyMove, NEVER, Problem, Verdict,
-    effort::{Side, next_sides},
+    Answer, Contradiction, Distance, Interval, NEVER, Problem,
+    driver::{MOVER, OPPONENT, Side, Stage, add_keys},
     forecast::Sample,
     hint::Hint,
 };
@@ -30,9 +30,6 @@ use crate::{
     survey,
     workers::Admission,
 };
-
-const MOVER: usize = 0;
-const OPPONENT: usize = 1;
 
 /// A task that is out with a worker.
 #[derive(Clone, Copy)]
@@ -220,19 +217,18 @@ impl PositionSearch {
         (!lines.is_empty()).then_some(Hint { lines })
     }
 
-    /// The side whose turn it is, and the one that may have idle threads.
-    fn next_sides(&self) -> [Option<usize>; 2] {
+    fn stage(&self) -> Stage {
         let is_hinted = |side| side == OPPONENT && self.hinted_side() == OPPONENT;
         let state = [MOVER, OPPONENT].map(|side| {
             let search = &self.searches[side];
             Side {
-                has_mate: search.has_mate(&self.graph),
+                interval: self.graph[search.root].interval,
                 is_open: search.is_open(&self.graph),
                 spent: search.charged(),
                 proof_number: if is_hinted(side) { 0 } else { search.proof_number },
             }
         });
-        next_sides(self.problem.goal, state)
+        Stage::of(&self.problem, state)
     }
 
     pub fn has_subtrees(&self) -> bool {
@@ -244,7 +240,8 @@ impl PositionSearch {
     pub fn take(&mut self, worker: WorkerId, admission: Admission) -> Option<(usize, TaskRequest)> {
         let mut order = self.open.clone();
         if order == [MOVER, OPPONENT] {
-            order = self.next_sides().into_iter().flatten().collect();
+            let Stage::Sides(next, other) = self.stage() else { return None };
+            order = [next].into_iter().chain(other).collect();
             // The side that has had more is never held up for the other's sake.
             let charged = |place: usize| self.searches[order[place]].charged();
             if admission == Admission::Due && order.len() == 2 && charged(0) >= charged(1) {
@@ -396,17 +393,10 @@ impl PositionSearch {
         let line = mate.map(|mate| mate.line.clone()).unwrap_or_default();
         let mut answer = Answer::new(&self.problem, interval(MOVER), interval(OPPONENT), line);
         answer.nodes = self.nodes;
-        let key_searches = &self.searches[OPPONENT + 1..];
-        let is_exact = answer.verdict == Verdict::Mate && answer.is_shortest();
-        if is_exact && !key_searches.is_empty() && self.graph.conflict.is_none() {
-            let main = answer.keys[0].first;
-            let edges = &self.graph[self.searches[MOVER].root].edges;
-            let others = edges.iter().zip(key_searches).filter(|(edge, _)| edge.0 != main);
-            answer.keys.extend(others.filter(|(_, search)| search.has_mate(&self.graph)).map(
-                |(&(first, id), _)| KeyMove { first, interval: self.graph[id].interval.plus_one() },
-            ));
-            answer.keys.sort_by_key(|key| key.interval.at_most);
-            answer.all_keys = !key_searches.iter().any(|search| search.is_open(&self.graph));
+        if self.searches.len() > OPPONENT + 1 && self.graph.conflict.is_none() {
+            let edges = self.graph[self.searches[MOVER].root].edges.iter();
+            let tried = edges.map(|&(first, id)| (first, self.graph[id].interval));
+            add_keys(&self.problem, &mut answer, tried);
         }
         answer
     }

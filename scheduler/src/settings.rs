@@ -106,13 +106,18 @@ pub(crate) fn pause_after_plan(tasks: usize) -> Duration {
 
 #[cfg(test)]
 mod tests {
-    use deepmate_model::effort::provers_share;
+    use deepmate_model::effort::Standing;
 
     use super::*;
 
     #[test]
     fn a_prover_that_seems_near_its_end_leaves_the_finder_half_until_there_is_a_mate() {
-        let share = |known| provers_share(provers_forecast(8_000, 15e3, known), 12_000, 7, known);
+        let share = |known| {
+            let (forecast, has_finder, has_graph) =
+                (provers_forecast(8_000, 15e3, known), true, true);
+            Standing { target: 7, known, spent: 12_000, forecast, has_finder, has_graph }
+                .provers_share()
+        };
         assert_eq!([Interval::no_mate_within(6), Interval::mate_within(8)].map(share), [50, 96]);
     }
 

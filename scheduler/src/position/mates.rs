@@ -2,9 +2,11 @@
 //! goes on, and is announced once it is stored.
 
 use deepmate_board::Move;
-use deepmate_model::{Contradiction, Distance, Verdict};
+use deepmate_model::{
+    Contradiction, Distance, Verdict,
+    driver::{MOVER, OPPONENT},
+};
 
-use super::{MOVER, OPPONENT};
 use crate::{
     graph::{Graph, VertexId},
     job::{Evidence, ProofState, StoredMate},

@@ -2,9 +2,12 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use deepmate_model::{Contradiction, Distance, Goal, effort::keys_horizon};
+use deepmate_model::{
+    Contradiction, Distance, Goal,
+    driver::{MOVER, OPPONENT, Stage, winner},
+};
 
-use super::{MOVER, OPPONENT, PositionSearch, mates::Standing};
+use super::{PositionSearch, mates::Standing};
 use crate::{
     distance::{DistanceSearch, Outlook},
     graph::VertexId,
@@ -126,21 +129,21 @@ impl PositionSearch {
         settings: &Settings,
         has_workers: bool,
     ) -> Result<(), Contradiction> {
-        let winner =
-            [MOVER, OPPONENT].into_iter().find(|&s| self.searches[s].has_mate(&self.graph));
-        let is_exact = self.graph[self.searches[MOVER].root].interval.is_exact();
-        if self.problem.goal == Goal::AllKeys && winner == Some(MOVER) && is_exact {
-            self.add_key_searches()?;
-            let keys = OPPONENT + 1..self.searches.len();
-            self.open = keys.filter(|&key| self.searches[key].is_open(&self.graph)).collect();
-        } else {
-            self.open = self.next_sides().into_iter().flatten().collect();
-            self.open.sort_unstable();
-        }
+        let roots = [MOVER, OPPONENT].map(|side| self.graph[self.searches[side].root].interval);
+        self.open = match self.stage() {
+            Stage::Sides(next, None) => vec![next],
+            Stage::Sides(_, Some(_)) => vec![MOVER, OPPONENT],
+            Stage::Keys(within) => {
+                self.add_key_searches(within)?;
+                let keys = OPPONENT + 1..self.searches.len();
+                keys.filter(|&key| self.searches[key].is_open(&self.graph)).collect()
+            }
+            Stage::Done => Vec::new(),
+        };
         if self.mode != Mode::Searching {
             self.open.clear();
         }
-        if let Some(side) = winner {
+        if let Some(side) = winner(&self.problem, roots) {
             let standing = Standing {
                 side,
                 root: self.searches[side].root,
@@ -164,12 +167,11 @@ impl PositionSearch {
         Ok(())
     }
 
-    fn add_key_searches(&mut self) -> Result<(), Contradiction> {
+    fn add_key_searches(&mut self, within: Distance) -> Result<(), Contradiction> {
         if self.searches.len() > OPPONENT + 1 {
             return Ok(());
         }
         let root = self.searches[MOVER].root;
-        let within = keys_horizon(&self.problem, self.graph[root].interval.at_most);
         self.graph.expand(root)?;
         let home = self.graph[root].prover.home.or(self.graph[root].survey.home(0));
         for (_, child) in self.graph[root].edges.clone() {

@@ -3,14 +3,14 @@
 use deepmate_board::Move;
 use deepmate_model::{
     Distance, Interval, MAX_MATE, Node,
+    driver::is_open,
     effort::{
-        FINDER_NODE_COST, GRAPH_DEPTH, MOST_GRAPH_THREADS, finders_horizon, graphs_share,
-        is_very_long, provers_share,
+        FINDER_NODE_COST, GRAPH_DEPTH, MOST_GRAPH_THREADS, Standing, finders_horizon, is_very_long,
     },
 };
 
 use super::context::{Context, Search, SliceResult};
-use crate::{control::Stopped, graph::GraphSearch, settings::Settings, tables::intervals::Entry};
+use crate::{control::Stopped, graph::GraphSearch, tables::intervals::Entry};
 
 const FIRST_SLICE: u64 = 10_000;
 /// A depth below this takes less time than starting a slice for it.
@@ -70,9 +70,8 @@ impl DistanceSearch {
         self.proving + self.finding + self.exploring
     }
 
-    /// Whether a mate within `horizon`, shorter than any known, is still possible.
     pub fn is_open(&self, horizon: Distance) -> bool {
-        !self.interval.is_exact() && self.interval.at_least <= horizon.min(MAX_MATE)
+        is_open(self.interval, horizon)
     }
 
     /// Does one slice of work on an open search.
@@ -148,8 +147,13 @@ impl DistanceSearch {
     fn plan(&self, context: &Context, target: Distance) -> (Vec<Search>, u64) {
         let Part { first_depth, longest_slice, is_graph_only } = self.part;
         let budget = FIRST_SLICE.max(self.spent() / 8).min(longest_slice);
-        let provers_share = self.provers_share(target);
-        let share = self.graphs_share(&context.resources.settings, target);
+        let standing = self.standing(target);
+        let provers_share = standing.provers_share();
+        let start = if is_very_long(target) { LONG_MATES_START } else { FINDERS_START };
+        let share = match standing.has_finder && self.finding < start {
+            true => 0,
+            false => standing.graphs_share(context.resources.settings.graph_share as u64),
+        };
         let is_provers_turn =
             self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * provers_share;
         if is_provers_turn && !is_graph_only {
@@ -183,25 +187,17 @@ impl DistanceSearch {
         (searches, nodes)
     }
 
-    /// In hundredths of what the prover leaves.
-    fn graphs_share(&self, settings: &Settings, target: Distance) -> u64 {
-        let start = if is_very_long(target) { LONG_MATES_START } else { FINDERS_START };
-        match target {
-            _ if self.graph_given_up >= target => 0,
-            _ if self.finder_given_up >= target || self.part.is_graph_only => 100,
-            _ if self.finding < start => 0,
-            _ => graphs_share(settings.graph_share as u64, target, self.spent()),
-        }
-    }
-
-    /// In hundredths.
-    fn provers_share(&self, target: Distance) -> u64 {
-        if self.finder_given_up.min(self.graph_given_up) >= target {
-            return 100;
-        }
+    fn standing(&self, target: Distance) -> Standing {
         let [before, last] = self.milestones.map(|work| work.max(1) as f64);
         let depths_left = i32::from(target) + 1 - i32::from(self.interval.at_least);
         let forecast = last * (last / before).clamp(1.2, 12.0).powi(depths_left);
-        provers_share(forecast.max(self.proving as f64), self.spent(), target, self.interval)
+        Standing {
+            target,
+            known: self.interval,
+            spent: self.spent(),
+            forecast: forecast.max(self.proving as f64),
+            has_finder: self.finder_given_up < target && !self.part.is_graph_only,
+            has_graph: self.graph_given_up < target,
+        }
     }
 }

@@ -1,9 +1,9 @@
-//! From a problem to its answer: both sides, then the line, then the other keys.
+//! Carrying the driver's stages out on this machine's threads.
 
 use deepmate_board::Move;
 use deepmate_model::{
-    Answer, Distance, Goal, Interval, KeyMove, MAX_MATE, Node, Problem, Verdict,
-    effort::{Side, keys_horizon, next_sides},
+    Answer, Distance, Interval, MAX_MATE, Node, Problem, Verdict,
+    driver::{MOVER, Side, Stage, add_keys, backed_up, first_moves, is_open},
     hint::{Hint, HintProgress},
 };
 
@@ -36,19 +36,11 @@ impl PositionSearch {
     }
 
     fn interval(&self) -> Interval {
-        let attacks = self.is_split() && self.root.attacker_to_move();
-        let pick = if attacks { Distance::min } else { Distance::max };
-        let combine = |a: Interval, b: Interval| Interval {
-            at_least: pick(a.at_least, b.at_least),
-            at_most: pick(a.at_most, b.at_most),
-        };
-        let combined = self
-            .searches
-            .iter()
-            .map(|search| search.interval)
-            .reduce(combine)
-            .unwrap_or(Interval::UNKNOWN);
-        if attacks { combined.plus_one() } else { combined }
+        if self.is_split() {
+            backed_up(&self.root, self.searches.iter().map(|search| search.interval))
+        } else {
+            self.searches[0].interval
+        }
     }
 
     /// The interval as far as there is a line to show for it.
@@ -56,17 +48,18 @@ impl PositionSearch {
         Interval { at_most: self.shown.at_most, ..self.interval() }
     }
 
-    fn is_open(&self, horizon: Distance) -> bool {
-        let interval = self.interval();
-        !interval.is_exact() && interval.at_least <= horizon
-    }
-
     fn spent(&self) -> u64 {
         self.searches.iter().map(|search| search.spent()).sum()
     }
 
-    fn proof_number(&self) -> u64 {
-        self.searches.iter().map(|search| search.proof_number).min().unwrap_or(u64::MAX)
+    fn side(&self, horizon: Distance) -> Side {
+        let proof_numbers = self.searches.iter().map(|search| search.proof_number);
+        Side {
+            interval: self.shown_interval(),
+            is_open: is_open(self.interval(), horizon),
+            spent: self.spent(),
+            proof_number: proof_numbers.min().unwrap_or(u64::MAX),
+        }
     }
 
     fn advance(&mut self, context: &mut Context, horizon: Distance) -> Result<(), Stopped> {
@@ -140,9 +133,6 @@ impl Context<'_> {
             // When stopped, the answer so far stands.
             let _ = self.close_in(problem, &mut sides, hinted.as_mut(), &mut answer);
         }
-        if problem.goal == Goal::AllKeys && answer.verdict == Verdict::Mate {
-            answer.all_keys = self.find_all_keys(problem, &sides[0].root, &mut answer).is_ok();
-        }
         let progress =
             hinted.filter(|_| answer.mate().is_none()).map(|hinted| hinted.progress(self));
         (Answer { nodes: self.nodes, ..answer }, progress)
@@ -172,7 +162,14 @@ impl Context<'_> {
                 self.control.report(answer);
             }
             let spent = sides.iter().map(PositionSearch::spent).sum();
-            let Some(side) = next_side(problem, sides) else { return Ok(()) };
+            let side = match Stage::of(problem, sides.each_ref().map(|side| side.side(horizon))) {
+                Stage::Sides(next, _) => &mut sides[next],
+                Stage::Keys(within) => {
+                    self.find_keys(problem, &sides[MOVER].root, within, answer);
+                    return Ok(());
+                }
+                Stage::Done => return Ok(()),
+            };
             hinted = hinted.filter(|hinted| !hinted.is_met_by(answer.interval.at_most));
             if let Some(hinted) = &mut hinted
                 && hinted.advance(self, spent)?
@@ -188,47 +185,15 @@ impl Context<'_> {
         }
     }
 
-    fn find_all_keys(
-        &mut self,
-        problem: &Problem,
-        root: &Node,
-        answer: &mut Answer,
-    ) -> Result<(), Stopped> {
-        let within = keys_horizon(problem, answer.interval.at_most);
-        let moves = match problem.first_moves.as_slice() {
-            [] => root.position.legal_moves().to_vec(),
-            chosen => chosen.to_vec(),
-        };
+    /// One first move after the other, so that the table stays warm.
+    fn find_keys(&mut self, problem: &Problem, root: &Node, within: Distance, answer: &mut Answer) {
         let main = answer.keys[0].first;
-        for first in moves.into_iter().filter(|&m| m != main) {
+        let close = |first| {
             let mut search = DistanceSearch::new(root.child(first));
-            let mut progress = self.check();
-            while progress.is_ok() && search.is_open(within) {
-                progress = search.advance(self, within);
-            }
-            if search.interval.at_most <= within {
-                let key = KeyMove { first, interval: search.interval.plus_one() };
-                let place = answer
-                    .keys
-                    .partition_point(|other| other.interval.at_most <= key.interval.at_most);
-                answer.keys.insert(place, key);
-            }
-            progress?;
-        }
-        Ok(())
+            while search.is_open(within) && search.advance(self, within).is_ok() {}
+            (first, search.interval)
+        };
+        let others = first_moves(problem).into_iter().filter(|&first| first != main);
+        add_keys(problem, answer, others.map(close));
     }
-}
-
-/// The side to work on next, or `None` when the problem is answered.
-fn next_side<'a>(
-    problem: &Problem,
-    sides: &'a mut [PositionSearch; 2],
-) -> Option<&'a mut PositionSearch> {
-    let state = sides.each_ref().map(|side| Side {
-        has_mate: !side.line.is_empty(),
-        is_open: side.is_open(problem.horizon()),
-        spent: side.spent(),
-        proof_number: side.proof_number(),
-    });
-    next_sides(problem.goal, state)[0].map(|side| &mut sides[side])
 }
