@@ -13,7 +13,7 @@ use crate::{
     find::{FinderWalk, Means},
     graph::{Graph, VertexId},
     message::{Kind, WorkerId},
-    prove::{Growth, ProverWalk},
+    prove::{Growth, ProverPlan, Terms},
     requests::{RequestQueue, Slot, TaskRequest},
     settings::{LONGEST_TURN, Settings, provers_forecast},
     survey,
@@ -29,8 +29,8 @@ const ENDING_MEN: usize = 4;
 const ROUNDING_UP: f64 = 0.25;
 
 #[derive(Default)]
-struct Lane<Queue = RequestQueue> {
-    queue: Queue,
+struct Lane<Tasks> {
+    tasks: Tasks,
     /// The work done, and the estimates of the tasks that are out.
     charged: u64,
 }
@@ -39,8 +39,8 @@ pub(crate) struct DistanceSearch {
     pub root: VertexId,
     /// No longer mate matters.
     horizon: Distance,
-    proving: Lane,
-    finding: Lane,
+    proving: Lane<ProverPlan>,
+    finding: Lane<RequestQueue>,
     surveying: Lane<Vec<TaskRequest>>,
     /// The workers that have a survey of the last plan, with its vertex.
     survey_homes: BTreeSet<(VertexId, WorkerId)>,
@@ -52,9 +52,6 @@ pub(crate) struct DistanceSearch {
     pub proof_number: u64,
     provers_share: f64,
     surveys_share: f64,
-    /// The prover's, by the last plan.
-    work_left: f64,
-    leaves: usize,
 }
 
 /// What a walk needs to know of the cluster.
@@ -74,7 +71,11 @@ pub(crate) struct Outlook<'a> {
 }
 
 impl DistanceSearch {
-    pub fn new(root: VertexId, horizon: Distance) -> DistanceSearch {
+    pub fn new(graph: &mut Graph, root: VertexId, horizon: Distance) -> DistanceSearch {
+        graph[root].is_root = true;
+        for (id, _) in survey::targets(graph, root, 1) {
+            graph[id].is_root = true;
+        }
         let (proving, finding, surveying) = Default::default();
         DistanceSearch {
             root,
@@ -89,8 +90,6 @@ impl DistanceSearch {
             proof_number: u64::MAX / 2,
             provers_share: 1.0,
             surveys_share: 1.0,
-            work_left: 0.0,
-            leaves: 0,
         }
     }
 
@@ -117,11 +116,20 @@ impl DistanceSearch {
         }
     }
 
-    pub fn is_starved(&self) -> bool {
-        !self.proving.queue.has_due() || self.provers_share < 1.0 && !self.finding.queue.has_due()
+    pub fn is_finder_starved(&self) -> bool {
+        self.provers_share < 1.0 && !self.finding.tasks.has_due()
     }
 
-    /// Fills the queues anew, and returns every task that is of use, those that are out included.
+    pub fn prover(&self) -> &ProverPlan {
+        &self.proving.tasks
+    }
+
+    pub fn prover_mut(&mut self) -> &mut ProverPlan {
+        &mut self.proving.tasks
+    }
+
+    /// Shares the work out, sets the terms of the prover's plan and fills the other queues anew.
+    /// Returns the surveys and the finder's tasks that are of use, those that are out included.
     pub fn plan(
         &mut self,
         graph: &mut Graph,
@@ -137,11 +145,17 @@ impl DistanceSearch {
             && !settings.prover_only
             && !graph[root].prover.is_split
             && self.surveying.charged < MOST_UNSPLIT_WORK;
-        let (proofs, finds) =
-            if is_alone { Default::default() } else { self.plan_tree(graph, reach, outlook)? };
+        let finds = if is_alone {
+            self.proving.tasks = ProverPlan::default();
+            Vec::new()
+        } else {
+            self.plan_prover(graph, reach, outlook)?;
+            self.plan_finder(graph, reach, outlook)?
+        };
+        let has_prover = !self.prover().is_empty();
         let mut surveys: Vec<_> = (survey::targets(graph, root, reach).into_iter())
             .filter_map(|target| survey::request(graph, target, settings.smallest_grain, is_alone))
-            .filter(|_| !settings.prover_only || proofs.is_empty())
+            .filter(|_| !settings.prover_only || !has_prover)
             .collect();
         surveys.sort_by_key(|survey| survey.budget);
         if self.finding.charged == 0 && graph[root].survey.proof_number != 0 {
@@ -153,15 +167,14 @@ impl DistanceSearch {
             target: reach,
             known,
             spent: self.charged(),
-            forecast: provers_forecast(self.proving.charged, self.work_left, known),
+            forecast: provers_forecast(self.proving.charged, self.prover().work_left(), known),
             has_finder: !finds.is_empty(),
             has_graph: !surveys.is_empty(),
         };
         self.provers_share = standing.provers_share() as f64 / 100.0;
         // A hint has a use for surveys at any depth.
         let graphs = Standing { target: reach.max(GRAPH_DEPTH), ..standing };
-        let left =
-            if proofs.is_empty() && finds.is_empty() { 1.0 } else { 1.0 - self.provers_share };
+        let left = if has_prover || standing.has_finder { 1.0 - self.provers_share } else { 1.0 };
         self.surveys_share = left * graphs.graphs_share(GRAPHS_SHARE) as f64 / 100.0;
         let due = threads as f64 * part * self.surveys_share / surveys.len().max(1) as f64;
         self.has_survey_threads = due >= 1.0;
@@ -183,32 +196,33 @@ impl DistanceSearch {
             let is_read_from = request.kind == Kind::Survey && readers.contains(&request.home);
             !is_out(request.slot()) && !is_read_from
         };
-        self.proving.queue = proofs.iter().filter(is_ready).copied().collect();
-        self.finding.queue = finds.iter().filter(is_ready).copied().collect();
-        self.surveying.queue = surveys.iter().filter(is_ready).copied().collect();
-        Ok([proofs, finds, surveys].concat())
+        self.finding.tasks = finds.iter().filter(is_ready).copied().collect();
+        self.surveying.tasks = surveys.iter().filter(is_ready).copied().collect();
+        Ok([finds, surveys].concat())
     }
 
-    /// The prover's tasks and the finder's.
-    fn plan_tree(
+    fn plan_prover(
         &mut self,
         graph: &mut Graph,
         reach: Distance,
-        Outlook { settings, threads, threads_of, growth, is_out, .. }: Outlook,
-    ) -> Result<(Vec<TaskRequest>, Vec<TaskRequest>), Contradiction> {
+        Outlook { settings, threads, growth, is_out, .. }: Outlook,
+    ) -> Result<(), Contradiction> {
+        let (root, root_only, plan) = (self.root, settings.root_only, &mut self.proving.tasks);
+        let grain = settings.provers_grain(self.proving.charged, plan.work_left() as u64, threads);
+        let depth = graph[root].interval.at_least;
+        plan.set_terms(graph, Terms { root, depth, reach, grain, growth, threads, root_only });
+        plan.update(graph, &[], &|vertex| is_out((vertex, Kind::Prove, 0)), &mut Vec::new())
+    }
+
+    fn plan_finder(
+        &mut self,
+        graph: &mut Graph,
+        reach: Distance,
+        Outlook { settings, threads, threads_of, .. }: Outlook,
+    ) -> Result<Vec<TaskRequest>, Contradiction> {
         let (root, root_only) = (self.root, settings.root_only);
-        let grain = settings.provers_grain(self.proving.charged, self.work_left as u64, threads);
-        let is_out = &|vertex| is_out((vertex, Kind::Prove, 0));
-        for (vertex, thief) in self.proving.queue.take_stolen() {
-            graph[vertex].prover.home = Some(thief);
-        }
-        let leaves = self.leaves;
-        let mut walk =
-            ProverWalk { graph, root, grain, threads, leaves, growth, root_only, is_out };
-        let proofs = walk.requests(reach)?;
-        (self.work_left, self.leaves) = (growth.work_left(&proofs), proofs.len());
         if settings.prover_only {
-            return Ok((proofs, Vec::new()));
+            return Ok(Vec::new());
         }
         let grain = settings.grain(self.finding.charged, threads).min(LONGEST_TURN);
         let (known, given_up) = (graph[root].interval, graph[root].finder.given_up);
@@ -221,7 +235,7 @@ impl DistanceSearch {
         if self.finding.charged > 0 {
             self.proof_number = walk.proof_number(root, depth);
         }
-        Ok((proofs, finds))
+        Ok(finds)
     }
 
     /// The next task. A search gets more than its share only if the worker is idle.
@@ -234,12 +248,14 @@ impl DistanceSearch {
             false => self.surveying.charged as f64 <= all * self.surveys_share,
         };
         if admission == Admission::Spare {
-            return is_provers_turn.then(|| self.proving.queue.take(worker, admission)).flatten();
+            return is_provers_turn
+                .then(|| self.proving.tasks.queue.take(worker, admission))
+                .flatten();
         }
         if is_surveys_turn && let Some(survey) = self.take_survey(worker) {
             return Some(survey);
         }
-        let (proving, finding) = (&mut self.proving.queue, &mut self.finding.queue);
+        let (proving, finding) = (&mut self.proving.tasks.queue, &mut self.finding.tasks);
         let due = match is_provers_turn {
             true => proving.take(worker, Admission::Due),
             false => finding.take_warm(worker, admission),
@@ -254,7 +270,7 @@ impl DistanceSearch {
 
     /// The worker's own survey, or else one that has no worker, of a vertex where it has none.
     fn take_survey(&mut self, worker: WorkerId) -> Option<TaskRequest> {
-        let (queue, homes) = (&mut self.surveying.queue, &mut self.survey_homes);
+        let (queue, homes) = (&mut self.surveying.tasks, &mut self.survey_homes);
         let is_free = |it: &TaskRequest| it.home.is_none() && !homes.contains(&(it.vertex, worker));
         let own = queue.iter().position(|survey| survey.home == Some(worker));
         let survey = queue.remove(own.or_else(|| queue.iter().position(is_free))?);

@@ -48,6 +48,10 @@ pub(crate) struct FinderStats {
 }
 
 impl FinderStats {
+    pub fn is_in_use(&self) -> bool {
+        self.is_split || self.home.is_some()
+    }
+
     pub fn record(&mut self, result: &FinderResult, work: u64, worker: WorkerId) {
         let earlier = if self.warmth.0 == Some(worker) { self.warmth.1 } else { 0 };
         self.warmth = (Some(worker), earlier.saturating_add(work));

@@ -44,6 +44,8 @@ pub(crate) struct Vertex {
     pub survey: SurveyStats,
     /// A root with only some of its moves. It is no position, so no worker can search it.
     pub is_restricted: bool,
+    /// A search or a survey starts here.
+    pub is_root: bool,
     /// The worker whose table holds the mate.
     pub witness: Option<WorkerId>,
     /// The highest lower bound that was news when a worker sent it, and that worker.
@@ -56,6 +58,10 @@ pub(crate) struct Vertex {
 }
 
 impl Vertex {
+    pub fn parents(&self) -> impl Iterator<Item = VertexId> {
+        self.parents.iter().copied()
+    }
+
     fn record(&self) -> VertexRecord {
         VertexRecord {
             key: self.key,
@@ -75,7 +81,10 @@ pub(crate) struct Graph {
     by_key: BTreeMap<Key, VertexId>,
     unsaved: Vec<VertexId>,
     walk: u64,
-    /// Whether an expanded vertex has narrowed, so that tasks below it may be needless.
+    /// The vertices that have changed since the prover's plans were updated.
+    changes: Vec<VertexId>,
+    /// Whether a root has narrowed or the finder has a mate, so that more than the prover's plans
+    /// may be out of date.
     pub is_shaken: bool,
     pub has_unsaved_split: bool,
     /// The number of the latest report, counted over all jobs.
@@ -142,6 +151,7 @@ impl Graph {
                 finder: FinderStats::default(),
                 survey: SurveyStats::default(),
                 is_restricted: false,
+                is_root: false,
                 witness: None,
                 claim: None,
                 narrowed_at: 0,
@@ -241,7 +251,8 @@ impl Graph {
                     outcome = outcome.and(Err(Contradiction(old, new)));
                 }
                 (self[id].interval, self[id].narrowed_at) = (merged, self.clock);
-                self.is_shaken |= !self[id].edges.is_empty();
+                let is_found = merged.at_most < old.at_most && self[id].finder.is_in_use();
+                self.is_shaken |= self[id].is_root || is_found;
                 self.touch(id);
                 news.extend(self[id].parents.iter().map(|&above| (above, self.combined(above))));
             }
@@ -269,7 +280,20 @@ impl Graph {
         std::mem::replace(&mut self[id].visit, walk) != walk
     }
 
+    pub fn note_change(&mut self, id: VertexId) {
+        self.changes.push(id);
+    }
+
+    pub fn has_changes(&self) -> bool {
+        !self.changes.is_empty()
+    }
+
+    pub fn take_changes(&mut self) -> Vec<VertexId> {
+        std::mem::take(&mut self.changes)
+    }
+
     fn touch(&mut self, id: VertexId) {
+        self.note_change(id);
         if !std::mem::replace(&mut self[id].is_unsaved, true) {
             self.unsaved.push(id);
         }

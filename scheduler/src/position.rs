@@ -65,7 +65,7 @@ pub(crate) struct PositionSearch {
     pub sources: BTreeSet<WorkerId>,
     pub stored_sources: BTreeSet<WorkerId>,
     growth: Growth,
-    /// The changes since the last plan, and that plan's size.
+    /// The changes since the last plan, and the tasks that it went through.
     news: usize,
     plan_size: usize,
     /// When the pause after a large plan ends, by the scheduler's clock.
@@ -130,7 +130,7 @@ impl PositionSearch {
         for attacker in [problem.mover(), !problem.mover()] {
             let root = graph.restrict(problem.root(attacker), &problem.first_moves);
             let root = root.expect("what a glance shows is true");
-            self.searches.push(DistanceSearch::new(root, problem.horizon()));
+            self.searches.push(DistanceSearch::new(graph, root, problem.horizon()));
         }
         // A resumed search goes on with tasks of about the size that it had reached.
         for kind in [Kind::Prove, Kind::Find] {
@@ -337,6 +337,7 @@ impl PositionSearch {
         let is_same = |lease: &&Lease| lease.id == id && lease.worker == worker;
         let Some(&Lease { charge, .. }) = self.leases.get(&place).filter(is_same) else { return 0 };
         self.leases.remove(&place);
+        self.graph.note_change(place.0);
         self.news += 1;
         // There is one of these at a time, so the next cannot wait for more results.
         self.graph.is_shaken |= !matches!(id.kind, Kind::Prove | Kind::Find);

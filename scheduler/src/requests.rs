@@ -1,6 +1,6 @@
-//! The tasks that a walk of the graph found, sorted by urgency and by where their tables are warm.
+//! The tasks that wait for a worker, sorted by urgency and by where their tables are warm.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use deepmate_model::Distance;
 
@@ -14,7 +14,7 @@ use crate::{
 /// What only one worker does at a time: a vertex, a kind of task, and a copy.
 pub(crate) type Slot = (VertexId, Kind, usize);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TaskRequest {
     pub vertex: VertexId,
     pub kind: Kind,
@@ -59,29 +59,35 @@ impl TaskRequest {
     }
 }
 
+/// The tasks of one priority and one home, by their places.
+type Queue = BTreeMap<usize, TaskRequest>;
+
 #[derive(Default)]
 pub(crate) struct RequestQueue {
-    levels: BTreeMap<Priority, BTreeMap<Option<WorkerId>, VecDeque<TaskRequest>>>,
+    levels: BTreeMap<Priority, BTreeMap<Option<WorkerId>, Queue>>,
     stolen: Vec<(VertexId, WorkerId)>,
 }
 
 impl FromIterator<TaskRequest> for RequestQueue {
     fn from_iter<I: IntoIterator<Item = TaskRequest>>(requests: I) -> RequestQueue {
         let mut queue = RequestQueue::default();
-        for request in requests {
-            queue
-                .levels
-                .entry(request.priority)
-                .or_default()
-                .entry(request.home)
-                .or_default()
-                .push_back(request);
-        }
+        requests.into_iter().enumerate().for_each(|(place, request)| queue.insert(place, request));
         queue
     }
 }
 
 impl RequestQueue {
+    /// The lowest place is taken first.
+    pub fn insert(&mut self, place: usize, request: TaskRequest) {
+        let queues = self.levels.entry(request.priority).or_default();
+        queues.entry(request.home).or_default().insert(place, request);
+    }
+
+    /// Unless it has been taken. A stolen request must have its thief as its home.
+    pub fn remove(&mut self, place: usize, request: &TaskRequest) {
+        self.take_from(request.priority, request.home, |queue| queue.remove(&place));
+    }
+
     pub fn has_due(&self) -> bool {
         self.levels.first_key_value().is_some_and(|(priority, _)| !priority.is_spare())
     }
@@ -96,8 +102,9 @@ impl RequestQueue {
             if queue.len() == 1 {
                 return self.pop(priority, home);
             }
-            let half = queue.split_off(queue.len().div_ceil(2));
-            self.stolen.extend(half.iter().map(|request| (request.vertex, worker)));
+            let middle = *queue.keys().nth(queue.len().div_ceil(2))?;
+            let half = queue.split_off(&middle);
+            self.stolen.extend(half.values().map(|request| (request.vertex, worker)));
             queues.insert(Some(worker), half);
         }
         self.pop(priority, Some(worker))
@@ -122,8 +129,17 @@ impl RequestQueue {
     }
 
     fn pop(&mut self, priority: Priority, home: Option<WorkerId>) -> Option<TaskRequest> {
+        self.take_from(priority, home, |queue| Some(queue.pop_first()?.1))
+    }
+
+    fn take_from(
+        &mut self,
+        priority: Priority,
+        home: Option<WorkerId>,
+        take: impl FnOnce(&mut Queue) -> Option<TaskRequest>,
+    ) -> Option<TaskRequest> {
         let queues = self.levels.get_mut(&priority)?;
-        let request = queues.get_mut(&home)?.pop_front();
+        let request = take(queues.get_mut(&home)?);
         if queues[&home].is_empty() {
             queues.remove(&home);
         }

@@ -7,23 +7,53 @@ use deepmate_model::{
     driver::{MOVER, OPPONENT, Stage, winner},
 };
 
-use super::{PositionSearch, mates::Standing};
+use super::{Lease, PositionSearch, mates::Standing};
 use crate::{
     distance::{DistanceSearch, Outlook},
     graph::VertexId,
     job::Mode,
     message::{Kind, Order, WorkerId},
+    priority::Priority,
+    prove::ProverPlan,
     recheck::Recheck,
-    requests::TaskRequest,
+    requests::{Slot, TaskRequest},
     settings::{Settings, pause_after_plan},
     workers::{self, Workers},
 };
 
-/// A plan walks the whole open graph, so it waits for one result to this many of its tasks.
+/// A plan goes through the finder's tasks and all that are out, so it waits for one result to this
+/// many of them.
 const TASKS_PER_RESULT: usize = 32;
 
+/// The greatest reach and the highest priority that any search asks of a task.
+type Need = (Distance, Priority);
+
+fn need(requests: impl IntoIterator<Item = TaskRequest>) -> Option<Need> {
+    let needs = requests.into_iter().map(|request| (request.reach, request.priority));
+    needs.reduce(|a, b| (a.0.max(b.0), a.1.min(b.1)))
+}
+
+impl Lease {
+    /// Adds the orders that end a running task, or bring it up to date.
+    fn amend(&mut self, need: Option<Need>, orders: &mut Vec<(WorkerId, Order)>) {
+        let Lease { id, worker, .. } = *self;
+        let Some((reach, priority)) = need else {
+            return orders.push((worker, Order::Cancel(id)));
+        };
+        if reach < self.reach && !matches!(id.kind, Kind::Line | Kind::Proof) {
+            self.reach = reach;
+            orders.push((worker, Order::Narrow(id, reach)));
+        }
+        if priority != self.priority && id.kind == Kind::Prove {
+            self.priority = priority;
+            orders.push((worker, Order::Rank(id, priority.rank())));
+        }
+    }
+}
+
 impl PositionSearch {
-    /// Plans again if enough has changed, and returns the orders that amend or end running tasks.
+    /// Updates the prover's tasks, and plans the rest again if enough has changed. Returns the orders
+    /// that amend or end running tasks.
     pub fn plan(
         &mut self,
         settings: &Settings,
@@ -31,47 +61,72 @@ impl PositionSearch {
         threads: usize,
         now: Duration,
     ) -> Vec<(WorkerId, Order)> {
-        let is_starved = self.open.iter().any(|&search| self.searches[search].is_starved());
-        let is_stale =
-            self.news > 0 && (is_starved || self.news * TASKS_PER_RESULT >= self.plan_size);
-        let is_halted = self.is_over || self.failure.is_some() || self.fault.is_some();
-        if is_halted || now < self.next_plan || !is_stale && !self.graph.is_shaken {
+        if self.is_over || self.failure.is_some() || self.fault.is_some() {
             return Vec::new();
         }
-        let requests = loop {
-            self.graph.is_shaken = false;
-            match self.requests(settings, workers, threads) {
-                // A split can tell something at once, such as a mate on the move.
-                Ok(_) if self.graph.is_shaken => {}
-                Ok(requests) => break requests,
-                Err(contradiction) => self.contest(contradiction),
-            }
+        let (mut visited, mut requests) = (Vec::new(), None);
+        // A split can tell something at once, such as a mate on the move.
+        loop {
+            let outcome = if self.is_plan_due(now) {
+                (self.graph.is_shaken, self.news) = (false, 0);
+                self.requests(settings, workers, threads).map(|all| requests = Some(all))
+            } else if self.graph.has_changes() {
+                self.update_provers(&mut visited)
+            } else {
+                break;
+            };
+            outcome.unwrap_or_else(|contradiction| self.contest(contradiction));
+        }
+        let Some(requests) = requests else {
+            visited.sort_unstable();
+            visited.dedup();
+            return self.amend_leases(visited.into_iter().map(|id| (id, Kind::Prove, 0)), &[]);
         };
-        (self.news, self.plan_size) = (0, requests.len());
+        self.plan_size = requests.len() + self.leases.len();
         self.next_plan = now + pause_after_plan(self.plan_size);
-        self.amend_leases(&requests)
+        self.amend_leases(Vec::from_iter(self.leases.keys().copied()), &requests)
     }
 
-    fn amend_leases(&mut self, requests: &[TaskRequest]) -> Vec<(WorkerId, Order)> {
-        let mut useful = BTreeMap::new();
+    fn is_plan_due(&self, now: Duration) -> bool {
+        let is_starved = self.open.iter().any(|&search| self.searches[search].is_finder_starved());
+        let is_stale =
+            self.news > 0 && (is_starved || self.news * TASKS_PER_RESULT >= self.plan_size);
+        now >= self.next_plan && (is_stale || self.graph.is_shaken)
+    }
+
+    fn update_provers(&mut self, visited: &mut Vec<VertexId>) -> Result<(), Contradiction> {
+        let changed = self.graph.take_changes();
+        let is_out = &|vertex| self.leases.contains_key(&(vertex, Kind::Prove, 0));
+        for &search in &self.open {
+            self.searches[search].prover_mut().update(
+                &mut self.graph,
+                &changed,
+                is_out,
+                visited,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// `requests` has all tasks of use in these slots, but for the prover's.
+    fn amend_leases(
+        &mut self,
+        slots: impl IntoIterator<Item = Slot>,
+        requests: &[TaskRequest],
+    ) -> Vec<(WorkerId, Order)> {
+        let mut running = BTreeMap::<_, Vec<_>>::new();
         for request in requests.iter().filter(|request| self.leases.contains_key(&request.slot())) {
-            let (reach, priority) = useful.entry(request.slot()).or_insert((0, request.priority));
-            (*reach, *priority) = (request.reach.max(*reach), request.priority.min(*priority));
+            running.entry(request.slot()).or_default().push(*request);
         }
         let mut orders = Vec::new();
-        for (place @ (_, kind, _), lease) in &mut self.leases {
-            let Some(&(reach, priority)) = useful.get(place) else {
-                orders.push((lease.worker, Order::Cancel(lease.id)));
-                continue;
+        for slot @ (vertex, kind, _) in slots {
+            let Some(lease) = self.leases.get_mut(&slot) else { continue };
+            let provers = self.open.iter().map(|&search| self.searches[search].prover());
+            let need = match kind {
+                Kind::Prove => need(provers.filter_map(|plan| plan.request(vertex))),
+                _ => need(running.remove(&slot).unwrap_or_default()),
             };
-            if reach < lease.reach && !matches!(kind, Kind::Line | Kind::Proof) {
-                lease.reach = reach;
-                orders.push((lease.worker, Order::Narrow(lease.id, reach)));
-            }
-            if priority != lease.priority && *kind == Kind::Prove {
-                lease.priority = priority;
-                orders.push((lease.worker, Order::Rank(lease.id, priority.rank())));
-            }
+            lease.amend(need, &mut orders);
         }
         orders
     }
@@ -88,6 +143,10 @@ impl PositionSearch {
             self.pursue_dispute();
         } else {
             self.choose_searches(settings, workers::threads(workers) > 0)?;
+        }
+        // A search that is not open is told of no changes.
+        for closed in (0..self.searches.len()).filter(|search| !self.open.contains(search)) {
+            *self.searches[closed].prover_mut() = ProverPlan::default();
         }
         let leases = &self.leases;
         let is_out = &|slot| leases.contains_key(&slot);
@@ -175,7 +234,7 @@ impl PositionSearch {
         self.graph.expand(root)?;
         let home = self.graph[root].prover.home.or(self.graph[root].survey.home(0));
         for (_, child) in self.graph[root].edges.clone() {
-            self.searches.push(DistanceSearch::new(child, within));
+            self.searches.push(DistanceSearch::new(&mut self.graph, child, within));
             self.graph[child].prover.home = self.graph[child].prover.home.or(home);
         }
         Ok(())

@@ -50,7 +50,7 @@ impl PositionSearch {
             _ if self.dispute.is_some() => return Ok(()),
             Finding::Searched(searched) => {
                 self.record(id, worker, task, &searched, work);
-                self.graph.is_shaken |= searched.interval.at_most < self.graph[id].interval.at_most;
+                self.graph.note_change(id);
                 self.graph.learn(id, searched.interval, Some(worker))?;
                 return Ok(self.graph.glimpse(id, searched.glimpses, Some(worker))?);
             }

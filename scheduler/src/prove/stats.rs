@@ -24,20 +24,18 @@ pub(crate) struct Growth {
 }
 
 impl Growth {
-    fn factor(self) -> f64 {
+    pub(super) fn factor(self) -> f64 {
         const PRIOR_NODES: f64 = 1e5;
         let factor = (self.after as f64 + 6.0 * PRIOR_NODES) / (self.before as f64 + PRIOR_NODES);
         factor.clamp(1.2, 20.0)
     }
 
-    /// What it takes to search these leaves to their reach. The root's depth would not tell, since
-    /// most of them are ahead of it.
-    pub fn work_left(self, requests: &[TaskRequest]) -> f64 {
-        let to_reach = |request: &TaskRequest| {
-            let depths = request.reach.saturating_sub(request.depth);
-            request.estimate as f64 * self.factor().powi(depths.into())
-        };
-        requests.iter().filter(|request| !request.priority.is_spare()).map(to_reach).sum()
+    /// What it takes to search a leaf to its reach, unless it is spare. The root's depth would not
+    /// tell, since most leaves are ahead of it.
+    pub(super) fn work_left(self, request: &TaskRequest) -> u64 {
+        let depths = request.reach.saturating_sub(request.depth);
+        let work = request.estimate as f64 * self.factor().powi(depths.into());
+        if request.priority.is_spare() { 0 } else { work as u64 }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use super::{Scheduler, search};
+use super::Scheduler;
 use crate::{
     message::{Kind, Order, PositionId, WorkerId},
     position::PositionSearch,
@@ -32,9 +32,6 @@ impl Scheduler {
         for &(worker, task) in &backlogs {
             self.effects.orders.push((worker, Order::Cancel(task)));
             self.release(worker, task, 0);
-            if let Some(search) = search(&mut self.jobs, task.position) {
-                search.graph.is_shaken = true;
-            }
         }
         !backlogs.is_empty()
     }
