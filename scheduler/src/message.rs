@@ -27,7 +27,7 @@ pub enum Kind {
     Line,
     /// The attacker's moves in the whole proof of a known mate.
     Proof,
-    /// The driver of local mode, on a root. It goes on from turn to turn on one worker.
+    /// The searches of local mode, on a root. They go on from turn to turn on one worker.
     Survey,
 }
 

@@ -34,7 +34,7 @@ const MOST_SHRINKING: u64 = 16;
 /// known those may be most of the work, so what the leaves foresee counts this many times.
 const UNFORESEEN: f64 = 5.0;
 
-/// Every plan walks all of the prover's open leaves. This many keep a thread busy...
+/// A plan under new terms walks all of the prover's open leaves. This many keep a thread busy...
 const LEAVES_PER_THREAD: usize = 8;
 /// ...and this many in all are walked in no time.
 const FEW_LEAVES: usize = 8192;
@@ -99,7 +99,7 @@ pub(crate) fn splitting_cost(grain: u64, leaves: usize, threads: usize) -> u64 {
     (grain as f64 * excess.max(1.0).powi(2)) as u64
 }
 
-/// How long after a plan of this many tasks the next may come.
+/// How long after a plan of this many tasks the next may come. The prover's are updated meanwhile.
 pub(crate) fn pause_after_plan(tasks: usize) -> Duration {
     PAUSE_PER_LEAF * tasks.saturating_sub(FEW_LEAVES) as u32
 }

@@ -1,4 +1,4 @@
-//! The tasks that run local mode's driver on a root. The graph search and a hint keep their state
+//! The tasks that run local mode's searches on a root. The graph search and a hint keep their state
 //! on one worker, so each turn goes back there. Several workers may survey one root, each with
 //! other variants of the graph search; their mates meet in the shared table entries.
 

@@ -1,4 +1,4 @@
-//! Which search gets which position next, and how their bounds become an answer.
+//! Carrying out the stages of [`deepmate_model::driver`] on one machine.
 
 pub(crate) mod context;
 pub(crate) mod distance;

@@ -1,4 +1,4 @@
-//! Carrying the driver's stages out on this machine's threads.
+//! One problem on this machine's threads: both sides, their lines, and the other keys.
 
 use deepmate_board::Move;
 use deepmate_model::{
