@@ -19,7 +19,7 @@ pub(crate) const LONGEST_TURN: u64 = 30_000_000;
 const GRAINS_PER_THREAD: u64 = 4;
 
 /// A coordinator hands out a few thousand tasks a second with ease. So beyond this many threads...
-const THREADS_AT_SMALLEST_GRAIN: usize = 64;
+const THREADS_AT_SMALLEST_GRAIN: usize = 16;
 /// ...each one adds this to the least grain...
 const GRAIN_PER_THREAD: u64 = 20_000;
 /// ...up to this part of all the work so far, since the first splits must come soon.
@@ -132,10 +132,13 @@ mod tests {
     #[test]
     fn a_large_cluster_starts_with_small_tasks_and_then_keeps_them_large() {
         let settings = Settings::default();
-        let grains = [0, 32_000_000, 3_200_000_000].map(|spent| settings.grain(spent, 1064));
+        let grains = [0, 32_000_000, 3_200_000_000].map(|spent| settings.grain(spent, 1016));
         assert_eq!(grains, [300_000, 1_000_000, 20_000_000]);
-        assert_eq!(settings.provers_grain(3_200_000_000, 0, 1064), 20_000_000);
-        assert_eq!(settings.grain(32_000_000, 64), 300_000);
+        assert_eq!(settings.provers_grain(3_200_000_000, 0, 1016), 20_000_000);
+        assert_eq!(
+            [16, 64].map(|threads| settings.provers_grain(32_000_000, 0, threads)),
+            [300_000, 960_000]
+        );
     }
 
     #[test]
