@@ -116,6 +116,11 @@ impl DistanceSearch {
         }
     }
 
+    /// Whether the prover should have most threads, and has no task for them.
+    pub fn is_prover_starved(&self) -> bool {
+        self.provers_share > 0.5 && !self.prover().is_empty() && !self.prover().queue.has_due()
+    }
+
     pub fn is_finder_starved(&self) -> bool {
         self.provers_share < 1.0 && !self.finding.tasks.has_due()
     }

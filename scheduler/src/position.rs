@@ -321,6 +321,13 @@ impl PositionSearch {
         true
     }
 
+    /// Has the vertex of a task split, if its search is short of such. Returns whether that is news.
+    pub fn mark_straggler(&mut self, task: TaskId) -> bool {
+        let is_starved = self.open.iter().any(|&search| self.searches[search].is_prover_starved());
+        let Some(id) = self.graph.find(task.node).filter(|_| is_starved) else { return false };
+        !std::mem::replace(&mut self.graph[id].prover.is_straggler, true)
+    }
+
     /// Where a worker's lease of this task is, or would be.
     fn slot(&self, id: TaskId, worker: WorkerId) -> Option<Slot> {
         let vertex = self.graph.find(id.node)?;

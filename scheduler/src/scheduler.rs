@@ -202,7 +202,7 @@ impl Scheduler {
         self.send_readouts();
         self.send_rechecks();
         self.send_subtrees();
-        if self.recall_backlogs() {
+        if self.recall_backlogs() || self.recall_stragglers() {
             while self.plan(threads) {}
             self.send_subtrees();
         }

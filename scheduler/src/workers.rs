@@ -12,6 +12,8 @@ use crate::{
 const ROUND_TRIPS_QUEUED: f64 = 2.0;
 const ROUND_TRIPS_OF_PATIENCE: f64 = 1.5;
 const LEAST_PATIENCE: Duration = Duration::from_millis(4);
+/// A split takes a few round trips, so it is for a task that has been out this many times the patience.
+const STRAGGLING: u32 = 3;
 const MOST_TASKS_PER_THREAD: usize = 64;
 
 /// What a worker may be given. Each takes in more than the one before.
@@ -141,6 +143,22 @@ impl Worker {
         let is_late =
             |&((since, _), id): &(_, TaskId)| id.kind == Kind::Prove && since + self.patience < now;
         waiting.filter(is_late).map(|(_, id)| id).collect()
+    }
+
+    /// The prover's due tasks, each with the time when it was handed out.
+    fn proofs(&self) -> impl Iterator<Item = (Duration, TaskId)> {
+        let due = self.tasks.iter().filter(|(id, held)| id.kind == Kind::Prove && !held.is_spare);
+        due.map(|(&id, held)| (held.since.0, id))
+    }
+
+    pub fn stragglers(&self, now: Duration) -> impl Iterator<Item = (Duration, TaskId)> {
+        self.proofs().filter(move |&(since, _)| since + self.patience * STRAGGLING < now)
+    }
+
+    /// Those that could have a due task of the prover, and have none.
+    pub fn threads_without_proof(&self) -> usize {
+        let threads = if self.is_draining { 0 } else { self.unreserved_threads() };
+        threads - self.proofs().take(threads).count()
     }
 
     pub fn has_idle_thread(&self) -> bool {

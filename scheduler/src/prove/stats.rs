@@ -8,6 +8,8 @@ use crate::{message::WorkerId, requests::TaskRequest, results::ProverResult};
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ProverStats {
     pub is_split: bool,
+    /// Its task ran on while other threads had none.
+    pub is_straggler: bool,
     pub home: Option<WorkerId>,
     /// The last depth that was searched, and its nodes.
     depth: Distance,

@@ -67,19 +67,39 @@ pub(super) struct Visit {
     is_trial: bool,
     /// At or below a defence that is behind its parent's depth, or that follows a mated favourite.
     is_behind: bool,
+    /// The favourite of a straggler: alone it would be as long a task.
+    is_straggler: bool,
 }
 
 impl Visit {
     pub fn of_root(Terms { root: vertex, depth, reach, .. }: Terms) -> Visit {
-        let (level, moves, estimate, home, is_trial, is_behind) = Default::default();
-        Visit { vertex, level, moves, depth, reach, estimate, home, is_trial, is_behind }
+        let (level, moves, estimate, home, is_trial, is_behind, is_straggler) = Default::default();
+        Visit {
+            vertex,
+            level,
+            moves,
+            depth,
+            reach,
+            estimate,
+            home,
+            is_trial,
+            is_behind,
+            is_straggler,
+        }
     }
 
     /// Of a transposition's visits the least counts. One that came round a cycle is greater than
     /// the one that began it.
     fn order(&self) -> impl Ord + use<> {
         let Visit { level, moves, depth, reach, estimate, home, is_trial, is_behind, .. } = *self;
-        (level, moves, is_trial, Reverse((reach, depth, is_behind, estimate)), home)
+        (
+            level,
+            moves,
+            is_trial,
+            Reverse((reach, depth, is_behind, estimate)),
+            home,
+            self.is_straggler,
+        )
     }
 }
 
@@ -116,7 +136,8 @@ impl Visitor<'_> {
                 self.leaves += self.graph[id].edges.len();
             }
         }
-        let from = Visit { depth: self.graph[id].interval.at_least, is_trial: false, ..visit };
+        let depth = self.graph[id].interval.at_least;
+        let from = Visit { depth, is_trial: false, is_straggler: false, ..visit };
         if self.graph[id].node.attacker_to_move() {
             self.push_attacks(from, below);
         } else {
@@ -154,15 +175,18 @@ impl Visitor<'_> {
             return false;
         }
         let (is_root, attacks) = (id == self.terms.root, vertex.node.attacker_to_move());
+        // A defender's node is split only after a worker has named the best defence.
+        let is_ready = attacks || vertex.prover.spent > 0;
+        if is_ready && (vertex.prover.is_straggler || visit.is_straggler) {
+            return true;
+        }
         // Until the root is split, all workers but one wait.
         let goal = if is_root && attacks { visit.reach } else { self.task_depth(visit) };
         let has_overrun = vertex.prover.has_overrun(goal, self.terms.growth, self.terms.grain);
         if (self.is_out)(id) {
             return has_overrun && !is_root;
         }
-        // A defender's node is split only after a worker has named the best defence.
-        let cost = visit.estimate.filter(|_| attacks || vertex.prover.spent > 0);
-        has_overrun || cost > Some(self.splitting_cost())
+        has_overrun || is_ready && visit.estimate > Some(self.splitting_cost())
     }
 
     fn splitting_cost(&self) -> u64 {
@@ -236,6 +260,7 @@ impl Visitor<'_> {
                 below.push(Visit { vertex, level: later.min(LAST_LEVEL), ..from });
             }
         }
-        below.push(Visit { vertex: favourite, ..from });
+        let is_straggler = graph[vertex].prover.is_straggler && !from.is_behind;
+        below.push(Visit { vertex: favourite, is_straggler, ..from });
     }
 }

@@ -2,9 +2,9 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use super::Scheduler;
+use super::{Scheduler, search};
 use crate::{
-    message::{Kind, Order, PositionId, WorkerId},
+    message::{Kind, Order, PositionId, TaskId, WorkerId},
     position::PositionSearch,
     requests::TaskRequest,
     workers::{self, Admission, Worker},
@@ -13,7 +13,30 @@ use crate::{
 /// What a task costs besides its search, so that a job of trifles pays for them too.
 const TASK_OVERHEAD: u64 = 2_000;
 
+/// About so many threads find work when one task is split.
+const THREADS_PER_SPLIT: usize = 8;
+
 impl Scheduler {
+    /// Takes back the prover's oldest tasks to split them, if it has too few for the threads.
+    /// Returns whether there were any.
+    pub(super) fn recall_stragglers(&mut self) -> bool {
+        let free: usize = self.workers.values().map(Worker::threads_without_proof).sum();
+        let wanted = free / THREADS_PER_SPLIT;
+        if wanted == 0 {
+            return false;
+        }
+        let mut stragglers = Vec::new();
+        for (&id, worker) in &self.workers {
+            stragglers.extend(worker.stragglers(self.now).map(|(since, task)| (since, id, task)));
+        }
+        stragglers.sort_unstable();
+        let marked = stragglers.into_iter().filter(|&(.., task)| {
+            search(&mut self.jobs, task.position).is_some_and(|search| search.mark_straggler(task))
+        });
+        let tasks = marked.take(wanted).map(|(_, id, task)| (id, task)).collect();
+        self.recall(tasks)
+    }
+
     /// Takes back what waits too long, if another worker would start it at once. Returns whether
     /// there was any.
     pub(super) fn recall_backlogs(&mut self) -> bool {
@@ -29,11 +52,15 @@ impl Scheduler {
                 worker.backlog(self.now, spares_too).into_iter().map(move |task| (id, task))
             })
             .collect();
-        for &(worker, task) in &backlogs {
+        self.recall(backlogs)
+    }
+
+    fn recall(&mut self, tasks: Vec<(WorkerId, TaskId)>) -> bool {
+        for &(worker, task) in &tasks {
             self.effects.orders.push((worker, Order::Cancel(task)));
             self.release(worker, task, 0);
         }
-        !backlogs.is_empty()
+        !tasks.is_empty()
     }
 
     /// Lines and proofs go to the worker that found the mate, however busy it is.
@@ -151,5 +178,49 @@ impl Scheduler {
         }
         job.charged = job.charged.saturating_add(request.estimate).saturating_add(TASK_OVERHEAD);
         self.effects.orders.push((id, Order::Assign(assignment)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use deepmate_board::{Position, Rules};
+    use deepmate_model::{Interval, Problem};
+
+    use super::*;
+    use crate::{Finding, JobRules, Progress, Report, Searched, Settings, Submission};
+
+    /// The mover's tasks that are handed out after its first has run for a second, and has then
+    /// reported a little work.
+    fn tasks_after_a_slow_one(workers: WorkerId) -> usize {
+        let settings = Settings { prover_only: true, ..Settings::default() };
+        let mut scheduler = Scheduler::new(settings, Duration::ZERO);
+        (0..workers).for_each(|id| scheduler.join(id, 1, Duration::ZERO));
+        let problem = Problem::new(Position::initial(), Rules::Problem);
+        let submission = Submission { index: 0, problem, progress: Progress::default() };
+        scheduler.submit(1, JobRules { time: None, grace: Duration::ZERO }, vec![submission]);
+        let [(worker, Order::Assign(first))] = &scheduler.advance(Duration::ZERO).orders[..] else {
+            panic!("a position starts with one task")
+        };
+        let orders = scheduler.advance(Duration::from_secs(1)).orders;
+        assert_eq!(orders.contains(&(*worker, Order::Cancel(first.id))), workers > 8);
+
+        let (interval, best, glimpses) = (Interval::no_mate_within(3), None, Vec::new());
+        let found =
+            Searched { interval, best, proof_number: 0, depth: 3, depth_nodes: 9, glimpses };
+        scheduler
+            .report(*worker, Report { id: first.id, nodes: 9, finding: Finding::Searched(found) });
+        let orders = scheduler.advance(Duration::from_secs(1)).orders;
+        let is_movers = |order: &Order| match order {
+            Order::Assign(task) => !task.is_recheck() && task.node.attacker == first.node.attacker,
+            _ => false,
+        };
+        orders.iter().filter(|(_, order)| is_movers(order)).count()
+    }
+
+    #[test]
+    fn a_slow_task_is_split_only_where_many_threads_wait() {
+        assert_eq!([4, 32].map(tasks_after_a_slow_one), [1, 20]);
     }
 }
