@@ -29,9 +29,9 @@ const NEAREST: f64 = 2.5;
 /// A limit this long is seldom ruled out, and a forecast over so many depths is often far too low.
 const LONG: Distance = 15;
 
-/// How the searches of one node stand.
+/// What the shares of one node's searches go by.
 #[derive(Clone, Copy, Debug)]
-pub struct Standing {
+pub struct Effort {
     /// The longest mate that would be news.
     pub target: Distance,
     pub known: Interval,
@@ -44,10 +44,10 @@ pub struct Standing {
     pub has_graph: bool,
 }
 
-impl Standing {
+impl Effort {
     /// In hundredths. The prover gets most when it will soon be done.
     pub fn provers_share(self) -> u64 {
-        let Standing { target, known, spent, forecast, .. } = self;
+        let Effort { target, known, spent, forecast, .. } = self;
         match (forecast < spent as f64 * NEAR, known.mate()) {
             _ if !self.has_finder && !self.has_graph => 100,
             (true, None) if target >= LONG => 50,
@@ -104,14 +104,14 @@ pub fn is_very_long(target: Distance) -> bool {
 mod tests {
     use super::*;
 
-    fn standing(target: Distance, known: Interval) -> Standing {
+    fn effort(target: Distance, known: Interval) -> Effort {
         let (has_finder, has_graph) = (true, true);
-        Standing { target, known, spent: 1_000_000, forecast: 2e6, has_finder, has_graph }
+        Effort { target, known, spent: 1_000_000, forecast: 2e6, has_finder, has_graph }
     }
 
     #[test]
     fn a_prover_that_seems_near_a_long_limit_has_only_half_the_work_until_there_is_a_mate() {
-        let share = |target, known| standing(target, known).provers_share();
+        let share = |target, known| effort(target, known).provers_share();
         assert_eq!([8, 18].map(|target| share(target, Interval::no_mate_within(7))), [96, 50]);
         assert_eq!(share(18, Interval::mate_within(19)), 96);
     }
@@ -119,8 +119,8 @@ mod tests {
     #[test]
     fn a_search_that_has_given_up_leaves_its_share_to_the_others() {
         let shares = |(has_finder, has_graph)| {
-            let standing = Standing { has_finder, has_graph, ..standing(18, Interval::UNKNOWN) };
-            (standing.provers_share(), standing.graphs_share(90))
+            let effort = Effort { has_finder, has_graph, ..effort(18, Interval::UNKNOWN) };
+            (effort.provers_share(), effort.graphs_share(90))
         };
         let shares = [(true, true), (false, true), (true, false), (false, false)].map(shares);
         assert_eq!(shares, [(50, 45), (50, 100), (50, 0), (100, 0)]);

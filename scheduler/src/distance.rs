@@ -6,7 +6,7 @@ use deepmate_board::Board;
 use deepmate_model::{
     Contradiction, Distance,
     driver::is_open,
-    effort::{GRAPH_DEPTH, GRAPHS_SHARE, Standing, finders_horizon},
+    effort::{Effort, GRAPH_DEPTH, GRAPHS_SHARE, finders_horizon},
 };
 
 use crate::{
@@ -168,7 +168,7 @@ impl DistanceSearch {
         }
 
         let known = graph[root].interval;
-        let standing = Standing {
+        let effort = Effort {
             target: reach,
             known,
             spent: self.charged(),
@@ -176,10 +176,10 @@ impl DistanceSearch {
             has_finder: !finds.is_empty(),
             has_graph: !surveys.is_empty(),
         };
-        self.provers_share = standing.provers_share() as f64 / 100.0;
+        self.provers_share = effort.provers_share() as f64 / 100.0;
         // A hint has a use for surveys at any depth.
-        let graphs = Standing { target: reach.max(GRAPH_DEPTH), ..standing };
-        let left = if has_prover || standing.has_finder { 1.0 - self.provers_share } else { 1.0 };
+        let graphs = Effort { target: reach.max(GRAPH_DEPTH), ..effort };
+        let left = if has_prover || effort.has_finder { 1.0 - self.provers_share } else { 1.0 };
         self.surveys_share = left * graphs.graphs_share(GRAPHS_SHARE) as f64 / 100.0;
         let due = threads as f64 * part * self.surveys_share / surveys.len().max(1) as f64;
         self.has_survey_threads = due >= 1.0;

@@ -106,7 +106,7 @@ pub(crate) fn pause_after_plan(tasks: usize) -> Duration {
 
 #[cfg(test)]
 mod tests {
-    use deepmate_model::effort::Standing;
+    use deepmate_model::effort::Effort;
 
     use super::*;
 
@@ -115,7 +115,7 @@ mod tests {
         let share = |known| {
             let (forecast, has_finder, has_graph) =
                 (provers_forecast(8_000, 15e3, known), true, true);
-            Standing { target: 7, known, spent: 12_000, forecast, has_finder, has_graph }
+            Effort { target: 7, known, spent: 12_000, forecast, has_finder, has_graph }
                 .provers_share()
         };
         assert_eq!([Interval::no_mate_within(6), Interval::mate_within(8)].map(share), [50, 96]);

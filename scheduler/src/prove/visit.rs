@@ -51,7 +51,7 @@ impl Terms {
 }
 
 /// What a parent asks of a vertex.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Visit {
     pub vertex: VertexId,
     level: usize,
@@ -73,33 +73,14 @@ pub(super) struct Visit {
 
 impl Visit {
     pub fn of_root(Terms { root: vertex, depth, reach, .. }: Terms) -> Visit {
-        let (level, moves, estimate, home, is_trial, is_behind, is_straggler) = Default::default();
-        Visit {
-            vertex,
-            level,
-            moves,
-            depth,
-            reach,
-            estimate,
-            home,
-            is_trial,
-            is_behind,
-            is_straggler,
-        }
+        Visit { vertex, depth, reach, ..Visit::default() }
     }
 
     /// Of a transposition's visits the least counts. One that came round a cycle is greater than
     /// the one that began it.
     fn order(&self) -> impl Ord + use<> {
-        let Visit { level, moves, depth, reach, estimate, home, is_trial, is_behind, .. } = *self;
-        (
-            level,
-            moves,
-            is_trial,
-            Reverse((reach, depth, is_behind, estimate)),
-            home,
-            self.is_straggler,
-        )
+        let demand = Reverse((self.reach, self.depth, self.is_behind, self.estimate));
+        (self.level, self.moves, self.is_trial, demand, self.home, self.is_straggler)
     }
 }
 

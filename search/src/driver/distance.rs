@@ -5,7 +5,7 @@ use deepmate_model::{
     Distance, Interval, MAX_MATE, Node,
     driver::is_open,
     effort::{
-        FINDER_NODE_COST, GRAPH_DEPTH, MOST_GRAPH_THREADS, Standing, finders_horizon, is_very_long,
+        Effort, FINDER_NODE_COST, GRAPH_DEPTH, MOST_GRAPH_THREADS, finders_horizon, is_very_long,
     },
 };
 
@@ -147,12 +147,12 @@ impl DistanceSearch {
     fn plan(&self, context: &Context, target: Distance) -> (Vec<Search>, u64) {
         let Part { first_depth, longest_slice, is_graph_only } = self.part;
         let budget = FIRST_SLICE.max(self.spent() / 8).min(longest_slice);
-        let standing = self.standing(target);
-        let provers_share = standing.provers_share();
+        let effort = self.effort(target);
+        let provers_share = effort.provers_share();
         let start = if is_very_long(target) { LONG_MATES_START } else { FINDERS_START };
-        let share = match standing.has_finder && self.finding < start {
+        let share = match effort.has_finder && self.finding < start {
             true => 0,
-            false => standing.graphs_share(context.resources.settings.graph_share as u64),
+            false => effort.graphs_share(context.resources.settings.graph_share as u64),
         };
         let is_provers_turn =
             self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * provers_share;
@@ -187,11 +187,11 @@ impl DistanceSearch {
         (searches, nodes)
     }
 
-    fn standing(&self, target: Distance) -> Standing {
+    fn effort(&self, target: Distance) -> Effort {
         let [before, last] = self.milestones.map(|work| work.max(1) as f64);
         let depths_left = i32::from(target) + 1 - i32::from(self.interval.at_least);
         let forecast = last * (last / before).clamp(1.2, 12.0).powi(depths_left);
-        Standing {
+        Effort {
             target,
             known: self.interval,
             spent: self.spent(),
