@@ -25,7 +25,7 @@ enum Command {
         /// For a move
         #[arg(long, default_value_t = 800)]
         nodes: u64,
-        #[arg(long, default_value = "play/src/eval/learned.txt")]
+        #[arg(long, default_value = "crates/play/src/eval/learned.txt")]
         output: PathBuf,
     },
     /// Play the learned tables against the starting ones, each opening with both colours

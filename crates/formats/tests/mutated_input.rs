@@ -12,14 +12,14 @@ use deepmate_formats::{
 use fastrand::Rng;
 
 const SEEDS: [&[u8]; 13] = [
-    include_bytes!("../../tests/files/problems.epd"),
-    include_bytes!("../../tests/files/puzzles.csv"),
-    include_bytes!("../../tests/files/games.pgn"),
-    include_bytes!("../../tests/files/problems.inp"),
-    include_bytes!("../../tests/files/puzzles.csv.zst"),
-    include_bytes!("../../tests/files/results-v1.jsonl"),
-    include_bytes!("../../tests/files/results-v1.csv"),
-    include_bytes!("../../tests/files/results-v1.epd"),
+    include_bytes!("../../../tests/files/problems.epd"),
+    include_bytes!("../../../tests/files/puzzles.csv"),
+    include_bytes!("../../../tests/files/games.pgn"),
+    include_bytes!("../../../tests/files/problems.inp"),
+    include_bytes!("../../../tests/files/puzzles.csv.zst"),
+    include_bytes!("../../../tests/files/results-v1.jsonl"),
+    include_bytes!("../../../tests/files/results-v1.csv"),
+    include_bytes!("../../../tests/files/results-v1.epd"),
     "One\nkbK5/pp6/1P6/8/8/8/8/R7 w - -\nMate in 2\n1...Bc7 2.♖a1×a7‡ 1.Ra5? a6! 1.Ra6! (zz) B~ 2.R:a7# 1…ba/Bc7, Bd6 2.b7 mate\n"
         .as_bytes(),
     "FEN,Solution\n8/5P1k/5K2/8/8/8/8/8 w - -,\"1.f7-f8(R) Крh6\n2.Лh8X 1-0\"\n".as_bytes(),

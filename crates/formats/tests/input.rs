@@ -9,10 +9,10 @@ use deepmate_formats::input::{MAY_BE_SOLUTION, PgnMoves, Reader};
 use support::*;
 
 const SAMPLES: [&str; 4] = [
-    include_str!("../../tests/files/problems.epd"),
-    include_str!("../../tests/files/puzzles.csv"),
-    include_str!("../../tests/files/games.pgn"),
-    include_str!("../../tests/files/problems.inp"),
+    include_str!("../../../tests/files/problems.epd"),
+    include_str!("../../../tests/files/puzzles.csv"),
+    include_str!("../../../tests/files/games.pgn"),
+    include_str!("../../../tests/files/problems.inp"),
 ];
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
