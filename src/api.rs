@@ -14,7 +14,7 @@ mod limits;
 pub(crate) mod line;
 pub(crate) mod memory;
 pub(crate) mod monitor;
-mod options;
+pub(crate) mod options;
 mod pipeline;
 mod problem;
 pub(crate) mod proof;

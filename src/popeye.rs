@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use deepmate_board::{Board, Position};
 use deepmate_formats::{
-    input::{Reader, Record},
+    input::{Encoding, Reader, Record},
     results::one_line,
     solution::PopeyePage,
 };
@@ -20,7 +20,10 @@ use deepmate_search::Solver;
 
 use crate::{
     BadInput, Limits, Options, SolverBuilder, Tables,
-    api::{case::Case, memory::default_hash_mb, monitor::Monitor, threads::on_own_thread},
+    api::{
+        case::Case, memory::default_hash_mb, monitor::Monitor, options::parse_encoding,
+        threads::on_own_thread,
+    },
     report::tell,
     solve::watch::{INTERRUPTED, catch_interrupts, is_interrupted},
 };
@@ -32,7 +35,7 @@ const FLAGS: [&str; 7] =
 #[derive(clap::Args)]
 pub struct Args {
     /// Popeye's own: -maxmem 1024M, -maxtime SECONDS, -regression, and a file [default: stdin];
-    /// also -threads N
+    /// also -threads N and --encoding LABEL
     #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "ARGUMENTS")]
     arguments: Vec<OsString>,
 }
@@ -50,14 +53,21 @@ struct Settings {
     time: Option<Duration>,
     /// Nothing is printed that differs from run to run.
     is_regression: bool,
+    encoding: Encoding,
     file: Option<PathBuf>,
 }
 
 impl Settings {
     fn read(arguments: Vec<OsString>) -> Result<Settings> {
-        let hash_mb = default_hash_mb();
-        let mut settings =
-            Settings { hash_mb, threads: None, time: None, is_regression: false, file: None };
+        let (hash_mb, encoding) = (default_hash_mb(), Encoding::default());
+        let mut settings = Settings {
+            hash_mb,
+            threads: None,
+            time: None,
+            is_regression: false,
+            encoding,
+            file: None,
+        };
         let mut arguments = arguments.into_iter().peekable();
         while let Some(argument) = arguments.next() {
             let flag = argument.to_string_lossy();
@@ -69,6 +79,10 @@ impl Settings {
                     settings.time = Some(Duration::from_secs(value().parse().with_context(bad)?))
                 }
                 "-threads" => settings.threads = Some(value().parse().with_context(bad)?),
+                "--encoding" | "-encoding" => settings.encoding = parse_encoding(&value())?,
+                _ if let Some(label) = flag.strip_prefix("--encoding=") => {
+                    settings.encoding = parse_encoding(label)?
+                }
                 "-maxpos" | "-maxtrace" => _ = value(),
                 "-heartbeat" => {
                     _ = arguments.next_if(|rate| rate.to_string_lossy().parse::<u32>().is_ok())
@@ -99,18 +113,22 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let solver = builder.tables(Tables::Memory).build()?.search;
     let reader = match &settings.file {
         Some(path) => {
-            Reader::of_file(crate::api::files::open(path).map_err(|it| BadInput(it.to_string()))?)
+            let file = crate::api::files::open(path).map_err(|it| BadInput(it.to_string()))?;
+            Reader::of_file(file, settings.encoding)
         }
-        None => Reader::new(io::stdin()),
+        None => Reader::new(io::stdin(), settings.encoding),
     };
-    let reader = reader.map_err(|cause| BadInput(cause.to_string()))?;
+    let mut reader = reader.map_err(|cause| BadInput(cause.to_string()))?;
     catch_interrupts()?;
     let mut out = BufWriter::new(io::stdout());
     if !settings.is_regression {
         writeln!(out, "deepmate v{} ({} MB)", env!("CARGO_PKG_VERSION"), settings.hash_mb)?;
     }
     let (mut start, mut is_whole, mut status) = (Instant::now(), true, 0);
-    for record in reader {
+    while let Some(record) = reader.next() {
+        for (line, warning) in reader.take_warnings() {
+            tell(format_args!("warning: line {line}: {warning}"));
+        }
         let record = record.map_err(|cause| BadInput(cause.to_string()))?;
         let instructions = record.instructions().clone();
         let page = PopeyePage(&instructions);

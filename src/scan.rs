@@ -11,7 +11,10 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueHint;
-use deepmate_formats::results::one_line;
+use deepmate_formats::{
+    input::{Encoding, Language},
+    results::one_line,
+};
 use deepmate_model::MAX_MATE;
 use deepmate_search::MAX_THREADS;
 
@@ -45,6 +48,12 @@ pub struct Args {
     /// A PGN file, also as .gz or .zst; or - for stdin
     #[arg(value_name = "GAMES", value_hint = ValueHint::FilePath)]
     input: PathBuf,
+    /// The encoding of a file that has no byte-order mark, such as windows-1251
+    #[arg(long, value_name = "LABEL", default_value = "utf-8")]
+    encoding: Encoding,
+    /// The language of the piece letters, such as de, fr, es or ru [default: en]
+    #[arg(long, value_name = "CODE")]
+    language: Option<Language>,
     /// Look for mates in up to N moves
     #[arg(long, value_name = "N", default_value_t = USUAL_MATE, value_parser = up_to::<u16>(MAX_MATE.into()))]
     mate: u16,
@@ -111,7 +120,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
             let line = line.map(|line| format!(":{line}")).unwrap_or_default();
             tell(format_args!("{kind}: {name}{line}: {}", one_line(text)));
         };
-        match games.next_within(TICK) {
+        let polled = games.next_within(TICK);
+        games.take_warnings().into_iter().for_each(|(line, text)| say("warning", Some(line), text));
+        match polled {
             Poll::Ready(None) => break,
             Poll::Ready(Some(Ok(game))) => {
                 game.warnings.iter().for_each(|text| say("warning", Some(game.line), text));
@@ -168,7 +179,9 @@ impl Args {
         let solver = Solver::builder().threads(self.threads).hash_mb(self.hash).tables(tables);
         let time = self.time.or(self.nodes.is_none().then_some(USUAL_TIME));
         let limits = Limits::none().time(time).nodes(self.nodes);
-        let options = ScanOptions::new().mate(self.mate).puzzles(format == Format::Csv);
+        let Args { mate, encoding, language, .. } = *self;
+        let options =
+            ScanOptions { mate, wants_puzzles: format == Format::Csv, encoding, language };
         match self.input == *"-" {
             true => solver.build()?.scan(io::stdin(), &options, &limits),
             false => solver.build()?.scan_file(&self.input, &options, &limits),

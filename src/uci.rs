@@ -10,12 +10,13 @@ mod setup;
 mod signals;
 
 use std::{
-    io::{self, BufRead, Read},
+    io::{self, BufRead, BufReader, Read},
     process::ExitCode,
     sync::{Arc, mpsc},
     thread,
 };
 
+use deepmate_formats::input::Encoding;
 use deepmate_search::STACK_BYTES;
 
 use anyhow::Context;
@@ -42,7 +43,7 @@ pub fn run(_: Args) -> anyhow::Result<ExitCode> {
         inbox.into_iter().for_each(|order| session.obey(order));
     })?;
     let mut searches: Vec<Arc<Signals>> = Vec::new();
-    let mut input = io::stdin().lock();
+    let mut input = BufReader::new(Encoding::default().decode(io::stdin()));
     while let Some(command) = read_command(&mut input).context("cannot read the standard input")? {
         searches.retain(|search| !search.is_over());
         match command {

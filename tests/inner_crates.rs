@@ -18,7 +18,7 @@ impl Control for Budget {
 
 fn program() -> Result<(), Box<dyn std::error::Error>> {
     let file = "kbK5/pp6/1P6/8/8/8/8/R7 w - - dm 2;\n";
-    let record = Reader::new(file.as_bytes())?.next().ok_or("no record")??;
+    let record = Reader::new(file.as_bytes(), Default::default())?.next().ok_or("no record")??;
     let game = record.puzzle(Board::Standard, None)?.game;
     let problem = Problem {
         game,

@@ -11,7 +11,7 @@ mod view;
 use axum::{
     Router,
     body::Bytes,
-    extract::{DefaultBodyLimit, Path, Request},
+    extract::{DefaultBodyLimit, Path, Query, Request},
     http::{HeaderValue, Method, StatusCode, header},
     middleware::{self, Next},
     response::{IntoResponse, Response},
@@ -104,8 +104,8 @@ async fn preview(jobs: Jobs, body: Bytes) -> Result<Json, Refusal> {
     Ok(Json(jobs.preview(&Form::read(&body).map_err(JobError::BadRequest)?)?))
 }
 
-async fn read_file(body: Bytes) -> Result<Json, Refusal> {
-    Ok(Json(apart(|| file::entries(body)).await?))
+async fn read_file(Query(asked): Query<file::Asked>, body: Bytes) -> Result<Json, Refusal> {
+    Ok(Json(apart(move || file::entries(body, &asked)).await?))
 }
 
 async fn submit(jobs: Jobs, body: Bytes) -> Result<Json, Refusal> {

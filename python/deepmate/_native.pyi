@@ -43,7 +43,14 @@ class Solver:
         self, path: Path, options: Mapping[str, object], time: Time, nodes: int | None
     ) -> Stream: ...
     def scan(
-        self, path: Path, mate: int, puzzles: bool, time: Time, nodes: int | None
+        self,
+        path: Path,
+        mate: int,
+        puzzles: bool,
+        time: Time,
+        nodes: int | None,
+        encoding: str | None,
+        language: str | None,
     ) -> Stream: ...
 
 def verify(proof: bytes) -> dict[str, Any]: ...

@@ -61,3 +61,5 @@ class Options(TypedDict, total=False):
     """With no solution given, still look for a second key."""
     pgn_moves: Literal["history", "solution"] | None
     """What the moves of a game in a PGN file are."""
+    encoding: str | None
+    """The encoding of a file that has no byte-order mark, such as "windows-1251". The default is UTF-8."""

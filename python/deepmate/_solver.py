@@ -90,10 +90,12 @@ class Solver:
         nodes: int | None = None,
         puzzles: bool = False,
         errors: Errors = "raise",
+        encoding: str | None = None,
+        language: str | None = None,
     ) -> Generator[ScannedGame, None, None]:
         """Like `deepmate.scan`."""
         os.stat(path)
-        stream = self._native.scan(path, mate, puzzles, time, nodes)
+        stream = self._native.scan(path, mate, puzzles, time, nodes, encoding, language)
         return _results(stream, errors, _scan.of_fields, _scan.of_error)
 
 
@@ -202,10 +204,15 @@ def scan(
     nodes: int | None = None,
     puzzles: bool = False,
     errors: Errors = "raise",
+    encoding: str | None = None,
+    language: str | None = None,
 ) -> Generator[ScannedGame, None, None]:
     """Yields each game of a PGN file, with the mates that its players had, missed or allowed.
 
     The limits hold for each position. `puzzles` also makes puzzles of those with a single solution.
+    `encoding` and `language` are as in `deepmate.Options`.
     """
     solver = _solver(threads, nodes)
-    return solver.scan(path, mate, time, nodes=nodes, puzzles=puzzles, errors=errors)
+    return solver.scan(
+        path, mate, time, nodes=nodes, puzzles=puzzles, errors=errors, encoding=encoding, language=language
+    )

@@ -29,7 +29,7 @@ impl Question {
             options = match name {
                 "mate" | "goal" | "rules" | "board" | "pgn_moves" | "strict" | "moves"
                 | "first" | "hint" | "solution" | "stip" | "post_key" | "intended"
-                | "refutations" | "language"
+                | "refutations" | "language" | "encoding"
                     if value.is_none() =>
                 {
                     continue;
@@ -61,6 +61,7 @@ impl Question {
                 )?),
                 "stip" => options.stipulation(text(name, value)?).map_err(raise)?,
                 "language" => options.language(text(name, value)?).map_err(raise)?,
+                "encoding" => options.encoding(text(name, value)?).map_err(raise)?,
                 "post_key" => options.post_key(value.is_truthy()?),
                 "intended" => options.intended(number(name, value)?),
                 "refutations" if value.eq(0)? => options.refutations(0),

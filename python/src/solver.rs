@@ -1,6 +1,10 @@
 //! The solver's calls, which release the GIL and stop on Ctrl-C.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    iter,
+    path::PathBuf,
+    sync::{Arc, mpsc},
+};
 
 use deepmate::{Cancel, Limits, Progress, Reader, ScanOptions, Tables};
 use pyo3::{IntoPyObjectExt, prelude::*, types::PyDict};
@@ -63,7 +67,12 @@ impl Solver {
     ) -> PyResult<Stream> {
         let (positions, faults) = Positions::new(positions, Question::new(options)?)?;
         let mut answers = self.0.solve_many(positions, &limits(time, nodes)?).map_err(raise)?;
-        Ok(Stream::new(move |patience| answers.next_within(patience), self.wrap(), Some(faults)))
+        Ok(Stream::new(
+            move |patience| answers.next_within(patience),
+            self.wrap(),
+            Some(faults),
+            None,
+        ))
     }
 
     fn solve_file(
@@ -74,11 +83,26 @@ impl Solver {
         nodes: Optional,
     ) -> PyResult<Stream> {
         let (question, limits) = (Question::new(options)?, limits(time, nodes)?);
-        let open = || self.0.solve_many(Reader::open(path, &question.options)?, &limits);
+        let (warn, warnings) = mpsc::channel();
+        let open = || {
+            let mut reader = Reader::open(path, &question.options)?;
+            let problems = iter::from_fn(move || {
+                let problem = reader.next();
+                reader.take_warnings().into_iter().for_each(|warning| _ = warn.send(warning));
+                problem
+            });
+            self.0.solve_many(problems, &limits)
+        };
         let mut answers = options.py().detach(open).map_err(raise)?;
-        Ok(Stream::new(move |patience| answers.next_within(patience), self.wrap(), None))
+        Ok(Stream::new(
+            move |patience| answers.next_within(patience),
+            self.wrap(),
+            None,
+            Some(warnings),
+        ))
     }
 
+    #[expect(clippy::too_many_arguments, reason = "they are the keywords of `deepmate.scan`")]
     fn scan(
         &self,
         path: PathBuf,
@@ -86,13 +110,24 @@ impl Solver {
         puzzles: bool,
         time: Optional,
         nodes: Optional,
+        encoding: Option<&str>,
+        language: Option<&str>,
     ) -> PyResult<Stream> {
         let options = ScanOptions::new().mate(number("mate", mate)?).puzzles(puzzles);
+        let options = options.encoding(encoding.unwrap_or("utf-8")).map_err(raise)?;
+        let options = language.iter().try_fold(options, |options, code| options.language(code));
+        let options = options.map_err(raise)?;
         let limits = limits(time, nodes)?;
         let mut games =
             mate.py().detach(|| self.0.scan_file(path, &options, &limits)).map_err(raise)?;
         let wrap = |py: Python, game| answer::game(py, &game)?.into_py_any(py);
-        Ok(Stream::new(move |patience| games.next_within(patience), wrap, None))
+        let (warn, warnings) = mpsc::channel();
+        let poll = move |patience| {
+            let polled = games.next_within(patience);
+            games.take_warnings().into_iter().for_each(|warning| _ = warn.send(warning));
+            polled
+        };
+        Ok(Stream::new(poll, wrap, None, Some(warnings)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, PoisonError, mpsc},
     task::Poll,
     time::{Duration, Instant},
 };
@@ -16,6 +16,8 @@ const TICK: Duration = Duration::from_millis(50);
 /// Taking the GIL back may mean waiting for it, so results are gathered for up to this long first.
 const GATHERING_TIME: Duration = Duration::from_micros(500);
 
+/// A line of a file, and what there is to say of it.
+pub type Warning = (u64, &'static str);
 type Item = deepmate::Result<Py<PyAny>>;
 type Source = dyn FnMut(Python) -> PyResult<Poll<Option<Item>>> + Send;
 
@@ -34,6 +36,7 @@ impl Stream {
         mut poll: impl FnMut(Duration) -> Poll<Option<deepmate::Result<T>>> + Send + 'static,
         wrap: impl Fn(Python, T) -> PyResult<Py<PyAny>> + Send + 'static,
         faults: Option<Faults>,
+        warnings: Option<mpsc::Receiver<Warning>>,
     ) -> Stream {
         let mut ready = VecDeque::new();
         let source = move |py: Python| {
@@ -46,6 +49,10 @@ impl Stream {
                         polled = if goes_on { poll(Duration::ZERO) } else { Poll::Pending };
                     }
                 });
+            }
+            for (line, text) in warnings.iter().flat_map(mpsc::Receiver::try_iter) {
+                let text = format!("line {line}: {}", text.replace("--encoding ", "encoding="));
+                py.import("warnings")?.call_method1("warn", (text, py.None(), 2))?;
             }
             Ok(match ready.pop_front() {
                 Some(Some(Ok(result))) => Poll::Ready(Some(Ok(wrap(py, result)?))),

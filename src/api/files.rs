@@ -8,13 +8,13 @@ use std::{
 };
 
 use deepmate_formats::{
-    input::{self, InputError},
+    input::{self, Encoding, InputError},
     results::{self, Layout},
 };
 
 use super::{Answer, Error, ErrorKind, Options, Problem, Result, threads::caught};
 
-/// The problems of an EPD, FEN, PGN, CSV or Popeye file, one at a time. Format, encoding and
+/// The problems of an EPD, FEN, PGN, CSV or Popeye file, one at a time. Format and
 /// compression are told from the content. A bad record is an error, and the reading goes on.
 ///
 /// ```
@@ -41,7 +41,7 @@ impl Reader {
     /// ```
     pub fn new(source: impl Read + Send + 'static, options: &Options) -> Result<Reader> {
         options.check()?;
-        Ok(Reader { records: Records::new(source)?, options: options.clone() })
+        Ok(Reader { records: Records::new(source, options.encoding)?, options: options.clone() })
     }
 
     /// The same, from a file.
@@ -53,7 +53,7 @@ impl Reader {
     /// ```
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Reader> {
         options.check()?;
-        let records = Records::of_file(open(path.as_ref())?)?;
+        let records = Records::of_file(open(path.as_ref())?, options.encoding)?;
         Ok(Reader { records, options: options.clone() })
     }
 
@@ -69,7 +69,7 @@ impl Reader {
         &self.records.titles
     }
 
-    /// Warnings on the lines that were skipped since the last call, with their numbers.
+    /// Warnings on lines that were skipped or did not decode, since the last call, with their numbers.
     ///
     /// ```
     /// # use deepmate::*;
@@ -79,7 +79,7 @@ impl Reader {
     /// # Result::<()>::Ok(())
     /// ```
     pub fn take_warnings(&mut self) -> Vec<(u64, &'static str)> {
-        self.records.reader.as_mut().map(input::Reader::take_warnings).unwrap_or_default()
+        self.records.take_warnings()
     }
 }
 
@@ -112,14 +112,14 @@ pub(crate) struct Records {
 }
 
 impl Records {
-    pub fn new(source: impl Read + Send + 'static) -> Result<Records> {
-        Records::opened(|| input::Reader::new(source))
+    pub fn new(source: impl Read + Send + 'static, encoding: Encoding) -> Result<Records> {
+        Records::opened(|| input::Reader::new(source, encoding))
     }
 
-    fn of_file(file: File) -> Result<Records> {
+    fn of_file(file: File, encoding: Encoding) -> Result<Records> {
         match file.metadata().is_ok_and(|metadata| metadata.is_file()) {
-            true => Records::opened(|| input::Reader::of_file(file)),
-            false => Records::new(file),
+            true => Records::opened(|| input::Reader::of_file(file, encoding)),
+            false => Records::new(file, encoding),
         }
     }
 
@@ -128,12 +128,16 @@ impl Records {
         Ok(Records { titles: reader.title_lines().into(), reader: Some(reader) })
     }
 
-    pub fn of_games(source: impl Read + Send + 'static) -> Result<Records> {
-        let records = Records::new(source)?;
+    pub fn of_games(source: impl Read + Send + 'static, encoding: Encoding) -> Result<Records> {
+        let records = Records::new(source, encoding)?;
         match records.reader.as_ref().is_some_and(input::Reader::is_pgn) {
             true => Ok(records),
             false => Err(Error::bad_input("it has positions but no games: expected PGN")),
         }
+    }
+
+    pub fn take_warnings(&mut self) -> Vec<(u64, &'static str)> {
+        self.reader.as_mut().map(input::Reader::take_warnings).unwrap_or_default()
     }
 }
 

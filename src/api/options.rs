@@ -31,6 +31,7 @@ pub struct Options {
     pub(crate) is_strict: bool,
     pub(crate) pgn_moves: Option<input::PgnMoves>,
     pub(crate) language: Option<input::Language>,
+    pub(crate) encoding: input::Encoding,
     pub(crate) stipulation: Option<Stipulation>,
     pub(crate) is_key_played: bool,
     pub(crate) intended: Option<usize>,
@@ -328,8 +329,20 @@ impl Options {
     /// # Result::<()>::Ok(())
     /// ```
     pub fn language(self, code: &str) -> Result<Options> {
-        let refuse = |advice| Error::bad_input(format!("unknown language {code:?}: {advice}"));
-        Ok(Options { language: Some(code.parse().map_err(refuse)?), ..self })
+        Ok(Options { language: Some(parse_language(code)?), ..self })
+    }
+
+    /// The encoding of a file that has no byte-order mark. The default is UTF-8.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let file: &[u8] = b"8/5P1k/5K2/8/8/8/8/8 w - - id \"Dvo\xf8\xe1k\";";
+    /// let mut problems = Reader::new(file, &Options::new().encoding("windows-1250")?)?;
+    /// assert_eq!(problems.next().unwrap()?.id(), Some("Dvořák"));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn encoding(self, label: &str) -> Result<Options> {
+        Ok(Options { encoding: parse_encoding(label)?, ..self })
     }
 
     /// Moves of these options, with English piece letters.
@@ -343,6 +356,16 @@ impl Options {
         }
         self.mate.map_or(Ok(()), check_mate)
     }
+}
+
+pub(crate) fn parse_language(code: &str) -> Result<input::Language> {
+    code.parse().map_err(|advice| Error::bad_input(format!("unknown language {code:?}: {advice}")))
+}
+
+pub(crate) fn parse_encoding(label: &str) -> Result<input::Encoding> {
+    label
+        .parse()
+        .map_err(|advice| Error::bad_input(format!("unknown encoding {label:?}: {advice}")))
 }
 
 pub(crate) fn check_mate(mate: u16) -> Result<()> {

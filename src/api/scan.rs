@@ -6,9 +6,9 @@ mod pgn;
 mod puzzle;
 mod scanner;
 
-use std::{fmt, io::Read, iter::Zip, ops::RangeFrom, path::Path, task::Poll, time::Duration};
+use std::{fmt, io::Read, path::Path, sync::mpsc, task::Poll, time::Duration};
 
-use deepmate_formats::input::Record;
+use deepmate_formats::input::{Encoding, Language, Record};
 pub use finding::{Finding, FindingKind};
 pub use game::ScannedGame;
 pub use puzzle::Puzzle;
@@ -17,12 +17,14 @@ use scanner::Scanner;
 use super::{
     Limits, Result, Solver,
     files::{self, Records},
-    options::check_mate,
+    options::{check_mate, parse_encoding, parse_language},
     pipeline::Pipeline,
 };
 
 /// The longest mate that a scan looks for by default.
 pub(crate) const USUAL_MATE: u16 = 3;
+/// No more are kept for a caller that never takes them.
+const MOST_WARNINGS: usize = 1000;
 
 /// What a scan looks for. The default is mates in up to 3 moves, and no puzzles.
 ///
@@ -38,13 +40,20 @@ pub(crate) const USUAL_MATE: u16 = 3;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ScanOptions {
-    mate: u16,
-    wants_puzzles: bool,
+    pub(crate) mate: u16,
+    pub(crate) wants_puzzles: bool,
+    pub(crate) encoding: Encoding,
+    pub(crate) language: Option<Language>,
 }
 
 impl Default for ScanOptions {
     fn default() -> ScanOptions {
-        ScanOptions { mate: USUAL_MATE, wants_puzzles: false }
+        ScanOptions {
+            mate: USUAL_MATE,
+            wants_puzzles: false,
+            encoding: Encoding::default(),
+            language: None,
+        }
     }
 }
 
@@ -84,6 +93,32 @@ impl ScanOptions {
     pub fn puzzles(self, wants_puzzles: bool) -> ScanOptions {
         ScanOptions { wants_puzzles, ..self }
     }
+
+    /// The encoding of a file that has no byte-order mark. The default is UTF-8.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let (pgn, options) = (&b"[White \"R\xe9ti\"] 1. Nf3 *"[..], ScanOptions::new().encoding("latin1")?);
+    /// let game = Solver::new()?.scan(pgn, &options, &Limits::none())?.next().unwrap()?;
+    /// assert_eq!(game.tag("White"), Some("Réti"));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn encoding(self, label: &str) -> Result<ScanOptions> {
+        Ok(ScanOptions { encoding: parse_encoding(label)?, ..self })
+    }
+
+    /// Reads the piece letters of this language, named by its ISO 639-1 code.
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let (pgn, options) = ("1. f3 e5 2. g4 Dh4#", ScanOptions::new().language("de")?);
+    /// let game = Solver::new()?.scan(pgn.as_bytes(), &options, &Limits::none())?.next().unwrap()?;
+    /// assert_eq!(game.findings.len(), 2);
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn language(self, code: &str) -> Result<ScanOptions> {
+        Ok(ScanOptions { language: Some(parse_language(code)?), ..self })
+    }
 }
 
 /// The stream of [`Solver::scan`], in the order of the file. A game that cannot be read is an
@@ -97,7 +132,10 @@ impl ScanOptions {
 /// # Result::<()>::Ok(())
 /// ```
 #[must_use]
-pub struct Scan(Pipeline<Zip<RangeFrom<u64>, Records>, Numbered, ScannedGame>);
+pub struct Scan {
+    games: Pipeline<Box<dyn Iterator<Item = Numbered> + Send>, Numbered, ScannedGame>,
+    warnings: mpsc::Receiver<(u64, &'static str)>,
+}
 
 type Numbered = (u64, Result<Record>);
 
@@ -120,7 +158,13 @@ impl Solver {
         limits: &Limits,
     ) -> Result<Scan> {
         check_mate(options.mate)?;
-        let games = (1..).zip(Records::of_games(source)?);
+        let mut records = Records::of_games(source, options.encoding)?;
+        let (warn, warnings) = mpsc::sync_channel(MOST_WARNINGS);
+        let games = Box::new((1_u64..).map_while(move |number| {
+            let record = records.next();
+            records.take_warnings().into_iter().for_each(|warning| _ = warn.try_send(warning));
+            Some((number, record?))
+        }));
         let search = self.capacity.search(self.threads())?;
         let (options, own_limits) = (options.clone(), limits.clone());
         let work = move |(number, record): Numbered, is_dropped: &_| {
@@ -128,7 +172,7 @@ impl Solver {
                 Scanner { search: &search, options: &options, limits: &own_limits, is_dropped };
             scanner.scan(number, record?)
         };
-        Ok(Scan(Pipeline::new(games, self.threads(), limits, work)?))
+        Ok(Scan { games: Pipeline::new(games as _, self.threads(), limits, work)?, warnings })
     }
 
     /// The same, from a file.
@@ -160,7 +204,20 @@ impl Scan {
     /// # Result::<()>::Ok(())
     /// ```
     pub fn next_within(&mut self, patience: Duration) -> Poll<Option<Result<ScannedGame>>> {
-        self.0.poll(patience)
+        self.games.poll(patience)
+    }
+
+    /// As [`Reader::take_warnings`](super::Reader::take_warnings).
+    ///
+    /// ```
+    /// # use deepmate::*;
+    /// let pgn = &b"[White \"R\xe9ti\"] 1. Nf3 *"[..];
+    /// let mut games = Solver::new()?.scan(pgn, &ScanOptions::new(), &Limits::none())?;
+    /// assert!(games.next().is_some() && games.take_warnings()[0].1.contains("encoding"));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn take_warnings(&mut self) -> Vec<(u64, &'static str)> {
+        self.warnings.try_iter().collect()
     }
 }
 
@@ -168,7 +225,7 @@ impl Iterator for Scan {
     type Item = Result<ScannedGame>;
 
     fn next(&mut self) -> Option<Result<ScannedGame>> {
-        self.0.wait()
+        self.games.wait()
     }
 }
 

@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use deepmate_formats::input::Encoding;
 use deepmate_proto::Link;
 use tracing::level_filters::LevelFilter;
 
@@ -23,12 +24,12 @@ pub struct Token {
 impl Token {
     pub fn read(&self) -> Result<Option<String>> {
         let text = match &self.token_file {
-            Some(path) => String::from_utf8_lossy(&read_file(path)?).into_owned(),
+            Some(path) => io::read_to_string(Encoding::default().decode(&*read_file(path)?))?,
             None => {
                 env::var_os("DEEPMATE_TOKEN").unwrap_or_default().to_string_lossy().into_owned()
             }
         };
-        let token = text.trim_start_matches('\u{feff}').trim();
+        let token = text.trim();
         if let Some(path) = &self.token_file {
             ensure!(!token.is_empty(), BadInput(format!("{} holds no token", path.display())));
         }

@@ -9,7 +9,7 @@ use clap::{
 };
 use deepmate_board::{Board, Rules};
 use deepmate_formats::{
-    input::{Language, PgnMoves},
+    input::{Encoding, Language, PgnMoves},
     results::Format,
 };
 use deepmate_model::{Distance, Goal, MAX_MATE, stipulation::Stipulation};
@@ -42,6 +42,9 @@ pub struct Args {
     /// Olive file, also as .gz or .zst; or - for stdin
     #[arg(required = true, value_name = "FEN | FILE | -", value_hint = ValueHint::FilePath)]
     pub input: Vec<PathBuf>,
+    /// The encoding of a file that has no byte-order mark, such as windows-1251
+    #[arg(long, value_name = "LABEL", default_value = "utf-8")]
+    pub encoding: Encoding,
 
     /// Look no further than N moves [default: the file's stipulation, else no limit]
     #[arg(long, value_name = "N", value_parser = up_to::<Distance>(MAX_MATE.into()))]
@@ -194,6 +197,7 @@ impl Args {
             solution: self.solution.clone(),
             is_strict: self.strict,
             language: self.language,
+            encoding: self.encoding,
             stipulation: self.stip,
             is_key_played: self.post_key,
             intended: self.extras.intended,

@@ -18,7 +18,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use deepmate_formats::{
-    input::{self, InputError, Reader, Record},
+    input::{self, Encoding, InputError, Reader, Record},
     results::Format,
 };
 use requests::Requests;
@@ -52,7 +52,7 @@ pub struct Source {
 pub enum Extent {
     #[default]
     Unknown,
-    Small(PathBuf),
+    Small(PathBuf, Encoding),
     Records(u64),
     Bytes {
         read: Arc<AtomicU64>,
@@ -63,8 +63,9 @@ pub enum Extent {
 impl Extent {
     /// The share of the input that is behind us after `done` records.
     pub fn share(&mut self, done: u64) -> Option<f64> {
-        if let Extent::Small(path) = self {
-            let reader = File::open(path).ok().and_then(|file| Reader::of_file(file).ok());
+        if let Extent::Small(path, encoding) = self {
+            let reader =
+                File::open(path).ok().and_then(|file| Reader::of_file(file, *encoding).ok());
             *self = reader.map_or(Extent::Unknown, |reader| Extent::Records(reader.count() as u64));
         }
         match self {
@@ -115,14 +116,14 @@ impl Source {
         if words.len() > 1 {
             bail!(BadInput(format!("give one file or one FEN, not {} arguments", words.len())));
         }
-        let (file, extent) = open_file(path).with_context(|| {
+        let (file, extent) = open_file(path, args.encoding).with_context(|| {
             BadInput(format!("{text:?} is not a FEN, and cannot be opened as a file"))
         })?;
         Source::read(text, file, extent, args)
     }
 
     fn of_requests(args: &Args) -> Result<Source> {
-        let (name, mut requests) = (String::from("stdin"), Requests::default());
+        let (name, mut requests) = (String::from("stdin"), Requests::new(args.encoding));
         let Some(first) = requests.next_refused().with_context(|| BadInput(name.clone()))? else {
             return Source::read(name, requests.rest(), Extent::Unknown, args);
         };
@@ -140,7 +141,11 @@ impl Source {
         args: &Args,
     ) -> Result<Source> {
         let is_pipe = matches!(extent, Extent::Unknown);
-        let reader = if is_pipe { Reader::new(bytes) } else { Reader::of_file(bytes) };
+        let reader = if is_pipe {
+            Reader::new(bytes, args.encoding)
+        } else {
+            Reader::of_file(bytes, args.encoding)
+        };
         let reader = reader.with_context(|| BadInput(name.clone()))?;
         match reader.title_lines() {
             [] => {}
@@ -169,7 +174,7 @@ impl Source {
             iter::once(record).chain(duplex.map(Ok))
         };
         let extent =
-            if matches!(self.extent, Extent::Small(_)) { Extent::Unknown } else { self.extent };
+            if matches!(self.extent, Extent::Small(..)) { Extent::Unknown } else { self.extent };
         Source {
             few: self.few.map(|few| 2 * few),
             records: Box::new(self.records.flat_map(both)),
@@ -191,13 +196,13 @@ impl Iterator for Source {
     }
 }
 
-fn open_file(path: &Path) -> io::Result<(Counted, Extent)> {
+fn open_file(path: &Path, encoding: Encoding) -> io::Result<(Counted, Extent)> {
     let (file, read) = (File::open(path)?, Arc::default());
     let metadata = file.metadata()?;
     let extent = match metadata.len() {
         _ if metadata.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         _ if !metadata.is_file() => Extent::Unknown,
-        0..=SMALL_FILE => Extent::Small(path.into()),
+        0..=SMALL_FILE => Extent::Small(path.into(), encoding),
         size => Extent::Bytes { read: Arc::clone(&read), size },
     };
     Ok((Counted(file, read), extent))

@@ -46,7 +46,7 @@ pub struct Limits {
 impl Command {
     /// Unknown words before a command are skipped, as the protocol asks.
     pub fn parse(line: &str) -> Command {
-        let words: Vec<&str> = line.trim_start_matches('\u{feff}').split_whitespace().collect();
+        let words: Vec<&str> = line.split_whitespace().collect();
         let known = (0..words.len()).find_map(|at| Command::named(words[at], &words[at + 1..]));
         known.unwrap_or_else(|| match words.first() {
             Some(word) => Command::Order(Order::Complain(format!("unknown command {word:?}"))),

@@ -7,6 +7,7 @@ const MOST_MEGABYTES = 8;
 // For each position of a file, as on the command line.
 const USUAL_TIME = "10s";
 const note = (text) => setText("file-note", text);
+let lastFile;
 
 function entryButton({ title, form, error, warnings }, index) {
   const onclick = ({ currentTarget }) => {
@@ -24,13 +25,15 @@ function entryButton({ title, form, error, warnings }, index) {
 
 async function read(file) {
   if (file.size > MOST_MEGABYTES << 20) throw new Error(`it is larger than ${MOST_MEGABYTES} MB: use deepmate solve`);
-  return request("file", file);
+  const asked = new URLSearchParams({ encoding: byId("encoding").value, language: fields().language });
+  return request(`file?${asked}`, file);
 }
 
 async function open(file) {
   if (!file) return;
+  lastFile = file;
   location.hash = "";
-  const { entries = [], has_more: hasMore, message } = await read(file).catch((error) => error);
+  const { entries = [], warnings = [], has_more: hasMore, message } = await read(file).catch((error) => error);
   const forms = entries.filter(({ form }) => form).map(({ form }) => form);
   setText("file-name", `${file.name}: ${plural(forms.length, "position")}`);
   byId("entries").replaceChildren(...entries.map(entryButton));
@@ -38,6 +41,7 @@ async function open(file) {
   if (message) note(`The file cannot be read: ${message}`);
   else if (hasMore) note(`Only the first ${entries.length} are listed. For the whole file, use deepmate solve.`);
   else if (forms.length < entries.length) note(`${entries.length - forms.length} of ${entries.length} cannot be read.`);
+  if (warnings.length) note([byId("file-note").textContent, ...warnings.slice(0, 3)].filter(Boolean).join(" "));
   byId("solve-all").hidden = forms.length < 2;
   setText("solve-all", `Solve all ${forms.length}`);
   byId("solve-all").onclick = () => {
@@ -48,6 +52,9 @@ async function open(file) {
 
 byId("open").onclick = () => byId("chooser").click();
 byId("chooser").onchange = ({ target }) => open(target.files[0]).then(() => (target.value = ""));
+byId("encoding").onchange = () => open(lastFile);
+// Enter would solve the form's position.
+byId("encoding").onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), event.target.blur());
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;

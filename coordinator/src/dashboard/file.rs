@@ -9,18 +9,35 @@ use deepmate_formats::{
     stated::Stated,
 };
 use deepmate_model::Problem;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::form::{Fields, MOST_POSITIONS, usual_rules};
+use super::form::{Fields, MOST_POSITIONS, named, usual_rules};
 
-pub(super) fn entries(bytes: Bytes) -> Result<Value, String> {
-    let mut reader = Reader::of_file(Cursor::new(bytes)).map_err(|error| error.to_string())?;
+/// The fields of the form that say how a file is read.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Asked {
+    encoding: String,
+    language: String,
+}
+
+pub(super) fn entries(bytes: Bytes, asked: &Asked) -> Result<Value, String> {
+    let encoding = named("encoding", &asked.encoding)?.unwrap_or_default();
+    let language = named("language", &asked.language)?;
+    let reader = Reader::of_file(Cursor::new(bytes), encoding);
+    let mut reader = reader.map_err(|error| error.to_string())?;
     let entry = |record: Result<Record, InputError>| match record {
-        Ok(record) => entry(&record),
+        Ok(mut record) => {
+            language.inspect(|&language| record.translate(language));
+            entry(&record)
+        }
         Err(error) => json!({ "title": "The rest", "error": error.to_string() }),
     };
     let entries: Value = reader.by_ref().take(MOST_POSITIONS).map(entry).collect();
-    Ok(json!({ "entries": entries, "has_more": reader.next().is_some() }))
+    let warning = |(line, text)| format!("line {line}: {text}");
+    let warnings: Vec<_> = reader.take_warnings().into_iter().map(warning).collect();
+    Ok(json!({ "entries": entries, "warnings": warnings, "has_more": reader.next().is_some() }))
 }
 
 fn entry(record: &Record) -> Value {

@@ -1,6 +1,6 @@
 //! What the page's form asks for.
 
-use std::time::Duration;
+use std::{str::FromStr, time::Duration};
 
 use deepmate_board::{Board, Fen, FenError, Game, Rules};
 use deepmate_formats::input::Language;
@@ -101,9 +101,7 @@ impl Form {
     }
 
     fn of(mut fields: Fields) -> Result<Form, String> {
-        if let Some(code) = filled(&fields.language) {
-            let language: Language =
-                code.parse().map_err(|advice| format!("unknown language {code:?}: {advice}"))?;
+        if let Some(language) = named::<Language>("language", &fields.language)? {
             fields.moves = language.translate(&fields.moves);
             fields.hint = language.translate(&fields.hint);
         }
@@ -164,6 +162,16 @@ pub(super) fn usual_rules(game: &Game) -> Rules {
 
 fn filled(field: &str) -> Option<&str> {
     Some(field.trim()).filter(|text| !text.is_empty())
+}
+
+/// The language or the encoding that a field names, if it is filled.
+pub(super) fn named<T: FromStr<Err = String>>(
+    kind: &str,
+    field: &str,
+) -> Result<Option<T>, String> {
+    let read =
+        |name: &str| name.parse().map_err(|advice| format!("unknown {kind} {name:?}: {advice}"));
+    filled(field).map(read).transpose()
 }
 
 fn limit(text: &str) -> Result<Distance, String> {

@@ -5,7 +5,7 @@
 //! use deepmate_formats::input::Reader;
 //!
 //! let file = "My problems\nkbK5/pp6/1P6/8/8/8/8/R7 w - - dm 2; id \"Morphy\";\n";
-//! let record = Reader::new(file.as_bytes())?.next().expect("there is a record")?;
+//! let record = Reader::new(file.as_bytes(), Default::default())?.next().expect("there is a record")?;
 //! assert_eq!((record.line, record.id.as_deref()), (2, Some("Morphy")));
 //! assert_eq!(record.puzzle(Board::Standard, None)?.stated.map(|stated| stated.mate), Some(2));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -31,6 +31,7 @@ mod table;
 
 use std::io::{self, Read};
 
+pub use bytes::Encoding;
 use detect::Kind;
 #[doc(hidden)]
 pub use instructions::Instructions;
@@ -50,7 +51,7 @@ pub enum InputError {
     NoPositions(String),
 }
 
-/// The records of a file, one at a time. Compression, encoding and format are told from the content.
+/// The records of a file, one at a time. Compression and format are told from the content.
 pub struct Reader {
     lines: Lines,
     kind: Kind,
@@ -60,21 +61,27 @@ pub struct Reader {
 
 impl Reader {
     /// Reads as far as the first position.
-    pub fn new(source: impl Read + Send + 'static) -> Result<Reader, InputError> {
-        Reader::open(Box::new(source), false)
+    pub fn new(
+        source: impl Read + Send + 'static,
+        encoding: Encoding,
+    ) -> Result<Reader, InputError> {
+        Reader::open(Box::new(source), encoding, false)
     }
 
     /// For a source that never waits for a writer, so that the line below a position can always
     /// be looked at.
     #[doc(hidden)]
-    pub fn of_file(source: impl Read + Send + 'static) -> Result<Reader, InputError> {
-        Reader::open(Box::new(source), true)
+    pub fn of_file(
+        source: impl Read + Send + 'static,
+        encoding: Encoding,
+    ) -> Result<Reader, InputError> {
+        Reader::open(Box::new(source), encoding, true)
     }
 
-    fn open(source: bytes::Bytes, is_file: bool) -> Result<Reader, InputError> {
-        let text =
+    fn open(source: bytes::Bytes, encoding: Encoding, is_file: bool) -> Result<Reader, InputError> {
+        let plain =
             bytes::unpack(source).map_err(|cause| InputError::Unreadable { line: 1, cause })?;
-        let mut lines = Lines::new(text, is_file);
+        let mut lines = Lines::new(Box::new(encoding.decode(plain)), is_file);
         let (kind, titles) = detect::detect(&mut lines)?;
         Ok(Reader { lines, kind, titles, has_failed: false })
     }
@@ -104,7 +111,7 @@ impl Reader {
         &self.titles
     }
 
-    /// What there is to say of the lines that were skipped since the last call, by their numbers.
+    /// What there is to say of lines that were skipped or did not decode, since the last call.
     #[doc(hidden)]
     pub fn take_warnings(&mut self) -> Vec<(u64, &'static str)> {
         std::mem::take(&mut self.lines.warnings)

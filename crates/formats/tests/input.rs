@@ -35,7 +35,7 @@ fn zstd_long(bytes: &[u8]) -> Vec<u8> {
 
 /// The warnings of the first record.
 fn warnings(input: &str, role: Option<PgnMoves>) -> Vec<String> {
-    let record = Reader::new(Cursor::new(input.replace('@', FEN))).unwrap().next().unwrap();
+    let record = reader(input.replace('@', FEN)).unwrap().next().unwrap();
     record.unwrap().puzzle(Board::Standard, role).unwrap().warnings
 }
 
@@ -46,17 +46,14 @@ fn encodings_line_ends_and_compression_change_nothing() {
         let text = sample.replace("Morphy", "Möller");
         let marked = format!("\u{feff}{text}");
         let (head, tail) = text.as_bytes().split_at(50);
-        let saved: [Vec<u8>; 13] = [
+        let saved: [Vec<u8>; 10] = [
             marked.clone().into(),
             marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            text.chars().map(|letter| letter as u8).collect(),
             text.replace('\n', "\r\n").into(),
             text.replace('\n', "\r").into(),
             text.trim_end().into(),
             [gzip(head), gzip(tail)].concat(),
-            [gzip(head), vec![0; 3], gzip(tail), vec![0; 10_000]].concat(),
             zstd_long(text.as_bytes()),
             zstd(marked.as_bytes()),
             [SKIPPABLE, &zstd(head), SKIPPABLE, &zstd(tail), SKIPPABLE].concat(),
@@ -67,6 +64,32 @@ fn encodings_line_ends_and_compression_change_nothing() {
             assert_eq!(read(bytes), clean, "variant {index}");
         }
     }
+}
+
+#[test]
+fn files_that_were_joined_may_each_have_a_mark() {
+    let ids = |text: String| read(text).into_iter().filter(|found| found.contains('/')).count();
+    for sample in SAMPLES {
+        assert_eq!(ids(format!("\u{feff}{sample}").repeat(2)), 2 * ids(sample.into()));
+    }
+}
+
+#[test]
+fn another_encoding_is_named_and_never_guessed() {
+    let file = [FEN.as_bytes(), b" id \"Dvo\xf8\xe1k\";\n"].concat().repeat(2);
+    let read_as = |label: &str, file: &[u8]| {
+        let mut reader = Reader::new(Cursor::new(file.to_vec()), label.parse().unwrap()).unwrap();
+        let id = reader.by_ref().last().unwrap().unwrap().id.unwrap();
+        (id, reader.take_warnings().iter().filter(|it| it.1.contains("--encoding")).count())
+    };
+    assert_eq!(read_as("cp1250", &file), ("Dvořák".into(), 0));
+    assert_eq!(read_as("latin-1", &file), ("Dvoøák".into(), 0));
+    assert_eq!(read_as("utf-8", &file), ("Dvo\u{fffd}\u{fffd}k".into(), 1));
+    let text = format!("{FEN} id \"Dvořák\";\n");
+    assert_eq!(read_as("cp1250", format!("\u{feff}{text}").as_bytes()), ("Dvořák".into(), 0));
+    let wide: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(read_as("utf-16le", &wide), ("Dvořák".into(), 0));
+    assert!(read(wide)[0].contains("--encoding utf-16le"));
 }
 
 #[test]
@@ -260,7 +283,7 @@ fn a_skipped_comment_that_holds_a_fen_gets_a_warning() {
     for file in
         ["# note\n# @\n@\n//@\n", "FEN,Id\n#@,a\n@,b\n% @,c", "\n% @\n[FEN \"@\"]\n;[FEN \"@\"]"]
     {
-        let mut reader = Reader::new(Cursor::new(file.replace('@', FEN))).unwrap();
+        let mut reader = reader(file.replace('@', FEN)).unwrap();
         assert_eq!(reader.by_ref().count(), 1, "{file}");
         let lines: Vec<_> = reader.take_warnings().iter().map(|(line, _)| *line).collect();
         assert_eq!(lines, [2, 4], "{file}");
@@ -384,6 +407,6 @@ fn other_files_are_refused_by_name() {
     check("%PDF-1.7", &["cannot read line 1: this is a PDF file..."]);
     assert!(read(gzip(b"PK\x03\x04"))[0].contains("a zip archive"));
     check("PK\u{3}\u{4}", &["cannot read line 1: this is a zip archive..."]);
-    assert!(Reader::new(std::io::repeat(b'x')).is_err());
-    assert!(Reader::new(std::io::repeat(b'\n')).is_err());
+    assert!(Reader::new(std::io::repeat(b'x'), Default::default()).is_err());
+    assert!(Reader::new(std::io::repeat(b'\n'), Default::default()).is_err());
 }

@@ -58,7 +58,7 @@ fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
     let _ = read_argument(&String::from_utf8_lossy(bytes)).puzzle(board, None);
     let mut layout = Layout { format, columns: None };
     layout.read_stored(&mut &bytes[..]).unwrap();
-    let Ok(reader) = Reader::new(Cursor::new(bytes.to_vec())) else { return 0 };
+    let Ok(reader) = Reader::new(Cursor::new(bytes.to_vec()), Default::default()) else { return 0 };
     layout.columns = reader.columns().map(<[_]>::to_vec);
     let mut positions = 0;
     for record in reader.flatten() {
@@ -91,7 +91,7 @@ fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
         if let Ok(puzzle) = &puzzle {
             let file = [layout.header(), written].concat();
             let text = String::from_utf8_lossy(&file).into_owned();
-            let again = Reader::of_file(Cursor::new(file)).expect(&text);
+            let again = Reader::of_file(Cursor::new(file), Default::default()).expect(&text);
             let [again] = &again.map(Result::unwrap).collect::<Vec<_>>()[..] else {
                 panic!("{text}")
             };
@@ -129,7 +129,8 @@ fn long_runs_of_one_mark_end() {
     for start in starts {
         for mark in ["\t", " ", "(", "!", "”", "\\", "1."] {
             let file = start.clone() + &mark.repeat(200_000 / mark.len());
-            let records = Reader::new(Cursor::new(file)).unwrap().map(Result::unwrap);
+            let records =
+                Reader::new(Cursor::new(file), Default::default()).unwrap().map(Result::unwrap);
             assert_eq!(
                 records
                     .map(|record| record.puzzle(Board::Standard, None))

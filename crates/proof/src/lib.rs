@@ -28,7 +28,9 @@ mod header;
 mod lines;
 mod steps;
 
-use std::io::BufRead;
+use std::io::{BufRead, BufReader};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// The first line of a proof file is this word and [`VERSION`].
 pub const MAGIC: &str = "deepmate-proof";
@@ -77,7 +79,8 @@ pub struct Refusal {
 
 /// Checks a proof in one pass, without recursion.
 pub fn verify(proof: impl BufRead) -> Result<Verified, Refusal> {
-    let mut lines = lines::Lines::new(proof);
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(proof);
+    let mut lines = lines::Lines::new(BufReader::new(text));
     header::read(&mut lines)
         .and_then(|header| steps::check(header, &mut lines))
         .map_err(|cause| Refusal { line: lines.number(), cause })

@@ -35,7 +35,7 @@ impl<R: BufRead> Lines<R> {
         let is_first = self.number == 0;
         match self.read()? {
             "" if is_first => Err("the file is empty".into()),
-            line if is_first => Ok(line.trim_start_matches('\u{feff}').trim_ascii()),
+            line if is_first => Ok(line.trim_ascii()),
             line if line.ends_with('\n') || line.trim_ascii() == "end" => Ok(line.trim_ascii()),
             _ => Err("the proof is cut short: the file stops before the line \"end\"".into()),
         }

@@ -24,7 +24,8 @@ pub(super) struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    pub fn scan(&self, number: u64, record: Record) -> Result<ScannedGame> {
+    pub fn scan(&self, number: u64, mut record: Record) -> Result<ScannedGame> {
+        self.options.language.inspect(|&language| record.translate(language));
         let (game, warnings) = match record.puzzle(Board::Standard, Some(PgnMoves::History)) {
             Ok(puzzle) => (puzzle.game, puzzle.warnings),
             Err(_) if record.is_unplayed_game() => {

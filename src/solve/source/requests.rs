@@ -13,13 +13,14 @@ use std::{
 };
 
 use deepmate_board::Position;
-use deepmate_formats::input::{self, InputError, Reader, Record};
+use deepmate_formats::input::{self, Encoding, InputError, Reader, Record};
 
 use super::{PATIENCE, with_warnings};
 
 /// Stdin, before its format is known.
 #[derive(Default)]
 pub struct Requests {
+    encoding: Encoding,
     refused_lines: u64,
     /// What has come and belongs to no refused line.
     bytes: Vec<u8>,
@@ -28,13 +29,17 @@ pub struct Requests {
 }
 
 impl Requests {
+    pub fn new(encoding: Encoding) -> Requests {
+        Requests { encoding, ..Requests::default() }
+    }
+
     /// The next line, if it starts no file that can be read and nothing follows it for a while.
     pub fn next_refused(&mut self) -> io::Result<Option<Record>> {
         self.bytes = match self.reading.take() {
             Some(reading) => reading.recv().map_err(io::Error::other)??,
             None => read_some()?,
         };
-        let text = String::from_utf8_lossy(&self.bytes).into_owned();
+        let text = io::read_to_string(self.encoding.decode(&*self.bytes))?;
         let is_one_line = text.strip_suffix('\n').is_some_and(|line| !line.contains('\n'));
         if !is_one_line || !starts_no_file(&text) {
             return Ok(None);
@@ -60,14 +65,14 @@ impl Requests {
         let (mut requests, mut rest) = (Some(self), None);
         iter::from_fn(move || {
             if let Some(mut open) = requests.take() {
-                let line = open.refused_lines + 1;
+                let (line, encoding) = (open.refused_lines + 1, open.encoding);
                 match open.next_refused() {
                     Ok(Some(record)) => {
                         requests = Some(open);
                         return Some(Ok(record));
                     }
                     Ok(None) if open.bytes.is_empty() => {}
-                    Ok(None) => match Reader::new(open.rest()) {
+                    Ok(None) => match Reader::new(open.rest(), encoding) {
                         Ok(reader) => {
                             rest = Some(with_warnings(reader, "stdin".into(), is_drained.clone()))
                         }
@@ -88,7 +93,7 @@ impl Requests {
 
 /// Unlike a position, a table's header, a PGN tag or a comment.
 fn starts_no_file(line: &str) -> bool {
-    let read = |text: String| Reader::of_file(Cursor::new(text));
+    let read = |text: String| Reader::of_file(Cursor::new(text), Encoding::default());
     let above_position = || read(format!("{line}{}", Position::initial().fen()));
     matches!(read(line.into()), Err(InputError::NoPositions(_)))
         && !above_position().is_ok_and(|file| file.title_lines().is_empty())

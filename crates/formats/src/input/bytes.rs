@@ -1,19 +1,53 @@
-//! From a file's bytes to UTF-8 or Latin-1: unpacks gzip and Zstandard, and transcodes UTF-16.
+//! From a file's bytes to text: unpacking gzip and Zstandard, and decoding.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::{
+    io::{self, Cursor, Read},
+    str::FromStr,
+};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::GzDecoder;
+use flate2::read::MultiGzDecoder;
 
 pub type Bytes = Box<dyn Read + Send>;
 
 /// The most that `zstd --long` takes.
 const LARGEST_WINDOW_LOG: u32 = if usize::BITS == 64 { 31 } else { 30 };
 
-pub fn unpack(source: Bytes) -> io::Result<Bytes> {
-    let (magic, source) = peek(source)?;
+/// Of text that has no byte-order mark. It is parsed from its label, and is UTF-8 by default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoding(&'static encoding_rs::Encoding);
+
+impl Default for Encoding {
+    fn default() -> Encoding {
+        Encoding(encoding_rs::UTF_8)
+    }
+}
+
+impl FromStr for Encoding {
+    type Err = String;
+
+    fn from_str(label: &str) -> Result<Encoding, String> {
+        // Python's programmers write `utf_8` and `latin-1`.
+        let spellings = [label.into(), label.replace('_', "-"), label.replace(['-', '_'], "")];
+        let find = |it: &String| encoding_rs::Encoding::for_label_no_replacement(it.as_bytes());
+        let advice = "use a label such as utf-8, utf-16le, windows-1251, latin1 or shift_jis";
+        spellings.iter().find_map(find).map(Encoding).ok_or_else(|| advice.into())
+    }
+}
+
+impl Encoding {
+    /// The text in UTF-8, with U+FFFD for bytes that do not decode.
+    pub fn decode<R: Read>(self, source: R) -> impl Read + use<R> {
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(Some(self.0)).bom_override(true).strip_bom(true).build(source)
+    }
+}
+
+/// The content of a file that may be compressed.
+pub fn unpack(source: impl Read + Send + 'static) -> io::Result<Bytes> {
+    let (magic, source) = peek(Box::new(source))?;
     let plain: Bytes = match magic[..] {
-        [0x1f, 0x8b, ..] => Box::new(Gzip(Some(GzDecoder::new(BufReader::new(source))))),
+        [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(source)),
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
             let mut decoder = zstd::Decoder::new(source)?;
             decoder.window_log_max(LARGEST_WINDOW_LOG)?;
@@ -22,16 +56,10 @@ pub fn unpack(source: Bytes) -> io::Result<Bytes> {
         _ => source,
     };
     let (start, plain) = peek(plain)?;
-    if let Some(kind) = super::foreign::by_signature(&start) {
-        return Err(io::Error::other(format!("this is {kind}, not text, .gz or .zst")));
+    match super::foreign::by_signature(&start) {
+        Some(kind) => Err(io::Error::other(format!("this is {kind}, not text, .gz or .zst"))),
+        None => Ok(plain),
     }
-    let without_mark = match start[..] {
-        [1..=255, 0, 1..=255, 0] => Some(encoding_rs::UTF_16LE),
-        [0, 1..=255, 0, 1..=255] => Some(encoding_rs::UTF_16BE),
-        _ => None,
-    };
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    Ok(Box::new(decoder.encoding(without_mark).utf8_passthru(true).strip_bom(true).build(plain)))
 }
 
 /// The first four bytes, and the whole stream again.
@@ -39,26 +67,4 @@ fn peek(mut source: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
     let mut start = Vec::new();
     source.by_ref().take(4).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(source))))
-}
-
-/// One member after the other. Tapes and block devices pad them with zeros, which gzip skips and
-/// the library's `MultiGzDecoder` does not.
-struct Gzip(Option<GzDecoder<BufReader<Bytes>>>);
-
-impl Read for Gzip {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(member) = &mut self.0 {
-            let count = member.read(buffer)?;
-            if count > 0 || buffer.is_empty() {
-                return Ok(count);
-            }
-            let source = member.get_mut();
-            while source.fill_buf()?.first() == Some(&0) {
-                source.consume(1);
-            }
-            let has_more = !source.fill_buf()?.is_empty();
-            self.0 = self.0.take().filter(|_| has_more).map(|end| GzDecoder::new(end.into_inner()));
-        }
-        Ok(0)
-    }
 }

@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::epd::is_opcode;
+use super::{epd::is_opcode, lines::is_blank};
 
 const LICHESS_VARIANTS: [&str; 8] = [
     "chess960",
@@ -20,7 +20,7 @@ fn is_quote(c: char) -> bool {
 }
 
 fn is_gap(c: char) -> bool {
-    c.is_whitespace() || c.is_control() || is_quote(c)
+    is_blank(c) || is_quote(c)
 }
 
 /// Whether a word is meant as a placement, rightly written or not. Dates and paths are not.

@@ -44,6 +44,8 @@ pub fn by_line(line: &str) -> Option<&'static str> {
         "a tar archive"
     } else if line.trim_end_matches('\0').contains("\0\0") {
         "binary data"
+    } else if line.trim_end_matches('\0').matches('\0').count() > 1 {
+        "binary data, or UTF-16 with no byte-order mark, which needs --encoding utf-16le"
     } else if is_member || starts(&["{\"", "{ \"", "[{", "[ {"]) {
         "JSON, which is read only as one object with a \"fen\" on each line (`jq -c '.[]'` makes that)"
     } else if is_element {

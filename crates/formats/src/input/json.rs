@@ -6,7 +6,7 @@ use super::{
     InputError,
     columns::{self, Columns},
     fen,
-    lines::{Lines, TOO_LONG},
+    lines::{Lines, TOO_LONG, is_blank},
     record::Record,
 };
 
@@ -16,7 +16,7 @@ type Object = Map<String, Value>;
 
 /// An array may be written with one object on each line.
 fn object(text: &str) -> serde_json::Result<Object> {
-    serde_json::from_str(text.trim().trim_end_matches(','))
+    serde_json::from_str(text.trim_matches(is_blank).trim_end_matches(','))
 }
 
 pub fn is_record(text: &str) -> bool {

@@ -9,8 +9,18 @@ use super::{InputError, bytes::Bytes, fen};
 
 pub const LONGEST_LINE: usize = 1 << 18;
 pub const TOO_LONG: &str = "the line is longer than 256 KB";
+const UNDECODED: &str = "some bytes do not decode, here and perhaps further on: \
+    name the file's encoding, as with --encoding windows-1252";
 /// No more are kept for a caller that never takes them.
 const MOST_WARNINGS: usize = 1000;
+
+/// Whether a character shows as nothing. Text from a web page has such of no width, and so have
+/// files that were joined.
+pub fn is_blank(c: char) -> bool {
+    c.is_whitespace()
+        || c.is_control()
+        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+}
 
 #[derive(Clone)]
 pub struct Line {
@@ -23,7 +33,7 @@ pub struct Line {
 impl Line {
     /// Whether the line is blank, a comment, or the fence of a pasted code block.
     pub fn is_idle(&self) -> bool {
-        let text = self.text.trim_matches(|c: char| c.is_whitespace() || c.is_control());
+        let text = self.text.trim_matches(is_blank);
         text.is_empty() || ["#", "//", ";", "%", "```"].iter().any(|mark| text.starts_with(mark))
     }
 }
@@ -39,6 +49,7 @@ pub struct Lines {
     has_ended: bool,
     follows_return: bool,
     is_in_cut_line: bool,
+    has_undecoded: bool,
     /// Of lines that belong to no record.
     pub warnings: Vec<(u64, &'static str)>,
 }
@@ -54,6 +65,7 @@ impl Lines {
             has_ended: false,
             follows_return: false,
             is_in_cut_line: false,
+            has_undecoded: false,
             warnings: Vec::new(),
         }
     }
@@ -123,12 +135,13 @@ impl Lines {
         }
         let Some(bytes) = self.read_bytes().map_err(unreadable)? else { return Ok(None) };
         self.count = number;
-        let mut text = String::from_utf8(bytes).unwrap_or_else(|error| {
-            encoding_rs::WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned()
-        });
-        // Files that were joined keep their byte-order marks.
-        if text.starts_with('\u{feff}') {
-            text.remove(0);
+        // A line may have been cut inside a character.
+        let text = String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        let is_undecoded = || !text.is_ascii() && text.contains(char::REPLACEMENT_CHARACTER);
+        if !self.has_undecoded && !self.is_in_cut_line && is_undecoded() {
+            self.has_undecoded = true;
+            self.warnings.push((number, UNDECODED));
         }
         Ok(Some(Line { number, text, is_cut: self.is_in_cut_line }))
     }

@@ -5,7 +5,7 @@ use deepmate_board::Position;
 
 use super::{
     InputError, Language, fen,
-    lines::{LONGEST_LINE, Line, Lines, TOO_LONG},
+    lines::{LONGEST_LINE, Line, Lines, TOO_LONG, is_blank},
     moves::{move_words, next_move},
     record::Record,
 };
@@ -44,7 +44,7 @@ pub(super) fn is_first_move(text: &str) -> bool {
 
 /// The name and the value of the tag that a text starts with, and the text after it.
 pub fn tag(text: &str) -> Option<(&str, String, &str)> {
-    let text = text.trim_start().strip_prefix('[')?;
+    let text = text.trim_start_matches(is_blank).strip_prefix('[')?;
     let (name, quoted) = text.split_once(['"', '\u{201c}'])?;
     let is_straight = text[name.len()..].starts_with('"');
     let name = name.trim();
@@ -101,7 +101,7 @@ pub(super) fn read(lines: &mut Lines) -> Result<Option<Record>, InputError> {
 impl Draft {
     /// Takes a line. If the game ends in or before it, returns what is left of it.
     fn take<'a>(&mut self, line: &'a Line) -> Option<&'a str> {
-        let mut text = line.text.trim_start();
+        let mut text = line.text.trim_start_matches(is_blank);
         if line.is_cut {
             self.begin(line).fail(TOO_LONG);
             return None;
@@ -163,7 +163,7 @@ impl Draft {
                 }
                 text = rest;
             }
-            text = text.trim_start();
+            text = text.trim_start_matches(is_blank);
         }
         None
     }

@@ -4,14 +4,18 @@
 use std::io::Cursor;
 
 use deepmate_board::Board;
-use deepmate_formats::input::Reader;
+use deepmate_formats::input::{InputError, Reader};
 
 pub const MEN: &str = "kbK5/pp6/1P6/8/8/8/8/R7";
 pub const FEN: &str = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1";
 
+pub fn reader(bytes: impl Into<Vec<u8>>) -> Result<Reader, InputError> {
+    Reader::of_file(Cursor::new(bytes.into()), Default::default())
+}
+
 /// Each record as `FEN #stated [id] +plies of solution`, or as `line: cause`.
 pub fn read(bytes: impl Into<Vec<u8>>) -> Vec<String> {
-    let reader = match Reader::of_file(Cursor::new(bytes.into())) {
+    let reader = match reader(bytes) {
         Ok(reader) => reader,
         Err(error) => return vec![error.to_string()],
     };

@@ -1,6 +1,7 @@
 //! Parting a text into moves, with their numbers and marks, and dropping its remarks.
 
 use super::printed::{MATE_MARKS, Printed};
+use crate::input::lines::is_blank;
 
 const OPENERS: [char; 4] = ['(', '[', '{', '（'];
 const CLOSERS: [char; 4] = [')', ']', '}', '）'];
@@ -34,11 +35,10 @@ pub struct Word<'a> {
 }
 
 fn is_gap(c: char) -> bool {
-    c.is_whitespace()
-        || c.is_control()
+    is_blank(c)
         // Markdown's emphasis and code.
         || matches!(c, '*' | '_' | '`')
-        || matches!(c, ',' | ';' | '|' | '"' | '\'' | '\u{200b}' | '\u{2018}'..='\u{201f}')
+        || matches!(c, ',' | ';' | '|' | '"' | '\'' | '\u{2018}'..='\u{201f}')
 }
 
 pub fn starts_with_number(text: &str) -> bool {

@@ -3,10 +3,10 @@
 use deepmate_board::Square;
 
 use super::words::{Language, Table};
-use crate::input::lines::{LONGEST_LINE, Line};
+use crate::input::lines::{LONGEST_LINE, Line, is_blank};
 
 pub fn is_separator(c: char) -> bool {
-    c.is_whitespace() || c.is_control() || matches!(c, ';' | ',')
+    is_blank(c) || matches!(c, ';' | ',')
 }
 
 /// The squares of a word such as `a2b2`.

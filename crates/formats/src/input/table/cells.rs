@@ -3,7 +3,7 @@
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
-use crate::input::lines::{LONGEST_LINE, Lines};
+use crate::input::lines::{LONGEST_LINE, Lines, is_blank};
 
 const MOST_LINES_IN_ROW: usize = 1000;
 
@@ -86,7 +86,7 @@ impl Splitter {
             if self.open_cell.is_none() {
                 // The parser would take a quote after a space for text.
                 text = &text[text.len() - bytes.len()..];
-                text = text.trim_start_matches(|c: char| c.is_whitespace() && c != self.separator);
+                text = text.trim_start_matches(|c| is_blank(c) && c != self.separator);
                 bytes = text.as_bytes();
             }
             let input = if bytes.is_empty() { &mut line_end } else { &mut bytes };
