@@ -126,6 +126,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
             Poll::Ready(None) => break,
             Poll::Ready(Some(Ok(game))) => {
                 game.warnings.iter().for_each(|text| say("warning", Some(game.line), text));
+                if let Some(cause) = &game.error {
+                    say("error", Some(game.line), &format!("{cause}; scanned up to there"));
+                }
                 tally.add(&game);
                 text = format.encode(&game);
             }
@@ -153,7 +156,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         ));
     }
     ensure!(!is_interrupted(), "interrupted before the end of the input");
-    Ok(ExitCode::from(if tally.errors > 0 { 2 } else { 0 }))
+    Ok(ExitCode::from(if tally.errors + tally.broken > 0 { 2 } else { 0 }))
 }
 
 impl Args {
@@ -225,6 +228,7 @@ impl Format {
 struct Tally {
     games: u64,
     errors: u64,
+    broken: u64,
     had: usize,
     missed: usize,
     allowed: usize,
@@ -236,6 +240,7 @@ impl Tally {
     fn add(&mut self, game: &ScannedGame) {
         let count = |kind| game.findings.iter().filter(|finding| finding.kind == kind).count();
         self.games += 1;
+        self.broken += u64::from(game.error.is_some());
         self.had += count(FindingKind::Had);
         self.missed += count(FindingKind::Missed);
         self.allowed += count(FindingKind::Allowed);
@@ -244,7 +249,7 @@ impl Tally {
     }
 
     fn summary(&self, format: Format, elapsed: Duration) -> String {
-        let Tally { games, errors, had, missed, allowed, puzzles, .. } = *self;
+        let Tally { games, errors, broken, had, missed, allowed, puzzles, .. } = *self;
         let counted =
             |count: u64, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         let (games, seconds) = (counted(games, "game"), elapsed.as_secs_f64());
@@ -252,6 +257,9 @@ impl Tally {
             format!("{games} in {seconds:.2} s: {had} had, {missed} missed, {allowed} allowed");
         if format == Format::Csv {
             text += &format!("; {}", counted(puzzles as u64, "puzzle"));
+        }
+        if broken > 0 {
+            text += &format!("; {} not read to the end", counted(broken, "game"));
         }
         if errors > 0 {
             text += &format!("; {} not read", counted(errors, "game"));

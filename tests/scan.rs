@@ -76,8 +76,8 @@ fn puzzles_pass_the_audit_and_replace_no_file_unasked() {
     let name = path.to_str().unwrap();
     assert_eq!(scan(&["scan.pgn", "--time=none", "-o", name]).status, 0);
     let puzzles = fs::read_to_string(&path).unwrap();
-    assert_has(&puzzles, ",f6d7 b3b8 d7b8 d1d8,,,,,mate mateIn2 short,,\n");
-    assert_has(&puzzles, "g2g4 d8h4,,,,,mate mateIn1 oneMove,https://lichess.org/aaaaaaaa#3,\n");
+    assert_has(&puzzles, ",f6d7 b3b8 d7b8 d1d8,,,,,mate mateIn2 short,,,\n");
+    assert_has(&puzzles, "g2g4 d8h4,,,,,mate mateIn1 oneMove,https://lichess.org/aaaaaaaa#3,,\n");
     assert_eq!(puzzles.matches("\ng1p").count(), 1, "a mate is one puzzle, not one for each move");
     let audit = solve(&[name, "--strict", "--json"]);
     assert_eq!(audit.status, 0);
@@ -89,6 +89,15 @@ fn puzzles_pass_the_audit_and_replace_no_file_unasked() {
     fs::write(&games, "1. e4 *").unwrap();
     let games = games.to_str().unwrap();
     assert_has(&scan(&[games, "-o", games, "--overwrite"]).stderr, "is the input");
+}
+
+#[test]
+fn null_moves_and_what_cannot_be_played_are_kept_in_the_annotated_game() {
+    let run = scan_text("1. f3 -- 2. -- e5 3. g4 Qh4# 4. Ke4 a6 *", &["--format=pgn"]);
+    let flat = run.stdout.replace('\n', " ");
+    assert_has(&flat, "1. f3 -- 2. -- e5 3. g4 $4");
+    assert_has(&flat, "3... Qh4# { Mate in 1. } { Not playable: Ke4 a6 } 0-1");
+    assert_has(&run.stderr, "White's move 4: Ke4 is not a legal move; scanned up to there");
 }
 
 #[test]

@@ -25,7 +25,12 @@ class ScannedGame:
     """The annotated game."""
     text: str = field(repr=False)
     error: str | None = None
-    """With errors="keep": why the game was not read, and at which line. All else is then empty."""
+    """Why the game was not read to its end, and at which line. The moves before that place are scanned.
+
+    With errors="keep", a game that cannot be read at all has this alone.
+    """
+    warnings: list[str] = field(default_factory=list)
+    """What was dropped from the input, or assumed."""
 
     def __str__(self) -> str:
         return self.text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import warnings
 from collections.abc import Callable, Generator, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -96,7 +97,13 @@ class Solver:
         """Like `deepmate.scan`."""
         os.stat(path)
         stream = self._native.scan(path, mate, puzzles, time, nodes, encoding, language)
-        return _results(stream, errors, _scan.of_fields, _scan.of_error)
+
+        def game(fields: dict[str, Any]) -> ScannedGame:
+            if fields["error"] and errors == "raise":
+                warnings.warn(f"{fields['error']}; scanned up to there", stacklevel=3)
+            return _scan.of_fields(fields)
+
+        return _results(stream, errors, game, _scan.of_error)
 
 
 def _results(

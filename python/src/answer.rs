@@ -119,6 +119,11 @@ pub fn game<'py>(py: Python<'py>, game: &ScannedGame) -> PyResult<Bound<'py, PyD
     fields.set_item("line", game.line)?;
     fields.set_item("tags", game.tags.iter().cloned().into_py_dict(py)?)?;
     fields.set_item("undecided", game.undecided)?;
+    fields.set_item("warnings", &game.warnings)?;
+    fields.set_item(
+        "error",
+        game.error.as_ref().map(|cause| format!("line {}: {cause}", game.line)),
+    )?;
     fields.set_item(
         "puzzles",
         game.puzzles.iter().map(|puzzle| puzzle.to_csv()).collect::<String>(),

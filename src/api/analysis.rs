@@ -34,7 +34,8 @@ pub(crate) struct Test {
 }
 
 impl Test {
-    pub fn new(record: &Record, options: &Options) -> Test {
+    /// `listed` is how many solutions the record gives.
+    pub fn new(record: &Record, listed: Option<usize>, options: &Options) -> Test {
         let (asked, default) = (record.instructions(), Plan::default());
         let is_asked = asked.variations || asked.set_play || asked.refutations.is_some();
         let has_tree = options.goal == Goal::AllKeys || is_asked && options.goal != Goal::Any;
@@ -44,7 +45,7 @@ impl Test {
             refutations: options.refutations.or(asked.refutations).unwrap_or(default.refutations),
             ..default
         };
-        Test { has_tree, plan, intended: options.intended.or(asked.intended).unwrap_or(1) }
+        Test { has_tree, plan, intended: asked.intended.or(listed).unwrap_or(1) }
     }
 
     /// A composer wants every key.
@@ -121,7 +122,7 @@ impl Case {
         let (problem, asked) = (&self.problem, self.record.instructions());
         let is_key_played = self.stated.is_some_and(|stated| stated.is_lost);
         let mut analysis = match answer.verdict {
-            _ if problem.goal != Goal::AllKeys => return None,
+            _ if problem.goal != Goal::AllKeys || self.is_skipped => return None,
             Verdict::GameOver(_) => return None,
             _ if is_key_played => composer::post_key(problem, problem.horizon(), true),
             Verdict::Mated if self.stated.is_none() => {

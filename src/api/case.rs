@@ -35,6 +35,10 @@ pub(crate) struct Case {
     illegal: Option<String>,
     hint: Hint,
     is_strict: bool,
+    /// Whether a solution comes with it, audited or not.
+    pub has_solution: bool,
+    /// Its file says that it is no mate, and no option asks for a search all the same.
+    pub is_skipped: bool,
 }
 
 pub(crate) struct BadRecord {
@@ -57,6 +61,11 @@ pub(crate) struct Solved {
 impl Solved {
     pub fn new(answer: Answer, elapsed: Duration) -> Solved {
         Solved { answer, elapsed, proof: None, warning: None, found: None }
+    }
+
+    pub fn unsearched(problem: &Problem) -> Solved {
+        let open = Interval::no_mate_within(0);
+        Solved::new(Answer::new(problem, open, open, Vec::new()), Duration::ZERO)
     }
 }
 
@@ -103,6 +112,8 @@ impl Case {
         if options.is_key_played {
             record.instructions_mut().is_key_played = true;
         }
+        options.intended.inspect(|&count| record.instructions_mut().intended = Some(count));
+        record.has_limit = options.mate.is_some();
         options.stipulation.inspect(|&stipulation| record.stipulate(stipulation));
         match Case::of(&record, options) {
             Ok(case) => Ok(Case { record, ..case }),
@@ -140,10 +151,18 @@ impl Case {
         }
         // What a file says of a position is not said of some of its moves.
         let puzzle = match first_moves {
-            Some(_) => Puzzle { stated: None, solution: Vec::new(), illegal: None, ..puzzle },
+            Some(_) => Puzzle {
+                stated: None,
+                solution: Vec::new(),
+                illegal: None,
+                is_no_mate: false,
+                ..puzzle
+            },
             None => puzzle,
         };
-        let test = Test::new(record, options);
+        let test = Test::new(record, puzzle.intended, options);
+        let is_asked =
+            options.mate.is_some() || options.hint.is_some() || options.solution.is_some();
         let (goal, first_moves) = (test.goal(record, options), first_moves.unwrap_or_default());
         Ok(Case {
             record: Record::default(),
@@ -151,6 +170,8 @@ impl Case {
             hint,
             test,
             is_strict: options.is_strict,
+            has_solution: puzzle.has_solution,
+            is_skipped: puzzle.is_no_mate && !is_asked,
             warnings: puzzle.warnings,
             stated: puzzle.stated,
             solution: puzzle.solution,
@@ -173,8 +194,16 @@ impl Case {
         Hint { lines: self.hint.lines.iter().cloned().chain(solution).collect() }
     }
 
+    /// The outcome of a case that [`Case::is_skipped`].
+    pub fn skip(&self) -> Outcome {
+        let remarks = Remarks { warnings: self.warnings.clone(), ..Remarks::not_searched() };
+        Outcome { remarks, ..Outcome::bare(Solved::unsearched(&self.problem)) }
+    }
+
     pub fn solve(&self, solver: &Solver, monitor: &Monitor) -> Outcome {
-        if let Some(stipulation) = self.record.stipulation() {
+        if self.is_skipped {
+            return self.skip();
+        } else if let Some(stipulation) = self.record.stipulation() {
             return self.solve_request(self.request(stipulation), solver, monitor);
         }
         let (hint, mut early_audit) = (self.whole_hint(), Audit::default());
@@ -193,7 +222,9 @@ impl Case {
 
     /// For an answer from a cluster: the checks that go with it run here.
     pub fn check(&self, solved: Solved, solver: &Solver, monitor: &Monitor) -> Outcome {
-        if let Some(found) = solved.found {
+        if self.is_skipped {
+            return self.skip();
+        } else if let Some(found) = solved.found {
             let mut request = self.request(found.stipulation);
             request.found = Some(found);
             let mut outcome = self.solve_request(request, solver, monitor);
@@ -262,7 +293,8 @@ impl Case {
     fn intended_attacker(&self) -> Option<Color> {
         let start = *self.problem.game.position();
         let end = self.solution.iter().fold(start, |position, &m| position.play(m));
-        let stated = self.stated.map(|stated| self.problem.mover() ^ stated.is_lost);
+        let stated = self.stated.filter(|stated| !stated.is_either_side);
+        let stated = stated.map(|stated| self.problem.mover() ^ stated.is_lost);
         let is_claimed = self.illegal.is_none() && self.record.solution_claims_mate();
         let last_mover = !end.turn();
         end.is_checkmate().then_some(last_mover).or(stated).or(is_claimed.then_some(last_mover))
@@ -328,13 +360,23 @@ pub(crate) fn judge_stated(
     searched: Option<Distance>,
     remarks: &mut Remarks,
 ) {
+    let stated = stated.settled(answer.verdict);
     let check = stated.check(answer, searched);
     if check == Check::Wrong {
         let found = match answer.verdict {
             Verdict::Unknown => format!("there is no mate in {}", answer.interval.at_least - 1),
             _ => headline(problem, answer).replace("The ", "the "),
         };
-        remarks.notes.push(format!("the stated {stated} is wrong: {found}"));
+        // Its length is right, so only the side can be wrong.
+        let has_other_sign = answer.is_shortest()
+            && answer.mate() == Some(stated.mate)
+            && problem.mover().is_black();
+        let cause = if has_other_sign {
+            " (a sign counts for the side to move, not for White)"
+        } else {
+            ""
+        };
+        remarks.notes.push(format!("the stated {stated} is wrong: {found}{cause}"));
     }
     remarks.stated = Some((stated, check));
 }

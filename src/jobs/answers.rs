@@ -10,10 +10,10 @@ use std::{
 use anyhow::{Result, bail};
 use deepmate_formats::{
     facts::{Facts, headline},
-    results::{Format, Layout, Remarks, Row, one_line},
+    results::{Format, Layout, NOT_SEARCHED, Remarks, Row, one_line},
 };
 use deepmate_model::Problem;
-use deepmate_proto::{pb, searches};
+use deepmate_proto::{convert, pb, searches};
 
 use crate::{
     api::{
@@ -82,12 +82,18 @@ impl Printer {
         Ok((problem, solved))
     }
 
-    /// Prints the bad records before a position, and returns its own.
+    /// Prints the bad and the unsearched records before a position, and returns its own.
     fn skip_to(&mut self, index: u32) -> Result<pb::Record> {
         while let Some(record) = self.records.next() {
             if let Some(cause) = record.error.clone() {
                 let text = format!("error: {}", one_line(&cause));
                 self.write(&record, Facts::error(cause), None, &Remarks::default(), text)?;
+            } else if let Some(problem) = &record.unsearched {
+                let problem = convert::problem_from(problem)?;
+                let Solved { answer, elapsed, .. } = Solved::unsearched(&problem);
+                let (facts, remarks) =
+                    (Facts::new(&problem, &answer, elapsed), Remarks::not_searched());
+                self.write(&record, facts, Some((&problem, &[])), &remarks, NOT_SEARCHED.into())?;
             } else if self.next_index == index {
                 self.next_index += 1;
                 return Ok(record);

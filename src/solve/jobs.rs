@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use deepmate_formats::results::Format;
+use deepmate_formats::results::{Format, NOT_SEARCHED};
 use deepmate_proto::pb;
 use deepmate_search::Solver;
 
@@ -148,7 +148,11 @@ pub fn detach(cluster: &Client, settings: &Settings, mut source: Source) -> Resu
             texts.iter().for_each(|text| tell(message(kind, line, text, settings)));
             status = if case.is_err() { 2 } else { status };
         }
-        let positions = part.positions();
+        let (skipped, positions): (Vec<_>, Vec<_>) =
+            part.positions().into_iter().partition(|case| case.is_skipped);
+        if !skipped.is_empty() {
+            tell(format_args!("note: {} positions are {NOT_SEARCHED}", skipped.len()));
+        }
         if !positions.is_empty() {
             let listed = |case: &Result<_, Box<BadRecord>>| match case {
                 Ok(case) => listing::of_case(case),

@@ -3,7 +3,7 @@
 use deepmate_formats::{
     facts::{Facts, headline, numbered_line},
     input::Record,
-    results::{Remarks, Row, one_line},
+    results::{NOT_SEARCHED, Remarks, Row, one_line},
     solution::{self, Letters},
 };
 use deepmate_model::{Answer, Problem, analysis::Analysis, solution::Soundness};
@@ -67,14 +67,21 @@ pub fn result(case: &Case, mut outcome: Outcome, appendix: String, settings: &Se
     Done {
         line: record.line,
         bytes,
-        marks: marks.with_soundness(analysis.as_ref().map(|it| it.soundness().name())),
+        marks: marks
+            .with_soundness(analysis.as_ref().map(|it| it.soundness().name()))
+            .with_omissions(case),
         headline: if super::watch::is_interrupted() {
             summary(problem, &outcome)
         } else {
             String::new()
         },
         warnings: outcome.remarks.warnings,
-        notes: outcome.remarks.notes,
+        // The summary counts the positions that were not searched.
+        notes: if case.is_skipped && !settings.is_single {
+            Vec::new()
+        } else {
+            outcome.remarks.notes
+        },
         ..Done::default()
     }
 }
@@ -104,6 +111,9 @@ fn as_text(
         }
         appendix += &(report::effort(answer.nodes, *elapsed) + "\n");
     } else {
+        if case.is_skipped {
+            return format!("{}: {NOT_SEARCHED}\n", label(&case.record));
+        }
         text = format!("{}: {}\n", label(&case.record), summary(problem, outcome));
         let lines = solutions.iter().chain(&remarks.notes).chain(plies);
         text.extend(lines.map(|line| format!("    {}\n", one_line(line))));

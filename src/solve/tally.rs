@@ -2,11 +2,22 @@
 
 use std::fmt;
 
-const VERDICTS: [&str; 8] =
-    ["mate", "mated", "no-mate", "solved", "no-solution", "unknown", "game-over", "error"];
+use crate::api::case::Case;
+
+const VERDICTS: [&str; 9] = [
+    "mate",
+    "mated",
+    "no-mate",
+    "solved",
+    "no-solution",
+    "unknown",
+    "not searched",
+    "game-over",
+    "error",
+];
 const CHECKS: [&str; 3] = ["right", "wrong", "open"];
 const SOUNDNESS: [&str; 5] = ["sound", "cooked", "short", "unsolved", "open"];
-const AUDITS: [&str; 4] = ["sound", "cooked", "wrong", "open"];
+const AUDITS: [&str; 5] = ["sound", "cooked", "wrong", "open", "not audited"];
 
 /// What one result counts as. It is made from words, so that a stored result counts like a new one.
 #[derive(Clone, Copy, Default)]
@@ -20,6 +31,17 @@ impl Marks {
             place(&AUDITS, audit),
             None,
         ])
+    }
+
+    /// With what was left undone for the case.
+    pub fn with_omissions(mut self, case: &Case) -> Marks {
+        if case.is_skipped && self.0[0] == place(&VERDICTS, Some("unknown")) {
+            self.0[0] = place(&VERDICTS, Some("not searched"));
+        }
+        if case.has_solution && self.0[2].is_none() {
+            self.0[2] = place(&AUDITS, Some("not audited"));
+        }
+        self
     }
 
     /// For a composed problem, with the word that JSON has.

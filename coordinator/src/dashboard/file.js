@@ -42,11 +42,13 @@ async function open(file) {
   else if (hasMore) note(`Only the first ${entries.length} are listed. For the whole file, use deepmate solve.`);
   else if (forms.length < entries.length) note(`${entries.length - forms.length} of ${entries.length} cannot be read.`);
   if (warnings.length) note([byId("file-note").textContent, ...warnings.slice(0, 3)].filter(Boolean).join(" "));
-  byId("solve-all").hidden = forms.length < 2;
-  setText("solve-all", `Solve all ${forms.length}`);
+  // A puzzle whose themes name no mate would take the whole time.
+  const mates = entries.filter((entry) => entry.form && !entry.is_no_mate).map(({ form }) => form);
+  byId("solve-all").hidden = forms.length < 2 || !mates.length;
+  setText("solve-all", mates.length < forms.length ? `Solve the ${plural(mates.length, "mate")}` : `Solve all ${forms.length}`);
   byId("solve-all").onclick = () => {
     const asked = { goal: byId("form").goal.value, time: fields().time.trim() || USUAL_TIME };
-    submit(byId("solve-all"), "batches", forms.map((form) => ({ ...form, ...asked })), note);
+    submit(byId("solve-all"), "batches", mates.map((form) => ({ ...form, ...asked })), note);
   };
 }
 

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use axum::body::Bytes;
 use deepmate_board::Board;
 use deepmate_formats::{
-    input::{InputError, Reader, Record},
+    input::{InputError, Puzzle, Reader, Record},
     stated::Stated,
 };
 use deepmate_model::Problem;
@@ -49,12 +49,14 @@ fn entry(record: &Record) -> Value {
     let title = players.or(record.id.clone()).or(field("Author"));
     let title = title.unwrap_or(format!("Line {}", record.line));
     match form(record) {
-        Ok((form, warnings)) => json!({ "title": title, "form": form, "warnings": warnings }),
+        Ok((form, Puzzle { warnings, is_no_mate, .. })) => {
+            json!({ "title": title, "form": form, "warnings": warnings, "is_no_mate": is_no_mate })
+        }
         Err(cause) => json!({ "title": title, "error": format!("line {}: {cause}", record.line) }),
     }
 }
 
-fn form(record: &Record) -> Result<(Fields, Vec<String>), String> {
+fn form(record: &Record) -> Result<(Fields, Puzzle), String> {
     let read = |board| record.any_puzzle(board, None);
     let puzzle = read(Board::Standard).or_else(|cause| read(Board::Mini).map_err(|_| cause))?;
     let (stipulation, asked) =
@@ -63,11 +65,12 @@ fn form(record: &Record) -> Result<(Fields, Vec<String>), String> {
         return Err("play after the key is not on this page: use deepmate solve".into());
     }
     let (limit, rules) = (puzzle.stated.and_then(Stated::limit), usual_rules(&puzzle.game));
-    let problem = Problem { limit, ..Problem::new(puzzle.game, rules) };
+    let problem = Problem { limit, ..Problem::new(puzzle.game.clone(), rules) };
     let mut form = Fields::of(&problem, stipulation.as_deref());
-    form.intended = asked.intended.map(|count| count.to_string()).unwrap_or_default();
+    form.intended =
+        asked.intended.or(puzzle.intended).map(|count| count.to_string()).unwrap_or_default();
     if asked.is_composed {
         form.goal = "test".into();
     }
-    Ok((form, puzzle.warnings))
+    Ok((form, puzzle))
 }

@@ -3,7 +3,7 @@
 use std::{str::FromStr, time::Duration};
 
 use deepmate_board::{Board, Fen, FenError, Game, Rules};
-use deepmate_formats::input::Language;
+use deepmate_formats::input::{Language, MOST_PLIES};
 use deepmate_model::{Distance, Goal, MAX_MATE, Problem, hint::Hint};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -106,14 +106,20 @@ impl Form {
             fields.hint = language.translate(&fields.hint);
         }
         let board = filled(&fields.board).map_or(Ok(Board::Standard), str::parse)?;
-        let fen = Fen::parse(&fields.fen, board).map_err(|error| match error {
+        let mut fen = Fen::parse(&fields.fen, board).map_err(|error| match error {
             FenError::NeedsMiniBoard => "the FEN has 3 ranks: choose the 3x3 board".into(),
             error => error.to_string(),
         })?;
+        if filled(&fields.mate).is_some() {
+            fen.assume_castling();
+        }
         let mut game = fen.game();
         // Move numbers may stand alone or before their move: `1. e4 1...e5`.
         let words = fields.moves.split_whitespace().filter_map(|word| word.rsplit('.').next());
         for (number, word) in (1..).zip(words.filter(|word| !word.is_empty())) {
+            if number > MOST_PLIES {
+                return Err(format!("the game is longer than {MOST_PLIES} half-moves"));
+            }
             game.push_text(word).map_err(|error| format!("half-move {number}: {error}"))?;
         }
         let rules = filled(&fields.rules).map_or(Ok(usual_rules(&game)), str::parse)?;

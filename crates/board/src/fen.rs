@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use shakmaty::{Bitboard, Color, Piece, Rank, Role, Square};
+use shakmaty::{Bitboard, Color, File, Piece, Rank, Role, Square};
 
 use crate::{
     game::Game,
@@ -23,6 +23,10 @@ pub enum FenError {
     RankLength { rank: usize, found: usize, expected: usize },
     #[error("{letter:?} on rank {rank} of the FEN is not a chess man")]
     UnknownMan { letter: char, rank: usize },
+    #[error(
+        "the FEN has both S and N: if S is the knight, N is a nightrider, which is not supported"
+    )]
+    Nightrider,
     #[error("the {field} of the FEN is {text:?}, but must be {expected}")]
     Field { field: &'static str, text: String, expected: &'static str },
     #[error("the castling field {0:?} is Chess960 castling, which is not supported")]
@@ -48,6 +52,12 @@ pub enum FenWarning {
     OnlyPlacement,
     #[error("the FEN has no castling field: assumed no castling and no en passant")]
     NoCastlingField,
+    #[error("the diagram has no castling field: assumed the rights {0}, as problemists do")]
+    CastlingAssumed(String),
+    #[error("read S as the knight, and the diagram's other letters in English")]
+    ProblemistsKnight,
+    #[error("the FEN gives only the placement: assumed White to move")]
+    TurnAssumed,
     #[error("dropped the castling right {0}, which this board cannot have")]
     CastlingDropped(char),
     #[error("dropped the en passant square {0}, which this board cannot have")]
@@ -66,8 +76,17 @@ impl Fen {
     /// On the 3x3 board it takes three ranks, or eight with all men on a6 to c8.
     pub fn parse(text: &str, board: Board) -> Result<Fen, FenError> {
         let mut fields = text.split_whitespace();
-        let (men, renamed) = parse_placement(fields.next().ok_or(FenError::Empty)?, board)?;
-        let mut warnings = Vec::new();
+        let (placement, mut warnings) = (fields.next().ok_or(FenError::Empty)?, Vec::new());
+        let (men, renamed) = match parse_placement(placement, board) {
+            Err(FenError::UnknownMan { letter: 'S' | 's', .. }) => {
+                warnings.push(FenWarning::ProblemistsKnight);
+                if placement.contains(['N', 'n']) {
+                    return Err(FenError::Nightrider);
+                }
+                parse_placement(&placement.replace('S', "N").replace('s', "n"), board)?
+            }
+            parsed => parsed?,
+        };
         let (turn, castling) = (fields.next(), fields.next());
         let color = match turn {
             Some("w" | "W") | None => Color::White,
@@ -90,6 +109,24 @@ impl Fen {
         match fields.next() {
             Some(rest) => Err(FenError::Trailing(rest.into())),
             None => Ok(Fen { position, move_number, warnings }),
+        }
+    }
+
+    /// With no castling field, a king and a rook at home may castle, as in a composed problem.
+    pub fn assume_castling(&mut self) {
+        use FenWarning::{CastlingAssumed, NoCastlingField, OnlyPlacement, TurnAssumed};
+        let is_missing = |it: &FenWarning| matches!(it, OnlyPlacement | NoCastlingField);
+        let Some(at) = self.warnings.iter().position(is_missing) else { return };
+        let mut rights = String::new();
+        for (index, castle) in CASTLES.iter().enumerate() {
+            if self.position.is_at_home(castle) {
+                self.position.castling |= 1 << index;
+                rights.push(castle.letter);
+            }
+        }
+        if !rights.is_empty() {
+            let turn = (self.warnings[at] == OnlyPlacement).then_some(TurnAssumed);
+            self.warnings.splice(at..=at, turn.into_iter().chain([CastlingAssumed(rights)]));
         }
     }
 
@@ -221,36 +258,33 @@ impl Position {
         Ok(position)
     }
 
+    fn is_at_home(&self, castle: &Castle) -> bool {
+        self.piece_at(castle.king) == Some(castle.color.king())
+            && self.piece_at(castle.rook) == Some(castle.color.rook())
+    }
+
     fn read_castling(
         &mut self,
         text: &str,
         warnings: &mut Vec<FenWarning>,
     ) -> Result<(), FenError> {
         for letter in text.chars().filter(|_| text != "-") {
-            let is_at_home = |castle: &Castle| {
-                self.piece_at(castle.king) == Some(castle.color.king())
-                    && self.piece_at(castle.rook) == Some(castle.color.rook())
+            // Shredder-FEN names the rook's file.
+            let color = Color::from_white(letter.is_ascii_uppercase());
+            let file = File::from_char(letter.to_ascii_lowercase());
+            let rook = file.map(|file| Square::from_coords(file, color.backrank()));
+            let is_named = |castle: &Castle| castle.letter == letter || Some(castle.rook) == rook;
+            let is_chess960 = |rook: Square| {
+                self.piece_at(rook) == Some(color.rook())
+                    && (self.by_role(Role::King) & self.men_of(color)).intersects(rook.rank())
             };
-            // Shredder-FEN names the rook's file. With the men elsewhere, that is Chess960.
-            let is_named = |castle: &Castle| {
-                let file = castle.rook.file();
-                castle.letter == letter
-                    || letter == castle.color.fold_wb(file.upper_char(), file.char())
-                        && is_at_home(castle)
-            };
-            let Some(index) = CASTLES.iter().position(is_named) else {
-                return Err(
-                    if text.chars().all(|letter| "ABCDEFGHKQabcdefghkq".contains(letter)) {
-                        FenError::Chess960(text.into())
-                    } else {
-                        bad_field("castling field", text, "- or letters out of KQkq")
-                    },
-                );
-            };
-            if is_at_home(&CASTLES[index]) {
-                self.castling |= 1 << index;
-            } else {
-                warnings.push(FenWarning::CastlingDropped(letter));
+            match CASTLES.iter().position(is_named) {
+                Some(index) if self.is_at_home(&CASTLES[index]) => self.castling |= 1 << index,
+                None if rook.is_none() => {
+                    return Err(bad_field("castling field", text, "- or letters out of KQkq"));
+                }
+                _ if rook.is_some_and(is_chess960) => return Err(FenError::Chess960(text.into())),
+                _ => warnings.push(FenWarning::CastlingDropped(letter)),
             }
         }
         Ok(())

@@ -110,10 +110,16 @@ impl Game {
         Ok(m)
     }
 
+    /// Nothing from before the last capture or pawn move can come back.
+    fn since_reset(&self) -> &[Position] {
+        let reset = self.positions.iter().rposition(|position| position.counter == 0);
+        &self.positions[reset.unwrap_or(0)..]
+    }
+
     /// How often the present position has stood on the board, this time included.
     pub fn occurrences(&self) -> usize {
         let present = self.position().with_counter(0);
-        self.positions.iter().filter(|position| position.with_counter(0) == present).count()
+        self.since_reset().iter().filter(|position| position.with_counter(0) == present).count()
     }
 
     /// Problem rules know only checkmate and stalemate.
@@ -134,14 +140,13 @@ impl Game {
 
     /// The draws of a search from the present position.
     pub fn draws(&self, rules: Rules) -> Draws {
-        // Nothing from before the last capture or pawn move can come back.
-        let reset = self.positions.iter().rposition(|position| position.counter == 0).unwrap_or(0);
+        let positions = self.since_reset();
         // A position needs four half-moves to come back.
-        if self.positions.len() - reset <= 4 {
+        if positions.len() <= 4 {
             return Draws::new(rules, []);
         }
         let mut seen = HashSet::new();
-        let keys = self.positions[reset..].iter().map(Position::key);
+        let keys = positions.iter().map(Position::key);
         Draws::new(rules, keys.filter(|&key| !seen.insert(key)))
     }
 }

@@ -27,17 +27,19 @@ mod olive;
 pub(crate) mod pgn;
 mod popeye;
 pub(crate) mod record;
+mod side;
 mod table;
 
 use std::io::{self, Read};
 
-pub use bytes::Encoding;
+pub use bytes::{Encoding, unpack};
 use detect::Kind;
 #[doc(hidden)]
 pub use instructions::Instructions;
 #[doc(hidden)]
 pub use language::Language;
 use lines::Lines;
+pub use moves::{Break, MOST_PLIES, Played};
 #[doc(hidden)]
 pub use record::MAY_BE_SOLUTION;
 pub use record::{PgnMoves, Puzzle, Record};

@@ -51,6 +51,16 @@ pub struct Remarks {
     pub more: serde_json::Map<String, serde_json::Value>,
 }
 
+/// The note of a result for which nothing was done.
+pub const NOT_SEARCHED: &str = "not searched, since its themes name no mate; --mate N searches it";
+
+impl Remarks {
+    pub fn not_searched() -> Remarks {
+        let more = [("searched".into(), false.into())].into_iter().collect();
+        Remarks { notes: vec![NOT_SEARCHED.into()], more, ..Remarks::default() }
+    }
+}
+
 /// One result.
 pub struct Row<'a> {
     pub record: &'a Record,

@@ -11,6 +11,8 @@ pub struct Stated {
     pub is_lost: bool,
     /// The mate may be longer, as with Lichess's `mateIn5`.
     pub or_more: bool,
+    /// The file leaves open who mates: its sign may count for White, or for the side to move.
+    pub is_either_side: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +57,8 @@ const NUMBERS: [&str; 10] =
 
 /// Whether a cell holds one of a spreadsheet's words for nothing.
 pub(crate) fn is_nothing(text: &str) -> bool {
-    let words = ["", "-", "\u{2013}", "?", "n/a", "#n/a", "na", "nan", "null", "none"];
+    let words =
+        ["", "-", "\u{2013}", "?", "n/a", "#n/a", "na", "nan", "null", "none", "\\n", "{}", "[]"];
     let text = text.trim();
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
@@ -87,6 +90,20 @@ fn length(text: &str) -> Option<(i16, bool)> {
 }
 
 impl Stated {
+    pub fn new(mate: Distance, is_lost: bool) -> Stated {
+        Stated { mate, is_lost, or_more: false, is_either_side: false }
+    }
+
+    /// With the side that mates in the answer, if the file left that open.
+    pub fn settled(self, verdict: Verdict) -> Stated {
+        match verdict {
+            Verdict::Mate | Verdict::Mated if self.is_either_side => {
+                Stated { is_lost: verdict == Verdict::Mated, ..self }
+            }
+            _ => self,
+        }
+    }
+
     /// The length, negative if the side to move is mated.
     #[doc(hidden)]
     pub fn signed(self) -> i32 {
@@ -101,7 +118,7 @@ impl Stated {
         }
         let (mate, _) = length(text)
             .ok_or_else(|| format!("the stipulation {text:?} is not a direct mate, such as #2"))?;
-        let stated = Stated { mate: mate.unsigned_abs(), is_lost: mate < 0, or_more: false };
+        let stated = Stated::new(mate.unsigned_abs(), mate < 0);
         Ok(Some(stated).filter(|_| mate != 0))
     }
 
@@ -116,10 +133,16 @@ impl Stated {
         let stated = |theme: &str| {
             let exact = theme.strip_prefix("mateIn").and_then(|mate| mate.parse().ok());
             let mate = exact.filter(|&mate| mate > 0).or((theme == "mate").then_some(1))?;
-            Some(Stated { mate, is_lost: false, or_more: mate == 5 || exact.is_none() })
+            Some(Stated { or_more: mate == 5 || exact.is_none(), ..Stated::new(mate, false) })
         };
         let all = themes.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(stated);
         all.max_by_key(|stated| (!stated.or_more, stated.mate))
+    }
+
+    /// Whether Lichess's themes say that a puzzle wins material or saves the game instead.
+    pub(crate) fn has_other_goal(themes: &str) -> bool {
+        let mut themes = themes.split(|c: char| !c.is_ascii_alphanumeric());
+        themes.any(|theme| matches!(theme, "advantage" | "crushing" | "equality"))
     }
 
     /// How far to look.
@@ -138,7 +161,9 @@ impl Stated {
                     || most < self.mate
                     || least > longest
             }
-            _ if self.is_lost => searched.is_some_and(|depth| depth >= self.mate),
+            _ if self.is_lost || self.is_either_side => {
+                searched.is_some_and(|depth| depth >= self.mate)
+            }
             _ => least > longest,
         };
         if is_wrong {

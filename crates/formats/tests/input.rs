@@ -135,14 +135,14 @@ fn epd() {
         &["@"; 2],
     );
     check(
-        "@\nnonsense\n@ h#2\n@ dm two;\n~ x - -\n~ w AHah -\nhttps://lichess.org/analysis/atomic/~_w\n@",
+        "@\nnonsense\n@ h#2\n@ dm two;\n~ x - -\n1k6/8/8/8/8/8/8/R5KR w AH -\nhttps://lichess.org/analysis/atomic/~_w\n@",
         &[
             "@",
             "2: there is no FEN...",
             "3: the stipulation \"h#2\"...",
             "4: the stipulation \"two\"...",
             "5: the side to move...",
-            "6: the castling field \"AHah\" is Chess960...",
+            "6: the castling field \"AH\" is Chess960...",
             "7: the variant atomic...",
             "@",
         ],

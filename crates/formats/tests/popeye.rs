@@ -86,6 +86,23 @@ fn what_is_not_obeyed_is_refused_once_and_by_name() {
 }
 
 #[test]
+fn a_document_may_not_expand_beyond_the_limit() {
+    let items = "a,".repeat(120_000);
+    let nested: String = (0..29).map(|level| format!("&n{level} [")).collect();
+    let doubled = "b: &b [*a, *a]\nc: &c [*b, *b]\nd: &d [*c, *c]\n";
+    for rest in [
+        format!("a: {nested}{items}{}", "]".repeat(29)),
+        format!("a: &a [{items}]\n{doubled}"),
+        format!("a: &a {}\n{doubled}", "x".repeat(100_000)),
+    ] {
+        check(&format!("algebraic:\n{rest}"), &["1: the YAML's anchors and aliases expand it..."]);
+    }
+    let shared =
+        "algebraic:\n  white: &w [Kc8, Ra1, Pb6]\n  black: [Ka8, Bb8, Pa7, Pb7]\ncopy: *w\n";
+    check(shared, &["@"]);
+}
+
+#[test]
 fn a_bad_document_costs_only_itself() {
     let good = "---\nalgebraic:\n  white: [Kc8, Ra1, Pb6]\n  black: [Ka8, Bb8, Pa7, Pb7]\nstipulation: '#2'\n";
     check(&good.replace(' ', "\u{a0}"), &["@ #2"]);

@@ -117,24 +117,31 @@ impl Client {
         progress: &mut dyn FnMut(usize, &Answer),
         solved: &mut dyn FnMut(usize, Solved) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut first = 0;
-        for run in
-            cases.chunk_by(|a, b| a.record.stipulation().or(b.record.stipulation()).is_none())
-        {
-            match run[0].record.stipulation() {
-                Some(stipulation) => {
-                    solved(first, self.solve_parts(run[0], stipulation, options.time, stop)?)?
+        let places: Vec<_> = (0..cases.len()).filter(|&at| !cases[at].is_skipped).collect();
+        let mut answered = 0;
+        // The cases that are not searched get their answers in their turn.
+        let mut hand_in = |place: usize, answer: Option<Solved>| {
+            for skipped in std::mem::replace(&mut answered, place + 1)..place {
+                solved(skipped, Solved::unsearched(&cases[skipped].problem))?;
+            }
+            answer.map_or(Ok(()), |answer| solved(place, answer))
+        };
+        let stipulation = |at: usize| cases[at].record.stipulation();
+        for run in places.chunk_by(|&a, &b| stipulation(a).or(stipulation(b)).is_none()) {
+            let asked: Vec<_> = run.iter().map(|&at| cases[at]).collect();
+            match stipulation(run[0]) {
+                Some(other) => {
+                    hand_in(run[0], Some(self.solve_parts(asked[0], other, options.time, stop)?))?
                 }
                 None => {
-                    let progress = &mut |index, answer: &Answer| progress(first + index, answer);
-                    self.solve_job(run, options, stop, progress, &mut |index, it| {
-                        solved(first + index, it)
-                    })?;
+                    let progress =
+                        &mut |index: usize, answer: &Answer| progress(run[index], answer);
+                    let solved = &mut |index: usize, it| hand_in(run[index], Some(it));
+                    self.solve_job(&asked, options, stop, progress, solved)?;
                 }
             }
-            first += run.len();
         }
-        Ok(())
+        hand_in(cases.len(), None)
     }
 
     fn solve_job<E: From<Error>>(

@@ -1,7 +1,7 @@
 //! What a file said of its records, as the coordinator keeps it for a detached job.
 
 use deepmate_formats::{input::Record, stated::Stated};
-use deepmate_proto::pb;
+use deepmate_proto::{convert, pb};
 
 use crate::api::case::Case;
 
@@ -9,6 +9,8 @@ pub(crate) fn of_case(case: &Case) -> pb::Record {
     pb::Record {
         stated_mate: case.stated.map(Stated::signed),
         or_more: case.stated.is_some_and(|stated| stated.or_more),
+        either_side: case.stated.is_some_and(|stated| stated.is_either_side),
+        unsearched: case.is_skipped.then(|| convert::problem_to(&case.problem)),
         warnings: case.warnings.clone(),
         ..of_record(&case.record)
     }
@@ -35,5 +37,10 @@ pub(crate) fn record(listed: &pb::Record) -> Record {
 pub(crate) fn stated(listed: &pb::Record) -> Option<Stated> {
     let signed = listed.stated_mate?;
     let mate = signed.unsigned_abs().try_into().ok()?;
-    Some(Stated { mate, is_lost: signed < 0, or_more: listed.or_more })
+    Some(Stated {
+        mate,
+        is_lost: signed < 0,
+        or_more: listed.or_more,
+        is_either_side: listed.either_side,
+    })
 }

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use deepmate_board::Game;
-use deepmate_formats::{facts::RESULT_VERSION, results::one_line};
+use deepmate_formats::{facts::RESULT_VERSION, input::Played, results::one_line};
 use serde::Serialize;
 
 use super::{Finding, Puzzle};
@@ -35,7 +34,11 @@ pub struct ScannedGame {
     pub undecided: usize,
     /// What was dropped from the input, or assumed.
     pub warnings: Vec<String>,
-    pub(super) game: Game,
+    /// Why the game cannot be read to its end, if that is so. The moves before that place are scanned.
+    pub error: Option<String>,
+    /// The moves from that place on.
+    pub(super) unread: String,
+    pub(super) played: Played,
     pub(super) limit: u16,
 }
 

@@ -19,7 +19,7 @@ impl ScannedGame {
     /// # Result::<()>::Ok(())
     /// ```
     pub fn to_pgn(&self) -> String {
-        let (game, end) = (&self.game, self.game.position());
+        let end = self.played.game.position();
         let on_board = end.is_checkmate().then(|| end.turn().fold_wb(RESULTS[1], RESULTS[0]));
         let result = self.tag("Result").filter(|result| RESULTS.contains(result));
         let result = result.or(on_board).unwrap_or("*");
@@ -32,24 +32,34 @@ impl ScannedGame {
         }
 
         let mut moves = String::new();
-        let is_black_first = game.start().turn() == Color::Black;
-        let all_moves = (game.moves().len() as u32 + u32::from(is_black_first)) / 2;
-        let (mut number, mut needs_number) = (game.move_number() - all_moves, true);
-        let mut rest = self.findings.as_slice();
-        for (ply, (before, &m)) in game.positions().iter().zip(game.moves()).enumerate() {
-            match before.turn() {
-                Color::White => moves += &format!("{number}. "),
-                Color::Black if needs_number => moves += &format!("{number}... "),
-                Color::Black => {}
+        let (mut rest, mut ply, mut needs_number) = (self.findings.as_slice(), 0, true);
+        for (index, game) in self.played.parts().enumerate() {
+            let is_black_first = game.start().turn() == Color::Black;
+            let all_moves = (game.moves().len() as u32 + u32::from(is_black_first)) / 2;
+            let mut number = game.move_number() - all_moves;
+            let null = (index < self.played.earlier.len()).then(|| "--".into());
+            let sans = game.start().san_line(game.moves()).into_iter().chain(null);
+            for (before, san) in game.positions().iter().zip(sans) {
+                match before.turn() {
+                    Color::White => moves += &format!("{number}. "),
+                    Color::Black if needs_number => moves += &format!("{number}... "),
+                    Color::Black => {}
+                }
+                number = number.saturating_add(before.turn().is_black().into());
+                let here;
+                (here, rest) = rest.split_at(rest.partition_point(|finding| finding.ply == ply));
+                moves += &format!("{san} {}", self.annotation(here));
+                (ply, needs_number) = (ply + 1, !here.is_empty());
             }
-            number += u32::from(before.turn() == Color::Black);
-            let here;
-            (here, rest) = rest.split_at(rest.partition_point(|finding| finding.ply == ply));
-            moves += &format!("{} {}", before.san(m), self.annotation(here));
-            needs_number = !here.is_empty();
         }
         for last in rest {
             moves += &format!("{{ {} has a {}: {} }} ", last.side, last.length(), last.line);
+        }
+        if !self.unread.is_empty() {
+            moves += &format!(
+                "{{ Not playable: {} }} ",
+                one_line(&self.unread).replace(['{', '}'], " ")
+            );
         }
 
         let mut width = LINE_WIDTH;

@@ -33,7 +33,7 @@ impl Puzzle {
     /// assert!(deepmate::Puzzle::csv_header().starts_with("PuzzleId,FEN,Moves,"));
     /// ```
     pub fn csv_header() -> &'static str {
-        "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl,OpeningTags\n"
+        "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl,OpeningTags,DailyDate\n"
     }
 
     /// Its line in such a file. The columns that players' attempts fill are empty.
@@ -43,7 +43,7 @@ impl Puzzle {
     /// # let options = ScanOptions::new().puzzles(true);
     /// # let mut games = Solver::new()?.scan("1. f3 e5 2. g4 *".as_bytes(), &options, &Limits::none())?;
     /// # let puzzle = &games.next().unwrap()?.puzzles[0];
-    /// assert!(puzzle.to_csv().ends_with(",g2g4 d8h4,,,,,mate mateIn1 oneMove,,\n"));
+    /// assert!(puzzle.to_csv().ends_with(",g2g4 d8h4,,,,,mate mateIn1 oneMove,,,\n"));
     /// # Result::<()>::Ok(())
     /// ```
     pub fn to_csv(&self) -> String {
@@ -55,7 +55,7 @@ impl Puzzle {
             _ => "veryLong",
         };
         let (moves, url) = (moves.join(" "), url.as_deref().unwrap_or_default());
-        format!("{id},{fen},{moves},,,,,mate mateIn{} {length},{url},\n", mate.min(&5))
+        format!("{id},{fen},{moves},,,,,mate mateIn{} {length},{url},,\n", mate.min(&5))
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::AtomicBool;
 
-use deepmate_board::{Board, Color, Game, Move, Rules};
+use deepmate_board::{Board, Color, Game, Move, Position, Rules};
 use deepmate_formats::{
     facts::{numbered_line, side_name},
-    input::{PgnMoves, Record},
+    input::Record,
 };
 use deepmate_model::{
     Distance, Interval, Node, Problem, Verdict,
@@ -26,36 +26,54 @@ pub(super) struct Scanner<'a> {
 impl Scanner<'_> {
     pub fn scan(&self, number: u64, mut record: Record) -> Result<ScannedGame> {
         self.options.language.inspect(|&language| record.translate(language));
-        let (game, warnings) = match record.puzzle(Board::Standard, Some(PgnMoves::History)) {
-            Ok(puzzle) => (puzzle.game, puzzle.warnings),
+        let bad = |cause| Error::bad_input(cause).at(record.line);
+        let (played, broken, warnings) = match record.game(Board::Standard) {
             Err(_) if record.is_unplayed_game() => {
-                (Game::from(deepmate_board::Position::initial()), Vec::new())
+                (Game::from(Position::initial()).into(), None, Vec::new())
             }
-            Err(cause) => return Err(Error::bad_input(cause).at(record.line)),
+            game => game.map_err(bad)?,
         };
-        let mut so_far = game.clone();
-        while so_far.pop().is_some() {}
         let mut scanned = ScannedGame {
             number,
             line: record.line,
-            tags: record.fields,
+            tags: record.fields.clone(),
             findings: Vec::new(),
             puzzles: Vec::new(),
             undecided: 0,
             warnings,
-            game,
+            error: broken.as_ref().map(|broken| broken.cause.clone()),
+            unread: broken.map(|broken| broken.rest).unwrap_or_default(),
+            played: Game::from(Position::initial()).into(),
             limit: self.options.mate,
         };
+        let (mut first_ply, plies) = (0, played.plies());
+        for game in played.parts() {
+            self.scan_part(game, first_ply, &mut scanned);
+            first_ply += game.moves().len() + 1;
+        }
+        let is_null = |found: &&mut Finding| found.played.is_none() && found.ply < plies;
+        for finding in scanned.findings.iter_mut().filter(is_null) {
+            (finding.played, finding.played_san) = (Some("0000".into()), Some("--".into()));
+        }
+        match scanned.error {
+            // Most likely all of it is misread.
+            Some(cause) if plies < 2 && scanned.findings.is_empty() => Err(bad(cause)),
+            _ => Ok(ScannedGame { played, ..scanned }),
+        }
+    }
+
+    /// The moves between two null moves, which come after so many half-moves of the whole game.
+    fn scan_part(&self, game: &Game, first_ply: usize, scanned: &mut ScannedGame) {
+        let (mut so_far, earlier) = (game.clone(), scanned.findings.len());
+        while so_far.pop().is_some() {}
         // For each side: whether a mate that it has now would only go on with its last puzzle.
         let mut is_in_puzzle = [false; 2];
-        for ply in 0.. {
-            let played = scanned.game.moves().get(ply).copied();
+        for played in game.moves().iter().copied().map(Some).chain([None]) {
             let side = &mut is_in_puzzle[so_far.position().turn() as usize];
-            *side = self.examine(&mut so_far, played, *side, &mut scanned);
-            let Some(played) = played else { break };
-            so_far.push(played);
+            *side = self.examine(&mut so_far, first_ply, played, *side, scanned);
+            played.inspect(|&played| so_far.push(played));
         }
-        Ok(scanned)
+        scanned.findings[earlier..].iter_mut().for_each(|finding| finding.ply += first_ply);
     }
 
     /// Adds the findings of the mate at the end of `game`, if there is one. Returns whether the
@@ -63,14 +81,19 @@ impl Scanner<'_> {
     fn examine(
         &self,
         game: &mut Game,
+        first_ply: usize,
         played: Option<Move>,
         is_in_puzzle: bool,
         scanned: &mut ScannedGame,
     ) -> bool {
+        // This comes first: the history that a search needs grows without end in a drawn game.
+        if game.ending(Rules::Game).is_some() {
+            return false;
+        }
         let (position, limit) = (*game.position(), self.options.mate);
         let root = Node::root(game, Rules::Game, position.turn());
         let known = self.distance(&root, limit, scanned);
-        if known.at_most > limit || game.ending(Rules::Game).is_some() {
+        if known.at_most > limit {
             return false;
         }
         let Some(line) = self.search.line(&root, known, &self.monitor()) else {
@@ -105,7 +128,7 @@ impl Scanner<'_> {
                 });
             }
             if self.options.wants_puzzles && !is_in_puzzle && found.shortest {
-                puzzle = self.puzzle(game, blunder, mate, scanned);
+                puzzle = self.puzzle(game, first_ply, blunder, mate, scanned);
             }
             game.push(blunder);
         }
@@ -158,6 +181,7 @@ impl Scanner<'_> {
     fn puzzle(
         &self,
         game: &Game,
+        first_ply: usize,
         blunder: Move,
         mate: Distance,
         scanned: &mut ScannedGame,
@@ -175,7 +199,7 @@ impl Scanner<'_> {
         if !is_sound || !has_one_key || !answer.is_shortest() {
             return None;
         }
-        let ply = game.moves().len() + 1;
+        let ply = first_ply + game.moves().len() + 1;
         Some(Puzzle {
             id: format!("g{}p{ply}", scanned.number),
             fen: game.fen(),

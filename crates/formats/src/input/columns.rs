@@ -4,6 +4,7 @@ use super::{
     fen,
     moves::{self, move_words},
     record::Record,
+    side,
     table::SEPARATORS,
 };
 use crate::{
@@ -27,8 +28,34 @@ const SOLUTION_WORDS: [&str; 12] = [
     "line",
     "variation",
 ];
+const TURN_NAMES: [&str; 10] = [
+    "sidetomove",
+    "tomove",
+    "turn",
+    "toplay",
+    "sidetoplay",
+    "stm",
+    "activecolor",
+    "activecolour",
+    "whosemove",
+    "amzug",
+];
+/// These may as well hold something else.
+const LOOSE_TURN_NAMES: [&str; 4] = ["side", "color", "colour", "player"];
+/// Beside one of these, `mate` is an engine's score.
+const ENGINE_NAMES: [&str; 7] =
+    ["cp", "centipawns", "eval", "evaluation", "score", "depth", "knodes"];
 /// What a column without a name is called, before its number.
 const UNNAMED: &str = "column";
+
+/// For whom the mates in a table of engine scores count.
+#[derive(Clone, Copy)]
+enum Scores {
+    /// As in Lichess's evaluations.
+    ForWhite,
+    /// UCI counts for the side to move, and most databases for White.
+    ForEither,
+}
 
 pub struct Columns {
     /// None is empty, and none comes twice.
@@ -36,6 +63,8 @@ pub struct Columns {
     pub fen: usize,
     id: Option<usize>,
     turn: Option<usize>,
+    loose_turn: Option<usize>,
+    scores: Option<Scores>,
     moves: Option<usize>,
     solution: Option<usize>,
     stated: Option<usize>,
@@ -88,13 +117,21 @@ impl Columns {
         let first_result = first_result(&names);
         let input = &names[..first_result.unwrap_or(names.len())];
         let place = |name| COLUMNS.iter().position(|&ours| ours == name).unwrap_or(0);
+        let stated = column(input, &["stipulation", "stip", "dm", "matein", "mate"]);
+        let is_score = stated.is_some() && stated == column(input, &["mate"]);
+        let scores = match column(input, &["knodes"]) {
+            Some(_) => Some(Scores::ForWhite),
+            None => column(input, &ENGINE_NAMES).map(|_| Scores::ForEither),
+        };
         let mut columns = Columns {
             fen,
             id: column(input, &["puzzleid", "id", "name"]),
-            turn: column(input, &["sidetomove", "tomove", "turn"]),
+            turn: column(input, &TURN_NAMES),
+            loose_turn: column(input, &LOOSE_TURN_NAMES),
+            scores: scores.filter(|_| is_score),
             moves: column(input, &["moves"]),
             solution: column(input, &["solution"]),
-            stated: column(input, &["stipulation", "stip", "dm", "matein", "mate"]),
+            stated,
             themes: column(input, &["themes"]),
             results: first_result
                 .map(|first| (first + place("verdict"), first + place("shortest"))),
@@ -131,24 +168,40 @@ impl Columns {
             |column: Option<usize>| Some(cells[column?].as_str()).filter(|cell| !cell.is_empty());
         record.id = cell(self.id).map(String::from);
         record.set_fen(fen::whole(&cells[self.fen]));
-        if let Some(turn) = cell(self.turn).filter(|_| !record.fen.contains(' ')) {
-            let turn = turn.to_lowercase().replace("white", "w").replace("black", "b");
-            record.fen += &format!(" {turn}");
+        let filled = |column| cell(column).filter(|cell| !is_nothing(cell));
+        let (moves, solution) = (filled(self.moves), filled(self.solution));
+        moves.inspect(|moves| take_moves(record, moves));
+        match (filled(self.turn).map(|turn| (turn, side::named(turn))), cell(self.loose_turn)) {
+            (Some((_, Some(side))), _) => record.set_turn(side),
+            (Some((turn, None)), _) if !record.fen.contains(' ') => {
+                record.fail(format!("the side to move is {turn:?}, but must be White or Black"));
+            }
+            (None, Some(loose)) if !record.fen.contains(' ') => {
+                side::named(loose).inspect(|&side| record.set_turn(side));
+            }
+            _ => {}
         }
         if let Some((verdict, shortest)) = self.results {
             state_result(record, &cells[verdict], &cells[verdict + 1], &cells[shortest]);
         }
-        record.stated = cell(self.themes).and_then(Stated::in_themes).or(record.stated);
-        cell(self.stated).inspect(|text| record.state(text));
-        if let Some(moves) = cell(self.moves).filter(|moves| !is_nothing(moves)) {
-            take_moves(record, moves);
+        if let Some(themes) = filled(self.themes) {
+            record.take_themes(themes);
+            record.has_other_goal |= moves.is_some() && !themes.to_lowercase().contains("mate");
         }
-        if let Some(solution) = cell(self.solution).filter(|solution| !is_nothing(solution)) {
+        cell(self.stated).inspect(|text| record.state(text));
+        // Lichess has neither other stipulations, nor a Solution beside an odd number of Moves.
+        let is_line = record.has_odd_moves && !record.solution.is_empty() && solution.is_some();
+        if let Some(moves) = moves.filter(|_| is_line || record.stipulation.is_some()) {
+            (record.history, record.solution, record.has_odd_moves) =
+                (String::new(), moves.into(), false);
+        }
+        if let Some(solution) = solution {
             (record.solution, record.has_odd_moves) = (solution.into(), false);
         }
         if self.solution.is_none() && record.solution.is_empty() {
             self.find_solution(record, &cells);
         }
+        self.scores.inspect(|&scores| take_score(record, scores));
         record.fields = self.names.iter().cloned().zip(cells).collect();
     }
 
@@ -167,6 +220,7 @@ impl Columns {
             && let Some(&at) = self.others.iter().find(|&&at| moves::is_line(&cells[at]))
         {
             let name = &self.names[at];
+            record.has_unread_solution = true;
             record.warnings.push(format!(
                 "the moves in the column {name:?} were not read; if they are the solution, name it Solution"
             ));
@@ -175,6 +229,7 @@ impl Columns {
 
     /// Takes a stipulation and a solution from cells that have no name.
     pub fn guess_from(&self, cells: &[String], record: &mut Record) {
+        cells.iter().for_each(|cell| record.take_turn_from(cell));
         // `#12` may be a serial number, so only what follows the position counts.
         let is_after_fen = self.unnamed.first().is_none_or(|&first| first > self.fen);
         if let Some(cell) = cells.iter().find(|cell| Stated::is_spelled_out(cell))
@@ -210,11 +265,21 @@ pub fn state_result(record: &mut Record, verdict: &str, mate: &str, shortest: &s
     }
 }
 
+fn take_score(record: &mut Record, scores: Scores) {
+    (record.is_pv, record.is_solution_guessed) = (true, false);
+    let is_in_doubt = record.is_black_to_move() && record.history.is_empty();
+    match (record.stated.as_mut().filter(|_| is_in_doubt), scores) {
+        (Some(stated), Scores::ForWhite) => stated.is_lost = !stated.is_lost,
+        (Some(stated), Scores::ForEither) => stated.is_either_side = true,
+        (None, _) => {}
+    }
+}
+
 /// The first move leads to the puzzle, and the rest solve it.
 fn take_moves(record: &mut Record, moves: &str) {
     let mut words = move_words(moves);
     record.history = words.next().unwrap_or_default().into();
     record.solution = String::with_capacity(moves.len());
     let count = words.inspect(|word| record.solution.extend([word, " "])).count();
-    record.has_odd_moves = count.is_multiple_of(2);
+    record.has_odd_moves = count.is_multiple_of(2) && !record.history.is_empty();
 }

@@ -101,10 +101,12 @@ fn recognise(lines: &mut Lines, here: usize) -> Option<Found> {
     } else if pgn::is_tag_line(&line.text) || !has_position && pgn::is_first_move(&line.text) {
         Some(Found::at(here, Kind::Pgn))
     } else if olive::is_telltale(&line.text) {
-        let starts = lines.ahead().take(here).position(|line| olive::is_document_start(&line.text));
+        let above: Vec<_> = lines.ahead().take(here + 1).collect();
         let is_key =
             |line: &Line| line.text.split(' ').next().is_some_and(|word| word.ends_with(':'));
-        let start = starts.into_iter().chain(lines.ahead().position(is_key)).min();
+        let fence = above.iter().rposition(|line| olive::is_fence(&line.text)).unwrap_or(0);
+        let start = (fence..here)
+            .find(|&at| olive::is_document_start(&above[at].text) || is_key(above[at]));
         Some(Found::at(start.unwrap_or(here), Kind::Olive(Olive::default())))
     } else if popeye::is_telltale(&line.text) {
         let start = lines.ahead().take(here).position(|line| popeye::is_command(&line.text));

@@ -37,6 +37,9 @@ pub fn parse(line: u64, text: &str) -> Record {
     let label = text[..start].trim_matches(|c: char| !c.is_alphanumeric());
     let is_label = !matches!(label, "" | "fen" | "FEN" | "position fen");
     record.id = record.field("id").or(is_label.then_some(label)).map(String::from);
+    if !record.fen.contains(' ') {
+        record.take_turn_from(text);
+    }
     interpret(&mut record);
     record
 }

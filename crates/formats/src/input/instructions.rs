@@ -47,7 +47,7 @@ pub fn intended_solutions(text: &str) -> Option<usize> {
         return Some(count).filter(|&count| count > 0);
     }
     // Each figure is the number of choices at one half-move.
-    let choices = rest.strip_prefix('.')?.split([' ', ')']).next()?.split('.');
+    let choices = rest.strip_prefix(['.', ';'])?.split([' ', ')', '…']).next()?.split(['.', ';']);
     let choices: Option<Vec<u8>> =
         choices.filter(|it| !it.is_empty()).map(|it| it.parse().ok()).collect();
     let choices = choices.filter(|it| it.last() == Some(&1))?;

@@ -5,6 +5,7 @@ use super::{
     lines::{LONGEST_LINE, Line, Lines, TOO_LONG},
     moves,
     record::Record,
+    side,
 };
 use crate::stated::Stated;
 
@@ -148,17 +149,23 @@ impl List {
         }
         let first_title = self.first_title.take();
         let first_title = first_title.filter(|_| self.has_blocks || next == Some(Content::Text));
-        record.id = record.id.or(title).or(first_title);
+        let title = title.or(first_title);
+        title.as_ref().inspect(|title| record.take_turn_from(title));
+        record.id = record.id.or(title);
         Ok(record)
     }
 
-    /// Takes a line such as `Mate in 2` below a position, unless it is the next one's title.
+    /// Takes a line such as `Mate in 2` or `Black to move` below a position, unless it is the next one's title.
     fn take_stipulation(&self, record: &mut Record, lines: &mut Lines) -> Result<bool, InputError> {
         let text = lines.peek(0).map(|line| line.text.clone()).unwrap_or_default();
-        let is_taken =
-            Stated::is_spelled_out(&text) && self.ahead(lines, 1) != Some(Content::Position);
+        let is_stated = Stated::is_spelled_out(&text);
+        let is_taken = (is_stated || side::in_prose(&text).is_some())
+            && self.ahead(lines, 1) != Some(Content::Position);
         if is_taken {
-            record.state(&text);
+            record.take_turn_from(&text);
+            if is_stated {
+                record.state(&text);
+            }
             lines.read()?;
         }
         Ok(is_taken)

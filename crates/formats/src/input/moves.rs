@@ -1,5 +1,6 @@
 //! Moves as people print them: from a text to its words, and from those to legal moves.
 
+mod help_play;
 mod printed;
 mod tokens;
 mod variations;
@@ -7,13 +8,14 @@ mod variations;
 use std::borrow::Cow;
 
 use deepmate_board::{Game, Move, MoveError, Position};
+pub(super) use help_play::count_lines;
 use printed::Printed;
 use tokens::{Word, words};
 
 use super::Language;
 use crate::facts::{numbered_line, side_name};
 
-const MOST_PLIES: usize = 20_000;
+pub const MOST_PLIES: usize = 20_000;
 
 /// The moves in a text, without move numbers, results and remarks.
 pub(crate) fn move_words(text: &str) -> impl Iterator<Item = &str> {
@@ -55,6 +57,11 @@ pub(super) fn claims_mate(solution: &str) -> bool {
     line.iter().rfind(|word| word.is_move).is_some_and(|word| word.is_mate)
 }
 
+/// Whether the very last move is marked as mate, as after a threat.
+pub(super) fn ends_with_mate(moves: &str) -> bool {
+    words(moves).iter().rfind(|word| word.is_move).is_some_and(|word| word.is_mate)
+}
+
 /// Whether a solution has tries, threats or variations outside brackets.
 pub(super) fn has_variations(solution: &str) -> bool {
     variations::main_line(&words(solution)).is_some()
@@ -89,6 +96,9 @@ fn take_move<'a, 'b>(
 
 fn explain(error: &MoveError) -> String {
     match error {
+        MoveError::Unreadable(word) if word.contains(char::REPLACEMENT_CHARACTER) => {
+            format!("{error}: name the file's encoding")
+        }
         MoveError::Unreadable(word) if Printed::read(word).is_some_and(|(m, _)| m.is_foreign) => {
             format!("{error} in English: name its language with --language")
         }
@@ -106,18 +116,83 @@ pub(crate) fn next_move(game: &Game, word: &str) -> Result<Move, String> {
     parse_move(game.position(), word).map_err(|error| at_end_of(game, &error))
 }
 
-pub(super) fn play(game: &mut Game, moves: &str) -> Result<(), String> {
+/// The position after the first `most` moves of a text, if it has any and they are legal.
+pub(super) fn after(start: &Position, moves: &str, most: usize) -> Option<Position> {
     let words = words(moves);
-    let mut rest = words.as_slice();
-    while !rest.is_empty() {
-        if game.moves().len() == MOST_PLIES {
-            return Err(format!("the game is longer than {MOST_PLIES} half-moves"));
-        }
-        let m;
-        (m, rest) = take_move(game.position(), rest).map_err(|error| at_end_of(game, &error))?;
-        game.push(m);
+    let play = |position: Position, word: &Word| match word.is_null {
+        true => (!position.is_check()).then(|| position.pass()),
+        false => Some(position.play(parse_move(&position, word.text).ok()?)),
+    };
+    words.iter().take(most).try_fold(*start, play)
+}
+
+/// Moves that were played. A [`Game`] has only legal ones, so each null move starts another.
+#[derive(Clone, Debug)]
+pub struct Played {
+    /// Each ends where a null move follows.
+    pub earlier: Vec<Game>,
+    pub game: Game,
+}
+
+/// Where moves cannot be played any further.
+#[derive(Clone, Debug)]
+pub struct Break {
+    pub cause: String,
+    /// The moves from there on, as they are written.
+    pub rest: String,
+}
+
+impl From<Game> for Played {
+    fn from(game: Game) -> Played {
+        Played { earlier: Vec::new(), game }
     }
-    Ok(())
+}
+
+impl Played {
+    pub fn parts(&self) -> impl Iterator<Item = &Game> {
+        self.earlier.iter().chain([&self.game])
+    }
+
+    /// The half-moves, null moves among them.
+    pub fn plies(&self) -> usize {
+        self.parts().map(|game| game.moves().len()).sum::<usize>() + self.earlier.len()
+    }
+
+    /// Plays as far as the moves are legal. The error is for too many.
+    pub(super) fn play(&mut self, moves: &str) -> Result<Option<Break>, String> {
+        let words = words(moves);
+        let mut rest = words.as_slice();
+        for ply in self.plies().. {
+            let (Some(word), position) = (rest.first(), *self.game.position()) else { break };
+            if ply == MOST_PLIES {
+                return Err(format!("the game is longer than {MOST_PLIES} half-moves"));
+            }
+            let error = match take_move(&position, rest) {
+                Ok((m, after)) => {
+                    self.game.push(m);
+                    rest = after;
+                    continue;
+                }
+                Err(_) if word.is_null && !position.is_check() => {
+                    let number = self.game.move_number();
+                    let number = number.saturating_add(position.turn().is_black().into());
+                    let next = Game::new(position.pass(), number);
+                    self.earlier.push(std::mem::replace(&mut self.game, next));
+                    rest = &rest[1..];
+                    continue;
+                }
+                Err(_) if word.is_null => MoveError::Illegal(word.text.into()),
+                Err(error) => error,
+            };
+            let rest = rest.iter().map(|word| word.text).collect::<Vec<_>>().join(" ");
+            return Ok(Some(Break { cause: at_end_of(&self.game, &error), rest }));
+        }
+        Ok(None)
+    }
+
+    pub(super) fn play_all(&mut self, moves: &str) -> Result<(), String> {
+        self.play(moves)?.map_or(Ok(()), |broken| Err(broken.cause))
+    }
 }
 
 /// The line of a solution that can be audited.

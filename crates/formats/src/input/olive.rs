@@ -1,19 +1,19 @@
 //! Olive's `.olv`: a YAML document for each problem, with its options and twins in Popeye's words.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
 use yaml_rust2::{Event, Yaml, YamlLoader, parser::Parser};
 
 use super::{
     InputError,
     instructions::intended_solutions,
-    lines::{LONGEST_LINE, Lines},
+    lines::{LONGEST_LINE, Line, Lines, is_blank},
     popeye,
     record::Record,
 };
 use crate::results::one_line;
 
-/// The loader copies what an alias names, and calls itself for each level.
+/// The loader calls itself for each level, and copies what has an anchor and what an alias names.
 const MOST_ALIASES: usize = 8;
 const MOST_LEVELS: usize = 32;
 
@@ -21,8 +21,18 @@ pub fn is_telltale(text: &str) -> bool {
     text.starts_with("algebraic:")
 }
 
+/// Of a code block in a message.
+pub fn is_fence(text: &str) -> bool {
+    text.starts_with("```") || text.starts_with("~~~")
+}
+
 pub fn is_document_start(text: &str) -> bool {
     text.split_whitespace().next() == Some("---") && text.starts_with('-')
+}
+
+/// Whether a line parts two documents, and belongs to neither.
+fn is_gap(text: &str) -> bool {
+    is_fence(text) || text.trim_end() == "..." || text.starts_with("%YAML")
 }
 
 #[derive(Default)]
@@ -36,14 +46,27 @@ impl Olive {
         while self.waiting.is_empty()
             && let Some(first) = lines.read()?
         {
-            let mut text = first.text + "\n";
-            while lines.peek(0).is_some_and(|line| !is_document_start(&line.text)) {
+            // The mark of a file that was joined to another is no indentation.
+            let trimmed = |text: &'_ str| {
+                text.trim_start_matches(|c| is_blank(c) && !c.is_whitespace()).to_owned()
+            };
+            let is_next = |line: &Line| {
+                let text = trimmed(&line.text);
+                is_document_start(&text) || is_gap(&text)
+            };
+            let mut text =
+                Some(trimmed(&first.text)).filter(|it| !is_gap(it)).unwrap_or_default() + "\n";
+            while lines.peek(0).is_some_and(|line| !is_next(line)) {
                 let line = lines.read()?.filter(|_| text.len() <= LONGEST_LINE);
                 line.inspect(|line| text.extend([&line.text, "\n"]));
             }
             // Text that was copied from a web page is indented with no-break spaces.
             self.waiting = match load(&text.replace('\u{a0}', " "), first.number) {
                 Ok(Yaml::Null) => VecDeque::new(),
+                _ if is_fence(&first.text) && !text.contains("algebraic") => {
+                    lines.warn(first.number + 1, "no problem beside the code block: skipped");
+                    VecDeque::new()
+                }
                 Ok(problem) => records(&problem, first.number).into(),
                 Err(cause) => [Record::bad(first.number, cause)].into(),
             };
@@ -59,16 +82,36 @@ fn load(text: &str, start: u64) -> Result<Yaml, String> {
     let bad = |error: yaml_rust2::ScanError| {
         format!("bad YAML on line {}: {}", start + error.marker().line() as u64 - 1, error.info())
     };
-    let (mut parser, mut aliases, mut levels) = (Parser::new_from_str(text), 0, 0);
+    let (mut parser, mut aliases) = (Parser::new_from_str(text), 0);
+    // In about the bytes that it would take to write out: the document so far, and the copies.
+    let (mut size, mut copies) = (0, 0);
+    let (mut open, mut anchors) = (Vec::new(), HashMap::new());
     loop {
+        let mut ended = None;
         match parser.next_token().map_err(bad)?.0 {
             Event::StreamEnd => break,
-            Event::Alias(_) => aliases += 1,
-            Event::SequenceStart(..) | Event::MappingStart(..) => levels += 1,
-            Event::SequenceEnd | Event::MappingEnd => levels -= 1,
+            Event::Alias(anchor) => {
+                aliases += 1;
+                size += anchors.get(&anchor).unwrap_or(&1);
+            }
+            Event::Scalar(text, _, anchor, _) => {
+                ended = Some((anchor, size));
+                size += text.len().max(1);
+            }
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                open.push((anchor, size));
+                size += 1;
+            }
+            Event::SequenceEnd | Event::MappingEnd => ended = open.pop(),
             _ => {}
         }
-        if aliases > MOST_ALIASES || levels > MOST_LEVELS {
+        if let Some((anchor @ 1.., start)) = ended {
+            anchors.insert(anchor, size - start);
+            copies += size - start;
+        }
+        if size + copies > LONGEST_LINE {
+            return Err("the YAML's anchors and aliases expand it to more than 256 KB".into());
+        } else if aliases > MOST_ALIASES || open.len() > MOST_LEVELS {
             return Err(format!(
                 "the YAML has more than {MOST_ALIASES} aliases or {MOST_LEVELS} levels"
             ));
@@ -112,9 +155,11 @@ fn records(problem: &Yaml, line: u64) -> Vec<Record> {
         return vec![Record::bad(line, "the problem has no men under algebraic")];
     };
     for (color, men) in sides {
-        texts(men)
-            .into_iter()
-            .for_each(|man| add(&format!("Pieces {}", texts(color).concat()), man));
+        let (command, men) = (format!("Pieces {:.20}", texts(color).concat()), texts(men));
+        if men.len() > 64 {
+            return vec![Record::bad(line, "a side has more than 64 men")];
+        }
+        men.into_iter().for_each(|man| add(&command, man));
     }
     let twins = problem["twins"].as_hash().into_iter().flatten();
     let mut twins: Vec<_> =
@@ -127,6 +172,32 @@ fn records(problem: &Yaml, line: u64) -> Vec<Record> {
     let intended =
         intended.parse().ok().filter(|&count| count > 0).or(intended_solutions(&intended));
     let mut records = popeye::read_lines(commands, line);
-    records.iter_mut().for_each(|record| record.instructions_mut().intended = intended);
+    let (solution, mut twin) = (texts(&problem["solution"]).join(" "), 0_usize);
+    for record in &mut records {
+        record.instructions_mut().intended = intended;
+        // A duplex belongs to the twin before it.
+        twin += usize::from(record.instructions().twin.is_some());
+        record.has_unread_solution = !solution.is_empty();
+        if record.stipulation.is_some() {
+            record.solution = of_twin(&solution, twin).into();
+        }
+    }
     records
+}
+
+/// The part of a stored solution from a twin's `b)` to the next one's `c)`. Twins count from 1.
+fn of_twin(solution: &str, twin: usize) -> &str {
+    let from_label = |text: &'_ str, letter: char| {
+        let is_label = |&at: &usize| at == 0 || text[..at].ends_with([' ', '+']);
+        text.match_indices(&format!("{letter})")).map(|(at, _)| at).find(is_label)
+    };
+    let mut rest = solution;
+    for (number, letter) in (2..=twin + 1).zip('b'..='z') {
+        match from_label(rest, letter) {
+            Some(end) if number > twin => return &rest[..end],
+            Some(start) => rest = &rest[start..],
+            None => break,
+        }
+    }
+    rest
 }

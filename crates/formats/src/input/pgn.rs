@@ -6,19 +6,59 @@ use deepmate_board::Position;
 use super::{
     InputError, Language, fen,
     lines::{LONGEST_LINE, Line, Lines, TOO_LONG, is_blank},
-    moves::{move_words, next_move},
+    moves::{self, move_words, next_move},
     record::Record,
 };
-use crate::stated::Stated;
 
 pub(super) const UNPLAYED: &str = "the game has no FEN and no moves";
+const HIDDEN_MOVES: &str =
+    "the moves in a comment were not read; if they are the solution, take the braces away";
+const LONGEST_VARIATIONS: usize = 1 << 14;
 const MOST_TAGS: usize = 200;
-const ORTHODOX: [&str; 6] = ["", "standard", "fromposition", "chess", "normal", "orthodox"];
-const RESULTS: [&str; 7] = ["*", "1-0", "0-1", "1/2-1/2", "½-½", "1\u{2013}0", "0\u{2013}1"];
+/// What a `Variant` may be made of: ordinary chess, from any position and at any pace.
+const ORTHODOX: [&str; 22] = [
+    "",
+    "standard",
+    "fromposition",
+    "from",
+    "position",
+    "custom",
+    "setup",
+    "chess",
+    "normal",
+    "orthodox",
+    "classic",
+    "classical",
+    "regular",
+    "odds",
+    "oddschess",
+    "handicap",
+    "thematic",
+    "game",
+    "rapid",
+    "blitz",
+    "bullet",
+    "correspondence",
+];
+const RESULTS: [&str; 13] = [
+    "*",
+    "1-0",
+    "0-1",
+    "1/2-1/2",
+    "½-½",
+    "1\u{2013}0",
+    "0\u{2013}1",
+    "½\u{2013}½",
+    "0.5-0.5",
+    "1/2-0",
+    "0-1/2",
+    "½-0",
+    "0-½",
+];
 
 /// Whether the value of a `Variant` tag means ordinary chess.
 pub fn is_orthodox(variant: &str) -> bool {
-    ORTHODOX.contains(&variant.to_lowercase().replace(' ', "").as_str())
+    variant.to_lowercase().split([' ', '-', '_']).all(|word| ORTHODOX.contains(&word))
 }
 
 /// What stands before the result that a token ends with: nothing, or the move that it is glued to.
@@ -39,7 +79,14 @@ pub(super) fn is_tag_line(text: &str) -> bool {
 pub(super) fn is_first_move(text: &str) -> bool {
     let start = Position::initial().into();
     let is_legal = |word| Language::all().any(|it| next_move(&start, &it.translate(word)).is_ok());
-    text.trim_start().starts_with("1.") && move_words(text).next().is_some_and(is_legal)
+    match text.trim_start_matches(is_blank).starts_with("1.") {
+        true => move_words(text).next().is_some_and(is_legal),
+        false => {
+            move_words(text).count() > 1
+                && moves::is_line(text)
+                && moves::after(&Position::initial(), text, 2).is_some()
+        }
+    }
 }
 
 /// The name and the value of the tag that a text starts with, and the text after it.
@@ -74,6 +121,10 @@ pub fn tag(text: &str) -> Option<(&str, String, &str)> {
     None
 }
 
+fn stipulation(record: &Record) -> Option<&str> {
+    ["Stipulation", "Stip"].into_iter().filter_map(|name| record.field(name)).find(|it| *it != "?")
+}
+
 #[derive(Default)]
 struct Draft {
     record: Record,
@@ -81,6 +132,12 @@ struct Draft {
     open_variations: usize,
     /// The line on which the comment that is still open began.
     open_comment: Option<u64>,
+    /// A comment before any move holds moves.
+    has_hidden_moves: bool,
+    /// The variation that is open, in a problem with a stipulation.
+    variation: Option<String>,
+    /// For a game with no tags: how much of its text has been played, and to what position.
+    followed: (usize, Option<Position>),
 }
 
 pub(super) fn read(lines: &mut Lines) -> Result<Option<Record>, InputError> {
@@ -106,12 +163,17 @@ impl Draft {
             self.begin(line).fail(TOO_LONG);
             return None;
         }
+        if self.is_next_game(text) {
+            return Some(text);
+        }
         while !text.is_empty() {
             if let Some(opened) = self.open_comment {
                 if tag(text).is_some_and(|(name, ..)| name == "Event" || name == "FEN") {
-                    self.begin(line).fail(format!("the comment of line {opened} is not closed"));
+                    self.break_off(line, format!("the comment of line {opened} is not closed"));
                     return Some(text);
                 }
+                let comment = text.split('}').next().unwrap_or(text);
+                self.has_hidden_moves |= !self.has_movetext && moves::is_line(comment);
                 text = text.split_once('}')?.1;
                 self.open_comment = None;
             } else if let Some((name, value, rest)) = tag(text) {
@@ -150,10 +212,14 @@ impl Draft {
                         text = after.trim_start();
                         continue;
                     }
-                    "(" => self.open_variations += 1,
-                    ")" if self.open_variations > 0 => self.open_variations -= 1,
-                    ")" => self.begin(line).fail(format!("line {} has a stray )", line.number)),
-                    _ if self.open_variations > 0 => {}
+                    "(" => self.open_variation(),
+                    ")" if self.open_variations > 0 => self.close_variation(),
+                    ")" => self.break_off(line, format!("line {} has a stray )", line.number)),
+                    _ if self.open_variations > 0 => {
+                        let kept =
+                            self.variation.as_mut().filter(|it| it.len() < LONGEST_VARIATIONS);
+                        kept.into_iter().for_each(|variation| variation.extend([token, " "]));
+                    }
                     _ if before_result(token) == Some("") && self.record.line == 0 => {}
                     _ if let Some(last) = before_result(token) => {
                         self.add_move(line, last);
@@ -166,6 +232,45 @@ impl Draft {
             text = text.trim_start_matches(is_blank);
         }
         None
+    }
+
+    /// Whether a line starts another game, where neither tags nor a result part the two.
+    fn is_next_game(&mut self, text: &str) -> bool {
+        if !self.has_movetext || self.open_variations > 0 || self.open_comment.is_some() {
+            return false;
+        } else if text.starts_with("1.") {
+            return self.record.field("FEN").is_none() && is_first_move(text);
+        } else if !self.record.fields.is_empty()
+            || text.starts_with(char::is_numeric)
+            || !is_first_move(text)
+        {
+            return false;
+        }
+        let (moves, (length, position)) = (&self.record.movetext, self.followed);
+        let position = if length == 0 { Some(Position::initial()) } else { position };
+        let new = moves.get(length..).unwrap_or_default();
+        let position = position.and_then(|it| moves::after(&it, new, usize::MAX));
+        self.followed = (moves.len(), position);
+        position.and_then(|it| moves::after(&it, text, usize::MAX)).is_none()
+    }
+
+    fn open_variation(&mut self) {
+        self.open_variations += 1;
+        if self.open_variations == 1 && self.record.variations.len() < LONGEST_VARIATIONS {
+            self.variation = stipulation(&self.record).map(|_| String::new());
+        }
+    }
+
+    fn close_variation(&mut self) {
+        self.open_variations -= 1;
+        if let Some(variation) = self.variation.take_if(|_| self.open_variations == 0) {
+            self.record.variations.insert_str(0, &variation);
+        }
+    }
+
+    /// The moves so far still stand.
+    fn break_off(&mut self, line: &Line, cause: String) {
+        self.begin(line).broken.get_or_insert(cause);
     }
 
     fn begin(&mut self, line: &Line) -> &mut Record {
@@ -190,7 +295,7 @@ impl Draft {
         let record = self.begin(line);
         if record.movetext.len() > LONGEST_LINE {
             record.fail("the game has more than 256 KB of moves");
-        } else {
+        } else if record.broken.is_none() {
             record.movetext.extend([token, " "]);
         }
     }
@@ -198,17 +303,27 @@ impl Draft {
     fn finish(self) -> Option<Record> {
         let mut record = Some(self.record).filter(|record| record.line > 0)?;
         if let Some(opened) = self.open_comment {
-            record.fail(format!("the comment of line {opened} is not closed"));
+            record.broken.get_or_insert(format!("the comment of line {opened} is not closed"));
         } else if self.open_variations > 0 {
-            record.fail("a variation is not closed");
+            record.broken.get_or_insert("a variation is not closed".into());
+        }
+        // A double forfeit is written like castling, and other odd results like nothing known.
+        let is_unplayed = record.field("FEN").is_none() && record.movetext.trim() == "0-0";
+        let result = if is_unplayed { Some("0-0") } else { record.field("Result") };
+        let moves = result.and_then(|result| record.movetext.trim_end().strip_suffix(result));
+        if let Some(moves) = moves.filter(|it| it.is_empty() || it.ends_with(' ')) {
+            record.movetext = moves.into();
         }
         if move_words(&record.movetext).next().is_none() {
             record.movetext.clear();
+            if self.has_hidden_moves {
+                record.has_unread_solution = true;
+                record.warnings.push(HIDDEN_MOVES.into());
+            }
         }
         let field = |name| record.field(name).filter(|value| *value != "?").map(String::from);
-        let (start, variant, stipulation) =
-            (field("FEN"), field("Variant"), field("Stipulation").or(field("Stip")));
-        let themes = field("Themes").and_then(|themes| Stated::in_themes(&themes));
+        let (start, variant, themes) = (field("FEN"), field("Variant"), field("Themes"));
+        let stipulation = stipulation(&record).map(String::from);
         record.id = ["PuzzleId", "Id", "Event"].into_iter().find_map(field);
         if let Some(variant) = variant
             && !is_orthodox(&variant)
@@ -217,10 +332,13 @@ impl Draft {
         }
         match start {
             Some(start) => record.set_fen(fen::whole(&start)),
-            None if record.movetext.is_empty() => record.fail(UNPLAYED),
+            None if record.movetext.is_empty() => {
+                let cause = record.broken.take();
+                record.fail(cause.unwrap_or(UNPLAYED.into()));
+            }
             None => record.fen = Position::initial().fen(),
         }
-        record.stated = themes;
+        themes.inspect(|themes| record.take_themes(themes));
         stipulation.inspect(|text| record.state(text));
         Some(record)
     }

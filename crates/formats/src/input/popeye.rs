@@ -126,7 +126,7 @@ fn read_problem(tokens: &mut Tokens) -> Vec<Record> {
         let is_continued = tokens.language.find(CHANGES, &word) == Ok(Some("continued"));
         if is_continued {
             tokens.take();
-        } else {
+        } else if drafts.len() <= MOST_TWINS.into() {
             previous = first.clone();
         }
         (previous.record.line, previous.changes) = (line, String::new());

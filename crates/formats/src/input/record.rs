@@ -8,7 +8,7 @@ pub(crate) use stipulation::is_only_stipulation;
 
 use super::{
     Instructions, Language,
-    moves::{self, Solution, play},
+    moves::{self, Break, Played, Solution},
 };
 use crate::stated::Stated;
 
@@ -18,6 +18,11 @@ pub const MAY_BE_SOLUTION: &str = "moves that do not mate were played, and the p
 
 const ODD_MOVES: &str = "the first of an odd number of Moves was played before the puzzle; \
     if they are all its solution, name the column Solution";
+
+const KEY_IN_MOVES: &str = "an odd number of Moves beside a stated mate was taken for its solution; \
+    if the first is the opponent's, add the rest of the line";
+const NULL_MOVE: &str = "a null move passed the turn, and the game's history begins after it";
+const UNDECODED_SOLUTION: &str = "the solution has bytes that do not decode, and was not audited";
 
 /// An entry as its file has it. [`Record::puzzle`] does the chess, so that can be done in parallel.
 #[derive(Clone, Debug, Default)]
@@ -31,20 +36,33 @@ pub struct Record {
     pub history: String,
     /// Moves from that position that the puzzle gives as its solution.
     pub solution: String,
+    /// A length comes with the position, so it is a problem even if its file states none.
+    pub has_limit: bool,
     pub(crate) fen: String,
     /// PGN moves, which may be either.
     pub(crate) movetext: String,
+    /// Of a PGN problem with a stipulation, the last one first, so that each follows on its start.
+    pub(crate) variations: String,
     /// Nothing names the solution as such, so it may begin with the opponent's move.
     pub(crate) is_solution_guessed: bool,
     /// The history and the solution come from an odd number of `Moves`, as Lichess has none.
     pub(crate) has_odd_moves: bool,
-    pub(crate) is_translated_pv: bool,
+    /// The stated mate comes from Lichess's themes, so Lichess's conventions hold.
+    pub(crate) has_themes: bool,
+    /// Those themes name no mate.
+    pub(crate) has_other_goal: bool,
+    /// The solution is an engine's line.
+    pub(crate) is_pv: bool,
+    /// It has moves that may be a solution, and were not read.
+    pub(crate) has_unread_solution: bool,
     pub(crate) stated: Option<Stated>,
     /// Any but a direct mate.
     pub(crate) stipulation: Option<Stipulation>,
     pub(crate) instructions: Option<Box<Instructions>>,
     pub(crate) warnings: Vec<String>,
     pub(crate) error: Option<String>,
+    /// Why a PGN game cannot be read beyond `movetext`.
+    pub(crate) broken: Option<String>,
 }
 
 /// What the moves after a PGN game's start position are.
@@ -63,8 +81,21 @@ pub struct Puzzle {
     pub solution: Vec<Move>,
     /// The first move of the given solution that cannot be played.
     pub illegal: Option<String>,
+    /// Whether the file gives a solution, read or not.
+    pub has_solution: bool,
+    /// How many solutions of help play it gives, if several and no count is stated.
+    pub intended: Option<usize>,
+    /// The file says that the puzzle is no mate, and its solution does not say otherwise.
+    pub is_no_mate: bool,
     /// What was dropped or assumed.
     pub warnings: Vec<String>,
+}
+
+impl Puzzle {
+    fn new(game: Game, has_solution: bool, warnings: Vec<String>) -> Puzzle {
+        let (stated, solution, illegal, intended, is_no_mate) = Default::default();
+        Puzzle { game, stated, solution, illegal, has_solution, intended, is_no_mate, warnings }
+    }
 }
 
 impl Record {
@@ -115,7 +146,7 @@ impl Record {
     pub fn play(&mut self, moves: &str) {
         self.history = format!("{} {} {moves}", self.history, std::mem::take(&mut self.movetext));
         self.solution.clear();
-        (self.stated, self.has_odd_moves) = (None, false);
+        (self.stated, self.has_odd_moves, self.has_other_goal) = (None, false, false);
         if let Some(old) = self.stipulation.take() {
             self.warnings.push(format!("the stipulation {old} does not hold after the moves"));
         }
@@ -124,8 +155,10 @@ impl Record {
     /// Reads the record's moves in this language.
     #[doc(hidden)]
     pub fn translate(&mut self, language: Language) {
-        self.is_translated_pv = self.is_solution_pv();
-        for moves in [&mut self.history, &mut self.solution, &mut self.movetext] {
+        self.is_pv = self.is_solution_pv();
+        for moves in
+            [&mut self.history, &mut self.solution, &mut self.movetext, &mut self.variations]
+        {
             *moves = language.translate(moves);
         }
     }
@@ -147,7 +180,7 @@ impl Record {
     }
 
     fn is_solution_pv(&self) -> bool {
-        self.is_translated_pv || self.field("pv") == Some(self.solution.as_str())
+        self.is_pv || self.field("pv") == Some(self.solution.as_str())
     }
 
     /// The position, or why there is none. Unless `pgn_moves` says otherwise, the moves of a PGN
@@ -162,49 +195,50 @@ impl Record {
         }
     }
 
-    /// The same, for a caller that obeys [`Record::stipulation`]. Under that, no solution is read.
-    #[doc(hidden)]
-    pub fn any_puzzle(&self, board: Board, pgn_moves: Option<PgnMoves>) -> Result<Puzzle, String> {
+    fn start(&self, board: Board) -> Result<(Played, Vec<String>), String> {
         if let Some(cause) = &self.error {
             return Err(cause.clone());
         }
-        let fen = Fen::parse(&self.fen_with_turn(), board).map_err(|error| error.to_string())?;
+        let mut fen = Fen::parse(&self.fen_with_turn(), board).map_err(|it| it.to_string())?;
+        if self.has_limit || self.stated.is_some() || self.stipulation.is_some() {
+            fen.assume_castling();
+        }
         let mut warnings = self.warnings.clone();
         warnings.extend(fen.warnings.iter().map(ToString::to_string));
-        let mut game = fen.game();
-        if self.has_odd_moves {
-            let line = [self.history.as_str(), &self.solution].join(" ");
-            let is_mate =
-                |all: &Solution| all.is_mate || all.illegal.is_none() && moves::claims_mate(&line);
-            if let Some(all) = Solution::read(&game, &line).ok().filter(is_mate) {
-                let (stated, solution) = (self.stated, all.moves);
-                return Ok(Puzzle { game, stated, solution, illegal: None, warnings });
-            }
-            warnings.extend((!self.solution.is_empty()).then(|| ODD_MOVES.into()));
+        Ok((fen.game().into(), warnings))
+    }
+
+    /// The moves of a PGN game as far as they can be played, why no further, and the warnings.
+    pub fn game(&self, board: Board) -> Result<(Played, Option<Break>, Vec<String>), String> {
+        let (mut played, warnings) = self.start(board)?;
+        let unread = || Some(Break { cause: self.broken.clone()?, rest: String::new() });
+        let broken = played.play(&self.movetext)?.or_else(unread);
+        Ok((played, broken, warnings))
+    }
+
+    /// Like [`Record::puzzle`], for a caller that obeys [`Record::stipulation`]. Under that, no
+    /// solution is audited.
+    #[doc(hidden)]
+    pub fn any_puzzle(&self, board: Board, pgn_moves: Option<PgnMoves>) -> Result<Puzzle, String> {
+        let (mut played, mut warnings) = self.start(board)?;
+        if let Some(cause) = &self.broken {
+            return Err(cause.clone());
         }
-        play(&mut game, &self.history)?;
-        let is_set_up = self.field("FEN").is_some();
-        if self.stipulation.is_some() {
-            if !pgn_moves.map_or(is_set_up, |role| role == PgnMoves::Solution) {
-                play(&mut game, &self.movetext)?;
-            }
-            warnings.extend(self.turn_warning(game.position().turn()));
-            return Ok(Puzzle {
-                game,
-                stated: None,
-                solution: Vec::new(),
-                illegal: None,
-                warnings,
-            });
+        let (mut text, mut may_begin_early) = (self.solution.as_str(), self.is_solution_guessed);
+        let all_moves = self.has_odd_moves.then(|| [&self.history, text].join(" "));
+        match all_moves.as_ref().filter(|all| self.are_solution(all, &played.game, &mut warnings)) {
+            Some(all) => text = all,
+            None => played.play_all(&self.history)?,
         }
-        let (mut text, mut may_begin_early) = (&self.solution, self.is_solution_guessed);
         if !self.movetext.is_empty() {
-            let mut played = game.clone();
-            let outcome = play(&mut played, &self.movetext);
+            let (is_set_up, mut after) = (self.field("FEN").is_some(), played.clone());
+            let outcome = after.play_all(&self.movetext);
             let is_meant_to_mate = || {
                 self.stated.is_some()
-                    || played.position().is_checkmate()
+                    || self.stipulation.is_some()
+                    || after.game.position().is_checkmate()
                     || moves::claims_mate(&self.movetext)
+                    || moves::ends_with_mate(&self.movetext)
             };
             if pgn_moves
                 .map_or_else(|| is_set_up && is_meant_to_mate(), |role| role == PgnMoves::Solution)
@@ -216,16 +250,71 @@ impl Record {
                     if is_open { "; for a solution, give --pgn-moves solution" } else { "" };
                 outcome.map_err(|cause| cause + advice)?;
                 warnings.extend(is_open.then(|| MAY_BE_SOLUTION.into()));
-                game = played;
+                played = after;
             }
         }
-        let mut solution = Solution::read(&game, text)?;
-        if may_begin_early && self.begins_with_opponent(&game, &solution) {
-            game.push(solution.moves.remove(0));
+        warnings.extend((!played.earlier.is_empty()).then(|| NULL_MOVE.into()));
+        let has_solution = self.has_unread_solution || !text.trim().is_empty();
+        let puzzle = Puzzle::new(played.game, has_solution, warnings);
+        match self.stipulation {
+            Some(stipulation) => Ok(self.with_intended(puzzle, stipulation, text)),
+            None => self.with_solution(puzzle, text, may_begin_early),
         }
-        warnings.extend(solution.warning);
-        let (solution, illegal) = (solution.moves, solution.illegal);
-        Ok(Puzzle { game, stated: self.stated, solution, illegal, warnings })
+    }
+
+    /// Whether an odd number of `Moves` has no move of the opponent before the solution.
+    fn are_solution(&self, line: &str, game: &Game, warnings: &mut Vec<String>) -> bool {
+        let is_stated = self.stated.is_some_and(|stated| !stated.is_lost) && !self.has_themes;
+        if self.solution.is_empty() && self.has_themes {
+            return false;
+        }
+        let is_mate =
+            |all: Solution| all.is_mate || all.illegal.is_none() && moves::claims_mate(line);
+        if Solution::read(game, line).is_ok_and(is_mate) {
+            return true;
+        }
+        warnings.push(if is_stated { KEY_IN_MOVES } else { ODD_MOVES }.into());
+        is_stated
+    }
+
+    fn with_solution(
+        &self,
+        mut puzzle: Puzzle,
+        text: &str,
+        may_begin_early: bool,
+    ) -> Result<Puzzle, String> {
+        let mut solution = match Solution::read(&puzzle.game, text) {
+            Err(_) if text.contains(char::REPLACEMENT_CHARACTER) => {
+                Solution { warning: Some(UNDECODED_SOLUTION.into()), ..Solution::default() }
+            }
+            solution => solution?,
+        };
+        if may_begin_early && self.begins_with_opponent(&puzzle.game, &solution) {
+            puzzle.game.push(solution.moves.remove(0));
+        }
+        let is_blank = solution.length == 0 && !text.trim().is_empty();
+        let warning = is_blank.then(|| "the solution has no move, and was not audited".into());
+        puzzle.warnings.extend(solution.warning.or(warning));
+        let is_no_mate = self.has_other_goal
+            && self.stated.is_none()
+            && !solution.is_mate
+            && solution.illegal.is_none();
+        let (stated, illegal) = (self.stated, solution.illegal);
+        Ok(Puzzle { stated, solution: solution.moves, illegal, is_no_mate, ..puzzle })
+    }
+
+    /// Help play often has several solutions, and a file may show that only by listing them.
+    fn with_intended(&self, mut puzzle: Puzzle, stipulation: Stipulation, text: &str) -> Puzzle {
+        let position = puzzle.game.position();
+        puzzle.warnings.extend(self.turn_warning(position.turn()));
+        if self.instructions().intended.is_none() && !stipulation.has_defence() {
+            let text = [text, &self.variations].join(" ");
+            let count = moves::count_lines(position, stipulation, &text);
+            puzzle.intended = Some(count).filter(|&count| count > 1);
+        }
+        let warning = |count| format!("took the file's {count} solutions for the intended ones");
+        puzzle.warnings.extend(puzzle.intended.map(warning));
+        puzzle
     }
 
     /// Puzzle sites give the move that led to the puzzle too.

@@ -12,6 +12,7 @@ use super::{
     epd, fen,
     lines::{Line, Lines, TOO_LONG},
     record::Record,
+    side,
 };
 
 pub const SEPARATORS: [char; 4] = [',', '\t', ';', '|'];
@@ -19,8 +20,7 @@ const MOST_COLUMNS: usize = 1000;
 /// How far above the first position the header may be.
 pub const MOST_LINES_ABOVE: usize = 100;
 /// Older Lichess exports have no header.
-const LICHESS_COLUMNS: &str =
-    "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl,OpeningTags";
+const LICHESS_COLUMNS: &str = "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl,OpeningTags,DailyDate";
 
 pub struct Table {
     splitter: Splitter,
@@ -270,10 +270,12 @@ fn header_names(mut names: Vec<String>, fen: usize, first: &Row) -> Vec<String> 
 /// The names of a table that has no header, by its first row. Most stay empty.
 fn guess_names(cells: &[String], fen: usize) -> Vec<String> {
     if fen == 1 && cells.get(8).is_some_and(|url| url.contains("lichess.org/")) {
-        return LICHESS_COLUMNS.split(',').map(String::from).collect();
+        // It has gained columns over the years.
+        let names = LICHESS_COLUMNS.split(',').chain(std::iter::repeat(""));
+        return names.take(cells.len().max(10)).map(String::from).collect();
     }
     let mut names = vec![String::new(); cells.len()];
-    if cells.get(fen + 1).is_some_and(|cell| cell == "w" || cell == "b") {
+    if cells.get(fen + 1).is_some_and(|cell| !cell.contains(' ') && side::named(cell).is_some()) {
         names[fen + 1] = "turn".into();
     }
     if fen > 0 {

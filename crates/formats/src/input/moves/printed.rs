@@ -3,7 +3,7 @@
 use deepmate_board::{File, Move, MoveError, MoveKind, Position, Rank, Role};
 
 const CAPTURES: [char; 7] = ['x', 'X', ':', '×', '✕', '*', 'х'];
-const DASHES: [char; 6] = ['-', '\u{2010}', '\u{2011}', '\u{2013}', '\u{2014}', '\u{2212}'];
+pub const DASHES: [char; 6] = ['-', '\u{2010}', '\u{2011}', '\u{2013}', '\u{2014}', '\u{2212}'];
 pub const MATE_MARKS: [char; 3] = ['#', '‡', '≠'];
 const OTHER_MARKS: &str = "+†!?‼⁇⁈⁉:=/.±∓⩲⩱∞□⊙→↑";
 /// Files and ranks, and where a dash or a capture sign may stand; the longest first.
@@ -22,7 +22,7 @@ pub struct Printed {
     pub is_foreign: bool,
 }
 
-fn role(letter: char) -> Option<Role> {
+pub fn role(letter: char) -> Option<Role> {
     Some(match letter.to_ascii_uppercase() {
         '♔' | '♚' => Role::King,
         '♕' | '♛' => Role::Queen,

@@ -173,10 +173,12 @@ impl Draft {
         *record.instructions_mut() =
             Instructions { is_composed: true, is_turn_by_convention, ..self.instructions.clone() };
         let mut stipulation = self.stipulation;
-        if self.skips_half_move {
+        if self.skips_half_move && stipulation.is_some_and(Stipulation::has_half_move) {
+            record.warnings.push("ignored WhiteToPlay beside a half-move, as Popeye does".into());
+        } else if self.skips_half_move {
             stipulation = stipulation.and_then(Stipulation::without_first_half_move);
             if stipulation.is_none() {
-                record.fail("the option WhiteToPlay needs help play");
+                record.fail("the option WhiteToPlay needs help play that is no series");
             }
         }
         match stipulation {

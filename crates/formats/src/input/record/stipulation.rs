@@ -7,7 +7,8 @@ use deepmate_model::stipulation::Stipulation;
 
 use super::Record;
 use crate::{
-    input::{Instructions, instructions::intended_solutions},
+    facts::side_name,
+    input::{Instructions, instructions::intended_solutions, side},
     stated::Stated,
 };
 
@@ -47,7 +48,10 @@ impl Record {
 
     pub(crate) fn state(&mut self, text: &str) {
         let cause = match (Stated::parse(text), split_stipulation(text.trim())) {
-            (Ok(stated), _) => return self.stated = stated.or(self.stated),
+            (Ok(stated), _) => {
+                side::named(text).filter(|_| self.has_no_turn()).inspect(|&it| self.set_turn(it));
+                return self.stated = stated.or(self.stated);
+            }
             (_, Some((stipulation, rest))) => {
                 let count = rest.trim_start_matches(['*', 'v', ' ']);
                 let (intended, instructions) = (intended_solutions(count), self.instructions_mut());
@@ -65,12 +69,18 @@ impl Record {
         self.fail(cause);
     }
 
+    /// What Lichess's themes say.
+    pub(crate) fn take_themes(&mut self, themes: &str) {
+        let stated = Stated::in_themes(themes);
+        self.has_other_goal = stated.is_none() && Stated::has_other_goal(themes);
+        (self.stated, self.has_themes) = (stated.or(self.stated), true);
+    }
+
     pub(crate) fn state_stipulation(&mut self, stipulation: Stipulation) {
         let is_lost = self.instructions().is_key_played;
         let mate = stipulation.moves() - u16::from(is_lost && stipulation.is_direct_mate());
         self.stipulation = Some(stipulation).filter(|it| !it.is_direct_mate());
-        self.stated =
-            self.stipulation.is_none().then_some(Stated { mate, is_lost, or_more: false });
+        self.stated = self.stipulation.is_none().then_some(Stated::new(mate, is_lost));
         if is_lost && (!stipulation.has_defence() || mate == 0) {
             self.fail(format!("there is no play after the key in {stipulation}"));
         }
@@ -89,8 +99,11 @@ impl Record {
     /// The same problem with the sides' parts exchanged.
     #[doc(hidden)]
     pub fn duplex(&self) -> Record {
-        let mut record =
-            Record { solution: String::new(), movetext: String::new(), ..self.clone() };
+        let mut record = Record { movetext: String::new(), ..self.clone() };
+        // The lines of help play tell for themselves whose they are.
+        if self.stipulation.is_none() {
+            record.solution.clear();
+        }
         let is_game =
             !self.movetext.is_empty() && self.stipulation.is_none() && self.stated.is_none();
         if is_game || !self.history.trim().is_empty() {
@@ -101,6 +114,30 @@ impl Record {
         let instructions = record.instructions_mut();
         (instructions.is_duplex, instructions.twin) = (true, None);
         record
+    }
+
+    fn has_no_turn(&self) -> bool {
+        !self.fen.is_empty() && !self.fen.contains(' ')
+    }
+
+    pub(crate) fn is_black_to_move(&self) -> bool {
+        matches!(self.fen.split(' ').nth(1), Some("b" | "B"))
+    }
+
+    /// For a side to move that is named beside the FEN. The FEN's own comes first.
+    pub(crate) fn set_turn(&mut self, side: Color) {
+        if self.has_no_turn() {
+            self.fen.extend([' ', side.char()]);
+        } else if self.is_black_to_move() != side.is_black() && self.history.is_empty() {
+            let (named, other) = (side_name(side), side_name(!side));
+            self.warnings
+                .push(format!("{named} is said to move, but the FEN has {other}: went by the FEN"));
+        }
+    }
+
+    /// Takes `Black to move` and the like from a title or a remark.
+    pub(crate) fn take_turn_from(&mut self, prose: &str) {
+        side::in_prose(prose).inspect(|&side| self.set_turn(side));
     }
 
     fn pass_turn(&mut self) {
