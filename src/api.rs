@@ -8,6 +8,7 @@ mod claims;
 #[cfg(feature = "cluster")]
 pub(crate) mod cluster;
 pub(crate) mod composer;
+pub(crate) mod earlier;
 mod error;
 pub(crate) mod files;
 mod limits;

@@ -3,7 +3,7 @@
 mod answers;
 mod list;
 
-use std::{fs, path::PathBuf, process::ExitCode, time::Duration};
+use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{Context, Result};
 use deepmate_proto::pb;
@@ -14,6 +14,7 @@ use crate::{
         access::{Access, DEFAULT_URL},
     },
     report::tell,
+    solution::PROOF,
     solve::args::parse_time,
 };
 
@@ -62,7 +63,7 @@ enum Action {
     /// Print the answers that a job has, and the mates so far; the exit status is 1 if it is not done
     Result {
         job: u64,
-        /// Write the proof of one position to this file; the job must have asked for proofs
+        /// Write the proof of one position to this file
         #[arg(long, value_name = "FILE")]
         proof: Option<PathBuf>,
         /// The position whose proof is wanted, counted from 1
@@ -88,7 +89,8 @@ pub fn run(Args { action, cluster, json, access }: Args) -> Result<ExitCode> {
         Action::Result { job, proof, position } => {
             if let Some(path) = proof {
                 let bytes = cluster.proof(job, position - 1)?;
-                fs::write(&path, bytes)
+                PROOF
+                    .replace(&path, &String::from_utf8_lossy(&bytes))
                     .with_context(|| format!("cannot write {}", path.display()))?;
             }
             answers::print(&cluster, job, true, json)?;

@@ -47,6 +47,8 @@ pub mod cli;
 #[cfg(feature = "cli")]
 mod coordinator;
 #[cfg(feature = "cli")]
+mod disk;
+#[cfg(feature = "cli")]
 mod jobs;
 #[cfg(feature = "cli")]
 mod play;

@@ -1,14 +1,17 @@
 //! `deepmate popeye`: Popeye's arguments, input and output, for programs that drive it.
 
+mod output;
+mod records;
+
 use std::{
     ffi::OsString,
-    io::{self, BufWriter, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use deepmate_board::{Board, Position};
 use deepmate_formats::{
     input::{Encoding, Reader, Record},
@@ -17,6 +20,8 @@ use deepmate_formats::{
 };
 use deepmate_model::{Goal, analysis::Analysis, stipulation::Stipulation};
 use deepmate_search::Solver;
+use output::Output;
+use records::Records;
 
 use crate::{
     BadInput, Limits, Options, SolverBuilder, Tables,
@@ -118,20 +123,21 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         None => Reader::new(io::stdin(), settings.encoding),
     };
-    let mut reader = reader.map_err(|cause| BadInput(cause.to_string()))?;
+    let reader = reader.map_err(|cause| BadInput(cause.to_string()))?;
+    let records = Records::new(reader, settings.file.is_none())?;
     catch_interrupts()?;
-    let mut out = BufWriter::new(io::stdout());
+    let mut out = Output::new(&settings);
     if !settings.is_regression {
         writeln!(out, "deepmate v{} ({} MB)", env!("CARGO_PKG_VERSION"), settings.hash_mb)?;
     }
     let (mut start, mut is_whole, mut status) = (Instant::now(), true, 0);
-    while let Some(record) = reader.next() {
-        for (line, warning) in reader.take_warnings() {
-            tell(format_args!("warning: line {line}: {warning}"));
-        }
+    for record in records {
         let record = record.map_err(|cause| BadInput(cause.to_string()))?;
         let instructions = record.instructions().clone();
         let page = PopeyePage(&instructions);
+        if let Some(name) = &instructions.protocol {
+            out.copy_to(Path::new(name))?;
+        }
         if !instructions.follows {
             (start, is_whole) = (Instant::now(), true);
             let from = |turn| {
@@ -162,15 +168,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
             )?;
         }
         out.flush()?;
-        if is_interrupted() {
-            bail!("interrupted");
-        }
     }
+    ensure!(!is_interrupted(), "interrupted");
     Ok(ExitCode::from(status))
 }
 
 /// Works out only what the problem's options ask for. The inner error is a fault of the problem.
 fn solve(record: Record, solver: &Solver, limits: &Limits) -> Result<Result<Analysis, String>> {
+    if record.instructions().wants_latex {
+        return Ok(Err("LaTeX is not supported".into()));
+    }
     let options = Options { goal: Goal::AllKeys, tree_limit: Some(TREE_LIMIT), ..Options::new() };
     let mut case = match Case::new(record, &options) {
         Ok(case) if case.problem.limit.is_some() || case.record.stipulation().is_some() => case,

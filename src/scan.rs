@@ -1,7 +1,6 @@
 //! `deepmate scan`.
 
 use std::{
-    fs::File,
     io::{self, BufWriter, IsTerminal, Write},
     path::{Path, PathBuf},
     process::ExitCode,
@@ -21,6 +20,7 @@ use deepmate_search::MAX_THREADS;
 use crate::{
     BadInput, FindingKind, Limits, Puzzle, Scan, ScanOptions, ScannedGame, Solver,
     api::{memory::default_hash_mb, scan::USUAL_MATE, threads::TICK},
+    disk,
     report::tell,
     solve::{
         args::{hash_size, parse_nodes, parse_time, up_to},
@@ -194,21 +194,17 @@ impl Args {
     fn sink(&self) -> Result<Box<dyn Write>> {
         let Some(path) = &self.output else { return Ok(Box::new(io::stdout())) };
         let name = path.display();
-        if path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) {
-            let input = match self.input == *"-" {
-                true => same_file::Handle::stdin(),
-                false => same_file::Handle::from_path(&self.input),
-            };
-            let is_input = input.is_ok_and(|input| {
-                same_file::Handle::from_path(path).is_ok_and(|output| output == input)
-            });
-            ensure!(!is_input, BadInput(format!("{name} is the input: choose another --output")));
+        disk::check_apart(Some(&self.input), &[("--output", Some(path))])?;
+        let file =
+            disk::open_locked(path).with_context(|| BadInput(format!("cannot use {name}")))?;
+        if file.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) {
             ensure!(
                 self.overwrite,
                 BadInput(format!("{name} exists: give --overwrite to replace it"))
             );
+            file.set_len(0)?;
         }
-        Ok(Box::new(File::create(path).with_context(|| BadInput(format!("cannot write {name}")))?))
+        Ok(Box::new(file))
     }
 }
 

@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::{ValueHint, builder::RangedU64ValueParser};
 use deepmate_formats::solution::{self as export, Export, Heading, Letters};
 use deepmate_model::analysis::Analysis;
@@ -24,12 +24,13 @@ use crate::{
         monitor::Monitor,
         proof,
     },
+    disk,
     solve::args::up_to,
 };
 
 /// The flags that rule the composer's test out.
 const NO_TEST: [&str; 2] = ["any", "first"];
-const PROOF: Kind = Kind { flag: "--proof", extension: "proof", mark: deepmate_proof::MAGIC };
+pub const PROOF: Kind = Kind { flag: "--proof", extension: "proof", mark: deepmate_proof::MAGIC };
 const PGN: Kind = Kind { flag: "--pgn", extension: "pgn", mark: export::EXPORT_MARK };
 const HTML: Kind = Kind { flag: "--html", extension: "html", mark: export::EXPORT_MARK };
 
@@ -101,17 +102,33 @@ impl Args {
         self.proof.is_some()
     }
 
+    fn targets(&self) -> impl Iterator<Item = (Kind, &Path)> {
+        let all = [(PROOF, &self.proof), (PGN, &self.pgn), (HTML, &self.html)];
+        all.into_iter().filter_map(|(kind, path)| Some((kind, path.as_deref()?)))
+    }
+
+    /// Refuses a name that is given twice among these files, the `others` and the input.
+    pub fn check_apart(
+        &self,
+        input: Option<&Path>,
+        others: &[(&str, Option<&Path>)],
+        is_single: bool,
+    ) -> Result<()> {
+        let mut files = others.to_vec();
+        for (kind, path) in self.targets() {
+            let target = (kind.flag, Some(path));
+            // The kinds may share a directory.
+            match target::is_directory(path, is_single) {
+                true => disk::check_apart(input, &[others, &[target]].concat())?,
+                false => files.push(target),
+            }
+        }
+        disk::check_apart(input, &files)
+    }
+
     /// Makes the directories, and refuses a place that cannot be written before any time is spent.
     pub fn prepare(&self, is_single: bool) -> Result<()> {
-        let targets = [(PROOF, &self.proof), (PGN, &self.pgn), (HTML, &self.html)];
-        let targets: Vec<_> =
-            targets.iter().filter_map(|(kind, path)| Some((kind, path.as_ref()?))).collect();
-        for (index, (kind, path)) in targets.iter().enumerate() {
-            kind.prepare(path, is_single)?;
-            let is_shared = !path.is_dir() && targets[..index].iter().any(|other| other.1 == *path);
-            ensure!(!is_shared, crate::BadInput(format!("{} is named twice", path.display())));
-        }
-        Ok(())
+        self.targets().try_for_each(|(kind, path)| kind.prepare(path, is_single))
     }
 
     /// Whether a flag needs the composer's test.

@@ -29,6 +29,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.duplex {
         source = source.with_duplex();
     }
+    let outputs =
+        [("--output", args.output.as_deref()), ("--checkpoint", args.checkpoint.as_deref())];
+    let input = source.name.as_ref().map(|_| args.input[0].as_path());
+    args.extras.check_apart(input, &outputs, source.is_single())?;
     let cluster = args.remote.connect()?;
     ensure!(
         args.checkpoint.is_none() || source.is_single(),

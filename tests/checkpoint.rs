@@ -61,6 +61,63 @@ fn a_checkpoint_of_format_1_gives_its_mate_at_once() {
 }
 
 #[test]
+fn what_is_saved_is_shown_without_the_tables_that_it_came_from() {
+    const ENDING: &str = "8/8/8/4k3/8/8/8/KR6 w - -";
+    let (directory, path) = place();
+    let tables = directory.path().join("tables");
+    let tables = tables.to_str().unwrap();
+    assert_eq!(Run::of(deepmate(&["tables", "build", "KRvK", "--tables", tables])).status, 0);
+    let first = solve_with(&path, &[ENDING, "--tables", tables]).object();
+    for flags in [&[][..], &["--any"], &["--all-keys"], &["--mate", "40"]] {
+        let again = solve_with(&path, &[&[ENDING, "--nodes", "100"], flags].concat()).object();
+        assert_eq!((&again["shortest"], &again["pv"]), (&true.into(), &first["pv"]), "{flags:?}");
+    }
+    let lower = solve_with(&path, &[ENDING, "--nodes", "100", "--mate", "9"]).object();
+    assert_eq!((&lower["verdict"], &lower["at_least"]), (&"no-mate".into(), &first["mate"]));
+}
+
+#[test]
+fn a_checkpoint_of_format_1_needs_no_search_for_its_line() {
+    let (_directory, path) = place();
+    fs::write(&path, FORMAT_1).unwrap();
+    let answer = solve_with(&path, &[&SAMPLES_POSITION[..], &["--nodes", "1"]].concat()).object();
+    assert_eq!((&answer["mate"], answer["san"].as_array().unwrap().len()), (&16.into(), 31));
+    assert!(answer["san"][30].as_str().unwrap().ends_with('#'));
+}
+
+#[test]
+fn a_second_run_is_kept_out_and_a_kill_leaves_nothing_else() {
+    let (directory, path) = place();
+    let mut first = start(&[START, "--checkpoint", &path, "--threads", "1", "--hash", "32"]);
+    // By then the file has been replaced more than once.
+    wait_until(|| fs::metadata(&path).is_ok_and(|file| file.len() > 200));
+    let second = solve_with(&path, &[START, "--mate", "1"]);
+    first.kill().and_then(|()| first.wait()).unwrap();
+    assert_has(&second.stderr, "another process is writing");
+    assert_eq!(solve_with(&path, &[START, "--mate", "1"]).status, 0);
+    assert!(fs::read_dir(directory).unwrap().count() == 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_two_flags_write_to_one_file() {
+    let (directory, path) = place();
+    let link = directory.path().join("link");
+    std::os::unix::fs::symlink("search", &link).unwrap();
+    let (link, detour) = (link.to_str().unwrap(), path.replace("search", "./search"));
+    let flags = ["--output", "--checkpoint", "--proof", "--pgn", "--html"];
+    for (index, one) in flags.into_iter().enumerate() {
+        for (other, name) in flags[..index].iter().zip([&path, link, &detour, link]) {
+            let run = solve(&[MORPHY, one, &path, other, name]);
+            assert_has(&run.stderr, "is named twice");
+            assert_eq!((run.status, fs::exists(&path).unwrap()), (2, false));
+        }
+    }
+    let many = solve(&["problems.epd", "--proof", &path, "--output", &path]);
+    assert_eq!((many.status, fs::exists(&path).unwrap()), (2, false));
+}
+
+#[test]
 fn a_file_that_cannot_be_used_is_left_as_it_is() {
     let changed = |place: usize, byte: u8| {
         let mut bytes = FORMAT_1.to_vec();

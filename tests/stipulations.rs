@@ -121,3 +121,59 @@ fn tries_and_set_play_are_as_popeyes() {
     let unforced = popeye("Stip s#2 Forsyth 4k2K/2Q5/7R/3p2q1/1p6/2Q1Bpq1/5Q1B/8");
     assert!(unforced.contains(" !\n") && !unforced.contains("1...Qg5-g8 #"), "{unforced}");
 }
+
+fn start_popeye(input: &str) -> std::process::Child {
+    let mut child = deepmate(&["popeye", "-maxmem", "16M"]);
+    std::io::Write::write_all(child.stdin.as_mut().unwrap(), input.as_bytes()).unwrap();
+    child
+}
+
+#[test]
+fn a_limit_on_the_solutions_leaves_the_set_play() {
+    let men = "Pieces white Kb6 Rh1 black Ka8";
+    for (problem, set_play) in [
+        (format!("MaxSolutions 1 Stip h#2 {men}"), "  1...Rh1-h8 #\n"),
+        (format!("StopOnShort Stip h#2 {men}"), "  1...Rh1-h8 #\n"),
+        (format!("MaxSolutions 1 Stip #2 {men}"), "      1...Ka8-b8\n          2.Rh1-h8 #\n"),
+        (
+            "StopOnShort Stip s#3 Forsyth KB3S2/P1P1p1P1/5P1k/4P2p/7P/8/6B1/7b".into(),
+            "      1...e7-e6\n",
+        ),
+    ] {
+        let run = Run::of(start_popeye(&format!("Begin Option NoBoard Set {problem} End\n")));
+        assert_has(&run.stdout, &format!("MB)\n\n{set_play}"));
+        assert_has(&run.stdout, "Partial solution");
+    }
+}
+
+#[test]
+fn popeye_ends_at_end_problem_though_its_input_is_open() {
+    let problem = "Begin Stip #2 Forsyth kbK5/pp6/1P6/8/8/8/8/R7 End\n";
+    let mut child = start_popeye(&problem.repeat(2));
+    let _open = child.stdin.take();
+    let run = Run::of(child);
+    assert_eq!((run.status, run.stdout.matches("1.Ra1-a6 !").count()), (0, 2));
+}
+
+#[test]
+fn a_protocol_is_written_and_latex_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let (protocol, input) = (folder.path().join("my protocol"), folder.path().join("input"));
+    let problem = "Stip #2 Forsyth kbK5/pp6/1P6/8/8/8/8/R7";
+    let text = format!("Begin Protocol {}\n{problem} Next {problem} End\n", protocol.display());
+    for runs in 1..=2 {
+        let run = Run::of(start_popeye(&text));
+        let written = std::fs::read_to_string(&protocol).unwrap();
+        assert_eq!(written.matches("1.Ra1-a6 !").count(), 2 * runs);
+        assert!(written.ends_with(run.stdout.split_once('\n').unwrap().1));
+    }
+    assert_has(&solve_stdin(text, &[]).stderr, "Protocol is for `deepmate popeye`");
+
+    let text = format!("Begin Protocol {}\n{problem} End\n", input.display());
+    std::fs::write(&input, &text).unwrap();
+    assert_has(&Run::of(deepmate(&["popeye", input.to_str().unwrap()])).stderr, "is the input");
+    assert_eq!(std::fs::read_to_string(&input).unwrap(), text);
+
+    let run = Run::of(start_popeye(&format!("Begin LaTeX out.tex\n{problem} End\n")));
+    assert_eq!((run.status, run.stderr.trim()), (2, "error: line 1: LaTeX is not supported"));
+}

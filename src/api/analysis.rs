@@ -10,6 +10,7 @@ use deepmate_formats::{
 use deepmate_model::{
     Answer, Goal, Interval, Problem, Verdict,
     analysis::{Analysis, Oracle, Stage},
+    solution::Cut,
     stipulation::Stipulation,
 };
 use deepmate_search::{
@@ -137,8 +138,9 @@ impl Case {
         }
         let end = if has_tree { Stage::Done } else { Stage::MainLine };
         let plan = Plan { end, ..self.test.plan.clone() };
-        composer::test(solver, problem, answer, &mut analysis, &plan, monitor, &|it| {
-            monitor.testing(it)
+        with_set_play(&mut analysis, &plan, monitor, |analysis, plan| {
+            let observer = |analysis: &Analysis| monitor.testing(analysis);
+            composer::test(solver, problem, answer, analysis, plan, monitor, &observer);
         });
         Some(self.trimmed(analysis))
     }
@@ -179,7 +181,9 @@ impl Case {
         let attacker = problem.mover() ^ request.is_key_played;
         let mut grow = |oracle: &mut dyn Oracle, analysis: &mut Analysis| {
             let observer = |analysis: &Analysis| monitor.testing(analysis);
-            composer::grow(oracle, &problem.root(attacker), &[], analysis, &plan, &observer);
+            with_set_play(analysis, &plan, monitor, |analysis, plan| {
+                composer::grow(oracle, &problem.root(attacker), &[], analysis, plan, &observer);
+            });
         };
         let mut remarks = Remarks { warnings: self.warnings.clone(), ..Remarks::default() };
         let Report { analysis, nodes } = loop {
@@ -219,4 +223,21 @@ impl Case {
     pub fn time(&self) -> Option<Duration> {
         self.record.instructions().time
     }
+}
+
+/// Grows a tree. Where a limit on their number has left keys out, one of those could pass for a
+/// try, so there are none; but the set play does not depend on the keys.
+fn with_set_play(
+    analysis: &mut Analysis,
+    plan: &Plan,
+    monitor: &Monitor,
+    grow: impl FnOnce(&mut Analysis, &Plan),
+) {
+    if analysis.complete || monitor.has_stopped() {
+        return grow(analysis, plan);
+    }
+    analysis.complete = true;
+    grow(analysis, &Plan { refutations: 0, ..plan.clone() });
+    (analysis.complete, analysis.cut) = (false, Some(Cut::Stopped));
+    analysis.stage = analysis.stage.min(Stage::Tries);
 }

@@ -215,7 +215,12 @@ impl Case {
             early_audit = audit(solver, &root, Interval::UNKNOWN, None, &self.solution, &share);
         }
         let expected = if self.has_long_solution() { &[][..] } else { &self.solution };
-        let (answer, progress) = solver.solve_with_hint(&self.problem, &hint, expected, monitor);
+        let (answer, progress) = match monitor.final_answer() {
+            Some(answer) => (answer, None),
+            None => solver.solve_with_hint(&self.problem, &hint, expected, monitor),
+        };
+        let answer = monitor.completed(answer);
+        let progress = progress.filter(|_| answer.mate().is_none());
         let hinted = progress.as_ref().map(|progress| (&hint, progress));
         self.finish(Solved::new(answer, monitor.elapsed()), hinted, &early_audit, solver, monitor)
     }

@@ -8,10 +8,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use deepmate_model::{Answer, analysis::Analysis};
+use deepmate_model::{Answer, Problem, analysis::Analysis};
 use deepmate_search::Control;
 
-use super::Limits;
+use super::{Limits, earlier};
 
 /// The control of all the work on one position. Once it has stopped one search, it stops them all.
 pub(crate) struct Monitor<'a> {
@@ -25,6 +25,8 @@ pub(crate) struct Monitor<'a> {
     nodes: AtomicU64,
     /// The best answer so far, if anyone is looking.
     best: Option<Mutex<Option<Answer>>>,
+    /// What an earlier run has proven. No answer says less.
+    earlier: Option<(&'a Problem, Answer)>,
     /// The composer's test as its present pass began, and when that was.
     test: Mutex<Option<(Arc<Analysis>, Instant)>>,
 }
@@ -41,12 +43,32 @@ impl<'a> Monitor<'a> {
             has_stopped: false.into(),
             nodes: 0.into(),
             best: None,
+            earlier: None,
             test: Mutex::default(),
         }
     }
 
     pub fn observed(self) -> Monitor<'a> {
         Monitor { best: Some(Mutex::default()), ..self }
+    }
+
+    pub fn knowing(self, problem: &'a Problem, earlier: Option<Answer>) -> Monitor<'a> {
+        let best = self.best.as_ref().map(|_| Mutex::new(earlier.clone()));
+        Monitor { earlier: earlier.map(|answer| (problem, answer)), best, ..self }
+    }
+
+    /// The earlier run's answer, if no search could add to it.
+    pub fn final_answer(&self) -> Option<Answer> {
+        let (problem, answer) = self.earlier.as_ref()?;
+        earlier::is_final(problem, answer).then(|| answer.clone())
+    }
+
+    /// With what the earlier run has proven.
+    pub fn completed(&self, answer: Answer) -> Answer {
+        match &self.earlier {
+            Some((problem, old)) => earlier::merged(problem, old, answer),
+            None => answer,
+        }
     }
 
     /// With the time that a problem's file allows, unless the limits have one of their own.
@@ -142,7 +164,7 @@ impl Control for Monitor<'_> {
 
     fn report(&self, answer: &Answer) {
         if let Some(Ok(mut best)) = self.best.as_ref().map(Mutex::lock) {
-            *best = Some(answer.clone());
+            *best = Some(self.completed(answer.clone()));
         }
     }
 }

@@ -10,7 +10,11 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 use super::Subject;
-use crate::{BadInput, api::case::Case};
+use crate::{
+    BadInput,
+    api::case::Case,
+    disk::{self, is_stream},
+};
 
 /// A kind of file that `solve` writes beside its answer.
 pub struct Kind {
@@ -53,25 +57,17 @@ impl Kind {
         Ok(path)
     }
 
-    fn replace(&self, path: &Path, text: &dyn Display) -> Result<()> {
+    pub fn replace(&self, path: &Path, text: &dyn Display) -> Result<()> {
         if is_stream(path) {
-            return match File::create(path).and_then(|file| stream(&file, text)) {
+            let stream =
+                |mut file: BufWriter<File>| write!(file, "{text}").and_then(|()| file.flush());
+            return match File::create(path).map(BufWriter::new).and_then(stream) {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
                 result => Ok(result?),
             };
         }
         self.check_replaceable(path)?;
-        // A symbolic link stays a link.
-        let path = fs::canonicalize(path).unwrap_or(path.into());
-        let mut builder = tempfile::Builder::new();
-        let draft =
-            builder.prefix(".deepmate-").make_in(parent(&path), |name| File::create_new(name))?;
-        stream(draft.as_file(), text)?;
-        if let Ok(old) = fs::metadata(&path) {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-        draft.as_file().sync_all()?;
-        draft.persist(&path).map_err(|failure| failure.error)?;
+        disk::replace(path, |file| write!(file, "{text}"))?;
         Ok(())
     }
 
@@ -87,19 +83,8 @@ impl Kind {
     }
 }
 
-fn stream(file: &File, text: &dyn Display) -> io::Result<()> {
-    let mut writer = BufWriter::with_capacity(1 << 16, file);
-    write!(writer, "{text}")?;
-    writer.flush()
-}
-
-fn is_directory(path: &Path, is_single: bool) -> bool {
+pub fn is_directory(path: &Path, is_single: bool) -> bool {
     !is_single || path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
-}
-
-/// A pipe or a device is written to, never replaced.
-fn is_stream(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|file| !file.is_file() && !file.is_dir())
 }
 
 fn parent(path: &Path) -> &Path {

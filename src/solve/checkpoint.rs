@@ -5,6 +5,7 @@ mod file;
 
 use std::{
     collections::HashMap,
+    fs::File,
     path::PathBuf,
     sync::mpsc::{self, RecvTimeoutError},
     thread,
@@ -23,7 +24,8 @@ use deepmate_search::Solver;
 use self::file::Contents;
 use crate::{
     BadInput, Limits,
-    api::{monitor::Monitor, threads::search_thread},
+    api::{earlier, monitor::Monitor, threads::search_thread},
+    disk,
     report::tell,
 };
 
@@ -40,11 +42,15 @@ const PROOF_TIME: Duration = Duration::from_secs(3);
 
 pub struct Checkpoint {
     path: PathBuf,
+    /// Holds the lock.
+    file: File,
     problem: Problem,
     contents: Contents,
     bounds: HashMap<Key, Bound>,
     /// The length of the mate whose proof is saved, or has been tried.
     mate: u16,
+    /// What the earlier runs have proven of this problem.
+    pub known: Option<Answer>,
     pub history: History,
     /// Of the earlier runs.
     pub elapsed: Duration,
@@ -54,24 +60,36 @@ impl Checkpoint {
     /// Gives the solver what the file holds. A new file is written at once, so that a bad path
     /// shows before the search.
     pub fn open(path: PathBuf, problem: &Problem, solver: &Solver) -> Result<Checkpoint> {
-        let unusable = BadInput(format!("cannot use the checkpoint {}", path.display()));
+        let name = path.display().to_string();
+        let unusable = || BadInput(format!("cannot use the checkpoint {name}"));
         let bare = Problem { limit: None, goal: Goal::Shortest, ..problem.clone() };
         let contents = Contents {
             solver_version: SOLVER_VERSION,
             problem: Some(convert::problem_to(&bare)),
             ..Contents::default()
         };
-        let (bounds, history, elapsed) = Default::default();
+        let file = disk::open_locked(&path).with_context(unusable)?;
+        let (bounds, known, history, elapsed) = Default::default();
         let problem = problem.clone();
-        let mut checkpoint =
-            Checkpoint { path, problem, contents, bounds, mate: NEVER, history, elapsed };
-        checkpoint.load(solver).context(unusable)?;
+        let mut checkpoint = Checkpoint {
+            path,
+            file,
+            problem,
+            contents,
+            bounds,
+            mate: NEVER,
+            known,
+            history,
+            elapsed,
+        };
+        checkpoint.load(solver).with_context(unusable)?;
         Ok(checkpoint)
     }
 
     fn load(&mut self, solver: &Solver) -> Result<()> {
-        let Some(mut saved) = file::read(&self.path)? else {
-            return file::write(&self.path, &self.contents);
+        let Some(mut saved) = file::read(&self.file)? else {
+            self.file = file::write(&self.path, &self.contents)?;
+            return Ok(());
         };
         let theirs = convert::problem_from(&saved.problem.clone().unwrap_or_default())?;
         let name = |problem: &Problem| problem.root(problem.mover()).key();
@@ -92,7 +110,14 @@ impl Checkpoint {
         self.elapsed = Duration::from_micros(saved.elapsed_us);
         let (path, seconds) = (self.path.display(), self.elapsed.as_secs_f64());
         tell(format_args!("Going on from {path}, after {seconds:.1} s of search."));
-        self.mate = strategy.steps().map(|(_, _, distance)| distance).max().unwrap_or(NEVER);
+        let bare = Problem { limit: None, first_moves: Vec::new(), ..self.problem.clone() };
+        let mate = saved.mate.as_ref().map(|mate| convert::answer_from(&bare, mate)).transpose()?;
+        let lines =
+            mate.map(|mate| mate.pv).into_iter().chain(earlier::longest_line(&root, &strategy));
+        let line = lines.min_by_key(Vec::len).unwrap_or_default();
+        self.mate = if line.is_empty() { NEVER } else { line.len().div_ceil(2) as u16 };
+        self.known =
+            earlier::answer(&self.problem, saved.is_mated, saved.at_least.try_into()?, line);
         self.contents = saved;
         Ok(())
     }
@@ -174,21 +199,26 @@ impl Checkpoint {
             elapsed_us: (self.elapsed + elapsed).as_micros() as u64,
             ..self.contents.clone()
         };
-        file::write(&self.path, &contents)
-            .with_context(|| format!("cannot write the checkpoint {}", self.path.display()))
+        self.file = file::write(&self.path, &contents)
+            .with_context(|| format!("cannot write the checkpoint {}", self.path.display()))?;
+        Ok(())
     }
 
     fn take_answer(&mut self, solver: &Solver, answer: &Answer) {
         let (is_mated, is_whole) =
             (answer.verdict == Verdict::Mated, self.problem.first_moves.is_empty());
         if is_mated && is_whole && !std::mem::replace(&mut self.contents.is_mated, true) {
-            (self.contents.at_least, self.contents.proof) = Default::default();
+            (self.contents.at_least, self.contents.proof, self.contents.mate) = Default::default();
         }
         if is_mated != self.contents.is_mated || is_mated && !is_whole {
             return;
         }
         if is_whole {
             self.contents.at_least = self.contents.at_least.max(answer.interval.at_least.into());
+        }
+        let is_best = self.contents.mate.as_ref().is_none_or(|old| answer.pv.len() <= old.pv.len());
+        if is_whole && is_best && answer.mate().is_some() {
+            self.contents.mate = Some(convert::answer_to(&self.problem, answer));
         }
         if let Some(mate) = answer.mate().filter(|&mate| mate < self.mate) {
             self.mate = mate;

@@ -82,7 +82,8 @@ fn watched(
     if let Some(checkpoint) = &checkpoint {
         (status.history, status.earlier) = (checkpoint.history.clone(), checkpoint.elapsed);
     }
-    let monitor = settings.monitor().timed(case.time()).observed();
+    let known = checkpoint.as_ref().and_then(|checkpoint| checkpoint.known.clone());
+    let monitor = settings.monitor().timed(case.time()).observed().knowing(&case.problem, known);
     let solve = || settings.solve(case, &solver, &monitor);
     let work = || match (cluster, checkpoint) {
         (Some(cluster), _) => remotely(cluster, case, &solver, &monitor, settings),

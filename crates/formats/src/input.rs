@@ -101,6 +101,11 @@ impl Reader {
         matches!(self.kind, Kind::Pgn)
     }
 
+    /// Whether the input itself has said that the last record was its last.
+    pub fn has_declared_end(&self) -> bool {
+        matches!(&self.kind, Kind::Popeye(popeye) if popeye.has_ended())
+    }
+
     /// Whether the next record must be waited for.
     #[doc(hidden)]
     pub fn is_drained(&self) -> bool {

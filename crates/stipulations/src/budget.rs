@@ -20,6 +20,10 @@ impl<'a> Budget<'a> {
     pub fn nodes(&self) -> u64 {
         self.nodes.load(Relaxed)
     }
+
+    pub fn is_stopped(&self) -> bool {
+        self.has_stopped.load(Relaxed)
+    }
 }
 
 /// One thread's count of nodes, handed in now and then. Its alignment keeps the searchers that

@@ -1,11 +1,13 @@
 //! The checkpoint file: a line with the format's name and version, a protobuf message, and the
 //! CRC-32 of both.
 
-use std::{fs, io::Write, path::Path};
+use std::{fs::File, io::Read, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
 use deepmate_proto::pb;
 use prost::Message;
+
+use crate::disk;
 
 const MAGIC: &str = "deepmate-checkpoint ";
 const VERSION: u32 = 1;
@@ -32,14 +34,21 @@ pub struct Contents {
     pub history: Vec<pb::Sample>,
     #[prost(uint64, tag = 8)]
     pub elapsed_us: u64,
+    /// The best mate with its line. A proof may be missing, or take long to get a line out of.
+    #[prost(message, tag = 9)]
+    pub mate: Option<pb::Answer>,
 }
 
-/// `None` if there is no such file yet, or an empty one as `mktemp` makes.
-pub fn read(path: &Path) -> Result<Option<Contents>> {
-    let bytes = match fs::read(path) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
-        Ok(bytes) if bytes.is_empty() => return Ok(None),
-        bytes => bytes?,
+/// `None` for an empty file, which is new or comes from `mktemp`.
+pub fn read(mut file: &File) -> Result<Option<Contents>> {
+    ensure!(file.metadata()?.is_file(), "it is not a file");
+    let mut bytes = Vec::new();
+    // Something else may be very large.
+    file.take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+    match bytes.as_slice() {
+        [] => return Ok(None),
+        start if start == MAGIC.as_bytes() => file.read_to_end(&mut bytes)?,
+        _ => bail!("it is not a checkpoint"),
     };
     let end = bytes.iter().position(|&byte| byte == b'\n').unwrap_or(0);
     let version = str::from_utf8(&bytes[..end]).ok().and_then(|line| line.strip_prefix(MAGIC));
@@ -58,15 +67,10 @@ pub fn read(path: &Path) -> Result<Option<Contents>> {
     }
 }
 
-/// A kill at any moment leaves the old file or the new one.
-pub fn write(path: &Path, contents: &Contents) -> Result<()> {
+/// A kill at any moment leaves the old file or the new one. Returns the new one, locked.
+pub fn write(path: &Path, contents: &Contents) -> Result<File> {
     let mut bytes = format!("{MAGIC}{VERSION}\n").into_bytes();
     contents.encode(&mut bytes)?;
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().context("it is a folder")?)?;
-    file.write_all(&bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    Ok(disk::replace(path, |file| file.write_all(&bytes))?)
 }

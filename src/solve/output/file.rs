@@ -1,7 +1,7 @@
 //! Opening `--output` so that no result is lost.
 
 use std::{
-    fs::{File, TryLockError},
+    fs::File,
     io::{BufReader, Read, Seek, SeekFrom},
     path::Path,
 };
@@ -11,7 +11,7 @@ use deepmate_formats::results::{Layout, Piece};
 
 use super::retry::{self, MOST_RETRIES, Retries, Retry};
 use crate::{
-    BadInput,
+    BadInput, disk,
     report::tell,
     solve::{
         case::Settings,
@@ -29,23 +29,9 @@ pub fn open(
     retries: &mut Retries,
 ) -> Result<(File, bool)> {
     let (args, name) = (&settings.args, path.display());
-    if same_file::is_same_file(path, &args.input[0]).unwrap_or(false) {
-        bail!(BadInput(format!("{name} is the input: give --output another name")));
-    }
-    // On Windows a handle that only appends can neither lock nor shorten.
-    let file =
-        File::options().read(args.resume).write(true).create(true).truncate(false).open(path);
-    let mut file = file.with_context(|| format!("cannot write to {name}"))?;
+    let mut file = disk::open_locked(path)?;
     if !file.metadata()?.is_file() {
         return Ok((file, true));
-    }
-    match file.try_lock() {
-        Ok(()) => {}
-        Err(TryLockError::WouldBlock) => bail!("another process is writing to {name}"),
-        // A file system that has no locks is no reason to refuse.
-        Err(TryLockError::Error(cause)) => {
-            tell(format_args!("warning: cannot lock {name} against a second run: {cause}"));
-        }
     }
     let kept = match &settings.layout {
         _ if args.overwrite || file.metadata()?.len() == 0 => 0,

@@ -3,8 +3,8 @@
 
 use std::{
     collections::VecDeque,
-    fs::{self, File},
-    io::{self, BufReader, BufWriter, Read, Seek, Write},
+    fs::File,
+    io::{self, BufReader, Read, Seek},
     ops::Range,
     path::PathBuf,
     time::{Duration, Instant},
@@ -12,7 +12,10 @@ use std::{
 
 use deepmate_formats::results::{Layout, Piece, Progress};
 
-use crate::solve::{case::Settings, render::Done, tally::Marks};
+use crate::{
+    disk,
+    solve::{case::Settings, render::Done, tally::Marks},
+};
 
 /// Their records wait in memory.
 pub const MOST_RETRIES: usize = 100_000;
@@ -70,29 +73,17 @@ impl Retries {
         if self.unsaved.is_empty() {
             return Ok(None);
         }
-        let path = fs::canonicalize(&self.path)?;
-        let mut name = tempfile::Builder::new();
-        let folder = path.parent().unwrap_or(&path);
-        let (new, name) = name.prefix(".deepmate-").tempfile_in(folder)?.into_parts();
-        new.set_permissions(old.metadata()?.permissions())?;
-        // Any trouble with locks was told when the old file was opened.
-        let _ = new.try_lock();
-
         old.rewind()?;
-        let (mut reader, mut writer, mut copied) = (BufReader::new(old), BufWriter::new(new), 0);
-        for (place, bytes) in &self.unsaved {
-            io::copy(&mut reader.by_ref().take(place.start - copied), &mut writer)?;
-            reader.seek_relative((place.end - place.start) as i64)?;
-            writer.write_all(bytes)?;
-            copied = place.end;
-        }
-        let written = writer.stream_position()?;
-        io::copy(&mut reader, &mut writer)?;
-        let new = writer.into_inner()?;
-        new.sync_all()?;
-        // tempfile's `persist` cannot replace an open file on Windows.
-        fs::rename(&name, &path)?;
-
+        let (mut reader, mut copied, mut written) = (BufReader::new(old), 0, 0);
+        let new = disk::replace(&self.path, |writer| {
+            for (place, bytes) in &self.unsaved {
+                written += io::copy(&mut reader.by_ref().take(place.start - copied), writer)?;
+                reader.seek_relative((place.end - place.start) as i64)?;
+                writer.write_all(bytes)?;
+                (copied, written) = (place.end, written + bytes.len() as u64);
+            }
+            io::copy(&mut reader, writer).map(drop)
+        })?;
         for Retry { place, .. } in &mut self.waiting {
             *place = place.start - copied + written..place.end - copied + written;
         }
@@ -104,6 +95,8 @@ impl Retries {
 
 #[cfg(test)]
 mod tests {
+    use std::{fs, io::Write};
+
     use super::*;
 
     #[test]

@@ -26,6 +26,9 @@ pub struct Instructions {
     pub letters: Letters,
     pub hides_board: bool,
     pub hides_threats: bool,
+    /// The file that all further output is copied to.
+    pub protocol: Option<String>,
+    pub wants_latex: bool,
     pub remarks: Vec<String>,
     pub headings: Vec<String>,
     /// The placement and the stipulation that are printed above all twins.

@@ -86,6 +86,11 @@ impl Popeye {
         Ok(self.waiting.pop_front())
     }
 
+    /// Whether the last record was the last before an `EndProblem`.
+    pub fn has_ended(&self) -> bool {
+        self.has_ended && self.waiting.is_empty()
+    }
+
     /// Returns whether there is more to read.
     fn skip_to_problem(&mut self, lines: &mut Lines) -> Result<bool, InputError> {
         let mut has_warned = false;

@@ -40,10 +40,11 @@ pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Anal
     if analysis.complete {
         analysis.stage = Stage::SetPlay;
     }
-    if request.set_play && analysis.complete {
+    // A limit on the solutions, unlike a stop, leaves time for the set play, which has its own count.
+    if request.set_play && (analysis.complete || !budget.is_stopped()) {
         let lengths = if root.is_check() { Vec::new() } else { schedule.set_play_lengths() };
-        (analysis.set_lines, is_whole) =
-            lines::<G>(request, budget, root.pass(), &lengths, &|_| true)?;
+        let (set_lines, are_all) = lines::<G>(request, budget, root.pass(), &lengths, &|_| true)?;
+        (analysis.set_lines, is_whole) = (set_lines, is_whole && are_all);
         let (stipulation, set) = (request.stipulation, root.pass());
         if stipulation.kind() == Kind::SeriesSelf
             && !root.is_check()
@@ -51,7 +52,7 @@ pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Anal
         {
             analysis.set_lines = sorted_moves(&set).into_iter().map(|m| vec![m]).collect();
         }
-        analysis.stage = if is_whole { Stage::Done } else { Stage::SetPlay };
+        analysis.stage = if is_whole { Stage::Done } else { analysis.stage };
     }
     analysis.cut = (!is_whole).then_some(Cut::Stopped);
     Ok(analysis)

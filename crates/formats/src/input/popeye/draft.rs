@@ -7,11 +7,12 @@ use deepmate_model::stipulation::Stipulation;
 
 use super::{
     diagram::Diagram,
-    tokens::Tokens,
+    tokens::{Tokens, is_separator},
     words::{CHANGES, OPTIONS},
 };
 use crate::input::{Instructions, Record, instructions::intended_solutions};
 
+const NO_PROTOCOL: &str = "Protocol is for `deepmate popeye`, and its file is not written here";
 const HEADINGS: [&str; 4] = ["Author", "Origin", "Award", "Title"];
 
 #[derive(Clone, Default)]
@@ -41,7 +42,12 @@ impl Draft {
 
     pub fn command(&mut self, command: &str, tokens: &mut Tokens) -> Result<(), String> {
         match command {
-            "Protocol" | "LaTeX" => _ = tokens.take_line(),
+            "Protocol" => {
+                let name = Some(tokens.take_rest().trim_matches(is_separator).to_owned())
+                    .filter(|name| !name.is_empty());
+                self.instructions.protocol = Some(name.ok_or("Protocol takes the name of a file")?);
+            }
+            "LaTeX" => (self.instructions.wants_latex, _) = (true, tokens.take_line()),
             _ if takes_line(command) && tokens.is_too_long() => _ = tokens.take_line(),
             _ if takes_line(command) => {
                 let text = tokens.take_line();
@@ -186,6 +192,12 @@ impl Draft {
             None => {
                 record.warnings.push("the problem has no stipulation: assumed a direct mate".into())
             }
+        }
+        if self.instructions.protocol.is_some() {
+            record.warnings.push(NO_PROTOCOL.into());
+        }
+        if self.instructions.wants_latex {
+            record.warnings.push("LaTeX is not supported, and its file is not written".into());
         }
         let is_reversed = (self.duplex == Some("HalfDuplex")) != self.instructions.is_key_played;
         let turn = stipulation.map_or(Color::White, Stipulation::first_mover) ^ is_reversed;

@@ -69,9 +69,13 @@ impl<'a> Tokens<'a> {
         word
     }
 
+    pub fn take_rest(&mut self) -> &str {
+        &self.line.text[std::mem::replace(&mut self.at, self.line.text.len())..]
+    }
+
+    /// The rest of the line as a heading.
     pub fn take_line(&mut self) -> String {
-        let rest = &self.line.text[std::mem::replace(&mut self.at, self.line.text.len())..];
-        rest.trim_start_matches([' ', '\t', ';', '.', ',']).trim().into()
+        self.take_rest().trim_start_matches([' ', '\t', ';', '.', ',']).trim().into()
     }
 
     /// Takes the next word if it is in the table.
