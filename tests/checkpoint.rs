@@ -95,7 +95,7 @@ fn a_second_run_is_kept_out_and_a_kill_leaves_nothing_else() {
     first.kill().and_then(|()| first.wait()).unwrap();
     assert_has(&second.stderr, "another process is writing");
     assert_eq!(solve_with(&path, &[START, "--mate", "1"]).status, 0);
-    assert!(fs::read_dir(directory).unwrap().count() == 1);
+    assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
 }
 
 #[cfg(unix)]
