@@ -10,6 +10,7 @@ use deepmate_scheduler::{RECHECK_ONE_IN, Settings};
 use crate::{
     BadInput,
     remote::access::{Logs, Token, first_signal, read_file},
+    report::tell,
 };
 
 const EXAMPLES: &str = "\
@@ -73,6 +74,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let served = runtime.block_on(async {
         let shutdown = first_signal()?;
         let mut server = Server::bind(config).await?;
+        server.loss().inspect(|loss| tell(format_args!("warning: {loss}")));
         server.recheck_one_in(args.recheck);
         tracing::info!("listening on {scheme}://{}", server.address()?);
         server.run(shutdown).await
@@ -107,6 +109,6 @@ impl Args {
         };
         settings.smallest_grain = self.smallest_grain.unwrap_or(settings.smallest_grain).max(1);
         let state_bytes = self.state_limit.map(|megabytes| u64::from(megabytes) << 20);
-        Ok(Config { listen, state: self.state.clone(), state_bytes, token, tls, settings })
+        Ok(Config { listen, state: Some(self.state.clone()), state_bytes, token, tls, settings })
     }
 }

@@ -9,10 +9,9 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use deepmate_proto::Link;
 use deepmate_search::{MAX_THREADS, STACK_BYTES};
-use tempfile::TempDir;
 use tokio::{runtime::Runtime, sync::watch, task::JoinHandle};
 
 use crate::{
@@ -61,8 +60,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let worker = SolverBuilder::default().threads(args.threads).hash_mb(args.hash);
     let worker = worker.tables(args.tables.choice().unwrap_or_default());
     let mut server = Server::start(port, args.state, worker)?;
-    let Server { url, stop, runtime, task, .. } = &mut server;
-    runtime.block_on(async {
+    let Server { url, stop, runtime, task } = &mut server;
+    runtime.as_ref().expect("it lives as long as the server").block_on(async {
         let signal = first_signal()?;
         writeln!(io::stdout(), "deepmate is at {url}")?;
         if !args.no_open && open::that_detached(&url).is_err() {
@@ -83,20 +82,12 @@ pub struct Server {
     url: String,
     stop: watch::Sender<bool>,
     task: JoinHandle<Result<()>>,
-    runtime: Runtime,
-    _scratch: Option<TempDir>,
+    /// Taken only to be dropped.
+    runtime: Option<Runtime>,
 }
 
 impl Server {
     fn start(port: u16, state: Option<PathBuf>, worker: SolverBuilder) -> Result<Server> {
-        let (state, _scratch) = match state {
-            Some(folder) => (folder, None),
-            None => {
-                let made = tempfile::Builder::new().prefix("deepmate-").tempdir();
-                let scratch = made.context("cannot make a folder for the jobs")?;
-                (scratch.path().into(), Some(scratch))
-            }
-        };
         let capacity = worker.capacity();
         let (threads, hash_mb) = (capacity.threads, capacity.hash_mb);
         // The scheduler takes one of the blocking threads, and the proof checks share the others.
@@ -112,6 +103,7 @@ impl Server {
                 tls: None,
                 settings: Default::default(),
             }))?;
+        coordinator.loss().inspect(|loss| tell(format_args!("warning: {loss}")));
         let tables = capacity.tables.clone();
         let coordinator = coordinator
             .with_local_solver(local::Library(Solver { search: capacity.search(1)?, capacity }));
@@ -129,7 +121,7 @@ impl Server {
             let mut worked = Ok(Ok(()));
             coordinator.run(async { worked = work.await }).await.and(worked?)
         });
-        Ok(Server { url, stop, task, runtime, _scratch })
+        Ok(Server { url, stop, task, runtime: Some(runtime) })
     }
 
     /// A small cluster on a free port, for the examples of [`Cluster`](crate::Cluster).
@@ -146,11 +138,13 @@ impl Server {
 }
 
 impl Drop for Server {
-    /// The runtime waits for the scheduler's thread, which only a served shutdown ends.
+    /// Waits for the store to be written, and not for what a request has left running.
     fn drop(&mut self) {
         self.stop.send_replace(true);
+        let Some(runtime) = self.runtime.take() else { return };
         if !self.task.is_finished() {
-            let _ = self.runtime.block_on(&mut self.task);
+            let _ = runtime.block_on(&mut self.task);
         }
+        runtime.shutdown_background();
     }
 }

@@ -8,11 +8,7 @@ use deepmate_scheduler::{Conclusion, Evidence};
 use crate::store::{Checked, is_open};
 
 /// `stored` is the position's best mate so far, which need not be checked again.
-pub(crate) fn check(
-    conclusion: Conclusion,
-    stored: Option<pb::PositionResult>,
-    want_proof: bool,
-) -> Checked {
+pub(crate) fn check(conclusion: Conclusion, stored: Option<pb::PositionResult>) -> Checked {
     let Conclusion { id, problem, outcome, elapsed } = conclusion;
     let elapsed_us = elapsed.as_micros() as u64;
     let result = pb::PositionResult { index: id.index, elapsed_us, ..Default::default() };
@@ -34,7 +30,7 @@ pub(crate) fn check(
                 (pb::Check::Passed, Some(proof(&problem, &answer, &strategy)?))
             }
         };
-        let (proof, is_open) = (proof.filter(|_| want_proof), is_open(&problem, &answer, check));
+        let is_open = is_open(&problem, &answer, check);
         let result =
             pb::PositionResult { answer: Some(message), check: check.into(), ..result.clone() };
         Ok(Checked { id, result, proof, is_open })

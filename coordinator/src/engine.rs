@@ -34,7 +34,6 @@ const MOST_COMMANDS_AT_ONCE: usize = 4096;
 pub(crate) type Command = Box<dyn FnOnce(&mut Engine) -> ControlFlow<()> + Send>;
 
 pub(crate) struct Running {
-    want_proof: bool,
     is_paused: bool,
     positions_left: usize,
 }
@@ -112,7 +111,7 @@ impl Engine {
 
     /// Starts a job, or more positions of one that is running.
     pub fn start(&mut self, OpenJob { id, options, is_cancelled, is_paused, positions }: OpenJob) {
-        let new = Running { want_proof: options.want_proof, is_paused: false, positions_left: 0 };
+        let new = Running { is_paused: false, positions_left: 0 };
         self.running.entry(id).or_insert(new).positions_left += positions.len();
         self.scheduler.add(id, rules(options), positions);
         if is_cancelled {
@@ -192,12 +191,11 @@ impl Engine {
     }
 
     fn check(&mut self, conclusion: Conclusion, then: fn(&mut Engine, Checked)) {
-        let want_proof = self.running.get(&conclusion.id.job).is_some_and(|job| job.want_proof);
         let position = self.store.position(conclusion.id).ok().flatten();
         let (handle, best) = (self.handle.clone(), position.and_then(|position| position.best));
         self.checking += 1;
         self.runtime.spawn_blocking(move || {
-            let checked = check(conclusion, best, want_proof);
+            let checked = check(conclusion, best);
             handle.tell(move |engine| {
                 engine.checking -= 1;
                 then(engine, checked);
@@ -237,6 +235,7 @@ impl Engine {
                 self.trouble = Some(error.to_string());
             }
         }
+        self.store.checkpoint_if_due();
         self.update_gauges();
     }
 

@@ -29,7 +29,7 @@ pub const MOST_OPEN_JOBS: usize = 256;
 pub struct JobOptions {
     /// For each position.
     pub time: Option<Duration>,
-    /// Whether to keep the proofs, which are checked either way.
+    /// Whether to wait longer for a proof once the time is up. Every checked proof is kept.
     pub want_proof: bool,
 }
 

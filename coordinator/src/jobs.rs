@@ -82,7 +82,8 @@ pub(crate) async fn start(
     if let Some(index) = guidance.keys().find(|&&index| index as usize >= problems.len()) {
         return refuse(format!("there is guidance for position {index}, but no such position"));
     }
-    let listed = |it: &pb::Listing| it.records.iter().filter(|it| it.error.is_none()).count();
+    let is_position = |it: &&pb::Record| it.error.is_none() && it.unsearched.is_none();
+    let listed = |it: &pb::Listing| it.records.iter().filter(is_position).count();
     if listing.as_ref().is_some_and(|listing| listed(listing) != problems.len()) {
         return refuse("a listing needs one record without an error for each position".into());
     }

@@ -27,8 +27,8 @@ use crate::{
 
 pub struct Config {
     pub listen: SocketAddr,
-    /// The store's directory.
-    pub state: PathBuf,
+    /// The store's directory. With none, the jobs last as long as the process.
+    pub state: Option<PathBuf>,
     /// The most that the store may grow to.
     pub state_bytes: Option<u64>,
     /// Without one, everyone who reaches the port is let in.
@@ -60,17 +60,23 @@ impl Server {
         let (handle, commands) = Handle::new(&config.settings);
         let router = router(&config, handle.clone()).await?;
         let open = || {
-            let store = Store::open(&config.state)?;
+            let store = config.state.as_deref().map_or_else(Store::temporary, Store::open)?;
             config.state_bytes.map(|bytes| store.limit(bytes)).transpose()?;
             Engine::new(store, config.settings, handle)
         };
+        let place = config.state.as_ref().map(|state| format!(" in {}", state.display()));
         let engine = open()
-            .with_context(|| format!("cannot open the store in {}", config.state.display()))?;
+            .with_context(|| format!("cannot open the store{}", place.unwrap_or_default()))?;
         Ok(Server { listener, router, engine, commands })
     }
 
     pub fn address(&self) -> std::io::Result<SocketAddr> {
         self.listener.address()
+    }
+
+    /// What the store was found to have lost. The user must be told.
+    pub fn loss(&self) -> Option<&str> {
+        self.engine.store.loss.as_deref()
     }
 
     /// Has one "no mate" result in this many searched again by another worker; none for 0.

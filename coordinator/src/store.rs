@@ -1,25 +1,33 @@
 //! Jobs, their results and their proven bounds, in one SQLite file.
 
 mod integrity;
+mod log;
 mod positions;
 mod reopen;
 mod save;
 mod solver_keys;
 
 use std::{
+    cell::Cell,
     fs,
     io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem},
     path::Path,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use deepmate_proto::pb;
 use deepmate_scheduler::{Background, JobId, PositionId, Submission, WorkerId};
 use prost::Message;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, params};
+use rusqlite::{
+    Connection, ErrorCode, OptionalExtension, Row,
+    config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, params,
+};
 
-use self::integrity::{message, seal};
+use self::{
+    integrity::{message, seal},
+    log::Log,
+};
 pub(crate) use self::{
     positions::{StoredPosition, stored_mate},
     reopen::is_open,
@@ -47,6 +55,11 @@ pub(crate) struct OpenJob {
 
 pub(crate) struct Store {
     db: Connection,
+    last_checkpoint: Cell<Instant>,
+    /// The last checkpoint failed.
+    is_behind: Cell<bool>,
+    /// What it was found to have lost when it was opened.
+    pub loss: Option<String>,
 }
 
 impl Store {
@@ -59,8 +72,16 @@ impl Store {
             }
             made => drop(made?),
         }
-        let db = Connection::open(directory.join(FILE_NAME))?;
+        let (path, log) = (directory.join(FILE_NAME), Log::read(directory)?);
+        let size = fs::metadata(&path).ok().map(|file| file.len());
+        if size.unwrap_or(0) == 0 && !log.is_empty() {
+            return Err(anyhow!("{FILE_NAME} is missing or empty, and only its log is left"))
+                .context(DAMAGED);
+        }
+        let db = Connection::open(&path)?;
         ensure!(!db.is_readonly(rusqlite::MAIN_DB)?, "{FILE_NAME} is read-only for this user");
+        // A store that is refused keeps its log too.
+        db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.busy_timeout(Duration::from_secs(2))?;
         db.pragma_update(None, "locking_mode", "exclusive")?;
         let pragma = |name| db.pragma_query_value(None, name, |row| row.get::<_, u32>(0));
@@ -73,7 +94,12 @@ impl Store {
             }
             other => other?,
         };
+        // A new store has its tables before it has a log. Earlier releases had even those in the log.
         let is_new = pragma("schema_version")? == 0;
+        if is_new && pragma("page_count")? > 0 {
+            return Err(anyhow!("its jobs were in {FILE_NAME}-wal, which is missing or damaged"))
+                .context(DAMAGED);
+        }
         ensure!(
             is_new || pragma("application_id")? == APPLICATION_ID,
             "{FILE_NAME} is not a job store"
@@ -83,11 +109,29 @@ impl Store {
             "it has format {version}, and this release reads up to {FORMAT_VERSION}: upgrade deepmate"
         );
         integrity::check_pages(&db).context(DAMAGED)?;
-        db.pragma_update(None, "journal_mode", "wal")?;
-        db.pragma_update(None, "foreign_keys", true)?;
-        let mut store = Store { db };
-        let change = store.begin(true)?;
-        if is_new {
+        let was_emptied = (size == Some(0))
+            .then(|| format!("{FILE_NAME} was empty, so any jobs that it had are lost"));
+        let loss = log.loss(&db)?.or(was_emptied);
+        let store = Store::prepared(db, version, loss)?;
+        store.db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+        Ok(store)
+    }
+
+    /// A store that leaves no file, however the process ends.
+    pub fn temporary() -> Result<Store> {
+        Store::prepared(Connection::open("")?, 0, None)
+    }
+
+    /// Brings a store to the present format. A new one has version 0.
+    fn prepared(db: Connection, version: u32, loss: Option<String>) -> Result<Store> {
+        // macOS needs `fullfsync` for a write to reach the disk.
+        for pragma in ["foreign_keys", "fullfsync", "checkpoint_fullfsync"] {
+            db.pragma_update(None, pragma, true)?;
+        }
+        let (last_checkpoint, is_behind) = (Instant::now().into(), false.into());
+        let store = Store { db, last_checkpoint, is_behind, loss };
+        let change = store.begin()?;
+        if version == 0 {
             change.execute_batch(include_str!("store/format-1.sql"))?;
             change.pragma_update(None, "application_id", APPLICATION_ID)?;
         }
@@ -98,7 +142,12 @@ impl Store {
             change.pragma_update(None, "user_version", FORMAT_VERSION)?;
         }
         integrity::check_rows(&change).context(DAMAGED)?;
-        change.commit()?;
+        store.commit(change)?;
+        store.db.pragma_update(None, "journal_mode", "wal")?;
+        // Each checkpoint waits for the disk, so a commit need not.
+        store.db.pragma_update(None, "synchronous", "normal")?;
+        // Reading takes the lock that keeps other processes out.
+        store.db.pragma_query_value(None, "user_version", |_| Ok(()))?;
         Ok(store)
     }
 
@@ -108,10 +157,8 @@ impl Store {
         self.db.pragma_update(None, "max_page_count", (bytes / page).clamp(1, u32::MAX.into()))
     }
 
-    /// Any commit survives a killed process; a durable one survives a power cut too.
-    fn begin(&mut self, is_durable: bool) -> rusqlite::Result<rusqlite::Transaction<'_>> {
-        self.db.pragma_update(None, "synchronous", if is_durable { "full" } else { "normal" })?;
-        self.db.transaction()
+    fn begin(&self) -> rusqlite::Result<rusqlite::Transaction<'_>> {
+        self.db.unchecked_transaction()
     }
 
     pub fn job_of_request(&self, request: &[u8]) -> rusqlite::Result<Option<JobId>> {
@@ -128,7 +175,7 @@ impl Store {
         problems: &[pb::Problem],
         description: &pb::Description,
     ) -> rusqlite::Result<JobId> {
-        let change = self.begin(true)?;
+        let change = self.begin()?;
         change.execute(
             "INSERT INTO jobs (request, fen, time_ms, want_proof, positions) VALUES (?, ?, ?, ?, ?)",
             params![request, fen, options.time.map(milliseconds), options.want_proof, problems.len()],
@@ -147,7 +194,7 @@ impl Store {
                 )?
                 .execute(params![job, index, seal(id, &problem.encode_to_vec()), guidance])?;
         }
-        change.commit()?;
+        self.commit(change)?;
         Ok(job)
     }
 
@@ -160,17 +207,17 @@ impl Store {
     }
 
     fn mark(&mut self, job: JobId, marks: &str) -> rusqlite::Result<()> {
-        let change = self.begin(true)?;
+        let change = self.begin()?;
         let update = format!("UPDATE jobs SET {marks} WHERE id = ? AND finished < positions");
         change.execute(&update, [job])?;
-        change.commit()
+        self.commit(change)
     }
 
     pub fn delete(&mut self, job: JobId) -> rusqlite::Result<()> {
-        let change = self.begin(true)?;
+        let change = self.begin()?;
         change.execute("DELETE FROM vertices WHERE job = ?", [job])?;
         change.execute("DELETE FROM jobs WHERE id = ?", [job])?;
-        change.commit()
+        self.commit(change)
     }
 
     pub fn job(&self, id: JobId) -> rusqlite::Result<Option<pb::Job>> {

@@ -11,6 +11,9 @@ use crate::{
 
 const FORMAT_1: &[u8] = include_bytes!("samples/format-1.sqlite");
 const FORMAT_2: &[u8] = include_bytes!("samples/format-2.sqlite");
+/// Of format 2, as a release that left its jobs in the log was killed.
+const KILLED: &[u8] = include_bytes!("samples/format-2-killed.sqlite");
+const KILLED_LOG: &[u8] = include_bytes!("samples/format-2-killed.sqlite-wal");
 /// Where SQLite's header keeps the last byte of the user's version.
 const VERSION_BYTE: usize = 63;
 
@@ -78,6 +81,56 @@ fn a_store_that_cannot_be_used_is_left_as_it_is() {
         assert_eq!(refused.status, 1);
         assert_has(&refused.stderr, cause);
         assert!(fs::read(state.join("jobs.sqlite")).unwrap() == bytes);
+    }
+}
+
+#[test]
+fn after_a_kill_the_stores_own_file_has_every_finished_job_with_its_proof() {
+    let cluster = Cluster::start(&[]);
+    let _workers = cluster.workers::<1>();
+    assert_eq!(cluster.run(&["solve", MORPHY]).status, 0);
+    cluster.coordinator.signal("KILL");
+    let copy = fs::read(cluster.path("state/jobs.sqlite")).unwrap();
+    let restored = Cluster::start_in(directory_with(&copy), &[]);
+    let proof = restored.path("proof");
+    let result = restored.run(&["jobs", "result", "1", "--json", "--proof", &proof]);
+    assert_eq!((result.object()["mate"].as_u64(), run(&["verify", &proof]).status), (Some(2), 0));
+    assert!(!restored.coordinator.log().contains("warning"));
+
+    let notes = restored.file("notes", "precious");
+    assert_has(&restored.run(&["jobs", "result", "1", "--proof", &notes]).stderr, "file exists");
+}
+
+#[test]
+fn a_store_that_was_killed_with_its_jobs_in_the_log_opens_whole_or_says_what_is_lost() {
+    let with_log = |store: &[u8], log: &[u8]| {
+        let directory = directory_with(store);
+        fs::write(directory.path().join("state/jobs.sqlite-wal"), log).unwrap();
+        directory
+    };
+    let flipped = |place: usize| {
+        let mut log = KILLED_LOG.to_vec();
+        log[place] ^= 1;
+        log
+    };
+    let whole = Cluster::start_in(with_log(KILLED, KILLED_LOG), &[]);
+    assert_eq!(whole.run(&["jobs", "result", "1", "--json"]).object()["mate"], 2);
+    assert!(!whole.coordinator.log().contains("warning"));
+
+    let late = Cluster::start_in(with_log(KILLED, &flipped(KILLED_LOG.len() - 9)), &[]);
+    assert_has(&late.coordinator.log(), "the store's log is damaged");
+    assert_has(&Cluster::start_in(directory_with(&[]), &[]).coordinator.log(), "was empty");
+
+    for (store, log) in
+        [(KILLED, vec![]), (KILLED, flipped(17)), (KILLED, flipped(99)), (&[], KILLED_LOG.into())]
+    {
+        let directory = with_log(store, &log);
+        let state = directory.path().join("state");
+        let refused =
+            run(&["coordinator", "--listen", "127.0.0.1:0", "--state", state.to_str().unwrap()]);
+        assert_eq!(refused.status, 1);
+        assert_has(&refused.stderr, "it is damaged");
+        assert!(fs::read(state.join("jobs.sqlite-wal")).unwrap() == log);
     }
 }
 

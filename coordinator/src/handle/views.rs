@@ -115,7 +115,7 @@ impl Handle {
         .await
     }
 
-    /// The proof file of the best checked mate so far, if the job asked for proofs.
+    /// The proof file of the best checked mate so far.
     pub async fn proof(&self, job: JobId, index: u32) -> Result<Vec<u8>, JobError> {
         let missing =
             move || JobError::NotFound(format!("stored proof of that position of job {job}"));

@@ -94,7 +94,7 @@ impl Store {
             }));
             Ok(true)
         })?;
-        let db = self.begin(true)?;
+        let db = self.begin()?;
         for finished in &open {
             finished.reopen(&db)?;
             finished.seed_root(&db)?;
@@ -112,7 +112,7 @@ impl Store {
             db.execute(&update, params![job, time.map(milliseconds)])?;
             db.execute("UPDATE positions SET clock_start_us = elapsed_us WHERE job = ?", [job])?;
         }
-        db.commit()?;
+        self.commit(db)?;
         Ok(open.iter().map(|finished| finished.position.id).collect())
     }
 
@@ -127,7 +127,7 @@ impl Store {
         .collect::<Result<_, _>>()?;
         let suspects: Result<Vec<_>> = suspects.into_iter().map(|id| self.position(id)).collect();
         let (suspects, mut reopened) = (suspects?, Vec::new());
-        let db = self.begin(true)?;
+        let db = self.begin()?;
         let is_checked = |result: &pb::PositionResult| result.check() == pb::Check::Passed;
         for position in suspects.into_iter().flatten() {
             let id = position.id;
@@ -147,7 +147,7 @@ impl Store {
             reopened.push(id);
         }
         db.execute(&format!("DELETE FROM sources WHERE {faulty}"), [])?;
-        db.commit()?;
+        self.commit(db)?;
         Ok(reopened)
     }
 }

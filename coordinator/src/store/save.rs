@@ -41,7 +41,7 @@ pub(crate) struct News {
 }
 
 impl News {
-    /// Whether it holds anything that must survive a power cut, and that someone waits for.
+    /// Whether it holds anything that someone waits for.
     pub fn is_urgent(&self) -> bool {
         !(self.faults.is_empty() && self.mates.is_empty() && self.results.is_empty())
     }
@@ -55,7 +55,7 @@ impl News {
 impl Store {
     /// Stores all of it or none.
     pub fn save(&mut self, news: &News) -> rusqlite::Result<()> {
-        let db = self.begin(news.is_urgent())?;
+        let db = self.begin()?;
         for FaultRecord { position, worker, name, cause } in &news.faults {
             db.execute(
                 "INSERT INTO faults (job, place, worker, name, cause) VALUES (?, ?, ?, ?, ?)",
@@ -84,7 +84,8 @@ impl Store {
             save_proof(&db, *id, proof.as_deref())?;
         }
         news.results.iter().try_for_each(|result| save_result(&db, result))?;
-        db.commit()
+        // A sample is a new interval of a root, which is shown.
+        if news.is_urgent() || !news.samples.is_empty() { self.commit(db) } else { db.commit() }
     }
 }
 
