@@ -68,13 +68,13 @@ impl Site {
         self.spawn(&["worker", "--coordinator", &url, "--threads=1", "--hash=16", "--name", name]);
     }
 
-    fn send(&self, request: &str, headers: &str, body: &str) -> Reply {
-        let (host, length) = (&self.address, body.len());
+    fn send(&self, request: &str, headers: &str, body: impl AsRef<[u8]>) -> Reply {
+        let (host, length) = (&self.address, body.as_ref().len());
         let mut stream = TcpStream::connect(host).unwrap();
         let headers = format!("Host: {host}\r\nContent-Length: {length}\r\n{headers}");
-        let message = format!("{request} HTTP/1.1\r\nConnection: close\r\n{headers}\r\n{body}");
+        let message = format!("{request} HTTP/1.1\r\nConnection: close\r\n{headers}\r\n");
         // A refusal may hang up before the body is read.
-        let _ = stream.write_all(message.as_bytes());
+        let _ = stream.write_all(&[message.as_bytes(), body.as_ref()].concat());
         let mut text = Vec::new();
         let _ = stream.read_to_end(&mut text);
         let text = String::from_utf8(text).unwrap();
@@ -97,8 +97,15 @@ impl Site {
     }
 
     fn drop_file(&self, text: &str) -> Value {
+        self.drop_bytes("", text.as_bytes())
+    }
+
+    fn drop_bytes(&self, query: &str, bytes: &[u8]) -> Value {
         let headers = format!("{TOKEN}Content-Type: application/octet-stream\r\n");
-        serde_json::from_str(&self.send("POST /dashboard/file", &headers, text).body).unwrap()
+        serde_json::from_str(
+            &self.send(&format!("POST /dashboard/file{query}"), &headers, bytes).body,
+        )
+        .unwrap()
     }
 
     fn finished(&self, path: &str) -> Value {
@@ -358,4 +365,36 @@ fn serve_solves_a_column_under_its_stipulations() {
     assert_has(site.solve(form.clone())["assurance"].as_str().unwrap(), "Sound");
     form["mate"] = "2.5".into();
     assert_has(site.post("jobs", form).1["error"].as_str().unwrap(), "only help play");
+}
+
+#[test]
+fn a_file_is_read_in_the_encoding_and_the_language_that_are_named() {
+    let site = Site::start();
+    let text = format!("Id;FEN;Solution\nУгол;{MORPHY};1.Лa6\n");
+    let file = encoding_rs::WINDOWS_1251.encode(&text).0;
+    let named = site.drop_bytes("?encoding=windows-1251&language=ru", &file);
+    assert_eq!((&named["entries"][0]["title"], &named["warnings"]), (&json!("Угол"), &json!([])));
+    let unnamed = site.drop_bytes("", &file);
+    assert_eq!(unnamed["entries"][0]["form"]["fen"], MORPHY);
+    assert_has(&unnamed["warnings"].to_string(), "encoding");
+    assert_has(&site.drop_bytes("?encoding=x", &file).to_string(), "unknown encoding");
+}
+
+#[test]
+fn the_limit_of_a_file_holds_for_what_it_unpacks_to_and_for_its_list() {
+    let site = Site::start();
+    let packed = |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap();
+    let large = packed(format!("{MORPHY}{}", "\n".repeat(8 << 20)).as_bytes());
+    assert_has(&site.drop_bytes("", &large).to_string(), "larger than 8 MB when unpacked");
+    assert!(site.drop_bytes("", &packed(&large))["entries"].is_null());
+    assert_eq!(
+        site.drop_bytes("", &packed(MORPHY.as_bytes()))["entries"][0]["form"]["fen"],
+        MORPHY
+    );
+
+    let (title, twins) = ("x".repeat(200_000), "Twin Stip #3\n".repeat(25));
+    let problem = format!("Begin Title {title}\nStip #2 Forsyth {MORPHY}\n{twins}End\n");
+    let list = site.drop_file(&problem.repeat(4));
+    assert!(list["has_more"] == true && list.to_string().len() < 3 << 20);
+    assert_has(&list["warnings"].to_string(), "limit of 2 MB");
 }

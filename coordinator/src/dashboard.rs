@@ -20,11 +20,11 @@ use axum::{
 use serde_json::{Value, json};
 
 use crate::handle::{Handle, JobError};
+use file::MOST_FILE_BYTES;
 use form::Form;
 use jobs::Jobs;
 
 const MOST_FORM_BYTES: usize = 64 << 10;
-const MOST_FILE_BYTES: usize = 8 << 20;
 const BYTES: &str = "application/octet-stream";
 const JSON: &str = "application/json";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
@@ -90,6 +90,12 @@ async fn confine(request: Request, next: Next) -> Response {
     } else {
         next.run(request).await
     };
+    if response.status() == StatusCode::PAYLOAD_TOO_LARGE {
+        let (file, form) = (MOST_FILE_BYTES >> 20, MOST_FORM_BYTES >> 10);
+        let cause =
+            format!("the page takes a file of up to {file} MB, and a form of up to {form} KB");
+        response = refusal(StatusCode::PAYLOAD_TOO_LARGE, cause);
+    }
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),

@@ -12,6 +12,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use subtle::ConstantTimeEq;
 use tonic::Status;
 
+/// A client chooses its content type, so only the path tells what a request will reach.
+const GRPC_PATHS: [&str; 2] = ["/deepmate.v1.", "/grpc."];
 const NO_TOKEN: &str = "the token is missing or wrong: set DEEPMATE_TOKEN or give --token-file";
 
 #[derive(Clone)]
@@ -26,8 +28,7 @@ pub(crate) async fn admit(State(guard): State<Guard>, request: Request, next: Ne
         return next.run(request).await;
     }
     let is_grpc = request.version() == Version::HTTP_2
-        && text(&request, header::CONTENT_TYPE)
-            .is_some_and(|kind| kind.starts_with("application/grpc"));
+        && GRPC_PATHS.iter().any(|start| path.starts_with(start));
     if guard.token.as_ref().is_some_and(|token| !has_token(&request, token)) {
         return if is_grpc {
             Status::unauthenticated(NO_TOKEN).into_http()

@@ -54,6 +54,21 @@ fn without_a_token_pages_answer_only_to_the_loopbacks_names() {
     assert_has(&cluster.get("/metrics", "Host: other.invalid\r\n"), "403");
 }
 
+#[tokio::test]
+async fn the_content_type_of_grpc_opens_no_page_to_another_site() {
+    use tonic::codegen::{Service, http::Request};
+
+    let cluster = Cluster::start(&[]);
+    let endpoint = tonic::transport::Endpoint::new(cluster.url.clone()).unwrap();
+    let mut channel = endpoint.connect().await.unwrap();
+    for (origin, status) in [(cluster.url.as_str(), 200), ("http://other.invalid", 403)] {
+        let request = Request::get("/dashboard/jobs").header("content-type", "application/grpc");
+        let request = request.header("origin", origin).body(tonic::body::Body::empty()).unwrap();
+        std::future::poll_fn(|context| channel.poll_ready(context)).await.unwrap();
+        assert_eq!(channel.call(request).await.unwrap().status(), status);
+    }
+}
+
 #[test]
 fn tls_needs_a_trusted_certificate() {
     let (certificate, key) = (sample("loopback.crt"), sample("loopback.key"));

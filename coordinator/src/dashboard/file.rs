@@ -1,11 +1,14 @@
 //! A file that was dropped on the page, as a form for each of its positions.
 
-use std::io::Cursor;
+use std::{
+    io::{self, Cursor, Read},
+    time::{Duration, Instant},
+};
 
 use axum::body::Bytes;
 use deepmate_board::Board;
 use deepmate_formats::{
-    input::{InputError, Puzzle, Reader, Record},
+    input::{self, Puzzle, Reader, Record},
     stated::Stated,
 };
 use deepmate_model::Problem;
@@ -13,6 +16,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::form::{Fields, MOST_POSITIONS, named, usual_rules};
+
+/// Packed, and unpacked too.
+pub(super) const MOST_FILE_BYTES: usize = 8 << 20;
+/// Twins repeat their headings, so a list may be larger than its file.
+const MOST_LIST_BYTES: usize = 2 << 20;
+/// A thousand games take a tenth of this.
+const READING_TIME: Duration = Duration::from_millis(1500);
 
 /// The fields of the form that say how a file is read.
 #[derive(Default, Deserialize)]
@@ -22,22 +32,70 @@ pub(super) struct Asked {
     language: String,
 }
 
-pub(super) fn entries(bytes: Bytes, asked: &Asked) -> Result<Value, String> {
+pub(super) fn entries(packed: Bytes, asked: &Asked) -> Result<Value, String> {
     let encoding = named("encoding", &asked.encoding)?.unwrap_or_default();
     let language = named("language", &asked.language)?;
-    let reader = Reader::of_file(Cursor::new(bytes), encoding);
-    let mut reader = reader.map_err(|error| error.to_string())?;
-    let entry = |record: Result<Record, InputError>| match record {
-        Ok(mut record) => {
-            language.inspect(|&language| record.translate(language));
-            entry(&record)
+    let deadline = Instant::now() + READING_TIME;
+    let source = Timed { bytes: Cursor::new(unpacked(packed)?), deadline };
+    let mut reader = Reader::of_unpacked(source, encoding).map_err(|error| error.to_string())?;
+    let (mut entries, mut bytes, mut has_more) = (Vec::new(), 0, false);
+    for record in reader.by_ref() {
+        has_more =
+            entries.len() == MOST_POSITIONS || bytes > MOST_LIST_BYTES || Instant::now() > deadline;
+        if has_more {
+            break;
         }
-        Err(error) => json!({ "title": "The rest", "error": error.to_string() }),
-    };
-    let entries: Value = reader.by_ref().take(MOST_POSITIONS).map(entry).collect();
-    let warning = |(line, text)| format!("line {line}: {text}");
-    let warnings: Vec<_> = reader.take_warnings().into_iter().map(warning).collect();
-    Ok(json!({ "entries": entries, "warnings": warnings, "has_more": reader.next().is_some() }))
+        let entry = match record {
+            Ok(mut record) => {
+                language.inspect(|&language| record.translate(language));
+                entry(&record)
+            }
+            Err(error) => json!({ "title": "The rest", "error": error.to_string() }),
+        };
+        bytes += entry.to_string().len();
+        entries.push(entry);
+    }
+    let mut warnings: Vec<_> =
+        reader.take_warnings().iter().map(|(line, text)| format!("line {line}: {text}")).collect();
+    if has_more && entries.len() < MOST_POSITIONS {
+        warnings.insert(
+            0,
+            format!(
+                "The list has reached its limit of {} MB, or of {READING_TIME:?} of reading.",
+                MOST_LIST_BYTES >> 20
+            ),
+        );
+    }
+    Ok(json!({ "entries": entries, "warnings": warnings, "has_more": has_more }))
+}
+
+fn unpacked(packed: Bytes) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    let read = input::unpack(Cursor::new(packed))
+        .and_then(|plain| plain.take(MOST_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    match read.map_err(|error| error.to_string())? {
+        ..=MOST_FILE_BYTES => Ok(bytes),
+        _ => Err(format!(
+            "it is larger than {} MB when unpacked: use deepmate solve",
+            MOST_FILE_BYTES >> 20
+        )),
+    }
+}
+
+/// Ends a reading that is long within one record, or before the first.
+struct Timed {
+    bytes: Cursor<Vec<u8>>,
+    deadline: Instant,
+}
+
+impl Read for Timed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if Instant::now() > self.deadline {
+            let cause = format!("the page reads for at most {READING_TIME:?}: use deepmate solve");
+            return Err(io::Error::other(cause));
+        }
+        self.bytes.read(buffer)
+    }
 }
 
 fn entry(record: &Record) -> Value {

@@ -67,7 +67,7 @@ impl Reader {
         source: impl Read + Send + 'static,
         encoding: Encoding,
     ) -> Result<Reader, InputError> {
-        Reader::open(Box::new(source), encoding, false)
+        Reader::open(unpacked(source)?, encoding, false)
     }
 
     /// For a source that never waits for a writer, so that the line below a position can always
@@ -77,12 +77,18 @@ impl Reader {
         source: impl Read + Send + 'static,
         encoding: Encoding,
     ) -> Result<Reader, InputError> {
-        Reader::open(Box::new(source), encoding, true)
+        Reader::of_unpacked(unpacked(source)?, encoding)
     }
 
-    fn open(source: bytes::Bytes, encoding: Encoding, is_file: bool) -> Result<Reader, InputError> {
-        let plain =
-            bytes::unpack(source).map_err(|cause| InputError::Unreadable { line: 1, cause })?;
+    /// For a file that has been through [`unpack`], so that its size is known.
+    pub fn of_unpacked(
+        plain: impl Read + Send + 'static,
+        encoding: Encoding,
+    ) -> Result<Reader, InputError> {
+        Reader::open(Box::new(plain), encoding, true)
+    }
+
+    fn open(plain: bytes::Bytes, encoding: Encoding, is_file: bool) -> Result<Reader, InputError> {
         let mut lines = Lines::new(Box::new(encoding.decode(plain)), is_file);
         let (kind, titles) = detect::detect(&mut lines)?;
         Ok(Reader { lines, kind, titles, has_failed: false })
@@ -123,6 +129,10 @@ impl Reader {
     pub fn take_warnings(&mut self) -> Vec<(u64, &'static str)> {
         std::mem::take(&mut self.lines.warnings)
     }
+}
+
+fn unpacked(source: impl Read + Send + 'static) -> Result<bytes::Bytes, InputError> {
+    unpack(source).map_err(|cause| InputError::Unreadable { line: 1, cause })
 }
 
 impl Iterator for Reader {
