@@ -19,6 +19,7 @@ pub(crate) mod options;
 mod pipeline;
 mod problem;
 pub(crate) mod proof;
+pub(crate) mod resume;
 pub(crate) mod scan;
 mod solver;
 mod tables;

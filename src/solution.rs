@@ -12,7 +12,10 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use clap::{ValueHint, builder::RangedU64ValueParser};
-use deepmate_formats::solution::{self as export, Export, Heading, Letters};
+use deepmate_formats::{
+    results::Stored,
+    solution::{self as export, Export, Heading, Letters},
+};
 use deepmate_model::analysis::Analysis;
 use deepmate_search::Solver;
 use target::Kind;
@@ -28,8 +31,8 @@ use crate::{
     solve::args::up_to,
 };
 
-/// The flags that rule the composer's test out.
-const NO_TEST: [&str; 2] = ["any", "first"];
+/// The flags that rule the composer's test out. It is made here, after a cluster's answer.
+const NO_TEST: [&str; 3] = ["any", "first", "detach"];
 pub const PROOF: Kind = Kind { flag: "--proof", extension: "proof", mark: deepmate_proof::MAGIC };
 const PGN: Kind = Kind { flag: "--pgn", extension: "pgn", mark: export::EXPORT_MARK };
 const HTML: Kind = Kind { flag: "--html", extension: "html", mark: export::EXPORT_MARK };
@@ -66,7 +69,7 @@ pub struct Args {
           value_parser = RangedU64ValueParser::<usize>::new().range(..=1_000_000))]
     pub tree_limit: Option<usize>,
     /// The number of solutions of a sound problem [default: the file's, else 1]
-    #[arg(long, value_name = "N", value_parser = up_to::<usize>(1_000_000), display_order = 100)]
+    #[arg(long, value_name = "N", value_parser = up_to::<usize>(1_000_000), conflicts_with = "detach", display_order = 100)]
     pub intended: Option<usize>,
     /// The letters of the pieces in solutions: S, N, german, french or figurines [default: S in the
     /// composer's test]
@@ -129,6 +132,17 @@ impl Args {
     /// Makes the directories, and refuses a place that cannot be written before any time is spent.
     pub fn prepare(&self, is_single: bool) -> Result<()> {
         self.targets().try_for_each(|(kind, path)| kind.prepare(path, is_single))
+    }
+
+    /// Whether all that these flags add to a stored result was written with it.
+    pub fn are_there(&self, case: &Case, stored: &Stored, is_single: bool, is_json: bool) -> bool {
+        let has = |name| stored.get(name).is_some();
+        let is_there = |(kind, path): (Kind, &Path)| {
+            let is_due = has(if kind.flag == PROOF.flag { "mate" } else { "soundness" });
+            !is_due || kind.file(path, case, is_single).exists()
+        };
+        let needs_magazine = self.magazine && is_json && has("soundness");
+        self.targets().all(is_there) && (has("magazine") || !needs_magazine)
     }
 
     /// Whether a flag needs the composer's test.

@@ -32,7 +32,7 @@ fn errors_audits_and_order_survive_the_trip() {
     let _worker =
         Killed(deepmate(&["worker", "--coordinator", &url, "--threads", "1", "--hash", "16"]));
 
-    for file in ["problems.epd", "puzzles.csv.zst", "games.pgn", "problems.inp"] {
+    for file in ["problems.epd", "puzzles.csv.zst", "games.pgn", "problems.inp", "lichess.csv"] {
         let local = solve(&[file, "--json", "--strict"]);
         let remote = solve(&[file, "--json", "--strict", "--cluster", &url]);
         assert_eq!(remote.status, local.status, "{file}: {}", remote.stderr);
@@ -46,4 +46,17 @@ fn errors_audits_and_order_survive_the_trip() {
     };
     jobs("watch", &[]);
     assert_eq!(jobs("result", &["--json"]).object()["mate"], 2);
+
+    let detach = |args: &[&str]| solve(&[args, &["--cluster", &url, "--detach"]].concat());
+    let refused = detach(&[MORPHY, "--magazine"]);
+    assert_eq!(refused.status, 2);
+    assert_has(&refused.stderr, "'--magazine' cannot be used with '--detach'");
+    assert_has(&detach(&["problems.inp"]).stderr, "--detach leaves out the composer's test");
+    let puzzles = detach(&["lichess.csv"]);
+    assert_has(&puzzles.stderr, "--detach leaves out the audit");
+    let job = puzzles.stdout.trim();
+    let answers = Run::of(deepmate(&["jobs", "watch", job, "--json", "--cluster", &url]));
+    for field in ["id", "verdict", "searched"] {
+        assert_eq!(answers.column(field), solve(&["lichess.csv", "--json"]).column(field));
+    }
 }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use deepmate_formats::{
     facts::Facts,
     input::Record,
-    results::{Analysed, Layout, Remarks, Row},
+    results::{Analysed, Layout, MORE_SOLUTIONS, Remarks, Row},
 };
 use deepmate_model::{
     Answer, Goal, Interval, Problem, Verdict,
@@ -23,6 +23,7 @@ use super::{
     Options,
     case::{Case, Outcome, Solved},
     monitor::Monitor,
+    resume::Shown,
 };
 
 /// What is asked of a problem beyond its answer.
@@ -31,7 +32,7 @@ pub(crate) struct Test {
     /// Whether the variations, the tries and the set play are wanted.
     pub has_tree: bool,
     pub plan: Plan,
-    intended: usize,
+    pub intended: usize,
 }
 
 impl Test {
@@ -92,8 +93,11 @@ impl Outcome {
             Some((&problem.game, problem.rules, line.as_deref().unwrap_or(&self.answer.pv)));
         let analysed =
             self.analysis.as_deref().map(|analysis| Analysed { analysis, has_tree: test.has_tree });
-        layout
-            .encode_analysed(&Row { record, facts: self.facts(problem), solved, remarks }, analysed)
+        let facts = self.facts(problem);
+        let asked = case.asked(&Shown::of_outcome(self, &facts, layout.format));
+        let with_asked = (!asked.is_empty()).then(|| Remarks { asked, ..remarks.clone() });
+        let remarks = with_asked.as_ref().unwrap_or(remarks);
+        layout.encode_analysed(&Row { record, facts, solved, remarks }, analysed)
     }
 
     /// Adds the test of a direct mate. Its main line takes the place of a line as long.
@@ -208,10 +212,7 @@ impl Case {
             remarks.notes.push(
                 match monitor.has_stopped() || analysis.count() < request.most_solutions {
                     true => "the search stopped early, so there may be more solutions".into(),
-                    false => format!(
-                        "there are more solutions than the limit of {}",
-                        request.most_solutions
-                    ),
+                    false => format!("{MORE_SOLUTIONS} of {}", request.most_solutions),
                 },
             );
         }

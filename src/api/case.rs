@@ -18,7 +18,7 @@ use deepmate_model::{
 };
 use deepmate_search::{Solver, audit::audit};
 
-use super::{Options, analysis::Test, claims, monitor::Monitor, tables};
+use super::{Options, analysis::Test, claims, monitor::Monitor, resume, tables};
 
 /// A solution of this many half-moves serves as a hint too.
 const LONG_SOLUTION: usize = 15;
@@ -31,10 +31,12 @@ pub(crate) struct Case {
     pub warnings: Vec<String>,
     pub test: Test,
     pub(super) stated: Option<Stated>,
-    solution: Vec<Move>,
-    illegal: Option<String>,
+    pub(super) solution: Vec<Move>,
+    pub(super) illegal: Option<String>,
     hint: Hint,
-    is_strict: bool,
+    pub(super) is_strict: bool,
+    /// The options that a result depends on whatever it says, in words.
+    pub(super) terms: Vec<String>,
     /// Whether a solution comes with it, audited or not.
     pub has_solution: bool,
     /// Its file says that it is no mate, and no option asks for a search all the same.
@@ -168,6 +170,7 @@ impl Case {
             record: Record::default(),
             problem: Problem { limit, goal, first_moves, ..Problem::new(puzzle.game, rules) },
             hint,
+            terms: resume::terms(options, puzzle.has_solution, test.has_tree),
             test,
             is_strict: options.is_strict,
             has_solution: puzzle.has_solution,
@@ -181,6 +184,10 @@ impl Case {
 
     pub fn has_hint(&self) -> bool {
         !self.hint.lines.is_empty()
+    }
+
+    pub(super) fn has_read_solution(&self) -> bool {
+        !self.solution.is_empty() || self.illegal.is_some()
     }
 
     pub fn has_long_solution(&self) -> bool {
@@ -239,6 +246,13 @@ impl Case {
         self.finish(solved, None, &Audit::default(), solver, monitor)
     }
 
+    /// What is asked beyond the answer, and is done on this machine after a cluster has given that.
+    pub fn local_parts(&self) -> impl Iterator<Item = &'static str> {
+        let test =
+            (self.problem.goal == Goal::AllKeys).then_some("the composer's test, but for the keys");
+        test.into_iter().chain(self.has_read_solution().then_some("the audit of the solution"))
+    }
+
     /// What a headline says, for results that have none.
     pub fn first_moves_note(&self) -> Option<String> {
         first_moves(&self.problem)
@@ -295,7 +309,7 @@ impl Case {
     }
 
     /// The side that mates at the end of the solution, or else by the stipulation or a `#`.
-    fn intended_attacker(&self) -> Option<Color> {
+    pub(super) fn intended_attacker(&self) -> Option<Color> {
         let start = *self.problem.game.position();
         let end = self.solution.iter().fold(start, |position, &m| position.play(m));
         let stated = self.stated.filter(|stated| !stated.is_either_side);
@@ -313,7 +327,7 @@ impl Case {
         monitor: &Monitor,
     ) -> Option<Audit> {
         let problem = &self.problem;
-        let is_given = !self.solution.is_empty() || self.illegal.is_some();
+        let is_given = self.has_read_solution();
         // With no solution to hold against it, a puzzle can still have a second key.
         let solution = match answer.verdict {
             _ if is_given => &self.solution,

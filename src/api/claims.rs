@@ -37,6 +37,12 @@ fn is_far_from_claim(game: &Game, answer: &Answer) -> bool {
         && answer.pv.iter().all(stays_low)
 }
 
+/// Whether the rules could matter to a mate of up to this length.
+pub(super) fn is_draw_in_reach(game: &Game, longest: Distance) -> bool {
+    u16::from(game.position().counter()) + 2 * longest > FIFTY_MOVES.into()
+        || game.moves().len() >= 4 && !game.draws(Rules::Game).seen_twice().is_empty()
+}
+
 /// A mate that holds as a problem but is proven not to hold in the game, and the sentence for it.
 pub(crate) fn spoiled_mate(
     solver: &Solver,
@@ -50,9 +56,9 @@ pub(crate) fn spoiled_mate(
         answer.verdict,
         Verdict::GameOver(Ending::SeventyFiveMoves | Ending::FivefoldRepetition)
     );
-    let is_draw_in_reach = u16::from(game.position().counter()) + 2 * longest > FIFTY_MOVES.into()
-        || game.moves().len() >= 4 && !game.draws(Rules::Game).seen_twice().is_empty();
-    if !is_draw_in_reach || matches!(answer.verdict, Verdict::GameOver(_)) && !is_drawn {
+    if !is_draw_in_reach(game, longest)
+        || matches!(answer.verdict, Verdict::GameOver(_)) && !is_drawn
+    {
         return None;
     }
     if is_far_from_claim(game, answer) {

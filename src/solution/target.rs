@@ -44,15 +44,24 @@ impl Kind {
         tempfile::tempfile_in(directory).map(drop).with_context(problem)
     }
 
+    /// The file of one position.
+    pub fn file(
+        &self,
+        path: &Path,
+        Case { problem, record, .. }: &Case,
+        is_single: bool,
+    ) -> PathBuf {
+        if !is_directory(path, is_single) {
+            return path.into();
+        }
+        // The hash keeps apart the positions of different inputs that share a line number.
+        let hash = problem.root(problem.mover()).key().0 as u32;
+        path.join(format!("{:06}-{hash:08x}.{}", record.line, self.extension))
+    }
+
     /// Returns the name of the file.
     pub fn write(&self, path: &Path, subject: &Subject, text: &dyn Display) -> Result<PathBuf> {
-        let mut path = path.to_owned();
-        if is_directory(&path, subject.is_single) {
-            // The hash keeps apart the positions of different inputs that share a line number.
-            let Case { problem, record, .. } = subject.case;
-            let hash = problem.root(problem.mover()).key().0 as u32;
-            path.push(format!("{:06}-{hash:08x}.{}", record.line, self.extension));
-        }
+        let path = self.file(path, subject.case, subject.is_single);
         self.replace(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
         Ok(path)
     }

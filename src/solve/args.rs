@@ -119,7 +119,7 @@ pub struct Args {
     #[arg(long, help_heading = "Output")]
     format: Option<Style>,
     /// Print a line for each ply of the mate
-    #[arg(long, help_heading = "Output")]
+    #[arg(long, conflicts_with = "detach", help_heading = "Output")]
     pub play_out: bool,
     /// Write the results to this file: .jsonl, .epd, .csv, .pgn or .txt
     #[arg(short, long, value_name = "FILE", conflicts_with = "detach", help_heading = "Output")]

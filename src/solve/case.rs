@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use deepmate_formats::{
     input::Record,
-    results::{Format, Layout},
+    results::{Format, Layout, Stored},
 };
 use deepmate_model::Goal;
 use deepmate_search::Solver;
@@ -22,6 +22,7 @@ use crate::{
         cluster::client::JobOptions,
         line,
         monitor::Monitor,
+        resume::Fit,
     },
     solution::Subject,
 };
@@ -88,6 +89,15 @@ impl Settings {
             return Err(Box::new(BadRecord { record: case.record, cause }));
         }
         Ok(case)
+    }
+
+    /// How well a stored result serves, with the files and the fields that go with it.
+    pub fn fit(&self, case: &Case, stored: &Stored) -> Fit {
+        let is_json = self.layout.as_ref().is_some_and(|layout| layout.format == Format::Json);
+        let has_plies = stored.get("play_out").is_some() || stored.get("mate").is_none();
+        let has_extras = (has_plies || !is_json || !self.args.play_out)
+            && self.args.extras.are_there(case, stored, self.is_single, is_json);
+        case.fit(stored).min(if has_extras { Fit::Whole } else { Fit::Lacking })
     }
 
     pub fn solve(&self, case: &Case, solver: &Solver, monitor: &Monitor) -> Done {

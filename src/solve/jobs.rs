@@ -2,6 +2,7 @@
 
 use std::{
     cell::RefCell,
+    collections::BTreeSet,
     io::{self, Write},
     process::ExitCode,
 };
@@ -137,7 +138,7 @@ fn solve_part(
 /// Submits the positions and prints each job's number.
 pub fn detach(cluster: &Client, settings: &Settings, mut source: Source) -> Result<ExitCode> {
     let is_json = settings.layout.as_ref().is_some_and(|layout| layout.format == Format::Json);
-    let mut status = 0;
+    let (mut status, mut omitted) = (0, BTreeSet::new());
     loop {
         let part = read_part(&mut source, settings);
         for case in &part.cases {
@@ -147,6 +148,13 @@ pub fn detach(cluster: &Client, settings: &Settings, mut source: Source) -> Resu
             };
             texts.iter().for_each(|text| tell(message(kind, line, text, settings)));
             status = if case.is_err() { 2 } else { status };
+            for part in case.iter().flat_map(Case::local_parts).filter(|&part| omitted.insert(part))
+            {
+                let text = format!(
+                    "--detach leaves out {part}, here and further on: solve without it for that"
+                );
+                tell(message("warning", line, &text, settings));
+            }
         }
         let (skipped, positions): (Vec<_>, Vec<_>) =
             part.positions().into_iter().partition(|case| case.is_skipped);

@@ -210,6 +210,12 @@ impl Output {
                 self.unshown_warnings
             ));
         }
+        if self.retries.has_stale {
+            tell(
+                "error: some results are still those of earlier flags: resume again, with more --time if the new ones said less",
+            );
+            self.has_failure = true;
+        }
         if !settings.is_single {
             let (all, seconds) = (self.tally.positions, self.progress.elapsed().as_secs_f64());
             let (plural, colon) =

@@ -20,7 +20,7 @@ use deepmate_model::{
     audit::{Audit, Soundness},
 };
 #[doc(hidden)]
-pub use progress::Progress;
+pub use progress::{MORE_SOLUTIONS, Progress, STOPPED};
 pub use stored::{Piece, Stored};
 
 use crate::{
@@ -47,6 +47,8 @@ pub struct Remarks {
     /// All of the above that needs attention, in words.
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
+    /// What was asked that the result depends on and does not show. Resuming compares it.
+    pub asked: Vec<String>,
     /// More fields for JSON.
     pub more: serde_json::Map<String, serde_json::Value>,
 }
@@ -77,6 +79,10 @@ impl Row<'_> {
 
     fn soundness(&self) -> Option<&'static str> {
         self.remarks.audit.as_ref().map(Audit::soundness).map(Soundness::name)
+    }
+
+    fn asked(&self) -> Option<String> {
+        Some(self.remarks.asked.join(", ")).filter(|asked| !asked.is_empty())
     }
 
     fn notes(&self) -> Option<String> {

@@ -6,12 +6,14 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use deepmate_formats::results::{Layout, Piece};
 
 use super::retry::{self, MOST_RETRIES, Retries, Retry};
 use crate::{
-    BadInput, disk,
+    BadInput,
+    api::resume::Fit,
+    disk,
     report::tell,
     solve::{
         case::Settings,
@@ -62,7 +64,6 @@ fn skip_solved(
     } else if start.len() < header.len() {
         return Ok(0);
     }
-    let epd_of = |record| settings.read(record).ok().map(|case| case.problem.game.position().epd());
     let (mut kept, mut unsolved, mut postponed) = (header.len() as u64, Vec::new(), 0);
     for number in 1u64.. {
         let foreign =
@@ -73,7 +74,8 @@ fn skip_solved(
             Piece::Torn(bytes) if bytes.is_empty() => break,
             Piece::Torn(bytes) => {
                 let record = source.next().transpose()?.with_context(foreign)?;
-                if !layout.may_start(&bytes, epd_of(record.clone()).as_deref()) {
+                let men = settings.case(record.clone()).ok().map(|case| case.placement());
+                if !layout.may_start(&bytes, men.as_deref()) {
                     bail!(foreign());
                 }
                 unsolved.push(record);
@@ -82,27 +84,32 @@ fn skip_solved(
         };
         let surplus = || BadInput("it has more results than the input has positions".into());
         let record = source.next().transpose()?.with_context(surplus)?;
-        let (line, progress) = (record.line, stored.progress());
-        let marks = Marks::new(&stored.verdict, stored.stated.as_deref(), stored.audit.as_deref())
-            .with_soundness(stored.soundness());
-        let is_worthwhile = retry::is_worthwhile(progress, settings);
-        if is_worthwhile && unsolved.len() < MOST_RETRIES {
-            let (place, progress) = (kept..kept + length, progress.clone());
-            retries.waiting.push_back(Retry { place, marks, progress });
-            unsolved.push(record.clone());
+        let case = settings.case(record.clone());
+        let mismatch = format!("its result {number} is not for line {} of the input", record.line);
+        let fit = match &case {
+            Ok(case) => settings.fit(case, &stored),
+            Err(_) if stored.get("fen").is_none() => Fit::Whole,
+            Err(bad) => bail!(BadInput(format!("{mismatch}, which is bad: {}", bad.cause))),
+        };
+        ensure!(fit != Fit::Foreign, BadInput(mismatch));
+        let marks = Marks::new(stored.verdict(), stored.get("stated"), stored.get("audit"))
+            .with_soundness(stored.get("soundness"));
+        let marks = case.as_ref().map_or(marks, |case| marks.with_omissions(case));
+        let (is_searched, progress) = (case.is_ok_and(|case| !case.is_skipped), stored.progress());
+        let is_due = fit != Fit::Whole || is_searched && retry::is_worthwhile(&progress, settings);
+        if is_due && unsolved.len() < MOST_RETRIES {
+            retries.waiting.push_back(Retry { place: kept..kept + length, marks, progress, fit });
+            unsolved.push(record);
         } else {
-            postponed += u64::from(is_worthwhile);
+            postponed += u64::from(is_due);
+            retries.has_stale |= fit != Fit::Whole;
             tally.add(marks);
-        }
-        let stored_epd = stored.fen.map(|fen| fen.split(' ').take(4).collect::<Vec<_>>().join(" "));
-        if stored_epd != epd_of(record) {
-            bail!(BadInput(format!("its result {number} is not for line {line} of the input")));
         }
         kept += length;
     }
     if postponed > 0 {
         tell(format_args!(
-            "warning: one run solves {MOST_RETRIES} open results again: resume again for {postponed} more"
+            "warning: one run solves {MOST_RETRIES} results again: resume again for {postponed} more"
         ));
     }
     source.put_back(unsolved);

@@ -13,6 +13,7 @@ use std::{
 use deepmate_formats::results::{Layout, Piece, Progress};
 
 use crate::{
+    api::resume::Fit,
     disk,
     solve::{case::Settings, render::Done, tally::Marks},
 };
@@ -28,6 +29,7 @@ pub struct Retry {
     pub place: Range<u64>,
     pub marks: Marks,
     pub progress: Progress,
+    pub fit: Fit,
 }
 
 /// Whether a result is open, and the limits now let its search go further than it went.
@@ -42,26 +44,37 @@ pub fn is_worthwhile(progress: &Progress, settings: &Settings) -> bool {
 pub struct Retries {
     path: PathBuf,
     pub waiting: VecDeque<Retry>,
+    /// A result stays that may not be what the flags now ask for.
+    pub has_stale: bool,
     unsaved: Vec<(Range<u64>, Vec<u8>)>,
     last_save: Instant,
 }
 
 impl Retries {
     pub fn new(path: PathBuf) -> Retries {
-        Retries { path, waiting: VecDeque::new(), unsaved: Vec::new(), last_save: Instant::now() }
+        Retries {
+            path,
+            waiting: VecDeque::new(),
+            has_stale: false,
+            unsaved: Vec::new(),
+            last_save: Instant::now(),
+        }
     }
 
-    /// Takes the new result for `old`, unless it says less. Returns the marks of the one that stays.
+    /// Takes the new result for `old`, unless that still holds and says more. Returns the marks of
+    /// the one that stays.
     pub fn replace(&mut self, old: Retry, new: &Done, layout: &Layout) -> Marks {
-        match layout.read_stored(&mut new.bytes.as_slice()) {
-            Ok(Piece::Whole(stored, _))
-                if new.error.is_none() && !old.progress.is_ahead_of(stored.progress()) =>
-            {
-                self.unsaved.push((old.place, new.bytes.clone()));
-                new.marks
-            }
-            _ => old.marks,
+        let is_better = match layout.read_stored(&mut new.bytes.as_slice()) {
+            _ if old.fit == Fit::Stale => true,
+            Ok(Piece::Whole(stored, _)) => !old.progress.is_ahead_of(&stored.progress()),
+            _ => false,
+        };
+        if is_better && new.error.is_none() {
+            self.unsaved.push((old.place, new.bytes.clone()));
+            return new.marks;
         }
+        self.has_stale |= old.fit != Fit::Whole;
+        old.marks
     }
 
     pub fn is_save_due(&self) -> bool {
@@ -105,7 +118,12 @@ mod tests {
         let path = folder.path().join("results");
         fs::write(&path, "a BB c DD e").unwrap();
         let mut retries = Retries::new(path.clone());
-        let retry = |place| Retry { place, marks: Marks::default(), progress: Progress::default() };
+        let retry = |place| Retry {
+            place,
+            marks: Marks::default(),
+            progress: Progress::default(),
+            fit: Fit::Whole,
+        };
         retries.waiting.extend([2..4, 7..9].map(retry));
         let mut file = File::open(&path).unwrap();
         for new in ["bbbbb", "d"] {

@@ -9,6 +9,8 @@ pub const COLUMNS: [&str; 15] = [
     "fen", "verdict", "mate", "at_least", "shortest", "keys", "pv", "san", "nodes", "seconds",
     "stated", "audit", "notes", "error", "version",
 ];
+/// Begins the last of the notes. The columns are fixed, so that a file can be resumed.
+pub const ASKED: &str = "asked: ";
 /// In place of the columns of an input that has none.
 pub const OTHER_INPUT: [&str; 3] = ["line", "id", "fields"];
 
@@ -30,7 +32,9 @@ pub fn encode(row: &Row, analysed: Option<Analysed>, input: Option<&[String]>) -
     let of_answer = |text: String| if row.solved.is_some() { text } else { String::new() };
     let solutions = |notation| analysed?.solutions(notation);
     let [stipulation, .., soundness] = analysed.map(Analysed::fields).unwrap_or_default();
-    let notes: Vec<_> = [stipulation, soundness, row.notes()].into_iter().flatten().collect();
+    let asked = row.asked().map(|asked| format!("{ASKED}{asked}"));
+    let notes: Vec<_> =
+        [stipulation, soundness, row.notes(), asked].into_iter().flatten().collect();
     let results: [&str; COLUMNS.len()] = [
         facts.fen.as_deref().unwrap_or_default(),
         facts.verdict,

@@ -5,7 +5,7 @@ use deepmate_board::Position;
 use super::{Analysed, Row, escaped, identifier};
 
 /// The input's operations of these names are kept as `input_NAME`.
-const OURS: [&str; 20] = [
+const OURS: [&str; 21] = [
     "dm",
     "pv",
     "keys",
@@ -26,6 +26,7 @@ const OURS: [&str; 20] = [
     "solutions",
     "complete",
     "soundness",
+    "asked",
 ];
 const MOVE_OPCODES: [&str; 4] = ["bm", "am", "sm", "pm"];
 const NUMBER_OPCODES: [&str; 4] = ["ce", "acd", "acs", "input_dm"];
@@ -59,6 +60,7 @@ pub fn encode(row: &Row, analysed: Option<Analysed>) -> String {
     }
     put("stated", row.stated_check().map(quoted));
     put("audit", row.soundness().map(quoted));
+    put("asked", row.asked().as_deref().map(quoted));
     put("notes", row.notes().as_deref().map(quoted));
     put(
         "error",

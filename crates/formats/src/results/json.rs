@@ -14,6 +14,8 @@ struct Object<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     rules: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    asked: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     line: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<&'a str>,
@@ -49,6 +51,7 @@ pub fn encode(row: &Row, analysed: Option<Analysed>) -> Vec<u8> {
     let object = Object {
         facts,
         rules: solved.map(|(_, rules, _)| if rules == Rules::Game { "game" } else { "problem" }),
+        asked: row.asked(),
         line: Some(record.line).filter(|&line| line > 0),
         id: record.id.as_deref(),
         stated_mate: remarks.stated.map(|(stated, _)| stated.signed()),

@@ -42,6 +42,7 @@ pub fn encode(row: &Row, analysed: Option<Analysed>) -> String {
         ("Nodes", is_open.then(|| facts.nodes.to_string())),
         ("Stated", row.stated_check().map(String::from)),
         ("Audit", row.soundness().map(String::from)),
+        ("Asked", row.asked()),
         ("Notes", row.notes()),
         ("Error", facts.error.as_ref().map(|cause| format!("line {}: {cause}", record.line))),
         ("Deepmate", Some(facts.version.to_string())),

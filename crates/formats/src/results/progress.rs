@@ -4,8 +4,11 @@ use std::time::Duration;
 
 use deepmate_model::{Distance, Goal};
 
+use super::Stored;
+
 /// The notes on a search for keys, or for the other side's mate, that did not end.
 pub const STOPPED: &str = "the search stopped";
+pub const MORE_SOLUTIONS: &str = "there are more solutions than the limit";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Progress {
@@ -18,20 +21,20 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// `get` gives a field by its name in JSON.
-    pub(super) fn read(get: impl Fn(&str) -> Option<String>) -> Progress {
-        let is = |name, word: &str| get(name).is_some_and(|value| value == word);
-        let distance = |name| get(name)?.trim_start_matches('-').parse().ok();
-        let seconds = get("seconds").and_then(|text| text.parse().ok()).unwrap_or(0.0);
+    pub(super) fn read(stored: &Stored) -> Progress {
+        let is = |name, word| stored.get(name) == Some(word);
+        let seconds = stored.get("seconds").and_then(|text| text.parse().ok()).unwrap_or(0.0);
+        let notes = stored.get("notes").unwrap_or_default();
         Progress {
             time: Duration::try_from_secs_f64(seconds).unwrap_or_default(),
-            nodes: get("nodes").and_then(|text| text.parse().ok()).unwrap_or(0),
+            nodes: stored.get("nodes").and_then(|text| text.parse().ok()).unwrap_or(0),
             is_unknown: is("verdict", "unknown"),
-            mate: distance("mate"),
-            at_least: distance("at_least"),
+            mate: stored.distance("mate"),
+            at_least: stored.distance("at_least"),
             has_open_check: is("audit", "open")
                 || is("complete", "false")
-                || get("notes").is_some_and(|notes| notes.contains(STOPPED)),
+                || notes.contains(STOPPED)
+                || notes.contains(MORE_SOLUTIONS),
         }
     }
 

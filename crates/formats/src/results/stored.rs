@@ -2,39 +2,69 @@
 
 use std::io::{self, BufRead, Read};
 
+use deepmate_model::{Distance, stipulation::Stipulation};
 use serde_json::{Map, Value};
 
-use super::{Format, Layout, Progress, csv::COLUMNS};
+use super::{
+    Format, Layout, Progress,
+    csv::{ASKED, COLUMNS},
+};
 use crate::{
     facts::RESULT_VERSION,
     input::{epd, pgn},
 };
 
 const LONGEST_RECORD: u64 = 16 << 20;
+/// What EPD and PGN call a field, and its name in JSON.
+const OTHER_NAMES: [(&str, &str); 6] = [
+    ("deepmate", "version"),
+    ("dm", "mate"),
+    ("matein", "mate"),
+    ("acn", "nodes"),
+    ("atleast", "at_least"),
+    ("stipulation", "stip"),
+];
 
 /// What a written result says.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Stored {
-    /// Four fields or six; `None` for bad input.
-    pub fen: Option<String>,
-    pub verdict: String,
-    pub stated: Option<String>,
-    pub audit: Option<String>,
-    version: u32,
-    soundness: Option<String>,
-    #[serde(skip)]
-    progress: Progress,
+    /// By their names in JSON, whatever the format.
+    fields: Vec<(String, String)>,
+    /// The record as it is written.
+    text: String,
 }
 
 impl Stored {
-    #[doc(hidden)]
-    pub fn soundness(&self) -> Option<&str> {
-        self.soundness.as_deref()
+    /// A field by its name in JSON, unless it is empty.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        let found = self.fields.iter().find(|(known, _)| known == name);
+        found.map(|(_, value)| value.as_str()).filter(|value| !value.is_empty())
     }
 
-    #[doc(hidden)]
-    pub fn progress(&self) -> &Progress {
-        &self.progress
+    pub fn verdict(&self) -> &str {
+        self.get("verdict").unwrap_or_default()
+    }
+
+    /// `mate` or `at_least`.
+    pub fn distance(&self, name: &str) -> Option<Distance> {
+        self.get(name)?.trim_start_matches('-').parse().ok()
+    }
+
+    /// How many keys it has, or under another stipulation how many solutions.
+    pub fn count(&self) -> usize {
+        match self.get("stip") {
+            Some(_) => self.get("solutions").map_or(0, |lines| lines.split(',').count()),
+            None => self.get("keys").map_or(0, |keys| keys.split(' ').count()),
+        }
+    }
+
+    /// Whether a character stands anywhere in it.
+    pub fn has_letter(&self, letter: char) -> bool {
+        self.text.contains(letter)
+    }
+
+    pub fn progress(&self) -> Progress {
+        Progress::read(self)
     }
 }
 
@@ -76,20 +106,18 @@ impl Layout {
             if is_whole {
                 let stored =
                     str::from_utf8(&bytes).ok().and_then(|text| self.parse(text.trim_end()));
-                let known = stored.filter(|stored| (1..=RESULT_VERSION).contains(&stored.version));
-                return Ok(
-                    known.map_or(Piece::Foreign, |stored| Piece::Whole(stored, bytes.len() as u64))
-                );
+                return Ok(stored
+                    .map_or(Piece::Foreign, |stored| Piece::Whole(stored, bytes.len() as u64)));
             }
         }
     }
 
-    /// Whether `torn` may be the start of a result for the position with this EPD, or for bad input.
-    pub fn may_start(&self, torn: &[u8], epd: Option<&str>) -> bool {
-        let opening = match (self.format, epd) {
-            (Format::Json, Some(epd)) => format!("{{\"fen\":\"{epd}"),
+    /// Whether `torn` may be the start of a result for the position with this placement, or for bad input.
+    pub fn may_start(&self, torn: &[u8], men: Option<&str>) -> bool {
+        let opening = match (self.format, men) {
+            (Format::Json, Some(men)) => format!("{{\"fen\":\"{men} "),
             (Format::Json, None) => "{\"fen\":null".into(),
-            (Format::Epd, epd) => epd.unwrap_or("# verdict ").into(),
+            (Format::Epd, men) => men.unwrap_or("# verdict ").into(),
             (Format::Pgn, _) => "[Event \"".into(),
             (Format::Csv, _) => String::new(),
         };
@@ -102,23 +130,12 @@ impl Layout {
     }
 
     fn parse(&self, text: &str) -> Option<Stored> {
-        let pairs: Vec<(String, String)> = match self.format {
+        let mut fields = match self.format {
             Format::Json => {
                 let object: Map<String, Value> = serde_json::from_str(text).ok()?;
-                let spelled = |value| match value {
-                    Value::Null => String::new(),
-                    Value::String(text) => text,
-                    other => other.to_string(),
-                };
                 object.into_iter().map(|(name, value)| (name, spelled(value))).collect()
             }
-            Format::Csv => {
-                let cells =
-                    csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
-                let cells = cells.into_records().next()?.ok()?;
-                let cells = cells.iter().rev().map(String::from);
-                COLUMNS.into_iter().rev().map(String::from).zip(cells).collect()
-            }
+            Format::Csv => csv_fields(text)?,
             Format::Pgn => {
                 let tags = text.lines().filter_map(pgn::tag);
                 tags.map(|(name, value, _)| (name.to_lowercase(), value)).collect()
@@ -132,29 +149,49 @@ impl Layout {
                 operations.map(|(name, value)| (name.into(), value.into())).collect()
             }
         };
-        // The input's fields follow ours, and may have any name.
-        let end = pairs.iter().position(|(name, _)| name == "deepmate");
-        let pairs = &pairs[..end.map_or(pairs.len(), |end| end + 1)];
-        let get = |name: &str| {
-            let wanted = match (self.format, name) {
-                (Format::Epd | Format::Pgn, "version") => "deepmate",
-                (Format::Epd, "mate") => "dm",
-                (Format::Epd, "nodes") => "acn",
-                (Format::Pgn, "mate") => "matein",
-                (Format::Pgn, "at_least") => "atleast",
-                _ => name,
-            };
-            let found = pairs.iter().find(|(name, _)| name == wanted);
-            found.map(|(_, value)| value.clone()).filter(|value| !value.is_empty())
-        };
-        Some(Stored {
-            fen: get("fen"),
-            verdict: get("verdict")?,
-            stated: get("stated"),
-            audit: get("audit"),
-            soundness: get("soundness"),
-            version: get("version")?.parse().ok()?,
-            progress: Progress::read(get),
-        })
+        if matches!(self.format, Format::Epd | Format::Pgn) {
+            // The input's fields follow ours, and may have any name.
+            fields.truncate(fields.iter().position(|(name, _)| name == "deepmate")? + 1);
+            for (name, _) in &mut fields {
+                let ours = OTHER_NAMES.iter().find(|(other, _)| other == name);
+                ours.inspect(|(_, ours)| *name = (*ours).into());
+            }
+        }
+        let stored = Stored { fields, text: text.into() };
+        let version = stored.get("version")?.parse().ok()?;
+        (stored.get("verdict").is_some() && (1..=RESULT_VERSION).contains(&version))
+            .then_some(stored)
     }
+}
+
+/// As the other formats have it: moves with spaces between them, and lines with commas.
+fn spelled(value: Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text,
+        Value::Array(items) => {
+            let gap = if items.first().is_some_and(Value::is_array) { ", " } else { " " };
+            items.into_iter().map(spelled).collect::<Vec<_>>().join(gap)
+        }
+        other => other.to_string(),
+    }
+}
+
+/// With the fields that have no column, and stand among the notes.
+fn csv_fields(text: &str) -> Option<Vec<(String, String)>> {
+    let cells = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
+    let cells = cells.into_records().next()?.ok()?;
+    let mut fields: Vec<_> = COLUMNS.into_iter().rev().zip(cells.iter().rev()).collect();
+    let cell = |wanted| fields.iter().find(|(name, _)| *name == wanted).map(|(_, cell)| *cell);
+    let (lines, notes) = (cell("pv")?, cell("notes")?);
+    for note in notes.trim_start_matches('\'').split(" | ") {
+        if note.parse::<Stipulation>().is_ok() {
+            fields.extend([("stip", note), ("solutions", lines)]);
+        } else if matches!(note, "sound" | "cooked" | "short" | "no-solution" | "unknown") {
+            fields.push(("soundness", note));
+        } else if let Some(asked) = note.strip_prefix(ASKED) {
+            fields.push(("asked", asked));
+        }
+    }
+    Some(fields.into_iter().map(|(name, cell)| (name.into(), cell.into())).collect())
 }
