@@ -22,8 +22,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
           - { runner: macos-15, target: aarch64-apple-darwin }
           - { runner: windows-2022, target: x86_64-pc-windows-msvc }
@@ -31,13 +31,15 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - name: Build and try the binary
         run: |
           rustup toolchain install stable --profile minimal
+          # Linked to the runner's C library, it would not start on any older system.
+          if [[ $TARGET == *linux* ]]; then export RUSTFLAGS="-C target-feature=+crt-static"; fi
           cargo +stable install --locked --path . --root stage --target "$TARGET"
           stage/bin/deepmate solve "$MORPHY" | grep "White mates in 2"
           cp LICENSE README.md stage/bin
@@ -54,7 +56,7 @@ jobs:
         run: |
           pip install dist/*.whl pytest chess
           pytest python/tests
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -66,8 +68,8 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v6
+      - uses: actions/download-artifact@v7
         with:
           path: dist
           merge-multiple: true

@@ -4,14 +4,14 @@ import csv
 import io
 import json
 import subprocess
-import sys
+import sysconfig
 from pathlib import Path
 
 import chess
 import chess.pgn
 import pytest
 
-COMMAND = Path(sys.executable).with_name("deepmate")
+COMMAND = Path(sysconfig.get_path("scripts")) / "deepmate"
 POSITIONS = [
     ("kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1", 2),
     ("kbK5/pp6/RP6/8/8/8/8/8 b - - 1 1", 1),
