@@ -138,7 +138,22 @@ def choose_a_stipulation(page):
     shoot(page, "helpmate")
 
 
+def name_an_encoding(page):
+    file = {"name": "czech.epd", "mimeType": "text/plain", "buffer": f'{MORPHY} id "Dvořák";'.encode("cp1250")}
+    page.locator("#chooser").set_input_files(file)
+    expect(page.locator("#file-note")).to_contain_text("some bytes do not decode")
+    page.get_by_label("Encoding of the file").fill("windows-1250")
+    page.keyboard.press("Enter")
+    expect(page.locator("#entries")).to_contain_text("Dvořák")
+    expect(page.locator("#file-note")).to_be_empty()
+    shoot(page, "encoding")
+    page.get_by_label("Encoding of the file").fill("")
+    page.keyboard.press("Enter")
+    expect(page.locator("#file-note")).to_contain_text("some bytes do not decode")
+
+
 def drop_a_file(page):
+    name_an_encoding(page)
     text = f'{MORPHY} id "{MARKUP}";\n8/8/8/8/8/8/8/K7 w - -\nk7/8/1K6/8/8/8/8/7R b - -\n'
     make = """text => {
         const data = new DataTransfer();

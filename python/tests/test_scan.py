@@ -128,3 +128,11 @@ def test_a_bad_game_raises_or_is_kept(tmp_path):
         list(deepmate.scan(path))
     bad, good = deepmate.scan(path, errors="keep")
     assert bad.error and len(good.findings) == 2
+
+
+def test_a_game_is_scanned_as_far_as_it_can_be_played(tmp_path):
+    path = tmp_path / "games.pgn"
+    path.write_text('[White "Иванов"]\n\n1. f3 e5 2. g4 Фh4# 3. Крe4 0-1\n', encoding="cp1251")
+    with pytest.warns(UserWarning, match="line 1: White's move 3: Ke4 is not a legal move"):
+        (game,) = deepmate.scan(path, encoding="cp1251", language="ru")
+    assert (game.tags["White"], len(game.findings), "Ke4" in game.error) == ("Иванов", 2, True)

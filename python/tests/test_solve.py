@@ -204,6 +204,17 @@ def test_an_exception_of_the_input_comes_after_the_answers_before_it():
     assert mates == [2] * 500
 
 
+def test_an_encoding_is_named_and_never_guessed(tmp_path):
+    path = tmp_path / "problems.epd"
+    path.write_text(f'{ROOK} id "Dvořák";\n' * 2, encoding="cp1250")
+    assert next(deepmate.solve_file(path, encoding="cp1250")).id == "Dvořák"
+    with pytest.warns(UserWarning, match="line 1: .*encoding=") as caught:
+        assert [answer.mate for answer in deepmate.solve_file(path)] == [2, 2]
+    assert len(caught) == 1
+    with pytest.raises(deepmate.BadInputError, match="unknown encoding"):
+        deepmate.solve_file(path, encoding="klingon")
+
+
 def test_a_file_is_audited(tmp_path):
     path = tmp_path / "puzzles.csv"
     path.write_text(f"Id,FEN,Solution\nright,{ROOK},f8=R Kh6 Rh8#\nwrong,{ROOK},f8=Q\n")

@@ -122,7 +122,7 @@ impl ScanOptions {
 }
 
 /// The stream of [`Solver::scan`], in the order of the file. A game that cannot be read is an
-/// error, and the scan goes on.
+/// error, and the scan goes on. One that breaks off after its first move has [`ScannedGame::error`].
 ///
 /// ```
 /// # use deepmate::*;

@@ -26,7 +26,8 @@ pub(super) struct Scanner<'a> {
 impl Scanner<'_> {
     pub fn scan(&self, number: u64, mut record: Record) -> Result<ScannedGame> {
         self.options.language.inspect(|&language| record.translate(language));
-        let bad = |cause| Error::bad_input(cause).at(record.line);
+        let line = record.line;
+        let bad = |cause| Error::bad_input(cause).at(line);
         let (played, broken, warnings) = match record.game(Board::Standard) {
             Err(_) if record.is_unplayed_game() => {
                 (Game::from(Position::initial()).into(), None, Vec::new())
@@ -35,8 +36,8 @@ impl Scanner<'_> {
         };
         let mut scanned = ScannedGame {
             number,
-            line: record.line,
-            tags: record.fields.clone(),
+            line,
+            tags: record.fields,
             findings: Vec::new(),
             puzzles: Vec::new(),
             undecided: 0,

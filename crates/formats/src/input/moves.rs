@@ -16,6 +16,7 @@ use super::Language;
 use crate::facts::{numbered_line, side_name};
 
 pub const MOST_PLIES: usize = 20_000;
+const LONGEST_TRANSLATED: usize = 1 << 13;
 
 /// The moves in a text, without move numbers, results and remarks.
 pub(crate) fn move_words(text: &str) -> impl Iterator<Item = &str> {
@@ -275,6 +276,8 @@ impl Solution {
 
 /// `R` is the king in French. Returns such a language, and whether the line mates in it.
 fn legal_in_other_language(start: &Position, text: &str) -> Option<(Language, bool)> {
+    // Each language takes a pass over the text.
+    (text.len() <= LONGEST_TRANSLATED).then_some(())?;
     Language::all().find_map(|language| {
         let english = language.translate(text);
         let solution = Solution::follow(start, &plain_line(&words(&english))).ok()?;
