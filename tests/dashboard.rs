@@ -168,11 +168,7 @@ fn strangers_and_other_sites_can_neither_submit_nor_cancel() {
             (format!("{TOKEN}Content-Type: text/plain; application/json\r\n"), 415),
             (TOKEN.to_owned(), 415),
         ] {
-            assert_eq!(
-                site.send(&request, &headers, &form.to_string()).status,
-                status,
-                "{headers}"
-            );
+            assert_eq!(site.send(&request, &headers, form.to_string()).status, status, "{headers}");
         }
     }
     assert_eq!(site.send("GET /dashboard/jobs/1/cancel", TOKEN, "").status, 405);

@@ -84,7 +84,12 @@ fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
             panic!("cannot read back {}", String::from_utf8_lossy(&written));
         };
         assert_eq!(
-            (stored.verdict.as_str(), stored.fen.is_some(), stored.stated, stored.audit),
+            (
+                stored.verdict(),
+                stored.get("fen").is_some(),
+                stored.get("stated"),
+                stored.get("audit")
+            ),
             expected
         );
         assert_eq!(length, written.len() as u64);

@@ -121,9 +121,8 @@ impl Client {
         let mut answered = 0;
         // The cases that are not searched get their answers in their turn.
         let mut hand_in = |place: usize, answer: Option<Solved>| {
-            for skipped in std::mem::replace(&mut answered, place + 1)..place {
-                solved(skipped, Solved::unsearched(&cases[skipped].problem))?;
-            }
+            let mut skipped = std::mem::replace(&mut answered, place + 1)..place;
+            skipped.try_for_each(|at| solved(at, Solved::unsearched(&cases[at].problem)))?;
             answer.map_or(Ok(()), |answer| solved(place, answer))
         };
         let stipulation = |at: usize| cases[at].record.stipulation();

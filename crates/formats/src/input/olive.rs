@@ -21,12 +21,18 @@ pub fn is_telltale(text: &str) -> bool {
     text.starts_with("algebraic:")
 }
 
+/// Without what is invisible at its start, but with its indentation.
+fn visible(text: &str) -> &str {
+    text.trim_start_matches(|c| is_blank(c) && !c.is_whitespace())
+}
+
 /// Of a code block in a message.
 pub fn is_fence(text: &str) -> bool {
     text.starts_with("```") || text.starts_with("~~~")
 }
 
 pub fn is_document_start(text: &str) -> bool {
+    let text = visible(text);
     text.split_whitespace().next() == Some("---") && text.starts_with('-')
 }
 
@@ -46,16 +52,9 @@ impl Olive {
         while self.waiting.is_empty()
             && let Some(first) = lines.read()?
         {
-            // The mark of a file that was joined to another is no indentation.
-            let trimmed = |text: &'_ str| {
-                text.trim_start_matches(|c| is_blank(c) && !c.is_whitespace()).to_owned()
-            };
-            let is_next = |line: &Line| {
-                let text = trimmed(&line.text);
-                is_document_start(&text) || is_gap(&text)
-            };
+            let is_next = |line: &Line| is_document_start(&line.text) || is_gap(&line.text);
             let mut text =
-                Some(trimmed(&first.text)).filter(|it| !is_gap(it)).unwrap_or_default() + "\n";
+                format!("{}\n", if is_gap(&first.text) { "" } else { visible(&first.text) });
             while lines.peek(0).is_some_and(|line| !is_next(line)) {
                 let line = lines.read()?.filter(|_| text.len() <= LONGEST_LINE);
                 line.inspect(|line| text.extend([&line.text, "\n"]));

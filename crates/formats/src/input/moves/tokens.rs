@@ -132,7 +132,8 @@ fn words_outside_brackets(mut text: &str) -> (Vec<Word<'_>>, Option<&str>) {
                 return (words, inside);
             };
             let mut letters = text[..text.len() - rest.len()].chars();
-            (letters.next(), letters.next_back());
+            letters.next();
+            letters.next_back();
             inside = inside.into_iter().chain([letters.as_str()]).max_by_key(|text| text.len());
             text = rest;
         } else if let Some(rest) = text.strip_prefix(['/', '.', '…']) {
