@@ -142,7 +142,7 @@ def name_an_encoding(page):
     file = {"name": "czech.epd", "mimeType": "text/plain", "buffer": f'{MORPHY} id "Dvořák";'.encode("cp1250")}
     page.locator("#chooser").set_input_files(file)
     expect(page.locator("#file-note")).to_contain_text("some bytes do not decode")
-    page.get_by_label("Encoding of the file").fill("windows-1250")
+    page.get_by_label("Encoding of the file").press_sequentially("windows-1250")
     page.keyboard.press("Enter")
     expect(page.locator("#entries")).to_contain_text("Dvořák")
     expect(page.locator("#file-note")).to_be_empty()

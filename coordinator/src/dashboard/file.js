@@ -56,7 +56,11 @@ byId("open").onclick = () => byId("chooser").click();
 byId("chooser").onchange = ({ target }) => open(target.files[0]).then(() => (target.value = ""));
 byId("encoding").onchange = () => open(lastFile);
 // Enter would solve the form's position.
-byId("encoding").onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), event.target.blur());
+byId("encoding").onkeydown = (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  event.target.blur();
+};
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
