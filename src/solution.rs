@@ -18,7 +18,7 @@ use deepmate_formats::{
 };
 use deepmate_model::analysis::Analysis;
 use deepmate_search::Solver;
-use target::Kind;
+use target::FileKind;
 
 use crate::{
     ErrorKind, Limits,
@@ -33,9 +33,10 @@ use crate::{
 
 /// The flags that rule the composer's test out. It is made here, after a cluster's answer.
 const NO_TEST: [&str; 3] = ["any", "first", "detach"];
-pub const PROOF: Kind = Kind { flag: "--proof", extension: "proof", mark: deepmate_proof::MAGIC };
-const PGN: Kind = Kind { flag: "--pgn", extension: "pgn", mark: export::EXPORT_MARK };
-const HTML: Kind = Kind { flag: "--html", extension: "html", mark: export::EXPORT_MARK };
+pub const PROOF: FileKind =
+    FileKind { flag: "--proof", extension: "proof", mark: deepmate_proof::MAGIC };
+const PGN: FileKind = FileKind { flag: "--pgn", extension: "pgn", mark: export::EXPORT_MARK };
+const HTML: FileKind = FileKind { flag: "--html", extension: "html", mark: export::EXPORT_MARK };
 
 #[derive(clap::Args)]
 #[group(id = "beside_the_answer")]
@@ -105,7 +106,7 @@ impl Args {
         self.proof.is_some()
     }
 
-    fn targets(&self) -> impl Iterator<Item = (Kind, &Path)> {
+    fn targets(&self) -> impl Iterator<Item = (FileKind, &Path)> {
         let all = [(PROOF, &self.proof), (PGN, &self.pgn), (HTML, &self.html)];
         all.into_iter().filter_map(|(kind, path)| Some((kind, path.as_deref()?)))
     }
@@ -137,7 +138,7 @@ impl Args {
     /// Whether all that these flags add to a stored result was written with it.
     pub fn are_there(&self, case: &Case, stored: &Stored, is_single: bool, is_json: bool) -> bool {
         let has = |name| stored.get(name).is_some();
-        let is_there = |(kind, path): (Kind, &Path)| {
+        let is_there = |(kind, path): (FileKind, &Path)| {
             let is_due = has(if kind.flag == PROOF.flag { "mate" } else { "soundness" });
             !is_due || kind.file(path, case, is_single).exists()
         };
@@ -220,7 +221,7 @@ impl Args {
 }
 
 impl Extras {
-    fn record(&mut self, kind: &Kind, label: &str, written: Result<PathBuf>) {
+    fn record(&mut self, kind: &FileKind, label: &str, written: Result<PathBuf>) {
         match written {
             Ok(path) => {
                 self.text += &format!("{label}: {}\n", path.display());

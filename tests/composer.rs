@@ -6,7 +6,7 @@ use deepmate_model::{
     Distance, Goal, Node, Problem,
     analysis::{Analysis, Oracle},
     solution::{Attack, Cut, Defence, Solution, Soundness},
-    stipulation::{Kind, Stipulation},
+    stipulation::{Genre, Stipulation},
 };
 use deepmate_search::{
     Control, NodeLimit, Solver, Unlimited,
@@ -132,7 +132,7 @@ fn quickest(stipulation: Stipulation, position: &Position, within: Distance) -> 
 fn refutations(stipulation: Stipulation, position: &Position, length: Distance) -> Vec<Move> {
     let refutes = |&m: &Move| {
         let next = position.play(m);
-        let gives_in = stipulation.kind() != Kind::Direct && stipulation.aim().is_reached(&next);
+        let gives_in = stipulation.genre() != Genre::Direct && stipulation.aim().is_reached(&next);
         !gives_in && quickest(stipulation, &next, length - 1).is_empty()
     };
     sorted(

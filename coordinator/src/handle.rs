@@ -10,7 +10,7 @@ use std::{
 
 use deepmate_model::{Problem, hint::Hint};
 use deepmate_proto::{MOST_POSITIONS, convert, pb, searches};
-use deepmate_scheduler::{Background, JobId, Progress, Settings, Submission};
+use deepmate_scheduler::{Background, JobId, SearchState, Settings, Submission};
 use tokio::sync::{oneshot, watch};
 
 pub(crate) use self::views::Details;
@@ -141,7 +141,7 @@ impl Handle {
                 .map_err(store_error)?;
             tracing::info!(job = id, positions = problems.len(), "submitted");
             let submission = |(index, (problem, hint))| {
-                let submission = Submission { index, problem, progress: Progress::default() };
+                let submission = Submission { index, problem, progress: SearchState::default() };
                 (submission, Background { hint, ..Background::default() })
             };
             let positions = (0..).zip(problems).map(submission).collect();

@@ -19,7 +19,6 @@ mod server;
 mod store;
 mod workers;
 
-#[doc(hidden)]
 pub use dashboard::local::{LocalReport, LocalSolver, LocalTask};
 pub use handle::{Handle, JobError, JobOptions, MOST_OPEN_JOBS, Snapshot};
 pub use server::{Config, Server, TlsIdentity};

@@ -80,7 +80,6 @@ impl Server {
     }
 
     /// Has one "no mate" result in this many searched again by another worker; none for 0.
-    #[doc(hidden)]
     pub fn recheck_one_in(&mut self, results: u32) {
         self.engine.scheduler.recheck_one_in(results);
     }
@@ -90,7 +89,6 @@ impl Server {
     }
 
     /// Lets the page offer what the cluster cannot do.
-    #[doc(hidden)]
     pub fn with_local_solver(self, solver: impl crate::LocalSolver + 'static) -> Server {
         let jobs = crate::dashboard::local::LocalJobs::new(Box::new(solver));
         Server { router: self.router.layer(axum::Extension(jobs)), ..self }

@@ -8,7 +8,7 @@ use deepmate_proto::{
     pb::{self, from_worker::Message as Up},
     wire::{self, ReportReader},
 };
-use deepmate_scheduler::{Finding, Report, Scheduler};
+use deepmate_scheduler::{Report, Scheduler, TaskResult};
 use tokio_stream::{Stream, StreamExt, wrappers::ReceiverStream};
 use tonic::{Request, Response, Status, Streaming};
 
@@ -164,7 +164,7 @@ impl Reader {
 
 fn log(worker: u64, report: &Report) {
     let is_decided = match &report.finding {
-        Finding::Searched(searched) => searched.interval.decides(report.id.depth).is_some(),
+        TaskResult::Searched(searched) => searched.interval.decides(report.id.depth).is_some(),
         _ => false,
     };
     tracing::debug!(task = %report.id, worker, nodes = report.nodes, decided = is_decided, "reported");

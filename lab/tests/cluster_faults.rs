@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use deepmate_board::{Board, Game, Position, Rules};
 use deepmate_lab::cluster::{Faults, Liar, Record, Run, Setup, simulate, simulate_with};
 use deepmate_model::{Answer, Distance, Goal, Interval, Node, Problem, Strategy, Verdict};
-use deepmate_scheduler::{Conclusion, Evidence, Finding, Kind, Report, Settings};
+use deepmate_scheduler::{Conclusion, Evidence, Report, Settings, TaskKind, TaskResult};
 use deepmate_search::{NodeLimit, Solver, Unlimited};
 use fastrand::Rng;
 
@@ -199,7 +199,7 @@ fn a_long_mate_that_several_graphs_look_for_survives_faults() {
 }
 
 fn deny_mates(report: &mut Report) {
-    if let Finding::Searched(searched) = &mut report.finding
+    if let TaskResult::Searched(searched) = &mut report.finding
         && searched.interval.at_most <= report.id.depth
     {
         (searched.interval, searched.glimpses) =
@@ -208,7 +208,7 @@ fn deny_mates(report: &mut Report) {
 }
 
 fn invent_mates(report: &mut Report) {
-    if let Finding::Searched(searched) = &mut report.finding
+    if let TaskResult::Searched(searched) = &mut report.finding
         && searched.interval.at_least > report.id.depth.max(1)
     {
         (searched.interval, searched.glimpses) = (Interval::mate_within(1), Vec::new());
@@ -216,7 +216,7 @@ fn invent_mates(report: &mut Report) {
 }
 
 fn cut_proofs_short(report: &mut Report) {
-    if let (Finding::Proof(steps), Kind::Proof) = (&mut report.finding, report.id.kind) {
+    if let (TaskResult::Proof(steps), TaskKind::Proof) = (&mut report.finding, report.id.kind) {
         steps.clear();
     }
 }

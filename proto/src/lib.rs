@@ -3,14 +3,11 @@
 mod bounds;
 pub mod convert;
 mod link;
-#[doc(hidden)]
 pub mod searches;
-#[doc(hidden)]
 pub mod stipulations;
 pub mod wire;
 
 pub use link::{JobsClient, Link, LinkError, WorkersClient, describe};
-#[doc(hidden)]
 pub use link::{SearchesClient, StipulationsClient, TasksClient};
 
 /// Generated from the files in `deepmate/v1`.

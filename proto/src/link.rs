@@ -98,19 +98,16 @@ impl Link {
         Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
     }
 
-    #[doc(hidden)]
     pub async fn searches(&self) -> Result<SearchesClient, Status> {
         let client = pb::searches_client::SearchesClient::new(self.connect().await?);
         Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
     }
 
-    #[doc(hidden)]
     pub async fn tasks(&self) -> Result<TasksClient, Status> {
         let client = pb::tasks_client::TasksClient::new(self.connect().await?);
         Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
     }
 
-    #[doc(hidden)]
     pub async fn stipulations(&self) -> Result<StipulationsClient, Status> {
         let client = pb::stipulations_client::StipulationsClient::new(self.connect().await?);
         Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))

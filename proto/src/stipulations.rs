@@ -3,7 +3,7 @@
 use deepmate_board::{Board, Move, Position};
 use deepmate_model::{
     analysis::{Analysis, Attack},
-    stipulation::{Kind, Stipulation},
+    stipulation::{Genre, Stipulation},
 };
 
 use crate::{
@@ -82,9 +82,9 @@ fn read_line(root: &Position, moves: &[String]) -> Option<Vec<Move>> {
 fn is_solution(stipulation: Stipulation, root: &Position, line: &[Move]) -> bool {
     let positions = stipulation.positions(root, line);
     let (Some(last), Some(&m)) = (positions.last(), line.last()) else { return false };
-    let is_by_first_mover = |ply: usize| match stipulation.kind() {
-        Kind::Series => true,
-        Kind::SeriesHelp | Kind::SeriesSelf => ply + 1 < line.len(),
+    let is_by_first_mover = |ply: usize| match stipulation.genre() {
+        Genre::Series => true,
+        Genre::SeriesHelp | Genre::SeriesSelf => ply + 1 < line.len(),
         _ => ply.is_multiple_of(2),
     };
     let has_turns =

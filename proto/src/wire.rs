@@ -3,8 +3,8 @@
 use deepmate_board::{Color, Draws, Key, Move, Position};
 use deepmate_model::{MAX_MATE, Node, Strategy, hint::Hint};
 use deepmate_scheduler::{
-    Assignment, ChildBound, Finding, Kind, MOST_PROOF_STEPS, Order, PositionId, Report, Searched,
-    Step, SurveyDetails, TaskId,
+    Assignment, ChildBound, MOST_PROOF_STEPS, Order, PositionId, Report, Searched, Step,
+    SurveyDetails, TaskId, TaskKind, TaskResult,
 };
 
 pub use crate::bounds::{bounds_from, bounds_to, bounds_to_runs};
@@ -20,7 +20,8 @@ const STEP_BYTES: usize = 20;
 const STEPS_PER_MESSAGE: usize = 50_000;
 
 /// In the order of `pb::Kind`.
-const KINDS: [Kind; 5] = [Kind::Prove, Kind::Find, Kind::Line, Kind::Proof, Kind::Survey];
+const KINDS: [TaskKind; 5] =
+    [TaskKind::Prove, TaskKind::Find, TaskKind::Line, TaskKind::Proof, TaskKind::Survey];
 
 pub fn task_to(TaskId { position, node, kind, depth }: TaskId) -> pb::TaskId {
     let (job, index) = (position.job, position.index);
@@ -91,7 +92,6 @@ pub fn order_from(message: pb::Order) -> Result<Order, BadMessage> {
     Ok(Order::Assign(Assignment { id, node, known, budget, reach, thrift, rates_moves, rank }))
 }
 
-#[doc(hidden)]
 pub fn survey_to(
     task: TaskId,
     SurveyDetails { hint, threads, first_variant }: &SurveyDetails,
@@ -109,7 +109,6 @@ pub fn survey_to(
     }
 }
 
-#[doc(hidden)]
 pub fn survey_from(message: pb::SurveyDetails) -> Result<(TaskId, SurveyDetails), BadMessage> {
     let line = |line: pb::Line| line.moves.into_iter().map(move_from).collect();
     let lines = message.hint.into_iter().map(line).collect::<Result<_, _>>()?;
@@ -118,12 +117,10 @@ pub fn survey_from(message: pb::SurveyDetails) -> Result<(TaskId, SurveyDetails)
     Ok((task_from(&message.task.unwrap_or_default())?, details))
 }
 
-#[doc(hidden)]
 pub fn strategy_to(strategy: &Strategy) -> pb::Steps {
     pb::Steps { packed: steps_to(&strategy.steps().collect::<Vec<_>>()), more: false }
 }
 
-#[doc(hidden)]
 pub fn strategy_from(message: &pb::Steps) -> Result<Strategy, BadMessage> {
     let (steps, mut strategy) = (steps_from(&message.packed)?, Strategy::default());
     steps.into_iter().for_each(|(key, m, distance)| strategy.insert(key, m, distance));
@@ -138,12 +135,12 @@ fn rank_from(rank: u32) -> u8 {
 pub fn report_to(Report { id, nodes, finding }: Report) -> Vec<pb::Report> {
     let message = |finding| pb::Report { task: Some(task_to(id)), nodes, finding };
     let finding = match finding {
-        Finding::Searched(searched) => Some(Found::Searched(searched_to(searched))),
-        Finding::Line { moves, is_best_play: best_play } => Some(Found::Line(pb::Line {
+        TaskResult::Searched(searched) => Some(Found::Searched(searched_to(searched))),
+        TaskResult::Line { moves, is_best_play: best_play } => Some(Found::Line(pb::Line {
             moves: moves.into_iter().map(Some).map(bits).collect(),
             best_play,
         })),
-        Finding::Proof(steps) => {
+        TaskResult::Proof(steps) => {
             let pieces = steps.chunks(STEPS_PER_MESSAGE).chain(steps.is_empty().then_some(&[][..]));
             let piece = |(place, piece): (usize, &[Step])| {
                 let more = (place + 1) * STEPS_PER_MESSAGE < steps.len();
@@ -151,9 +148,9 @@ pub fn report_to(Report { id, nodes, finding }: Report) -> Vec<pb::Report> {
             };
             return pieces.enumerate().map(piece).collect();
         }
-        Finding::ProofTooLarge => Some(Found::ProofTooLarge(true)),
-        Finding::NoSuchMate => Some(Found::NoSuchMate(true)),
-        Finding::Nothing => None,
+        TaskResult::ProofTooLarge => Some(Found::ProofTooLarge(true)),
+        TaskResult::NoSuchMate => Some(Found::NoSuchMate(true)),
+        TaskResult::Nothing => None,
     };
     vec![message(finding)]
 }
@@ -168,8 +165,8 @@ impl ReportReader {
     /// `None` while more of a proof is to come.
     pub fn read(&mut self, message: pb::Report) -> Result<Option<Report>, BadMessage> {
         let finding = match message.finding {
-            Some(Found::Searched(searched)) => Finding::Searched(searched_from(searched)?),
-            Some(Found::Line(line)) => Finding::Line {
+            Some(Found::Searched(searched)) => TaskResult::Searched(searched_from(searched)?),
+            Some(Found::Line(line)) => TaskResult::Line {
                 moves: line.moves.into_iter().map(move_from).collect::<Result<_, _>>()?,
                 is_best_play: line.best_play,
             },
@@ -181,11 +178,11 @@ impl ReportReader {
                 if more {
                     return Ok(None);
                 }
-                Finding::Proof(std::mem::take(&mut self.steps))
+                TaskResult::Proof(std::mem::take(&mut self.steps))
             }
-            Some(Found::ProofTooLarge(_)) => Finding::ProofTooLarge,
-            Some(Found::NoSuchMate(_)) => Finding::NoSuchMate,
-            None => Finding::Nothing,
+            Some(Found::ProofTooLarge(_)) => TaskResult::ProofTooLarge,
+            Some(Found::NoSuchMate(_)) => TaskResult::NoSuchMate,
+            None => TaskResult::Nothing,
         };
         let id = task_from(&message.task.unwrap_or_default())?;
         Ok(Some(Report { id, nodes: message.nodes, finding }))
@@ -283,7 +280,7 @@ mod tests {
     #[test]
     fn a_new_rank_is_harmless_to_a_worker_that_knows_of_none() {
         let position = PositionId { job: 1, index: 0 };
-        let id = TaskId { position, node: Key(7), kind: Kind::Prove, depth: 5 };
+        let id = TaskId { position, node: Key(7), kind: TaskKind::Prove, depth: 5 };
         let message = order_to(Order::Rank(id, 0));
         assert_eq!(order_from(message.clone()).unwrap(), Order::Rank(id, 0));
         let without_rank = pb::Order { rank: None, ..message };

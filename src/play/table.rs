@@ -113,14 +113,14 @@ impl Table {
             writeln!(out, "deepmate declines the draw.")?;
         }
         let (m, mover) = (decision.line.moves[0], self.mover());
-        let outlook = match decision.line.score {
+        let assessment = match decision.line.score {
             Score::Centipawns(value) => {
                 format!("{:+.2}", f64::from(mover.fold_wb(value, -value)) / 100.0)
             }
             Score::Mate(moves) => format!("{} mates in {moves}", side_name(mover)),
             Score::Mated(moves) => format!("{} mates in {moves}", side_name(!mover)),
         };
-        writeln!(out, "{:<16}{outlook}", numbered_line(&self.game, &[m]))?;
+        writeln!(out, "{:<16}{assessment}", numbered_line(&self.game, &[m]))?;
         self.game.push(m);
         Ok(Next::Turn)
     }

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// A kind of file that `solve` writes beside its answer.
-pub struct Kind {
+pub struct FileKind {
     pub flag: &'static str,
     pub extension: &'static str,
     /// Stands near the start of every such file. No other file is replaced.
@@ -26,7 +26,7 @@ pub struct Kind {
 
 const HEAD_BYTES: u64 = 2048;
 
-impl Kind {
+impl FileKind {
     /// Makes the directory if one is needed, and tries whether a file can be made.
     pub fn prepare(&self, path: &Path, is_single: bool) -> Result<()> {
         let problem = || BadInput(format!("cannot write {} {}", self.flag, path.display()));

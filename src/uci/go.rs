@@ -7,7 +7,7 @@ use std::{
 
 use deepmate_board::{Game, MoveError, Position};
 use deepmate_model::{Distance, MAX_MATE, NEVER};
-use deepmate_play::{Approach, Decision, Engine, Line, Progress, Request, Score, Time, Watcher};
+use deepmate_play::{Approach, Decision, Engine, Info, Line, Request, Score, Time, Watcher};
 
 use super::{
     command::Limits,
@@ -35,7 +35,7 @@ impl Watcher for Watch<'_> {
     }
 
     /// GUIs keep only the deepest report, and only if all its lines have one depth.
-    fn report(&self, &Progress { depth, nodes, lines }: &Progress) {
+    fn report(&self, &Info { depth, nodes, lines }: &Info) {
         let mut shown = self.depth.lock().expect("no holder of this lock panics");
         let least = |line: &Line| match line.score {
             Score::Centipawns(_) => 1,

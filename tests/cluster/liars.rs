@@ -7,7 +7,7 @@ use deepmate_proto::{
     pb::{self, from_worker::Message as Up, to_worker::Message as Down},
     wire,
 };
-use deepmate_scheduler::{Finding, Kind, Order, Report};
+use deepmate_scheduler::{Order, Report, TaskKind, TaskResult};
 use deepmate_search::{Solver, Unlimited};
 use tokio::{sync::mpsc, task::block_in_place};
 use tokio_stream::{StreamExt, wrappers::UnboundedReceiverStream};
@@ -73,13 +73,13 @@ async fn solve_with(spoil: fn(&mut Report)) -> Run {
 #[tokio::test]
 async fn a_mate_is_not_published_on_a_workers_word() {
     let wrong_proof = solve_with(|report| {
-        if let Finding::Proof(steps) = &mut report.finding {
+        if let TaskResult::Proof(steps) = &mut report.finding {
             let last = steps.iter_mut().find(|step| step.2 == 1).unwrap();
             last.1 = Move::normal(last.1.to(), last.1.from());
         }
     });
     let too_short = solve_with(|report| {
-        if let Finding::Searched(searched) = &mut report.finding {
+        if let TaskResult::Searched(searched) = &mut report.finding {
             (searched.interval, searched.glimpses) = (Interval::exactly(1), Vec::new());
         }
     });
@@ -94,8 +94,8 @@ async fn a_mate_is_not_published_on_a_workers_word() {
 #[tokio::test]
 async fn a_mate_whose_proof_is_too_large_says_so() {
     let run = solve_with(|report| {
-        if report.id.kind == Kind::Proof {
-            report.finding = Finding::ProofTooLarge;
+        if report.id.kind == TaskKind::Proof {
+            report.finding = TaskResult::ProofTooLarge;
         }
     })
     .await;
@@ -106,7 +106,7 @@ async fn a_mate_whose_proof_is_too_large_says_so() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_false_no_mate_is_found_out_and_withdrawn_with_the_earlier_ones() {
     fn deny(report: &mut Report) {
-        if let Finding::Searched(searched) = &mut report.finding {
+        if let TaskResult::Searched(searched) = &mut report.finding {
             let interval = Interval::no_mate_within(report.id.depth);
             (searched.interval, searched.glimpses) = (interval, Vec::new());
         }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use deepmate_board::Move;
 use deepmate_model::{Distance, Interval, Method, Node, Outcome, Task, hint::Hint};
 use deepmate_scheduler::{
-    Assignment, ChildBound, Finding, Kind, MOST_PROOF_STEPS, Report, Searched, SurveyDetails,
+    Assignment, ChildBound, MOST_PROOF_STEPS, Report, Searched, SurveyDetails, TaskKind, TaskResult,
 };
 use deepmate_search::{Control, ResumableSearch, Solver, Turn, TurnOutcome};
 
@@ -28,11 +28,11 @@ pub(crate) fn execute_with(
 ) -> Report {
     let mut run = Run { solver, task, control, nodes: 0 };
     let finding = match task.id.kind {
-        Kind::Prove => Finding::Searched(run.prove()),
-        Kind::Find => Finding::Searched(run.find()),
-        Kind::Survey => Finding::Searched(run.survey(search, details)),
-        Kind::Line => run.line(),
-        Kind::Proof => run.proof(),
+        TaskKind::Prove => TaskResult::Searched(run.prove()),
+        TaskKind::Find => TaskResult::Searched(run.find()),
+        TaskKind::Survey => TaskResult::Searched(run.survey(search, details)),
+        TaskKind::Line => run.line(),
+        TaskKind::Proof => run.proof(),
     };
     Report { id: task.id, nodes: run.nodes, finding }
 }
@@ -193,32 +193,36 @@ impl<'a> Run<'a> {
         Searched { interval, best, proof_number, depth, depth_nodes, glimpses }
     }
 
-    fn line(&mut self) -> Finding {
+    fn line(&mut self) -> TaskResult {
         let Assignment { node, known, .. } = self.task;
         let meter = self.meter(u64::MAX, u64::MAX);
         let line = self.solver.line(node, *known, &meter);
         self.nodes = meter.nodes.into_inner();
         match line {
-            Some(moves) => Finding::Line { moves, is_best_play: known.is_exact() },
+            Some(moves) => TaskResult::Line { moves, is_best_play: known.is_exact() },
             None => self.failure(),
         }
     }
 
-    fn proof(&mut self) -> Finding {
+    fn proof(&mut self) -> TaskResult {
         let meter = self.meter(u64::MAX, MOST_PROOF_POLLS);
         let strategy = self.solver.strategy(&self.task.node, self.task.id.depth, &meter);
         self.nodes = meter.nodes.into_inner();
         match strategy {
             Some(strategy) if strategy.steps().len() <= MOST_PROOF_STEPS => {
-                Finding::Proof(strategy.steps().collect())
+                TaskResult::Proof(strategy.steps().collect())
             }
             None if meter.polls.into_inner() <= MOST_PROOF_POLLS => self.failure(),
-            _ => Finding::ProofTooLarge,
+            _ => TaskResult::ProofTooLarge,
         }
     }
 
-    fn failure(&self) -> Finding {
-        if self.control.should_stop(self.nodes) { Finding::Nothing } else { Finding::NoSuchMate }
+    fn failure(&self) -> TaskResult {
+        if self.control.should_stop(self.nodes) {
+            TaskResult::Nothing
+        } else {
+            TaskResult::NoSuchMate
+        }
     }
 }
 
@@ -238,7 +242,7 @@ mod tests {
     fn prove(solver: &Solver, node: &Node, depth: Distance, budget: u64) -> Searched {
         let position = PositionId { job: 1, index: 0 };
         let task = Assignment {
-            id: TaskId { position, node: node.key(), kind: Kind::Prove, depth },
+            id: TaskId { position, node: node.key(), kind: TaskKind::Prove, depth },
             node: node.clone(),
             known: Interval::UNKNOWN,
             budget,

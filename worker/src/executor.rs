@@ -8,7 +8,7 @@ use std::{
 use deepmate_board::Key;
 use deepmate_endgames::Tables;
 use deepmate_model::{Node, hint::Hint};
-use deepmate_scheduler::{Assignment, Kind, PositionId, Report, SurveyDetails, TaskId};
+use deepmate_scheduler::{Assignment, PositionId, Report, SurveyDetails, TaskId, TaskKind};
 use deepmate_search::{Control, HashError, ResumableSearch, Solver};
 
 use crate::execute::{execute, execute_with};
@@ -44,7 +44,7 @@ impl Executor {
         if let Some(rechecker) = self.rechecker_for(task) {
             return execute(rechecker, task, control);
         }
-        if id.kind != Kind::Survey {
+        if id.kind != TaskKind::Survey {
             return execute(&self.solver, task, control);
         }
         let mut details = self.details.take(id).unwrap_or_default();
@@ -62,7 +62,8 @@ impl Executor {
             let new = || solver(self.hash_mb.min(MOST_RECHECK_MB), self.tables.clone());
             return self.rechecker.get_or_init(new).as_ref().ok();
         }
-        let rechecker = self.rechecker.get()?.as_ref().ok().filter(|_| task.id.kind == Kind::Proof);
+        let rechecker =
+            self.rechecker.get()?.as_ref().ok().filter(|_| task.id.kind == TaskKind::Proof);
         let has_mate =
             |solver: &Solver| solver.lookup(&task.node, task.id.depth).at_most <= task.id.depth;
         rechecker.filter(|rechecker| has_mate(rechecker))

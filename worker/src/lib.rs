@@ -16,14 +16,9 @@ mod queue;
 mod uplink;
 
 pub use execute::execute;
-#[doc(hidden)]
 pub use executor::Executor;
 #[cfg(feature = "network")]
-#[doc(hidden)]
 pub use network::run_with_tables;
 #[cfg(feature = "network")]
 pub use network::{Config, run};
 pub use queue::{Signal, TaskQueue};
-
-#[deprecated(note = "renamed to `TaskQueue`")]
-pub type Desk = TaskQueue;

@@ -9,7 +9,7 @@ use std::{
 };
 
 use deepmate_model::Distance;
-use deepmate_scheduler::{Assignment, Finding, Kind, Order, Report, SPARE_RANK, TaskId};
+use deepmate_scheduler::{Assignment, Order, Report, SPARE_RANK, TaskId, TaskKind, TaskResult};
 use deepmate_search::Control;
 
 /// Enough for all that a coordinator can have received and not yet stored.
@@ -90,10 +90,10 @@ impl TaskQueue {
 
     /// Stops one of the prover's spare tasks for each of its due ones that waits for a thread.
     fn make_way(&self, threads: usize) {
-        let is_due = |task: &&Assignment| task.id.kind == Kind::Prove && task.rank < SPARE_RANK;
+        let is_due = |task: &&Assignment| task.id.kind == TaskKind::Prove && task.rank < SPARE_RANK;
         let live = self.running.iter().filter(|running| !running.is_stopped());
         let wanted = live.clone().count() + self.queue.iter().filter(is_due).count();
-        let spares = live.filter(|task| task.id.kind == Kind::Prove && task.rank >= SPARE_RANK);
+        let spares = live.filter(|task| task.id.kind == TaskKind::Prove && task.rank >= SPARE_RANK);
         spares.take(wanted.saturating_sub(threads)).for_each(Running::stop);
     }
 
@@ -101,14 +101,15 @@ impl TaskQueue {
     /// other by urgency, and never across a task of another position or search, which therefore never starves.
     pub fn start(&mut self) -> Option<(Assignment, Arc<Signal>)> {
         let oldest = self.queue.first()?.id;
-        let is_readout = |task: &Assignment| matches!(task.id.kind, Kind::Line | Kind::Proof);
+        let is_line_or_proof =
+            |task: &Assignment| matches!(task.id.kind, TaskKind::Line | TaskKind::Proof);
         let is_peer = |task: &&Assignment| {
             (task.id.position, task.id.kind, oldest.kind)
-                == (oldest.position, Kind::Prove, Kind::Prove)
+                == (oldest.position, TaskKind::Prove, TaskKind::Prove)
         };
         let peers = self.queue.iter().take_while(is_peer).enumerate();
         let most_urgent = peers.min_by_key(|(_, task)| task.rank).map_or(0, |(place, _)| place);
-        let place = self.queue.iter().position(is_readout).unwrap_or(most_urgent);
+        let place = self.queue.iter().position(is_line_or_proof).unwrap_or(most_urgent);
         let assignment = self.queue.remove(place);
         let signal = Arc::new(Signal { cap: assignment.reach.into(), is_stopped: false.into() });
         let Assignment { id, rank, .. } = assignment;
@@ -119,7 +120,7 @@ impl TaskQueue {
     pub fn finish(&mut self, signal: &Arc<Signal>, report: &Report) {
         let count = self.running.len();
         self.running.retain(|running| !Arc::ptr_eq(&running.signal, signal));
-        if self.running.len() < count && matches!(report.finding, Finding::Searched(_)) {
+        if self.running.len() < count && matches!(report.finding, TaskResult::Searched(_)) {
             if self.recent.len() == REPORTS_KEPT {
                 self.recent.pop_front();
             }
@@ -142,7 +143,7 @@ impl TaskQueue {
     /// Empties the queue.
     pub fn give_back(&mut self) -> Vec<Report> {
         let untouched =
-            |task: Assignment| Report { id: task.id, nodes: 0, finding: Finding::Nothing };
+            |task: Assignment| Report { id: task.id, nodes: 0, finding: TaskResult::Nothing };
         self.queue.drain(..).map(untouched).collect()
     }
 
@@ -151,7 +152,6 @@ impl TaskQueue {
     }
 
     /// Drops every task and every result, after the table that they came from was found unsound.
-    #[doc(hidden)]
     pub fn abandon(&mut self) {
         self.stop_all();
         *self = TaskQueue::default();
@@ -170,7 +170,7 @@ mod tests {
 
     use super::*;
 
-    fn assign(queue: &mut TaskQueue, job: u64, kind: Kind, name: u128, rank: u8) -> TaskId {
+    fn assign(queue: &mut TaskQueue, job: u64, kind: TaskKind, name: u128, rank: u8) -> TaskId {
         let game = Game::from(Position::initial());
         let id = TaskId { position: PositionId { job, index: 0 }, node: Key(name), kind, depth: 5 };
         queue.obey(Order::Assign(Assignment {
@@ -189,8 +189,8 @@ mod tests {
     #[test]
     fn a_new_rank_reorders_the_queue() {
         let mut queue = TaskQueue::default();
-        assign(&mut queue, 1, Kind::Prove, 0, 1);
-        let spare = assign(&mut queue, 1, Kind::Prove, 1, SPARE_RANK);
+        assign(&mut queue, 1, TaskKind::Prove, 0, 1);
+        let spare = assign(&mut queue, 1, TaskKind::Prove, 1, SPARE_RANK);
         queue.obey(Order::Rank(spare, 0));
         assert_eq!(queue.start().unwrap().0.id, spare);
     }
@@ -198,14 +198,16 @@ mod tests {
     #[test]
     fn only_spare_tasks_make_way_and_only_as_many_as_must() {
         let mut queue = TaskQueue::default();
-        let tasks = [Kind::Find, Kind::Prove, Kind::Prove, Kind::Prove].into_iter().zip(0..);
+        let tasks = [TaskKind::Find, TaskKind::Prove, TaskKind::Prove, TaskKind::Prove]
+            .into_iter()
+            .zip(0..);
         let start = |(kind, name)| {
             (assign(&mut queue, 1, kind, name, SPARE_RANK), queue.start().unwrap().1)
         };
         let (ids, signals): (Vec<_>, Vec<_>) = tasks.map(start).unzip();
         queue.obey(Order::Rank(ids[1], 0));
         let stopped_after = |name| {
-            assign(&mut queue, 1, Kind::Prove, name, 1);
+            assign(&mut queue, 1, TaskKind::Prove, name, 1);
             queue.make_way(5);
             (0..4).filter(|&place| signals[place].should_stop(0)).collect::<Vec<_>>()
         };
@@ -214,10 +216,10 @@ mod tests {
 
     #[test]
     fn a_stream_of_urgent_tasks_holds_up_no_other_job_and_no_finder() {
-        for (job, kind) in [(2, Kind::Prove), (1, Kind::Find)] {
+        for (job, kind) in [(2, TaskKind::Prove), (1, TaskKind::Find)] {
             let mut queue = TaskQueue::default();
-            assign(&mut queue, 1, Kind::Prove, 0, 3);
-            assign(&mut queue, 1, Kind::Prove, 1, 0);
+            assign(&mut queue, 1, TaskKind::Prove, 0, 3);
+            assign(&mut queue, 1, TaskKind::Prove, 1, 0);
             assign(&mut queue, job, kind, 2, 3);
             let start_one = |name| {
                 assign(&mut queue, 1, kind, name, 0);

@@ -11,7 +11,7 @@ use deepmate_model::{
 };
 use deepmate_proto::{convert, pb, searches};
 use deepmate_scheduler::{
-    Background, JobId, PositionId, Progress, ProofState, StoredMate, Submission, VertexRecord,
+    Background, JobId, PositionId, ProofState, SearchState, StoredMate, Submission, VertexRecord,
 };
 use rusqlite::{OptionalExtension, Row, params};
 
@@ -132,7 +132,7 @@ impl Store {
                 .collect::<Result<_, _>>()?;
         let mate = position.best.as_ref().map(|best| stored_mate(&problem, best)).transpose()?;
         let submission =
-            Submission { index, problem, progress: Progress { vertices, nodes, elapsed } };
+            Submission { index, problem, progress: SearchState { vertices, nodes, elapsed } };
         Ok((submission, Background { hint, mate, clock_start, sources }))
     }
 }

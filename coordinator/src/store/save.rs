@@ -3,7 +3,7 @@
 use deepmate_board::Move;
 use deepmate_model::forecast::Sample;
 use deepmate_proto::pb;
-use deepmate_scheduler::{PositionId, Progress, VertexRecord, WorkerId};
+use deepmate_scheduler::{PositionId, SearchState, VertexRecord, WorkerId};
 use prost::Message;
 use rusqlite::{Connection, params};
 
@@ -33,7 +33,7 @@ pub(crate) struct FaultRecord {
 pub(crate) struct News {
     pub faults: Vec<FaultRecord>,
     pub sources: Vec<(PositionId, WorkerId)>,
-    pub progress: Vec<(PositionId, Progress)>,
+    pub progress: Vec<(PositionId, SearchState)>,
     pub samples: Vec<(PositionId, Sample)>,
     /// Of searches that go on, each no longer than the one before.
     pub mates: Vec<Checked>,
@@ -66,7 +66,7 @@ impl Store {
             db.prepare_cached("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)")?
                 .execute(params![id.job, id.index, worker.cast_signed()])?;
         }
-        for (id, Progress { vertices, nodes, elapsed }) in &news.progress {
+        for (id, SearchState { vertices, nodes, elapsed }) in &news.progress {
             db.prepare_cached(
                 "UPDATE positions SET nodes = ?, elapsed_us = ? WHERE job = ? AND place = ?",
             )?

@@ -21,7 +21,6 @@ pub trait Geometry: 'static {
     fn outlined<R>(body: impl FnOnce() -> R) -> R;
 
     /// Moves whatever each set has on `from` to `to`.
-    #[doc(hidden)]
     #[inline(always)]
     fn carry(sets: [Bitboard; 4], from: Square, to: Square) -> [Bitboard; 4] {
         let kept = !Bitboard::from(from).with(to);

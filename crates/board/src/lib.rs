@@ -30,7 +30,6 @@ mod prefetch;
 mod random;
 mod threats;
 
-#[doc(hidden)]
 pub use checks::Checks;
 pub use draws::{Draws, FIFTY_MOVES, Rules};
 pub use fen::{Fen, FenError, FenWarning};
@@ -40,10 +39,8 @@ pub use key::Key;
 pub use movegen::Sink;
 pub use moves::{MOST_MOVES, Move, MoveKind, MoveList};
 pub use notation::MoveError;
-#[doc(hidden)]
 pub use packed::Packed;
 pub use position::Position;
-#[doc(hidden)]
 pub use prefetch::prefetch;
 pub use shakmaty::{Bitboard, Color, File, Piece, Rank, Role, Square};
 pub use threats::{pawn_attacks, pawn_pushes, reach};

@@ -51,7 +51,6 @@ impl Position {
     }
 
     /// As UCI spells a move in Chess960, where the king castles by taking its rook.
-    #[doc(hidden)]
     pub fn uci_chess960(&self, m: Move) -> String {
         castling_rook(m).map_or_else(|| self.uci(m), |rook| format!("{}{rook}", m.from()))
     }

@@ -9,7 +9,6 @@ use crate::{geometry::Board, position::Position};
 pub struct Packed(pub [u64; 5]);
 
 impl Position {
-    #[doc(hidden)]
     #[inline(always)]
     pub fn packed(&self) -> Packed {
         let rest = u64::from_le_bytes([

@@ -7,7 +7,6 @@ use crate::{geometry::Board, position::Position};
 impl Position {
     /// Like [`Position::from_men`] on the 8x8 board, for men that are known to have a square each,
     /// one king a side and no pawn on an end rank. `None` if the waiting side is in check.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn from_valid_men(men: &[(Square, Piece)], turn: Color) -> Option<Position> {
         let [mut pawns, mut knights, mut diagonal, mut straight, mut kings, mut us, mut them] =

@@ -30,7 +30,6 @@ pub fn pawn_attacks(color: Color, pawns: Bitboard) -> Bitboard {
 }
 
 /// What a knight, a bishop, a rook or a queen attacks.
-#[doc(hidden)]
 #[inline(always)]
 pub fn reach(role: Role, from: Square, occupied: Bitboard) -> Bitboard {
     match role {

@@ -4,7 +4,7 @@ use std::{array, sync::LazyLock};
 
 use deepmate_board::{Color, Position, Square};
 
-use crate::material::{Kind, LISTS, Material, OTHERS, list_number, numbered_list};
+use crate::material::{LISTS, Man, Material, OTHERS, list_number, numbered_list};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Entry {
@@ -28,7 +28,7 @@ static ARRANGEMENTS: LazyLock<[Arrangement; LISTS]> = LazyLock::new(|| {
     array::from_fn(|number| {
         let kinds = numbered_list(number);
         let (material, swaps_colors) = Material::normalise(kinds);
-        let kinds = if swaps_colors { kinds.map(Kind::recolored) } else { kinds };
+        let kinds = if swaps_colors { kinds.map(Man::recolored) } else { kinds };
         let mut order = array::from_fn(|index| index as u8);
         order.sort_by_key(|&index| kinds[usize::from(index)]);
         Arrangement { material, swaps_colors, order }
@@ -37,7 +37,7 @@ static ARRANGEMENTS: LazyLock<[Arrangement; LISTS]> = LazyLock::new(|| {
 
 impl Arrangement {
     #[inline(always)]
-    pub fn of(kinds: [Kind; OTHERS]) -> &'static Arrangement {
+    pub fn of(kinds: [Man; OTHERS]) -> &'static Arrangement {
         &ARRANGEMENTS[list_number(kinds)]
     }
 
@@ -69,10 +69,10 @@ impl Entry {
     pub fn of(position: &Position) -> Entry {
         let (turn, ours, theirs) = (position.turn(), position.our_king(), position.their_king());
         let mut rest = position.occupied().without(ours).without(theirs);
-        let (mut kinds, mut list) = ([Kind::NONE; OTHERS], [Square::A1; OTHERS]);
+        let (mut kinds, mut list) = ([Man::NONE; OTHERS], [Square::A1; OTHERS]);
         for index in 0..OTHERS {
             let Some(square) = rest.pop_front() else { break };
-            (kinds[index], list[index]) = (Kind::on(position, square), square);
+            (kinds[index], list[index]) = (Man::on(position, square), square);
         }
         Arrangement::of(kinds).entry(turn, turn.fold_wb([ours, theirs], [theirs, ours]), list)
     }

@@ -29,12 +29,11 @@ mod table;
 mod tables;
 mod value;
 
-#[doc(hidden)]
 pub use {
     check::{Checked, Mismatch, check_successors},
     folder::{Listed, default_folder, list, remove},
     material::{Material, MaterialError},
-    progress::{BuildError, Progress},
+    progress::{BuildError, BuildProgress},
     tables::Tables,
     value::Value,
 };

@@ -13,25 +13,25 @@ pub(crate) const PROMOTIONS: [Role; 4] = [Role::Queen, Role::Rook, Role::Bishop,
 /// A man other than a king, or none. Tables list their men in this order: White's pieces, Black's
 /// pieces, White's pawns, Black's pawns.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Kind(pub u8);
+pub(crate) struct Man(pub u8);
 
-impl Kind {
-    pub const NONE: Kind = Kind(10);
+impl Man {
+    pub const NONE: Man = Man(10);
     pub const COUNT: usize = 11;
 
     #[inline(always)]
-    pub fn of(piece: Piece) -> Kind {
+    pub fn of(piece: Piece) -> Man {
         const KINDS: [[u8; 7]; 2] = [[10, 9, 7, 6, 5, 4, 10], [10, 8, 3, 2, 1, 0, 10]];
-        Kind(KINDS[usize::from(piece.color.is_white())][piece.role as usize])
+        Man(KINDS[usize::from(piece.color.is_white())][piece.role as usize])
     }
 
     /// The kind of the man on a square, which is not a king. It takes no branch, for the probe.
     #[inline(always)]
-    pub fn on(position: &Position, square: Square) -> Kind {
+    pub fn on(position: &Position, square: Square) -> Man {
         let bit = |men: Bitboard| (men.0 >> square as u32 & 1) as u8;
         let (pawn, black) = (bit(position.by_role(Role::Pawn)), bit(position.men_of(Color::Black)));
         let piece = 3 - 2 * bit(position.straight()) - bit(position.diagonal()) + 4 * black;
-        Kind(std::hint::select_unpredictable(pawn == 1, 8 + black, piece))
+        Man(std::hint::select_unpredictable(pawn == 1, 8 + black, piece))
     }
 
     pub fn piece(self) -> Option<Piece> {
@@ -42,22 +42,22 @@ impl Kind {
         }
     }
 
-    pub fn recolored(self) -> Kind {
-        self.piece().map_or(self, |piece| Kind::of(piece.role.of(!piece.color)))
+    pub fn recolored(self) -> Man {
+        self.piece().map_or(self, |piece| Man::of(piece.role.of(!piece.color)))
     }
 }
 
 /// Numbers each list of kinds, from 0 to [`LISTS`].
 #[inline(always)]
-pub(crate) fn list_number(kinds: [Kind; OTHERS]) -> usize {
-    kinds.iter().fold(0, |number, kind| number * Kind::COUNT + usize::from(kind.0))
+pub(crate) fn list_number(kinds: [Man; OTHERS]) -> usize {
+    kinds.iter().fold(0, |number, kind| number * Man::COUNT + usize::from(kind.0))
 }
 
-pub(crate) fn numbered_list(number: usize) -> [Kind; OTHERS] {
-    [2, 1, 0].map(|power| Kind((number / Kind::COUNT.pow(power) % Kind::COUNT) as u8))
+pub(crate) fn numbered_list(number: usize) -> [Man; OTHERS] {
+    [2, 1, 0].map(|power| Man((number / Man::COUNT.pow(power) % Man::COUNT) as u8))
 }
 
-pub(crate) const LISTS: usize = Kind::COUNT.pow(OTHERS as u32);
+pub(crate) const LISTS: usize = Man::COUNT.pow(OTHERS as u32);
 
 /// The men of an ending, such as `KRPvKR`. The side with more men, or else with the stronger man,
 /// is called White.
@@ -84,22 +84,22 @@ impl Material {
         if !fits_a_table(position) {
             return None;
         }
-        let mut kinds = [Kind::NONE; OTHERS];
+        let mut kinds = [Man::NONE; OTHERS];
         let others = position.occupied() & !position.by_role(Role::King);
         for (kind, square) in kinds.iter_mut().zip(others) {
-            *kind = Kind::on(position, square);
+            *kind = Man::on(position, square);
         }
         Some(Material::normalise(kinds).0)
     }
 
     /// The material of these men, and whether it calls the colours the other way round.
-    pub(crate) fn normalise(kinds: [Kind; OTHERS]) -> (Material, bool) {
+    pub(crate) fn normalise(kinds: [Man; OTHERS]) -> (Material, bool) {
         let strength = |color: Color| {
             let men = kinds.iter().filter_map(|kind| kind.piece()).filter(|man| man.color == color);
             (men.clone().count(), men.map(|man| man.role).max())
         };
         let swapped = strength(Color::Black) > strength(Color::White);
-        let mut kinds = if swapped { kinds.map(Kind::recolored) } else { kinds };
+        let mut kinds = if swapped { kinds.map(Man::recolored) } else { kinds };
         kinds.sort_unstable();
         (Material(list_number(kinds) as u16), swapped)
     }
@@ -109,12 +109,12 @@ impl Material {
         2 + self.others().count()
     }
 
-    pub(crate) fn kinds(self) -> [Kind; OTHERS] {
+    pub(crate) fn kinds(self) -> [Man; OTHERS] {
         numbered_list(self.number())
     }
 
     pub(crate) fn others(self) -> impl Iterator<Item = Piece> + Clone {
-        self.kinds().into_iter().filter_map(Kind::piece)
+        self.kinds().into_iter().filter_map(Man::piece)
     }
 
     pub(crate) fn pawns(self) -> usize {
@@ -130,17 +130,17 @@ impl Material {
     pub(crate) fn successors(self) -> Vec<Material> {
         let mut lists = Vec::new();
         for (index, man) in self.others().enumerate() {
-            let with = |mut kinds: [Kind; OTHERS], at: usize, kind: Kind| {
+            let with = |mut kinds: [Man; OTHERS], at: usize, kind: Man| {
                 kinds[at] = kind;
                 kinds
             };
-            lists.push(with(self.kinds(), index, Kind::NONE));
+            lists.push(with(self.kinds(), index, Man::NONE));
             for role in PROMOTIONS.into_iter().filter(|_| man.role == Role::Pawn) {
-                let promoted = with(self.kinds(), index, Kind::of(role.of(man.color)));
+                let promoted = with(self.kinds(), index, Man::of(role.of(man.color)));
                 lists.push(promoted);
                 for (victim, other) in self.others().enumerate() {
                     if other.color != man.color && other.role != Role::Pawn {
-                        lists.push(with(promoted, victim, Kind::NONE));
+                        lists.push(with(promoted, victim, Man::NONE));
                     }
                 }
             }
@@ -230,10 +230,10 @@ impl FromStr for Material {
         if men > MOST_MEN {
             return Err(MaterialError::TooManyMen(men));
         }
-        let white = white.iter().map(|role| Kind::of(role.of(Color::White)));
-        let black = black.iter().map(|role| Kind::of(role.of(Color::Black)));
-        let kinds: ArrayVec<Kind, OTHERS> = white.chain(black).collect();
-        let padded = std::array::from_fn(|index| kinds.get(index).copied().unwrap_or(Kind::NONE));
+        let white = white.iter().map(|role| Man::of(role.of(Color::White)));
+        let black = black.iter().map(|role| Man::of(role.of(Color::Black)));
+        let kinds: ArrayVec<Man, OTHERS> = white.chain(black).collect();
+        let padded = std::array::from_fn(|index| kinds.get(index).copied().unwrap_or(Man::NONE));
         Ok(Material::normalise(padded).0)
     }
 }

@@ -9,7 +9,7 @@ use std::{
 use crate::material::Material;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Progress {
+pub struct BuildProgress {
     /// The table in hand.
     pub material: Material,
     /// An estimate of how much of the whole call is done, from 0 to 1.
@@ -28,7 +28,7 @@ pub enum BuildError {
     Unreadable(Material),
 }
 
-pub(crate) type Callback<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
+pub(crate) type Callback<'a> = &'a (dyn Fn(BuildProgress) -> ControlFlow<()> + Sync);
 
 /// Adds up the work done on one table, and polls the caller from any thread.
 pub(crate) struct Meter<'a> {
@@ -55,7 +55,7 @@ impl<'a> Meter<'a> {
     pub fn poll(&self) -> Result<(), BuildError> {
         let done = (self.done.load(Relaxed) as f64 / WHOLE).min(1.0);
         let share = self.span.start + done * (self.span.end - self.span.start);
-        let progress = Progress { material: self.material, share };
+        let progress = BuildProgress { material: self.material, share };
         if self.stopped.load(Relaxed) || (self.callback)(progress).is_break() {
             self.stopped.store(true, Relaxed);
             return Err(BuildError::Stopped);

@@ -20,7 +20,7 @@ use crate::{
     file::{BLOCK_BYTES, Fault, TableFile},
     folder, generator,
     material::{LISTS, MOST_MEN, Material, fits_a_table},
-    progress::{BuildError, Callback, Meter, Progress},
+    progress::{BuildError, BuildProgress, Callback, Meter},
     table::{Allowance, Table},
     value::{Code, DRAW, Value},
 };
@@ -171,7 +171,7 @@ impl Tables {
         &self,
         material: Material,
         threads: usize,
-        progress: &(dyn Fn(Progress) -> ControlFlow<()> + Sync),
+        progress: &(dyn Fn(BuildProgress) -> ControlFlow<()> + Sync),
     ) -> Result<(), BuildError> {
         let cost = |tables: &[Material]| -> f64 {
             tables.iter().map(|table| table.build_cost().as_secs_f64()).sum()
@@ -180,7 +180,8 @@ impl Tables {
         // Each round asks again: another process may have built a table, or a file proved damaged.
         while let missing @ [next, ..] = &self.missing(material)[..] {
             let end = share + (1.0 - share) * cost(&[*next]) / cost(missing);
-            let _builder = self.wait_to_build(progress, Progress { material: *next, share })?;
+            let _builder =
+                self.wait_to_build(progress, BuildProgress { material: *next, share })?;
             if self.find(*next).is_none() {
                 if built.contains(next) {
                     return Err(BuildError::Unreadable(*next));
@@ -206,7 +207,7 @@ impl Tables {
     fn wait_to_build(
         &self,
         callback: Callback,
-        progress: Progress,
+        progress: BuildProgress,
     ) -> Result<MutexGuard<'_, ()>, BuildError> {
         while callback(progress).is_continue() {
             match self.builder.try_lock() {

@@ -57,7 +57,6 @@ impl Facts {
     }
 
     /// Under a stipulation other than direct mate. `keys` are the first moves of the solutions.
-    #[doc(hidden)]
     pub fn of_analysis(analysis: &Analysis, nodes: u64, elapsed: Duration) -> Facts {
         let (line, mut keys) = (analysis.main_line(), Vec::new());
         for first in analysis.solutions().iter().map(|line| line[0]) {
@@ -138,7 +137,6 @@ pub fn headline(problem: &Problem, answer: &Answer) -> String {
 }
 
 /// The first moves that the problem is held to, if it is: `Nf6+ or Nh6`.
-#[doc(hidden)]
 pub fn first_moves(problem: &Problem) -> Option<String> {
     let moves = problem.first_moves.iter().map(|&m| problem.game.position().san(m));
     Some(moves.collect::<Vec<_>>().join(" or ")).filter(|choice| !choice.is_empty())

@@ -33,14 +33,11 @@ mod table;
 use std::io::{self, Read};
 
 pub use bytes::{Encoding, unpack};
-use detect::Kind;
-#[doc(hidden)]
+use detect::Syntax;
 pub use instructions::Instructions;
-#[doc(hidden)]
 pub use language::Language;
 use lines::Lines;
 pub use moves::{Break, MOST_PLIES, Played};
-#[doc(hidden)]
 pub use record::MAY_BE_SOLUTION;
 pub use record::{PgnMoves, Puzzle, Record};
 
@@ -56,7 +53,7 @@ pub enum InputError {
 /// The records of a file, one at a time. Compression and format are told from the content.
 pub struct Reader {
     lines: Lines,
-    kind: Kind,
+    kind: Syntax,
     titles: Vec<u64>,
     has_failed: bool,
 }
@@ -72,7 +69,6 @@ impl Reader {
 
     /// For a source that never waits for a writer, so that the line below a position can always
     /// be looked at.
-    #[doc(hidden)]
     pub fn of_file(
         source: impl Read + Send + 'static,
         encoding: Encoding,
@@ -97,23 +93,21 @@ impl Reader {
     /// The names of the columns, if the file is a table.
     pub fn columns(&self) -> Option<&[String]> {
         match &self.kind {
-            Kind::Table(table) => Some(table.names()),
+            Syntax::Sheet(table) => Some(table.names()),
             _ => None,
         }
     }
 
-    #[doc(hidden)]
     pub fn is_pgn(&self) -> bool {
-        matches!(self.kind, Kind::Pgn)
+        matches!(self.kind, Syntax::Pgn)
     }
 
     /// Whether the input itself has said that the last record was its last.
     pub fn has_declared_end(&self) -> bool {
-        matches!(&self.kind, Kind::Popeye(popeye) if popeye.has_ended())
+        matches!(&self.kind, Syntax::Popeye(popeye) if popeye.has_ended())
     }
 
     /// Whether the next record must be waited for.
-    #[doc(hidden)]
     pub fn is_drained(&self) -> bool {
         self.lines.ahead().all(lines::Line::is_idle)
             && !self.lines.is_at_hand(self.lines.ahead().count())
@@ -125,7 +119,6 @@ impl Reader {
     }
 
     /// What there is to say of lines that were skipped or did not decode, since the last call.
-    #[doc(hidden)]
     pub fn take_warnings(&mut self) -> Vec<(u64, &'static str)> {
         std::mem::take(&mut self.lines.warnings)
     }
@@ -143,12 +136,12 @@ impl Iterator for Reader {
             return None;
         }
         let record = match &mut self.kind {
-            Kind::List(list) => list.read(&mut self.lines),
-            Kind::Json => json::read(&mut self.lines),
-            Kind::Olive(olive) => olive.read(&mut self.lines),
-            Kind::Pgn => pgn::read(&mut self.lines),
-            Kind::Popeye(popeye) => popeye.read(&mut self.lines),
-            Kind::Table(table) => table.read(&mut self.lines),
+            Syntax::List(list) => list.read(&mut self.lines),
+            Syntax::Json => json::read(&mut self.lines),
+            Syntax::Olive(olive) => olive.read(&mut self.lines),
+            Syntax::Pgn => pgn::read(&mut self.lines),
+            Syntax::Popeye(popeye) => popeye.read(&mut self.lines),
+            Syntax::Sheet(table) => table.read(&mut self.lines),
         };
         self.has_failed = record.is_err();
         record.transpose()

@@ -2,9 +2,7 @@
 
 pub mod certificate;
 pub mod facts;
-#[doc(hidden)]
 pub mod forecast;
-#[doc(hidden)]
 pub mod hint;
 pub mod input;
 pub mod results;

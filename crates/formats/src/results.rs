@@ -11,7 +11,6 @@ mod stored;
 
 use std::borrow::Cow;
 
-#[doc(hidden)]
 pub use analysis::Analysed;
 pub use audit::faults;
 use deepmate_board::{Game, Move, Rules};
@@ -19,8 +18,7 @@ use deepmate_model::{
     Distance,
     audit::{Audit, Soundness},
 };
-#[doc(hidden)]
-pub use progress::{MORE_SOLUTIONS, Progress, STOPPED};
+pub use progress::{Attainment, MORE_SOLUTIONS, STOPPED};
 pub use stored::{Piece, Stored};
 
 use crate::{
@@ -112,7 +110,6 @@ impl Layout {
         self.encode_analysed(row, None)
     }
 
-    #[doc(hidden)]
     pub fn encode_analysed(&self, row: &Row, analysed: Option<Analysed>) -> Vec<u8> {
         match self.format {
             Format::Json => json::encode(row, analysed),

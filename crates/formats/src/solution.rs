@@ -13,7 +13,6 @@ mod verdict;
 
 use deepmate_board::{Game, Position};
 use deepmate_model::{analysis::Analysis, solution::Solution};
-#[doc(hidden)]
 pub use {
     heading::Heading,
     json::Json,
@@ -26,7 +25,6 @@ pub use {
 pub const EXPORT_MARK: &str = "deepmate composer's test";
 
 /// An analysis, and how to print it. Each form is written as it is made, in little memory.
-#[doc(hidden)]
 #[derive(Clone)]
 pub struct Export<'a> {
     pub analysis: &'a Analysis,

@@ -105,7 +105,6 @@ impl Stated {
     }
 
     /// The length, negative if the side to move is mated.
-    #[doc(hidden)]
     pub fn signed(self) -> i32 {
         i32::from(self.mate) * if self.is_lost { -1 } else { 1 }
     }

@@ -3,23 +3,17 @@
 //! A distance counts the attacker's moves up to and including the mate, whoever is on move:
 //! a checkmate on the board has distance 0.
 
-#[doc(hidden)]
 pub mod analysis;
 mod answer;
 pub mod audit;
-#[doc(hidden)]
 pub mod driver;
-#[doc(hidden)]
 pub mod effort;
-#[doc(hidden)]
 pub mod forecast;
-#[doc(hidden)]
 pub mod hint;
 mod interval;
 mod node;
 mod problem;
 pub mod solution;
-#[doc(hidden)]
 pub mod stipulation;
 mod strategy;
 mod task;

@@ -10,7 +10,7 @@ use crate::interval::MAX_MATE;
 const MOST_MOVES: u16 = 120;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum Genre {
     /// White reaches the aim against any defence.
     Direct,
     /// Both sides play so that White reaches it.
@@ -31,17 +31,17 @@ pub enum Kind {
     SeriesSelf,
 }
 
-/// The prefix and the name of each kind.
-const KINDS: [(Kind, &str, &str); 9] = [
-    (Kind::Direct, "", ""),
-    (Kind::Help, "h", "help"),
-    (Kind::SelfPlay, "s", "self"),
-    (Kind::Reflex, "r", "reflex"),
-    (Kind::SemiReflex, "semi-r", "semi-reflex"),
-    (Kind::HelpSelf, "hs", "helpself"),
-    (Kind::Series, "ser-", "series "),
-    (Kind::SeriesHelp, "ser-h", "series help"),
-    (Kind::SeriesSelf, "ser-s", "series self"),
+/// The prefix and the name of each genre.
+const GENRES: [(Genre, &str, &str); 9] = [
+    (Genre::Direct, "", ""),
+    (Genre::Help, "h", "help"),
+    (Genre::SelfPlay, "s", "self"),
+    (Genre::Reflex, "r", "reflex"),
+    (Genre::SemiReflex, "semi-r", "semi-reflex"),
+    (Genre::HelpSelf, "hs", "helpself"),
+    (Genre::Series, "ser-", "series "),
+    (Genre::SeriesHelp, "ser-h", "series help"),
+    (Genre::SeriesSelf, "ser-s", "series self"),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,7 +67,7 @@ impl Aim {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stipulation {
-    kind: Kind,
+    genre: Genre,
     aim: Aim,
     moves: u16,
     has_half: bool,
@@ -89,11 +89,11 @@ pub enum StipulationError {
 
 impl Stipulation {
     pub fn direct_mate(moves: u16) -> Stipulation {
-        Stipulation { kind: Kind::Direct, aim: Aim::Mate, moves, has_half: false }
+        Stipulation { genre: Genre::Direct, aim: Aim::Mate, moves, has_half: false }
     }
 
-    pub fn kind(self) -> Kind {
-        self.kind
+    pub fn genre(self) -> Genre {
+        self.genre
     }
 
     pub fn aim(self) -> Aim {
@@ -110,29 +110,29 @@ impl Stipulation {
     }
 
     pub fn is_direct_mate(self) -> bool {
-        (self.kind, self.aim) == (Kind::Direct, Aim::Mate)
+        (self.genre, self.aim) == (Genre::Direct, Aim::Mate)
     }
 
     /// Whether one side resists, so that a solution is a key and not a line.
     pub fn has_defence(self) -> bool {
-        matches!(self.kind, Kind::Direct | Kind::SelfPlay | Kind::Reflex | Kind::SemiReflex)
+        matches!(self.genre, Genre::Direct | Genre::SelfPlay | Genre::Reflex | Genre::SemiReflex)
     }
 
     pub fn is_reflex(self) -> bool {
-        matches!(self.kind, Kind::Reflex | Kind::SemiReflex)
+        matches!(self.genre, Genre::Reflex | Genre::SemiReflex)
     }
 
     /// With the attacker to move: whether he has to reach the aim himself, and so fails.
     pub fn is_obliged(self, position: &Position) -> bool {
-        self.kind == Kind::Reflex && self.aim.is_in_reach(position)
+        self.genre == Genre::Reflex && self.aim.is_in_reach(position)
     }
 
     /// With the defender to move: whether the attacker's last move has ended the problem.
     pub fn is_over(self, position: &Position) -> bool {
         let reaches = |&m: &Move| self.aim.is_reached(&position.play(m));
-        match self.kind {
-            Kind::Reflex | Kind::SemiReflex => self.aim.is_in_reach(position),
-            Kind::SelfPlay => {
+        match self.genre {
+            Genre::Reflex | Genre::SemiReflex => self.aim.is_in_reach(position),
+            Genre::SelfPlay => {
                 position.has_legal_move() && position.legal_moves().iter().all(reaches)
             }
             _ => self.aim.is_reached(position),
@@ -140,26 +140,26 @@ impl Stipulation {
     }
 
     pub fn is_series(self) -> bool {
-        matches!(self.kind, Kind::Series | Kind::SeriesHelp | Kind::SeriesSelf)
+        matches!(self.genre, Genre::Series | Genre::SeriesHelp | Genre::SeriesSelf)
     }
 
     /// Whether the last move of a line is one that the move before it forced.
     pub fn ends_by_force(self) -> bool {
-        matches!(self.kind, Kind::HelpSelf | Kind::SeriesSelf)
+        matches!(self.genre, Genre::HelpSelf | Genre::SeriesSelf)
     }
 
     /// The side that begins, by the convention of problem chess.
     pub fn first_mover(self) -> Color {
-        Color::from_white(matches!(self.kind, Kind::Help | Kind::SeriesHelp) == self.has_half)
+        Color::from_white(matches!(self.genre, Genre::Help | Genre::SeriesHelp) == self.has_half)
     }
 
     /// The half-moves of a line of full length.
     pub fn plies(self) -> usize {
         let moves = usize::from(self.moves);
-        match self.kind {
-            Kind::Direct => 2 * moves - 1,
-            Kind::Series => moves,
-            Kind::SeriesHelp | Kind::SeriesSelf => moves + 1,
+        match self.genre {
+            Genre::Direct => 2 * moves - 1,
+            Genre::Series => moves,
+            Genre::SeriesHelp | Genre::SeriesSelf => moves + 1,
             _ => 2 * moves + usize::from(self.has_half),
         }
     }
@@ -167,7 +167,7 @@ impl Stipulation {
     /// Help play with the first half-move left out, as Popeye's `WhiteToPlay` has it.
     pub fn without_first_half_move(self) -> Option<Stipulation> {
         let plies = self.plies() as u16 - 1;
-        let is_possible = self.kind == Kind::Help || self.kind == Kind::HelpSelf && plies > 1;
+        let is_possible = self.genre == Genre::Help || self.genre == Genre::HelpSelf && plies > 1;
         let shorter = Stipulation { moves: plies / 2, has_half: plies % 2 == 1, ..self };
         (is_possible && plies > 0).then_some(shorter)
     }
@@ -192,7 +192,7 @@ impl Stipulation {
     }
 
     fn spelling(self) -> (&'static str, &'static str) {
-        let found = KINDS.iter().find(|(kind, ..)| *kind == self.kind);
+        let found = GENRES.iter().find(|(genre, ..)| *genre == self.genre);
         found.map_or(("", ""), |&(_, prefix, name)| (prefix, name))
     }
 
@@ -225,21 +225,21 @@ impl FromStr for Stipulation {
             "ss" => "sers".into(),
             other => other.to_owned(),
         };
-        let is_named = |it: &&(Kind, &str, &str)| [bare(it.1), bare(it.2)].contains(&prefix);
-        let &(kind, ..) = KINDS.iter().find(is_named).ok_or_else(unknown)?;
+        let is_named = |it: &&(Genre, &str, &str)| [bare(it.1), bare(it.2)].contains(&prefix);
+        let &(genre, ..) = GENRES.iter().find(is_named).ok_or_else(unknown)?;
         let (moves, fraction) = length.split_once('.').unwrap_or((length, "0"));
         let is_number = !moves.is_empty() && moves.bytes().all(|byte| byte.is_ascii_digit());
         if !is_number || !matches!(fraction, "0" | "5") {
             return Err(unknown());
         }
         let (moves, has_half) = (moves.parse().unwrap_or(u16::MAX), fraction == "5");
-        let most = if (kind, aim) == (Kind::Direct, Aim::Mate) { MAX_MATE } else { MOST_MOVES };
-        if has_half && !matches!(kind, Kind::Help | Kind::HelpSelf) {
+        let most = if (genre, aim) == (Genre::Direct, Aim::Mate) { MAX_MATE } else { MOST_MOVES };
+        if has_half && !matches!(genre, Genre::Help | Genre::HelpSelf) {
             Err(StipulationError::HalfMove(text.into()))
-        } else if moves > most || moves == 0 && !(has_half && kind == Kind::Help) {
+        } else if moves > most || moves == 0 && !(has_half && genre == Genre::Help) {
             Err(StipulationError::Length(text.into(), most))
         } else {
-            Ok(Stipulation { kind, aim, moves, has_half })
+            Ok(Stipulation { genre, aim, moves, has_half })
         }
     }
 }

@@ -49,7 +49,6 @@ impl Engine {
     }
 
     /// Lets the solver probe and build endgame tables.
-    #[doc(hidden)]
     pub fn use_endgames(&mut self, tables: Option<Arc<Tables>>) {
         self.solver.use_endgames(tables.clone());
         self.lookout.use_endgames(tables);

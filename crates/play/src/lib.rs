@@ -25,10 +25,9 @@ pub use claims::{Claim, Ground, Refusal};
 pub use clock::Time;
 pub use engine::{Decision, Engine};
 pub use lines::{Line, Score};
-pub use request::{Approach, Progress, Request, Unwatched, Watcher};
+pub use request::{Approach, Info, Request, Unwatched, Watcher};
 
 /// For the trainer in `lab/`; no stable interface.
-#[doc(hidden)]
 pub mod training {
     pub use crate::{
         eval::{FULL_PHASE, Tally, Weights, is_linear, phase, tally},

@@ -53,7 +53,7 @@ impl Request<'_> {
     }
 }
 
-pub struct Progress<'a> {
+pub struct Info<'a> {
     /// In plies: of the playing search, or as far as the solver has ruled mates out.
     pub depth: u32,
     pub nodes: u64,
@@ -72,7 +72,7 @@ pub trait Watcher: Sync {
         thinking
     }
 
-    fn report(&self, _progress: &Progress) {}
+    fn report(&self, _progress: &Info) {}
 }
 
 pub struct Unwatched;

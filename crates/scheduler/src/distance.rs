@@ -10,9 +10,9 @@ use deepmate_model::{
 };
 
 use crate::{
-    find::{FinderWalk, Means},
+    find::{Allotment, FinderWalk},
     graph::{Graph, VertexId},
-    message::{Kind, WorkerId},
+    message::{TaskKind, WorkerId},
     prove::{Growth, ProverPlan, Terms},
     requests::{RequestQueue, Slot, TaskRequest},
     settings::{LONGEST_TURN, Settings, provers_forecast},
@@ -56,7 +56,7 @@ pub(crate) struct DistanceSearch {
 
 /// What a walk needs to know of the cluster.
 #[derive(Clone, Copy)]
-pub(crate) struct Outlook<'a> {
+pub(crate) struct PlanInputs<'a> {
     pub settings: &'a Settings,
     pub threads: usize,
     pub workers: usize,
@@ -104,14 +104,14 @@ impl DistanceSearch {
     }
 
     /// Replaces an estimate by what the task took.
-    pub fn charge(&mut self, kind: Kind, estimate: u64, work: u64) {
+    pub fn charge(&mut self, kind: TaskKind, estimate: u64, work: u64) {
         let charged = match kind {
-            Kind::Find => &mut self.finding.charged,
-            Kind::Survey => &mut self.surveying.charged,
+            TaskKind::Find => &mut self.finding.charged,
+            TaskKind::Survey => &mut self.surveying.charged,
             _ => &mut self.proving.charged,
         };
         *charged = charged.saturating_sub(estimate).saturating_add(work);
-        if kind == Kind::Survey && estimate > 0 {
+        if kind == TaskKind::Survey && estimate > 0 {
             self.surveyed = self.surveyed.saturating_add(work);
         }
     }
@@ -138,9 +138,10 @@ impl DistanceSearch {
     pub fn plan(
         &mut self,
         graph: &mut Graph,
-        outlook: Outlook,
+        inputs: PlanInputs,
     ) -> Result<Vec<TaskRequest>, Contradiction> {
-        let Outlook { settings, threads, workers, part, threads_of, is_out, readers, .. } = outlook;
+        let PlanInputs { settings, threads, workers, part, threads_of, is_out, readers, .. } =
+            inputs;
         let root = self.root;
         let reach = self.horizon.min(graph[root].interval.at_most.saturating_sub(1));
         let position = &graph[root].node.position;
@@ -154,8 +155,8 @@ impl DistanceSearch {
             self.proving.tasks = ProverPlan::default();
             Vec::new()
         } else {
-            self.plan_prover(graph, reach, outlook)?;
-            self.plan_finder(graph, reach, outlook)?
+            self.plan_prover(graph, reach, inputs)?;
+            self.plan_finder(graph, reach, inputs)?
         };
         let has_prover = !self.prover().is_empty();
         let mut surveys: Vec<_> = (survey::targets(graph, root, reach).into_iter())
@@ -198,7 +199,7 @@ impl DistanceSearch {
         }
 
         let is_ready = |request: &&TaskRequest| {
-            let is_read_from = request.kind == Kind::Survey && readers.contains(&request.home);
+            let is_read_from = request.kind == TaskKind::Survey && readers.contains(&request.home);
             !is_out(request.slot()) && !is_read_from
         };
         self.finding.tasks = finds.iter().filter(is_ready).copied().collect();
@@ -210,20 +211,20 @@ impl DistanceSearch {
         &mut self,
         graph: &mut Graph,
         reach: Distance,
-        Outlook { settings, threads, growth, is_out, .. }: Outlook,
+        PlanInputs { settings, threads, growth, is_out, .. }: PlanInputs,
     ) -> Result<(), Contradiction> {
         let (root, root_only, plan) = (self.root, settings.root_only, &mut self.proving.tasks);
         let grain = settings.provers_grain(self.proving.charged, plan.work_left() as u64, threads);
         let depth = graph[root].interval.at_least;
         plan.set_terms(graph, Terms { root, depth, reach, grain, growth, threads, root_only });
-        plan.update(graph, &[], &|vertex| is_out((vertex, Kind::Prove, 0)), &mut Vec::new())
+        plan.update(graph, &[], &|vertex| is_out((vertex, TaskKind::Prove, 0)), &mut Vec::new())
     }
 
     fn plan_finder(
         &mut self,
         graph: &mut Graph,
         reach: Distance,
-        Outlook { settings, threads, threads_of, .. }: Outlook,
+        PlanInputs { settings, threads, threads_of, .. }: PlanInputs,
     ) -> Result<Vec<TaskRequest>, Contradiction> {
         let (root, root_only) = (self.root, settings.root_only);
         if settings.prover_only {
@@ -236,7 +237,8 @@ impl DistanceSearch {
         let threads_of = &|id| (threads_of(id) - kept(id)).max(0.0);
         let threads = threads.saturating_sub(self.survey_threads.values().sum()).max(1);
         let mut walk = FinderWalk::new(graph);
-        let finds = walk.requests(root, depth, Means { threads, threads_of, grain, root_only })?;
+        let finds =
+            walk.requests(root, depth, Allotment { threads, threads_of, grain, root_only })?;
         if self.finding.charged > 0 {
             self.proof_number = walk.proof_number(root, depth);
         }

@@ -12,7 +12,7 @@ use deepmate_model::{Contradiction, Distance};
 
 use crate::{
     graph::{Graph, VertexId},
-    message::{ChildBound, Kind, WorkerId},
+    message::{ChildBound, TaskKind, WorkerId},
     priority::Priority,
     requests::TaskRequest,
     results::FinderResult,
@@ -92,7 +92,7 @@ pub(crate) struct FinderWalk<'a> {
 
 /// What the finder may use.
 #[derive(Clone, Copy)]
-pub(crate) struct Means<'a> {
+pub(crate) struct Allotment<'a> {
     pub threads: usize,
     /// A worker's part of them; 0 if it takes no tasks.
     pub threads_of: &'a dyn Fn(WorkerId) -> f64,
@@ -100,7 +100,7 @@ pub(crate) struct Means<'a> {
     pub root_only: bool,
 }
 
-impl Means<'_> {
+impl Allotment<'_> {
     fn passes_down(self, is_root: bool, share: f64, depth: Distance) -> bool {
         share > THREADS_TO_SPLIT && (is_root || !self.root_only) && depth >= 2
     }
@@ -126,24 +126,25 @@ impl<'a> FinderWalk<'a> {
         &mut self,
         root: VertexId,
         depth: Distance,
-        means: Means,
+        allotment: Allotment,
     ) -> Result<Vec<TaskRequest>, Contradiction> {
         let mut loads = BTreeMap::new();
         let mut turns = Vec::new();
-        for Claim { share, vertex, depth, home } in self.claims(root, depth, means)? {
+        for Claim { share, vertex, depth, home } in self.claims(root, depth, allotment)? {
             let FinderStats { spent, is_split, .. } = self.graph[vertex].finder;
             let part = share.min(1.0);
-            let budget = ((means.grain as f64 * part) as u64).max(means.grain / TURNS_PER_GRAIN);
+            let budget =
+                ((allotment.grain as f64 * part) as u64).max(allotment.grain / TURNS_PER_GRAIN);
             let (load, threads) =
-                (loads.entry(home).or_insert(0.0), home.map_or(0.0, means.threads_of));
+                (loads.entry(home).or_insert(0.0), home.map_or(0.0, allotment.threads_of));
             let stays = threads > 0.0 && *load + part <= (threads * OVERLOAD).max(1.0);
             *load += if stays { part } else { 0.0 };
             let request = TaskRequest {
                 home: home.filter(|_| stays),
                 rates_moves: !is_split
                     && self.graph.has_room()
-                    && means.passes_down(vertex == root, share, depth),
-                ..TaskRequest::new(vertex, Kind::Find, depth, budget)
+                    && allotment.passes_down(vertex == root, share, depth),
+                ..TaskRequest::new(vertex, TaskKind::Find, depth, budget)
             };
             turns.push((spent.saturating_add(budget) as f64 / share, request));
         }
@@ -162,11 +163,12 @@ impl<'a> FinderWalk<'a> {
         &mut self,
         root: VertexId,
         depth: Distance,
-        means: Means,
+        allotment: Allotment,
     ) -> Result<Vec<Claim>, Contradiction> {
         self.graph.start_walk();
         // Shares are positive, so their bits sort as they do.
-        let mut heap = BinaryHeap::from([((means.threads as f64).to_bits(), root, depth, None)]);
+        let mut heap =
+            BinaryHeap::from([((allotment.threads as f64).to_bits(), root, depth, None)]);
         let mut claims = Vec::new();
         while let Some((share, vertex, depth, home)) = heap.pop() {
             let share = f64::from_bits(share);
@@ -177,9 +179,9 @@ impl<'a> FinderWalk<'a> {
             }
             let stats = self.graph[vertex].finder;
             let home = stats.home.or(home);
-            let is_ripe = stats.has_rated_moves && stats.spent >= means.grain / 2;
+            let is_ripe = stats.has_rated_moves && stats.spent >= allotment.grain / 2;
             let is_restricted = self.graph[vertex].is_restricted;
-            let is_due = is_restricted || means.passes_down(vertex == root, share, depth);
+            let is_due = is_restricted || allotment.passes_down(vertex == root, share, depth);
             if !(is_due && (stats.is_split || is_ripe && self.graph.has_room())) {
                 claims.push(Claim { share, vertex, depth, home });
                 continue;
@@ -192,7 +194,7 @@ impl<'a> FinderWalk<'a> {
             let kept = if is_restricted { 0.0 } else { 1.0 };
             claims.extend((!is_restricted).then_some(Claim { share: kept, vertex, depth, home }));
             let below = self.graph[vertex].node.depth_below(depth);
-            let parts = self.parts(vertex, below, means.grain as f64 * CREDIT).into_iter();
+            let parts = self.parts(vertex, below, allotment.grain as f64 * CREDIT).into_iter();
             heap.extend(
                 parts.map(|(part, child)| (((share - kept) * part).to_bits(), child, below, home)),
             );

@@ -85,7 +85,7 @@ pub(crate) struct Graph {
     changes: Vec<VertexId>,
     /// Whether a root has narrowed or the finder has a mate, so that more than the prover's plans
     /// may be out of date.
-    pub is_shaken: bool,
+    pub needs_plan: bool,
     pub has_unsaved_split: bool,
     /// The number of the latest report, counted over all jobs.
     pub clock: u64,
@@ -252,7 +252,7 @@ impl Graph {
                 }
                 (self[id].interval, self[id].narrowed_at) = (merged, self.clock);
                 let is_found = merged.at_most < old.at_most && self[id].finder.is_in_use();
-                self.is_shaken |= self[id].is_root || is_found;
+                self.needs_plan |= self[id].is_root || is_found;
                 self.touch(id);
                 news.extend(self[id].parents.iter().map(|&above| (above, self.combined(above))));
             }

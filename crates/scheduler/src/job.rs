@@ -30,7 +30,7 @@ pub struct Submission {
 
     pub problem: Problem,
     /// What was stored before a restart.
-    pub progress: Progress,
+    pub progress: SearchState,
 }
 
 /// What else goes with a [`Submission`].
@@ -62,7 +62,7 @@ pub enum ProofState {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Progress {
+pub struct SearchState {
     pub vertices: Vec<VertexRecord>,
     pub nodes: u64,
     pub elapsed: Duration,

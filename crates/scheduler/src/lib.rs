@@ -25,23 +25,18 @@ mod view;
 mod workers;
 
 pub use exchange::Exchange;
-#[doc(hidden)]
 pub use fault::Fault;
 pub use graph::VertexRecord;
-#[doc(hidden)]
 pub use job::{Background, ProofState, StoredMate};
-pub use job::{Conclusion, Evidence, JobRules, Progress, Submission};
-#[allow(deprecated)]
-pub use message::Glimpse;
+pub use job::{Conclusion, Evidence, JobRules, SearchState, Submission};
+
 pub use message::{
-    Assignment, ChildBound, Finding, JobId, Kind, Order, PositionId, Report, Searched, Step,
-    TaskId, WorkerId,
+    Assignment, ChildBound, JobId, Order, PositionId, Report, Searched, Step, TaskId, TaskKind,
+    TaskResult, WorkerId,
 };
 pub use priority::SPARE_RANK;
-#[doc(hidden)]
 pub use recheck::RECHECK_ONE_IN;
 pub use scheduler::{Effects, Scheduler};
 pub use settings::{FINDER_NODE_COST, MOST_PROOF_STEPS, Settings};
-#[doc(hidden)]
 pub use survey::SurveyDetails;
 pub use view::{MoveView, PositionView, WorkerView};

@@ -20,7 +20,7 @@ pub struct PositionId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum TaskKind {
     Prove,
     Find,
     /// The main line of a known mate.
@@ -31,10 +31,10 @@ pub enum Kind {
     Survey,
 }
 
-impl Kind {
+impl TaskKind {
     /// What one of its nodes costs, in the prover's nodes.
     pub fn node_cost(self) -> u64 {
-        if self == Kind::Find { crate::FINDER_NODE_COST } else { 1 }
+        if self == TaskKind::Find { crate::FINDER_NODE_COST } else { 1 }
     }
 }
 
@@ -43,7 +43,7 @@ impl Kind {
 pub struct TaskId {
     pub position: PositionId,
     pub node: Key,
-    pub kind: Kind,
+    pub kind: TaskKind,
     pub depth: Distance,
 }
 
@@ -75,9 +75,8 @@ pub struct Assignment {
 impl Assignment {
     /// Whether the task checks another worker's result, and so must not use shared table entries.
     /// Only such a task is told nothing of its position.
-    #[doc(hidden)]
     pub fn is_recheck(&self) -> bool {
-        self.id.kind == Kind::Survey && self.known == Interval::UNKNOWN
+        self.id.kind == TaskKind::Survey && self.known == Interval::UNKNOWN
     }
 }
 
@@ -95,22 +94,23 @@ pub enum Order {
 pub struct Report {
     pub id: TaskId,
     pub nodes: u64,
-    pub finding: Finding,
+    pub finding: TaskResult,
 }
 
 impl Report {
     /// In the prover's nodes.
-    #[doc(hidden)]
     pub fn work(&self) -> u64 {
         match (&self.finding, self.id.kind) {
-            (Finding::Searched(searched), Kind::Survey) => searched.depth_nodes.max(self.nodes),
+            (TaskResult::Searched(searched), TaskKind::Survey) => {
+                searched.depth_nodes.max(self.nodes)
+            }
             (_, kind) => self.nodes.saturating_mul(kind.node_cost()),
         }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Finding {
+pub enum TaskResult {
     Searched(Searched),
     Line {
         moves: Vec<Move>,
@@ -137,9 +137,6 @@ pub struct Searched {
     /// The prover lists every move of a defender, the most promising first.
     pub glimpses: Vec<ChildBound>,
 }
-
-#[deprecated(note = "renamed to `ChildBound`")]
-pub type Glimpse = ChildBound;
 
 /// What a worker's tables hold of a position one or two moves below a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

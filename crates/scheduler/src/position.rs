@@ -21,8 +21,8 @@ use crate::{
     distance::DistanceSearch,
     fault::{Dispute, Fault},
     graph::{Graph, VertexId},
-    job::{Background, Conclusion, Evidence, Mode, Progress, StoredMate, Submission},
-    message::{Assignment, Kind, PositionId, TaskId, WorkerId},
+    job::{Background, Conclusion, Evidence, Mode, SearchState, StoredMate, Submission},
+    message::{Assignment, PositionId, TaskId, TaskKind, WorkerId},
     priority::Priority,
     prove::Growth,
     recheck::Recheck,
@@ -52,7 +52,7 @@ pub(crate) struct PositionSearch {
     /// The searches that the last plan was made for.
     open: Vec<usize>,
     /// Lines and proofs to ask for.
-    pub readouts: Vec<TaskRequest>,
+    pub mate_requests: Vec<TaskRequest>,
     pub leases: BTreeMap<Slot, Lease>,
     pub rechecks: Vec<Recheck>,
     mates: Mates,
@@ -96,7 +96,7 @@ impl PositionSearch {
             graph: Graph::default(),
             searches: Vec::new(),
             open: Vec::new(),
-            readouts: Vec::new(),
+            mate_requests: Vec::new(),
             leases: BTreeMap::new(),
             rechecks: Vec::new(),
             mates: Mates::resume(mate.as_ref()),
@@ -125,7 +125,7 @@ impl PositionSearch {
     }
 
     /// Makes the roots, and grows the graph back from them.
-    fn recall(&mut self, progress: &Progress) -> Result<(), Contradiction> {
+    fn recall(&mut self, progress: &SearchState) -> Result<(), Contradiction> {
         let PositionSearch { problem, graph, .. } = self;
         for attacker in [problem.mover(), !problem.mover()] {
             let root = graph.restrict(problem.root(attacker), &problem.first_moves);
@@ -133,7 +133,7 @@ impl PositionSearch {
             self.searches.push(DistanceSearch::new(graph, root, problem.horizon()));
         }
         // A resumed search goes on with tasks of about the size that it had reached.
-        for kind in [Kind::Prove, Kind::Find] {
+        for kind in [TaskKind::Prove, TaskKind::Find] {
             self.searches[MOVER].charge(kind, 0, progress.nodes / 2);
         }
         for (id, _) in survey::targets(&self.graph, self.searches[self.hinted_side()].root, 1) {
@@ -156,17 +156,17 @@ impl PositionSearch {
     pub fn withdraw(&mut self, since: u64) {
         let (vertices, nodes, elapsed) =
             (self.graph.records_before(since), self.nodes, self.elapsed);
-        (self.graph, self.searches, self.open, self.readouts) = Default::default();
+        (self.graph, self.searches, self.open, self.mate_requests) = Default::default();
         (self.leases, self.rechecks, self.dispute, self.fault) = Default::default();
         self.mates.withdraw();
         self.is_over = self.problem.game.ending(self.problem.rules).is_some();
         // What is left counts as stored, and so as suspect if any of its workers is found at fault.
         self.stored_sources.clone_from(&self.sources);
-        if let Err(contradiction) = self.recall(&Progress { vertices, nodes, elapsed }) {
+        if let Err(contradiction) = self.recall(&SearchState { vertices, nodes, elapsed }) {
             self.contest(contradiction);
         }
         self.graph.touch_all();
-        self.shake();
+        self.replan();
     }
 
     pub fn is_disputed(&self) -> bool {
@@ -179,14 +179,14 @@ impl PositionSearch {
 
     pub fn set_mode(&mut self, mode: Mode) {
         if std::mem::replace(&mut self.mode, mode) != mode {
-            self.shake();
+            self.replan();
         }
     }
 
-    /// Asks for a new plan at once. Frequent events set `is_shaken` alone, and so wait for
+    /// Asks for a new plan at once. Frequent events set `needs_plan` alone, and so wait for
     /// `next_plan`.
-    pub fn shake(&mut self) {
-        (self.graph.is_shaken, self.next_plan) = (true, Duration::ZERO);
+    pub fn replan(&mut self) {
+        (self.graph.needs_plan, self.next_plan) = (true, Duration::ZERO);
     }
 
     pub fn charged(&self) -> u64 {
@@ -254,7 +254,7 @@ impl PositionSearch {
             while let Some(request) = self.searches[search].take(worker, admission) {
                 let TaskRequest { vertex, kind, depth, .. } = request;
                 let is_open = self.graph[vertex].interval.decides(depth).is_none()
-                    || kind == Kind::Survey && survey::is_last_try(&self.graph, vertex, depth);
+                    || kind == TaskKind::Survey && survey::is_last_try(&self.graph, vertex, depth);
                 if is_open && !self.leases.contains_key(&request.slot()) {
                     return Some((search, request));
                 }
@@ -273,17 +273,17 @@ impl PositionSearch {
             request;
         let vertex = &mut self.graph[request.vertex];
         match kind {
-            Kind::Prove => vertex.prover.home = Some(worker),
-            Kind::Find => vertex.finder.home = Some(worker),
-            Kind::Survey => vertex.survey.place(request.copy, worker, request.own_threads),
-            Kind::Line | Kind::Proof => {}
+            TaskKind::Prove => vertex.prover.home = Some(worker),
+            TaskKind::Find => vertex.finder.home = Some(worker),
+            TaskKind::Survey => vertex.survey.place(request.copy, worker, request.own_threads),
+            TaskKind::Line | TaskKind::Proof => {}
         }
         let id = TaskId { position: self.id, node: vertex.key, kind, depth };
         let charge = search.map(|search| (search, estimate));
         search.into_iter().for_each(|search| self.searches[search].charge(kind, 0, estimate));
         self.leases.insert(request.slot(), Lease { id, worker, reach, priority, charge });
         let known =
-            if kind == Kind::Proof { Interval::mate_within(depth) } else { vertex.interval };
+            if kind == TaskKind::Proof { Interval::mate_within(depth) } else { vertex.interval };
         let (node, budget) = (vertex.node.clone(), request.budget / kind.node_cost());
         Assignment { id, node, known, budget, reach, thrift, rates_moves, rank: priority.rank() }
     }
@@ -310,14 +310,14 @@ impl PositionSearch {
         let Some(slot @ (vertex, _, copy)) = self.slot(id, worker).filter(free) else {
             return false;
         };
-        if id.kind == Kind::Survey {
+        if id.kind == TaskKind::Survey {
             self.graph[vertex].survey.place(copy, worker, 0);
         }
         self.leases.insert(
             slot,
             Lease { id, worker, reach: NEVER, priority: Priority::Urgent, charge: None },
         );
-        self.shake();
+        self.replan();
         true
     }
 
@@ -333,7 +333,7 @@ impl PositionSearch {
         let vertex = self.graph.find(id.node)?;
         let stats = &self.graph[vertex].survey;
         let copy = || stats.copy_on(worker).unwrap_or_else(|| stats.first_free());
-        Some((vertex, id.kind, if id.kind == Kind::Survey { copy() } else { 0 }))
+        Some((vertex, id.kind, if id.kind == TaskKind::Survey { copy() } else { 0 }))
     }
 
     /// Ends a worker's lease, in which it did this much work, and returns what had been expected.
@@ -347,21 +347,21 @@ impl PositionSearch {
         self.graph.note_change(place.0);
         self.news += 1;
         // There is one of these at a time, so the next cannot wait for more results.
-        self.graph.is_shaken |= !matches!(id.kind, Kind::Prove | Kind::Find);
+        self.graph.needs_plan |= !matches!(id.kind, TaskKind::Prove | TaskKind::Find);
         let Some((search, estimate)) = charge else { return 0 };
         self.searches[search].charge(id.kind, estimate, work);
         estimate
     }
 
     /// What it has learned since the last call. Bounds that have crossed are not worth keeping.
-    pub fn take_progress(&mut self) -> Option<Progress> {
+    pub fn take_progress(&mut self) -> Option<SearchState> {
         self.graph.has_unsaved_split = false;
         if self.graph.conflict.is_some() {
             return None;
         }
         let (vertices, nodes, elapsed) = (self.graph.take_records(), self.nodes, self.elapsed);
         let has_news = std::mem::replace(&mut self.saved_nodes, nodes) != nodes;
-        (has_news || !vertices.is_empty()).then_some(Progress { vertices, nodes, elapsed })
+        (has_news || !vertices.is_empty()).then_some(SearchState { vertices, nodes, elapsed })
     }
 
     /// The interval that is shown, if it has changed since the last call.

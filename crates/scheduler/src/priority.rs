@@ -4,7 +4,6 @@
 pub(crate) const DUE_LEVELS: u8 = 4;
 
 /// From this rank on, a task is spare.
-#[doc(hidden)]
 pub const SPARE_RANK: u8 = 1 + DUE_LEVELS;
 
 /// The least goes first.

@@ -76,7 +76,7 @@ mod tests {
         let mut scheduler = Scheduler::new(Settings::default(), Duration::ZERO);
         [1, 2].into_iter().for_each(|id| scheduler.join(id, 1, Duration::from_millis(1)));
         let problem = Problem::new(Position::initial(), Rules::Problem);
-        let submission = Submission { index: 0, problem, progress: Progress::default() };
+        let submission = Submission { index: 0, problem, progress: SearchState::default() };
         scheduler.submit(1, JobRules { time: None, grace: Duration::ZERO }, vec![submission]);
         let tasks = |scheduler: &mut Scheduler| {
             let orders = scheduler.advance(Duration::ZERO).orders.into_iter();
@@ -89,7 +89,7 @@ mod tests {
         for &interval in claims {
             let (best, proof_number, depth, depth_nodes, glimpses) = Default::default();
             let searched = Searched { interval, best, proof_number, depth, depth_nodes, glimpses };
-            scheduler.report(1, Report { id, nodes: 1, finding: Finding::Searched(searched) });
+            scheduler.report(1, Report { id, nodes: 1, finding: TaskResult::Searched(searched) });
         }
         tasks(&mut scheduler)
     }
@@ -99,6 +99,6 @@ mod tests {
         let denial = Interval::no_mate_within(4);
         assert!(tasks_after(&[denial]).iter().any(Assignment::is_recheck));
         let tasks = tasks_after(&[denial, Interval::mate_within(3)]);
-        assert_eq!(Vec::from_iter(tasks.iter().map(|task| task.id.kind)), [Kind::Proof]);
+        assert_eq!(Vec::from_iter(tasks.iter().map(|task| task.id.kind)), [TaskKind::Proof]);
     }
 }

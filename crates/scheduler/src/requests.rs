@@ -6,18 +6,18 @@ use deepmate_model::Distance;
 
 use crate::{
     graph::VertexId,
-    message::{Kind, WorkerId},
+    message::{TaskKind, WorkerId},
     priority::Priority,
     workers::Admission,
 };
 
 /// What only one worker does at a time: a vertex, a kind of task, and a copy.
-pub(crate) type Slot = (VertexId, Kind, usize);
+pub(crate) type Slot = (VertexId, TaskKind, usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TaskRequest {
     pub vertex: VertexId,
-    pub kind: Kind,
+    pub kind: TaskKind,
     /// Tells apart the surveys that several workers make of one vertex; else 0.
     pub copy: usize,
     pub depth: Distance,
@@ -36,7 +36,7 @@ pub(crate) struct TaskRequest {
 
 impl TaskRequest {
     /// Due at once, for one depth, and expected to use its budget.
-    pub fn new(vertex: VertexId, kind: Kind, depth: Distance, budget: u64) -> TaskRequest {
+    pub fn new(vertex: VertexId, kind: TaskKind, depth: Distance, budget: u64) -> TaskRequest {
         let (copy, thrift, rates_moves, home, own_threads) = Default::default();
         TaskRequest {
             vertex,
@@ -158,7 +158,7 @@ mod tests {
     fn a_thief_takes_the_far_half_of_the_longest_queue() {
         let request = |vertex| TaskRequest {
             home: Some(1 + vertex as u64 / 5),
-            ..TaskRequest::new(vertex, Kind::Prove, 4, 1)
+            ..TaskRequest::new(vertex, TaskKind::Prove, 4, 1)
         };
         let mut queue: RequestQueue = (0..6).map(request).collect();
         let taken = [9, 9, 1, 2].map(|worker| queue.take(worker, Admission::Due).unwrap().vertex);

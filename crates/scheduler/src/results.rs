@@ -3,7 +3,7 @@
 use deepmate_board::{MOST_MOVES, Move};
 use deepmate_model::Distance;
 
-use crate::message::{Kind, Searched};
+use crate::message::{Searched, TaskKind};
 
 pub(crate) enum SearchResult {
     Prover(ProverResult),
@@ -36,21 +36,23 @@ pub(crate) struct SurveyResult {
 
 impl SearchResult {
     /// `None` for the kinds that are no search.
-    pub fn new(kind: Kind, searched: &Searched) -> Option<SearchResult> {
+    pub fn new(kind: TaskKind, searched: &Searched) -> Option<SearchResult> {
         let Searched { interval, best, proof_number, depth, depth_nodes, ref glimpses } = *searched;
         Some(match kind {
-            Kind::Prove => {
+            TaskKind::Prove => {
                 let children = glimpses.iter().filter(|child| child.second.is_none());
                 let moves = children.map(|child| child.first).take(MOST_MOVES).collect();
                 let (nodes, is_finished) = (depth_nodes, interval.decides(depth).is_some());
                 SearchResult::Prover(ProverResult { depth, nodes, is_finished, best, moves })
             }
-            Kind::Find => {
+            TaskKind::Find => {
                 let has_rated_moves = glimpses.iter().any(|child| child.proof_number != 0);
                 SearchResult::Finder(FinderResult { depth, proof_number, has_rated_moves })
             }
-            Kind::Survey => SearchResult::Survey(SurveyResult { given_up: depth, proof_number }),
-            Kind::Line | Kind::Proof => return None,
+            TaskKind::Survey => {
+                SearchResult::Survey(SurveyResult { given_up: depth, proof_number })
+            }
+            TaskKind::Line | TaskKind::Proof => return None,
         })
     }
 }

@@ -8,8 +8,8 @@ use deepmate_model::forecast::Sample;
 
 use crate::{
     fault::Fault,
-    job::{Background, Conclusion, Job, JobRules, Mode, Progress, StoredMate, Submission},
-    message::{Assignment, JobId, Kind, Order, PositionId, Report, TaskId, WorkerId},
+    job::{Background, Conclusion, Job, JobRules, Mode, SearchState, StoredMate, Submission},
+    message::{Assignment, JobId, Order, PositionId, Report, TaskId, TaskKind, WorkerId},
     position::PositionSearch,
     priority::SPARE_RANK,
     recheck::Sampler,
@@ -47,7 +47,7 @@ pub struct Scheduler {
     faults: Vec<Fault>,
     new_sources: Vec<(PositionId, WorkerId)>,
     /// What positions learned between the last call of `take_progress` and their conclusions.
-    last_progress: Vec<(PositionId, Progress)>,
+    last_progress: Vec<(PositionId, SearchState)>,
 }
 
 impl Scheduler {
@@ -70,7 +70,6 @@ impl Scheduler {
     }
 
     /// Has one "no mate" result in this many searched again by another worker; none for 0.
-    #[doc(hidden)]
     pub fn recheck_one_in(&mut self, results: u32) {
         self.sampler.one_in = results;
     }
@@ -81,7 +80,6 @@ impl Scheduler {
     }
 
     /// Adds positions to a job, which need not be running yet.
-    #[doc(hidden)]
     pub fn add(&mut self, id: JobId, rules: JobRules, positions: Vec<(Submission, Background)>) {
         let charged = self.jobs.values().map(|job| job.charged).min().unwrap_or(0);
         let (waiting, active) = Default::default();
@@ -97,7 +95,6 @@ impl Scheduler {
     }
 
     /// Takes a job's tasks back and stops its clocks.
-    #[doc(hidden)]
     pub fn pause(&mut self, id: JobId) {
         if let Some(job) = self.jobs.get_mut(&id).filter(|job| job.mode == Mode::Searching) {
             job.mode = Mode::Paused;
@@ -105,7 +102,6 @@ impl Scheduler {
     }
 
     /// Lets a paused job go on. With new rules, its clocks start again.
-    #[doc(hidden)]
     pub fn resume(&mut self, id: JobId, rules: Option<JobRules>) {
         let others = self.jobs.values().filter(|job| job.id != id && job.mode != Mode::Paused);
         let least = others.map(|job| job.charged).min().unwrap_or(0);
@@ -120,7 +116,7 @@ impl Scheduler {
         self.arrivals.entry(id).or_insert(self.reports + 1);
         self.workers.insert(id, Worker::new(threads.max(1), round_trip, self.now));
         // A position that had one thread may now have many.
-        self.searches().for_each(PositionSearch::shake);
+        self.searches().for_each(PositionSearch::replan);
     }
 
     /// The worker gets no more tasks.
@@ -128,7 +124,7 @@ impl Scheduler {
         if let Some(worker) = self.workers.get_mut(&id) {
             worker.is_draining = true;
         }
-        self.searches().for_each(PositionSearch::shake);
+        self.searches().for_each(PositionSearch::replan);
     }
 
     /// The worker's tasks go to others.
@@ -137,7 +133,7 @@ impl Scheduler {
             self.lose(id, task);
         }
         // Tasks may be waiting for its table.
-        self.searches().for_each(PositionSearch::shake);
+        self.searches().for_each(PositionSearch::replan);
     }
 
     /// Renews the leases of the tasks that a worker holds.
@@ -199,7 +195,7 @@ impl Scheduler {
             has_planned = true;
         }
         self.jobs.retain(|_, job| !job.active.is_empty() || !job.waiting.is_empty());
-        self.send_readouts();
+        self.send_mate_requests();
         self.send_rechecks();
         self.send_subtrees();
         if self.recall_backlogs() || self.recall_stragglers() {
@@ -217,39 +213,34 @@ impl Scheduler {
 
     /// What the positions have learned since the last call. A position that was stopped short of
     /// its answer has its last progress here after its conclusion.
-    pub fn take_progress(&mut self) -> Vec<(PositionId, Progress)> {
+    pub fn take_progress(&mut self) -> Vec<(PositionId, SearchState)> {
         let mut progress = std::mem::take(&mut self.last_progress);
         progress.extend(self.searches().filter_map(|it| Some((it.id, it.take_progress()?))));
         progress
     }
 
     /// The workers that have reported on a position for the first time, since the last call.
-    #[doc(hidden)]
     pub fn take_sources(&mut self) -> Vec<(PositionId, WorkerId)> {
         std::mem::take(&mut self.new_sources)
     }
 
     /// The intervals that have changed since the last call.
-    #[doc(hidden)]
     pub fn take_samples(&mut self) -> Vec<(PositionId, Sample)> {
         self.searches().filter_map(|search| Some((search.id, search.take_sample()?))).collect()
     }
 
     /// Better mates of positions whose search goes on. Each is to be checked, stored and then
     /// passed to [`Scheduler::announce`].
-    #[doc(hidden)]
     pub fn take_mates(&mut self) -> Vec<Conclusion> {
         self.searches().filter_map(PositionSearch::take_mate).collect()
     }
 
     /// Lets the views show a mate.
-    #[doc(hidden)]
     pub fn announce(&mut self, id: PositionId, mate: &StoredMate) {
         search(&mut self.jobs, id).into_iter().for_each(|search| search.announce(mate));
     }
 
     /// Ends a position with an error, since the checker has refused its proof.
-    #[doc(hidden)]
     pub fn fail(&mut self, id: PositionId, cause: String) {
         if let Some(search) = search(&mut self.jobs, id) {
             search.failure = Some(cause);
@@ -257,18 +248,16 @@ impl Scheduler {
     }
 
     /// After any fault, no worker is left: each must clear its tables and join again.
-    #[doc(hidden)]
     pub fn take_faults(&mut self) -> Vec<Fault> {
         std::mem::take(&mut self.faults)
     }
 
     /// What a worker needs beside the assignment of a survey, unless the defaults will do.
-    #[doc(hidden)]
     pub fn survey_details(&self, worker: WorkerId, task: &Assignment) -> Option<SurveyDetails> {
         let TaskId { position, node, kind, .. } = task.id;
         let search = self.jobs.get(&position.job)?.active.get(&position.index)?;
         let vertex =
-            search.graph.find(node).filter(|_| kind == Kind::Survey && !task.is_recheck())?;
+            search.graph.find(node).filter(|_| kind == TaskKind::Survey && !task.is_recheck())?;
         let stats = &search.graph[vertex].survey;
         let (copy, threads) = (stats.copy_on(worker)?, stats.threads_on(worker));
         let hint = (stats.has_hint && copy == 0).then(|| search.hint_at(vertex)).flatten();
@@ -342,7 +331,7 @@ impl Scheduler {
     fn lose(&mut self, worker: WorkerId, task: TaskId) {
         self.effects.lost_tasks += 1;
         self.release(worker, task, 0);
-        search(&mut self.jobs, task.position).into_iter().for_each(PositionSearch::shake);
+        search(&mut self.jobs, task.position).into_iter().for_each(PositionSearch::replan);
     }
 
     fn release(&mut self, worker: WorkerId, task: TaskId, work: u64) {

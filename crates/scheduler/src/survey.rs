@@ -10,7 +10,7 @@ use deepmate_model::{
 
 use crate::{
     graph::{Graph, VertexId},
-    message::{Kind, WorkerId},
+    message::{TaskKind, WorkerId},
     requests::TaskRequest,
     results::SurveyResult,
     settings::LONGEST_TURN,
@@ -110,7 +110,7 @@ pub(crate) fn request(
         estimate: if stats.spent == 0 { smallest_grain / 4 } else { budget },
         thrift: if is_alone || stats.spent == 0 { u64::MAX } else { 0 },
         own_threads: (stats.spent >= LONG_SEARCH).into(),
-        ..TaskRequest::new(id, Kind::Survey, depth, budget)
+        ..TaskRequest::new(id, TaskKind::Survey, depth, budget)
     })
 }
 
@@ -151,8 +151,8 @@ mod tests {
     use deepmate_model::{Interval, Problem};
 
     use crate::{
-        Finding, JobRules, Kind, Order, Progress, Report, Scheduler, Searched, Settings,
-        Submission, TaskId, WorkerId,
+        JobRules, Order, Report, Scheduler, SearchState, Searched, Settings, Submission, TaskId,
+        TaskKind, TaskResult, WorkerId,
     };
 
     /// The mover's new surveys by their workers, each with its first variant and its threads.
@@ -160,7 +160,7 @@ mod tests {
         let mut surveys = BTreeMap::new();
         for (worker, order) in scheduler.advance(Duration::ZERO).orders {
             if let Order::Assign(task) = order
-                && task.id.kind == Kind::Survey
+                && task.id.kind == TaskKind::Survey
                 && task.node.attacker_to_move()
             {
                 let details = scheduler.survey_details(worker, &task).unwrap_or_default();
@@ -179,7 +179,7 @@ mod tests {
         let (interval, best, glimpses) = (Interval::UNKNOWN, None, Vec::new());
         let searched =
             Searched { interval, best, proof_number: 9, depth: 0, depth_nodes: nodes, glimpses };
-        scheduler.report(worker, Report { id, nodes, finding: Finding::Searched(searched) });
+        scheduler.report(worker, Report { id, nodes, finding: TaskResult::Searched(searched) });
     }
 
     /// A search for a long mate, after its first turn.
@@ -187,7 +187,7 @@ mod tests {
         let mut scheduler = Scheduler::new(Settings::default(), Duration::ZERO);
         (0..workers).for_each(|id| scheduler.join(id, threads, Duration::ZERO));
         let problem = Problem::new(Position::initial(), Rules::Problem);
-        let submission = Submission { index: 0, problem, progress: Progress::default() };
+        let submission = Submission { index: 0, problem, progress: SearchState::default() };
         scheduler.submit(1, JobRules { time: None, grace: Duration::ZERO }, vec![submission]);
         let first = surveys(&mut scheduler);
         assert_eq!(first.len(), 1);
@@ -202,7 +202,7 @@ mod tests {
         for _ in 0..100 {
             for (worker, order) in scheduler.advance(Duration::ZERO).orders {
                 let Order::Assign(task) = order else { continue };
-                if task.id.kind == Kind::Survey && task.node.attacker_to_move() {
+                if task.id.kind == TaskKind::Survey && task.node.attacker_to_move() {
                     let details = scheduler.survey_details(worker, &task).unwrap_or_default();
                     variants.insert(worker, details.first_variant);
                 }

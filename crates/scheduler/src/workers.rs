@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use deepmate_model::effort::NODES_PER_SECOND;
 
 use crate::{
-    message::{Kind, TaskId, WorkerId},
+    message::{TaskId, TaskKind, WorkerId},
     priority::Priority,
 };
 
@@ -140,14 +140,16 @@ impl Worker {
         let mut tasks: Vec<_> = tasks.map(|(&id, held)| (held.since, id)).collect();
         tasks.sort_unstable();
         let waiting = tasks.into_iter().skip(self.threads);
-        let is_late =
-            |&((since, _), id): &(_, TaskId)| id.kind == Kind::Prove && since + self.patience < now;
+        let is_late = |&((since, _), id): &(_, TaskId)| {
+            id.kind == TaskKind::Prove && since + self.patience < now
+        };
         waiting.filter(is_late).map(|(_, id)| id).collect()
     }
 
     /// The prover's due tasks, each with the time when it was handed out.
     fn proofs(&self) -> impl Iterator<Item = (Duration, TaskId)> {
-        let due = self.tasks.iter().filter(|(id, held)| id.kind == Kind::Prove && !held.is_spare);
+        let due =
+            self.tasks.iter().filter(|(id, held)| id.kind == TaskKind::Prove && !held.is_spare);
         due.map(|(&id, held)| (held.since.0, id))
     }
 
@@ -210,7 +212,7 @@ mod tests {
     use super::*;
     use crate::message::PositionId;
 
-    fn task(name: u128, kind: Kind) -> TaskId {
+    fn task(name: u128, kind: TaskKind) -> TaskId {
         TaskId { position: PositionId { job: 1, index: 0 }, node: Key(name), kind, depth: 5 }
     }
 
@@ -218,24 +220,30 @@ mod tests {
     fn the_backlog_is_the_provers_tasks_that_wait_too_long() {
         let ms = Duration::from_millis;
         let mut worker = Worker::new(1, ms(60), ms(0));
-        for (name, kind, time) in
-            [(9, Kind::Prove, 0), (1, Kind::Prove, 0), (2, Kind::Find, 0), (3, Kind::Prove, 50)]
-        {
+        for (name, kind, time) in [
+            (9, TaskKind::Prove, 0),
+            (1, TaskKind::Prove, 0),
+            (2, TaskKind::Find, 0),
+            (3, TaskKind::Prove, 50),
+        ] {
             worker.hold(task(name, kind), 1000, false, ms(time));
         }
         assert_eq!(worker.backlog(ms(80), true), []);
-        assert_eq!(worker.backlog(ms(100), true), [task(1, Kind::Prove)]);
-        assert_eq!(worker.backlog(ms(150), true), [task(1, Kind::Prove), task(3, Kind::Prove)]);
+        assert_eq!(worker.backlog(ms(100), true), [task(1, TaskKind::Prove)]);
+        assert_eq!(
+            worker.backlog(ms(150), true),
+            [task(1, TaskKind::Prove), task(3, TaskKind::Prove)]
+        );
     }
 
     #[test]
     fn reserved_threads_get_no_other_task() {
         let mut worker = Worker::new(4, Duration::from_millis(1), Duration::ZERO);
-        worker.reserve(task(1, Kind::Survey), 3, Duration::ZERO);
+        worker.reserve(task(1, TaskKind::Survey), 3, Duration::ZERO);
         assert!(worker.has_idle_thread());
-        worker.reserve(task(2, Kind::Survey), 1, Duration::ZERO);
+        worker.reserve(task(2, TaskKind::Survey), 1, Duration::ZERO);
         assert!(!worker.has_idle_thread() && !worker.has_room());
-        worker.drop_task(task(1, Kind::Survey), 1000);
+        worker.drop_task(task(1, TaskKind::Survey), 1000);
         assert_eq!(worker.unreserved_threads(), 3);
     }
 
@@ -243,7 +251,7 @@ mod tests {
     fn a_spare_task_that_falls_due_counts_as_due() {
         let ms = Duration::from_millis;
         let mut worker = Worker::new(1, ms(60), ms(0));
-        let tasks = [1, 2, 3].map(|name| task(name, Kind::Prove));
+        let tasks = [1, 2, 3].map(|name| task(name, TaskKind::Prove));
         tasks.iter().for_each(|&id| worker.hold(id, 1000, true, ms(0)));
         assert!(worker.has_only_spares());
         assert_eq!(worker.backlog(ms(200), false), []);
@@ -258,7 +266,7 @@ mod tests {
     fn a_worker_with_much_to_spare_is_fed_before_one_with_a_little_due() {
         let [spare, due] = [(100_000, true), (1000, false)].map(|(estimate, is_spare)| {
             let mut worker = Worker::new(1, Duration::from_millis(60), Duration::ZERO);
-            worker.hold(task(1, Kind::Prove), estimate, is_spare, Duration::ZERO);
+            worker.hold(task(1, TaskKind::Prove), estimate, is_spare, Duration::ZERO);
             worker.fullness()
         });
         assert!(spare < due);
@@ -269,7 +277,7 @@ mod tests {
         let mut worker = Worker::new(1, Duration::from_millis(60), Duration::ZERO);
         assert_eq!(worker.admission(), Admission::Idle);
         let states = [(1, true), (2, true), (3, false), (4, false)].map(|(name, is_spare)| {
-            worker.hold(task(name, Kind::Prove), u64::MAX, is_spare, Duration::ZERO);
+            worker.hold(task(name, TaskKind::Prove), u64::MAX, is_spare, Duration::ZERO);
             (worker.admission(), worker.has_room())
         });
         let due = Admission::Due;

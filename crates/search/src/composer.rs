@@ -11,7 +11,6 @@ use deepmate_model::{
     solution::Solution,
     stipulation::Stipulation,
 };
-#[doc(hidden)]
 pub use grow::{Plan, grow};
 
 use crate::{control::Control, solver::Solver};
@@ -40,7 +39,6 @@ pub fn analyse(
 }
 
 /// What an answer says of the problem of the side to move.
-#[doc(hidden)]
 pub fn keys(problem: &Problem, answer: &Answer) -> Option<Analysis> {
     let stipulated = problem.limit.map(|_| problem.horizon());
     let (within, complete) = match answer.verdict {
@@ -59,14 +57,12 @@ pub fn keys(problem: &Problem, answer: &Answer) -> Option<Analysis> {
 }
 
 /// For a position with the defender to move, who is to be mated within `moves`.
-#[doc(hidden)]
 pub fn post_key(problem: &Problem, moves: Distance, is_key_played: bool) -> Analysis {
     let analysis = Analysis::new(problem.game.clone(), Stipulation::direct_mate(moves + 1));
     Analysis { post_key: Some(Play::default()), is_key_played, complete: true, ..analysis }
 }
 
 /// Grows the tree of a direct mate. See [`grow`] for `observer`.
-#[doc(hidden)]
 pub fn test(
     solver: &Solver,
     problem: &Problem,

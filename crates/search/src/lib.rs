@@ -24,7 +24,6 @@ mod finder;
 mod graph;
 mod guide;
 mod kernels;
-#[doc(hidden)]
 pub mod lab;
 mod prover;
 mod searcher;
@@ -33,10 +32,8 @@ mod solver;
 mod tables;
 
 pub use control::{Control, NodeLimit, Unlimited};
-#[doc(hidden)]
 pub use deepmate_board::prefetch;
 pub use driver::resources::{MAX_THREADS, STACK_BYTES};
-#[doc(hidden)]
 pub use driver::resumable::{ResumableSearch, Turn, TurnOutcome};
 pub use solver::Solver;
 pub use tables::memory::{HashError, MAX_HASH_MB};

@@ -52,24 +52,20 @@ impl Solver {
     }
 
     /// Probes these endgame tables from now on, and builds those of up to four men that a search earns.
-    #[doc(hidden)]
     pub fn use_endgames(&mut self, tables: Option<Arc<Tables>>) {
         self.resources.endgames = tables.map(Endgames::new);
     }
 
-    #[doc(hidden)]
     pub fn endgames(&self) -> Option<&Tables> {
         self.resources.endgames.as_ref().map(|endgames| &*endgames.tables)
     }
 
     /// Tells the solver how many callers share it, for [`Solver::share`].
-    #[doc(hidden)]
     pub fn set_callers(&mut self, callers: usize) {
         self.callers = callers.max(1);
     }
 
     /// The threads and the megabytes that a caller may use for a search with tables of its own.
-    #[doc(hidden)]
     pub fn share(&self) -> (usize, usize) {
         (self.resources.threads, (self.hash_mb / self.callers).max(1))
     }
@@ -86,7 +82,6 @@ impl Solver {
     }
 
     /// Pays now for the pages of the large tables. It forgets nothing, and searches may run meanwhile.
-    #[doc(hidden)]
     pub fn map_pages(&self) {
         self.resources.grow();
         self.resources.tables().intervals.map_pages();
@@ -106,7 +101,6 @@ impl Solver {
     /// Like [`Solver::solve`], but the hint's lines are solved from their ends backwards too. If
     /// there is a hint and no mate, it also says how far the main line is proven. `expected` is
     /// a line too short for that: its attacks are only tried first.
-    #[doc(hidden)]
     pub fn solve_with_hint(
         &self,
         problem: &Problem,
@@ -145,7 +139,6 @@ impl Solver {
     }
 
     /// Goes on with a search for one turn.
-    #[doc(hidden)]
     pub fn advance(
         &self,
         search: &mut ResumableSearch,
@@ -188,7 +181,6 @@ impl Solver {
 
     /// Trusts what an earlier search of the next problem has left: costly entries, and a root's
     /// lower bound and proof.
-    #[doc(hidden)]
     pub fn restore(
         &self,
         bounds: &[Bound],
@@ -207,7 +199,6 @@ impl Solver {
     }
 
     /// The moves that the finder looked at from a node, the likeliest first, with the nodes spent on each.
-    #[doc(hidden)]
     pub fn effort(&self, node: &Node, depth: Distance) -> Vec<(Move, f32)> {
         let known = self.resources.view(node);
         let record =
@@ -217,7 +208,6 @@ impl Solver {
     }
 
     /// The moves of a defender's node, the most promising first, without a search.
-    #[doc(hidden)]
     pub fn defences(&self, node: &Node, depth: Distance) -> Vec<Move> {
         let (settings, position) = (&self.resources.settings, &node.position);
         position.board().dispatch(FirstOrder { settings, position, depth })

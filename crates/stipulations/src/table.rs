@@ -33,17 +33,17 @@ type Bucket = [Entry; 4];
 const FIRST_BUCKETS: usize = 1 << 12;
 const BOUNDS_BITS: u32 = 16;
 
-pub struct Table {
+pub struct BoundsTable {
     memory: MmapMut,
     /// The number of buckets in use, less one.
     mask: AtomicUsize,
     growing: Mutex<()>,
 }
 
-impl Table {
-    pub fn new(megabytes: usize) -> io::Result<Table> {
+impl BoundsTable {
+    pub fn new(megabytes: usize) -> io::Result<BoundsTable> {
         let memory = reserve(1 << (20 + megabytes.clamp(1, 1 << 18).ilog2()), 2 << 20)?;
-        Ok(Table { memory, mask: (FIRST_BUCKETS - 1).into(), growing: Mutex::new(()) })
+        Ok(BoundsTable { memory, mask: (FIRST_BUCKETS - 1).into(), growing: Mutex::new(()) })
     }
 
     #[inline(always)]
@@ -148,7 +148,7 @@ mod tests {
 
     #[test]
     fn it_keeps_most_entries_as_it_grows_and_invents_none() {
-        let table = Table::new(16).unwrap();
+        let table = BoundsTable::new(16).unwrap();
         let key = |index: u64| Key(1).with(index);
         let bounds = |index: u64| Bounds { fails: index as u8 % 100, succeeds: 200 };
         (0..200_000).for_each(|index| table.set(key(index), bounds(index)));

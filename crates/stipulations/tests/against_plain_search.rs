@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use deepmate_board::{Board, Color, Move, Position, Role, Square};
 use deepmate_model::{
     analysis::Analysis,
-    stipulation::{Aim, Kind, Stipulation},
+    stipulation::{Aim, Genre, Stipulation},
 };
 use deepmate_stipulations::{Request, solve};
 
@@ -36,7 +36,7 @@ fn lines(position: &Position, stipulation: Stipulation, left: usize) -> Vec<Vec<
             }
             continue;
         }
-        if stipulation.is_series() && (left > 2 || stipulation.kind() != Kind::SeriesHelp) {
+        if stipulation.is_series() && (left > 2 || stipulation.genre() != Genre::SeriesHelp) {
             if next.is_check() {
                 continue;
             }
@@ -54,20 +54,20 @@ fn attack_wins(position: &Position, stipulation: Stipulation, moves: u16) -> boo
 
 fn is_key(position: &Position, m: Move, stipulation: Stipulation, moves: u16) -> bool {
     let (next, aim) = (position.play(m), stipulation.aim());
-    let is_over = match stipulation.kind() {
-        Kind::Direct => aim.is_reached(&next),
-        Kind::SelfPlay => false,
+    let is_over = match stipulation.genre() {
+        Genre::Direct => aim.is_reached(&next),
+        Genre::SelfPlay => false,
         _ => reaches(&next, aim),
     };
     let wins = is_over
         || next.has_legal_move()
             && !next.legal_moves().iter().any(|&reply| refutes(&next, reply, stipulation, moves));
-    wins && !(stipulation.kind() == Kind::Reflex && reaches(position, aim))
+    wins && !(stipulation.genre() == Genre::Reflex && reaches(position, aim))
 }
 
 fn refutes(position: &Position, m: Move, stipulation: Stipulation, moves: u16) -> bool {
     let next = position.play(m);
-    let gives_in = stipulation.kind() == Kind::SelfPlay && stipulation.aim().is_reached(&next);
+    let gives_in = stipulation.genre() == Genre::SelfPlay && stipulation.aim().is_reached(&next);
     !gives_in && !attack_wins(&next, stipulation, moves - 1)
 }
 
@@ -78,7 +78,7 @@ fn plain_solutions(position: &Position, stipulation: Stipulation) -> BTreeSet<Ve
         return keys.map(|m| vec![m]).collect();
     }
     let most = stipulation.plies() - usize::from(stipulation.ends_by_force());
-    let least = if stipulation.kind() == Kind::SeriesHelp { 2 } else { 1 };
+    let least = if stipulation.genre() == Genre::SeriesHelp { 2 } else { 1 };
     let lengths = (least..=most).rev().step_by(if stipulation.is_series() { 1 } else { 2 });
     lengths.flat_map(|left| lines(position, stipulation, left)).collect()
 }

@@ -17,7 +17,7 @@ use deepmate_proto::{
     pb::{self, from_worker::Message as Up, to_worker::Message as Down},
     wire,
 };
-use deepmate_scheduler::{Assignment, ChildBound, Finding, Kind, Report, Searched};
+use deepmate_scheduler::{Assignment, ChildBound, Report, Searched, TaskKind, TaskResult};
 use deepmate_search::{Control, Solver, Unlimited};
 use deepmate_worker::{Signal, TaskQueue};
 use tokio::{sync::mpsc, time::sleep_until};
@@ -81,7 +81,7 @@ impl Recording {
         let moves = node.position.legal_moves();
         if node.attacker_to_move() && moves.iter().any(|&m| node.position.play(m).is_checkmate()) {
             (interval, nodes) = (Interval::exactly(1), 1);
-        } else if id.kind == Kind::Prove {
+        } else if id.kind == TaskKind::Prove {
             nodes = 0;
             loop {
                 depth_nodes = self.nodes(task, depth).min(budget - nodes);
@@ -95,8 +95,8 @@ impl Recording {
                 depth += 1;
             }
         }
-        let proof_number = if id.kind == Kind::Find { 1000 } else { 0 };
-        let is_listed = rates_moves || id.kind == Kind::Prove && !node.attacker_to_move();
+        let proof_number = if id.kind == TaskKind::Find { 1000 } else { 0 };
+        let is_listed = rates_moves || id.kind == TaskKind::Prove && !node.attacker_to_move();
         let listed = moves.iter().filter(|_| is_listed).map(|&first| ChildBound {
             first,
             second: None,
@@ -106,9 +106,9 @@ impl Recording {
         });
         let (best, glimpses) = (moves.first().copied(), listed.collect());
         // A survey has not given up.
-        let depth = if id.kind == Kind::Survey { 0 } else { depth };
+        let depth = if id.kind == TaskKind::Survey { 0 } else { depth };
         let searched = Searched { interval, best, proof_number, depth, depth_nodes, glimpses };
-        Report { id, nodes, finding: Finding::Searched(searched) }
+        Report { id, nodes, finding: TaskResult::Searched(searched) }
     }
 }
 
@@ -165,7 +165,7 @@ async fn work(
             && let Some((task, signal)) = queue.start()
         {
             ensure!(
-                task.id.kind != Kind::Proof,
+                task.id.kind != TaskKind::Proof,
                 "the coordinator has found a mate that a stand-in denied; try fewer --seconds"
             );
             let seconds = recording.replay(&task, task.budget).work() as f64 / NODES_PER_SECOND;

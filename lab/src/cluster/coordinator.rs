@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, rc::Rc, time::Duration};
 use cpu_time::ThreadTime;
 use deepmate_model::{Answer, Problem};
 use deepmate_scheduler::{
-    Background, Conclusion, Evidence, Exchange, JobRules, Order, PositionId, Progress, ProofState,
-    Scheduler, StoredMate, Submission, WorkerId,
+    Background, Conclusion, Evidence, Exchange, JobRules, Order, PositionId, ProofState, Scheduler,
+    SearchState, StoredMate, Submission, WorkerId,
 };
 
 use super::{Down, Record, Run, Setup, Up};
@@ -41,7 +41,7 @@ impl Coordinator {
         let mut store = BTreeMap::new();
         for (job, problems) in (0..).zip(jobs) {
             for (index, problem) in (0..).zip(problems.iter().cloned()) {
-                let submission = Submission { index, problem, progress: Progress::default() };
+                let submission = Submission { index, problem, progress: SearchState::default() };
                 let (background, evidence) = (Background::default(), Evidence::NotNeeded);
                 store
                     .insert(PositionId { job, index }, Stored { submission, background, evidence });

@@ -62,7 +62,6 @@ pub struct Run {
 }
 
 /// A worker that changes its reports, and how many results the coordinator has searched again.
-#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct Liar {
     pub spoil: fn(&mut Report),
@@ -70,7 +69,6 @@ pub struct Liar {
 }
 
 /// What clients were told on the way.
-#[doc(hidden)]
 #[derive(Debug, Default)]
 pub struct Record {
     /// Each answer that differed from the one before, the conclusion's included.
@@ -144,7 +142,6 @@ pub fn simulate(jobs: &[Vec<Problem>], setup: Setup) -> Run {
     simulate_with(jobs, setup, None).0
 }
 
-#[doc(hidden)]
 pub fn simulate_with(jobs: &[Vec<Problem>], setup: Setup, liar: Option<Liar>) -> (Run, Record) {
     let recheck_one_in = liar.map_or(RECHECK_ONE_IN, |liar| liar.recheck_one_in);
     let mut world = World {

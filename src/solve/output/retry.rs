@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use deepmate_formats::results::{Layout, Piece, Progress};
+use deepmate_formats::results::{Attainment, Layout, Piece};
 
 use crate::{
     api::resume::Fit,
@@ -28,12 +28,12 @@ pub struct Retry {
     /// Among the bytes of the file.
     pub place: Range<u64>,
     pub marks: Marks,
-    pub progress: Progress,
+    pub progress: Attainment,
     pub fit: Fit,
 }
 
 /// Whether a result is open, and the limits now let its search go further than it went.
-pub fn is_worthwhile(progress: &Progress, settings: &Settings) -> bool {
+pub fn is_worthwhile(progress: &Attainment, settings: &Settings) -> bool {
     let is_more = |spent: f64, limit: Option<f64>| limit.is_none_or(|most| spent < USED_UP * most);
     let limits = &settings.limits;
     progress.is_open(settings.goal())
@@ -121,7 +121,7 @@ mod tests {
         let retry = |place| Retry {
             place,
             marks: Marks::default(),
-            progress: Progress::default(),
+            progress: Attainment::default(),
             fit: Fit::Whole,
         };
         retries.waiting.extend([2..4, 7..9].map(retry));

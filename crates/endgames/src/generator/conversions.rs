@@ -18,7 +18,7 @@ use crate::{
     en_passant::exact_code,
     entry::{Arrangement, Entry},
     layout::Layout,
-    material::{Kind, LISTS, Material, OTHERS, PROMOTIONS},
+    material::{LISTS, Man, Material, OTHERS, PROMOTIONS},
     progress::{BuildError, Meter},
     table::Table,
     value::{Code, DRAW},
@@ -74,7 +74,7 @@ impl Men {
 
     #[inline(always)]
     fn arrangement(&self) -> &'static Arrangement {
-        let kind = |man: usize| self.pieces[man].map_or(Kind::NONE, Kind::of);
+        let kind = |man: usize| self.pieces[man].map_or(Man::NONE, Man::of);
         Arrangement::of([kind(1), kind(2), kind(3)])
     }
 

@@ -4,14 +4,14 @@ use std::{
     thread,
 };
 
-use deepmate_endgames::{BuildError, Progress, Tables, Value};
+use deepmate_endgames::{BuildError, BuildProgress, Tables, Value};
 
 use crate::{ROOK, build, material, probe};
 
 #[test]
 fn a_stopped_build_keeps_its_finished_tables() {
     let (tables, wanted) = (Tables::new(None), material("KRvKN"));
-    let stop_late = |progress: Progress| {
+    let stop_late = |progress: BuildProgress| {
         if progress.share > 0.5 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     assert!(matches!(tables.build(wanted, 2, &stop_late), Err(BuildError::Stopped)));
@@ -24,7 +24,7 @@ fn a_stopped_build_keeps_its_finished_tables() {
 #[test]
 fn progress_rises_to_the_whole() {
     let shares = Mutex::new(Vec::new());
-    let record = |progress: Progress| {
+    let record = |progress: BuildProgress| {
         shares.lock().unwrap().push(progress.share);
         ControlFlow::Continue(())
     };
@@ -38,7 +38,7 @@ fn progress_rises_to_the_whole() {
 fn a_caller_that_waits_for_another_can_stop() {
     let (tables, rook) = (Tables::new(None), material("KRvK"));
     let (barrier, once) = (Barrier::new(2), Once::new());
-    let pause_midway = |progress: Progress| {
+    let pause_midway = |progress: BuildProgress| {
         if progress.share > 0.0 {
             once.call_once(|| _ = (barrier.wait(), barrier.wait()));
         }

@@ -90,7 +90,6 @@ impl Record {
     }
 
     /// A game with nothing but tags, as when a player has not come.
-    #[doc(hidden)]
     pub fn is_unplayed_game(&self) -> bool {
         self.error.as_deref() == Some(super::pgn::UNPLAYED)
     }
@@ -106,7 +105,6 @@ impl Record {
     }
 
     /// Reads the record's moves in this language.
-    #[doc(hidden)]
     pub fn translate(&mut self, language: Language) {
         self.is_pv = self.is_solution_pv();
         for moves in
@@ -121,13 +119,11 @@ impl Record {
     }
 
     /// Whether the last move of the solution is marked as mate.
-    #[doc(hidden)]
     pub fn solution_claims_mate(&self) -> bool {
         moves::claims_mate(self.written_solution())
     }
 
     /// Whether the solution is an EPD `pv`, which engines cut short, or one line out of several.
-    #[doc(hidden)]
     pub fn solution_may_stop_early(&self) -> bool {
         self.is_solution_pv() || moves::has_variations(self.written_solution())
     }

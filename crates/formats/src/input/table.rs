@@ -22,7 +22,7 @@ pub const MOST_LINES_ABOVE: usize = 100;
 /// Older Lichess exports have no header.
 const LICHESS_COLUMNS: &str = "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl,OpeningTags,DailyDate";
 
-pub struct Table {
+pub struct Sheet {
     splitter: Splitter,
     /// For lines that may be inside a cell, while `splitter` is.
     spare: Splitter,
@@ -31,7 +31,7 @@ pub struct Table {
 }
 
 /// A table, and the lines ahead that its header takes. Its rows begin at their end.
-type Found = Option<(Table, Range<usize>)>;
+type Found = Option<(Sheet, Range<usize>)>;
 
 fn is_position(cell: &str) -> bool {
     fen::find(cell) == Some(0) && fen::whole(cell).is_ok()
@@ -102,11 +102,11 @@ fn splitters(lines: &Lines, here: usize) -> impl Iterator<Item = Splitter> + use
     used.into_iter().flatten().map(Splitter::new)
 }
 
-impl Table {
-    fn new(splitter: Splitter, mut names: Vec<String>, fen: usize, has_header: bool) -> Table {
+impl Sheet {
+    fn new(splitter: Splitter, mut names: Vec<String>, fen: usize, has_header: bool) -> Sheet {
         names.truncate(MOST_COLUMNS.max(fen + 1));
         let spare = Splitter::new(splitter.separator);
-        Table { splitter, spare, columns: Columns::new(names, fen), has_header }
+        Sheet { splitter, spare, columns: Columns::new(names, fen), has_header }
     }
 
     /// The table whose header, one of `above`, names a FEN column.
@@ -117,7 +117,7 @@ impl Table {
                 columns::fen_column(&header.cells, found).filter(|_| header.cells.len() > 1)?;
             Some((place, header.cells, fen))
         })?;
-        Some((Table::new(splitter, header_names(names, fen, first), fen, true), place))
+        Some((Sheet::new(splitter, header_names(names, fen, first), fen, true), place))
     }
 
     /// A header that no position follows in all of the `count` lines.
@@ -125,7 +125,7 @@ impl Table {
         let here = count.checked_sub(1)?.min(MOST_LINES_ABOVE);
         splitters(lines, here).find_map(|mut splitter| {
             let above = rows_up_to(lines, here, &mut splitter);
-            Table::named(splitter, above, &Row::default())
+            Sheet::named(splitter, above, &Row::default())
         })
     }
 
@@ -135,7 +135,7 @@ impl Table {
             let mut above = rows_up_to(lines, here, &mut splitter);
             let (_, row) =
                 above.pop().filter(|(place, row)| place.end > here && row.cells.len() > 1)?;
-            Table::named(splitter, above, &row)
+            Sheet::named(splitter, above, &row)
         })
     }
 
@@ -168,14 +168,14 @@ impl Table {
                 Some((place, first)) if first.cells[fen].contains('/') => start = place.start,
                 Some((place, header)) => {
                     let names = header_names(header.cells, fen, &row);
-                    return Some((Table::new(splitter, names, fen, true), place));
+                    return Some((Sheet::new(splitter, names, fen, true), place));
                 }
                 None => {}
             }
             let names = guess_names(&row.cells, fen);
             let is_table =
                 fen > 0 || !may_be_epd || row.cells.len() > 2 && splitter.separator == '\t';
-            is_table.then(|| (Table::new(splitter, names, fen, false), start..start))
+            is_table.then(|| (Sheet::new(splitter, names, fen, false), start..start))
         })
     }
 

@@ -11,7 +11,7 @@ pub const STOPPED: &str = "the search stopped";
 pub const MORE_SOLUTIONS: &str = "there are more solutions than the limit";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Progress {
+pub struct Attainment {
     pub time: Duration,
     pub nodes: u64,
     is_unknown: bool,
@@ -20,12 +20,12 @@ pub struct Progress {
     has_open_check: bool,
 }
 
-impl Progress {
-    pub(super) fn read(stored: &Stored) -> Progress {
+impl Attainment {
+    pub(super) fn read(stored: &Stored) -> Attainment {
         let is = |name, word| stored.get(name) == Some(word);
         let seconds = stored.get("seconds").and_then(|text| text.parse().ok()).unwrap_or(0.0);
         let notes = stored.get("notes").unwrap_or_default();
-        Progress {
+        Attainment {
             time: Duration::try_from_secs_f64(seconds).unwrap_or_default(),
             nodes: stored.get("nodes").and_then(|text| text.parse().ok()).unwrap_or(0),
             is_unknown: is("verdict", "unknown"),
@@ -45,8 +45,8 @@ impl Progress {
     }
 
     /// Whether `other`, for the same position, says less.
-    pub fn is_ahead_of(&self, other: &Progress) -> bool {
-        let merit = |progress: &Progress| {
+    pub fn is_ahead_of(&self, other: &Attainment) -> bool {
+        let merit = |progress: &Attainment| {
             let mate = std::cmp::Reverse(progress.mate.unwrap_or(Distance::MAX));
             (mate, !progress.is_unknown, progress.at_least.unwrap_or(Distance::MAX))
         };

@@ -6,7 +6,7 @@ use deepmate_model::{Distance, stipulation::Stipulation};
 use serde_json::{Map, Value};
 
 use super::{
-    Format, Layout, Progress,
+    Attainment, Format, Layout,
     csv::{ASKED, COLUMNS},
 };
 use crate::{
@@ -63,8 +63,8 @@ impl Stored {
         self.text.contains(letter)
     }
 
-    pub fn progress(&self) -> Progress {
-        Progress::read(self)
+    pub fn progress(&self) -> Attainment {
+        Attainment::read(self)
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{
     EXPORT_MARK, Export,
     notation::uci_line,
-    rows::{Kind, Phase, Row, Sequel, visit},
+    rows::{Phase, Row, RowRole, Sequel, visit},
     soundness,
 };
 use crate::facts::side_name;
@@ -69,9 +69,9 @@ impl Export<'_> {
         let Row { number: (number, dots), before, m, .. } = *row;
         let text = self.letters.short(&before, m, self.analysis.stipulation.aim());
         let role = match row.kind {
-            Kind::Threat => "threat",
-            Kind::Refutation => "refutation",
-            Kind::Dual if !row.is_idle => "dual",
+            RowRole::Threat => "threat",
+            RowRole::Refutation => "refutation",
+            RowRole::Dual if !row.is_idle => "dual",
             _ => "",
         };
         let remark = match row.sequel {

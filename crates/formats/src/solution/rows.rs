@@ -15,7 +15,7 @@ pub enum Phase {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum RowRole {
     Key,
     Try,
     Threat,
@@ -49,7 +49,7 @@ impl Sequel {
 
 #[derive(Clone, Copy)]
 pub struct Row {
-    pub kind: Kind,
+    pub kind: RowRole,
     /// 0 for a first move. A threat comes two plies after its move, and set play starts at 1.
     pub ply: usize,
     /// The attacker's moves are `1.`, `2.` and so on, whatever his colour.
@@ -64,15 +64,15 @@ pub struct Row {
 }
 
 impl Row {
-    fn new(kind: Kind, ply: usize, before: Position, m: Move, is_idle: bool) -> Row {
+    fn new(kind: RowRole, ply: usize, before: Position, m: Move, is_idle: bool) -> Row {
         let number = (ply / 2 + 1, if ply.is_multiple_of(2) { "." } else { "..." });
         Row { kind, ply, number, before, m, sequel: Sequel::None, untested: "", is_idle }
     }
 
     pub fn mark(&self) -> &'static str {
         match self.kind {
-            Kind::Key | Kind::Refutation => "!",
-            Kind::Try => "?",
+            RowRole::Key | RowRole::Refutation => "!",
+            RowRole::Try => "?",
             _ => "",
         }
     }
@@ -91,12 +91,12 @@ pub fn visit(
             analysis.set_play.iter().try_for_each(|it| rows.defence(it, root.pass(), 1, false))
         }
         Phase::Tries => {
-            analysis.tries.iter().try_for_each(|it| rows.attack(it, Kind::Try, root, 0, false))
+            analysis.tries.iter().try_for_each(|it| rows.attack(it, RowRole::Try, root, 0, false))
         }
         Phase::Solution => {
             rows.lines(analysis, &analysis.lines)?;
             analysis.post_key.iter().try_for_each(|play| rows.play(play, root, 0, false))?;
-            analysis.keys.iter().try_for_each(|it| rows.attack(it, Kind::Key, root, 0, false))
+            analysis.keys.iter().try_for_each(|it| rows.attack(it, RowRole::Key, root, 0, false))
         }
     }
 }
@@ -112,7 +112,7 @@ impl Rows<'_> {
             for (ply, step) in steps(analysis, line).into_iter().enumerate().skip(shared) {
                 let Step { before, m, number, leads } = step;
                 let number = (number, if leads { "." } else { "..." });
-                self.0(&Row { number, ..Row::new(Kind::Continuation, ply, before, m, false) })?;
+                self.0(&Row { number, ..Row::new(RowRole::Continuation, ply, before, m, false) })?;
             }
             previous = line;
         }
@@ -122,7 +122,7 @@ impl Rows<'_> {
     fn attack(
         &mut self,
         attack: &Attack,
-        kind: Kind,
+        kind: RowRole,
         before: Position,
         ply: usize,
         is_idle: bool,
@@ -140,13 +140,13 @@ impl Rows<'_> {
 
     fn play(&mut self, play: &Play, after: Position, ply: usize, is_idle: bool) -> fmt::Result {
         for threat in play.threats() {
-            self.attack(threat, Kind::Threat, after.pass(), ply + 2, is_idle)?;
+            self.attack(threat, RowRole::Threat, after.pass(), ply + 2, is_idle)?;
         }
         for defence in &play.defences {
             self.defence(defence, after, ply + 1, is_idle)?;
         }
         let refutation =
-            |&m: &Move| self.0(&Row::new(Kind::Refutation, ply + 1, after, m, is_idle));
+            |&m: &Move| self.0(&Row::new(RowRole::Refutation, ply + 1, after, m, is_idle));
         play.refutations.iter().try_for_each(refutation)
     }
 
@@ -159,8 +159,9 @@ impl Rows<'_> {
     ) -> fmt::Result {
         let (m, is_idle) = (defence.m, is_idle || !defence.parries);
         let untested = if defence.has_all_continuations { "" } else { "duals not tested" };
-        self.0(&Row { untested, ..Row::new(Kind::Defence, ply, before, m, is_idle) })?;
-        let kind = if defence.continuations.len() > 1 { Kind::Dual } else { Kind::Continuation };
+        self.0(&Row { untested, ..Row::new(RowRole::Defence, ply, before, m, is_idle) })?;
+        let kind =
+            if defence.continuations.len() > 1 { RowRole::Dual } else { RowRole::Continuation };
         let attack = |attack| self.attack(attack, kind, before.play(m), ply + 1, is_idle);
         defence.continuations.iter().try_for_each(attack)
     }

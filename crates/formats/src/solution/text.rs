@@ -7,7 +7,7 @@ use deepmate_board::Move;
 use super::{
     Export, Letters,
     notation::{Step, steps},
-    rows::{Kind, Phase, Row, Sequel, visit},
+    rows::{Phase, Row, RowRole, Sequel, visit},
 };
 
 /// How much of a tree is printed.
@@ -56,8 +56,8 @@ impl Export<'_> {
         for phase in [Phase::SetPlay, Phase::Tries, Phase::Solution] {
             visit(self.analysis, phase, &mut |row: &Row| {
                 threat_ply = threat_ply.filter(|&ply| row.ply > ply);
-                threat_ply = threat_ply.or((row.kind == Kind::Threat).then_some(row.ply));
-                let is_variation = row.ply > 0 && row.kind != Kind::Refutation;
+                threat_ply = threat_ply.or((row.kind == RowRole::Threat).then_some(row.ply));
+                let is_variation = row.ply > 0 && row.kind != RowRole::Refutation;
                 let is_hidden = row.is_idle && !self.all_defences && detail.threats
                     || self.gives_in_freely(row) && !self.all_defences
                     || threat_ply.is_some() && !detail.threats
@@ -66,8 +66,8 @@ impl Export<'_> {
                     return Ok(());
                 }
                 match (row.kind, last.replace(row.kind)) {
-                    (Kind::Key | Kind::Try, Some(_)) => writeln!(f)?,
-                    (Kind::Refutation, last) if last != Some(Kind::Refutation) => {
+                    (RowRole::Key | RowRole::Try, Some(_)) => writeln!(f)?,
+                    (RowRole::Refutation, last) if last != Some(RowRole::Refutation) => {
                         writeln!(f, "    {but}")?
                     }
                     _ => {}
@@ -91,7 +91,7 @@ impl Export<'_> {
     /// Whether the defender of a selfmate mates though he need not. Popeye leaves that out.
     fn gives_in_freely(&self, row: &Row) -> bool {
         let stipulation = self.analysis.stipulation;
-        row.kind == Kind::Defence
+        row.kind == RowRole::Defence
             && stipulation.aim().is_reached(&row.before.play(row.m))
             && !stipulation.is_over(&row.before)
     }

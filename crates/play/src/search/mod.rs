@@ -18,7 +18,7 @@ use deepmate_search::STACK_BYTES;
 
 use self::{
     history::History,
-    table::Table,
+    table::Transpositions,
     worker::{Shared, Worker},
 };
 use crate::eval::{self, Weights};
@@ -80,7 +80,7 @@ impl Guide for Unguided {}
 /// The playing search and what it remembers from move to move.
 pub struct Searcher {
     weights: Weights,
-    table: Table,
+    table: Transpositions,
     /// One for each thread.
     histories: Vec<History>,
     is_used: bool,
@@ -89,7 +89,7 @@ pub struct Searcher {
 impl Searcher {
     pub fn new(weights: Weights, table_mb: usize, threads: usize) -> Searcher {
         let histories = (0..threads.clamp(1, MOST_THREADS)).map(|_| History::new()).collect();
-        Searcher { weights, table: Table::new(table_mb), histories, is_used: false }
+        Searcher { weights, table: Transpositions::new(table_mb), histories, is_used: false }
     }
 
     pub fn clear(&mut self) {

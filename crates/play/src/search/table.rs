@@ -38,18 +38,18 @@ struct Bucket {
 
 /// From the lowest bit of a word: key (16), move (16), value (16), depth (8), bounds (2),
 /// generation (6).
-pub(super) struct Table {
+pub(super) struct Transpositions {
     buckets: Box<[Bucket]>,
     generation: u8,
 }
 
-impl Table {
+impl Transpositions {
     /// Its memory costs nothing until it is touched.
-    pub fn new(megabytes: usize) -> Table {
+    pub fn new(megabytes: usize) -> Transpositions {
         let count = (megabytes.clamp(1, MOST_MB) << 20) / size_of::<Bucket>();
         // SAFETY: zero bytes are valid atomics.
         let buckets = unsafe { Box::new_zeroed_slice(count).assume_init() };
-        Table { buckets, generation: 0 }
+        Transpositions { buckets, generation: 0 }
     }
 
     pub fn clear(&mut self) {

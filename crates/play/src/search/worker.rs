@@ -11,7 +11,7 @@ use deepmate_board::{FIFTY_MOVES, Geometry, Move, Position};
 use super::{
     Guess, Guide, MATE, MATE_IN_SIGHT, MAX_PLY, Query,
     history::{Arrival, History},
-    table::{Entry, Table},
+    table::{Entry, Transpositions},
     tree::{Frame, late_move_reduction},
 };
 use crate::eval::{Weights, evaluate};
@@ -28,7 +28,7 @@ const SQUARE_PAIRS: usize = 1 << 12;
 pub(super) struct Shared<'a> {
     pub query: &'a Query<'a>,
     pub guide: &'a dyn Guide,
-    pub table: &'a Table,
+    pub table: &'a Transpositions,
     pub weights: &'a Weights,
     pub is_over: &'a AtomicBool,
 }

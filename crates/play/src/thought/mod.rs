@@ -17,7 +17,7 @@ use deepmate_search::Solver;
 
 use crate::{
     lines::{Line, Ranking},
-    request::{Progress, Request, Watcher},
+    request::{Info, Request, Watcher},
     search::Searcher,
 };
 
@@ -87,7 +87,7 @@ impl<'a> Thought<'a> {
         if !lines.is_empty() {
             *lock(&self.shown) = lines.to_vec();
         }
-        self.watcher.report(&Progress { depth: self.depth.load(Relaxed), nodes, lines });
+        self.watcher.report(&Info { depth: self.depth.load(Relaxed), nodes, lines });
     }
 
     fn wanted(&self) -> usize {

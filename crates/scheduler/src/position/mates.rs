@@ -10,7 +10,7 @@ use deepmate_model::{
 use crate::{
     graph::{Graph, VertexId},
     job::{Evidence, ProofState, StoredMate},
-    message::Kind,
+    message::TaskKind,
     solution::{Lines, ProofAssembly, Trace},
 };
 
@@ -133,7 +133,7 @@ impl Mates {
         &mut self,
         graph: &mut Graph,
         standing: Standing,
-    ) -> Result<Vec<(VertexId, Kind, Distance)>, Contradiction> {
+    ) -> Result<Vec<(VertexId, TaskKind, Distance)>, Contradiction> {
         let Standing { side, root, work, least_work, is_searching, wants_shorter } = standing;
         loop {
             let known = graph[root].interval;
@@ -152,7 +152,7 @@ impl Mates {
                 match self.lines.trace(graph, root)? {
                     Trace::Whole(moves) => line = Some(moves),
                     Trace::BreaksOff(id) => {
-                        missing.push((id, Kind::Line, graph[id].interval.at_most));
+                        missing.push((id, TaskKind::Line, graph[id].interval.at_most));
                     }
                 }
             }
@@ -174,7 +174,7 @@ impl Mates {
             let Some(pending) = &mut self.pending else { return Ok(missing) };
             pending.mate = pending.mate.take().or(mate);
             let parts = pending.assembly.missing.iter();
-            missing.extend(parts.map(|(&id, &within)| (id, Kind::Proof, within)));
+            missing.extend(parts.map(|(&id, &within)| (id, TaskKind::Proof, within)));
             let is_whole = |_: &mut Pending| missing.is_empty();
             let Some(Pending { mate: Some(mate), assembly, .. }) = self.pending.take_if(is_whole)
             else {

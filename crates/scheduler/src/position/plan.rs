@@ -9,10 +9,10 @@ use deepmate_model::{
 
 use super::{Lease, PositionSearch, mates::Standing};
 use crate::{
-    distance::{DistanceSearch, Outlook},
+    distance::{DistanceSearch, PlanInputs},
     graph::VertexId,
     job::Mode,
-    message::{Kind, Order, WorkerId},
+    message::{Order, TaskKind, WorkerId},
     priority::Priority,
     prove::ProverPlan,
     recheck::Recheck,
@@ -40,11 +40,11 @@ impl Lease {
         let Some((reach, priority)) = need else {
             return orders.push((worker, Order::Cancel(id)));
         };
-        if reach < self.reach && !matches!(id.kind, Kind::Line | Kind::Proof) {
+        if reach < self.reach && !matches!(id.kind, TaskKind::Line | TaskKind::Proof) {
             self.reach = reach;
             orders.push((worker, Order::Narrow(id, reach)));
         }
-        if priority != self.priority && id.kind == Kind::Prove {
+        if priority != self.priority && id.kind == TaskKind::Prove {
             self.priority = priority;
             orders.push((worker, Order::Rank(id, priority.rank())));
         }
@@ -68,7 +68,7 @@ impl PositionSearch {
         // A split can tell something at once, such as a mate on the move.
         loop {
             let outcome = if self.is_plan_due(now) {
-                (self.graph.is_shaken, self.news) = (false, 0);
+                (self.graph.needs_plan, self.news) = (false, 0);
                 self.requests(settings, workers, threads).map(|all| requests = Some(all))
             } else if self.graph.has_changes() {
                 self.update_provers(&mut visited)
@@ -80,7 +80,7 @@ impl PositionSearch {
         let Some(requests) = requests else {
             visited.sort_unstable();
             visited.dedup();
-            return self.amend_leases(visited.into_iter().map(|id| (id, Kind::Prove, 0)), &[]);
+            return self.amend_leases(visited.into_iter().map(|id| (id, TaskKind::Prove, 0)), &[]);
         };
         self.plan_size = requests.len() + self.leases.len();
         self.next_plan = now + pause_after_plan(self.plan_size);
@@ -91,12 +91,12 @@ impl PositionSearch {
         let is_starved = self.open.iter().any(|&search| self.searches[search].is_finder_starved());
         let is_stale =
             self.news > 0 && (is_starved || self.news * TASKS_PER_RESULT >= self.plan_size);
-        now >= self.next_plan && (is_stale || self.graph.is_shaken)
+        now >= self.next_plan && (is_stale || self.graph.needs_plan)
     }
 
     fn update_provers(&mut self, visited: &mut Vec<VertexId>) -> Result<(), Contradiction> {
         let changed = self.graph.take_changes();
-        let is_out = &|vertex| self.leases.contains_key(&(vertex, Kind::Prove, 0));
+        let is_out = &|vertex| self.leases.contains_key(&(vertex, TaskKind::Prove, 0));
         for &search in &self.open {
             self.searches[search].prover_mut().update(
                 &mut self.graph,
@@ -123,7 +123,7 @@ impl PositionSearch {
             let Some(lease) = self.leases.get_mut(&slot) else { continue };
             let provers = self.open.iter().map(|&search| self.searches[search].prover());
             let need = match kind {
-                Kind::Prove => need(provers.filter_map(|plan| plan.request(vertex))),
+                TaskKind::Prove => need(provers.filter_map(|plan| plan.request(vertex))),
                 _ => need(running.remove(&slot).unwrap_or_default()),
             };
             lease.amend(need, &mut orders);
@@ -137,7 +137,7 @@ impl PositionSearch {
         workers: &Workers,
         threads: usize,
     ) -> Result<Vec<TaskRequest>, Contradiction> {
-        self.readouts.clear();
+        self.mate_requests.clear();
         self.open.clear();
         if self.dispute.is_some() {
             self.pursue_dispute();
@@ -155,18 +155,26 @@ impl PositionSearch {
             let worker = workers.get(&id).filter(|worker| !worker.is_draining);
             worker.map_or(0.0, |worker| worker.threads as f64 * part)
         };
-        let readers = &self.readouts.iter().map(|readout| readout.home).collect::<Vec<_>>();
+        let readers = &self.mate_requests.iter().map(|request| request.home).collect::<Vec<_>>();
         let (growth, workers) =
             (self.growth, workers.values().filter(|it| !it.is_draining).count());
-        let mut requests = self.readouts.clone();
-        self.readouts.retain(|request| !is_out(request.slot()));
+        let mut requests = self.mate_requests.clone();
+        self.mate_requests.retain(|request| !is_out(request.slot()));
         let work = |search: &DistanceSearch| search.charged() as f64 + 1.0;
         let all: f64 = self.open.iter().map(|&search| work(&self.searches[search])).sum();
         for &search in &self.open {
             let part = work(&self.searches[search]) / all;
-            let outlook =
-                Outlook { settings, threads, workers, part, threads_of, growth, is_out, readers };
-            requests.extend(self.searches[search].plan(&mut self.graph, outlook)?);
+            let inputs = PlanInputs {
+                settings,
+                threads,
+                workers,
+                part,
+                threads_of,
+                growth,
+                is_out,
+                readers,
+            };
+            requests.extend(self.searches[search].plan(&mut self.graph, inputs)?);
         }
         Ok(requests)
     }
@@ -174,11 +182,11 @@ impl PositionSearch {
     fn pursue_dispute(&mut self) {
         if let Some(dispute) = self.dispute.take_if(|dispute| dispute.assembly.missing.is_empty()) {
             self.fault = Some(dispute.settle(self.id, &mut self.graph));
-            self.graph.is_shaken = false;
+            self.graph.needs_plan = false;
         }
         let parts = self.dispute.iter().flat_map(|dispute| dispute.assembly.missing.clone());
         for (id, within) in parts.collect::<Vec<_>>() {
-            self.ask(id, Kind::Proof, within);
+            self.ask(id, TaskKind::Proof, within);
         }
     }
 
@@ -217,10 +225,12 @@ impl PositionSearch {
         }
         self.is_over = match self.mode {
             Mode::Paused => false,
-            Mode::Stopped => self.readouts.is_empty() || !has_workers && self.mates.has_proven(),
+            Mode::Stopped => {
+                self.mate_requests.is_empty() || !has_workers && self.mates.has_proven()
+            }
             Mode::Searching => {
                 let is_checking = self.rechecks.iter().any(Recheck::is_awaited);
-                self.open.is_empty() && self.readouts.is_empty() && !is_checking
+                self.open.is_empty() && self.mate_requests.is_empty() && !is_checking
             }
         };
         Ok(())
@@ -240,11 +250,11 @@ impl PositionSearch {
         Ok(())
     }
 
-    fn ask(&mut self, id: VertexId, kind: Kind, depth: Distance) {
+    fn ask(&mut self, id: VertexId, kind: TaskKind, depth: Distance) {
         let vertex = &self.graph[id];
         let home = vertex.witness.or(vertex.prover.home).or(vertex.survey.home(0));
         let own_threads = home.map_or(0, |home| vertex.survey.threads_on(home));
         let request = TaskRequest::new(id, kind, depth, u64::MAX);
-        self.readouts.push(TaskRequest { estimate: 0, home, own_threads, ..request });
+        self.mate_requests.push(TaskRequest { estimate: 0, home, own_threads, ..request });
     }
 }

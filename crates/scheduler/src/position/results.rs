@@ -8,7 +8,7 @@ use super::PositionSearch;
 use crate::{
     fault::{Dispute, Fault, Trouble},
     graph::VertexId,
-    message::{Finding, Kind, Report, Searched, TaskId, WorkerId},
+    message::{Report, Searched, TaskId, TaskKind, TaskResult, WorkerId},
     recheck::Recheck,
     results::SearchResult,
 };
@@ -16,10 +16,10 @@ use crate::{
 impl PositionSearch {
     /// The search that would check a report's lower bound, if that bound is news.
     pub fn recheck_of(&self, worker: WorkerId, report: &Report) -> Option<Recheck> {
-        let Finding::Searched(Searched { interval, .. }) = report.finding else { return None };
+        let TaskResult::Searched(Searched { interval, .. }) = report.finding else { return None };
         let vertex = self.graph.find(report.id.node)?;
         let depth = interval.at_least.saturating_sub(1).min(self.problem.horizon());
-        let id = TaskId { kind: Kind::Survey, depth, ..report.id };
+        let id = TaskId { kind: TaskKind::Survey, depth, ..report.id };
         let is_news = depth >= self.graph[vertex].interval.at_least;
         is_news.then(|| Recheck::new(vertex, id, worker, report.work()))
     }
@@ -39,27 +39,27 @@ impl PositionSearch {
     fn apply(&mut self, id: VertexId, worker: WorkerId, report: Report) -> Result<(), Trouble> {
         let (work, Report { id: task, finding, .. }) = (report.work(), report);
         let steps = match finding {
-            Finding::Nothing => return Ok(()),
-            Finding::Proof(steps) => Some(steps),
-            Finding::ProofTooLarge => None,
-            Finding::NoSuchMate => {
+            TaskResult::Nothing => return Ok(()),
+            TaskResult::Proof(steps) => Some(steps),
+            TaskResult::ProofTooLarge => None,
+            TaskResult::NoSuchMate => {
                 self.doubt(id, worker, task);
                 return Ok(());
             }
             // The bounds stand still while their proof is gathered.
             _ if self.dispute.is_some() => return Ok(()),
-            Finding::Searched(searched) => {
+            TaskResult::Searched(searched) => {
                 self.record(id, worker, task, &searched, work);
                 self.graph.note_change(id);
                 self.graph.learn(id, searched.interval, Some(worker))?;
                 return Ok(self.graph.glimpse(id, searched.glimpses, Some(worker))?);
             }
-            Finding::Line { moves, is_best_play } => {
-                self.shake();
+            TaskResult::Line { moves, is_best_play } => {
+                self.replan();
                 return self.mates.lines.add(&mut self.graph, id, moves, is_best_play, worker);
             }
         };
-        self.shake();
+        self.replan();
         let disputed = self.dispute.as_mut().map(|dispute| &mut dispute.assembly);
         let assembly = disputed.or(self.mates.assembly());
         assembly.map_or(Ok(()), |proof| proof.add(&self.graph, id, task.depth, steps.as_deref()))
@@ -76,7 +76,7 @@ impl PositionSearch {
         let recheck = |other: &Recheck| (other.id, other.worker) == (task, Some(worker));
         if let Some(place) = self.rechecks.iter().position(recheck) {
             self.rechecks.remove(place);
-            self.graph.is_shaken = true;
+            self.graph.needs_plan = true;
             return;
         }
         let vertex = &mut self.graph[id];
@@ -99,11 +99,11 @@ impl PositionSearch {
         let cause = format!("a mate in {} could not be found again", task.depth);
         let vertex = &self.graph[id];
         // A line of best play also fails if the mate is shorter than someone has said.
-        if task.kind == Kind::Line && vertex.interval.mate().is_some() {
+        if task.kind == TaskKind::Line && vertex.interval.mate().is_some() {
             if self.dispute.is_none() {
                 self.dispute = Some(Dispute::new(&mut self.graph, id, cause));
             }
-            return self.shake();
+            return self.replan();
         }
         self.blame(vertex.witness.filter(|&witness| witness == worker), id, &cause);
     }
@@ -113,7 +113,7 @@ impl PositionSearch {
         if let (Some(id), None) = (self.graph.conflict, &self.dispute) {
             self.dispute = Some(Dispute::new(&mut self.graph, id, contradiction));
         }
-        self.shake();
+        self.replan();
     }
 
     fn blame(&mut self, worker: Option<WorkerId>, id: VertexId, cause: &str) {

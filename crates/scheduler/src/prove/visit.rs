@@ -7,7 +7,7 @@ use deepmate_model::{Contradiction, Distance};
 use super::{choice::Choice, stats::Growth};
 use crate::{
     graph::{Graph, VertexId},
-    message::{Kind, WorkerId},
+    message::{TaskKind, WorkerId},
     priority::{DUE_LEVELS, Priority},
     requests::TaskRequest,
     settings::{LONGEST_TURN, splitting_cost},
@@ -22,7 +22,7 @@ const LAST_LEVEL: usize = AHEAD_LEVELS + 7;
 const TRIALS_PER_GRAIN: u64 = 16;
 
 /// A task goes on to a further depth only within this part of its budget.
-const THRIFT: u64 = 100;
+const DEEPENING_SHARE: u64 = 100;
 
 /// A plan stands until the grain has changed this many times over, or the growth this many.
 const GRAIN_DRIFT: f64 = 1.25;
@@ -195,10 +195,10 @@ impl Visitor<'_> {
         TaskRequest {
             reach,
             estimate: first_cost.max(last_cost).min(budget),
-            thrift: if id == self.terms.root { budget } else { budget / THRIFT },
+            thrift: if id == self.terms.root { budget } else { budget / DEEPENING_SHARE },
             priority: if is_urgent { Priority::Urgent } else { priority },
             home,
-            ..TaskRequest::new(id, Kind::Prove, depth, budget)
+            ..TaskRequest::new(id, TaskKind::Prove, depth, budget)
         }
     }
 

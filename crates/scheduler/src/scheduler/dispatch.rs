@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{Scheduler, search};
 use crate::{
-    message::{Kind, Order, PositionId, TaskId, WorkerId},
+    message::{Order, PositionId, TaskId, TaskKind, WorkerId},
     position::PositionSearch,
     requests::TaskRequest,
     workers::{self, Admission, Worker},
@@ -64,14 +64,15 @@ impl Scheduler {
     }
 
     /// Lines and proofs go to the worker that found the mate, however busy it is.
-    pub(super) fn send_readouts(&mut self) {
+    pub(super) fn send_mate_requests(&mut self) {
         if workers::threads(&self.workers) == 0 {
             return;
         }
-        let take = |search: &mut PositionSearch| (search.id, std::mem::take(&mut search.readouts));
-        let readouts: Vec<_> =
-            self.searches().filter(|i| !i.readouts.is_empty()).map(take).collect();
-        for (position, requests) in readouts {
+        let take =
+            |search: &mut PositionSearch| (search.id, std::mem::take(&mut search.mate_requests));
+        let mate_requests: Vec<_> =
+            self.searches().filter(|i| !i.mate_requests.is_empty()).map(take).collect();
+        for (position, requests) in mate_requests {
             for request in requests {
                 let able = self.workers.iter().filter(|(_, worker)| !worker.is_draining);
                 let best = able.min_by_key(|&(&id, w)| (Some(id) != request.home, w.tasks.len()));
@@ -91,7 +92,7 @@ impl Scheduler {
         for search in self.searches().filter(|search| !search.rechecks.is_empty()) {
             let count = search.rechecks.len();
             search.rechecks.retain(|task| task.worker.is_some() || able != [task.claimant]);
-            search.graph.is_shaken |= search.rechecks.len() < count;
+            search.graph.needs_plan |= search.rechecks.len() < count;
         }
     }
 
@@ -169,7 +170,7 @@ impl Scheduler {
         let Some(search) = job.active.get_mut(&position.index) else { return };
         let own_threads = request.own_threads.min(worker.unreserved_threads().max(1));
         let assignment = search.assign(TaskRequest { own_threads, ..request }, side, id);
-        let is_spare = request.kind == Kind::Prove && request.priority.is_spare();
+        let is_spare = request.kind == TaskKind::Prove && request.priority.is_spare();
         if own_threads > 0 {
             worker.reserve(assignment.id, own_threads, self.now);
         } else {
@@ -189,7 +190,7 @@ mod tests {
     use deepmate_model::{Interval, Problem};
 
     use super::*;
-    use crate::{Finding, JobRules, Progress, Report, Searched, Settings, Submission};
+    use crate::{JobRules, Report, SearchState, Searched, Settings, Submission, TaskResult};
 
     /// The mover's tasks that are handed out after its first has run for a second, and has then
     /// reported a little work.
@@ -198,7 +199,7 @@ mod tests {
         let mut scheduler = Scheduler::new(settings, Duration::ZERO);
         (0..workers).for_each(|id| scheduler.join(id, 1, Duration::ZERO));
         let problem = Problem::new(Position::initial(), Rules::Problem);
-        let submission = Submission { index: 0, problem, progress: Progress::default() };
+        let submission = Submission { index: 0, problem, progress: SearchState::default() };
         scheduler.submit(1, JobRules { time: None, grace: Duration::ZERO }, vec![submission]);
         let [(worker, Order::Assign(first))] = &scheduler.advance(Duration::ZERO).orders[..] else {
             panic!("a position starts with one task")
@@ -209,8 +210,10 @@ mod tests {
         let (interval, best, glimpses) = (Interval::no_mate_within(3), None, Vec::new());
         let found =
             Searched { interval, best, proof_number: 0, depth: 3, depth_nodes: 9, glimpses };
-        scheduler
-            .report(*worker, Report { id: first.id, nodes: 9, finding: Finding::Searched(found) });
+        scheduler.report(
+            *worker,
+            Report { id: first.id, nodes: 9, finding: TaskResult::Searched(found) },
+        );
         let orders = scheduler.advance(Duration::from_secs(1)).orders;
         let is_movers = |order: &Order| match order {
             Order::Assign(task) => !task.is_recheck() && task.node.attacker == first.node.attacker,

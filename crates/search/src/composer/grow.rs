@@ -9,7 +9,7 @@ use deepmate_model::{
     Distance, Node,
     analysis::{Analysis, Attack, Defence, Halt, Oracle, Play, Stage},
     solution::Cut,
-    stipulation::Kind,
+    stipulation::Genre,
 };
 
 use super::questions::{Questions, order, passed};
@@ -139,7 +139,8 @@ impl Grower<'_> {
         let Analysis { keys, tries, set_play, post_key, stipulation, .. } = analysis;
         let (length, mut queue) = (stipulation.moves(), Queue::new());
         // In one move, only a selfmate gives the defender a turn that can refute.
-        let has_tries = post_key.is_none() && (length > 1 || stipulation.kind() == Kind::SelfPlay);
+        let has_tries =
+            post_key.is_none() && (length > 1 || stipulation.genre() == Genre::SelfPlay);
         match self.stage {
             Stage::MainLine if !lacks_line => {}
             Stage::Tries if has_tries => {

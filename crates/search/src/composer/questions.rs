@@ -6,7 +6,7 @@ use deepmate_board::{Move, Position};
 use deepmate_model::{
     Distance, Node,
     analysis::{Attack, Defence, Halt, Oracle},
-    stipulation::{Kind, Stipulation},
+    stipulation::{Genre, Stipulation},
 };
 
 pub struct Questions<'a> {
@@ -25,7 +25,8 @@ impl Questions<'_> {
     }
 
     fn gives_in(&self, next: &Node) -> bool {
-        self.stipulation.kind() != Kind::Direct && self.stipulation.aim().is_reached(&next.position)
+        self.stipulation.genre() != Genre::Direct
+            && self.stipulation.aim().is_reached(&next.position)
     }
 
     /// A defence to an attack of this length, with one continuation. `None` if it refutes.

@@ -20,7 +20,7 @@ use crate::{
     budget::{Budget, Stopped, on_threads},
     kernels::sorted_moves,
     request::Request,
-    table::Table,
+    table::BoundsTable,
 };
 
 /// A first move, to be tried at one length.
@@ -35,7 +35,7 @@ struct Task {
 
 pub fn solve<G: Geometry>(request: &Request, budget: &Budget, grow: Grow) -> io::Result<Analysis> {
     let (root, within) = (request.position, request.stipulation.moves() as u8);
-    let table = Table::new(request.hash_mb)?;
+    let table = BoundsTable::new(request.hash_mb)?;
     let mut moves = sorted_moves(&root);
     moves.retain(|&m| request.allows(m) && !request.is_key_played && request.found.is_none());
     let task = |m, length| Task {

@@ -7,21 +7,21 @@ use std::{
 
 use arrayvec::ArrayVec;
 use deepmate_board::{Checks, Geometry, MOST_MOVES, Move, MoveList, Position, hot};
-use deepmate_model::stipulation::{Aim, Kind, Stipulation};
+use deepmate_model::stipulation::{Aim, Genre, Stipulation};
 
 use crate::{
     budget::{Budget, Meter, Stopped},
     kernels::{self, Ending},
-    table::{Bounds, Table},
+    table::{Bounds, BoundsTable},
 };
 
 /// How many replies a defence that refuted at this depth before is worth.
 const KILLER_BONUS: usize = 6;
 
 pub struct Searcher<'a, G> {
-    pub kind: Kind,
+    pub kind: Genre,
     pub aim: Aim,
-    table: &'a Table,
+    table: &'a BoundsTable,
     pub meter: Meter<'a>,
     /// Set when another thread has settled what this one is working on.
     pub is_settled: Option<&'a AtomicBool>,
@@ -32,9 +32,9 @@ pub struct Searcher<'a, G> {
 }
 
 impl<'a, G: Geometry> Searcher<'a, G> {
-    pub fn new(stipulation: Stipulation, table: &'a Table, budget: &'a Budget<'a>) -> Self {
+    pub fn new(stipulation: Stipulation, table: &'a BoundsTable, budget: &'a Budget<'a>) -> Self {
         Searcher {
-            kind: stipulation.kind(),
+            kind: stipulation.genre(),
             aim: stipulation.aim(),
             table,
             meter: Meter::new(budget),
@@ -48,7 +48,7 @@ impl<'a, G: Geometry> Searcher<'a, G> {
     /// Whether the attacker, on move in a reflex problem, has to reach the aim himself.
     #[inline(always)]
     pub fn is_obliged(&self, position: &Position) -> bool {
-        self.kind == Kind::Reflex && Ending::Reach(self.aim).is_possible::<G>(position)
+        self.kind == Genre::Reflex && Ending::Reach(self.aim).is_possible::<G>(position)
     }
 
     /// With the attacker to move: the length of the quickest solution, if it is within `within`.
@@ -115,8 +115,8 @@ impl<'a, G: Geometry> Searcher<'a, G> {
     fn succeeds_in_one(&mut self, position: &Position) -> bool {
         self.meter.count(1);
         match self.kind {
-            Kind::Direct => Ending::Reach(self.aim).is_possible::<G>(position),
-            Kind::SelfPlay => Ending::Force(self.aim).is_possible::<G>(position),
+            Genre::Direct => Ending::Reach(self.aim).is_possible::<G>(position),
+            Genre::SelfPlay => Ending::Force(self.aim).is_possible::<G>(position),
             _ => self.allows_aim_in_one(position) && !self.is_obliged(position),
         }
     }
@@ -139,8 +139,8 @@ impl<'a, G: Geometry> Searcher<'a, G> {
     #[inline(always)]
     pub fn is_over(&self, position: &Position) -> bool {
         match self.kind {
-            Kind::Direct => kernels::is_reached::<G>(position, self.aim),
-            Kind::SelfPlay => kernels::is_forced::<G>(position, self.aim),
+            Genre::Direct => kernels::is_reached::<G>(position, self.aim),
+            Genre::SelfPlay => kernels::is_forced::<G>(position, self.aim),
             _ => Ending::Reach(self.aim).is_possible::<G>(position),
         }
     }
@@ -149,7 +149,7 @@ impl<'a, G: Geometry> Searcher<'a, G> {
     #[inline(always)]
     pub fn refutes(&mut self, position: &Position, m: Move, length: u8) -> Result<bool, Stopped> {
         let next = position.play_on::<G>(m);
-        if self.kind == Kind::SelfPlay && kernels::is_reached::<G>(&next, self.aim) {
+        if self.kind == Genre::SelfPlay && kernels::is_reached::<G>(&next, self.aim) {
             return Ok(false);
         }
         Ok(self.length(&next, length - 1)?.is_none())
@@ -158,7 +158,7 @@ impl<'a, G: Geometry> Searcher<'a, G> {
     /// With the defender to move: whether the attack succeeds within `length`, its last move counted.
     #[inline(always)]
     pub fn is_lost(&mut self, position: &Position, length: u8) -> Result<bool, Stopped> {
-        let is_reflex = matches!(self.kind, Kind::Reflex | Kind::SemiReflex);
+        let is_reflex = matches!(self.kind, Genre::Reflex | Genre::SemiReflex);
         if length == 1 || is_reflex {
             let is_over = self.is_over(position);
             if is_over || length == 1 {
@@ -181,7 +181,7 @@ impl<'a, G: Geometry> Searcher<'a, G> {
             let mut moves = MoveList::new();
             kernels::generate::<G>(position, &mut moves);
             if moves.is_empty() {
-                return Ok(self.kind == Kind::Direct && self.is_over(position));
+                return Ok(self.kind == Genre::Direct && self.is_over(position));
             }
             let killers = self.refutations[usize::from(length)];
             if length > 2 {

@@ -13,7 +13,7 @@ use deepmate_board::{Bitboard, Geometry, MOST_MOVES, Move, Position};
 use deepmate_model::{
     analysis::{Analysis, Stage},
     solution::Cut,
-    stipulation::Kind,
+    stipulation::Genre,
 };
 use schedule::Schedule;
 use search::{Node, Searcher};
@@ -22,7 +22,7 @@ use crate::{
     budget::{Budget, on_threads},
     kernels::{is_forced, order, sorted_moves},
     request::Request,
-    table::Table,
+    table::BoundsTable,
 };
 
 /// The top of the tree is split until each thread has about this many subtrees to draw.
@@ -46,7 +46,7 @@ pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Anal
         let (set_lines, are_all) = lines::<G>(request, budget, root.pass(), &lengths, &|_| true)?;
         (analysis.set_lines, is_whole) = (set_lines, is_whole && are_all);
         let (stipulation, set) = (request.stipulation, root.pass());
-        if stipulation.kind() == Kind::SeriesSelf
+        if stipulation.genre() == Genre::SeriesSelf
             && !root.is_check()
             && is_forced::<G>(&set, stipulation.aim())
         {
@@ -79,7 +79,7 @@ fn lines<G: Geometry>(
     lengths: &[u8],
     allows: &(dyn Fn(Move) -> bool + Sync),
 ) -> io::Result<(Vec<Vec<Move>>, bool)> {
-    let (schedule, table) = (Schedule(request.stipulation), Table::new(request.hash_mb)?);
+    let (schedule, table) = (Schedule(request.stipulation), BoundsTable::new(request.hash_mb)?);
     let new_searcher = |_| Ok((Searcher::<G>::new(schedule, &table, budget)?, Vec::new()));
     let mut workers =
         (0..request.threads.max(1)).map(new_searcher).collect::<io::Result<Vec<_>>>()?;

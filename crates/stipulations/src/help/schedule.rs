@@ -1,7 +1,7 @@
 //! Who moves when, in help and series play.
 //!
 //! `left` counts the half-moves that are still to be chosen. A forced last move is not among them.
-use deepmate_model::stipulation::{Kind, Stipulation};
+use deepmate_model::stipulation::{Genre, Stipulation};
 
 use crate::kernels::Ending;
 
@@ -28,11 +28,11 @@ impl Schedule {
 
     #[inline(always)]
     pub fn turn(self, left: u8) -> Turn {
-        let (is_losers, winner_moves, loser_moves) = match self.0.kind() {
-            Kind::HelpSelf => (left % 2 == 1, left / 2 + 1, left.div_ceil(2)),
-            Kind::Series => (false, left, 0),
-            Kind::SeriesHelp => (left > 1, 1, left - 1),
-            Kind::SeriesSelf => (true, 1, left),
+        let (is_losers, winner_moves, loser_moves) = match self.0.genre() {
+            Genre::HelpSelf => (left % 2 == 1, left / 2 + 1, left.div_ceil(2)),
+            Genre::Series => (false, left, 0),
+            Genre::SeriesHelp => (left > 1, 1, left - 1),
+            Genre::SeriesSelf => (true, 1, left),
             _ => (left.is_multiple_of(2), left.div_ceil(2), left / 2),
         };
         Turn { is_losers, winner_moves, loser_moves }
@@ -41,7 +41,7 @@ impl Schedule {
     /// Whether the side that moves now has the next move too.
     #[inline(always)]
     pub fn moves_again(self, left: u8) -> bool {
-        self.0.is_series() && (left > 2 || self.0.kind() != Kind::SeriesHelp)
+        self.0.is_series() && (left > 2 || self.0.genre() != Genre::SeriesHelp)
     }
 
     pub fn full_length(self) -> u8 {
@@ -55,9 +55,9 @@ impl Schedule {
 
     /// The same with the other side to move.
     pub fn set_play_lengths(self) -> Vec<u8> {
-        match self.0.kind() {
-            Kind::SeriesHelp => vec![1],
-            Kind::Series | Kind::SeriesSelf => Vec::new(),
+        match self.0.genre() {
+            Genre::SeriesHelp => vec![1],
+            Genre::Series | Genre::SeriesSelf => Vec::new(),
             _ => self.lengths_up_to(self.full_length() - 1),
         }
     }

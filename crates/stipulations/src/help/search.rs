@@ -15,7 +15,7 @@ use crate::{
     budget::{Budget, Meter, Stopped},
     kernels::{self, Ending, ring},
     mating_net::{Family, LonePiece, MatingNets, Side, within_reach},
-    table::{Bounds, Table},
+    table::{Bounds, BoundsTable},
 };
 
 /// With fewer half-moves left, threads do not bother to keep out of each other's way.
@@ -43,7 +43,7 @@ type Waiting = ArrayVec<(Square, Family), 64>;
 
 pub struct Searcher<'a, G> {
     schedule: Schedule,
-    table: &'a Table,
+    table: &'a BoundsTable,
     meter: Meter<'a>,
     nets: MatingNets,
     /// While the problem has no shorter solution, a position that fails in so many moves fails in
@@ -63,7 +63,11 @@ pub struct Searcher<'a, G> {
 }
 
 impl<'a, G: Geometry> Searcher<'a, G> {
-    pub fn new(schedule: Schedule, table: &'a Table, budget: &'a Budget<'a>) -> io::Result<Self> {
+    pub fn new(
+        schedule: Schedule,
+        table: &'a BoundsTable,
+        budget: &'a Budget<'a>,
+    ) -> io::Result<Self> {
         Ok(Searcher {
             schedule,
             table,

@@ -14,7 +14,7 @@ const FIRST_RATE: f32 = 1.5;
 /// Holds entries that few positions count near their starting values.
 const PULL: f32 = 3e-7;
 
-pub struct Lesson {
+pub struct Example {
     counts: Box<[(u16, i16)]>,
     /// The shares of the middlegame and of the endgame.
     taper: [f32; 2],
@@ -34,9 +34,9 @@ fn points(centipawns: f32) -> f32 {
     1.0 / (1.0 + (-centipawns / SCALE).exp())
 }
 
-impl Lesson {
-    pub fn all_of(record: &Record) -> Vec<Lesson> {
-        let mut lessons = Vec::new();
+impl Example {
+    pub fn all_of(record: &Record) -> Vec<Example> {
+        let mut examples = Vec::new();
         let ends_on_first = record.turns.len().is_multiple_of(2);
         let mut target = if ends_on_first { record.result } else { 1.0 - record.result };
         for turn in record.turns.iter().rev() {
@@ -51,10 +51,10 @@ impl Lesson {
                 let used = (0..).zip(counts.0).filter(|&(_, count)| count != 0);
                 let counts = used.map(|(entry, count)| (entry, count as i16)).collect();
                 let middlegame = phase(position) as f32 / FULL_PHASE as f32;
-                lessons.push(Lesson { counts, taper: [middlegame, 1.0 - middlegame], target });
+                examples.push(Example { counts, taper: [middlegame, 1.0 - middlegame], target });
             }
         }
-        lessons
+        examples
     }
 
     /// Each weight that counts, by its place in the flattened tables, and by how much.
@@ -70,7 +70,7 @@ impl Lesson {
 }
 
 /// The new tables, and their mean squared error.
-pub fn fit(from: &Weights, lessons: &[Lesson], random: &mut fastrand::Rng) -> (Weights, f32) {
+pub fn fit(from: &Weights, examples: &[Example], random: &mut fastrand::Rng) -> (Weights, f32) {
     let flatten = |tables: &Weights| -> Vec<f32> {
         tables.0.as_flattened().iter().map(|&weight| weight as f32).collect()
     };
@@ -79,9 +79,9 @@ pub fn fit(from: &Weights, lessons: &[Lesson], random: &mut fastrand::Rng) -> (W
     for step in 0..STEPS {
         let mut gradient: Vec<f32> =
             weights.iter().zip(&prior).map(|(weight, prior)| PULL * (weight - prior)).collect();
-        for lesson in (0..BATCH).filter_map(|_| random.choice(lessons)) {
-            let error = lesson.error(&weights) / BATCH as f32;
-            lesson.inputs().for_each(|(place, input)| gradient[place] += error * input);
+        for example in (0..BATCH).filter_map(|_| random.choice(examples)) {
+            let error = example.error(&weights) / BATCH as f32;
+            example.inputs().for_each(|(place, input)| gradient[place] += error * input);
         }
         let rate = FIRST_RATE * (1.0 - step as f32 / STEPS as f32).powi(2);
         for ((weight, (mean, square)), slope) in weights.iter_mut().zip(&mut moments).zip(gradient)
@@ -91,8 +91,9 @@ pub fn fit(from: &Weights, lessons: &[Lesson], random: &mut fastrand::Rng) -> (W
             *weight -= rate * *mean / (square.sqrt() + 1e-9);
         }
     }
-    let squares: f64 = lessons.iter().map(|lesson| f64::from(lesson.error(&weights).powi(2))).sum();
+    let squares: f64 =
+        examples.iter().map(|example| f64::from(example.error(&weights).powi(2))).sum();
     let tables =
         std::array::from_fn(|entry| [0, 1].map(|half| weights[2 * entry + half].round() as i32));
-    (Weights(tables), squares as f32 / lessons.len().max(1) as f32)
+    (Weights(tables), squares as f32 / examples.len().max(1) as f32)
 }

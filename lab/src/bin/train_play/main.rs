@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use deepmate_play::training::{Searcher, Weights};
 
-use crate::{fit::Lesson, games::Record};
+use crate::{fit::Example, games::Record};
 
 const TABLE_MB: usize = 1;
 
@@ -55,18 +55,18 @@ fn main() -> Result<()> {
 fn learn(rounds: u32, games: u32, nodes: u64) -> Weights {
     let mut random = fastrand::Rng::with_seed(1);
     let mut weights = Weights::starting();
-    let mut lessons = Vec::new();
+    let mut examples = Vec::new();
     for round in 1..=rounds {
         // The oldest games were judged by the worst tables.
-        lessons.drain(..lessons.len() / 2);
+        examples.drain(..examples.len() / 2);
         let mut player = [Searcher::new(weights.clone(), TABLE_MB, 1)];
         for _ in 0..games * round {
             let record = Record::play(games::opening(&mut random), &mut player, nodes);
-            lessons.extend(Lesson::all_of(&record));
+            examples.extend(Example::all_of(&record));
         }
         let error;
-        (weights, error) = fit::fit(&weights, &lessons, &mut random);
-        println!("round {round}: {} positions, mean squared error {error:.5}", lessons.len());
+        (weights, error) = fit::fit(&weights, &examples, &mut random);
+        println!("round {round}: {} positions, mean squared error {error:.5}", examples.len());
     }
     weights
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use deepmate_board::{Move, Position};
-use deepmate_model::stipulation::{Kind, Stipulation};
+use deepmate_model::stipulation::{Genre, Stipulation};
 
 use super::{parse_move, tokens::words};
 
@@ -40,7 +40,7 @@ pub fn count_lines(start: &Position, stipulation: Stipulation, text: &str) -> us
 fn follow(start: &Position, stipulation: Stipulation, line: &[&str]) -> Option<Vec<Move>> {
     let (mut position, mut moves) = (*start, Vec::new());
     for (index, word) in line.iter().enumerate() {
-        let is_reply = index + 1 == line.len() && stipulation.kind() != Kind::Series;
+        let is_reply = index + 1 == line.len() && stipulation.genre() != Genre::Series;
         if stipulation.is_series() && index > 0 && !is_reply {
             position = (!position.is_check()).then(|| position.pass())?;
         }

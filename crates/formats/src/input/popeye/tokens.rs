@@ -2,7 +2,7 @@
 
 use deepmate_board::Square;
 
-use super::words::{Language, Table};
+use super::words::{Language, Vocabulary};
 use crate::input::lines::{LONGEST_LINE, Line, is_blank};
 
 pub fn is_separator(c: char) -> bool {
@@ -79,7 +79,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Takes the next word if it is in the table.
-    pub fn keyword(&mut self, table: &Table) -> Result<Option<&'static str>, String> {
+    pub fn keyword(&mut self, table: &Vocabulary) -> Result<Option<&'static str>, String> {
         let word = self.peek();
         let found = self.language.find(table, &word);
         if found != Ok(None) {
@@ -88,7 +88,7 @@ impl<'a> Tokens<'a> {
         found
     }
 
-    pub fn is_next(&mut self, table: &Table) -> bool {
+    pub fn is_next(&mut self, table: &Vocabulary) -> bool {
         let word = self.peek();
         self.language.has(table, &word)
     }

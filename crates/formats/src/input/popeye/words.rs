@@ -11,13 +11,13 @@ pub enum Language {
 }
 
 /// Each entry has the English, the German and the French word. The English one names it.
-pub type Table = [&'static str];
+pub type Vocabulary = [&'static str];
 
-pub const BEGIN: &Table = &["BeginProblem AnfangProblem DebutProbleme"];
-pub const ENDS: &Table =
+pub const BEGIN: &Vocabulary = &["BeginProblem AnfangProblem DebutProbleme"];
+pub const ENDS: &Vocabulary =
     &["EndProblem EndeProblem FinProbleme", "NextProblem WeiteresProblem ASuivre"];
-pub const TWINS: &Table = &["Twin Zwilling Jumeau", "ZeroPosition NullStellung ZeroPosition"];
-pub const COMMANDS: &Table = &[
+pub const TWINS: &Vocabulary = &["Twin Zwilling Jumeau", "ZeroPosition NullStellung ZeroPosition"];
+pub const COMMANDS: &Vocabulary = &[
     "Remark Bemerkung Remarque",
     "SStipulation SForderung SEnonce",
     "Author Autor Auteur",
@@ -34,13 +34,13 @@ pub const COMMANDS: &Table = &[
     "InitialGameArray PartieAnfangsStellung PositionInitialePartie",
     "Forsyth Forsyth Forsyth",
 ];
-pub const COLORS: &Table = &[
+pub const COLORS: &Vocabulary = &[
     "White Weiss Blanc",
     "Black Schwarz Noir",
     "Neutral Neutral Neutre",
     "TotalInvisible TotalUnsichtbar TotalInvisible",
 ];
-pub const CHANGES: &Table = &[
+pub const CHANGES: &Vocabulary = &[
     "move versetze deplacement",
     "exchange tausche echange",
     "stipulation Forderung enonce",
@@ -55,7 +55,7 @@ pub const CHANGES: &Table = &[
     "shift Verschiebung translation",
     "substitute ersetze remplace",
 ];
-pub const OPTIONS: &Table = &[
+pub const OPTIONS: &Vocabulary = &[
     "Defence Widerlegung Defense",
     "SetPlay Satzspiel Apparent",
     "WhiteToPlay WeissBeginnt ApparentSeul",
@@ -116,13 +116,13 @@ impl Language {
     }
 
     /// The word in this language for the entry of this name.
-    pub fn translate(self, table: &Table, name: &'static str) -> &'static str {
+    pub fn translate(self, table: &Vocabulary, name: &'static str) -> &'static str {
         let entry = table.iter().find(|entry| Language::English.spelling(entry) == name);
         entry.map_or(name, |entry| self.spelling(entry))
     }
 
     /// The name of the entry that a word is, or is the start of.
-    pub fn find(self, table: &Table, word: &str) -> Result<Option<&'static str>, String> {
+    pub fn find(self, table: &Vocabulary, word: &str) -> Result<Option<&'static str>, String> {
         let starts = |entry: &&'static str| {
             let start = self.spelling(entry).get(..word.len());
             !word.is_empty() && start.is_some_and(|start| start.eq_ignore_ascii_case(word))
@@ -136,7 +136,7 @@ impl Language {
         }
     }
 
-    pub fn has(self, table: &Table, word: &str) -> bool {
+    pub fn has(self, table: &Vocabulary, word: &str) -> bool {
         matches!(self.find(table, word), Ok(Some(_)))
     }
 }

@@ -90,7 +90,6 @@ impl Record {
 
     /// Like [`Record::puzzle`], for a caller that obeys [`Record::stipulation`]. Under that, no
     /// solution is audited.
-    #[doc(hidden)]
     pub fn any_puzzle(&self, board: Board, pgn_moves: Option<PgnMoves>) -> Result<Puzzle, String> {
         let (mut played, mut warnings) = self.start(board)?;
         if let Some(cause) = &self.broken {

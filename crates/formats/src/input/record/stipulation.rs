@@ -30,18 +30,15 @@ pub fn is_only_stipulation(text: &str) -> bool {
 
 impl Record {
     /// `None` for a direct mate.
-    #[doc(hidden)]
     pub fn stipulation(&self) -> Option<Stipulation> {
         self.stipulation
     }
 
-    #[doc(hidden)]
     pub fn instructions(&self) -> &Instructions {
         static NONE: LazyLock<Instructions> = LazyLock::new(Instructions::default);
         self.instructions.as_deref().unwrap_or_else(|| &NONE)
     }
 
-    #[doc(hidden)]
     pub fn instructions_mut(&mut self) -> &mut Instructions {
         self.instructions.get_or_insert_default()
     }
@@ -87,7 +84,6 @@ impl Record {
     }
 
     /// Puts a stipulation in the place of the record's own.
-    #[doc(hidden)]
     pub fn stipulate(&mut self, stipulation: Stipulation) {
         let first_mover = self.stipulation.map_or(Color::White, Stipulation::first_mover);
         if self.instructions().is_turn_by_convention && first_mover != stipulation.first_mover() {
@@ -97,7 +93,6 @@ impl Record {
     }
 
     /// The same problem with the sides' parts exchanged.
-    #[doc(hidden)]
     pub fn duplex(&self) -> Record {
         let mut record = Record { movetext: String::new(), ..self.clone() };
         // The lines of help play tell for themselves whose they are.
