@@ -18,6 +18,7 @@
 //!
 //! A [`Problem`] is a position with its [`Options`]; a [`Reader`] gives those of a file. A
 //! [`Solver`] turns it into an [`Answer`] within some [`Limits`], and a [`Writer`] stores that.
+//! A `Cluster` does the same on many machines, and [`Engine`] is what the two have in common.
 //!
 //! Calls need no special stack, print nothing, and leave no thread behind. A bug in a search comes
 //! back as an [`Error`], unless the program is built with `panic = "abort"`.
@@ -25,55 +26,11 @@
 //! | feature | adds |
 //! |---|---|
 //! | `cluster` (default) | `Cluster`, with tokio and tonic |
+//! | `checkpoint` (default) | `Checkpoint`, with prost |
 //! | `cli` (default) | the `deepmate` command |
 
-#![warn(missing_docs)]
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
-
-mod api;
+pub use deepmate_api::*;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct LibraryPage;
-
-pub use api::*;
-
-// The command line, which the binary and the Python package both run.
-#[cfg(feature = "cli")]
-mod bench;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod cli;
-#[cfg(feature = "cli")]
-mod coordinator;
-#[cfg(feature = "cli")]
-mod disk;
-#[cfg(feature = "cli")]
-mod jobs;
-#[cfg(feature = "cli")]
-mod play;
-#[cfg(feature = "cli")]
-mod popeye;
-#[cfg(feature = "cli")]
-mod remote;
-#[cfg(feature = "cli")]
-mod report;
-#[cfg(feature = "cli")]
-mod scan;
-#[cfg(feature = "cli")]
-mod serve;
-#[cfg(feature = "cli")]
-mod solution;
-#[cfg(feature = "cli")]
-mod solve;
-#[cfg(feature = "cli")]
-mod tables;
-#[cfg(feature = "cli")]
-mod uci;
-#[cfg(feature = "cli")]
-mod verify;
-#[cfg(feature = "cli")]
-mod worker;
-
-#[cfg(feature = "cli")]
-use cli::BadInput;

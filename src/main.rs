@@ -3,7 +3,7 @@
 fn main() -> std::process::ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
     use_built_in_name_services();
-    deepmate::cli::main(std::env::args_os())
+    deepmate_cli::main(std::env::args_os())
 }
 
 /// A static glibc would load the modules that the host's `nsswitch.conf` names. They need the

@@ -1,33 +1,44 @@
 //! The composer's test, against a minimax with no table, and its exports.
 
-use deepmate_board::{Board, Game, Move, Position, Rules};
-use deepmate_formats::solution as export;
+use deepmate_board::{Board, Move, Position, Rules};
+use deepmate_formats::write::solution::{Export, Heading, soundness};
 use deepmate_model::{
-    Distance, Goal, Node, Problem,
-    analysis::{Analysis, Oracle},
-    solution::{Attack, Cut, Defence, Solution, Soundness},
+    Answer, Control, Distance, Goal, Node, NodeLimit, Problem, Source, Test, Unlimited,
+    analysis::{Analysis, Attack, Cut, Defence, Soundness},
     stipulation::{Genre, Stipulation},
 };
-use deepmate_search::{
-    Control, NodeLimit, Solver, Unlimited,
-    composer::{Options, Plan, analyse, grow},
-};
-use deepmate_stipulations::{Request, solve_and_grow};
+use deepmate_search::Solver;
 use fastrand::Rng;
 
-const WHOLE: Options = Options { most_moves: usize::MAX, all_defences: true };
+const WHOLE: usize = usize::MAX;
 const MORPHY: &str = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1";
 const NO_CASTLING: &str = "r3k3/p1p5/Q3K3/8/8/8/8/8 w - - 0 1";
 
-fn problem(position: Position, rules: Rules, within: Distance) -> Problem {
-    Problem { limit: Some(within), goal: Goal::AllKeys, ..Problem::new(position, rules) }
+fn problem(position: Position, rules: Rules, within: Distance, most_moves: usize) -> Problem {
+    let test = Test { has_tree: true, all_defences: true, most_moves, ..Test::default() };
+    Problem { limit: Some(within), goal: Goal::AllKeys, test, ..Problem::new(position, rules) }
 }
 
-fn test(fen: &str, within: Distance, options: Options, control: &dyn Control) -> (Game, Solution) {
+fn reviewed(
+    solver: &Solver,
+    problem: &Problem,
+    mut answer: Answer,
+    control: &dyn Control,
+) -> Option<Analysis> {
+    answer.begin_review(problem, None);
+    solver.review(problem, &mut answer, 1, control);
+    answer.analysis.as_deref().cloned()
+}
+
+fn test(fen: &str, within: Distance, most_moves: usize, control: &dyn Control) -> Analysis {
     let position = Position::from_fen(fen, Board::Standard).unwrap();
-    let (problem, solver) = (problem(position, Rules::Problem, within), Solver::new(1, 1).unwrap());
-    let answer = solver.solve(&problem, &Unlimited);
-    (position.into(), analyse(&solver, &problem, &answer, options, control).unwrap())
+    let (problem, solver) =
+        (problem(position, Rules::Problem, within, most_moves), Solver::new(1, 1).unwrap());
+    reviewed(&solver, &problem, solver.solve(&problem, &Unlimited), control).unwrap()
+}
+
+fn text(analysis: &Analysis, all_defences: bool) -> String {
+    Export { all_defences, ..Export::new(analysis, Heading::default()) }.tree().to_string()
 }
 
 fn mates(node: &Node, within: Distance) -> bool {
@@ -63,14 +74,14 @@ fn check_quickest(node: &Node, within: Distance, attacks: &[Attack]) {
 
 fn check_attack(before: &Node, attack: &Attack) {
     let (node, rest) = (before.child(attack.m), attack.distance.at_most - 1);
-    if attack.refutation.is_none() {
+    if attack.refutations().is_empty() {
         assert_eq!((0..=rest).find(|&distance| mates(&node, distance)), Some(rest));
     }
     let Some(play) = &attack.play else { return assert!(node.position.is_checkmate()) };
-    assert_eq!(moves_that(&node, |child| !mates(child, rest)), attack.refutation.as_slice());
+    assert_eq!(moves_that(&node, |child| !mates(child, rest)), attack.refutations());
     match passed(&node) {
-        Some(unopposed) => check_quickest(&unopposed, rest, &play.threats),
-        None => assert!(play.threats.is_empty()),
+        Some(unopposed) => check_quickest(&unopposed, rest, play.threats()),
+        None => assert!(play.threats().is_empty()),
     }
     check_defences(&node, rest, &play.defences);
 }
@@ -91,9 +102,10 @@ fn every_move_of_the_tree_agrees_with_a_minimax() {
         let (board, within) = if round % 2 == 0 { (Board::Mini, 3) } else { (Board::Standard, 2) };
         let position = Position::random(board, rng.usize(2..6), &mut |n| rng.usize(..n));
         let rules = if rng.bool() { Rules::Problem } else { Rules::Game };
-        let problem = problem(position.with_counter(rng.u8(94..100)), rules, within);
+        let problem = problem(position.with_counter(rng.u8(94..100)), rules, within, WHOLE);
         let answer = solver.solve(&problem, &Unlimited);
-        let Some(solution) = analyse(&solver, &problem, &answer, WHOLE, &Unlimited) else {
+        let solution = reviewed(&solver, &problem, answer, &Unlimited);
+        let Some(solution) = solution.filter(|it| it.post_key.is_none()) else {
             continue;
         };
         println!("{} {rules}", problem.game.fen());
@@ -151,14 +163,16 @@ fn the_trees_of_other_stipulations_agree_with_a_plain_search() {
         let (stipulation, mut count): (Stipulation, _) = (text.parse().unwrap(), 0);
         for _ in 0..150 {
             let root = Position::random(Board::Mini, rng.usize(2..6), &mut |n| rng.usize(..n));
-            let node = problem(root, Rules::Problem, 2).root(root.turn());
-            let plan = Plan { refutations: 2, ..Plan::default() };
-            let tree = &mut |oracle: &mut dyn Oracle, it: &mut Analysis| {
-                grow(oracle, &node, &[], it, &plan, &|_| {})
+            let mut asked = Problem {
+                stipulation: Some(stipulation),
+                limit: None,
+                ..problem(root, Rules::Problem, 2, WHOLE)
             };
-            let found = solve_and_grow(&Request::new(root, stipulation), &|_| false, tree)
-                .unwrap()
-                .analysis;
+            (asked.test.refutations, asked.test.all_defences) = (2, false);
+            let solver = deepmate_stipulations::Solver::new(1);
+            let mut answer = solver.solve(&asked, &[], 1, &Unlimited);
+            solver.review(&asked, &mut answer, 1, &Unlimited);
+            let found = answer.analysis.unwrap();
             let is_try =
                 |&m: &Move| (1..=2).contains(&refutations(stipulation, &root.play(m), 2).len());
             let tries = root.legal_moves().into_iter().filter(|_| !stipulation.is_obliged(&root));
@@ -187,38 +201,38 @@ fn the_trees_of_other_stipulations_agree_with_a_plain_search() {
 
 #[test]
 fn the_text_has_the_layout_that_problemists_know() {
-    let (game, solution) = test(NO_CASTLING, 2, WHOLE, &Unlimited);
-    let text = export::tree(game.position(), &solution, false);
+    let solution = test(NO_CASTLING, 2, WHOLE, &Unlimited);
+    let usual = text(&solution, false);
     assert!(
-        text.starts_with("      1...Ra8-c8\n          2.Qa6*c8 #\n\n   1.Qa6-c8 + ?\n    but\n")
+        usual.starts_with("      1...Ra8-c8\n          2.Qa6*c8 #\n\n   1.Qa6-c8 + ?\n    but\n")
     );
-    assert!(text.ends_with("\n\n   1.Qa6-a1 ! threat:\n          2.Qa1-h8 #\n\n"), "{text}");
-    assert!(export::tree(game.position(), &solution, true).contains("1...Ke8-f8\n"));
-    assert_eq!(export::verdict(&solution), "Sound: one key mates in 2; no duals.");
+    assert!(usual.ends_with("\n\n   1.Qa6-a1 ! threat:\n          2.Qa1-h8 #\n\n"), "{usual}");
+    assert!(text(&solution, true).contains("1...Ke8-f8\n"));
+    assert_eq!(soundness(&solution), "Sound: one key mates in 2; no duals.");
     for (fen, within, line) in [
         (MORPHY, 2, "   1.Ra1-a6 ! zugzwang.\n"),
         ("8/8/8/8/8/8/R7/R3K1k1 w Q - 0 1", 1, "   1.0-0-0 # !\n"),
         ("8/8/7p/RpP4k/7p/8/8/K5R1 w - b6 0 1", 1, "   1.c5*b6 ep. # !\n"),
         ("6nb/5Ppk/6pp/8/8/8/8/K7 w - - 0 1", 1, "   1.f7-f8=S # !\n"),
     ] {
-        let (game, solution) = test(fen, within, WHOLE, &Unlimited);
-        assert!(export::tree(game.position(), &solution, false).contains(line), "{fen}");
+        let solution = test(fen, within, WHOLE, &Unlimited);
+        assert!(text(&solution, false).contains(line), "{fen}");
     }
 }
 
 #[test]
 fn a_tree_that_is_cut_says_so() {
     let fen = "7k/8/8/5K2/8/8/8/R7 w - - 0 1";
-    let (_, whole) = test(fen, 3, WHOLE, &Unlimited);
-    let (_, small) = test(fen, 3, Options { most_moves: 5, ..WHOLE }, &Unlimited);
-    let (_, stopped) = test(fen, 3, WHOLE, &NodeLimit(20));
+    let whole = test(fen, 3, WHOLE, &Unlimited);
+    let small = test(fen, 3, 5, &Unlimited);
+    let stopped = test(fen, 3, WHOLE, &NodeLimit(20));
     assert_eq!(
         [whole.cut, small.cut, stopped.cut],
         [None, Some(Cut::TooLarge(5)), Some(Cut::Stopped)]
     );
     for cut in [small, stopped] {
         assert_eq!((cut.keys.len(), cut.soundness()), (whole.keys.len(), whole.soundness()));
-        let verdict = export::verdict(&cut);
+        let verdict = soundness(&cut);
         assert!(verdict.contains("missing") && !verdict.contains("no duals"), "{verdict}");
     }
 }
@@ -226,25 +240,27 @@ fn a_tree_that_is_cut_says_so() {
 #[test]
 fn a_key_search_that_was_stopped_is_never_called_sound() {
     let position = Position::from_fen(MORPHY, Board::Standard).unwrap();
-    let (problem, solver) = (problem(position, Rules::Problem, 2), Solver::new(1, 1).unwrap());
+    let (problem, solver) =
+        (problem(position, Rules::Problem, 2, WHOLE), Solver::new(1, 1).unwrap());
     let mut answer = solver.solve(&problem, &Unlimited);
     answer.all_keys = false;
-    let solution = analyse(&solver, &problem, &answer, WHOLE, &Unlimited).unwrap();
+    let solution = reviewed(&solver, &problem, answer, &Unlimited).unwrap();
     assert_eq!((solution.soundness(), solution.cut), (Soundness::Unknown, Some(Cut::Stopped)));
 }
 
 #[test]
 fn the_pgn_has_variations_and_a_title_stays_text() {
-    let (game, solution) = test(NO_CASTLING, 2, WHOLE, &Unlimited);
-    let title = Some("\"]\n</script><b>");
-    let pgn = export::pgn(&game, &solution, title);
+    let solution = test(NO_CASTLING, 2, WHOLE, &Unlimited);
+    let source = Source { id: Some("\"]\n</script><b>".into()), ..Source::default() };
+    let export = Export::new(&solution, Heading::of(&source));
+    let pgn = export.pgn().to_string();
     assert!(pgn.starts_with("[Event \"\\\"] </script><b>\"]\n"));
     let flowing = pgn.replace('\n', " ");
     assert!(
         flowing.contains("( 1. Qc6+ $2 1... Kf8 $1 ( 1... Kd8 {dual} 2. Qd7# ( 2. Qxa8# ) ) )")
     );
     assert!(pgn.ends_with("8/8 b - - 0 1\"]\n\n1... Rc8 2. Qxc8# *\n\n"));
-    let page = export::html(&game, &solution, title);
+    let page = export.html().to_string();
     assert!(!page.contains("<b>") && !page.contains("http"));
     assert_eq!(page.matches("</script>").count(), 2);
 }

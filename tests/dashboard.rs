@@ -136,9 +136,11 @@ fn column(list: &Value, name: &str) -> Value {
 #[test]
 fn the_page_is_whole_behind_the_token_and_loads_nothing_from_outside() {
     let site = Site::start();
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/coordinator/src/dashboard");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/web/page");
     let names = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name());
-    for name in names.map(|name| name.into_string().unwrap()).filter(|n| !n.ends_with(".rs")) {
+    for name in
+        names.map(|name| name.into_string().unwrap()).chain(["board.js".into(), "board.css".into()])
+    {
         let request = format!("GET /dashboard/{name}").replace("dashboard/page.html", "");
         assert_eq!(site.send(&request, "", "").status, 401);
         let Reply { status, head, body } = site.send(&request, TOKEN, "");
@@ -171,7 +173,7 @@ fn strangers_and_other_sites_can_neither_submit_nor_cancel() {
             assert_eq!(site.send(&request, &headers, form.to_string()).status, status, "{headers}");
         }
     }
-    assert_eq!(site.send("GET /dashboard/jobs/1/cancel", TOKEN, "").status, 405);
+    assert_eq!(site.send("GET /dashboard/jobs/1/cancel", TOKEN, "").status, 404);
     assert_eq!(column(&site.get("jobs")["jobs"], "state"), json!(["running"]));
 }
 
@@ -181,12 +183,12 @@ fn a_bad_form_is_refused_by_name_and_makes_no_job() {
     for (field, text, cause) in [
         ("fen", "8/8/8/8/8/8/8/K7 w - -", "Black has no king"),
         ("fen", "k2/3/K1R w", "choose the 3x3 board"),
-        ("moves", "1. Ra6 Ra1", "half-move 2: Ra1 is not a legal move"),
+        ("moves", "1. Ra6 Ra1", "Black's move 1: Ra1 is not a legal move"),
         ("language", "xx", "unknown language"),
         ("board", "9x9", "unknown board"),
         ("rules", "blitz", "unknown rules"),
         ("goal", "best", "unknown goal"),
-        ("goal", "test", "only the page of `deepmate serve`"),
+        ("hint", "Rb8", "hint: "),
         ("stipulation", "h#", "needs its number of moves"),
         ("mate", "0", "1 to 250"),
         ("mate", "251", "1 to 250"),
@@ -218,7 +220,7 @@ fn each_field_of_the_form_reaches_the_search() {
     assert_eq!(morphy["headline"], "White mates in 2");
     assert_eq!(morphy["assurance"], "Proven shortest. The proof checker has confirmed the mate.");
     assert_eq!(column(&morphy["first_moves"], "san"), json!(["Ra6"]));
-    assert_eq!(morphy["line"][0]["men"], format!("kbK.....pp......RP{}", ".".repeat(46)));
+    assert_eq!(morphy["lines"][0][0]["men"], format!("kbK.....pp......RP{}", ".".repeat(46)));
 
     let played =
         site.solve(json!({ "fen": MORPHY, "moves": "1.Ra6 bxa6 2. Kd8 Bc7+", "mate": "1" }));
@@ -226,7 +228,7 @@ fn each_field_of_the_form_reaches_the_search() {
     let german = site.solve(json!({ "fen": MORPHY, "moves": "1.Ta6 Lc7", "language": "de" }));
     assert_eq!(german["form"]["moves"], "Ra6 Bc7");
     let lost = site.solve(json!({ "fen": "k7/8/1K6/8/8/8/8/7R b - - 0 7" }));
-    assert_eq!(column(&lost["line"], "text"), json!(["7... Kb8", "8. Rh8#"]));
+    assert_eq!(column(&lost["lines"][0], "text"), json!(["7... Kb8", "8. Rh8#"]));
 
     let late = MORPHY.replace(" 0 1", " 99 80");
     for (rules, verdict) in [("problem", "mate"), ("game", "no-mate")] {
@@ -237,7 +239,10 @@ fn each_field_of_the_form_reaches_the_search() {
     assert_eq!(column(&site.solve(cooked)["first_moves"], "state"), json!(["mates", "mates"]));
     let mini = site.solve(json!({ "fen": "k1K/3/1R1 w - -", "board": "3x3" }));
     assert_eq!((&mini["squares"][0], &mini["men"]), (&"a3".into(), &"k.K....R.".into()));
-    assert_eq!(mini["line"][0], json!({ "text": "1. Ra1#", "move": "b1a1", "men": "k.K...R.." }));
+    assert_eq!(
+        mini["lines"][0][0],
+        json!({ "text": "1. Ra1#", "move": "b1a1", "men": "k.K...R.." })
+    );
     assert_eq!(site.solve(json!({ "fen": START, "time": "50ms" }))["answer"]["verdict"], "unknown");
 }
 
@@ -305,7 +310,7 @@ fn a_dropped_file_becomes_forms_and_then_one_job() {
     assert_eq!(headlines, json!(["White mates in 2", "Black is mated in 1"]));
 
     let game = &site.drop_file("1. f3 e5 2. g4 *")["entries"][0]["form"];
-    assert_eq!(site.solve(game.clone())["line"][0]["text"], "2... Qh4#");
+    assert_eq!(site.solve(game.clone())["lines"][0][0]["text"], "2... Qh4#");
     let long = site.drop_file(&format!("{MORPHY}\n").repeat(2000));
     assert_eq!(
         (long["entries"].as_array().unwrap().len(), &long["has_more"]),
@@ -317,12 +322,13 @@ fn a_dropped_file_becomes_forms_and_then_one_job() {
 }
 
 #[test]
-fn serve_runs_the_composers_test_and_can_cancel_it() {
-    let site = Site::serve();
+fn a_cluster_runs_the_composers_test_and_can_cancel_it() {
+    let mut site = Site::start();
+    site.add_worker("one");
     site.post("jobs", json!({ "fen": START, "goal": "test" }));
-    wait_until(|| site.get("jobs/L1/positions/1")["effort"]["nodes"].as_u64() > Some(0));
-    site.post("jobs/L1/cancel", json!({}));
-    assert_eq!(site.finished("jobs/L1/positions/1")["job"]["state"], "cancelled");
+    wait_until(|| site.get("jobs/1/positions/1")["effort"]["nodes"].as_u64() > Some(0));
+    site.post("jobs/1/cancel", json!({}));
+    assert_eq!(site.finished("jobs/1/positions/1")["job"]["state"], "cancelled");
 
     let view = site.solve(json!({ "fen": MORPHY, "mate": "2", "goal": "test" }));
     assert_has(view["text"].as_str().unwrap(), "zugzwang");
@@ -330,8 +336,11 @@ fn serve_runs_the_composers_test_and_can_cancel_it() {
     let lines: Vec<_> =
         view["lines"].as_array().unwrap().iter().map(|line| column(line, "text")).collect();
     assert!(lines.len() == 7 && lines.contains(&json!(["1. Ra6", "bxa6", "2. b7#"])), "{lines:?}");
-    assert_has(&site.send("GET /dashboard/jobs/L2/positions/1/files/html", "", "").body, "</html>");
-    assert_eq!(site.ask("GET", "jobs/L3/positions/1", "").0, 404);
+    assert_has(
+        &site.send("GET /dashboard/jobs/2/positions/1/files/html", TOKEN, "").body,
+        "</html>",
+    );
+    assert_eq!(site.ask("GET", "jobs/3/positions/1", "").0, 404);
 }
 
 #[test]
@@ -342,9 +351,9 @@ fn serve_solves_a_column_under_its_stipulations() {
     assert_eq!(column(&json!(forms), "stipulation"), json!(["", "h#", "h#", "s#"]));
     assert_has(entries[4]["error"].as_str().unwrap(), "Madrasi");
     assert_eq!(site.post("preview", forms[1].clone()).1["task"], "Black begins a helpmate in 2");
-    assert_eq!(site.post("batches", json!(forms)).1["job"], "L1");
+    assert_eq!(site.post("batches", json!(forms)).1["job"], 1);
     let [direct, help, selfmate] =
-        [1, 2, 4].map(|at| site.finished(&format!("jobs/L1/positions/{at}")));
+        [1, 2, 4].map(|at| site.finished(&format!("jobs/1/positions/{at}")));
     assert_has(direct["text"].as_str().unwrap(), "1.Ra6! (zugzwang)");
     assert_eq!(help["headline"], "Helpmate in 2: 1 solution");
     assert_eq!(help["lines"].as_array().unwrap().len(), 1);

@@ -48,15 +48,10 @@ fn errors_audits_and_order_survive_the_trip() {
     assert_eq!(jobs("result", &["--json"]).object()["mate"], 2);
 
     let detach = |args: &[&str]| solve(&[args, &["--cluster", &url, "--detach"]].concat());
-    let refused = detach(&[MORPHY, "--magazine"]);
-    assert_eq!(refused.status, 2);
-    assert_has(&refused.stderr, "'--magazine' cannot be used with '--detach'");
-    assert_has(&detach(&["problems.inp"]).stderr, "--detach leaves out the composer's test");
     let puzzles = detach(&["lichess.csv"]);
-    assert_has(&puzzles.stderr, "--detach leaves out the audit");
     let job = puzzles.stdout.trim();
     let answers = Run::of(deepmate(&["jobs", "watch", job, "--json", "--cluster", &url]));
-    for field in ["id", "verdict", "searched"] {
+    for field in ["id", "verdict", "searched", "audit"] {
         assert_eq!(answers.column(field), solve(&["lichess.csv", "--json"]).column(field));
     }
 }

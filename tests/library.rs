@@ -3,7 +3,6 @@
 mod solve_support;
 
 use std::{
-    fs,
     panic::{self, AssertUnwindSafe},
     path::Path,
     thread,
@@ -103,53 +102,4 @@ fn bad_input_is_an_error_that_names_its_cause() {
     let open = solver.solve(&Problem::new(START).unwrap(), &Limits::none().nodes(1)).unwrap();
     assert_eq!(solver.prove(&open, &Limits::none()).unwrap_err().kind(), ErrorKind::BadInput);
     assert_eq!(solver.tree(&open, &Limits::none()).unwrap_err().kind(), ErrorKind::BadInput);
-}
-
-#[test]
-fn a_cluster_can_be_used_from_within_a_runtime() {
-    let server = cli::Server::for_examples().unwrap();
-    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
-        let (cluster, problem) = (Cluster::connect(server.url()).unwrap(), MORPHY.parse().unwrap());
-        assert_eq!(cluster.solve(&problem, &Limits::none()).unwrap().keys, ["a1a6"]);
-        let refusal = cluster.solve(&problem, &Limits::none().nodes(5)).unwrap_err();
-        assert_eq!(refusal.kind(), ErrorKind::BadInput);
-    });
-}
-
-/// Types and free functions that are `pub` are exported, and so are their `pub` methods.
-#[test]
-fn every_public_item_has_an_example() {
-    let mut folders = vec![Path::new("src/api").to_owned()];
-    let mut items = 0;
-    while let Some(folder) = folders.pop() {
-        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-            if path.is_dir() {
-                folders.push(path);
-                continue;
-            }
-            let text = fs::read_to_string(&path).unwrap();
-            let (mut has_example, mut is_exported) = (false, false);
-            for line in text.lines() {
-                if line.starts_with("impl") {
-                    let names = line.split(|letter: char| !letter.is_alphanumeric());
-                    let is_public = |name| {
-                        let all = fs::read_to_string("src/api.rs").unwrap();
-                        let exports = all.split_once("\npub use").unwrap().1;
-                        exports.split(|letter: char| !letter.is_alphanumeric()).any(|n| n == name)
-                    };
-                    is_exported = names.filter(|name| name.len() > 2).any(is_public);
-                }
-                let is_item = ["fn", "struct", "enum", "type"]
-                    .iter()
-                    .any(|kind| line.starts_with(&format!("pub {kind} ")));
-                if is_item || is_exported && line.starts_with("    pub fn ") {
-                    assert!(has_example, "{}: {line}", path.display());
-                    items += 1;
-                }
-                let line = line.trim_start();
-                has_example = line == "/// ```" || has_example && line.starts_with(['/', '#']);
-            }
-        }
-    }
-    assert!(items > 80, "{items}");
 }

@@ -97,7 +97,7 @@ fn bad_arguments_are_named() {
     for (args, cause) in [
         (&["8/8/8/8/8/8/8/K7 w - -"][..], "Black has no king"),
         (&["--moves", "e4 e4"], "move 2 of --moves"),
-        (&["--side", "red"], "use white or black"),
+        (&["--side", "red"], "white, black"),
         (&["--pgn", "no/such/folder/games.pgn"], "cannot save to no/such/folder"),
     ] {
         let output = run(args, "");

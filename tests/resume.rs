@@ -4,7 +4,10 @@ mod solve_support;
 
 use std::{fs, io::Cursor};
 
-use deepmate_formats::results::{Format, Layout, Piece};
+use deepmate::{
+    Format,
+    results::{Layout, Piece},
+};
 use solve_support::*;
 
 const FORMATS: [(&str, Format); 4] =
@@ -20,7 +23,7 @@ k7/8/8/8/2R2P2/3K4/7R/8 w - - 98 90
 
 /// What each result of a file says.
 fn findings(path: &str, format: Format) -> Vec<String> {
-    let layout = Layout { format, columns: None };
+    let layout = Layout::new(format, None);
     let bytes = fs::read(path).unwrap();
     let header = if format == Format::Csv {
         bytes.iter().position(|&it| it == b'\n').unwrap() + 1
@@ -28,7 +31,7 @@ fn findings(path: &str, format: Format) -> Vec<String> {
         0
     };
     let mut file = Cursor::new(&bytes[header..]);
-    let next = || match layout.read_stored(&mut file).unwrap() {
+    let next = || match layout.read(&mut file).unwrap() {
         Piece::Whole(it, _) => {
             Some(format!("{:?} {}", FIELDS.map(|name| it.get(name)), it.count()))
         }

@@ -1,7 +1,6 @@
 //! The streams to the workers, and the table entries that pass between them without the engine.
 
 use std::{
-    cell::LazyCell,
     collections::HashMap,
     sync::{Arc, Mutex, MutexGuard},
     time::Instant,
@@ -10,8 +9,8 @@ use std::{
 use dashmap::DashMap;
 use deepmate_model::Bound;
 use deepmate_proto::{
+    bounds::bounds_to,
     pb::{self, to_worker::Message as Down},
-    wire,
 };
 use deepmate_scheduler::{Exchange, Settings, WorkerId};
 use tokio::sync::{Notify, mpsc};
@@ -25,13 +24,13 @@ const MOST_UNSENT: usize = 4096;
 const MOST_UNSENT_FOR_BOUNDS: usize = 6;
 const BOUNDS_PER_MESSAGE: usize = 40_000;
 
-type Outgoing = Result<pb::Directive, Status>;
+type Outgoing = Result<pb::ToWorker, Status>;
 
 pub(crate) struct Connection {
     pub name: String,
     /// The faults that had been found when it was made. After another, it is not believed.
     epoch: usize,
-    reads_runs: bool,
+
     sender: mpsc::Sender<Outgoing>,
     /// Tells the stream's reader to stop.
     pub closed: Notify,
@@ -39,12 +38,7 @@ pub(crate) struct Connection {
 
 impl Connection {
     pub fn send(&self, message: Down) {
-        let (message, epoch) = (Some(pb::ToWorker { message: Some(message) }), self.epoch as u64);
-        self.direct(pb::Directive { message, epoch, survey: None });
-    }
-
-    pub fn direct(&self, directive: pb::Directive) {
-        if self.sender.try_send(Ok(directive)).is_err() {
+        if self.sender.try_send(Ok(pb::ToWorker { message: Some(message) })).is_err() {
             self.closed.notify_one();
         }
     }
@@ -83,7 +77,7 @@ impl Connections {
         &self,
         hello: &pb::Hello,
         name: String,
-        welcome: pb::Welcome,
+        heartbeat_ms: u32,
     ) -> Result<(Arc<Connection>, mpsc::Receiver<Outgoing>), Status> {
         let mut trust = self.trust();
         if let Some(cause) = trust.faulty.get(&hello.id) {
@@ -91,16 +85,16 @@ impl Connections {
         }
         trust.names.insert(hello.id, name.clone());
         let ((sender, receiver), closed) = (mpsc::channel(MOST_UNSENT), Notify::new());
-        let (epoch, reads_runs) = (trust.faults, hello.reads_runs);
-        let connection = Arc::new(Connection { name, epoch, reads_runs, sender, closed });
-        connection.send(Down::Welcome(welcome));
+        let epoch = trust.faults;
+        let connection = Arc::new(Connection { name, epoch, sender, closed });
+        connection.send(Down::Welcome(pb::Welcome { heartbeat_ms, epoch: epoch as u64 }));
         if let Some(old) = self.by_worker.insert(hello.id, connection.clone()) {
             old.closed.notify_one();
         }
         let archive: Vec<_> = trust.exchange.archive().collect();
         drop(trust);
         for bounds in archive.chunks(BOUNDS_PER_MESSAGE) {
-            connection.send(Down::Bounds(wire::bounds_to(bounds)));
+            connection.send(Down::Bounds(bounds_to(bounds)));
         }
         Ok((connection, receiver))
     }
@@ -155,11 +149,9 @@ impl Connections {
                 continue;
             }
             metrics.bounds_shared_total.add(batch.len() as u64);
-            let (runs, plain) =
-                (wire::bounds_to_runs(&batch), LazyCell::new(|| wire::bounds_to(&batch)));
+            let bounds = bounds_to(&batch);
             for connection in self.by_worker.iter().filter(|connection| connection.epoch == epoch) {
                 if MOST_UNSENT - connection.sender.capacity() < MOST_UNSENT_FOR_BOUNDS {
-                    let bounds = if connection.reads_runs { &runs } else { &*plain };
                     connection.send(Down::Bounds(bounds.clone()));
                 }
             }

@@ -1,24 +1,35 @@
 //! The thread that owns the scheduler and the store. Nothing is shown before it is stored.
 
+mod faults;
+mod requests;
+mod views;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::ControlFlow,
-    sync::mpsc::{self, RecvTimeoutError},
+    sync::{
+        Arc,
+        mpsc::{self, RecvTimeoutError},
+    },
     time::{Duration, Instant},
 };
 
+use deepmate_model::Check;
 use deepmate_proto::{
+    orders::order_to,
     pb::{self, to_worker::Message as Down},
-    wire,
 };
 use deepmate_scheduler::{
-    Conclusion, Effects, JobId, JobRules, Order, PositionId, Scheduler, Settings,
+    Conclusion, Evidence, JobId, Order, PositionId, Ready, Scheduler, Settings, Submission,
 };
+use tokio::sync::{oneshot, watch};
+use tonic::Status;
 
 use crate::{
-    check::{check, mate_of},
-    handle::{Handle, JobOptions, NewTime},
-    store::{Checked, News, OpenJob, Store, stored_mate},
+    check::check,
+    connections::Connections,
+    metrics::Metrics,
+    store::{Checked, News, Store},
 };
 
 /// After a restart the workers get this long to say what they have done and are doing.
@@ -26,31 +37,75 @@ const SETTLING_TIME: Duration = Duration::from_millis(1500);
 const BUSY_TICK: Duration = Duration::from_millis(10);
 const IDLE_TICK: Duration = Duration::from_millis(500);
 const SAVE_EVERY: Duration = Duration::from_millis(200);
-/// Results wait this long for others to share their write to the disk.
-const RESULTS_EVERY: Duration = Duration::from_millis(5);
+/// While the search goes on, results wait for others to share their write to the disk, so that
+/// writing takes no more than this part of the time.
+const SAVES_SHARE: u32 = 8;
 const RETRY_EVERY: Duration = Duration::from_secs(1);
 const MOST_COMMANDS_AT_ONCE: usize = 4096;
 
 pub(crate) type Command = Box<dyn FnOnce(&mut Engine) -> ControlFlow<()> + Send>;
 
-pub(crate) struct Running {
-    is_paused: bool,
-    positions_left: usize,
+pub(crate) struct Shared {
+    pub connections: Connections,
+    pub metrics: Metrics,
+    /// Changes whenever results have been stored.
+    pub results: watch::Sender<()>,
+}
+
+/// The way to the engine from other threads. Cheap to clone.
+#[derive(Clone)]
+pub(crate) struct Handle {
+    commands: mpsc::Sender<Command>,
+    pub shared: Arc<Shared>,
+}
+
+impl Handle {
+    pub fn new(settings: &Settings) -> (Handle, mpsc::Receiver<Command>) {
+        let (commands, receiver) = mpsc::channel();
+        let (connections, (metrics, results)) = (Connections::new(settings), Default::default());
+        (Handle { commands, shared: Arc::new(Shared { connections, metrics, results }) }, receiver)
+    }
+
+    pub fn tell(&self, command: impl FnOnce(&mut Engine) + Send + 'static) {
+        let _ = self.commands.send(Box::new(|engine| {
+            command(engine);
+            ControlFlow::Continue(())
+        }));
+    }
+
+    /// A refusal is a [`Status`], and any other error the store's.
+    pub async fn ask<T: Send + 'static>(
+        &self,
+        question: impl FnOnce(&mut Engine) -> anyhow::Result<T> + Send + 'static,
+    ) -> Result<T, Status> {
+        let (reply, answer) = oneshot::channel();
+        self.tell(|engine| drop(reply.send(question(engine))));
+        let answer =
+            answer.await.map_err(|_| Status::unavailable("the coordinator is shutting down"))?;
+        let failed =
+            |error| Status::resource_exhausted(format!("the coordinator's store failed: {error}"));
+        answer.map_err(|error| error.downcast().unwrap_or_else(failed))
+    }
+
+    pub fn shut_down(&self) {
+        let _ = self.commands.send(Box::new(|_| ControlFlow::Break(())));
+    }
 }
 
 pub(crate) struct Engine {
     pub scheduler: Scheduler,
     pub store: Store,
-    pub running: BTreeMap<JobId, Running>,
-    /// Why the last write failed.
-    pub trouble: Option<String>,
     pub handle: Handle,
-    pub unsaved: News,
+    /// Why the last write failed.
+    trouble: Option<String>,
+    unsaved: News,
     /// The answers that are with the checker.
-    pub checking: usize,
+    checking: usize,
     /// Whether a faulty worker may have had a part in stored results.
-    pub has_suspects: bool,
+    has_suspects: bool,
     last_save: Instant,
+    /// What the last write that anyone waited for took.
+    save_time: Duration,
     /// The scheduler's time is counted from here, and stands still until then.
     epoch: Instant,
     runtime: tokio::runtime::Handle,
@@ -58,27 +113,27 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(store: Store, settings: Settings, handle: Handle) -> anyhow::Result<Engine> {
-        let (jobs, faults) = (store.open_jobs()?, store.faults()?);
+        let faults = store.faults()?;
         faults
             .iter()
             .for_each(|(worker, cause)| handle.shared.connections.distrust(*worker, cause));
         let mut engine = Engine {
             scheduler: Scheduler::new(settings, Duration::ZERO),
             store,
-            running: BTreeMap::new(),
-            trouble: None,
             handle,
+            trouble: None,
             unsaved: News::default(),
             checking: 0,
             has_suspects: !faults.is_empty(),
             last_save: Instant::now(),
+            save_time: Duration::ZERO,
             epoch: Instant::now(),
             runtime: tokio::runtime::Handle::current(),
         };
-        for job in jobs {
-            let bounds: usize = job.positions.iter().map(|p| p.0.progress.vertices.len()).sum();
-            tracing::info!(job = job.id, positions = job.positions.len(), bounds, "resumed");
-            engine.start(job);
+        for (job, positions) in engine.store.submissions(&engine.store.unfinished()?)? {
+            let bounds: usize = positions.iter().map(|it| it.state.vertices.len()).sum();
+            tracing::info!(job, positions = positions.len(), bounds, "resumed");
+            engine.start(job, positions)?;
             engine.epoch = Instant::now() + SETTLING_TIME;
         }
         Ok(engine)
@@ -86,8 +141,8 @@ impl Engine {
 
     pub fn run(mut self, commands: mpsc::Receiver<Command>) {
         loop {
-            let tick = if self.running.is_empty() { IDLE_TICK } else { BUSY_TICK };
-            let first = match commands.recv_timeout(tick) {
+            let is_busy = self.scheduler.has_jobs() || !self.unsaved.is_empty();
+            let first = match commands.recv_timeout(if is_busy { BUSY_TICK } else { IDLE_TICK }) {
                 Ok(command) => Some(command),
                 Err(RecvTimeoutError::Timeout) => None,
                 Err(RecvTimeoutError::Disconnected) => break,
@@ -98,10 +153,14 @@ impl Engine {
                 break;
             }
             if let Some(now) = Instant::now().checked_duration_since(self.epoch) {
-                let effects = self.scheduler.advance(now);
-                self.carry_out(effects);
+                let ready = self.scheduler.advance(now);
+                self.carry_out(ready);
             }
-            let wait = if self.unsaved.is_urgent() { RESULTS_EVERY } else { SAVE_EVERY };
+            let wait = match self.unsaved.is_urgent() {
+                true if self.scheduler.has_jobs() => SAVE_EVERY.min(self.save_time * SAVES_SHARE),
+                true => Duration::ZERO,
+                false => SAVE_EVERY,
+            };
             if self.last_save.elapsed() >= wait {
                 self.save();
             }
@@ -109,90 +168,66 @@ impl Engine {
         self.save();
     }
 
-    /// Starts a job, or more positions of one that is running.
-    pub fn start(&mut self, OpenJob { id, options, is_cancelled, is_paused, positions }: OpenJob) {
-        let new = Running { is_paused: false, positions_left: 0 };
-        self.running.entry(id).or_insert(new).positions_left += positions.len();
-        self.scheduler.add(id, rules(options), positions);
-        if is_cancelled {
-            self.stop(id);
-        } else if is_paused {
-            self.pause(id);
-        }
-    }
-
-    /// Starts stored positions that have lost their results.
-    pub fn restart(&mut self, positions: &[PositionId]) -> anyhow::Result<()> {
-        let positions = BTreeSet::from_iter(positions);
-        for job in positions.iter().map(|id| id.job).collect::<BTreeSet<_>>() {
-            self.start(self.store.open_job(job, |id| positions.contains(&id))?);
+    /// Starts a stored job, or more positions of one that is running.
+    fn start(&mut self, job: JobId, positions: Vec<Submission>) -> anyhow::Result<()> {
+        self.scheduler.add(job, self.store.rules(job)?, positions);
+        match self.job(job)? {
+            pb::Job { cancelled: true, .. } => self.scheduler.stop(job),
+            pb::Job { paused: true, .. } => self.scheduler.pause(job),
+            _ => {}
         }
         Ok(())
     }
 
-    pub fn stop(&mut self, job: JobId) {
-        self.running.entry(job).and_modify(|job| job.is_paused = false);
-        self.scheduler.stop(job);
+    /// Starts positions from what is stored of them.
+    fn restart(&mut self, positions: &[PositionId]) -> anyhow::Result<()> {
+        self.store
+            .submissions(positions)?
+            .into_iter()
+            .try_for_each(|(job, all)| self.start(job, all))
     }
 
-    pub fn pause(&mut self, job: JobId) {
-        self.running.entry(job).and_modify(|job| job.is_paused = true);
-        self.scheduler.pause(job);
-    }
-
-    pub fn is_paused(&self, job: JobId) -> bool {
-        self.running.get(&job).is_some_and(|job| job.is_paused)
-    }
-
-    pub fn resume(&mut self, job: JobId, time: NewTime) -> anyhow::Result<()> {
-        let reopened = self.store.resume(job, time)?;
-        let options = self.store.open_job(job, |_| false)?.options;
-        self.running.entry(job).and_modify(|job| job.is_paused = false);
-        self.scheduler.resume(job, (time != NewTime::AsBefore).then(|| rules(options)));
-        self.restart(&reopened)
-    }
-
-    fn carry_out(&mut self, Effects { orders, mut conclusions, dropped, lost_tasks }: Effects) {
-        self.take_faults(&mut conclusions);
-        self.unsaved.samples.extend(self.scheduler.take_samples());
-        for mate in self.scheduler.take_mates() {
-            self.check(mate, Engine::take_mate);
-        }
-        for conclusion in conclusions {
-            self.check(conclusion, |engine, result| engine.unsaved.results.push(result));
-        }
-        if self.scheduler.has_unsaved_split() {
+    fn carry_out(&mut self, mut ready: Ready) {
+        self.take_faults(ready.faults, &mut ready.conclusions);
+        self.unsaved.samples.extend(ready.samples);
+        self.unsaved.sources.extend(ready.sources);
+        if ready.has_unsaved_split {
             self.save();
         }
         let shared = self.handle.shared.clone();
-        shared.metrics.tasks_lost_total.add(lost_tasks);
-        for connection in dropped.into_iter().filter_map(|id| shared.connections.get(id)) {
+        shared.metrics.tasks_lost_total.add(ready.lost_tasks);
+        for connection in ready.dropped.into_iter().filter_map(|id| shared.connections.get(id)) {
             tracing::warn!(worker = connection.name, "fell silent; its tasks go to others");
             connection.closed.notify_one();
         }
         let mut by_worker = BTreeMap::<_, Vec<_>>::new();
-        for (worker, order) in orders {
+        for (worker, order) in ready.orders {
             if let Order::Assign(assignment) = &order {
                 tracing::debug!(task = %assignment.id, worker, "assigned");
                 shared.metrics.tasks_assigned_total.add(1);
-                let details = self.scheduler.survey_details(worker, assignment);
-                if let Some((details, connection)) = details.zip(shared.connections.get(worker)) {
-                    let survey = Some(wire::survey_to(assignment.id, &details));
-                    connection.direct(pb::Directive { survey, ..Default::default() });
-                }
             }
-            by_worker.entry(worker).or_default().push(wire::order_to(order));
+            by_worker.entry(worker).or_default().push(order_to(order));
         }
         for (worker, orders) in by_worker {
             if let Some(connection) = shared.connections.get(worker) {
                 connection.send(Down::Orders(pb::Orders { orders }));
             }
         }
+        ready.mates.into_iter().for_each(|mate| self.check(mate, Engine::take_mate));
+        for conclusion in ready.conclusions {
+            match conclusion.outcome {
+                // Its proof is small, and is checked sooner than it is handed to another thread.
+                Ok((_, Evidence::Unseen(_))) => self.take_first_try(check(conclusion, None)),
+                Ok((_, Evidence::NotNeeded)) | Err(_) => self.take_result(check(conclusion, None)),
+                Ok(_) => self.check(conclusion, Engine::take_result),
+            }
+        }
     }
 
     fn check(&mut self, conclusion: Conclusion, then: fn(&mut Engine, Checked)) {
         let position = self.store.position(conclusion.id).ok().flatten();
-        let (handle, best) = (self.handle.clone(), position.and_then(|position| position.best));
+        let best = position.and_then(|position| position.mate(&conclusion.problem).ok()?);
+        let handle = self.handle.clone();
         self.checking += 1;
         self.runtime.spawn_blocking(move || {
             let checked = check(conclusion, best);
@@ -203,50 +238,72 @@ impl Engine {
         });
     }
 
+    fn take_result(&mut self, checked: Checked) {
+        if let Err(error) = &checked.answer {
+            tracing::error!(
+                job = checked.id.job,
+                position = checked.id.index,
+                "a bug or a faulty worker: {error}"
+            );
+        }
+        self.unsaved.results.push(checked);
+    }
+
+    fn take_first_try(&mut self, checked: Checked) {
+        let again = Submission {
+            has_first_try: false,
+            ..Submission::new(checked.id.index, checked.problem.clone())
+        };
+        if checked.answer.is_ok() || self.start(checked.id.job, vec![again]).is_err() {
+            self.take_result(checked);
+        }
+    }
+
     /// Checks end in any order, so a mate may come after a shorter one or after the result.
     fn take_mate(&mut self, mate: Checked) {
-        let Some(length) = mate_of(&mate.result) else {
-            return self.scheduler.fail(mate.id, mate.result.error);
+        let length = match &mate.answer {
+            Ok(answer) => answer.mate(),
+            Err(error) => return self.scheduler.fail(mate.id, error.clone()),
         };
         let Ok(Some(stored)) = self.store.position(mate.id) else { return };
-        let waiting = self.unsaved.mates.iter().filter(|other| other.id == mate.id);
-        let mut others = waiting.map(|other| &other.result).chain(&stored.best);
-        if stored.result.is_none() && others.all(|other| mate_of(other) >= Some(length)) {
+        let best = stored.mate(&mate.problem).ok().flatten();
+        let waiting =
+            self.unsaved.mates.iter().chain(&self.unsaved.results).filter(|it| it.id == mate.id);
+        let mut others = waiting.flat_map(|other| &other.answer).chain(&best);
+        if stored.result.is_none() && stored.draft.is_none() && others.all(|it| it.mate() >= length)
+        {
             self.unsaved.mates.push(mate);
         }
     }
 
     /// Stores what is new. If that fails, it is kept in memory and tried again.
-    pub fn save(&mut self) {
+    fn save(&mut self) {
         if self.trouble.is_some() && self.last_save.elapsed() < RETRY_EVERY {
             return;
         }
-        self.last_save = Instant::now();
-        match self.write() {
-            Ok(()) => {
-                if self.trouble.take().is_some() {
-                    tracing::info!("the store can be written again");
-                }
+        let (start, is_urgent) = (Instant::now(), self.unsaved.is_urgent());
+        let trouble = self.write().err().map(|error| error.to_string());
+        match (std::mem::replace(&mut self.trouble, trouble), &self.trouble) {
+            (Some(_), None) => tracing::info!("the store can be written again"),
+            (None, Some(error)) => {
+                tracing::error!("cannot write the store, so results are held back: {error}")
             }
-            Err(error) => {
-                if self.trouble.is_none() {
-                    tracing::error!("cannot write the store, so results are held back: {error}");
-                }
-                self.trouble = Some(error.to_string());
-            }
+            _ => {}
         }
         self.store.checkpoint_if_due();
-        self.update_gauges();
+        self.last_save = Instant::now();
+        if is_urgent {
+            self.save_time = start.elapsed();
+        }
     }
 
     fn write(&mut self) -> anyhow::Result<()> {
-        self.unsaved.sources.extend(self.scheduler.take_sources());
-        // While the disk is full, progress waits in the scheduler, where it takes no more room.
+        // While the disk is full, the states wait in the scheduler, where they take no more room.
         if self.trouble.is_some() {
             self.store.save(&self.unsaved)?;
             self.announce_saved()?;
         }
-        self.unsaved.progress.extend(self.scheduler.take_progress());
+        self.unsaved.states.extend(self.scheduler.take_states());
         if !self.unsaved.is_empty() {
             self.store.save(&self.unsaved)?;
             self.announce_saved()?;
@@ -256,42 +313,25 @@ impl Engine {
 
     fn announce_saved(&mut self) -> anyhow::Result<()> {
         let News { mates, results, .. } = std::mem::take(&mut self.unsaved);
-        results.iter().for_each(|result| self.announce_result(result));
-        for Checked { id, result, .. } in mates {
-            if let Some(position) = self.store.position(id)? {
-                self.scheduler.announce(id, &stored_mate(&position.read_problem()?.0, &result)?);
-            }
+        for Checked { id, answer, .. } in mates {
+            answer.iter().for_each(|mate| self.scheduler.announce(id, mate));
         }
-        Ok(())
-    }
-
-    fn announce_result(&mut self, Checked { id: PositionId { job, .. }, result, .. }: &Checked) {
-        let shared = &self.handle.shared;
-        shared.metrics.positions_finished_total.add(1);
-        shared.metrics.positions_failed_total.add(result.answer.is_none().into());
-        shared.metrics.proofs_checked_total.add((result.check() == pb::Check::Passed).into());
-        shared.results.send_replace(());
-        if let Some(running) = self.running.get_mut(job) {
-            running.positions_left -= 1;
-            if running.positions_left == 0 {
-                self.running.remove(job);
+        let (drafts, results): (Vec<_>, Vec<_>) = results.into_iter().partition(Checked::is_draft);
+        let shared = self.handle.shared.clone();
+        for Checked { answer, .. } in &results {
+            shared.metrics.positions_finished_total.add(1);
+            shared.metrics.positions_failed_total.add(answer.is_err().into());
+            shared
+                .metrics
+                .proofs_checked_total
+                .add(answer.as_ref().is_ok_and(|it| it.check == Check::Passed).into());
+        }
+        for job in BTreeSet::from_iter(results.iter().map(|result| result.id.job)) {
+            shared.results.send_replace(());
+            if self.job(job).is_ok_and(|job| job.finished == job.positions) {
                 tracing::info!(job, "finished");
             }
         }
+        self.restart(&Vec::from_iter(drafts.iter().map(|draft| draft.id)))
     }
-
-    pub fn update_gauges(&self) {
-        let metrics = &self.handle.shared.metrics;
-        metrics.workers.set(self.scheduler.workers().count());
-        metrics.worker_threads.set(self.scheduler.workers().map(|worker| worker.threads).sum());
-        metrics.tasks.set(self.scheduler.workers().map(|worker| worker.tasks).sum());
-        metrics.jobs.set(self.running.len());
-        metrics.positions.set(self.running.values().map(|job| job.positions_left).sum());
-        metrics.store_failing.set(self.trouble.is_some().into());
-    }
-}
-
-fn rules(options: JobOptions) -> JobRules {
-    let grace = Duration::from_secs(if options.want_proof { 60 } else { 10 });
-    JobRules { time: options.time, grace }
 }

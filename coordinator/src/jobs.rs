@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use deepmate_proto::{BadMessage, convert, pb, searches};
+use deepmate_proto::{MOST_POSITIONS, pb, problem::problem_from};
 use tokio::{sync::mpsc, time::timeout};
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Code, Request, Response, Status};
+use tonic::{Request, Response, Status};
 
-use crate::handle::{Handle, JobError, JobOptions, check_count};
+use crate::engine::Handle;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 const PROOF_PIECE_BYTES: usize = 1 << 20;
@@ -15,109 +15,98 @@ const MOST_REQUEST_ID_BYTES: usize = 64;
 
 type Reply<T> = Result<Response<T>, Status>;
 
-impl From<JobError> for Status {
-    fn from(error: JobError) -> Status {
-        let code = match error {
-            JobError::BadRequest(_) => Code::InvalidArgument,
-            JobError::NotFound(_) => Code::NotFound,
-            JobError::Unfinished(_) => Code::FailedPrecondition,
-            JobError::TooManyJobs | JobError::Store(_) => Code::ResourceExhausted,
-            JobError::Closed => Code::Unavailable,
-        };
-        Status::new(code, error.to_string())
-    }
-}
-
 #[tonic::async_trait]
 impl pb::jobs_server::Jobs for Handle {
     type WatchStream = ReceiverStream<Result<pb::Update, Status>>;
     type ProofStream = tokio_stream::Iter<std::vec::IntoIter<Result<pb::ProofPiece, Status>>>;
 
     async fn submit(&self, request: Request<pb::SubmitRequest>) -> Reply<pb::Job> {
-        Ok(Response::new(start(self, request.into_inner(), Default::default()).await?))
+        let request = request.into_inner();
+        let (count, refuse) =
+            (request.problems.len(), |cause: String| Status::invalid_argument(cause));
+        if !(1..=MOST_POSITIONS).contains(&count) {
+            return Err(refuse(format!(
+                "a job has 1 to {MOST_POSITIONS} positions, and this one has {count}"
+            )));
+        } else if request.request_id.len() > MOST_REQUEST_ID_BYTES {
+            return Err(refuse(format!("a request id has at most {MOST_REQUEST_ID_BYTES} bytes")));
+        }
+        let read = |(index, it)| {
+            problem_from(it).map_err(|cause| refuse(format!("position {index}: {cause}")))
+        };
+        let read_all = || request.problems.iter().enumerate().map(read).collect::<Result<_, _>>();
+        let problems = tokio::task::block_in_place(read_all)?;
+        self.ask(move |engine| engine.submit(&request, problems)).await.map(Response::new)
     }
 
     async fn watch(&self, request: Request<pb::WatchRequest>) -> Reply<Self::WatchStream> {
-        let (sender, receiver) = mpsc::channel(1);
-        let (handle, request) = (self.clone(), request.into_inner());
+        let ((sender, receiver), handle) = (mpsc::channel(1), self.clone());
         tokio::spawn(async move {
-            if let Err(error) = stream_updates(&handle, request, &sender).await {
-                let _ = sender.send(Err(error.into())).await;
+            if let Err(refusal) = stream_updates(&handle, request.into_inner(), &sender).await {
+                let _ = sender.send(Err(refusal)).await;
             }
         });
         Ok(Response::new(ReceiverStream::new(receiver)))
     }
 
     async fn cancel(&self, request: Request<pb::JobRequest>) -> Reply<pb::Job> {
-        Ok(Response::new(Handle::cancel(self, request.get_ref().job).await?))
+        self.ask(move |engine| engine.cancel(request.get_ref().job)).await.map(Response::new)
+    }
+
+    async fn pause(&self, request: Request<pb::JobRequest>) -> Reply<pb::Job> {
+        self.ask(move |engine| engine.pause(request.get_ref().job)).await.map(Response::new)
+    }
+
+    async fn resume(&self, request: Request<pb::ResumeRequest>) -> Reply<pb::Job> {
+        let (request, mut results) = (request.into_inner(), self.shared.results.subscribe());
+        loop {
+            if let Some(job) = self.ask(move |engine| engine.resume(request)).await? {
+                return Ok(Response::new(job));
+            }
+            let _ = timeout(PROGRESS_EVERY, results.changed()).await;
+        }
     }
 
     async fn delete(&self, request: Request<pb::JobRequest>) -> Reply<pb::Job> {
-        Ok(Response::new(Handle::delete(self, request.get_ref().job).await?))
+        self.ask(move |engine| engine.delete(request.get_ref().job)).await.map(Response::new)
     }
 
     async fn list(&self, _: Request<pb::ListRequest>) -> Reply<pb::ListReply> {
-        Ok(Response::new(Handle::list(self).await?))
+        self.ask(|engine| engine.list()).await.map(Response::new)
     }
 
-    async fn proof(&self, request: Request<pb::ProofRequest>) -> Reply<Self::ProofStream> {
-        let pb::ProofRequest { job, index } = request.into_inner();
-        let proof = Handle::proof(self, job, index).await?;
+    async fn inspect(&self, request: Request<pb::PositionRequest>) -> Reply<pb::Position> {
+        self.ask(|engine| engine.inspect(request.into_inner())).await.map(Response::new)
+    }
+
+    async fn proof(&self, request: Request<pb::PositionRequest>) -> Reply<Self::ProofStream> {
+        let proof = self.ask(|engine| engine.proof(request.into_inner())).await?;
         let pieces =
             proof.chunks(PROOF_PIECE_BYTES).map(|data| Ok(pb::ProofPiece { data: data.into() }));
         Ok(Response::new(tokio_stream::iter(pieces.collect::<Vec<_>>())))
     }
 }
 
-pub(crate) async fn start(
-    handle: &Handle,
-    pb::SubmitRequest { problems, time_ms, want_proof, request_id }: pb::SubmitRequest,
-    pb::Description { guidance, listing }: pb::Description,
-) -> Result<pb::Job, JobError> {
-    check_count(problems.len())?;
-    let refuse = |cause: String| Err(JobError::BadRequest(cause));
-    if request_id.len() > MOST_REQUEST_ID_BYTES {
-        return refuse(format!("a request id has at most {MOST_REQUEST_ID_BYTES} bytes"));
-    }
-    if let Some(index) = guidance.keys().find(|&&index| index as usize >= problems.len()) {
-        return refuse(format!("there is guidance for position {index}, but no such position"));
-    }
-    let is_position = |it: &&pb::Record| it.error.is_none() && it.unsearched.is_none();
-    let listed = |it: &pb::Listing| it.records.iter().filter(is_position).count();
-    if listing.as_ref().is_some_and(|listing| listed(listing) != problems.len()) {
-        return refuse("a listing needs one record without an error for each position".into());
-    }
-    let read = |(index, problem)| {
-        let read = || {
-            let mut problem = convert::problem_from(problem)?;
-            let hint = guidance.get(&index).map(|it| searches::guidance_from(&mut problem, it));
-            Ok((problem, hint.transpose()?.unwrap_or_default()))
-        };
-        read().map_err(|e: BadMessage| JobError::BadRequest(format!("position {index}: {e}")))
-    };
-    let problems =
-        tokio::task::block_in_place(|| (0..).zip(&problems).map(read).collect::<Result<_, _>>())?;
-    let options = JobOptions { time: time_ms.map(Duration::from_millis), want_proof };
-    let request = Some(request_id).filter(|id| !id.is_empty());
-    handle.submit_once(request, problems, options, listing).await
-}
-
 async fn stream_updates(
     handle: &Handle,
-    pb::WatchRequest { job, mut from, no_wait }: pb::WatchRequest,
+    mut request: pb::WatchRequest,
     sender: &mpsc::Sender<Result<pb::Update, Status>>,
-) -> Result<(), JobError> {
-    let mut results = handle.shared.results.subscribe();
+) -> Result<(), Status> {
+    let (mut results, mut is_first) = (handle.shared.results.subscribe(), true);
     loop {
         results.mark_unchanged();
-        let update = handle.update(job, from, no_wait).await?;
+        let asked = request.clone();
+        let update = handle.ask(move |engine| engine.update(&asked, is_first)).await?;
         let last = update.results.last().map(|result| result.index);
-        from = last.map_or(from, |last| last + 1);
-        let is_complete = update.job.as_ref().is_some_and(|job| from >= job.positions);
-        if sender.send(Ok(update)).await.is_err() || is_complete || no_wait && last.is_none() {
+        (request.from, is_first) = (last.map_or(request.from, |last| last + 1), false);
+        let is_complete = update.job.as_ref().is_some_and(|job| request.from >= job.positions);
+        if sender.send(Ok(update)).await.is_err()
+            || is_complete
+            || request.no_wait && last.is_none()
+        {
             return Ok(());
         }
-        if !no_wait {
+        if !request.no_wait {
             let wait = if last.is_some() { PROGRESS_EVERY / 20 } else { PROGRESS_EVERY };
             let _ = timeout(wait, results.changed()).await;
         }

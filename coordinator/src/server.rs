@@ -5,25 +5,29 @@ use std::{net::SocketAddr, path::PathBuf, sync::mpsc};
 use anyhow::{Context, Result, anyhow};
 use axum::{Router, extract::State, http::header, middleware, routing::get};
 use deepmate_proto::{
-    DESCRIPTORS, MOST_MESSAGE_BYTES,
-    pb::{
-        jobs_server::JobsServer, searches_server::SearchesServer,
-        stipulations_server::StipulationsServer, tasks_server::TasksServer,
-        workers_server::WorkersServer,
-    },
+    DESCRIPTORS, Link, MOST_MESSAGE_BYTES, MOST_REQUEST_BYTES,
+    pb::{jobs_server::JobsServer, tasks_server::TasksServer},
 };
 use deepmate_scheduler::Settings;
+use tokio::{io::DuplexStream, runtime::Runtime, sync::mpsc::UnboundedReceiver};
+use tokio_stream::{StreamExt, wrappers::UnboundedReceiverStream};
 use tonic::service::Routes;
 
 use crate::{
-    engine::{Command, Engine},
+    engine::{Command, Engine, Handle},
     guard::{self, Guard},
-    handle::Handle,
     listener::{self, Listener},
-    parts::Parts,
     store::Store,
     workers::WorkerService,
 };
+
+/// A runtime that suits a [`Server`].
+pub fn runtime() -> std::io::Result<Runtime> {
+    // The engine takes one of the blocking threads, and the proof checks share the others.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.max_blocking_threads(cores + 2).thread_stack_size(16 << 20).enable_all().build()
+}
 
 pub struct Config {
     pub listen: SocketAddr,
@@ -43,10 +47,13 @@ pub struct TlsIdentity {
     pub key: Vec<u8>,
 }
 
-/// A coordinator that has its store and its port. It needs a runtime with several threads.
+/// A coordinator that has its store and its port.
 pub struct Server {
     listener: Listener,
     router: Router,
+    guard: Guard,
+    link: Link,
+    pipes: UnboundedReceiver<DuplexStream>,
     engine: Engine,
     commands: mpsc::Receiver<Command>,
 }
@@ -58,7 +65,12 @@ impl Server {
         let listener = Listener::bind(config.listen, tls).await;
         let listener = listener.with_context(|| format!("cannot listen on {}", config.listen))?;
         let (handle, commands) = Handle::new(&config.settings);
-        let router = router(&config, handle.clone()).await?;
+        let router = router(config.settings, handle.clone()).await?;
+        let (link, pipes) = Link::in_process(config.token.as_deref())?;
+        let guard = Guard {
+            token: config.token.as_deref().map(Into::into),
+            is_loopback: config.listen.ip().is_loopback(),
+        };
         let open = || {
             let store = config.state.as_deref().map_or_else(Store::temporary, Store::open)?;
             config.state_bytes.map(|bytes| store.limit(bytes)).transpose()?;
@@ -67,7 +79,7 @@ impl Server {
         let place = config.state.as_ref().map(|state| format!(" in {}", state.display()));
         let engine = open()
             .with_context(|| format!("cannot open the store{}", place.unwrap_or_default()))?;
-        Ok(Server { listener, router, engine, commands })
+        Ok(Server { listener, router, guard, link, pipes, engine, commands })
     }
 
     pub fn address(&self) -> std::io::Result<SocketAddr> {
@@ -79,28 +91,30 @@ impl Server {
         self.engine.store.loss.as_deref()
     }
 
-    /// Has one "no mate" result in this many searched again by another worker; none for 0.
-    pub fn recheck_one_in(&mut self, results: u32) {
-        self.engine.scheduler.recheck_one_in(results);
+    /// The way to it from this process.
+    pub fn link(&self) -> Link {
+        self.link.clone()
     }
 
-    pub fn handle(&self) -> Handle {
-        self.engine.handle.clone()
-    }
-
-    /// Lets the page offer what the cluster cannot do.
-    pub fn with_local_solver(self, solver: impl crate::LocalSolver + 'static) -> Server {
-        let jobs = crate::dashboard::local::LocalJobs::new(Box::new(solver));
-        Server { router: self.router.layer(axum::Extension(jobs)), ..self }
-    }
-
-    /// Serves until `shutdown` is ready, and then stores what is new.
-    pub async fn run(self, shutdown: impl Future<Output = ()>) -> Result<()> {
-        let Server { listener, router, engine, commands } = self;
+    /// Serves, with the routes of a `page` beside its own, until `shutdown` is ready. It then stores
+    /// what is new.
+    pub async fn run(self, page: Router, shutdown: impl Future<Output = ()>) -> Result<()> {
+        let Server { listener, router, guard, pipes, engine, commands, .. } = self;
+        // To a gRPC client too, 404 means that there is no such method.
+        let router = router.merge(page).fallback(async || axum::http::StatusCode::NOT_FOUND);
+        let routes =
+            Routes::from(router.layer(middleware::from_fn_with_state(guard, guard::admit)));
+        let pipes = UnboundedReceiverStream::new(pipes)
+            .map(std::io::Result::Ok)
+            .chain(tokio_stream::pending());
+        let in_process = tonic::transport::Server::builder()
+            .add_routes(routes.clone())
+            .serve_with_incoming(pipes);
         let handle = engine.handle.clone();
         let mut engine = tokio::task::spawn_blocking(|| engine.run(commands));
         let served = tokio::select! {
-            served = listener.serve(Routes::from(router)) => served,
+            served = listener.serve(routes) => served,
+            served = in_process => served,
             _ = &mut engine => return Err(anyhow!("the scheduler's thread has ended")),
             () = handle.shared.connections.relay(&handle.shared.metrics) => Ok(()),
             () = shutdown => Ok(()),
@@ -111,51 +125,27 @@ impl Server {
     }
 }
 
-async fn router(config: &Config, handle: Handle) -> Result<Router> {
+async fn router(settings: Settings, handle: Handle) -> Result<Router> {
     let (health, health_service) = tonic_health::server::health_reporter();
     health.set_serving::<JobsServer<Handle>>().await;
-    health.set_serving::<WorkersServer<WorkerService>>().await;
+    health.set_serving::<TasksServer<WorkerService>>().await;
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
-    let workers = WorkerService { handle: handle.clone(), lease: config.settings.lease };
+    let workers = WorkerService { handle: handle.clone(), lease: settings.lease };
     let grpc = Routes::new(health_service)
         .add_service(reflection().build_v1()?)
         .add_service(reflection().build_v1alpha()?)
-        .add_service(JobsServer::new(handle.clone()).max_decoding_message_size(MOST_MESSAGE_BYTES))
-        .add_service(
-            SearchesServer::new(handle.clone()).max_decoding_message_size(MOST_MESSAGE_BYTES),
-        )
-        .add_service(
-            TasksServer::new(workers.clone()).max_decoding_message_size(MOST_MESSAGE_BYTES),
-        )
-        .add_service(
-            StipulationsServer::new(Parts::default()).max_decoding_message_size(MOST_MESSAGE_BYTES),
-        )
-        .add_service(WorkersServer::new(workers).max_decoding_message_size(MOST_MESSAGE_BYTES));
-    let http = Router::new()
-        .route("/healthz", get(async || "ok\n"))
-        .route("/metrics", get(metrics))
-        .merge(crate::dashboard::routes())
-        .with_state(handle);
-    let guard = Guard {
-        token: config.token.as_deref().map(Into::into),
-        is_loopback: config.listen.ip().is_loopback(),
-    };
-    // To a gRPC client too, 404 means that there is no such method.
-    let router =
-        grpc.into_axum_router().merge(http).fallback(async || axum::http::StatusCode::NOT_FOUND);
-    Ok(router.layer(middleware::from_fn_with_state(guard, guard::admit)))
+        .add_service(JobsServer::new(handle.clone()).max_decoding_message_size(MOST_REQUEST_BYTES))
+        .add_service(TasksServer::new(workers).max_decoding_message_size(MOST_MESSAGE_BYTES));
+    let http =
+        Router::new().route("/healthz", get(async || "ok\n")).route("/metrics", get(metrics));
+    Ok(grpc.into_axum_router().merge(http.with_state(handle)))
 }
 
 async fn metrics(State(handle): State<Handle>) -> impl axum::response::IntoResponse {
-    let _ = handle
-        .ask(|engine| {
-            engine.update_gauges();
-            Ok(())
-        })
-        .await;
+    let _ = handle.ask(|engine| engine.update_gauges()).await;
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], handle.shared.metrics.render())
 }

@@ -1,11 +1,14 @@
 //! Jobs, their results and their proven bounds, in one SQLite file.
 
 mod integrity;
+mod jobs;
 mod log;
-mod positions;
+mod read;
 mod reopen;
+mod rows;
 mod save;
 mod solver_keys;
+mod upgrade;
 
 use std::{
     cell::Cell,
@@ -16,42 +19,19 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use deepmate_proto::pb;
-use deepmate_scheduler::{Background, JobId, PositionId, Submission, WorkerId};
-use prost::Message;
-use rusqlite::{
-    Connection, ErrorCode, OptionalExtension, Row,
-    config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, params,
-};
+use rusqlite::{Connection, ErrorCode, config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE};
 
-use self::{
-    integrity::{message, seal},
-    log::Log,
-};
+use self::log::Log;
 pub(crate) use self::{
-    positions::{StoredPosition, stored_mate},
-    reopen::is_open,
+    read::StoredPosition,
     save::{Checked, FaultRecord, News},
 };
-use crate::handle::JobOptions;
 
 const FILE_NAME: &str = "jobs.sqlite";
-const FORMAT_VERSION: u32 = 2;
+const FORMAT_VERSION: u32 = 3;
 /// "DMJS".
 const APPLICATION_ID: u32 = 0x444d_4a53;
-const FINISHED_JOBS_LISTED: u32 = 1000;
-const FAULTS_LISTED: u32 = 20;
-const JOB_COLUMNS: &str = "id, submitted, positions, finished, failed, cancelled, nodes, fen";
-
 const DAMAGED: &str = "it is damaged; restore it from a copy, or move it away to start afresh";
-
-pub(crate) struct OpenJob {
-    pub id: JobId,
-    pub options: JobOptions,
-    pub is_cancelled: bool,
-    pub is_paused: bool,
-    pub positions: Vec<(Submission, Background)>,
-}
 
 pub(crate) struct Store {
     db: Connection,
@@ -138,7 +118,11 @@ impl Store {
         solver_keys::carry_bounds_over(&change).context(DAMAGED)?;
         if version < 2 {
             change.execute_batch(include_str!("store/format-2.sql"))?;
-            integrity::seal_all(&change).context(DAMAGED)?;
+            upgrade::seal_all(&change).context(DAMAGED)?;
+        }
+        if version < 3 {
+            upgrade::join_problems(&change).context(DAMAGED)?;
+            change.execute_batch(include_str!("store/format-3.sql"))?;
             change.pragma_update(None, "user_version", FORMAT_VERSION)?;
         }
         integrity::check_rows(&change).context(DAMAGED)?;
@@ -160,153 +144,4 @@ impl Store {
     fn begin(&self) -> rusqlite::Result<rusqlite::Transaction<'_>> {
         self.db.unchecked_transaction()
     }
-
-    pub fn job_of_request(&self, request: &[u8]) -> rusqlite::Result<Option<JobId>> {
-        self.db
-            .query_row("SELECT id FROM jobs WHERE request = ?", [request], |row| row.get(0))
-            .optional()
-    }
-
-    pub fn add_job(
-        &mut self,
-        request: Option<&[u8]>,
-        fen: &str,
-        options: JobOptions,
-        problems: &[pb::Problem],
-        description: &pb::Description,
-    ) -> rusqlite::Result<JobId> {
-        let change = self.begin()?;
-        change.execute(
-            "INSERT INTO jobs (request, fen, time_ms, want_proof, positions) VALUES (?, ?, ?, ?, ?)",
-            params![request, fen, options.time.map(milliseconds), options.want_proof, problems.len()],
-        )?;
-        let job = change.last_insert_rowid() as JobId;
-        if let Some(listing) = &description.listing {
-            let listing = seal(PositionId { job, index: 0 }, &listing.encode_to_vec());
-            change.execute("UPDATE jobs SET listing = ? WHERE id = ?", params![listing, job])?;
-        }
-        for (index, problem) in (0..).zip(problems) {
-            let id = PositionId { job, index };
-            let guidance = description.guidance.get(&index).map(|it| seal(id, &it.encode_to_vec()));
-            change
-                .prepare_cached(
-                    "INSERT INTO positions (job, place, problem, guidance) VALUES (?, ?, ?, ?)",
-                )?
-                .execute(params![job, index, seal(id, &problem.encode_to_vec()), guidance])?;
-        }
-        self.commit(change)?;
-        Ok(job)
-    }
-
-    pub fn cancel(&mut self, job: JobId) -> rusqlite::Result<()> {
-        self.mark(job, "cancelled = 1, paused = 0")
-    }
-
-    pub fn pause(&mut self, job: JobId) -> rusqlite::Result<()> {
-        self.mark(job, "paused = NOT cancelled")
-    }
-
-    fn mark(&mut self, job: JobId, marks: &str) -> rusqlite::Result<()> {
-        let change = self.begin()?;
-        let update = format!("UPDATE jobs SET {marks} WHERE id = ? AND finished < positions");
-        change.execute(&update, [job])?;
-        self.commit(change)
-    }
-
-    pub fn delete(&mut self, job: JobId) -> rusqlite::Result<()> {
-        let change = self.begin()?;
-        change.execute("DELETE FROM vertices WHERE job = ?", [job])?;
-        change.execute("DELETE FROM jobs WHERE id = ?", [job])?;
-        self.commit(change)
-    }
-
-    pub fn job(&self, id: JobId) -> rusqlite::Result<Option<pb::Job>> {
-        let query = format!("SELECT {JOB_COLUMNS} FROM jobs WHERE id = ?");
-        self.db.prepare_cached(&query)?.query_row([signed(id)], job_from).optional()
-    }
-
-    /// The unfinished jobs and the latest finished ones, oldest first.
-    pub fn jobs(&self) -> rusqlite::Result<Vec<pb::Job>> {
-        let query = format!(
-            "SELECT {JOB_COLUMNS} FROM jobs WHERE finished < positions OR id IN
-                (SELECT id FROM jobs WHERE finished = positions ORDER BY id DESC LIMIT ?) ORDER BY id"
-        );
-        self.db.prepare_cached(&query)?.query_map([FINISHED_JOBS_LISTED], job_from)?.collect()
-    }
-
-    pub fn description(&self, job: JobId) -> Result<pb::Description> {
-        let read = |row: &Row| message(PositionId { job, index: 0 }, row, "listing");
-        let listing =
-            self.db.query_row_and_then("SELECT listing FROM jobs WHERE id = ?", [job], read)?;
-        let mut description = pb::Description { listing, ..Default::default() };
-        self.read_positions(job, 0, |position| {
-            description.guidance.extend(position.guidance.map(|it| (position.id.index, it)));
-            Ok(true)
-        })?;
-        Ok(description)
-    }
-
-    /// Every fault's worker and cause.
-    pub fn faults(&self) -> rusqlite::Result<Vec<(Option<WorkerId>, String)>> {
-        let read =
-            |row: &Row| Ok((row.get::<_, Option<i64>>(0)?.map(i64::cast_unsigned), row.get(1)?));
-        self.db.prepare("SELECT worker, cause FROM faults")?.query_map([], read)?.collect()
-    }
-
-    /// The newest first.
-    pub fn latest_faults(&self) -> rusqlite::Result<Vec<pb::Fault>> {
-        let query = "SELECT time, job, place, name, cause FROM faults ORDER BY rowid DESC LIMIT ?";
-        let read = |row: &Row| {
-            let (time, job, index, worker, cause) = row.try_into()?;
-            Ok(pb::Fault { time, job, index, worker, cause })
-        };
-        self.db.prepare_cached(query)?.query_map([FAULTS_LISTED], read)?.collect()
-    }
-
-    /// All that a restarted coordinator goes on with.
-    pub fn open_jobs(&self) -> Result<Vec<OpenJob>> {
-        let mut query = self.db.prepare("SELECT id FROM jobs WHERE finished < positions")?;
-        let read = |row: &Row| {
-            let id = row.get(0)?;
-            self.open_job(id, |_| true).with_context(|| format!("cannot read job {id}"))
-        };
-        query.query_and_then([], read)?.collect()
-    }
-
-    /// A job with those of its unfinished positions that are wanted.
-    pub fn open_job(&self, id: JobId, is_wanted: impl Fn(PositionId) -> bool) -> Result<OpenJob> {
-        let query = "SELECT time_ms, want_proof, cancelled, paused FROM jobs WHERE id = ?";
-        let (time_ms, want_proof, is_cancelled, is_paused): (Option<u64>, _, _, _) =
-            self.db.query_row(query, [id], |row| row.try_into())?;
-        let mut positions = Vec::new();
-        self.read_positions(id, 0, |position| {
-            if position.result.is_none() && is_wanted(position.id) {
-                positions.push(self.submission(&position)?);
-            }
-            Ok(true)
-        })?;
-        let options = JobOptions { time: time_ms.map(Duration::from_millis), want_proof };
-        Ok(OpenJob { id, options, is_cancelled, is_paused, positions })
-    }
-}
-
-fn milliseconds(time: Duration) -> i64 {
-    time.as_millis().try_into().unwrap_or(i64::MAX)
-}
-
-fn signed(number: u64) -> i64 {
-    i64::try_from(number).unwrap_or(i64::MAX)
-}
-
-fn job_from(row: &Row) -> rusqlite::Result<pb::Job> {
-    Ok(pb::Job {
-        id: row.get("id")?,
-        submitted: row.get("submitted")?,
-        positions: row.get("positions")?,
-        finished: row.get("finished")?,
-        failed: row.get("failed")?,
-        cancelled: row.get("cancelled")?,
-        nodes: row.get("nodes")?,
-        fen: row.get("fen")?,
-    })
 }

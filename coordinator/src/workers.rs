@@ -1,18 +1,21 @@
-//! The gRPC services for workers.
+//! The gRPC service for workers.
 
-use std::{pin::Pin, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use deepmate_model::SOLVER_VERSION;
 use deepmate_proto::{
-    PROTOCOL_VERSION, describe,
+    PROTOCOL_VERSION,
+    basics::task_from,
+    bounds::bounds_from,
+    describe,
     pb::{self, from_worker::Message as Up},
-    wire::{self, ReportReader},
+    reports::{ReportReader, answered_from},
 };
-use deepmate_scheduler::{Report, Scheduler, TaskResult};
-use tokio_stream::{Stream, StreamExt, wrappers::ReceiverStream};
+use deepmate_scheduler::{Report, Scheduler, TaskId, TaskResult};
+use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::{connections::Connection, handle::Handle};
+use crate::{connections::Connection, engine::Handle};
 
 const MOST_THREADS: u32 = 1024;
 const MOST_NAME_CHARS: usize = 64;
@@ -25,23 +28,8 @@ pub(crate) struct WorkerService {
 }
 
 #[tonic::async_trait]
-impl pb::workers_server::Workers for WorkerService {
-    type WorkStream = Pin<Box<dyn Stream<Item = Result<pb::ToWorker, Status>> + Send>>;
-
-    async fn work(
-        &self,
-        request: Request<Streaming<pb::FromWorker>>,
-    ) -> Result<Response<Self::WorkStream>, Status> {
-        let directives = pb::tasks_server::Tasks::work(self, request).await?.into_inner();
-        let messages =
-            directives.filter_map(|it| it.map(|directive| directive.message).transpose());
-        Ok(Response::new(Box::pin(messages)))
-    }
-}
-
-#[tonic::async_trait]
 impl pb::tasks_server::Tasks for WorkerService {
-    type WorkStream = ReceiverStream<Result<pb::Directive, Status>>;
+    type WorkStream = ReceiverStream<Result<pb::ToWorker, Status>>;
 
     async fn work(
         &self,
@@ -56,7 +44,7 @@ impl pb::tasks_server::Tasks for WorkerService {
         let heartbeat_ms = (self.lease / HEARTBEATS_PER_LEASE).as_millis() as u32;
         let connections = &self.handle.shared.connections;
         let (connection, down) = admit(&hello)
-            .and_then(|()| connections.add(&hello, name.clone(), pb::Welcome { heartbeat_ms }))
+            .and_then(|()| connections.add(&hello, name.clone(), heartbeat_ms))
             .inspect_err(|status| tracing::warn!(worker = name, "refused: {}", status.message()))?;
         let reader = Reader {
             handle: self.handle.clone(),
@@ -131,11 +119,30 @@ impl Reader {
         });
     }
 
+    fn take_answer(&self, task: TaskId, nodes: u64, answer: pb::Answered) {
+        let (worker, connection) = (self.hello.id, self.connection.clone());
+        self.handle.shared.metrics.nodes_total.add(nodes);
+        self.tell(move |scheduler| {
+            let read =
+                scheduler.problem(task.position).map(|problem| answered_from(problem, answer));
+            let result = read.unwrap_or(Ok(TaskResult::Nothing)).unwrap_or_else(|cause| {
+                scheduler.fail(
+                    task.position,
+                    format!("worker {} sent a false result: {cause}", connection.name),
+                );
+                TaskResult::Nothing
+            });
+            let report = Report { id: task, nodes, result };
+            log(worker, &report);
+            scheduler.report(worker, report);
+        });
+    }
+
     fn take(&mut self, message: pb::FromWorker) -> Result<(), Status> {
         let (id, handle) = (self.hello.id, &self.handle);
         match message.message {
             Some(Up::Heartbeat(pb::Heartbeat { held, round_trip_us })) => {
-                let held = held.iter().map(wire::task_from).collect::<Result<Vec<_>, _>>()?;
+                let held = held.iter().map(task_from).collect::<Result<Vec<_>, _>>()?;
                 if !std::mem::replace(&mut self.has_joined, true) {
                     let (threads, round_trip) =
                         (self.hello.threads as usize, Duration::from_micros(round_trip_us.into()));
@@ -143,6 +150,11 @@ impl Reader {
                 }
                 self.tell(move |scheduler| scheduler.heartbeat(id, &held));
             }
+            Some(Up::Report(pb::Report {
+                task,
+                nodes,
+                result: Some(pb::report::Result::Answered(answer)),
+            })) => self.take_answer(task_from(&task.unwrap_or_default())?, nodes, answer),
             Some(Up::Report(report)) => {
                 if let Some(report) = self.reports.read(report)? {
                     handle.shared.metrics.nodes_total.add(report.nodes);
@@ -153,7 +165,7 @@ impl Reader {
                 }
             }
             Some(Up::Bounds(bounds)) => {
-                handle.shared.connections.offer(&self.connection, wire::bounds_from(&bounds)?)
+                handle.shared.connections.offer(&self.connection, bounds_from(&bounds)?)
             }
             Some(Up::Draining(_)) => self.tell(move |scheduler| scheduler.drain(id)),
             Some(Up::Hello(_)) | None => {}
@@ -163,8 +175,9 @@ impl Reader {
 }
 
 fn log(worker: u64, report: &Report) {
-    let is_decided = match &report.finding {
+    let is_decided = match &report.result {
         TaskResult::Searched(searched) => searched.interval.decides(report.id.depth).is_some(),
+        TaskResult::Answered(_, answer, _) => !answer.is_stopped,
         _ => false,
     };
     tracing::debug!(task = %report.id, worker, nodes = report.nodes, decided = is_decided, "reported");

@@ -48,11 +48,21 @@ srun --cpus-per-task "$threads" --no-kill --kill-on-bad-exit=0 --wait=0 \
     "$deepmate" worker --threads "$threads" &
 workers=$!
 
+# The options that say how an answer is shown are for `jobs watch`.
+shown=()
+while (($#)); do
+    case $1 in
+    --pgn | --html | --pieces) shown+=("$1" "$2") ;;
+    --pgn=* | --html=* | --pieces=* | --magazine | --play-out | --strict) shown+=("$1") ;;
+    esac
+    shift
+done
+
 # Each run prints all the answers, so those of a run that was requeued are dropped first.
 [[ -z ${SLURM_RESTART_COUNT:-} ]] || : >/dev/stdout
 mapfile -t numbers < <(grep -oP '^\D*\K\d+' "$state/submitted")
 for job in "${numbers[@]}"; do
-    "$deepmate" jobs watch "$job" --json &
+    "$deepmate" jobs watch "$job" --json "${shown[@]}" &
     watcher=$!
     while is_alive "$watcher"; do
         if ! is_alive "$coordinator" || ! is_alive "$workers"; then

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use deepmate_board::{Board, Game, Position, Rules};
-use deepmate_lab::cluster::{Faults, Liar, Record, Run, Setup, simulate, simulate_with};
+use deepmate_lab::cluster::{Faults, Record, Run, Setup, simulate, simulate_with};
 use deepmate_model::{Answer, Distance, Goal, Interval, Node, Problem, Strategy, Verdict};
 use deepmate_scheduler::{Conclusion, Evidence, Report, Settings, TaskKind, TaskResult};
 use deepmate_search::{NodeLimit, Solver, Unlimited};
@@ -100,7 +100,11 @@ fn mates(strategy: &Strategy, node: &Node, within: Distance) -> bool {
 }
 
 fn has_proof(problem: &Problem, answer: &Answer, evidence: &Evidence) -> bool {
-    let (Evidence::Whole(strategy), Some(mate)) = (evidence, answer.mate()) else { return false };
+    let (Evidence::Whole(strategy) | Evidence::Unseen(strategy), Some(mate)) =
+        (evidence, answer.mate())
+    else {
+        return false;
+    };
     let root = problem.root(problem.mover() ^ (answer.verdict == Verdict::Mated));
     if answer.verdict == Verdict::Mated && !problem.first_moves.is_empty() {
         return problem.first_moves.iter().all(|&m| mates(strategy, &root.child(m), mate));
@@ -199,24 +203,24 @@ fn a_long_mate_that_several_graphs_look_for_survives_faults() {
 }
 
 fn deny_mates(report: &mut Report) {
-    if let TaskResult::Searched(searched) = &mut report.finding
+    if let TaskResult::Searched(searched) = &mut report.result
         && searched.interval.at_most <= report.id.depth
     {
-        (searched.interval, searched.glimpses) =
+        (searched.interval, searched.children) =
             (Interval::no_mate_within(report.id.depth), Vec::new());
     }
 }
 
 fn invent_mates(report: &mut Report) {
-    if let TaskResult::Searched(searched) = &mut report.finding
+    if let TaskResult::Searched(searched) = &mut report.result
         && searched.interval.at_least > report.id.depth.max(1)
     {
-        (searched.interval, searched.glimpses) = (Interval::mate_within(1), Vec::new());
+        (searched.interval, searched.children) = (Interval::mate_within(1), Vec::new());
     }
 }
 
 fn cut_proofs_short(report: &mut Report) {
-    if let (TaskResult::Proof(steps), TaskKind::Proof) = (&mut report.finding, report.id.kind) {
+    if let (TaskResult::Proof(steps), TaskKind::Proof) = (&mut report.result, report.id.kind) {
         steps.clear();
     }
 }
@@ -230,8 +234,8 @@ fn a_lying_worker_is_named_and_changes_no_answer() {
             let calm = Faults { seed, mishap: 0.0, crashes: 0, crash_gap: Duration::ZERO };
             let mut setup = setup(2 + seed as usize % 4, 1 << (5 + seed % 7), calm);
             setup.settings.lease = Duration::from_millis(500);
-            let liar = Some(Liar { spoil, recheck_one_in: 1 });
-            let (run, record) = simulate_with(&[vec![problem.clone()]], setup, liar);
+            setup.settings.recheck_one_in = 1;
+            let (run, record) = simulate_with(&[vec![problem.clone()]], setup, Some(spoil));
             assert_eq!(run.conclusions.len(), 1, "seed {seed} is stuck");
             assert_same(&run.conclusions[0].1, local, &solver, seed);
             for &worker in record.faults.iter().flat_map(|fault| &fault.workers) {

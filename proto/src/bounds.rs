@@ -4,8 +4,9 @@ use deepmate_board::{Key, Move};
 use deepmate_model::{Bound, Interval, NEVER};
 
 use crate::{
-    BadMessage, pb,
-    wire::{records, word},
+    BadMessage,
+    basics::{records, word},
+    pb,
 };
 
 const BOUND_BYTES: usize = 23;
@@ -13,15 +14,7 @@ const KEY_BYTES: usize = 16;
 /// A shorter run does not pay for its heading.
 const SHORTEST_RUN: usize = 4;
 
-/// One by one, as every release reads them.
 pub fn bounds_to(bounds: &[Bound]) -> pb::Bounds {
-    let mut packed = Vec::with_capacity(bounds.len() * BOUND_BYTES);
-    bounds.iter().for_each(|bound| pack(bound, &mut packed));
-    pb::Bounds { packed: packed.into(), runs: Vec::new() }
-}
-
-/// For a worker that reads runs.
-pub fn bounds_to_runs(bounds: &[Bound]) -> pb::Bounds {
     let (mut packed, mut runs) = (Vec::new(), Vec::new());
     for alike in bounds.chunk_by(|a, b| Bound { key: b.key, ..*a } == *b) {
         let Bound { interval, best, work, .. } = alike[0];
@@ -95,8 +88,7 @@ mod tests {
             }
         };
         let bounds: Vec<_> = (0..1000).map(bound).collect();
-        let (plain, mut runs) = (bounds_to(&bounds), bounds_to_runs(&bounds));
-        assert_eq!(bounds_from(&plain).unwrap(), bounds);
+        let mut runs = bounds_to(&bounds);
         let mut read = bounds_from(&runs).unwrap();
         read.sort_by_key(|bound| bound.key);
         assert_eq!(read, bounds);

@@ -1,14 +1,15 @@
 //! The gRPC protocol: generated messages, their conversions, and the way to a coordinator.
 
-mod bounds;
-pub mod convert;
+mod analysis;
+pub mod answer;
+pub mod basics;
+pub mod bounds;
 mod link;
-pub mod searches;
-pub mod stipulations;
-pub mod wire;
+pub mod orders;
+pub mod problem;
+pub mod reports;
 
-pub use link::{JobsClient, Link, LinkError, WorkersClient, describe};
-pub use link::{SearchesClient, StipulationsClient, TasksClient};
+pub use link::{JobsClient, Link, LinkError, describe};
 
 /// Generated from the files in `deepmate/v1`.
 #[allow(clippy::all)]
@@ -20,9 +21,12 @@ pub mod pb {
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 
 /// Changes when a worker and a coordinator of different releases can no longer work together.
-pub const PROTOCOL_VERSION: u32 = 1;
+pub const PROTOCOL_VERSION: u32 = 2;
 
-pub const MOST_MESSAGE_BYTES: usize = 16 << 20;
+/// Of a client's request.
+pub const MOST_REQUEST_BYTES: usize = 16 << 20;
+/// Of a message with answers, which may list 100,000 long solutions.
+pub const MOST_MESSAGE_BYTES: usize = 256 << 20;
 /// In one job.
 pub const MOST_POSITIONS: usize = 10_000;
 

@@ -1,6 +1,9 @@
 //! The way to a coordinator: its address, its token and whom to trust.
 
-use std::{error::Error, time::Duration};
+use std::{error::Error, io, time::Duration};
+
+use hyper_util::rt::TokioIo;
+use tokio::{io::DuplexStream, sync::mpsc};
 
 use tonic::{
     Request, Status,
@@ -15,13 +18,9 @@ const CONNECT_TIME: Duration = Duration::from_secs(3);
 /// Pings find a connection that was cut without a word.
 const PING_EVERY: Duration = Duration::from_secs(3);
 const PING_TIME: Duration = Duration::from_secs(7);
+const PIPE_BYTES: usize = 1 << 16;
 
 pub type JobsClient = pb::jobs_client::JobsClient<InterceptedService<Channel, Bearer>>;
-pub type WorkersClient = pb::workers_client::WorkersClient<InterceptedService<Channel, Bearer>>;
-
-pub type SearchesClient = pb::searches_client::SearchesClient<InterceptedService<Channel, Bearer>>;
-pub type StipulationsClient =
-    pb::stipulations_client::StipulationsClient<InterceptedService<Channel, Bearer>>;
 pub type TasksClient = pb::tasks_client::TasksClient<InterceptedService<Channel, Bearer>>;
 
 #[derive(Debug, thiserror::Error)]
@@ -36,11 +35,14 @@ pub enum LinkError {
     Tls(String),
 }
 
+/// The way to a coordinator: its address, its token and whom to trust.
 #[derive(Clone)]
 pub struct Link {
     url: String,
     endpoint: Endpoint,
     bearer: Bearer,
+    /// Takes the far end of each connection to a coordinator in this process.
+    pipes: Option<mpsc::UnboundedSender<DuplexStream>>,
 }
 
 #[derive(Clone)]
@@ -81,7 +83,20 @@ impl Link {
             return Err(LinkError::NeedsHttps);
         }
         let bearer = token.map(|token| format!("Bearer {token}").parse()).transpose();
-        Ok(Link { url: full, endpoint, bearer: Bearer(bearer.map_err(|_| LinkError::Token)?) })
+        Ok(Link {
+            url: full,
+            endpoint,
+            bearer: Bearer(bearer.map_err(|_| LinkError::Token)?),
+            pipes: None,
+        })
+    }
+
+    /// To a coordinator in this process, which is to serve the connections that come out.
+    pub fn in_process(
+        token: Option<&str>,
+    ) -> Result<(Link, mpsc::UnboundedReceiver<DuplexStream>), LinkError> {
+        let (pipes, far_ends) = mpsc::unbounded_channel();
+        Ok((Link { pipes: Some(pipes), ..Link::new("localhost", token, None)? }, far_ends))
     }
 
     pub fn url(&self) -> &str {
@@ -93,29 +108,24 @@ impl Link {
         Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
     }
 
-    pub async fn workers(&self) -> Result<WorkersClient, Status> {
-        let client = pb::workers_client::WorkersClient::new(self.connect().await?);
-        Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
-    }
-
-    pub async fn searches(&self) -> Result<SearchesClient, Status> {
-        let client = pb::searches_client::SearchesClient::new(self.connect().await?);
-        Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
-    }
-
     pub async fn tasks(&self) -> Result<TasksClient, Status> {
         let client = pb::tasks_client::TasksClient::new(self.connect().await?);
         Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
     }
 
-    pub async fn stipulations(&self) -> Result<StipulationsClient, Status> {
-        let client = pb::stipulations_client::StipulationsClient::new(self.connect().await?);
-        Ok(client.max_decoding_message_size(MOST_MESSAGE_BYTES))
-    }
-
     async fn connect(&self) -> Result<InterceptedService<Channel, Bearer>, Status> {
-        let channel =
-            self.endpoint.connect().await.map_err(|e| Status::unavailable(root_cause(&e)))?;
+        let channel = match self.pipes.clone() {
+            None => self.endpoint.connect().await,
+            Some(pipes) => {
+                let dial = move |_| {
+                    let (near, far) = tokio::io::duplex(PIPE_BYTES);
+                    let sent = pipes.send(far).map_err(|_| io::Error::other("it has shut down"));
+                    std::future::ready(sent.map(|()| TokioIo::new(near)))
+                };
+                self.endpoint.connect_with_connector(tower::service_fn(dial)).await
+            }
+        };
+        let channel = channel.map_err(|error| Status::unavailable(root_cause(&error)))?;
         Ok(InterceptedService::new(channel, self.bearer.clone()))
     }
 }

@@ -7,6 +7,7 @@
 """
 
 from ._answer import Answer, Progress, Tree, Verified, verify
+from ._cluster import Cluster
 from ._errors import BadInputError, Error, ProofError
 from ._native import VERSION as __version__
 from ._options import Options
@@ -16,6 +17,7 @@ from ._solver import Solver, scan, solve, solve_file, solve_many
 __all__ = [
     "Answer",
     "BadInputError",
+    "Cluster",
     "Error",
     "Options",
     "Progress",

@@ -3,7 +3,7 @@ from typing import Any, NoReturn, final
 
 from ._options import Path, Position, Time
 
-__all__ = ["VERSION", "Answer", "Solver", "Stream", "main", "verify"]
+__all__ = ["VERSION", "Answer", "Engine", "Stream", "main", "verify"]
 
 VERSION: str
 
@@ -20,10 +20,14 @@ class Stream:
     def close(self) -> None: ...
 
 @final
-class Solver:
-    def __new__(
-        cls, threads: int | None, hash_mb: int | None, tables: Path | None, is_repeatable: bool
-    ) -> Solver: ...
+class Engine:
+    @staticmethod
+    def solver(threads: int | None, hash_mb: int | None, tables: Path | None, is_repeatable: bool) -> Engine: ...
+    @staticmethod
+    def cluster(url: str, token: str | None, trusted: bytes | None) -> Engine: ...
+    def submit(self, positions: Iterable[Position], options: Mapping[str, object], time: Time) -> list[int]: ...
+    def results(self, job: int) -> list[Answer | Exception]: ...
+    def manage(self, action: str, job: int) -> str: ...
     def solve(
         self,
         position: Position,

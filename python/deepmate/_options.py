@@ -36,6 +36,8 @@ class Options(TypedDict, total=False):
 
     goal: Literal["shortest", "any", "all-keys"] | None
     """The shortest mate (the default), the first that is found, or every key."""
+    test: bool | None
+    """Work out the composer's test with the answer, so that `Answer.tree` need not search."""
     stip: str | None
     """A stipulation in Popeye's spelling, such as "h#2" or "s#3". The side to move begins."""
     post_key: bool | None

@@ -20,18 +20,10 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 
 
-class Solver:
-    """Threads, and tables that outlive each question. Any number of threads may share it.
+class Engine:
+    """What a `Solver` and a `Cluster` can both be asked."""
 
-    `threads` defaults to all cores, and `hash_mb` to 256 or what fits a container. `tables` is the
-    folder of endgame tables, or "none"; it defaults to DEEPMATE_TABLES, and else to the user's
-    cache folder.
-    """
-
-    def __init__(
-        self, threads: int | None = None, hash_mb: int | None = None, tables: Path | None = None
-    ) -> None:
-        self._native = _native.Solver(threads, hash_mb, tables, False)
+    _native: _native.Engine
 
     def solve(
         self,
@@ -81,6 +73,20 @@ class Solver:
         os.stat(path)  # For Python's own FileNotFoundError.
         stream = self._native.solve_file(path, {"mate": mate, **options}, time, nodes)
         return _results(stream, errors, Answer, Answer._of_error)
+
+
+class Solver(Engine):
+    """Threads, and tables that outlive each question. Any number of threads may share it.
+
+    `threads` defaults to all cores, and `hash_mb` to 256 or what fits a container. `tables` is the
+    folder of endgame tables, or "none"; it defaults to DEEPMATE_TABLES, and else to the user's
+    cache folder.
+    """
+
+    def __init__(
+        self, threads: int | None = None, hash_mb: int | None = None, tables: Path | None = None
+    ) -> None:
+        self._native = _native.Engine.solver(threads, hash_mb, tables, False)
 
     def scan(
         self,
@@ -141,7 +147,7 @@ def _solver(threads: int | None, nodes: int | None) -> Solver:
     if nodes is None:
         return _shared(threads)
     solver = Solver.__new__(Solver)
-    solver._native = _native.Solver(threads, None, None, True)
+    solver._native = _native.Engine.solver(threads, None, None, True)
     return solver
 
 

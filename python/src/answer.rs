@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use deepmate::{Pieces, Rules, ScannedGame, Tree};
+use deepmate::{Cancel, Engine, Limits, Pieces, Progress, ScannedGame, Tree};
 use pyo3::{
     IntoPyObjectExt,
     exceptions::PyAttributeError,
@@ -13,13 +13,12 @@ use pyo3::{
 use crate::{
     arguments::{choice, limits},
     error::raise,
-    solver::interruptible,
 };
 
 #[pyclass(frozen, module = "deepmate._native")]
 pub struct Answer {
     pub answer: deepmate::Answer,
-    pub solver: Arc<deepmate::Solver>,
+    pub engine: Arc<dyn Engine>,
 }
 
 #[pymethods]
@@ -46,7 +45,7 @@ impl Answer {
             "nodes" => answer.nodes.into_py_any(py),
             "seconds" => answer.elapsed.as_secs_f64().into_py_any(py),
             "fen" => problem.fen().into_py_any(py),
-            "rules" => rules(problem.rules()).into_py_any(py),
+            "rules" => problem.rules().to_string().into_py_any(py),
             "id" => problem.id().into_py_any(py),
             "line" => problem.line().into_py_any(py),
             "fields" => problem.fields().into_py_dict(py)?.into_py_any(py),
@@ -60,8 +59,8 @@ impl Answer {
     }
 
     fn proof(&self, py: Python, time: Option<&Bound<PyAny>>) -> PyResult<String> {
-        interruptible(py, limits(time, None)?, None, &self.solver, |limits, tick| {
-            self.solver.prove_with_progress(&self.answer, limits, tick)
+        interruptible(py, limits(time, None)?, None, &self.engine, |limits, tick| {
+            self.engine.prove_with_progress(&self.answer, limits, tick)
         })
     }
 
@@ -83,8 +82,8 @@ impl Answer {
             ],
         )?;
         let tree: Tree =
-            interruptible(py, limits(time, None)?, None, &self.solver, |limits, tick| {
-                self.solver.tree_with_progress(&self.answer, limits, tick)
+            interruptible(py, limits(time, None)?, None, &self.engine, |limits, tick| {
+                self.engine.tree_with_progress(&self.answer, limits, tick)
             })?;
         let texts = [("text", tree.to_string()), ("pgn", tree.to_pgn()), ("html", tree.to_html())];
         let fields = texts.into_py_dict(py)?;
@@ -97,16 +96,12 @@ impl Answer {
     }
 }
 
-fn rules(rules: Rules) -> &'static str {
-    if rules == Rules::Game { "game" } else { "problem" }
-}
-
 #[pyfunction]
 pub fn verify<'py>(py: Python<'py>, proof: &[u8]) -> PyResult<Bound<'py, PyDict>> {
     let verified = py.detach(|| deepmate::verify(proof)).map_err(raise)?;
     let fields = [("fen", verified.fen), ("start", verified.start)].into_py_dict(py)?;
     fields.set_item("moves", verified.moves)?;
-    fields.set_item("rules", rules(verified.rules))?;
+    fields.set_item("rules", verified.rules.to_string())?;
     fields.set_item("verdict", verified.verdict.to_string())?;
     fields.set_item("mate", verified.mate)?;
     Ok(fields)
@@ -130,4 +125,34 @@ pub fn game<'py>(py: Python<'py>, game: &ScannedGame) -> PyResult<Bound<'py, PyD
     )?;
     fields.set_item("header", deepmate::Puzzle::csv_header())?;
     Ok(fields)
+}
+
+/// Runs `work` without the GIL. At each tick Python handles its signals and `progress` is called:
+/// an exception from either is raised once the search has stopped, and a true result only stops it.
+pub fn interruptible<T: Send>(
+    py: Python,
+    limits: Limits,
+    progress: Option<&Py<PyAny>>,
+    engine: &Arc<dyn Engine>,
+    work: impl FnOnce(&Limits, &mut dyn FnMut(&Progress)) -> deepmate::Result<T> + Send,
+) -> PyResult<T> {
+    let (cancel, mut raised) = (Cancel::new(), None);
+    let limits = limits.cancel(&cancel);
+    let should_stop = |py: Python, now: &Progress| {
+        py.check_signals()?;
+        let Some(progress) = progress else { return Ok(false) };
+        let best = now.best.clone().map(|answer| Answer { answer, engine: engine.clone() });
+        progress.call1(py, (best, now.nodes, now.elapsed.as_secs_f64()))?.is_truthy(py)
+    };
+    let result = py.detach(|| {
+        work(&limits, &mut |now| {
+            let decision =
+                (!cancel.is_cancelled()).then(|| Python::attach(|py| should_stop(py, now)));
+            if let Some(decision @ (Ok(true) | Err(_))) = decision {
+                raised = decision.err();
+                cancel.cancel();
+            }
+        })
+    });
+    raised.map_or_else(|| result.map_err(raise), Err)
 }

@@ -19,7 +19,7 @@ pub fn raise(error: deepmate::Error) -> PyErr {
 pub fn raise_at(place: &str, error: &deepmate::Error) -> PyErr {
     let text = format!("{place}{error}");
     match error.kind() {
-        ErrorKind::BadInput => BadInputError::new_err(text),
+        ErrorKind::BadInput | ErrorKind::NotFound => BadInputError::new_err(text),
         ErrorKind::Refused => ProofError::new_err(text),
         ErrorKind::Io => PyOSError::new_err(text),
         ErrorKind::Resources => PyMemoryError::new_err(text),

@@ -8,9 +8,9 @@ compile_error!("a panic would end the interpreter: build with `--profile wheel`,
 
 mod answer;
 mod arguments;
+mod engine;
 mod error;
 mod positions;
-mod solver;
 mod stream;
 
 #[pyo3::pymodule]
@@ -22,7 +22,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         answer::{Answer, verify},
-        solver::Solver,
+        engine::Engine,
         stream::Stream,
     };
 
@@ -38,7 +38,7 @@ mod _native {
             report(panic);
             process::abort();
         }));
-        let status = py.detach(|| deepmate::cli::main(arguments));
+        let status = py.detach(|| deepmate_cli::main(arguments));
         process::exit((0..=u8::MAX).find(|&code| status == code.into()).unwrap_or(1).into());
     }
 }

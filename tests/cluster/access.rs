@@ -99,12 +99,12 @@ async fn limits_and_bad_problems_are_refused_by_name() {
     assert_has(&refusal(START, MOST_POSITIONS + 1).await, "1 to 10000 positions");
     assert_has(&refusal(START, 0).await, "1 to 10000 positions");
     assert_has(&refusal("8/8/8/8/8/8/8/K7 w - -", 1).await, "king");
-    let huge = " ".repeat(deepmate_proto::MOST_MESSAGE_BYTES);
+    let huge = " ".repeat(deepmate_proto::MOST_REQUEST_BYTES);
     assert!(submit(&huge, 1, "").await.is_err());
     for _ in 0..2 {
         assert_eq!(submit(START, 1, "twice").await.unwrap(), 1);
     }
-    for _ in 1..deepmate_coordinator::MOST_OPEN_JOBS {
+    for _ in 1..256 {
         submit(START, 1, "").await.unwrap();
     }
     assert_has(&refusal(START, 1).await, "256 jobs are unfinished");

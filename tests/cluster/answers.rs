@@ -85,7 +85,7 @@ fn random_positions_get_the_local_answers() {
             &board,
         ];
         let (local, remote) = (run(&args).objects(), cluster.run(&args).objects());
-        assert_eq!((local.len(), remote.len()), (100, 100));
+        assert_eq!((local.len(), remote.len()), (100, 100), "{}", cluster.coordinator.log());
         assert!(local.iter().filter(|answer| !answer["mate"].is_null()).count() >= 5);
         for (local, remote) in local.iter().zip(&remote) {
             let facts = |answer: &Value| {

@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
+use serde_json::Value;
+
 use crate::{
-    harness::{Cluster, Process},
+    harness::{Cluster, Process, run},
     solve_support::{Run, assert_has, wait_until},
 };
 
@@ -102,4 +104,48 @@ fn sigterm_drains_a_worker() {
         String::new()
     });
     assert_work_after(&cluster, "left: it hung up");
+}
+
+/// Kills the only worker and then the coordinator, each while a task of this kind is out.
+fn survive_detached(problem: &[&str], task: &str) -> (Value, Value) {
+    let mut cluster = Cluster::start(&FLAGS);
+    let args = [&["solve", "--json"], problem].concat();
+    cluster.run(&[&args[..], &["--detach"]].concat());
+    let assigned = |cluster: &Cluster| {
+        let log = cluster.coordinator.log();
+        log.lines().filter(|line| line.contains("assigned") && line.contains(task)).count()
+    };
+    let [first] = cluster.workers();
+    wait_until(|| assigned(&cluster) >= 3);
+    first.signal("KILL");
+    assert_eq!(cluster.jobs()[0]["state"], "running");
+
+    let (before, _second) = (assigned(&cluster), cluster.worker(&[]));
+    wait_until(|| assigned(&cluster) >= before + 2);
+    cluster.restart(&FLAGS);
+    assert_has(&cluster.coordinator.log(), "resumed job=1");
+    (cluster.run(&["jobs", "watch", "1", "--json"]).object(), run(&args).object())
+}
+
+#[test]
+fn a_detached_helpmate_survives_its_worker_and_its_coordinator() {
+    let problem = ["8/Bn6/2r5/r4q2/1Pn2k1b/2K1p2p/8/8 b - -", "--stip", "h#5"];
+    let (remote, local) = survive_detached(&problem, "/Solve/");
+    assert_eq!(
+        (remote["solutions"].as_array().unwrap().len(), &remote["complete"]),
+        (19_057, &true.into())
+    );
+    assert!(remote["solutions"] == local["solutions"]);
+}
+
+#[test]
+fn a_detached_composers_test_survives_its_worker_and_its_coordinator() {
+    let problem =
+        ["1N3B2/5p2/2R2p2/1p1kpp2/1P2rp2/2P1pB2/2P1P1K1/8 w - -", "--mate", "9", "--all-keys"];
+    let (remote, local) = survive_detached(&problem, "/Review/");
+    assert_eq!(
+        (&remote["soundness"], remote["keys"].as_array().unwrap().len()),
+        (&"cooked".into(), 12)
+    );
+    assert!(remote["composer"] == local["composer"]);
 }

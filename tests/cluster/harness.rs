@@ -121,13 +121,18 @@ impl Cluster {
 
     /// The whole response. Each header ends with CRLF.
     pub fn get(&self, path: &str, headers: &str) -> String {
+        self.request("GET", path, headers, "")
+    }
+
+    pub fn request(&self, method: &str, path: &str, headers: &str, body: &str) -> String {
         let mut stream = TcpStream::connect(self.address()).unwrap();
         let host = if headers.contains("Host:") {
             "".into()
         } else {
             format!("Host: {}\r\n", self.address())
         };
-        write!(stream, "GET {path} HTTP/1.1\r\n{host}{headers}Connection: close\r\n\r\n").unwrap();
+        let end = format!("Content-Length: {}\r\nConnection: close\r\n\r\n{body}", body.len());
+        write!(stream, "{method} {path} HTTP/1.1\r\n{host}{headers}{end}").unwrap();
         let mut response = String::new();
         stream.read_to_string(&mut response).unwrap();
         response

@@ -1,14 +1,15 @@
 //! Workers that must not be believed.
 
 use deepmate_board::Move;
-use deepmate_model::{Interval, SOLVER_VERSION};
+use deepmate_model::{Answer, Interval, SOLVER_VERSION, Unlimited};
 use deepmate_proto::{
     Link, PROTOCOL_VERSION,
+    orders::order_from,
     pb::{self, from_worker::Message as Up, to_worker::Message as Down},
-    wire,
+    reports::report_to,
 };
 use deepmate_scheduler::{Order, Report, TaskKind, TaskResult};
-use deepmate_search::{Solver, Unlimited};
+use deepmate_worker::Executor;
 use tokio::{sync::mpsc, task::block_in_place};
 use tokio_stream::{StreamExt, wrappers::UnboundedReceiverStream};
 use tonic::{Code, Status};
@@ -33,16 +34,16 @@ async fn mock_worker(url: &str, solver_version: u32, spoil: fn(&mut Report)) -> 
     let outbox = UnboundedReceiverStream::new(outbox)
         .map(|message| pb::FromWorker { message: Some(message) });
     let mut down =
-        Link::new(url, None, None).unwrap().workers().await?.work(outbox).await?.into_inner();
-    let solver = Solver::new(1, 1).unwrap();
+        Link::new(url, None, None).unwrap().tasks().await?.work(outbox).await?.into_inner();
+    let executor = Executor::new(1, None).unwrap();
     while let Some(message) = down.message().await? {
         let Some(Down::Orders(orders)) = message.message else { continue };
         for order in orders.orders {
-            let Order::Assign(mut task) = wire::order_from(order).unwrap() else { continue };
+            let Order::Assign(mut task) = order_from(order).unwrap() else { continue };
             task.budget = u64::MAX;
-            let mut report = deepmate_worker::execute(&solver, &task, &Unlimited);
+            let mut report = executor.execute(&task, &Unlimited);
             spoil(&mut report);
-            for report in wire::report_to(report) {
+            for report in report_to(report) {
                 // The coordinator may have hung up meanwhile, and `down` then says why.
                 let _ = up.send(Up::Report(report));
             }
@@ -62,6 +63,13 @@ async fn a_worker_of_another_version_is_turned_away() {
     );
 }
 
+/// Has the position split into tasks.
+fn give_up_first_try(report: &mut Report) {
+    if let TaskResult::Answered(_, answer, _) = &mut report.result {
+        answer.is_stopped = true;
+    }
+}
+
 async fn solve_with(spoil: fn(&mut Report)) -> Run {
     let cluster = Cluster::start(&[]);
     let client = cluster.client(&["solve", MORPHY, "--json"]);
@@ -73,14 +81,16 @@ async fn solve_with(spoil: fn(&mut Report)) -> Run {
 #[tokio::test]
 async fn a_mate_is_not_published_on_a_workers_word() {
     let wrong_proof = solve_with(|report| {
-        if let TaskResult::Proof(steps) = &mut report.finding {
+        give_up_first_try(report);
+        if let TaskResult::Proof(steps) = &mut report.result {
             let last = steps.iter_mut().find(|step| step.2 == 1).unwrap();
             last.1 = Move::normal(last.1.to(), last.1.from());
         }
     });
     let too_short = solve_with(|report| {
-        if let TaskResult::Searched(searched) = &mut report.finding {
-            (searched.interval, searched.glimpses) = (Interval::exactly(1), Vec::new());
+        give_up_first_try(report);
+        if let TaskResult::Searched(searched) = &mut report.result {
+            (searched.interval, searched.children) = (Interval::exactly(1), Vec::new());
         }
     });
     for run in [wrong_proof.await, too_short.await] {
@@ -92,10 +102,23 @@ async fn a_mate_is_not_published_on_a_workers_word() {
 }
 
 #[tokio::test]
+async fn a_first_try_whose_proof_fails_is_searched_again() {
+    let run = solve_with(|report| {
+        if let TaskResult::Answered(_, answer, proof) = &mut report.result {
+            (answer.nodes, report.nodes) = (777_777, 0);
+            proof.retain(|step| step.2 > 1);
+        }
+    });
+    let answer = run.await.object();
+    assert!(answer["mate"] == 2 && answer["nodes"] != 777_777, "{answer}");
+}
+
+#[tokio::test]
 async fn a_mate_whose_proof_is_too_large_says_so() {
     let run = solve_with(|report| {
+        give_up_first_try(report);
         if report.id.kind == TaskKind::Proof {
-            report.finding = TaskResult::ProofTooLarge;
+            report.result = TaskResult::ProofTooLarge;
         }
     })
     .await;
@@ -106,9 +129,13 @@ async fn a_mate_whose_proof_is_too_large_says_so() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_false_no_mate_is_found_out_and_withdrawn_with_the_earlier_ones() {
     fn deny(report: &mut Report) {
-        if let TaskResult::Searched(searched) = &mut report.finding {
+        if let TaskResult::Answered(problem, answer, proof) = &mut report.result {
+            let none = Interval::no_mate_within(problem.horizon());
+            (**answer, *proof) = (Answer::new(problem, none, none, Vec::new()), Vec::new());
+        }
+        if let TaskResult::Searched(searched) = &mut report.result {
             let interval = Interval::no_mate_within(report.id.depth);
-            (searched.interval, searched.glimpses) = (interval, Vec::new());
+            (searched.interval, searched.children) = (interval, Vec::new());
         }
     }
     let cluster = Cluster::start(&[]);

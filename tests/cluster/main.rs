@@ -3,6 +3,7 @@
 mod access;
 mod answers;
 mod faults;
+mod front_ends;
 mod harness;
 mod liars;
 mod resume;

@@ -34,5 +34,4 @@ fn a_problem_waits_for_a_worker_and_stops_at_its_time() {
     let stopped =
         cluster.run(&["solve", START, "--stip", "s#20", "--time", "200ms", "--json"]).object();
     assert_eq!((&stopped["verdict"], &stopped["complete"]), (&json!("unknown"), &json!(false)));
-    assert_eq!(cluster.run(&["solve", START, "--stip", "s#2", "--detach"]).status, 2);
 }

@@ -11,6 +11,7 @@ use crate::{
 
 const FORMAT_1: &[u8] = include_bytes!("samples/format-1.sqlite");
 const FORMAT_2: &[u8] = include_bytes!("samples/format-2.sqlite");
+const FORMAT_3: &[u8] = include_bytes!("samples/format-3.sqlite");
 /// Of format 2, as a release that left its jobs in the log was killed.
 const KILLED: &[u8] = include_bytes!("samples/format-2-killed.sqlite");
 const KILLED_LOG: &[u8] = include_bytes!("samples/format-2-killed.sqlite-wal");
@@ -51,6 +52,20 @@ fn a_store_of_format_2_keeps_its_mate_its_pause_and_its_records() {
     assert_eq!(run(&["verify", &proof]).status, 0);
 }
 
+#[test]
+fn a_store_of_format_3_keeps_its_test_and_goes_on_with_its_helpmates() {
+    let cluster = Cluster::start_in(directory_with(FORMAT_3), &[]);
+    let tested = cluster.run(&["jobs", "result", "1", "--magazine", "--strict"]);
+    assert_eq!(tested.status, 0);
+    assert_has(&tested.stdout, "Audit: sound");
+    assert_has(&tested.stdout, "1.Ra6! (zugzwang)");
+    assert_eq!(cluster.run(&["jobs", "resume", "2", "--json"]).object()["nodes"], 596_020);
+    let _workers = cluster.workers::<1>();
+    for (job, verdict) in [("2", "no-solution"), ("3", "solved")] {
+        assert_eq!(cluster.run(&["jobs", "watch", job, "--json"]).object()["verdict"], verdict);
+    }
+}
+
 /// With another first byte of every copy of `text`.
 fn changed(store: &[u8], text: &[u8]) -> Vec<u8> {
     let places = store.windows(text.len()).enumerate().filter(|(_, found)| *found == text);
@@ -62,7 +77,7 @@ fn changed(store: &[u8], text: &[u8]) -> Vec<u8> {
 #[test]
 fn a_store_that_cannot_be_used_is_left_as_it_is() {
     let mut newer = FORMAT_2.to_vec();
-    newer[VERSION_BYTE] = 3;
+    newer[VERSION_BYTE] = 4;
     let mut with_a_hole = FORMAT_1.to_vec();
     with_a_hole[FORMAT_1.len() - 4096..].fill(0);
     for (bytes, cause) in [

@@ -23,7 +23,7 @@ fn check(solver: &Solver, state: &State, truth: &HashMap<State, usize>, limit: O
     let problem = Problem { limit, ..Problem::new(position, Rules::Problem) };
     let answer = solver.solve(&problem, &Unlimited);
     if state.successors().is_empty() {
-        return assert!(matches!(answer.verdict, Verdict::GameOver(_)), "{fen}");
+        return assert!(matches!(answer.verdict, Verdict::GameOver), "{fen}");
     }
     let Some(&plies) = truth.get(state) else {
         return assert_eq!(answer.verdict, Verdict::NoMate, "{fen}");
@@ -78,7 +78,7 @@ fn the_engine_plays_perfectly() {
     let mut random = fastrand::Rng::with_seed(1);
     let sample = random.choose_multiple(states, 150);
     let truth = retrograde::solve(&sample);
-    let mut engine = Engine::new(1, 1, 1).unwrap();
+    let mut engine = Engine::new(1, 1, 1, None).unwrap();
     for state in sample.iter().filter(|state| !state.successors().is_empty()) {
         let game = Game::from(position(state));
         let request = Request { depth: Some(2), ..Request::new(&game, Rules::Problem) };

@@ -6,7 +6,7 @@ mod refusals;
 mod written;
 
 use deepmate_board::{Board, Game, Position, Rules};
-use deepmate_formats::certificate;
+use deepmate_formats::write::certificate;
 use deepmate_model::{Distance, Problem, Verdict};
 use deepmate_search::{Solver, Unlimited};
 use fastrand::Rng;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use deepmate_board::{Board, Color, Game, Rules};
-use deepmate_formats::certificate::{self, Error};
+use deepmate_formats::write::certificate::{self, Error};
 use deepmate_model::{Problem, Strategy};
 use deepmate_proof::verify;
 use deepmate_search::Solver;

@@ -1,51 +1,31 @@
 //! Doing one task.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+};
 
 use deepmate_board::Move;
-use deepmate_model::{Distance, Interval, Method, Node, Outcome, Task, hint::Hint};
-use deepmate_scheduler::{
-    Assignment, ChildBound, MOST_PROOF_STEPS, Report, Searched, SurveyDetails, TaskKind, TaskResult,
-};
-use deepmate_search::{Control, ResumableSearch, Solver, Turn, TurnOutcome};
+use deepmate_model::{Answer, Control, Distance, Interval, Method, Node, Outcome, Problem, Task};
+use deepmate_scheduler::{Assignment, ChildBound, MOST_PROOF_STEPS, Searched, TaskResult};
+use deepmate_search::{ResumableSearch, Solver, Turn, TurnOutcome};
 
 /// A proof is read with about one poll a step, so this many show that it is too large.
 const MOST_PROOF_POLLS: u64 = 2 * MOST_PROOF_STEPS as u64;
+/// The same for a first try, whose proof the coordinator checks at once.
+const MOST_FIRST_TRY_POLLS: u64 = 4000;
 
-/// Runs a task until it is done, its budget is spent or the control stops it. The control sees
-/// the nodes of the whole task.
-pub fn execute(solver: &Solver, task: &Assignment, control: &dyn Control) -> Report {
-    execute_with(solver, task, control, &mut None, &SurveyDetails::default())
-}
-
-/// A survey goes on with `search`, and leaves it there if it has more to do.
-pub(crate) fn execute_with(
-    solver: &Solver,
-    task: &Assignment,
-    control: &dyn Control,
-    search: &mut Option<ResumableSearch>,
-    details: &SurveyDetails,
-) -> Report {
-    let mut run = Run { solver, task, control, nodes: 0 };
-    let finding = match task.id.kind {
-        TaskKind::Prove => TaskResult::Searched(run.prove()),
-        TaskKind::Find => TaskResult::Searched(run.find()),
-        TaskKind::Survey => TaskResult::Searched(run.survey(search, details)),
-        TaskKind::Line => run.line(),
-        TaskKind::Proof => run.proof(),
-    };
-    Report { id: task.id, nodes: run.nodes, finding }
-}
-
-fn glimpse(first: Move, interval: Interval) -> ChildBound {
+fn child_bound(first: Move, interval: Interval) -> ChildBound {
     ChildBound { first, second: None, interval, proof_number: 0, nodes: 0 }
 }
 
-struct Run<'a> {
-    solver: &'a Solver,
-    task: &'a Assignment,
-    control: &'a dyn Control,
-    nodes: u64,
+/// A task runs until it is done, its budget is spent or the control stops it. The control sees the
+/// nodes of the whole task.
+pub(crate) struct Run<'a> {
+    pub solver: &'a Solver,
+    pub task: &'a Assignment,
+    pub control: &'a dyn Control,
+    pub nodes: u64,
 }
 
 /// The control of one call to the solver.
@@ -56,14 +36,20 @@ struct Meter<'a> {
     most_polls: u64,
     polls: AtomicU64,
     nodes: AtomicU64,
+    has_stopped: AtomicBool,
 }
 
 impl Control for Meter<'_> {
     fn should_stop(&self, nodes: u64) -> bool {
         self.nodes.fetch_max(nodes, Relaxed);
-        self.outer.should_stop(self.earlier + nodes)
+        let is_due = self.has_stopped.load(Relaxed)
+            || self.outer.should_stop(self.earlier + nodes)
             || self.earlier + nodes >= self.budget
-            || self.polls.fetch_add(1, Relaxed) >= self.most_polls
+            || self.polls.fetch_add(1, Relaxed) >= self.most_polls;
+        if is_due {
+            self.has_stopped.store(true, Relaxed);
+        }
+        is_due
     }
 
     fn depth_cap(&self) -> Distance {
@@ -73,8 +59,16 @@ impl Control for Meter<'_> {
 
 impl<'a> Run<'a> {
     fn meter(&self, budget: u64, most_polls: u64) -> Meter<'a> {
-        let (polls, nodes) = Default::default();
-        Meter { outer: self.control, earlier: self.nodes, budget, most_polls, polls, nodes }
+        let (polls, nodes, has_stopped) = Default::default();
+        Meter {
+            outer: self.control,
+            earlier: self.nodes,
+            budget,
+            most_polls,
+            polls,
+            nodes,
+            has_stopped,
+        }
     }
 
     fn search(&mut self, node: &Node, depth: Distance, method: Method, budget: u64) -> Outcome {
@@ -85,8 +79,8 @@ impl<'a> Run<'a> {
     }
 
     /// Deepens from what is known to the task's depth, and on towards its reach while that is cheap.
-    fn prove(&mut self) -> Searched {
-        let Assignment { node, known, budget, thrift, id, .. } = self.task;
+    pub fn prove(&mut self, node: &Node, known: Interval, deepening: u64) -> Searched {
+        let Assignment { budget, id, .. } = self.task;
         let mut depth = known.at_least.min(id.depth);
         // The table need not hold what the earlier depths showed.
         let (mut interval, mut best) = (Interval::UNKNOWN, None);
@@ -95,33 +89,33 @@ impl<'a> Run<'a> {
             interval = interval.merge(outcome.interval).expect("one solver agrees with itself");
             best = outcome.best.or(best);
             let next = interval.at_least;
-            let is_wanted = next <= id.depth || self.nodes < *thrift;
+            let is_wanted = next <= id.depth || self.nodes < deepening;
             let goes_on = next > depth && next <= self.control.depth_cap() && is_wanted;
             if !goes_on || self.nodes >= *budget || self.control.should_stop(self.nodes) {
                 let known = Interval { at_least: next.max(known.at_least), ..interval };
-                let (glimpses, depth_nodes) = (self.glimpses(known, depth), outcome.nodes);
-                return Searched { interval, best, proof_number: 0, depth, depth_nodes, glimpses };
+                let (children, depth_nodes) = (self.children(node, known, depth), outcome.nodes);
+                return Searched { interval, best, proof_number: 0, depth, depth_nodes, children };
             }
             depth = next;
         }
     }
 
     /// What the table says of the moves below the task, as far as the coordinator cannot infer it.
-    fn glimpses(&self, known: Interval, depth: Distance) -> Vec<ChildBound> {
-        let node = &self.task.node;
+    fn children(&self, node: &Node, known: Interval, depth: Distance) -> Vec<ChildBound> {
         let below = node.depth_below(depth);
-        let mut glimpses = self.look_below(node, known, below);
+        let mut children = self.look_below(node, known, below);
         if node.attacker_to_move() {
-            return glimpses;
+            return children;
         }
         // An unfinished defender's node stopped in the middle of its most stubborn defence.
-        let open = glimpses.iter().filter(|glimpse| glimpse.interval.decides(depth).is_none());
-        let stubborn = open.max_by_key(|glimpse| glimpse.interval.at_least).copied();
+        let open =
+            children.iter().filter(|child_bound| child_bound.interval.decides(depth).is_none());
+        let stubborn = open.max_by_key(|child_bound| child_bound.interval.at_least).copied();
         if known.decides(depth).is_none()
             && let Some(ChildBound { first, interval, .. }) = stubborn
         {
             let deeper = self.look_below(&node.child(first), interval, depth.saturating_sub(1));
-            glimpses.extend(deeper.into_iter().map(|g| ChildBound {
+            children.extend(deeper.into_iter().map(|g| ChildBound {
                 first,
                 second: Some(g.first),
                 ..g
@@ -129,8 +123,9 @@ impl<'a> Run<'a> {
         }
         // The order matters when the favourite is mated, at a later depth.
         let listed = |first| {
-            let news = glimpses.iter().filter(move |glimpse| glimpse.first == first).copied();
-            let nothing = glimpse(first, Interval::UNKNOWN);
+            let news =
+                children.iter().filter(move |child_bound| child_bound.first == first).copied();
+            let nothing = child_bound(first, Interval::UNKNOWN);
             news.clone().chain(news.clone().next().is_none().then_some(nothing))
         };
         self.solver.defences(node, depth + 1).into_iter().flat_map(listed).collect()
@@ -140,13 +135,13 @@ impl<'a> Run<'a> {
         let look = |first| {
             let interval = self.solver.lookup(&node.child(first), depth);
             let is_news = interval.mate().is_some() || interval.at_least >= known.at_least.max(2);
-            is_news.then_some(glimpse(first, interval))
+            is_news.then_some(child_bound(first, interval))
         };
         node.position.legal_moves().into_iter().filter_map(look).collect()
     }
 
-    fn find(&mut self) -> Searched {
-        let Assignment { node, budget, id, .. } = self.task;
+    pub fn find(&mut self, node: &Node, rates_moves: bool) -> Searched {
+        let Assignment { budget, id, .. } = self.task;
         let cap = self.control.depth_cap();
         let Outcome { interval, best, mut proof_number, nodes } =
             self.search(node, id.depth, Method::Find, *budget);
@@ -155,16 +150,15 @@ impl<'a> Run<'a> {
             // The number may be of either depth.
             proof_number = proof_number.min(u64::MAX - 1);
         }
-        let mut glimpses = self.look_below(node, interval, node.depth_below(depth));
-        if !matches!(proof_number, 0 | u64::MAX) && self.task.rates_moves {
-            glimpses = self.rate_moves(depth);
+        let mut children = self.look_below(node, interval, node.depth_below(depth));
+        if !matches!(proof_number, 0 | u64::MAX) && rates_moves {
+            children = self.rate_moves(node, depth);
         }
-        Searched { interval, best, proof_number, depth, depth_nodes: nodes, glimpses }
+        Searched { interval, best, proof_number, depth, depth_nodes: nodes, children }
     }
 
     /// Asks the finder, for a moment each, what it thinks of the moves of a node that will be split.
-    fn rate_moves(&mut self, depth: Distance) -> Vec<ChildBound> {
-        let node = &self.task.node;
+    fn rate_moves(&mut self, node: &Node, depth: Distance) -> Vec<ChildBound> {
         let effort = self.solver.effort(node, depth);
         let rate = |first| {
             let Outcome { interval, proof_number, .. } =
@@ -176,27 +170,31 @@ impl<'a> Run<'a> {
         node.position.legal_moves().into_iter().map(rate).collect()
     }
 
-    fn survey(&mut self, kept: &mut Option<ResumableSearch>, details: &SurveyDetails) -> Searched {
-        let SurveyDetails { threads, first_variant, .. } = *details;
-        let Assignment { ref node, known, budget, thrift, id, .. } = *self.task;
-        let search =
-            kept.get_or_insert_with(|| ResumableSearch::new(node.clone(), Hint::default()));
-        let (horizon, at_least) = (id.depth, known.at_least);
+    pub fn root(
+        &mut self,
+        search: &mut ResumableSearch,
+        at_least: Distance,
+        is_graph_only: bool,
+        first_variant: usize,
+    ) -> Searched {
+        let Assignment { budget, threads, id, .. } = *self.task;
         let turn =
-            Turn { horizon, at_least, budget, is_graph_only: thrift == 0, threads, first_variant };
+            Turn { horizon: id.depth, at_least, budget, is_graph_only, threads, first_variant };
         let TurnOutcome { outcome, work, given_up } =
             self.solver.advance(search, turn, self.control);
         let Outcome { interval, best, proof_number, nodes } = outcome;
-        kept.take_if(|search| !search.is_open(horizon));
+
         self.nodes = nodes.max(1);
-        let (depth, depth_nodes, glimpses) = (given_up, work, Vec::new());
-        Searched { interval, best, proof_number, depth, depth_nodes, glimpses }
+        let (depth, depth_nodes, children) = (given_up, work, Vec::new());
+        Searched { interval, best, proof_number, depth, depth_nodes, children }
     }
 
-    fn line(&mut self) -> TaskResult {
-        let Assignment { node, known, .. } = self.task;
+    pub fn line(&mut self, node: &Node, known: Interval) -> TaskResult {
         let meter = self.meter(u64::MAX, u64::MAX);
-        let line = self.solver.line(node, *known, &meter);
+        let mut line = self.solver.line(node, known, &meter);
+        line.iter_mut()
+            .filter(|_| known.is_exact())
+            .for_each(|line| self.solver.prefer_parries(node, line));
         self.nodes = meter.nodes.into_inner();
         match line {
             Some(moves) => TaskResult::Line { moves, is_best_play: known.is_exact() },
@@ -204,9 +202,9 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn proof(&mut self) -> TaskResult {
+    pub fn proof(&mut self, node: &Node) -> TaskResult {
         let meter = self.meter(u64::MAX, MOST_PROOF_POLLS);
-        let strategy = self.solver.strategy(&self.task.node, self.task.id.depth, &meter);
+        let strategy = self.solver.strategy(node, self.task.id.depth, &meter);
         self.nodes = meter.nodes.into_inner();
         match strategy {
             Some(strategy) if strategy.steps().len() <= MOST_PROOF_STEPS => {
@@ -215,6 +213,50 @@ impl<'a> Run<'a> {
             None if meter.polls.into_inner() <= MOST_PROOF_POLLS => self.failure(),
             _ => TaskResult::ProofTooLarge,
         }
+    }
+
+    /// A direct mate as a `Solver` of the library answers it, with its proof. If the budget is not
+    /// enough for both, the answer says that it was stopped.
+    pub fn first_try(&mut self, problem: &Arc<Problem>) -> TaskResult {
+        let (solver, meter) = (self.solver, self.meter(self.task.budget, u64::MAX));
+        let mut answer = solver.solve_without_ageing(problem, &meter);
+        self.nodes = answer.nodes;
+        answer.is_stopped = meter.has_stopped.into_inner();
+        let mut proof = Vec::new();
+        if answer.mate().is_some() && !answer.is_stopped {
+            let meter = self.meter(u64::MAX, MOST_FIRST_TRY_POLLS);
+            let strategy = solver.strategy_of(problem, &answer, &meter);
+            answer.is_stopped = strategy.is_none();
+            proof.extend(strategy.iter().flat_map(|strategy| strategy.steps()));
+        }
+        if !answer.is_stopped {
+            self.metered(|control| solver.conclude(problem, &mut answer, None, control));
+        }
+        TaskResult::Answered(problem.clone(), answer.into(), proof)
+    }
+
+    /// Under another stipulation than direct mate. The whole problem gets its review too.
+    pub fn solve(
+        &mut self,
+        solver: &deepmate_stipulations::Solver,
+        problem: &Problem,
+        start: &[Move],
+    ) -> Answer {
+        let threads = self.task.threads;
+        let mut answer = self.metered(|control| solver.solve(problem, start, threads, control));
+        self.nodes = answer.nodes;
+        if start.is_empty() && !answer.is_stopped {
+            self.metered(|control| solver.review(problem, &mut answer, threads, control));
+        }
+        answer
+    }
+
+    /// Runs a search within what is left of the budget.
+    pub fn metered<T>(&mut self, search: impl FnOnce(&dyn Control) -> T) -> T {
+        let meter = self.meter(self.task.budget, u64::MAX);
+        let found = search(&meter);
+        self.nodes += meter.nodes.into_inner();
+        found
     }
 
     fn failure(&self) -> TaskResult {
@@ -229,7 +271,7 @@ impl<'a> Run<'a> {
 #[cfg(test)]
 mod tests {
     use deepmate_board::{Board, Color, Game, Position, Rules};
-    use deepmate_scheduler::{PositionId, TaskId};
+    use deepmate_scheduler::{PositionId, TaskId, TaskKind, Work};
     use deepmate_search::Unlimited;
 
     use super::*;
@@ -243,15 +285,13 @@ mod tests {
         let position = PositionId { job: 1, index: 0 };
         let task = Assignment {
             id: TaskId { position, node: node.key(), kind: TaskKind::Prove, depth },
-            node: node.clone(),
-            known: Interval::UNKNOWN,
+            work: Work::Prove { node: node.clone(), known: Interval::UNKNOWN, deepening: 0 },
             budget,
             reach: depth,
-            thrift: 0,
-            rates_moves: false,
+            threads: 0,
             rank: 0,
         };
-        Run { solver, task: &task, control: &Unlimited, nodes: 0 }.prove()
+        Run { solver, task: &task, control: &Unlimited, nodes: 0 }.prove(node, Interval::UNKNOWN, 0)
     }
 
     #[test]
@@ -268,8 +308,8 @@ mod tests {
     #[test]
     fn every_defence_is_listed_and_the_most_promising_first() {
         let node = black_defends("rnbqkbnr/ppp1pppp/8/3p4/6Q1/4P3/PPPP1PPP/RNB1KBNR b KQkq - 0 2");
-        let glimpses = prove(&Solver::new(4, 1).unwrap(), &node, 3, 1 << 30).glimpses;
-        assert_eq!(glimpses.len(), node.position.legal_moves().len());
-        assert_eq!(node.position.san(glimpses[0].first), "Bxg4");
+        let children = prove(&Solver::new(4, 1).unwrap(), &node, 3, 1 << 30).children;
+        assert_eq!(children.len(), node.position.legal_moves().len());
+        assert_eq!(node.position.san(children[0].first), "Bxg4");
     }
 }

@@ -2,20 +2,25 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Arc, Mutex, MutexGuard, OnceLock},
 };
 
-use deepmate_board::Key;
+use deepmate_board::Position;
 use deepmate_endgames::Tables;
-use deepmate_model::{Node, hint::Hint};
-use deepmate_scheduler::{Assignment, PositionId, Report, SurveyDetails, TaskId, TaskKind};
-use deepmate_search::{Control, HashError, ResumableSearch, Solver};
+use deepmate_model::{Control, Node, Problem, hint::Hint, stipulation::Stipulation};
+use deepmate_scheduler::{Assignment, Report, TaskId, TaskResult, Work};
+use deepmate_search::{HashError, ResumableSearch, Solver};
 
-use crate::execute::{execute, execute_with};
+use crate::execute::Run;
 
 /// Nobody says when a position is finished, so the oldest make way.
-const MOST_KEPT: usize = 4096;
+const MOST_SEARCHES: usize = 4096;
 const MOST_RECHECK_MB: usize = 32;
+/// The tables of other stipulations come on top of the worker's own, each with this part of its size.
+const MOST_STIPULATED: usize = 2;
+const STIPULATED_SHARE: usize = 4;
+/// For a short task under another stipulation, whose table is not kept.
+const SHORT_TASK_MB: usize = 16;
 
 pub struct Executor {
     pub solver: Solver,
@@ -23,84 +28,118 @@ pub struct Executor {
     rechecker: OnceLock<Result<Solver, HashError>>,
     hash_mb: usize,
     tables: Option<Arc<Tables>>,
-    searches: Kept<ResumableSearch>,
-    details: Kept<SurveyDetails>,
+    /// The latest last, in both.
+    searches: Mutex<VecDeque<(TaskId, ResumableSearch)>>,
+    stipulated: Mutex<VecDeque<(Key, Arc<deepmate_stipulations::Solver>)>>,
 }
+
+/// What the table of a problem under another stipulation is good for.
+type Key = (Position, Option<Stipulation>);
 
 impl Executor {
     pub fn new(hash_mb: usize, tables: Option<Arc<Tables>>) -> Result<Executor, HashError> {
-        let (solver, rechecker) = (solver(hash_mb, tables.clone())?, OnceLock::new());
-        let (searches, details) = (Kept(Mutex::default()), Kept(Mutex::default()));
-        Ok(Executor { solver, rechecker, hash_mb, tables, searches, details })
-    }
-
-    /// For a survey that is about to be assigned.
-    pub fn prepare(&self, task: TaskId, details: SurveyDetails) {
-        self.details.put(task, details);
+        let solver = Solver::with_endgames(hash_mb, 1, tables.clone())?;
+        let (rechecker, searches, stipulated) = Default::default();
+        Ok(Executor { solver, rechecker, hash_mb, tables, searches, stipulated })
     }
 
     pub fn execute(&self, task: &Assignment, control: &dyn Control) -> Report {
-        let Assignment { id, ref node, .. } = *task;
-        if let Some(rechecker) = self.rechecker_for(task) {
-            return execute(rechecker, task, control);
-        }
-        if id.kind != TaskKind::Survey {
-            return execute(&self.solver, task, control);
-        }
-        let mut details = self.details.take(id).unwrap_or_default();
-        let hint = std::mem::take(&mut details.hint);
-        let new = || is_legal(&hint, node).then(|| ResumableSearch::new(node.clone(), hint));
-        let mut search = self.searches.take(id).or_else(new);
-        let report = execute_with(&self.solver, task, control, &mut search, &details);
-        search.into_iter().for_each(|search| self.searches.put(id, search));
-        report
+        let mut run = Run { solver: self.solver_for(task), task, control, nodes: 0 };
+        let result = match &task.work {
+            Work::Prove { node, known, deepening } => {
+                TaskResult::Searched(run.prove(node, *known, *deepening))
+            }
+            Work::Find { node, rates_moves } => TaskResult::Searched(run.find(node, *rates_moves)),
+            Work::Line { node, known } => run.line(node, *known),
+            Work::Proof { node } => run.proof(node),
+            Work::Recheck { node } => {
+                let mut search = ResumableSearch::new(node.clone(), Hint::default());
+                TaskResult::Searched(run.root(&mut search, 0, false, 0))
+            }
+            Work::Root { node, known, hint, is_graph_only, first_variant } => {
+                let new = || ResumableSearch::new(node.clone(), hint.clone());
+                let mut search = self.take_search(task.id).unwrap_or_else(new);
+                let searched =
+                    run.root(&mut search, known.at_least, *is_graph_only, *first_variant);
+                if search.is_open(task.id.depth) {
+                    keep(&mut lock(&self.searches), (task.id, search), MOST_SEARCHES);
+                }
+                TaskResult::Searched(searched)
+            }
+            Work::Solve { problem, .. } if problem.stipulation.is_none() => run.first_try(problem),
+            Work::Solve { problem, start } => {
+                let answer = run.solve(&self.stipulated(problem, task), problem, start);
+                TaskResult::Answered(problem.clone(), answer.into(), Vec::new())
+            }
+            Work::Review { problem, answer } => {
+                let (mut answer, threads) = (answer.clone(), task.threads);
+                run.metered(|control| match problem.stipulation {
+                    None => self.solver.review(problem, &mut answer, threads, control),
+                    Some(_) => self.stipulated(problem, task).review(
+                        problem,
+                        &mut answer,
+                        threads,
+                        control,
+                    ),
+                });
+                TaskResult::Answered(problem.clone(), answer, Vec::new())
+            }
+        };
+        Report { id: task.id, nodes: run.nodes, result }
     }
 
     /// The shared entries may deny a mate that a recheck has found, so its proof is read there too.
-    fn rechecker_for(&self, task: &Assignment) -> Option<&Solver> {
-        if task.is_recheck() {
-            let new = || solver(self.hash_mb.min(MOST_RECHECK_MB), self.tables.clone());
-            return self.rechecker.get_or_init(new).as_ref().ok();
-        }
-        let rechecker =
-            self.rechecker.get()?.as_ref().ok().filter(|_| task.id.kind == TaskKind::Proof);
-        let has_mate =
-            |solver: &Solver| solver.lookup(&task.node, task.id.depth).at_most <= task.id.depth;
-        rechecker.filter(|rechecker| has_mate(rechecker))
-    }
-}
-
-fn solver(hash_mb: usize, tables: Option<Arc<Tables>>) -> Result<Solver, HashError> {
-    let mut solver = Solver::new(hash_mb, 1)?;
-    solver.use_endgames(tables);
-    Ok(solver)
-}
-
-fn is_legal(hint: &Hint, node: &Node) -> bool {
-    hint.lines.iter().all(|line| {
-        let play = |position: deepmate_board::Position, m| {
-            position.legal_moves().contains(m).then(|| position.play(*m))
+    fn solver_for(&self, task: &Assignment) -> &Solver {
+        let new =
+            || Solver::with_endgames(self.hash_mb.min(MOST_RECHECK_MB), 1, self.tables.clone());
+        let has_mate = |solver: &Solver, node: &Node| {
+            solver.lookup(node, task.id.depth).at_most <= task.id.depth
         };
-        line.iter().try_fold(node.position, play).is_some()
-    })
+        match (&task.work, self.rechecker.get()) {
+            (Work::Recheck { .. }, _) => {
+                self.rechecker.get_or_init(new).as_ref().unwrap_or(&self.solver)
+            }
+            (Work::Proof { node }, Some(Ok(rechecker))) if has_mate(rechecker, node) => rechecker,
+            _ => &self.solver,
+        }
+    }
+
+    fn take_search(&self, task: TaskId) -> Option<ResumableSearch> {
+        let mut kept = lock(&self.searches);
+        let place = kept
+            .iter()
+            .rposition(|(id, _)| (id.position, id.node) == (task.position, task.node))?;
+        kept.remove(place).map(|(_, search)| search)
+    }
+
+    /// The parts and the turns of one problem share a table.
+    fn stipulated(
+        &self,
+        problem: &Problem,
+        task: &Assignment,
+    ) -> Arc<deepmate_stipulations::Solver> {
+        let new = |hash_mb| Arc::new(deepmate_stipulations::Solver::new(hash_mb));
+        let (hash_mb, key) =
+            (self.hash_mb / STIPULATED_SHARE, (*problem.game.position(), problem.stipulation));
+        if task.threads == 0 {
+            return new(hash_mb.min(SHORT_TASK_MB));
+        }
+        let mut kept = lock(&self.stipulated);
+        let old =
+            kept.iter().position(|(other, _)| *other == key).and_then(|place| kept.remove(place));
+        let solver = old.map_or_else(|| new(hash_mb), |(_, solver)| solver);
+        keep(&mut kept, (key, solver.clone()), MOST_STIPULATED);
+        solver
+    }
 }
 
-/// Values by the position and the node of a task.
-struct Kept<T>(Mutex<VecDeque<((PositionId, Key), T)>>);
+fn lock<T>(kept: &Mutex<T>) -> MutexGuard<'_, T> {
+    kept.lock().expect("no holder of this lock panics")
+}
 
-impl<T> Kept<T> {
-    fn take(&self, task: TaskId) -> Option<T> {
-        let mut kept = self.0.lock().expect("no holder of this lock panics");
-        let place = kept.iter().rposition(|(name, _)| *name == (task.position, task.node))?;
-        kept.remove(place).map(|(_, value)| value)
+fn keep<T>(kept: &mut VecDeque<T>, value: T, most: usize) {
+    if kept.len() == most {
+        kept.pop_front();
     }
-
-    fn put(&self, task: TaskId, value: T) {
-        self.take(task);
-        let mut kept = self.0.lock().expect("no holder of this lock panics");
-        if kept.len() == MOST_KEPT {
-            kept.pop_front();
-        }
-        kept.push_back(((task.position, task.node), value));
-    }
+    kept.push_back(value);
 }

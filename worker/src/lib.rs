@@ -1,24 +1,21 @@
-//! A worker: it takes subtrees from a coordinator and searches them.
+//! A worker: it takes tasks from a coordinator and searches them.
 //!
-//! [`TaskQueue`] and [`execute`] do no I/O, so the simulator runs them as they are. The `network`
+//! [`TaskQueue`] and [`Executor`] do no I/O, so the simulator runs them as they are. The `network`
 //! feature puts them behind a gRPC stream.
 
 mod execute;
 mod executor;
 #[cfg(feature = "network")]
 mod network;
-#[cfg(feature = "network")]
-mod parts;
+
 #[cfg(feature = "network")]
 mod pool;
 mod queue;
 #[cfg(feature = "network")]
 mod uplink;
 
-pub use execute::execute;
 pub use executor::Executor;
-#[cfg(feature = "network")]
-pub use network::run_with_tables;
+
 #[cfg(feature = "network")]
 pub use network::{Config, run};
 pub use queue::{Signal, TaskQueue};

@@ -8,9 +8,13 @@ use std::{
 use anyhow::{Context, Result, bail};
 use deepmate_endgames::Tables;
 use deepmate_proto::{
-    Link, PROTOCOL_VERSION, describe,
+    Link, PROTOCOL_VERSION,
+    basics::task_to,
+    bounds::bounds_from,
+    describe,
+    orders::order_from,
     pb::{self, from_worker::Message as Up, to_worker::Message as Down},
-    wire,
+    reports::report_to,
 };
 use deepmate_scheduler::{Exchange, Report};
 
@@ -21,7 +25,7 @@ use tokio::{
 
 use tonic::{Code, Status, Streaming};
 
-use crate::{executor::Executor, parts, pool::Pool, uplink::Uplink};
+use crate::{executor::Executor, pool::Pool, uplink::Uplink};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(50);
 /// Short enough to be back before a restarted coordinator hands out work.
@@ -36,6 +40,7 @@ pub struct Config {
     pub name: String,
     pub threads: usize,
     pub hash_mb: usize,
+    pub tables: Option<Arc<Tables>>,
 }
 
 struct Worker {
@@ -44,49 +49,24 @@ struct Worker {
     pool: Arc<Pool>,
     reports: mpsc::UnboundedReceiver<Report>,
     drain: watch::Receiver<bool>,
-    tables: Option<Arc<Tables>>,
     /// How many faults the coordinator had found when the tables were begun.
     epoch: Option<u64>,
 }
 
 struct Session {
     up: Uplink,
-    down: Streaming<pb::Directive>,
+    down: Streaming<pb::ToWorker>,
     welcome: pb::Welcome,
-    epoch: u64,
     round_trip: Duration,
 }
 
 /// Works for the coordinator, through any number of lost connections, until `drain` turns true
 /// and the tasks in hand are reported. Fails if the coordinator turns the worker away.
 pub async fn run(config: Config, drain: watch::Receiver<bool>) -> Result<()> {
-    run_with_tables(config, None, drain).await
-}
-
-/// Like [`run`], with endgame tables.
-pub async fn run_with_tables(
-    config: Config,
-    tables: Option<Arc<Tables>>,
-    drain: watch::Receiver<bool>,
-) -> Result<()> {
-    // A part that is in hand when the worker leaves goes to another.
-    let parts = parts::work(config.link.clone(), config.threads, config.hash_mb);
-    tokio::select! {
-        outcome = take_tasks(config, tables, drain) => outcome,
-        never = parts => match never {},
-    }
-}
-
-async fn take_tasks(
-    config: Config,
-    tables: Option<Arc<Tables>>,
-    drain: watch::Receiver<bool>,
-) -> Result<()> {
-    let executor = Executor::new(config.hash_mb, tables.clone())?;
+    let executor = Executor::new(config.hash_mb, config.tables.clone())?;
     let (pool, reports) =
         Pool::start(executor, config.threads).context("cannot start the search threads")?;
-    let mut worker =
-        Worker { config, id: fastrand::u64(..), pool, reports, drain, tables, epoch: None };
+    let mut worker = Worker { config, id: fastrand::u64(..), pool, reports, drain, epoch: None };
     let mut backoff = FIRST_BACKOFF;
     while !*worker.drain.borrow() {
         let mut drain = worker.drain.clone();
@@ -141,14 +121,13 @@ impl Worker {
             id: self.id,
             name: self.config.name.clone(),
             threads: self.config.threads as u32,
-            reads_runs: true,
         }));
         let start = Instant::now();
         let mut down = client.work(outbox).await?.into_inner();
         let first = down.message().await?.unwrap_or_default();
-        match first.message.and_then(|first| first.message) {
+        match first.message {
             Some(Down::Welcome(welcome)) => {
-                Ok(Session { up, down, welcome, epoch: first.epoch, round_trip: start.elapsed() })
+                Ok(Session { up, down, welcome, round_trip: start.elapsed() })
             }
             _ => Err(Status::unavailable("the coordinator sent no welcome")),
         }
@@ -156,16 +135,16 @@ impl Worker {
 
     /// Returns why the connection ended, or `None` once the worker has drained.
     async fn serve(&mut self, session: Session) -> Result<Option<Status>> {
-        let Session { up, mut down, welcome, epoch, round_trip } = session;
-        if self.epoch.replace(epoch).is_some_and(|old| old != epoch) {
+        let Session { up, mut down, welcome, round_trip } = session;
+        if self.epoch.replace(welcome.epoch).is_some_and(|old| old != welcome.epoch) {
             tracing::warn!("a worker has sent a false result, so the shared table is cleared");
-            self.pool.replace(Executor::new(self.config.hash_mb, self.tables.clone())?);
+            self.pool.replace(Executor::new(self.config.hash_mb, self.config.tables.clone())?);
             while self.reports.try_recv().is_ok() {}
         }
         let send = |message| up.send(message);
         let executor = self.pool.executor();
         let share = || up.share(|| executor.solver.take_costly_bounds());
-        let report = |report| wire::report_to(report).into_iter().for_each(|r| send(Up::Report(r)));
+        let report = |report| report_to(report).into_iter().for_each(|r| send(Up::Report(r)));
         // What was finished without a connection comes before the first heartbeat, which asks for work.
         std::iter::from_fn(|| self.reports.try_recv().ok()).for_each(report);
         self.pool.tasks().replay().for_each(report);
@@ -178,12 +157,7 @@ impl Worker {
             let is_busy = !self.pool.tasks().is_empty();
             tokio::select! {
                 message = down.message() => match message {
-                    Ok(Some(pb::Directive { message, survey, .. })) => {
-                        if let Some(survey) = survey {
-                            let (task, details) = wire::survey_from(survey)?;
-                            executor.prepare(task, details);
-                        }
-                        let message = message.unwrap_or_default();
+                    Ok(Some(message)) => {
                         if matches!(message.message, Some(Down::Bounds(_))) {
                             share();
                             exchanges.reset();
@@ -199,10 +173,10 @@ impl Worker {
                 }
                 _ = exchanges.tick(), if is_busy => share(),
                 _ = heartbeats.tick() => {
-                    for note in self.tables.iter().flat_map(|tables| tables.take_notes()) {
+                    for note in self.config.tables.iter().flat_map(|tables| tables.take_notes()) {
                         tracing::warn!("{note}");
                     }
-                    let held = self.pool.tasks().held().into_iter().map(wire::task_to).collect();
+                    let held = self.pool.tasks().held().into_iter().map(task_to).collect();
                     let round_trip_us = round_trip.as_micros() as u32;
                     send(Up::Heartbeat(pb::Heartbeat { held, round_trip_us }));
                 }
@@ -233,13 +207,12 @@ impl Worker {
     fn obey(&self, message: pb::ToWorker) -> Result<()> {
         match message.message {
             Some(Down::Orders(orders)) => {
-                let orders: Result<Vec<_>, _> =
-                    orders.orders.into_iter().map(wire::order_from).collect();
+                let orders: Result<Vec<_>, _> = orders.orders.into_iter().map(order_from).collect();
                 let orders = orders.context("the coordinator sent a bad order")?;
                 self.pool.obey(orders);
             }
             Some(Down::Bounds(bounds)) => {
-                let learned = self.pool.executor().solver.learn(&wire::bounds_from(&bounds)?);
+                let learned = self.pool.executor().solver.learn(&bounds_from(&bounds)?);
                 learned.context("this worker's table and the cluster's disagree")?;
             }
             Some(Down::Welcome(_)) | None => {}

@@ -65,7 +65,7 @@ impl TaskQueue {
         match order {
             Order::Assign(assignment) => {
                 if !self.held().contains(&assignment.id) {
-                    self.queue.push(assignment);
+                    self.queue.push(*assignment);
                 }
             }
             Order::Narrow(id, cap) => {
@@ -120,7 +120,7 @@ impl TaskQueue {
     pub fn finish(&mut self, signal: &Arc<Signal>, report: &Report) {
         let count = self.running.len();
         self.running.retain(|running| !Arc::ptr_eq(&running.signal, signal));
-        if self.running.len() < count && matches!(report.finding, TaskResult::Searched(_)) {
+        if self.running.len() < count && matches!(report.result, TaskResult::Searched(_)) {
             if self.recent.len() == REPORTS_KEPT {
                 self.recent.pop_front();
             }
@@ -143,7 +143,7 @@ impl TaskQueue {
     /// Empties the queue.
     pub fn give_back(&mut self) -> Vec<Report> {
         let untouched =
-            |task: Assignment| Report { id: task.id, nodes: 0, finding: TaskResult::Nothing };
+            |task: Assignment| Report { id: task.id, nodes: 0, result: TaskResult::Nothing };
         self.queue.drain(..).map(untouched).collect()
     }
 
@@ -166,23 +166,18 @@ impl TaskQueue {
 mod tests {
     use deepmate_board::{Game, Key, Position, Rules};
     use deepmate_model::{Interval, Node};
-    use deepmate_scheduler::PositionId;
+    use deepmate_scheduler::{PositionId, Work};
 
     use super::*;
 
     fn assign(queue: &mut TaskQueue, job: u64, kind: TaskKind, name: u128, rank: u8) -> TaskId {
         let game = Game::from(Position::initial());
         let id = TaskId { position: PositionId { job, index: 0 }, node: Key(name), kind, depth: 5 };
-        queue.obey(Order::Assign(Assignment {
-            id,
-            node: Node::root(&game, Rules::Problem, game.position().turn()),
-            known: Interval::UNKNOWN,
-            budget: 1,
-            reach: 5,
-            thrift: 1,
-            rates_moves: false,
-            rank,
-        }));
+        let node = Node::root(&game, Rules::Problem, game.position().turn());
+        let work = Work::Prove { node, known: Interval::UNKNOWN, deepening: 1 };
+        queue.obey(Order::Assign(
+            Assignment { id, work, budget: 1, reach: 5, threads: 0, rank }.into(),
+        ));
         id
     }
 

@@ -7,8 +7,8 @@ use std::sync::{
 
 use deepmate_model::Bound;
 use deepmate_proto::{
+    bounds::bounds_to,
     pb::{self, from_worker::Message as Up},
-    wire,
 };
 use tokio::sync::mpsc;
 use tokio_stream::{Stream, StreamExt, wrappers::UnboundedReceiverStream};
@@ -45,7 +45,7 @@ impl Uplink {
         if self.unsent_bounds.load(Relaxed) < MOST_UNSENT_BOUNDS {
             let bounds = take();
             if !bounds.is_empty() {
-                self.send(Up::Bounds(wire::bounds_to(&bounds)));
+                self.send(Up::Bounds(bounds_to(&bounds)));
             }
         }
     }

@@ -1,13 +1,12 @@
 //! Checksums, and the check of the whole store at the start. SQLite notices a broken page, but not
 //! a changed bound.
 
-use anyhow::{Context, Result, bail, ensure};
-use deepmate_proto::{convert, pb};
+use anyhow::{Result, bail, ensure};
 use deepmate_scheduler::{PositionId, VertexRecord};
 use prost::Message;
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Connection, Row};
 
-use super::positions::{place_of, vertex_from};
+use super::rows::{job_from, place_of, vertex_from};
 
 fn checksum(place: PositionId, bytes: &[u8]) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
@@ -48,7 +47,7 @@ pub(super) fn vertex_checksum(place: PositionId, vertex: &VertexRecord) -> u32 {
     checksum(place, &[&vertex.key.0.to_le_bytes(), ends.as_flattened()].concat())
 }
 
-fn name(PositionId { job, index }: PositionId) -> String {
+pub(super) fn name(PositionId { job, index }: PositionId) -> String {
     format!("position {} of job {job}", u64::from(index) + 1)
 }
 
@@ -59,50 +58,10 @@ pub(super) fn check_pages(db: &Connection) -> Result<()> {
     Ok(())
 }
 
-/// Gives all that format 1 holds its checksum, once it is seen to make sense.
-pub(super) fn seal_all(db: &Connection) -> Result<()> {
-    let places: Vec<_> = (db.prepare("SELECT job, place FROM positions")?)
-        .query_map([], place_of)?
-        .collect::<Result<_, _>>()?;
-    let mut read =
-        db.prepare("SELECT problem, result, proof FROM positions WHERE job = ? AND place = ?")?;
-    let mut write = db.prepare(
-        "UPDATE positions SET problem = ?, result = ?, proof = ? WHERE job = ? AND place = ?",
-    )?;
-    for place @ PositionId { job, index } in places {
-        let blobs: (Vec<u8>, Option<Vec<u8>>, Option<Vec<u8>>) =
-            read.query_row(params![job, index], |row| row.try_into())?;
-        check_meaning(&blobs.0, blobs.1.as_deref()).with_context(|| name(place))?;
-        let [problem, result, proof] =
-            [Some(blobs.0), blobs.1, blobs.2].map(|blob| blob.map(|bytes| seal(place, &bytes)));
-        write.execute(params![problem, result, proof, job, index])?;
-    }
-    let vertices: Vec<_> = (db.prepare("SELECT * FROM vertices")?)
-        .query_map([], |row| Ok((place_of(row)?, vertex_from(row)?)))?
-        .collect::<Result<_, _>>()?;
-    let mut write =
-        db.prepare("UPDATE vertices SET checksum = ? WHERE job = ? AND place = ? AND key = ?")?;
-    for (place, vertex) in vertices {
-        let (sum, key) = (vertex_checksum(place, &vertex), vertex.key.0.to_le_bytes());
-        write.execute(params![sum, place.job, place.index, key])?;
-    }
-    Ok(())
-}
-
-fn check_meaning(problem: &[u8], result: Option<&[u8]>) -> Result<()> {
-    let problem = convert::problem_from(&pb::Problem::decode(problem)?)?;
-    if let Some(answer) =
-        result.map(pb::PositionResult::decode).transpose()?.and_then(|it| it.answer)
-    {
-        convert::answer_from(&problem, &answer)?;
-    }
-    Ok(())
-}
-
 /// Reads everything that could be served later.
 pub(super) fn check_rows(db: &Connection) -> Result<()> {
     for_each_row(db, "SELECT *, id AS job, 0 AS place FROM jobs", |place, row| {
-        let (job, counts) = (super::job_from(row)?, "count(*), count(result), max(place) + 1");
+        let (job, counts) = (job_from(row)?, "count(*), count(result), max(place) + 1");
         let query = format!("SELECT {counts} FROM positions WHERE job = ?");
         let found: (u32, u32, Option<u32>) =
             db.prepare_cached(&query)?.query_row([job.id], |row| row.try_into())?;
@@ -111,7 +70,7 @@ pub(super) fn check_rows(db: &Connection) -> Result<()> {
         unseal(place, row, "listing").map(drop)
     })?;
     for_each_row(db, "SELECT * FROM positions", |place, row| {
-        let columns = ["problem", "guidance", "best", "result", "proof"];
+        let columns = ["problem", "draft", "best", "result", "proof"];
         columns.iter().try_for_each(|column| unseal(place, row, column).map(drop))
     })?;
     for_each_row(db, "SELECT * FROM vertices", |place, row| {

@@ -1,25 +1,38 @@
 //! Writing what the searches have found.
 
+use std::{sync::Arc, time::Duration};
+
 use deepmate_board::Move;
-use deepmate_model::forecast::Sample;
-use deepmate_proto::pb;
-use deepmate_scheduler::{PositionId, SearchState, VertexRecord, WorkerId};
+use deepmate_model::{Answer, Problem, forecast::Sample};
+use deepmate_proto::{
+    answer::{draft_to, result_to},
+    pb,
+};
+use deepmate_scheduler::{Draft, PositionId, SearchState, VertexRecord, WorkerId};
 use prost::Message;
 use rusqlite::{Connection, params};
 
 use super::{
     Store,
     integrity::{seal, vertex_checksum},
-    signed,
+    rows::signed,
 };
 
-/// An answer that has been through the checker.
+/// A conclusion that has been through the checker.
 pub(crate) struct Checked {
     pub id: PositionId,
-    pub result: pb::PositionResult,
+    pub problem: Arc<Problem>,
+    pub answer: Result<Answer, String>,
     pub proof: Option<String>,
-    /// Whether more search could add to it.
-    pub is_open: bool,
+    pub elapsed: Duration,
+    pub goes_on: bool,
+}
+
+impl Checked {
+    /// Whether it is no result yet, since its review is to follow.
+    pub fn is_draft(&self) -> bool {
+        self.goes_on && self.answer.is_ok()
+    }
 }
 
 pub(crate) struct FaultRecord {
@@ -33,7 +46,7 @@ pub(crate) struct FaultRecord {
 pub(crate) struct News {
     pub faults: Vec<FaultRecord>,
     pub sources: Vec<(PositionId, WorkerId)>,
-    pub progress: Vec<(PositionId, SearchState)>,
+    pub states: Vec<(PositionId, Arc<Problem>, SearchState)>,
     pub samples: Vec<(PositionId, Sample)>,
     /// Of searches that go on, each no longer than the one before.
     pub mates: Vec<Checked>,
@@ -47,7 +60,7 @@ impl News {
     }
 
     pub fn is_empty(&self) -> bool {
-        let has_progress = !(self.progress.is_empty() && self.samples.is_empty());
+        let has_progress = !(self.states.is_empty() && self.samples.is_empty());
         !self.is_urgent() && !has_progress && self.sources.is_empty()
     }
 }
@@ -66,27 +79,59 @@ impl Store {
             db.prepare_cached("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)")?
                 .execute(params![id.job, id.index, worker.cast_signed()])?;
         }
-        for (id, SearchState { vertices, nodes, elapsed }) in &news.progress {
-            db.prepare_cached(
-                "UPDATE positions SET nodes = ?, elapsed_us = ? WHERE job = ? AND place = ?",
-            )?
-            .execute(params![
-                signed(*nodes),
-                elapsed.as_micros() as i64,
-                id.job,
-                id.index
-            ])?;
-            vertices.iter().try_for_each(|vertex| save_vertex(&db, *id, vertex))?;
+        for (id, problem, state) in &news.states {
+            save_state(&db, *id, problem, state)?;
         }
         news.samples.iter().try_for_each(|&(id, sample)| save_sample(&db, id, sample))?;
-        for Checked { id, result, proof, .. } in &news.mates {
-            save_best(&db, *id, Some(result))?;
-            save_proof(&db, *id, proof.as_deref())?;
+        for Checked { id, problem, answer, proof, .. } in &news.mates {
+            save_best(&db, *id, problem, answer.as_ref().ok())?;
+            proof.iter().try_for_each(|proof| set(&db, *id, "proof", Some(proof.as_bytes())))?;
         }
         news.results.iter().try_for_each(|result| save_result(&db, result))?;
         // A sample is a new interval of a root, which is shown.
         if news.is_urgent() || !news.samples.is_empty() { self.commit(db) } else { db.commit() }
     }
+}
+
+/// Sets a blob of a position.
+pub(super) fn set(
+    db: &Connection,
+    id: PositionId,
+    column: &str,
+    bytes: Option<&[u8]>,
+) -> rusqlite::Result<()> {
+    db.prepare_cached(&format!("UPDATE positions SET {column} = ? WHERE job = ? AND place = ?"))?
+        .execute(params![bytes.map(|bytes| seal(id, bytes)), id.job, id.index])
+        .map(drop)
+}
+
+/// Removes a position's rows from a table.
+pub(super) fn clear(db: &Connection, id: PositionId, table: &str) -> rusqlite::Result<()> {
+    let mut delete =
+        db.prepare_cached(&format!("DELETE FROM {table} WHERE job = ? AND place = ?"))?;
+    delete.execute(params![id.job, id.index]).map(drop)
+}
+
+fn save_state(
+    db: &Connection,
+    id: PositionId,
+    problem: &Problem,
+    state: &SearchState,
+) -> rusqlite::Result<()> {
+    db.prepare_cached(
+        "UPDATE positions SET nodes = ?, elapsed_us = ? WHERE job = ? AND place = ?",
+    )?
+    .execute(params![
+        signed(state.nodes),
+        signed(state.elapsed.as_micros()),
+        id.job,
+        id.index
+    ])?;
+    state
+        .draft
+        .iter()
+        .try_for_each(|it| set(db, id, "draft", Some(&draft_to(problem, it).encode_to_vec())))?;
+    state.vertices.iter().try_for_each(|vertex| save_vertex(db, id, vertex))
 }
 
 pub(super) fn save_vertex(
@@ -128,40 +173,53 @@ fn save_sample(db: &Connection, id: PositionId, sample: Sample) -> rusqlite::Res
 pub(super) fn save_best(
     db: &Connection,
     id: PositionId,
-    best: Option<&pb::PositionResult>,
+    problem: &Problem,
+    best: Option<&Answer>,
 ) -> rusqlite::Result<()> {
-    let mut best = best.cloned();
-    if let Some(answer) = best.as_mut().and_then(|best| best.answer.as_mut()) {
-        answer.all_keys = false;
-        answer.keys.retain(|key| Some(&key.first) == answer.pv.first());
-        let keys = answer.keys.iter_mut().flat_map(|key| &mut key.interval);
-        keys.chain(&mut answer.interval).for_each(|interval| interval.at_least = Some(1));
-    }
-    db.prepare_cached("UPDATE positions SET best = ? WHERE job = ? AND place = ?")?
-        .execute(params![best.map(|best| seal(id, &best.encode_to_vec())), id.job, id.index])
-        .map(drop)
-}
-
-fn save_proof(db: &Connection, id: PositionId, proof: Option<&str>) -> rusqlite::Result<()> {
-    let Some(proof) = proof else { return Ok(()) };
-    db.prepare_cached("UPDATE positions SET proof = ? WHERE job = ? AND place = ?")?
-        .execute(params![seal(id, proof.as_bytes()), id.job, id.index])
-        .map(drop)
+    let bare = |best: &Answer| {
+        let mut keys = best.keys.clone();
+        keys.retain(|key| Some(&key.first) == best.pv.first());
+        let Answer { verdict, mut interval, nodes, elapsed, check, .. } = *best;
+        keys.iter_mut()
+            .map(|key| &mut key.interval)
+            .chain([&mut interval])
+            .for_each(|it| it.at_least = 1);
+        let mate = Answer {
+            keys,
+            pv: best.pv.clone(),
+            nodes,
+            elapsed,
+            check,
+            ..Answer::bare(verdict, interval)
+        };
+        result_to(problem, &mate).encode_to_vec()
+    };
+    set(db, id, "best", best.map(bare).as_deref())
 }
 
 fn save_result(db: &Connection, checked: &Checked) -> rusqlite::Result<()> {
-    let Checked { id: id @ PositionId { job, index }, result, proof, is_open } = checked;
-    let nodes = result.answer.as_ref().map_or(0, |answer| answer.nodes);
-    db.prepare_cached("UPDATE positions SET result = ? WHERE job = ? AND place = ?")?
-        .execute(params![seal(*id, &result.encode_to_vec()), job, index])?;
-    save_proof(db, *id, proof.as_deref())?;
+    let Checked { id, ref problem, ref answer, ref proof, elapsed, .. } = *checked;
+    proof.iter().try_for_each(|proof| set(db, id, "proof", Some(proof.as_bytes())))?;
+    let (result, nodes) = match answer {
+        Ok(answer) if checked.is_draft() => {
+            save_best(db, id, problem, Some(answer).filter(|it| it.mate().is_some()))?;
+            let draft = Some(Draft { answer: answer.clone(), starts: Vec::new() });
+            let state = SearchState { vertices: Vec::new(), draft, nodes: answer.nodes, elapsed };
+            return save_state(db, id, problem, &state);
+        }
+        Ok(answer) => (result_to(problem, answer), answer.nodes),
+        Err(error) => {
+            let (error, elapsed_us) = (error.clone(), elapsed.as_micros() as u64);
+            (pb::PositionResult { error, elapsed_us, ..Default::default() }, 0)
+        }
+    };
+    // What more search could add to keeps all that the search goes on with.
+    let is_open = answer.as_ref().is_ok_and(|answer| answer.is_open(problem));
     db.prepare_cached(
-        "UPDATE jobs SET finished = finished + 1, failed = failed + ?, nodes = nodes + ? WHERE id = ?",
+        "UPDATE positions SET result = ?, draft = iif(?, draft, NULL) WHERE job = ? AND place = ?",
     )?
-    .execute(params![result.answer.is_none(), signed(nodes), job])?;
-    if !is_open || result.answer.is_none() {
-        db.prepare_cached("DELETE FROM vertices WHERE job = ? AND place = ?")?
-            .execute(params![job, index])?;
-    }
-    Ok(())
+    .execute(params![seal(id, &result.encode_to_vec()), is_open, id.job, id.index])?;
+    db.prepare_cached("UPDATE jobs SET finished = finished + 1, failed = failed + ?, nodes = nodes + ? WHERE id = ?")?
+        .execute(params![answer.is_err(), signed(nodes), id.job])?;
+    if is_open { Ok(()) } else { clear(db, id, "vertices") }
 }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use deepmate_board::{Key, Position, Rules};
 use deepmate_model::{Node, Problem, SOLVER_VERSION};
-use deepmate_proto::{convert, pb};
+use deepmate_proto::{pb, problem::problem_from};
 use prost::Message;
 use rusqlite::{Connection, OptionalExtension, params};
 
@@ -28,7 +28,7 @@ pub(crate) fn carry_bounds_over(db: &Connection) -> Result<()> {
             db.prepare("SELECT job, place, problem FROM positions WHERE result IS NULL")?;
         let mut rows = open.query([])?;
         while let Some(row) = rows.next()? {
-            let problem = convert::problem_from(&pb::Problem::decode(row.get_ref(2)?.as_blob()?)?)?;
+            let problem = problem_from(&pb::Problem::decode(row.get_ref(2)?.as_blob()?)?)?;
             rename_vertices(db, row.get(0)?, row.get(1)?, &problem)?;
         }
     }
@@ -150,9 +150,10 @@ mod tests {
             assert!(old.len() > 20);
             // The second opening must leave the migrated store alone.
             for _ in 0..2 {
-                let jobs = Store::open(directory.path()).unwrap().open_jobs().unwrap();
-                let position = &jobs[0].positions[0].0;
-                let (problem, vertices) = (&position.problem, &position.progress.vertices);
+                let store = Store::open(directory.path()).unwrap();
+                let jobs = store.submissions(&store.unfinished().unwrap()).unwrap();
+                let position = &jobs.values().next().unwrap()[0];
+                let (problem, vertices) = (&position.problem, &position.state.vertices);
                 let mut left: HashMap<_, _> = vertices.iter().map(|v| (v.key, v)).collect();
                 assert_eq!(left.len(), old.len());
                 let mut nodes = vec![problem.root(problem.mover()), problem.root(!problem.mover())];

@@ -22,6 +22,7 @@ mod file;
 mod folder;
 mod generator;
 mod layout;
+mod location;
 mod material;
 mod progress;
 mod symmetry;
@@ -31,7 +32,8 @@ mod value;
 
 pub use {
     check::{Checked, Mismatch, check_successors},
-    folder::{Listed, default_folder, list, remove},
+    folder::{Listed, list, remove},
+    location::Location,
     material::{Material, MaterialError},
     progress::{BuildError, BuildProgress},
     tables::Tables,

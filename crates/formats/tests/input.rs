@@ -5,7 +5,7 @@ mod support;
 use std::io::{Cursor, Write};
 
 use deepmate_board::Board;
-use deepmate_formats::input::{MAY_BE_SOLUTION, PgnMoves, Reader};
+use deepmate_formats::read::{MAY_BE_SOLUTION, PgnMoves, Reader};
 use support::*;
 
 const SAMPLES: [&str; 4] = [
@@ -139,7 +139,7 @@ fn epd() {
         &[
             "@",
             "2: there is no FEN...",
-            "3: the stipulation \"h#2\"...",
+            "@",
             "4: the stipulation \"two\"...",
             "5: the side to move...",
             "6: the castling field \"AH\" is Chess960...",

@@ -3,7 +3,7 @@
 mod support;
 
 use deepmate_board::{Board, Color, Move, MoveKind, Position, Role};
-use deepmate_formats::input::{Language, Puzzle, read_argument};
+use deepmate_formats::read::{Language, Puzzle, read_argument};
 use support::FEN;
 
 fn puzzle(fen: &str, solution: &str) -> Result<Puzzle, String> {

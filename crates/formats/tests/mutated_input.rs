@@ -5,10 +5,11 @@ use std::io::Cursor;
 
 use deepmate_board::{Board, Rules};
 use deepmate_formats::{
-    facts::Facts,
-    input::{Language, Reader, read_argument},
-    results::{Format, Layout, Piece, Remarks, Row},
+    read::{Language, Reader, read_argument},
+    resume::Piece,
+    write::results::{Format, Row},
 };
+use deepmate_model::{Answer, Problem, Source};
 use fastrand::Rng;
 
 const SEEDS: [&[u8]; 13] = [
@@ -56,30 +57,37 @@ fn mutate(rng: &mut Rng) -> Vec<u8> {
 /// Returns how many positions were read.
 fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
     let _ = read_argument(&String::from_utf8_lossy(bytes)).puzzle(board, None);
-    let mut layout = Layout { format, columns: None };
-    layout.read_stored(&mut &bytes[..]).unwrap();
+    Piece::read(format, &mut &bytes[..]).unwrap();
     let Ok(reader) = Reader::new(Cursor::new(bytes.to_vec()), Default::default()) else { return 0 };
-    layout.columns = reader.columns().map(<[_]>::to_vec);
+    let columns = reader.columns().map(<[_]>::to_vec);
     let mut positions = 0;
     for record in reader.flatten() {
         let mut russian = record.clone();
         russian.translate("ru".parse::<Language>().unwrap());
         let _ = (russian.puzzle(board, None), record.solution_claims_mate());
         let puzzle = record.puzzle(board, None);
-        let facts = match &puzzle {
-            Ok(puzzle) => Facts {
-                fen: Some(puzzle.game.fen()),
-                verdict: "unknown",
-                error: None,
-                ..Facts::error(String::new())
-            },
-            Err(cause) => Facts::error(cause.clone()),
+        let source = Source {
+            line: record.line,
+            id: record.id.clone(),
+            fields: record.fields.clone(),
+            ..Source::default()
         };
-        let expected = (facts.verdict, puzzle.is_ok(), None, None);
-        let solved = puzzle.as_ref().ok().map(|puzzle| (&puzzle.game, Rules::Game, &[][..]));
-        let written =
-            layout.encode(&Row { record: &record, facts, solved, remarks: &Remarks::default() });
-        let Piece::Whole(stored, length) = layout.read_stored(&mut written.as_slice()).unwrap()
+        let problem = puzzle.as_ref().map(|puzzle| Problem::new(puzzle.game.clone(), Rules::Game));
+        let solved = problem.map(|problem| (Answer::unsearched(&problem), problem));
+        let row = match &solved {
+            Ok((answer, problem)) => {
+                Row { solved: Ok((problem, answer)), ..Row::of_error(&source, "") }
+            }
+            Err(cause) => Row::of_error(&source, cause),
+        };
+        let expected = (
+            solved.as_ref().map_or("error", |(answer, _)| answer.verdict.name()),
+            puzzle.is_ok(),
+            None,
+            None,
+        );
+        let written = row.encode(format, columns.is_some());
+        let Piece::Whole(stored, length) = Piece::read(format, &mut written.as_slice()).unwrap()
         else {
             panic!("cannot read back {}", String::from_utf8_lossy(&written));
         };
@@ -94,7 +102,7 @@ fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
         );
         assert_eq!(length, written.len() as u64);
         if let Ok(puzzle) = &puzzle {
-            let file = [layout.header(), written].concat();
+            let file = [Row::header(format, columns.as_deref()), written].concat();
             let text = String::from_utf8_lossy(&file).into_owned();
             let again = Reader::of_file(Cursor::new(file), Default::default()).expect(&text);
             let [again] = &again.map(Result::unwrap).collect::<Vec<_>>()[..] else {

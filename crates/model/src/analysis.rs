@@ -1,18 +1,12 @@
 //! What is known of a composed problem, under any stipulation: its solutions and, as far as they
 //! were asked for and tested, its variations, tries and set play.
 
-mod released;
 mod tree;
 
 use deepmate_board::{Game, Move, Position};
 pub use tree::{Attack, Defence, Play};
 
-use crate::{
-    interval::{Distance, Interval},
-    node::Node,
-    solution::{Cut, Soundness},
-    stipulation::Stipulation,
-};
+use crate::{interval::Distance, problem::Problem, stipulation::Stipulation};
 
 /// The parts of a composer's test, in the order in which they are worked out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,19 +23,39 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub fn name(self) -> &'static str {
-        match self {
-            Stage::Solutions => "solutions",
-            Stage::MainLine => "main line",
-            Stage::Variations => "variations",
-            Stage::Duals => "duals",
-            Stage::ShortVariations => "short variations",
-            Stage::Tries => "tries",
-            Stage::SetPlay => "set play",
-            Stage::Done => "done",
-        }
-    }
+    pub const ALL: [Stage; 8] = {
+        use Stage::*;
+        [Solutions, MainLine, Variations, Duals, ShortVariations, Tries, SetPlay, Done]
+    };
 }
+
+words!(Stage: Solutions "solutions", MainLine "main line", Variations "variations", Duals "duals",
+    ShortVariations "short variations", Tries "tries", SetPlay "set play", Done "done");
+
+/// Why less is known than was asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cut {
+    Stopped,
+    /// The tree has reached this limit on its moves.
+    TooLarge(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Soundness {
+    /// As many solutions as intended, each as long as stipulated. There may be duals.
+    Sound,
+    /// More solutions than intended.
+    Cooked,
+    /// A solution is quicker than stipulated.
+    Short,
+    /// Fewer solutions than intended.
+    NoSolution,
+    /// The search was stopped before it could tell.
+    Unknown,
+}
+
+words!(Soundness: Sound "sound", Cooked "cooked", Short "short", NoSolution "no-solution",
+    Unknown "unknown");
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Analysis {
@@ -64,17 +78,17 @@ pub struct Analysis {
     pub is_key_played: bool,
     /// The first part that is not worked out.
     pub stage: Stage,
-    /// Why less is known than was asked. All that is here is true.
+    /// All that is here is true, even so.
     pub cut: Option<Cut>,
 }
 
 impl Analysis {
     /// With nothing known.
-    pub fn new(game: Game, stipulation: Stipulation) -> Analysis {
+    pub fn new(problem: &Problem, stipulation: Stipulation) -> Analysis {
         Analysis {
-            game,
+            game: problem.game.clone(),
             stipulation,
-            intended: 1,
+            intended: problem.test.intended,
             keys: Vec::new(),
             lines: Vec::new(),
             complete: false,
@@ -105,16 +119,6 @@ impl Analysis {
     pub fn short(&self) -> usize {
         self.keys.iter().filter(|key| key.length() < self.stipulation.moves()).count()
             + self.lines.iter().filter(|line| line.len() < self.stipulation.plies()).count()
-    }
-
-    /// `solved`, `no-solution` or `unknown`.
-    pub fn verdict(&self) -> &'static str {
-        let soundness = self.soundness();
-        match soundness {
-            _ if self.count() > 0 => "solved",
-            Soundness::NoSolution | Soundness::Unknown => soundness.name(),
-            _ => "solved",
-        }
     }
 
     pub fn soundness(&self) -> Soundness {
@@ -150,30 +154,30 @@ impl Analysis {
         self.post_key.as_ref().inspect(|play| play.main_line(&mut line));
         line
     }
-}
 
-/// Why a question has no answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Halt {
-    Stopped,
-    /// It took more nodes than it was given, and may be asked again.
-    OverBudget,
-}
-
-/// A search, as the composer's test asks it. Lengths count the attacker's moves.
-pub trait Oracle {
-    /// With the attacker to move: the length of the quickest solution, if that is within `within`.
-    fn length(&mut self, node: &Node, within: Distance) -> Result<Option<Distance>, Halt>;
-
-    /// With the defender to move: whether the attack succeeds within `length`, the move that led
-    /// here counted.
-    fn succeeds(&mut self, node: &Node, length: Distance) -> Result<bool, Halt>;
-
-    /// What is known without a search, to order questions by.
-    fn known(&self, _node: &Node, _within: Distance) -> Interval {
-        Interval::UNKNOWN
+    /// Puts a line of best play into the tree, with nothing beside it tested.
+    pub(crate) fn plant(&mut self, line: &[Move]) {
+        fn play(line: &[Move]) -> Option<Play> {
+            let [m, next, rest @ ..] = line else { return None };
+            let length = (line.len() / 2) as Distance;
+            let attack = Attack { play: play(rest).map(Box::new), ..Attack::new(*next, length) };
+            let continuations = vec![attack];
+            let defence =
+                Defence { m: *m, parries: true, continuations, has_all_continuations: false };
+            Some(Play { defences: vec![defence], ..Play::default() })
+        }
+        if let Some(post_key) = &mut self.post_key {
+            let fits = line.len() / 2 < usize::from(self.stipulation.moves());
+            *post_key = play(line).filter(|_| fits).unwrap_or_default();
+        } else if let Some(key) = self.keys.iter_mut().find(|key| Some(&key.m) == line.first()) {
+            key.play = play(&line[1..]).map(Box::new);
+        }
     }
 
-    /// The nodes that each question may take from now on. An oracle may take more.
-    fn set_budget(&mut self, _nodes: u64) {}
+    /// How many moves it holds after the first ones.
+    pub fn size(&self) -> usize {
+        let plays = self.keys.iter().chain(&self.tries).filter_map(|first| first.play.as_deref());
+        let lines = self.lines.iter().chain(&self.set_lines).map(Vec::len);
+        plays.chain(&self.post_key).map(Play::size).chain(lines).sum()
+    }
 }

@@ -1,13 +1,20 @@
 //! What a user is told.
 
-use deepmate_board::{Ending, Move};
+use std::{sync::Arc, time::Duration};
+
+use deepmate_board::{Color, Move};
 
 use crate::{
-    interval::{Distance, Interval},
-    problem::Problem,
+    analysis::{Analysis, Soundness},
+    audit::Audited,
+    hint::HintProgress,
+    interval::{Distance, Interval, MAX_MATE, NEVER},
+    problem::{Goal, Problem, StatedMate},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Who mates, if anyone does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Verdict {
     /// The side to move mates.
     Mate,
@@ -17,20 +24,51 @@ pub enum Verdict {
     NoMate,
     /// The search was stopped first.
     Unknown,
-    GameOver(Ending),
+    /// Checkmate, stalemate or, under game rules, an automatic draw is on the board.
+    GameOver,
+    /// Under another stipulation than direct mate: there is a solution.
+    Solved,
+    /// Under another stipulation than direct mate: it is proven that there is none.
+    NoSolution,
 }
 
-impl Verdict {
-    /// The verdict's word in JSON and in result files.
-    pub fn name(self) -> &'static str {
-        match self {
-            Verdict::Mate => "mate",
-            Verdict::Mated => "mated",
-            Verdict::NoMate => "no-mate",
-            Verdict::Unknown => "unknown",
-            Verdict::GameOver(_) => "game-over",
-        }
-    }
+words!(Verdict: Mate "mate", Mated "mated", NoMate "no-mate", Unknown "unknown",
+    GameOver "game-over", Solved "solved", NoSolution "no-solution");
+
+/// How the mate that a file states compares with the answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stated {
+    /// It is the shortest mate.
+    Right,
+    /// There is a shorter mate, or none so short.
+    Wrong,
+    /// The search did not get far enough to say.
+    Open,
+}
+
+words!(Stated: Right "right", Wrong "wrong", Open "open");
+
+/// What a coordinator's proof checker made of an answer's mate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    /// There is no mate, no coordinator, or no proof file that could hold it.
+    None,
+    /// The proof holds, and is stored.
+    Passed,
+    /// The proof is too large to gather.
+    ProofTooLarge,
+    /// The search was stopped, and no worker sent the proof soon after.
+    ProofTooLate,
+}
+
+/// The searches that follow the one for the verdict, in their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Review {
+    Audit,
+    Draws,
+    Test,
+    Done,
 }
 
 /// A first move that mates, and how quickly; the move itself is counted.
@@ -40,46 +78,167 @@ pub struct KeyMove {
     pub interval: Interval,
 }
 
+/// A mate that holds as a problem, but is proven not to hold in the game.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spoiled {
+    pub mate: Distance,
+    pub is_shortest: bool,
+    pub is_mated: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Answer {
     pub verdict: Verdict,
-    /// Of the opponent's mate when the verdict is `Mated`, else of the mover's.
+    /// Of the opponent's mate when the verdict is `Mated`, else of the mover's direct mate.
     pub interval: Interval,
-    /// The quickest first; empty unless the verdict is `Mate`.
+    /// Of a direct mate, the quickest first; empty unless the verdict is `Mate`.
     pub keys: Vec<KeyMove>,
-    /// Whether [`Goal::AllKeys`](crate::Goal::AllKeys) was carried through, so that no key is missing.
+    /// Whether [`Goal::AllKeys`] was carried through, so that no key is missing.
     pub all_keys: bool,
-    /// Legal, exactly as long as `interval.at_most` says, and ends in mate. Empty with no mate.
+    /// A mate is legal, exactly as long as `interval.at_most` says, and ends in mate. Under another
+    /// stipulation this is the main line.
     pub pv: Vec<Move>,
     pub nodes: u64,
+    pub elapsed: Duration,
+    /// Whether a limit ended the search for the verdict.
+    pub is_stopped: bool,
+    /// With a hint and no mate.
+    pub hint: Option<HintProgress>,
+    pub check: Check,
+    /// The first part that is not finished.
+    pub review: Review,
+    pub audit: Option<Audited>,
+    pub spoiled: Option<Spoiled>,
+    /// The solutions under another stipulation than direct mate, and the composer's test of any.
+    pub analysis: Option<Arc<Analysis>>,
+    /// What went wrong on the machine that searched.
+    pub warnings: Vec<String>,
 }
 
 impl Answer {
     /// The answer that two intervals give, one for each side as the attacker. `pv` is the line of
     /// the mate that one of them holds, if one does.
     pub fn new(problem: &Problem, mover: Interval, opponent: Interval, pv: Vec<Move>) -> Answer {
-        let (verdict, interval) = if let Some(ending) = problem.game.ending(problem.rules) {
-            (Verdict::GameOver(ending), Interval::NO_MATE)
+        let (verdict, interval) = if problem.game.ending(problem.rules).is_some() {
+            (Verdict::GameOver, Interval::NO_MATE)
         } else if mover.mate().is_some() {
             (Verdict::Mate, mover)
         } else if opponent.mate().is_some() {
             (Verdict::Mated, opponent)
-        } else if mover.at_least > problem.limit.unwrap_or(crate::NEVER - 1) {
+        } else if mover.at_least > problem.limit.unwrap_or(NEVER - 1) {
             (Verdict::NoMate, mover)
         } else {
             (Verdict::Unknown, mover)
         };
         let key = pv.first().filter(|_| verdict == Verdict::Mate);
         let keys = key.map(|&first| KeyMove { first, interval }).into_iter().collect();
-        Answer { verdict, interval, keys, all_keys: false, pv, nodes: 0 }
+        Answer { keys, pv, ..Answer::bare(verdict, interval) }
     }
 
-    /// The length of the mate, whoever gives it.
+    /// With no line, and no work done.
+    pub fn bare(verdict: Verdict, interval: Interval) -> Answer {
+        Answer {
+            verdict,
+            interval,
+            keys: Vec::new(),
+            all_keys: false,
+            pv: Vec::new(),
+            nodes: 0,
+            elapsed: Duration::ZERO,
+            is_stopped: false,
+            hint: None,
+            check: Check::None,
+            review: Review::Done,
+            audit: None,
+            spoiled: None,
+            analysis: None,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// The length of the direct mate, whoever gives it.
     pub fn mate(&self) -> Option<Distance> {
         self.interval.mate()
     }
 
+    /// No direct mate is shorter. `None` if there is none at all, or none was asked for.
+    pub fn at_least(&self) -> Option<Distance> {
+        Some(self.interval.at_least).filter(|&least| least != NEVER && self.stipulated().is_none())
+    }
+
     pub fn is_shortest(&self) -> bool {
         self.mate().is_some() && self.interval.is_exact()
+    }
+
+    /// The side whose mate the interval is about.
+    pub fn attacker(&self, problem: &Problem) -> Color {
+        problem.mover() ^ (self.verdict == Verdict::Mated)
+    }
+
+    /// The analysis, unless it is of a direct mate.
+    pub fn stipulated(&self) -> Option<&Analysis> {
+        self.analysis.as_deref().filter(|analysis| !analysis.stipulation.is_direct_mate())
+    }
+
+    /// Takes a newer analysis. A direct mate's main line takes the place of a line as long.
+    pub fn set_analysis(&mut self, analysis: Arc<Analysis>) {
+        let line = analysis.main_line();
+        if !analysis.stipulation.is_direct_mate() {
+            self.verdict = match analysis.soundness() {
+                _ if analysis.count() > 0 => Verdict::Solved,
+                Soundness::NoSolution => Verdict::NoSolution,
+                Soundness::Unknown => Verdict::Unknown,
+                _ => Verdict::Solved,
+            };
+            self.pv = line;
+        } else if self.is_shortest()
+            && line.len() == self.pv.len()
+            && (analysis.post_key.is_some() || line.first() == self.pv.first())
+            && line.iter().fold(*analysis.root(), |it, &m| it.play(m)).is_checkmate()
+        {
+            self.pv = line;
+        }
+        self.analysis = Some(analysis);
+    }
+
+    /// Whether more search could add to it.
+    pub fn is_open(&self, problem: &Problem) -> bool {
+        match self.verdict {
+            _ if self.review != Review::Done => true,
+            _ if problem.stipulation.is_some() => self.is_stopped,
+            Verdict::Unknown => self.interval.at_least <= MAX_MATE,
+            _ if self.mate().is_none() => false,
+            _ if self.check == Check::ProofTooLate => true,
+            _ if problem.goal == Goal::Any => false,
+            Verdict::Mate if problem.goal == Goal::AllKeys => !self.all_keys,
+            _ => !self.is_shortest(),
+        }
+    }
+
+    /// The mate that the problem's file states, with its side if the file left that open, and
+    /// whether it is right.
+    pub fn stated(&self, problem: &Problem) -> Option<(StatedMate, Stated)> {
+        let mut stated = problem.stated?;
+        let (is_mated, has_mate) = (self.verdict == Verdict::Mated, self.mate().is_some());
+        if has_mate && stated.is_either_side {
+            stated.is_lost = is_mated;
+        }
+        let Interval { at_least, at_most } = self.interval;
+        let longest = if stated.or_more { MAX_MATE } else { stated.mate };
+        let is_wrong = match self.verdict {
+            Verdict::GameOver => true,
+            _ if has_mate => {
+                stated.is_lost != is_mated || at_most < stated.mate || at_least > longest
+            }
+            _ if stated.is_lost || stated.is_either_side => {
+                self.verdict == Verdict::NoMate
+                    && !self.is_stopped
+                    && problem.horizon() >= stated.mate
+            }
+            _ => at_least > longest,
+        };
+        let is_right = has_mate && at_least >= stated.mate && at_most <= longest;
+        let otherwise = if is_right { Stated::Right } else { Stated::Open };
+        Some((stated, if is_wrong { Stated::Wrong } else { otherwise }))
     }
 }

@@ -1,11 +1,28 @@
 //! Judging the solution that comes with a puzzle.
 
-use deepmate_board::Move;
+use deepmate_board::{Color, Move, Position};
 
 use crate::interval::Distance;
 
+/// How a given solution compares with the answer. The variants go from the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Audit {
+    /// Each attacking move is the quickest and, but for the last, the only one.
+    Sound,
+    /// The search was stopped before every move was judged.
+    Open,
+    /// Another move mates as soon.
+    Cooked,
+    /// A move is illegal or not the quickest, or the line does not mate.
+    Wrong,
+}
+
+words!(Audit: Sound "sound", Open "open", Cooked "cooked", Wrong "wrong");
+
+/// A solution, with each move judged.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Audit {
+pub struct Audited {
     /// The moves of the solution, as far as they are legal.
     pub plies: Vec<Ply>,
     /// What was written after them, and cannot be played.
@@ -14,14 +31,14 @@ pub struct Audit {
     pub ends_early: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ply {
     pub played: Move,
-    pub finding: Finding,
+    pub judgement: Judgement,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Finding {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Judgement {
     /// A move of the defender, which only has to be legal.
     Defence,
     /// No move mates sooner. `rival` is one that mates as soon, if there is any.
@@ -30,47 +47,46 @@ pub enum Finding {
     NotQuickest { mate: Distance, better: Move },
     /// No move forces mate in as many moves as the puzzle has left.
     NoMate { within: Distance },
-    /// The search was stopped first.
+    /// It is not judged yet.
     Open,
 }
 
-/// From the best to the worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Soundness {
-    Sound,
-    Open,
-    Cooked,
-    Wrong,
-}
-
-impl Soundness {
-    pub fn name(self) -> &'static str {
-        match self {
-            Soundness::Sound => "sound",
-            Soundness::Open => "open",
-            Soundness::Cooked => "cooked",
-            Soundness::Wrong => "wrong",
-        }
-    }
-}
-
-impl Finding {
-    pub fn soundness(&self) -> Soundness {
+impl Judgement {
+    pub fn verdict(self) -> Audit {
         match self {
             // Any mating last move is right.
-            Finding::Quickest { mate: 2.., rival: Some(_) } => Soundness::Cooked,
-            Finding::Quickest { .. } | Finding::Defence => Soundness::Sound,
-            Finding::NotQuickest { .. } | Finding::NoMate { .. } => Soundness::Wrong,
-            Finding::Open => Soundness::Open,
+            Judgement::Quickest { mate: 2.., rival: Some(_) } => Audit::Cooked,
+            Judgement::Quickest { .. } | Judgement::Defence => Audit::Sound,
+            Judgement::NotQuickest { .. } | Judgement::NoMate { .. } => Audit::Wrong,
+            Judgement::Open => Audit::Open,
         }
     }
 }
 
-impl Audit {
-    pub fn soundness(&self) -> Soundness {
+impl Audited {
+    /// A legal line, with none of the attacker's moves judged.
+    pub fn open(start: &Position, attacker: Color, line: &[Move]) -> Audited {
+        let mut position = *start;
+        let ply = |&played: &Move| {
+            let attacks = position.turn() == attacker;
+            position = position.play(played);
+            Ply { played, judgement: if attacks { Judgement::Open } else { Judgement::Defence } }
+        };
+        let plies = line.iter().map(ply).collect();
+        let is_mate = position.turn() != attacker && position.is_checkmate();
+        Audited { plies, illegal: None, ends_early: line.len() > 1 && !is_mate }
+    }
+
+    pub fn is_defence_first(&self) -> bool {
+        self.plies.first().is_some_and(|ply| ply.judgement == Judgement::Defence)
+    }
+
+    pub fn verdict(&self) -> Audit {
+        let worst = self.plies.iter().map(|ply| ply.judgement.verdict()).max();
         if self.illegal.is_some() || self.ends_early {
-            return Soundness::Wrong;
+            Audit::Wrong
+        } else {
+            worst.unwrap_or(Audit::Sound)
         }
-        self.plies.iter().map(|ply| ply.finding.soundness()).max().unwrap_or(Soundness::Sound)
     }
 }

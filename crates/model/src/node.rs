@@ -35,6 +35,12 @@ impl Node {
         Node { position: self.position.play(m), exempt: false, ..self.clone() }
     }
 
+    /// The node with the other side to move, unless the mover is in check.
+    pub fn passed(&self) -> Option<Node> {
+        let passed = || Node { position: self.position.pass(), exempt: false, ..self.clone() };
+        (!self.position.is_check()).then(passed)
+    }
+
     /// The attacker's moves that are left after a move from here, if `depth` are left now.
     pub fn depth_below(&self, depth: Distance) -> Distance {
         depth.saturating_sub(self.attacker_to_move().into())

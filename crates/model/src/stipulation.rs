@@ -185,6 +185,25 @@ impl Stipulation {
         line.iter().map(before).collect()
     }
 
+    /// Whether a line of legal moves solves a problem of help or series play.
+    pub fn is_solved_by(self, start: &Position, line: &[Move]) -> bool {
+        let positions = self.positions(start, line);
+        let (Some(last), Some(m)) = (positions.last(), line.last()) else { return false };
+        let is_by_first_mover = |ply: usize| match self.genre {
+            Genre::Series => true,
+            Genre::SeriesHelp | Genre::SeriesSelf => ply + 1 < line.len(),
+            _ => ply.is_multiple_of(2),
+        };
+        let mut turns = positions.iter().map(|it| it.turn() == start.turn()).enumerate();
+        let reaches = |&m: &Move| self.aim.is_reached(&last.play(m));
+        !self.has_defence()
+            && line.len() <= self.plies()
+            && turns.all(|(ply, is_first_mover)| is_first_mover == is_by_first_mover(ply))
+            && (self.is_series() || line.len() % 2 == self.plies() % 2)
+            && reaches(m)
+            && (!self.ends_by_force() || last.legal_moves().iter().all(reaches))
+    }
+
     /// In words: `helpmate in 2.5`.
     pub fn name(self) -> String {
         let aim = if self.aim == Aim::Mate { "mate" } else { "stalemate" };
@@ -263,6 +282,27 @@ mod tests {
             let read: Stipulation = text.parse().unwrap();
             assert_eq!((&*read.to_string(), &*read.name()), (written, name));
             assert_eq!(read.first_mover(), first, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_line_that_is_no_solution_is_told_from_one() {
+        let start = Position::from_fen("8/8/8/8/8/1K6/7R/2k5 b - -", Default::default()).unwrap();
+        for (stipulation, line, is_solution) in [
+            ("ser-h#2", "c1b1 b1a1 h2h1", true),
+            ("ser-h#1", "c1b1 b1a1 h2h1", false),
+            ("h#2", "c1b1 b1a1 h2h1", false),
+            ("h#2", "c1b1 h2h1", true),
+            ("h=2", "c1b1 h2h1", false),
+            ("h#2", "c1d1 h2h1", false),
+            ("ser-h#3", "c1b1 h2g2 b1a1 g2g1", false),
+            ("h#2", "", false),
+        ] {
+            let square = |text: &str| text.parse().unwrap();
+            let read = |word: &str| Move::normal(square(&word[..2]), square(&word[2..]));
+            let moves: Vec<_> = line.split_whitespace().map(read).collect();
+            let read: Stipulation = stipulation.parse().unwrap();
+            assert_eq!(read.is_solved_by(&start, &moves), is_solution, "{stipulation} {line}");
         }
     }
 

@@ -33,3 +33,11 @@ impl Strategy {
         self.steps.iter().map(|(&key, &(m, distance))| (key, m, distance))
     }
 }
+
+impl FromIterator<(Key, Move, Distance)> for Strategy {
+    fn from_iter<I: IntoIterator<Item = (Key, Move, Distance)>>(steps: I) -> Strategy {
+        let mut strategy = Strategy::default();
+        steps.into_iter().for_each(|(key, m, distance)| strategy.insert(key, m, distance));
+        strategy
+    }
+}

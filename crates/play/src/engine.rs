@@ -39,19 +39,23 @@ pub struct Decision {
 
 impl Engine {
     /// Takes the sizes of the solver's tables and of the playing search's.
-    pub fn new(solver_mb: usize, playing_mb: usize, threads: usize) -> Result<Engine, HashError> {
+    pub fn new(
+        solver_mb: usize,
+        playing_mb: usize,
+        threads: usize,
+        tables: Option<Arc<Tables>>,
+    ) -> Result<Engine, HashError> {
         Ok(Engine {
-            solver: Solver::new(solver_mb, threads)?,
-            lookout: Solver::new(LOOKOUT_MB, threads)?,
+            solver: Solver::with_endgames(solver_mb, threads, tables.clone())?,
+            lookout: Solver::with_endgames(LOOKOUT_MB, threads, tables)?,
             searcher: Searcher::new(Weights::learned(), playing_mb, threads),
             is_untouched: true,
         })
     }
 
-    /// Lets the solver probe and build endgame tables.
-    pub fn use_endgames(&mut self, tables: Option<Arc<Tables>>) {
-        self.solver.use_endgames(tables.clone());
-        self.lookout.use_endgames(tables);
+    /// What there is to say of the endgame tables, since the last call.
+    pub fn take_notes(&self) -> Vec<String> {
+        self.solver.endgames().map(|tables| tables.take_notes()).unwrap_or_default()
     }
 
     /// Has the system hand over the pages of a new solver now. In a search, their first touch

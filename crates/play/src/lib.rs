@@ -7,7 +7,7 @@
 //!
 //! let game = Game::from(Position::from_fen("q3k3/8/8/3N4/8/8/7P/4K3 w - - 0 1", Board::Standard)?);
 //! let request = Request { depth: Some(6), ..Request::new(&game, Rules::Game) };
-//! let decision = Engine::new(1, 1, 1)?.think(&request, &Unwatched);
+//! let decision = Engine::new(1, 1, 1, None)?.think(&request, &Unwatched);
 //! assert_eq!(game.position().san(decision.line.moves[0]), "Nc7+");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -19,7 +19,9 @@ mod eval;
 mod lines;
 mod request;
 mod search;
+pub mod terminal;
 mod thought;
+pub mod uci;
 
 pub use claims::{Claim, Ground, Refusal};
 pub use clock::Time;

@@ -15,8 +15,8 @@ use crate::{
     message::{TaskKind, WorkerId},
     prove::{Growth, ProverPlan, Terms},
     requests::{RequestQueue, Slot, TaskRequest},
+    root,
     settings::{LONGEST_TURN, Settings, provers_forecast},
-    survey,
     workers::Admission,
 };
 
@@ -40,18 +40,18 @@ pub(crate) struct DistanceSearch {
     /// No longer mate matters.
     horizon: Distance,
     proving: Lane<ProverPlan>,
-    finding: Lane<RequestQueue>,
-    surveying: Lane<Vec<TaskRequest>>,
-    /// The workers that have a survey of the last plan, with its vertex.
-    survey_homes: BTreeSet<(VertexId, WorkerId)>,
-    /// Whether surveys are due whole threads, which they then keep, and those of each worker.
-    has_survey_threads: bool,
-    survey_threads: BTreeMap<WorkerId, usize>,
-    /// The work of the surveys that have ended.
-    surveyed: u64,
+    result: Lane<RequestQueue>,
+    root_turns: Lane<Vec<TaskRequest>>,
+    /// The workers that have a root search of the last plan, with its vertex.
+    root_homes: BTreeSet<(VertexId, WorkerId)>,
+    /// Whether root searches are due whole threads, which they then keep, and those of each worker.
+    has_root_threads: bool,
+    root_threads: BTreeMap<WorkerId, usize>,
+    /// The work of the root searches that have ended.
+    roots_work: u64,
     pub proof_number: u64,
     provers_share: f64,
-    surveys_share: f64,
+    roots_share: f64,
 }
 
 /// What a walk needs to know of the cluster.
@@ -66,53 +66,53 @@ pub(crate) struct PlanInputs<'a> {
     pub threads_of: &'a dyn Fn(WorkerId) -> f64,
     pub growth: Growth,
     pub is_out: &'a dyn Fn(Slot) -> bool,
-    /// The workers that are asked for lines and proofs, which they read from their surveys' graphs.
+    /// The workers that are asked for lines and proofs, which they read from their root searches' graphs.
     pub readers: &'a [Option<WorkerId>],
 }
 
 impl DistanceSearch {
     pub fn new(graph: &mut Graph, root: VertexId, horizon: Distance) -> DistanceSearch {
         graph[root].is_root = true;
-        for (id, _) in survey::targets(graph, root, 1) {
+        for (id, _) in root::targets(graph, root, 1) {
             graph[id].is_root = true;
         }
-        let (proving, finding, surveying) = Default::default();
+        let (proving, result, root_turns) = Default::default();
         DistanceSearch {
             root,
             horizon,
             proving,
-            finding,
-            surveying,
-            survey_homes: BTreeSet::new(),
-            has_survey_threads: false,
-            survey_threads: BTreeMap::new(),
-            surveyed: 0,
+            result,
+            root_turns,
+            root_homes: BTreeSet::new(),
+            has_root_threads: false,
+            root_threads: BTreeMap::new(),
+            roots_work: 0,
             proof_number: u64::MAX / 2,
             provers_share: 1.0,
-            surveys_share: 1.0,
+            roots_share: 1.0,
         }
     }
 
     pub fn is_open(&self, graph: &Graph) -> bool {
         is_open(graph[self.root].interval, self.horizon)
-            || survey::is_last_try(graph, self.root, self.horizon)
+            || root::is_last_try(graph, self.root, self.horizon)
     }
 
     pub fn charged(&self) -> u64 {
-        let lanes = [self.proving.charged, self.finding.charged, self.surveying.charged];
+        let lanes = [self.proving.charged, self.result.charged, self.root_turns.charged];
         lanes.into_iter().fold(0, u64::saturating_add)
     }
 
     /// Replaces an estimate by what the task took.
     pub fn charge(&mut self, kind: TaskKind, estimate: u64, work: u64) {
         let charged = match kind {
-            TaskKind::Find => &mut self.finding.charged,
-            TaskKind::Survey => &mut self.surveying.charged,
+            TaskKind::Find => &mut self.result.charged,
+            TaskKind::Root => &mut self.root_turns.charged,
             _ => &mut self.proving.charged,
         };
         *charged = charged.saturating_sub(estimate).saturating_add(work);
-        if kind == TaskKind::Survey && estimate > 0 {
-            self.surveyed = self.surveyed.saturating_add(work);
+        if kind == TaskKind::Root && estimate > 0 {
+            self.roots_work = self.roots_work.saturating_add(work);
         }
     }
 
@@ -122,7 +122,7 @@ impl DistanceSearch {
     }
 
     pub fn is_finder_starved(&self) -> bool {
-        self.provers_share < 1.0 && !self.finding.tasks.has_due()
+        self.provers_share < 1.0 && !self.result.tasks.has_due()
     }
 
     pub fn prover(&self) -> &ProverPlan {
@@ -134,7 +134,7 @@ impl DistanceSearch {
     }
 
     /// Shares the work out, sets the terms of the prover's plan and fills the other queues anew.
-    /// Returns the surveys and the finder's tasks that are of use, those that are out included.
+    /// Returns the root searches and the finder's tasks that are of use, those that are out included.
     pub fn plan(
         &mut self,
         graph: &mut Graph,
@@ -150,7 +150,7 @@ impl DistanceSearch {
         let is_alone = (threads == 1 || is_ending)
             && !settings.prover_only
             && !graph[root].prover.is_split
-            && self.surveying.charged < MOST_UNSPLIT_WORK;
+            && self.root_turns.charged < MOST_UNSPLIT_WORK;
         let finds = if is_alone {
             self.proving.tasks = ProverPlan::default();
             Vec::new()
@@ -159,13 +159,13 @@ impl DistanceSearch {
             self.plan_finder(graph, reach, inputs)?
         };
         let has_prover = !self.prover().is_empty();
-        let mut surveys: Vec<_> = (survey::targets(graph, root, reach).into_iter())
-            .filter_map(|target| survey::request(graph, target, settings.smallest_grain, is_alone))
+        let mut turns: Vec<_> = (root::targets(graph, root, reach).into_iter())
+            .filter_map(|target| root::request(graph, target, settings.smallest_grain, is_alone))
             .filter(|_| !settings.prover_only || !has_prover)
             .collect();
-        surveys.sort_by_key(|survey| survey.budget);
-        if self.finding.charged == 0 && graph[root].survey.proof_number != 0 {
-            self.proof_number = graph[root].survey.proof_number;
+        turns.sort_by_key(|turn| turn.budget);
+        if self.result.charged == 0 && graph[root].root_search.proof_number != 0 {
+            self.proof_number = graph[root].root_search.proof_number;
         }
 
         let known = graph[root].interval;
@@ -175,36 +175,36 @@ impl DistanceSearch {
             spent: self.charged(),
             forecast: provers_forecast(self.proving.charged, self.prover().work_left(), known),
             has_finder: !finds.is_empty(),
-            has_graph: !surveys.is_empty(),
+            has_graph: !turns.is_empty(),
         };
         self.provers_share = effort.provers_share() as f64 / 100.0;
-        // A hint has a use for surveys at any depth.
+        // A hint has a use for root searches at any depth.
         let graphs = Effort { target: reach.max(GRAPH_DEPTH), ..effort };
         let left = if has_prover || effort.has_finder { 1.0 - self.provers_share } else { 1.0 };
-        self.surveys_share = left * graphs.graphs_share(GRAPHS_SHARE) as f64 / 100.0;
-        let due = threads as f64 * part * self.surveys_share / surveys.len().max(1) as f64;
-        self.has_survey_threads = due >= 1.0;
+        self.roots_share = left * graphs.graphs_share(GRAPHS_SHARE) as f64 / 100.0;
+        let due = threads as f64 * part * self.roots_share / turns.len().max(1) as f64;
+        self.has_root_threads = due >= 1.0;
         let due = (due + ROUNDING_UP).round() as usize;
-        let spread = |survey| survey::spread(graph, survey, due, workers);
-        let mut surveys: Vec<_> = surveys.into_iter().flat_map(spread).collect();
-        self.survey_threads.clear();
-        self.survey_homes.clear();
-        for survey in &mut surveys {
-            survey.home = survey.home.filter(|&home| threads_of(home) > 0.0);
-            let Some(home) = survey.home else { continue };
-            self.survey_homes.insert((survey.vertex, home));
-            if self.has_survey_threads {
-                *self.survey_threads.entry(home).or_default() += survey.own_threads;
+        let spread = |turn| root::spread(graph, turn, due, workers);
+        let mut turns: Vec<_> = turns.into_iter().flat_map(spread).collect();
+        self.root_threads.clear();
+        self.root_homes.clear();
+        for turn in &mut turns {
+            turn.home = turn.home.filter(|&home| threads_of(home) > 0.0);
+            let Some(home) = turn.home else { continue };
+            self.root_homes.insert((turn.vertex, home));
+            if self.has_root_threads {
+                *self.root_threads.entry(home).or_default() += turn.own_threads;
             }
         }
 
         let is_ready = |request: &&TaskRequest| {
-            let is_read_from = request.kind == TaskKind::Survey && readers.contains(&request.home);
+            let is_read_from = request.kind == TaskKind::Root && readers.contains(&request.home);
             !is_out(request.slot()) && !is_read_from
         };
-        self.finding.tasks = finds.iter().filter(is_ready).copied().collect();
-        self.surveying.tasks = surveys.iter().filter(is_ready).copied().collect();
-        Ok([finds, surveys].concat())
+        self.result.tasks = finds.iter().filter(is_ready).copied().collect();
+        self.root_turns.tasks = turns.iter().filter(is_ready).copied().collect();
+        Ok([finds, turns].concat())
     }
 
     fn plan_prover(
@@ -230,16 +230,16 @@ impl DistanceSearch {
         if settings.prover_only {
             return Ok(Vec::new());
         }
-        let grain = settings.grain(self.finding.charged, threads).min(LONGEST_TURN);
+        let grain = settings.grain(self.result.charged, threads).min(LONGEST_TURN);
         let (known, given_up) = (graph[root].interval, graph[root].finder.given_up);
         let depth = finders_horizon(reach, known, self.charged() / threads as u64, given_up);
-        let kept = |id| self.survey_threads.get(&id).map_or(0.0, |&threads| threads as f64);
+        let kept = |id| self.root_threads.get(&id).map_or(0.0, |&threads| threads as f64);
         let threads_of = &|id| (threads_of(id) - kept(id)).max(0.0);
-        let threads = threads.saturating_sub(self.survey_threads.values().sum()).max(1);
+        let threads = threads.saturating_sub(self.root_threads.values().sum()).max(1);
         let mut walk = FinderWalk::new(graph);
         let finds =
             walk.requests(root, depth, Allotment { threads, threads_of, grain, root_only })?;
-        if self.finding.charged > 0 {
+        if self.result.charged > 0 {
             self.proof_number = walk.proof_number(root, depth);
         }
         Ok(finds)
@@ -249,39 +249,39 @@ impl DistanceSearch {
     pub fn take(&mut self, worker: WorkerId, admission: Admission) -> Option<TaskRequest> {
         let (is_idle, all) = (admission == Admission::Idle, self.charged() as f64);
         let is_provers_turn = self.proving.charged as f64 <= all * self.provers_share;
-        // Surveys keep whole threads, unless other jobs leave so few that the prover would starve.
-        let is_surveys_turn = match self.has_survey_threads {
-            true => self.surveyed as f64 <= all * self.surveys_share.midpoint(1.0),
-            false => self.surveying.charged as f64 <= all * self.surveys_share,
+        // Root searches keep whole threads, unless other jobs leave so few that the prover would starve.
+        let is_root_due = match self.has_root_threads {
+            true => self.roots_work as f64 <= all * self.roots_share.midpoint(1.0),
+            false => self.root_turns.charged as f64 <= all * self.roots_share,
         };
         if admission == Admission::Spare {
             return is_provers_turn
                 .then(|| self.proving.tasks.queue.take(worker, admission))
                 .flatten();
         }
-        if is_surveys_turn && let Some(survey) = self.take_survey(worker) {
-            return Some(survey);
+        if is_root_due && let Some(turn) = self.take_root_turn(worker) {
+            return Some(turn);
         }
-        let (proving, finding) = (&mut self.proving.tasks.queue, &mut self.finding.tasks);
+        let (proving, result) = (&mut self.proving.tasks.queue, &mut self.result.tasks);
         let due = match is_provers_turn {
             true => proving.take(worker, Admission::Due),
-            false => finding.take_warm(worker, admission),
+            false => result.take_warm(worker, admission),
         };
         if due.is_some() || !is_idle {
             return due;
         }
         (proving.take(worker, admission))
-            .or_else(|| finding.take_warm(worker, admission))
-            .or_else(|| self.take_survey(worker))
+            .or_else(|| result.take_warm(worker, admission))
+            .or_else(|| self.take_root_turn(worker))
     }
 
-    /// The worker's own survey, or else one that has no worker, of a vertex where it has none.
-    fn take_survey(&mut self, worker: WorkerId) -> Option<TaskRequest> {
-        let (queue, homes) = (&mut self.surveying.tasks, &mut self.survey_homes);
+    /// The worker's own root search, or else one that has no worker, of a vertex where it has none.
+    fn take_root_turn(&mut self, worker: WorkerId) -> Option<TaskRequest> {
+        let (queue, homes) = (&mut self.root_turns.tasks, &mut self.root_homes);
         let is_free = |it: &TaskRequest| it.home.is_none() && !homes.contains(&(it.vertex, worker));
-        let own = queue.iter().position(|survey| survey.home == Some(worker));
-        let survey = queue.remove(own.or_else(|| queue.iter().position(is_free))?);
-        homes.insert((survey.vertex, worker));
-        Some(survey)
+        let own = queue.iter().position(|turn| turn.home == Some(worker));
+        let turn = queue.remove(own.or_else(|| queue.iter().position(is_free))?);
+        homes.insert((turn.vertex, worker));
+        Some(turn)
     }
 }

@@ -9,9 +9,9 @@ use deepmate_model::{Contradiction, Distance, Interval, Node, Strategy};
 
 use crate::{
     graph::{Graph, VertexId},
-    job::Evidence,
     message::{PositionId, WorkerId},
     solution::ProofAssembly,
+    submission::Evidence,
 };
 
 /// A false result. All that may rest on it has been withdrawn. The workers' tables may hold it

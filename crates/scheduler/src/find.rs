@@ -8,7 +8,7 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
-use deepmate_model::{Contradiction, Distance};
+use deepmate_model::{Contradiction, Distance, effort::FINDER_NODE_COST};
 
 use crate::{
     graph::{Graph, VertexId},
@@ -16,7 +16,6 @@ use crate::{
     priority::Priority,
     requests::TaskRequest,
     results::FinderResult,
-    settings::FINDER_NODE_COST,
 };
 
 const HOPELESS: u64 = u64::MAX;

@@ -9,8 +9,8 @@ use crate::{
     find::FinderStats,
     message::{ChildBound, WorkerId},
     prove::ProverStats,
+    root::RootStats,
     settings::MOST_VERTICES,
-    survey::SurveyStats,
 };
 
 pub(crate) type VertexId = usize;
@@ -38,13 +38,13 @@ pub(crate) struct Vertex {
     pub edges: Vec<(Move, VertexId)>,
     parents: Vec<VertexId>,
     /// Kept for the day that the vertex is expanded, with the worker that sent them.
-    glimpses: (Vec<ChildBound>, Option<WorkerId>),
+    children: (Vec<ChildBound>, Option<WorkerId>),
     pub prover: ProverStats,
     pub finder: FinderStats,
-    pub survey: SurveyStats,
+    pub root_search: RootStats,
     /// A root with only some of its moves. It is no position, so no worker can search it.
     pub is_restricted: bool,
-    /// A search or a survey starts here.
+    /// A search or a root search starts here.
     pub is_root: bool,
     /// The worker whose table holds the mate.
     pub witness: Option<WorkerId>,
@@ -146,10 +146,10 @@ impl Graph {
                 defences: Box::default(),
                 edges: Vec::new(),
                 parents: Vec::new(),
-                glimpses: Default::default(),
+                children: Default::default(),
                 prover: ProverStats::default(),
                 finder: FinderStats::default(),
-                survey: SurveyStats::default(),
+                root_search: RootStats::default(),
                 is_restricted: false,
                 is_root: false,
                 witness: None,
@@ -170,8 +170,8 @@ impl Graph {
             return Ok(());
         }
         self.link(id, &self[id].node.position.legal_moves())?;
-        let (glimpses, worker) = std::mem::take(&mut self[id].glimpses);
-        self.glimpse(id, glimpses, worker)
+        let (children, worker) = std::mem::take(&mut self[id].children);
+        self.learn_children(id, children, worker)
     }
 
     fn link(&mut self, id: VertexId, moves: &[Move]) -> Result<(), Contradiction> {
@@ -190,30 +190,30 @@ impl Graph {
     }
 
     /// Takes in what a worker saw below a vertex.
-    pub fn glimpse(
+    pub fn learn_children(
         &mut self,
         id: VertexId,
-        mut glimpses: Vec<ChildBound>,
+        mut children: Vec<ChildBound>,
         worker: Option<WorkerId>,
     ) -> Result<(), Contradiction> {
-        glimpses.retain(|seen| seen.interval != Interval::UNKNOWN || seen.proof_number != 0);
+        children.retain(|seen| seen.interval != Interval::UNKNOWN || seen.proof_number != 0);
         if self[id].edges.is_empty() {
-            glimpses.shrink_to_fit();
-            self[id].glimpses = (glimpses, worker);
+            children.shrink_to_fit();
+            self[id].children = (children, worker);
             return Ok(());
         }
         for (m, child) in self[id].edges.clone() {
             let mut below = Vec::new();
-            for glimpse in glimpses.iter().filter(|glimpse| glimpse.first == m) {
-                if let Some(first) = glimpse.second {
-                    below.push(ChildBound { first, second: None, ..*glimpse });
+            for child_bound in children.iter().filter(|child_bound| child_bound.first == m) {
+                if let Some(first) = child_bound.second {
+                    below.push(ChildBound { first, second: None, ..*child_bound });
                 } else {
-                    self[child].finder.hear(glimpse, worker);
-                    self.learn(child, glimpse.interval, worker)?;
+                    self[child].finder.hear(child_bound, worker);
+                    self.learn(child, child_bound.interval, worker)?;
                 }
             }
             if !below.is_empty() {
-                self.glimpse(child, below, worker)?;
+                self.learn_children(child, below, worker)?;
             }
         }
         Ok(())

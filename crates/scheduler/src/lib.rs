@@ -2,8 +2,9 @@
 //! same code runs under gRPC, under seeded faults and under a simulated clock.
 //!
 //! Tell a [`Scheduler`] what happened, call [`Scheduler::advance`] with the time, and carry out
-//! the [`Effects`]. Messages may be lost, repeated and reordered.
+//! the [`Ready`]. Messages may be lost, repeated and reordered.
 
+mod clock;
 mod distance;
 mod exchange;
 mod fault;
@@ -17,26 +18,26 @@ mod prove;
 mod recheck;
 mod requests;
 mod results;
+mod root;
 mod scheduler;
 mod settings;
 mod solution;
-mod survey;
+
+mod submission;
 mod view;
+mod whole;
 mod workers;
 
+pub use clock::JobRules;
 pub use exchange::Exchange;
 pub use fault::Fault;
 pub use graph::VertexRecord;
-pub use job::{Background, ProofState, StoredMate};
-pub use job::{Conclusion, Evidence, JobRules, SearchState, Submission};
-
 pub use message::{
     Assignment, ChildBound, JobId, Order, PositionId, Report, Searched, Step, TaskId, TaskKind,
-    TaskResult, WorkerId,
+    TaskResult, Work, WorkerId,
 };
 pub use priority::SPARE_RANK;
-pub use recheck::RECHECK_ONE_IN;
-pub use scheduler::{Effects, Scheduler};
-pub use settings::{FINDER_NODE_COST, MOST_PROOF_STEPS, Settings};
-pub use survey::SurveyDetails;
+pub use scheduler::{Ready, Scheduler};
+pub use settings::{MOST_PROOF_STEPS, Settings};
+pub use submission::{Conclusion, Draft, Evidence, SearchState, Submission};
 pub use view::{MoveView, PositionView, WorkerView};

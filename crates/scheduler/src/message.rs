@@ -1,9 +1,11 @@
 //! What the scheduler and its workers say to each other.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use deepmate_board::{Key, Move};
-use deepmate_model::{Distance, Interval, Node};
+use deepmate_model::{
+    Answer, Distance, Interval, Node, Problem, effort::FINDER_NODE_COST, hint::Hint,
+};
 
 pub type JobId = u64;
 
@@ -19,22 +21,23 @@ pub struct PositionId {
     pub index: u32,
 }
 
+/// The variants of [`Work`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TaskKind {
     Prove,
     Find,
-    /// The main line of a known mate.
     Line,
-    /// The attacker's moves in the whole proof of a known mate.
     Proof,
-    /// The searches of local mode, on a root. They go on from turn to turn on one worker.
-    Survey,
+    Root,
+    Recheck,
+    Solve,
+    Review,
 }
 
 impl TaskKind {
     /// What one of its nodes costs, in the prover's nodes.
     pub fn node_cost(self) -> u64 {
-        if self == TaskKind::Find { crate::FINDER_NODE_COST } else { 1 }
+        if self == TaskKind::Find { FINDER_NODE_COST } else { 1 }
     }
 }
 
@@ -57,32 +60,60 @@ impl fmt::Display for TaskId {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assignment {
     pub id: TaskId,
-    pub node: Node,
-    pub known: Interval,
+    pub work: Work,
     /// The nodes after which a search comes back unfinished.
     pub budget: u64,
-    /// The prover may go on from the task's depth to this one, which saves round trips...
+    /// The greatest depth that can matter.
     pub reach: Distance,
-    /// ...but starts no such further depth after this many nodes. A survey with none leaves the
-    /// prover and the finder to other tasks.
-    pub thrift: u64,
-    /// Whether the finder is to say what it thinks of each move, since the node may be split.
-    pub rates_moves: bool,
+    /// So many of the worker's threads are kept free for it.
+    pub threads: usize,
     /// A worker starts the lowest first.
     pub rank: u8,
 }
 
-impl Assignment {
-    /// Whether the task checks another worker's result, and so must not use shared table entries.
-    /// Only such a task is told nothing of its position.
-    pub fn is_recheck(&self) -> bool {
-        self.id.kind == TaskKind::Survey && self.known == Interval::UNKNOWN
+/// What a task asks. Those on a node are about a mate within the depth of their [`TaskId`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// The exhaustive search. It goes on towards the task's reach, which saves round trips, but
+    /// starts no further depth after `deepening` nodes.
+    Prove { node: Node, known: Interval, deepening: u64 },
+    /// The proof-number search. It rates each move if the node may be split.
+    Find { node: Node, rates_moves: bool },
+    /// The main line of a known mate.
+    Line { node: Node, known: Interval },
+    /// The attacker's moves in the whole proof of a known mate.
+    Proof { node: Node },
+    /// The searches of local mode, which go on from turn to turn on one worker. If it
+    /// `is_graph_only`, other tasks run the prover and the finder. The graph search has
+    /// `first_variant` on the task's first thread, and the next ones on the others.
+    Root { node: Node, known: Interval, hint: Hint, is_graph_only: bool, first_variant: usize },
+    /// Another worker's lower bound is sought again, on a table that has no shared entries.
+    Recheck { node: Node },
+    /// A direct mate with its proof and its review, or the solutions of another stipulation that
+    /// agree with the moves of `start`.
+    Solve { problem: Arc<Problem>, start: Vec<Move> },
+    /// What an answer has open: the audit, the draws and the composer's test.
+    Review { problem: Arc<Problem>, answer: Box<Answer> },
+}
+
+impl Work {
+    /// `None` for a task on a whole problem.
+    pub fn node(&self) -> Option<&Node> {
+        match self {
+            Work::Prove { node, .. }
+            | Work::Find { node, .. }
+            | Work::Line { node, .. }
+            | Work::Proof { node }
+            | Work::Root { node, .. }
+            | Work::Recheck { node } => Some(node),
+            Work::Solve { .. } | Work::Review { .. } => None,
+        }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Order {
-    Assign(Assignment),
+    Assign(Box<Assignment>),
     /// No depth beyond this one matters any more.
     Narrow(TaskId, Distance),
     Cancel(TaskId),
@@ -94,14 +125,14 @@ pub enum Order {
 pub struct Report {
     pub id: TaskId,
     pub nodes: u64,
-    pub finding: TaskResult,
+    pub result: TaskResult,
 }
 
 impl Report {
     /// In the prover's nodes.
     pub fn work(&self) -> u64 {
-        match (&self.finding, self.id.kind) {
-            (TaskResult::Searched(searched), TaskKind::Survey) => {
+        match (&self.result, self.id.kind) {
+            (TaskResult::Searched(searched), TaskKind::Root | TaskKind::Recheck) => {
                 searched.depth_nodes.max(self.nodes)
             }
             (_, kind) => self.nodes.saturating_mul(kind.node_cost()),
@@ -121,6 +152,8 @@ pub enum TaskResult {
     ProofTooLarge,
     /// The mate that a line or a proof was asked for does not exist.
     NoSuchMate,
+    /// Of a whole problem, as far as the task got. A direct mate that it has solved has its proof.
+    Answered(Arc<Problem>, Box<Answer>, Vec<Step>),
     /// The task was given back.
     Nothing,
 }
@@ -131,11 +164,19 @@ pub struct Searched {
     pub best: Option<Move>,
     pub proof_number: u64,
     /// The last depth that was searched, finished or not, and the nodes that went into it. Of a
-    /// survey: the depth within which the graph search has given up, and the whole turn's work.
+    /// root search: the depth within which the graph search has given up, and the whole turn's work.
     pub depth: Distance,
     pub depth_nodes: u64,
     /// The prover lists every move of a defender, the most promising first.
-    pub glimpses: Vec<ChildBound>,
+    pub children: Vec<ChildBound>,
+}
+
+impl Searched {
+    /// With nothing but these bounds.
+    pub fn of(interval: Interval) -> Searched {
+        let (best, proof_number, depth, depth_nodes, children) = Default::default();
+        Searched { interval, best, proof_number, depth, depth_nodes, children }
+    }
 }
 
 /// What a worker's tables hold of a position one or two moves below a task.

@@ -1,4 +1,4 @@
-//! One position, from its first task to its answer: both sides, the line, the other keys, the proof.
+//! A direct mate, from its first task to its answer: both sides, the line, the other keys, the proof.
 
 mod mates;
 mod plan;
@@ -6,11 +6,12 @@ mod results;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    sync::Arc,
     time::Duration,
 };
 
 use deepmate_model::{
-    Answer, Contradiction, Distance, Interval, NEVER, Problem,
+    Answer, Contradiction, Distance, Interval, NEVER, Problem, Review, Verdict,
     driver::{MOVER, OPPONENT, Side, Stage, add_keys},
     forecast::Sample,
     hint::Hint,
@@ -18,16 +19,17 @@ use deepmate_model::{
 
 use self::mates::{Mate, Mates};
 use crate::{
+    clock::{Clock, Mode},
     distance::DistanceSearch,
     fault::{Dispute, Fault},
     graph::{Graph, VertexId},
-    job::{Background, Conclusion, Evidence, Mode, SearchState, StoredMate, Submission},
-    message::{Assignment, PositionId, TaskId, TaskKind, WorkerId},
+    message::{Assignment, PositionId, TaskId, TaskKind, Work, WorkerId},
     priority::Priority,
     prove::Growth,
     recheck::Recheck,
     requests::{Slot, TaskRequest},
-    survey,
+    root,
+    submission::{Conclusion, Evidence, SearchState, Submission},
     workers::Admission,
 };
 
@@ -42,9 +44,9 @@ pub(crate) struct Lease {
     charge: Option<(usize, u64)>,
 }
 
-pub(crate) struct PositionSearch {
+pub(crate) struct MateSearch {
     pub id: PositionId,
-    pub problem: Problem,
+    pub problem: Arc<Problem>,
     hint: Hint,
     pub graph: Graph,
     /// The mover's, the opponent's, and then one for each first move if all keys are wanted.
@@ -77,22 +79,17 @@ pub(crate) struct PositionSearch {
     saved_nodes: u64,
     /// The interval of the last sample.
     sampled: Interval,
-    pub elapsed: Duration,
-    /// The elapsed time from which the limit counts.
-    pub clock_start: Duration,
-    /// The time since it was stopped.
-    pub overtime: Duration,
+    pub clock: Clock,
 }
 
-impl PositionSearch {
-    pub fn new(id: PositionId, submission: Submission, background: Background) -> PositionSearch {
-        let Submission { problem, progress, .. } = submission;
-        let Background { hint, mate, clock_start, sources } = background;
-        let mut search = PositionSearch {
+impl MateSearch {
+    pub fn new(id: PositionId, submission: Submission) -> MateSearch {
+        let Submission { problem, state, mate, clock_start, sources, .. } = submission;
+        let mut search = MateSearch {
             id,
             is_over: problem.game.ending(problem.rules).is_some(),
+            hint: problem.whole_hint(),
             problem,
-            hint,
             graph: Graph::default(),
             searches: Vec::new(),
             open: Vec::new(),
@@ -111,40 +108,38 @@ impl PositionSearch {
             next_plan: Duration::ZERO,
             mode: Mode::Searching,
             failure: None,
-            nodes: progress.nodes,
-            saved_nodes: progress.nodes,
+            nodes: state.nodes,
+            saved_nodes: state.nodes,
             sampled: Interval::UNKNOWN,
-            elapsed: progress.elapsed,
-            clock_start,
-            overtime: Duration::ZERO,
+            clock: Clock::new(state.elapsed, clock_start),
         };
-        if let Err(contradiction) = search.recall(&progress) {
+        if let Err(contradiction) = search.recall(&state) {
             search.contest(contradiction);
         }
         search
     }
 
     /// Makes the roots, and grows the graph back from them.
-    fn recall(&mut self, progress: &SearchState) -> Result<(), Contradiction> {
-        let PositionSearch { problem, graph, .. } = self;
+    fn recall(&mut self, state: &SearchState) -> Result<(), Contradiction> {
+        let MateSearch { problem, graph, .. } = self;
         for attacker in [problem.mover(), !problem.mover()] {
             let root = graph.restrict(problem.root(attacker), &problem.first_moves);
-            let root = root.expect("what a glance shows is true");
+            let root = root.expect("what a position itself shows is true");
             self.searches.push(DistanceSearch::new(graph, root, problem.horizon()));
         }
         // A resumed search goes on with tasks of about the size that it had reached.
         for kind in [TaskKind::Prove, TaskKind::Find] {
-            self.searches[MOVER].charge(kind, 0, progress.nodes / 2);
+            self.searches[MOVER].charge(kind, 0, state.nodes / 2);
         }
-        for (id, _) in survey::targets(&self.graph, self.searches[self.hinted_side()].root, 1) {
-            self.graph[id].survey.has_hint = self.hint_at(id).is_some();
+        for (id, _) in root::targets(&self.graph, self.searches[self.hinted_side()].root, 1) {
+            self.graph[id].root_search.has_hint = self.hint_at(id).is_some();
         }
-        self.graph.recall(&progress.vertices)?;
+        self.graph.recall(&state.vertices)?;
         let Some(mate) = self.mates.announced() else { return Ok(()) };
         let root = self.searches[mate.side].root;
         let key = self.graph[root].edges.iter().find(|edge| Some(&edge.0) == mate.line.first());
         let on_line = key.filter(|_| mate.side == MOVER).map(|edge| [root, edge.1]);
-        for (id, length) in survey::targets(&self.graph, root, mate.length) {
+        for (id, length) in root::targets(&self.graph, root, mate.length) {
             if on_line.is_none_or(|ids| ids.contains(&id)) {
                 self.graph.narrow(id, Interval::mate_within(length))?;
             }
@@ -155,14 +150,16 @@ impl PositionSearch {
     /// Starts again without what was learned from report number `since` on. A checked mate stays.
     pub fn withdraw(&mut self, since: u64) {
         let (vertices, nodes, elapsed) =
-            (self.graph.records_before(since), self.nodes, self.elapsed);
+            (self.graph.records_before(since), self.nodes, self.clock.elapsed);
         (self.graph, self.searches, self.open, self.mate_requests) = Default::default();
         (self.leases, self.rechecks, self.dispute, self.fault) = Default::default();
         self.mates.withdraw();
         self.is_over = self.problem.game.ending(self.problem.rules).is_some();
         // What is left counts as stored, and so as suspect if any of its workers is found at fault.
         self.stored_sources.clone_from(&self.sources);
-        if let Err(contradiction) = self.recall(&SearchState { vertices, nodes, elapsed }) {
+        if let Err(contradiction) =
+            self.recall(&SearchState { vertices, draft: None, nodes, elapsed })
+        {
             self.contest(contradiction);
         }
         self.graph.touch_all();
@@ -203,8 +200,8 @@ impl PositionSearch {
         if winner == Some(!self.problem.mover()) { OPPONENT } else { MOVER }
     }
 
-    /// The hint's lines as they go on from a vertex that surveys search.
-    pub fn hint_at(&self, id: VertexId) -> Option<Hint> {
+    /// The hint's lines as they go on from a vertex that root searches search.
+    fn hint_at(&self, id: VertexId) -> Option<Hint> {
         let root = self.searches[self.hinted_side()].root;
         let lines = match self.graph[root].edges.iter().find(|edge| edge.1 == id) {
             _ if id == root => self.hint.lines.clone(),
@@ -254,7 +251,7 @@ impl PositionSearch {
             while let Some(request) = self.searches[search].take(worker, admission) {
                 let TaskRequest { vertex, kind, depth, .. } = request;
                 let is_open = self.graph[vertex].interval.decides(depth).is_none()
-                    || kind == TaskKind::Survey && survey::is_last_try(&self.graph, vertex, depth);
+                    || kind == TaskKind::Root && root::is_last_try(&self.graph, vertex, depth);
                 if is_open && !self.leases.contains_key(&request.slot()) {
                     return Some((search, request));
                 }
@@ -269,32 +266,45 @@ impl PositionSearch {
         search: Option<usize>,
         worker: WorkerId,
     ) -> Assignment {
-        let TaskRequest { kind, depth, reach, thrift, rates_moves, priority, estimate, .. } =
-            request;
+        let TaskRequest {
+            kind, depth, reach, priority, estimate, copy, own_threads: threads, ..
+        } = request;
+        let has_hint =
+            kind == TaskKind::Root && copy == 0 && self.graph[request.vertex].root_search.has_hint;
+        let hint = has_hint.then(|| self.hint_at(request.vertex)).flatten().unwrap_or_default();
         let vertex = &mut self.graph[request.vertex];
-        match kind {
-            TaskKind::Prove => vertex.prover.home = Some(worker),
-            TaskKind::Find => vertex.finder.home = Some(worker),
-            TaskKind::Survey => vertex.survey.place(request.copy, worker, request.own_threads),
-            TaskKind::Line | TaskKind::Proof => {}
-        }
+        let (node, known) = (vertex.node.clone(), vertex.interval);
+        let work = match kind {
+            TaskKind::Prove => {
+                vertex.prover.home = Some(worker);
+                Work::Prove { node, known, deepening: request.deepening }
+            }
+            TaskKind::Find => {
+                vertex.finder.home = Some(worker);
+                Work::Find { node, rates_moves: request.rates_moves }
+            }
+            TaskKind::Root => {
+                vertex.root_search.place(copy, worker, threads);
+                let (is_graph_only, first_variant) = (request.is_graph_only, copy * threads.max(1));
+                Work::Root { node, known, hint, is_graph_only, first_variant }
+            }
+            TaskKind::Line => Work::Line { node, known },
+            _ => Work::Proof { node },
+        };
         let id = TaskId { position: self.id, node: vertex.key, kind, depth };
         let charge = search.map(|search| (search, estimate));
         search.into_iter().for_each(|search| self.searches[search].charge(kind, 0, estimate));
         self.leases.insert(request.slot(), Lease { id, worker, reach, priority, charge });
-        let known =
-            if kind == TaskKind::Proof { Interval::mate_within(depth) } else { vertex.interval };
-        let (node, budget) = (vertex.node.clone(), request.budget / kind.node_cost());
-        Assignment { id, node, known, budget, reach, thrift, rates_moves, rank: priority.rank() }
+        let budget = request.budget / kind.node_cost();
+        Assignment { id, work, budget, reach, threads, rank: priority.rank() }
     }
 
     /// Hands out the recheck at this place.
     pub fn assign_recheck(&mut self, place: usize, worker: WorkerId) -> Assignment {
         let Recheck { vertex, id, budget, .. } = self.rechecks[place];
         self.rechecks[place].worker = Some(worker);
-        let (node, known) = (self.graph[vertex].node.clone(), Interval::UNKNOWN);
-        let (reach, thrift) = (id.depth, u64::MAX);
-        Assignment { id, node, known, budget, reach, thrift, rates_moves: false, rank: 0 }
+        let work = Work::Recheck { node: self.graph[vertex].node.clone() };
+        Assignment { id, work, budget, reach: id.depth, threads: 0, rank: 0 }
     }
 
     /// The tasks that are out, with their workers.
@@ -306,12 +316,12 @@ impl PositionSearch {
     /// Takes over a task that a worker has from before a restart or a lost message, unless
     /// another worker has it.
     pub fn adopt(&mut self, id: TaskId, worker: WorkerId) -> bool {
-        let free = |slot: &Slot| !self.leases.contains_key(slot);
+        let free = |slot: &Slot| id.kind <= TaskKind::Root && !self.leases.contains_key(slot);
         let Some(slot @ (vertex, _, copy)) = self.slot(id, worker).filter(free) else {
             return false;
         };
-        if id.kind == TaskKind::Survey {
-            self.graph[vertex].survey.place(copy, worker, 0);
+        if id.kind == TaskKind::Root {
+            self.graph[vertex].root_search.place(copy, worker, 0);
         }
         self.leases.insert(
             slot,
@@ -331,9 +341,9 @@ impl PositionSearch {
     /// Where a worker's lease of this task is, or would be.
     fn slot(&self, id: TaskId, worker: WorkerId) -> Option<Slot> {
         let vertex = self.graph.find(id.node)?;
-        let stats = &self.graph[vertex].survey;
+        let stats = &self.graph[vertex].root_search;
         let copy = || stats.copy_on(worker).unwrap_or_else(|| stats.first_free());
-        Some((vertex, id.kind, if id.kind == TaskKind::Survey { copy() } else { 0 }))
+        Some((vertex, id.kind, if id.kind == TaskKind::Root { copy() } else { 0 }))
     }
 
     /// Ends a worker's lease, in which it did this much work, and returns what had been expected.
@@ -354,34 +364,40 @@ impl PositionSearch {
     }
 
     /// What it has learned since the last call. Bounds that have crossed are not worth keeping.
-    pub fn take_progress(&mut self) -> Option<SearchState> {
+    pub fn take_state(&mut self) -> Option<SearchState> {
         self.graph.has_unsaved_split = false;
         if self.graph.conflict.is_some() {
             return None;
         }
-        let (vertices, nodes, elapsed) = (self.graph.take_records(), self.nodes, self.elapsed);
+        let (vertices, nodes, elapsed) =
+            (self.graph.take_records(), self.nodes, self.clock.elapsed);
         let has_news = std::mem::replace(&mut self.saved_nodes, nodes) != nodes;
-        (has_news || !vertices.is_empty()).then_some(SearchState { vertices, nodes, elapsed })
+        (has_news || !vertices.is_empty()).then_some(SearchState {
+            vertices,
+            draft: None,
+            nodes,
+            elapsed,
+        })
     }
 
     /// The interval that is shown, if it has changed since the last call.
     pub fn take_sample(&mut self) -> Option<Sample> {
         let at_most = self.mates.announced().map_or(NEVER, |mate| mate.length);
         let interval = Interval { at_most, ..self.graph[self.main_root()].interval };
-        let is_due = self.elapsed >= Sample::EARLIEST && self.graph.conflict.is_none();
+        let is_due = self.clock.elapsed >= Sample::EARLIEST && self.graph.conflict.is_none();
         let is_news = is_due && std::mem::replace(&mut self.sampled, interval) != interval;
-        is_news.then_some(Sample { elapsed: self.elapsed, nodes: self.nodes, interval })
+        is_news.then_some(Sample { elapsed: self.clock.elapsed, nodes: self.nodes, interval })
     }
 
     /// A mate whose proof has come in since the last call.
     pub fn take_mate(&mut self) -> Option<Conclusion> {
         let (mate, evidence) = self.mates.take_news()?;
         let outcome = Ok((self.answer(Some(&mate)), evidence));
-        let (id, problem, elapsed) = (self.id, self.problem.clone(), self.elapsed);
-        Some(Conclusion { id, problem, outcome, elapsed })
+        let (id, problem, elapsed) = (self.id, self.problem.clone(), self.clock.elapsed);
+        Some(Conclusion { id, problem, outcome, elapsed, goes_on: false })
     }
 
-    pub fn announce(&mut self, mate: &StoredMate) {
+    pub fn announce(&mut self, mate: &Answer) {
         self.mates.announce(mate);
     }
 
@@ -400,7 +416,7 @@ impl PositionSearch {
         };
         let line = mate.map(|mate| mate.line.clone()).unwrap_or_default();
         let mut answer = Answer::new(&self.problem, interval(MOVER), interval(OPPONENT), line);
-        answer.nodes = self.nodes;
+        (answer.nodes, answer.elapsed) = (self.nodes, self.clock.elapsed);
         if self.searches.len() > OPPONENT + 1 && self.graph.conflict.is_none() {
             let edges = self.graph[self.searches[MOVER].root].edges.iter();
             let tried = edges.map(|&(first, id)| (first, self.graph[id].interval));
@@ -411,9 +427,21 @@ impl PositionSearch {
 
     pub fn conclude(mut self) -> Conclusion {
         let (mate, evidence) = std::mem::take(&mut self.mates).into_best().unzip();
-        let answer = (self.answer(mate.as_ref()), evidence.unwrap_or(Evidence::NotNeeded));
+        let mut answer = self.answer(mate.as_ref());
+        answer.is_stopped = self.mode == Mode::Stopped
+            && answer.verdict != Verdict::GameOver
+            && self.stage() != Stage::Done;
+        answer.begin_review(&self.problem, None);
+        let goes_on = answer.review != Review::Done && self.mode != Mode::Stopped;
         let unsettled = self.dispute.as_ref().map(|dispute| dispute.cause().to_owned());
+        let answer = (answer, evidence.unwrap_or(Evidence::NotNeeded));
         let outcome = self.failure.or(unsettled).map_or(Ok(answer), Err);
-        Conclusion { id: self.id, problem: self.problem, outcome, elapsed: self.elapsed }
+        Conclusion {
+            id: self.id,
+            problem: self.problem,
+            outcome,
+            elapsed: self.clock.elapsed,
+            goes_on,
+        }
     }
 }

@@ -10,8 +10,6 @@ use crate::{
     message::{TaskId, WorkerId},
 };
 
-/// By default, one result in this many is searched again.
-pub const RECHECK_ONE_IN: u32 = 100;
 /// So many of each worker's first results are all searched again.
 const PROBATION: u64 = 3;
 /// A worker that lies about a bound may lie about its work too.
@@ -43,17 +41,15 @@ impl Recheck {
 /// Picks the results.
 pub(crate) struct Sampler {
     /// 0 for none.
-    pub one_in: u32,
+    one_in: u32,
     claims: BTreeMap<WorkerId, u64>,
 }
 
-impl Default for Sampler {
-    fn default() -> Sampler {
-        Sampler { one_in: RECHECK_ONE_IN, claims: BTreeMap::new() }
-    }
-}
-
 impl Sampler {
+    pub fn new(one_in: u32) -> Sampler {
+        Sampler { one_in, claims: BTreeMap::new() }
+    }
+
     pub fn picks(&mut self, worker: WorkerId, task: TaskId, depth: Distance) -> bool {
         let claims = self.claims.entry(worker).or_default();
         *claims += 1;
@@ -76,20 +72,19 @@ mod tests {
         let mut scheduler = Scheduler::new(Settings::default(), Duration::ZERO);
         [1, 2].into_iter().for_each(|id| scheduler.join(id, 1, Duration::from_millis(1)));
         let problem = Problem::new(Position::initial(), Rules::Problem);
-        let submission = Submission { index: 0, problem, progress: SearchState::default() };
-        scheduler.submit(1, JobRules { time: None, grace: Duration::ZERO }, vec![submission]);
+        let submission = Submission { has_first_try: false, ..Submission::new(0, problem) };
+        scheduler.add(1, JobRules::default(), vec![submission]);
         let tasks = |scheduler: &mut Scheduler| {
             let orders = scheduler.advance(Duration::ZERO).orders.into_iter();
             Vec::from_iter(orders.filter_map(|(_, order)| match order {
-                Order::Assign(task) => Some(task),
+                Order::Assign(task) => Some(*task),
                 _ => None,
             }))
         };
         let id = tasks(&mut scheduler)[0].id;
         for &interval in claims {
-            let (best, proof_number, depth, depth_nodes, glimpses) = Default::default();
-            let searched = Searched { interval, best, proof_number, depth, depth_nodes, glimpses };
-            scheduler.report(1, Report { id, nodes: 1, finding: TaskResult::Searched(searched) });
+            let searched = Searched::of(interval);
+            scheduler.report(1, Report { id, nodes: 1, result: TaskResult::Searched(searched) });
         }
         tasks(&mut scheduler)
     }
@@ -97,7 +92,7 @@ mod tests {
     #[test]
     fn no_recheck_goes_out_during_a_dispute() {
         let denial = Interval::no_mate_within(4);
-        assert!(tasks_after(&[denial]).iter().any(Assignment::is_recheck));
+        assert!(tasks_after(&[denial]).iter().any(|task| task.id.kind == TaskKind::Recheck));
         let tasks = tasks_after(&[denial, Interval::mate_within(3)]);
         assert_eq!(Vec::from_iter(tasks.iter().map(|task| task.id.kind)), [TaskKind::Proof]);
     }

@@ -18,7 +18,7 @@ pub(crate) type Slot = (VertexId, TaskKind, usize);
 pub(crate) struct TaskRequest {
     pub vertex: VertexId,
     pub kind: TaskKind,
-    /// Tells apart the surveys that several workers make of one vertex; else 0.
+    /// Tells apart the root searches that several workers make of one vertex; else 0.
     pub copy: usize,
     pub depth: Distance,
     /// The greatest depth that can matter.
@@ -26,7 +26,8 @@ pub(crate) struct TaskRequest {
     /// This and the next two are in the prover's nodes.
     pub estimate: u64,
     pub budget: u64,
-    pub thrift: u64,
+    pub deepening: u64,
+    pub is_graph_only: bool,
     pub rates_moves: bool,
     pub priority: Priority,
     pub home: Option<WorkerId>,
@@ -37,7 +38,7 @@ pub(crate) struct TaskRequest {
 impl TaskRequest {
     /// Due at once, for one depth, and expected to use its budget.
     pub fn new(vertex: VertexId, kind: TaskKind, depth: Distance, budget: u64) -> TaskRequest {
-        let (copy, thrift, rates_moves, home, own_threads) = Default::default();
+        let (copy, deepening, is_graph_only, rates_moves, home, own_threads) = Default::default();
         TaskRequest {
             vertex,
             kind,
@@ -46,7 +47,8 @@ impl TaskRequest {
             reach: depth,
             estimate: budget,
             budget,
-            thrift,
+            deepening,
+            is_graph_only,
             rates_moves,
             priority: Priority::Due(0),
             home,

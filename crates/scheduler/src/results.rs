@@ -8,7 +8,7 @@ use crate::message::{Searched, TaskKind};
 pub(crate) enum SearchResult {
     Prover(ProverResult),
     Finder(FinderResult),
-    Survey(SurveyResult),
+    Root(RootResult),
 }
 
 pub(crate) struct ProverResult {
@@ -27,32 +27,30 @@ pub(crate) struct FinderResult {
     pub has_rated_moves: bool,
 }
 
-pub(crate) struct SurveyResult {
+pub(crate) struct RootResult {
     /// Neither the graph search nor the hint leads to a mate within this depth.
     pub given_up: Distance,
-    /// The finder's, if it has had a part in the survey.
+    /// The finder's, if it has had a part in the root search.
     pub proof_number: u64,
 }
 
 impl SearchResult {
     /// `None` for the kinds that are no search.
     pub fn new(kind: TaskKind, searched: &Searched) -> Option<SearchResult> {
-        let Searched { interval, best, proof_number, depth, depth_nodes, ref glimpses } = *searched;
+        let Searched { interval, best, proof_number, depth, depth_nodes, ref children } = *searched;
         Some(match kind {
             TaskKind::Prove => {
-                let children = glimpses.iter().filter(|child| child.second.is_none());
+                let children = children.iter().filter(|child| child.second.is_none());
                 let moves = children.map(|child| child.first).take(MOST_MOVES).collect();
                 let (nodes, is_finished) = (depth_nodes, interval.decides(depth).is_some());
                 SearchResult::Prover(ProverResult { depth, nodes, is_finished, best, moves })
             }
             TaskKind::Find => {
-                let has_rated_moves = glimpses.iter().any(|child| child.proof_number != 0);
+                let has_rated_moves = children.iter().any(|child| child.proof_number != 0);
                 SearchResult::Finder(FinderResult { depth, proof_number, has_rated_moves })
             }
-            TaskKind::Survey => {
-                SearchResult::Survey(SurveyResult { given_up: depth, proof_number })
-            }
-            TaskKind::Line | TaskKind::Proof => return None,
+            TaskKind::Root => SearchResult::Root(RootResult { given_up: depth, proof_number }),
+            _ => return None,
         })
     }
 }

@@ -2,19 +2,25 @@
 
 mod dispatch;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
 
-use deepmate_model::forecast::Sample;
+use deepmate_model::{Answer, Interval, NEVER, Problem, forecast::Sample};
 
 use crate::{
+    clock::{JobRules, Mode},
     fault::Fault,
-    job::{Background, Conclusion, Job, JobRules, Mode, SearchState, StoredMate, Submission},
-    message::{Assignment, JobId, Order, PositionId, Report, TaskId, TaskKind, WorkerId},
-    position::PositionSearch,
+    job::Job,
+    message::{JobId, Order, PositionId, Report, Searched, TaskId, TaskKind, TaskResult, WorkerId},
+    position::MateSearch,
     priority::SPARE_RANK,
     recheck::Sampler,
     settings::Settings,
-    survey::SurveyDetails,
+    submission::{Conclusion, SearchState, Submission},
+    whole::WholeSearch,
     workers::{self, Worker, Workers},
 };
 
@@ -23,10 +29,22 @@ const MOST_FAULTS: usize = 3;
 
 /// What [`Scheduler::advance`] wants done.
 #[derive(Debug, Default)]
-pub struct Effects {
+pub struct Ready {
     pub orders: Vec<(WorkerId, Order)>,
     /// To be checked and stored before they are announced.
     pub conclusions: Vec<Conclusion>,
+    /// Better mates of positions whose search goes on. Each is to be checked, stored and then
+    /// passed to [`Scheduler::announce`].
+    pub mates: Vec<Conclusion>,
+    /// The intervals that have changed.
+    pub samples: Vec<(PositionId, Sample)>,
+    /// The workers that have reported on a position for the first time.
+    pub sources: Vec<(PositionId, WorkerId)>,
+    /// After any fault, no worker is left: each must clear its tables and join again.
+    pub faults: Vec<Fault>,
+    /// If so, store the states before sending the orders: after a restart, results for the tasks
+    /// below a lost split would have nowhere to go.
+    pub has_unsaved_split: bool,
     /// Workers that fell silent. They must join again.
     pub dropped: Vec<WorkerId>,
     /// The tasks that were taken from workers that left or fell silent.
@@ -39,15 +57,14 @@ pub struct Scheduler {
     pub(crate) workers: Workers,
     now: Duration,
     next_sweep: Duration,
-    effects: Effects,
+    ready: Ready,
     sampler: Sampler,
     /// The number of the latest report, and of the first one after each worker was first heard of.
     reports: u64,
     arrivals: BTreeMap<WorkerId, u64>,
-    faults: Vec<Fault>,
-    new_sources: Vec<(PositionId, WorkerId)>,
-    /// What positions learned between the last call of `take_progress` and their conclusions.
-    last_progress: Vec<(PositionId, SearchState)>,
+
+    /// What positions learned between the last call of `take_states` and their conclusions.
+    last_states: Vec<(PositionId, Arc<Problem>, SearchState)>,
 }
 
 impl Scheduler {
@@ -59,34 +76,30 @@ impl Scheduler {
             workers: Workers::new(),
             now,
             next_sweep: now,
-            effects: Effects::default(),
-            sampler: Sampler::default(),
+            ready: Ready::default(),
+            sampler: Sampler::new(settings.recheck_one_in),
             reports: 0,
             arrivals: BTreeMap::new(),
-            faults: Vec::new(),
-            new_sources: Vec::new(),
-            last_progress: Vec::new(),
+
+            last_states: Vec::new(),
         }
     }
 
-    /// Has one "no mate" result in this many searched again by another worker; none for 0.
-    pub fn recheck_one_in(&mut self, results: u32) {
-        self.sampler.one_in = results;
-    }
-
-    pub fn submit(&mut self, id: JobId, rules: JobRules, positions: Vec<Submission>) {
-        let bare = |submission| (submission, Background::default());
-        self.add(id, rules, positions.into_iter().map(bare).collect());
-    }
-
-    /// Adds positions to a job, which need not be running yet.
-    pub fn add(&mut self, id: JobId, rules: JobRules, positions: Vec<(Submission, Background)>) {
+    /// Adds positions to a job, which need not be running yet. Those that come back, for their
+    /// review or after a fault, go before the positions that have not begun.
+    pub fn add(&mut self, id: JobId, rules: JobRules, positions: Vec<Submission>) {
         let charged = self.jobs.values().map(|job| job.charged).min().unwrap_or(0);
-        let (waiting, active) = Default::default();
-        let new = Job { id, rules, waiting, active, mode: Mode::Searching, charged };
+        let (waiting, mates, wholes) = Default::default();
+        let new = Job { id, rules, waiting, mates, wholes, mode: Mode::Searching, charged };
         let job = self.jobs.entry(id).or_insert(new);
-        job.waiting.extend(positions);
-        job.admit(workers::threads(&self.workers));
+        for submission in positions {
+            job.wholes.remove(&submission.index);
+            match job.waiting.binary_search_by_key(&submission.index, |other| other.index) {
+                Ok(place) => job.waiting[place] = submission,
+                Err(place) => job.waiting.insert(place, submission),
+            }
+        }
+        job.admit(workers::threads(&self.workers), &self.settings);
     }
 
     /// Ends a job's search. Each of its positions concludes with the best answer so far.
@@ -116,7 +129,7 @@ impl Scheduler {
         self.arrivals.entry(id).or_insert(self.reports + 1);
         self.workers.insert(id, Worker::new(threads.max(1), round_trip, self.now));
         // A position that had one thread may now have many.
-        self.searches().for_each(PositionSearch::replan);
+        self.searches().for_each(MateSearch::replan);
     }
 
     /// The worker gets no more tasks.
@@ -124,7 +137,7 @@ impl Scheduler {
         if let Some(worker) = self.workers.get_mut(&id) {
             worker.is_draining = true;
         }
-        self.searches().for_each(PositionSearch::replan);
+        self.searches().for_each(MateSearch::replan);
     }
 
     /// The worker's tasks go to others.
@@ -133,7 +146,7 @@ impl Scheduler {
             self.lose(id, task);
         }
         // Tasks may be waiting for its table.
-        self.searches().for_each(PositionSearch::replan);
+        self.searches().for_each(MateSearch::replan);
     }
 
     /// Renews the leases of the tasks that a worker holds.
@@ -143,10 +156,12 @@ impl Scheduler {
         for &task in held {
             if let Some(held) = worker.tasks.get_mut(&task) {
                 held.renewed = self.now;
-            } else if search(&mut self.jobs, task.position).is_some_and(|i| i.adopt(task, id)) {
+            } else if search(&mut self.jobs, task.position).is_some_and(|it| it.adopt(task, id))
+                || whole(&mut self.jobs, task.position).is_some_and(|it| it.adopt(task, id))
+            {
                 worker.hold(task, u64::MAX, false, self.now);
             } else {
-                self.effects.orders.push((id, Order::Cancel(task)));
+                self.ready.orders.push((id, Order::Cancel(task)));
             }
         }
     }
@@ -160,21 +175,61 @@ impl Scheduler {
         self.reports += 1;
         self.arrivals.entry(id).or_insert(self.reports);
         let (task, work) = (report.id, report.work());
-        if let Some(search) = search(&mut self.jobs, task.position) {
-            if search.sources.insert(id) {
-                self.new_sources.push((task.position, id));
-            }
-            let has_peer = self.workers.keys().any(|&other| other != id);
-            let recheck = search.recheck_of(id, &report).filter(|_| has_peer);
-            search.graph.clock = self.reports;
-            search.absorb(id, report);
-            search.rechecks.extend(recheck.filter(|it| self.sampler.picks(id, task, it.id.depth)));
+        if task.kind >= TaskKind::Solve {
+            self.release(id, task, work);
+            self.report_on_whole(id, report);
+        } else {
+            self.report_on_node(id, report, false);
+            self.release(id, task, work);
         }
-        self.release(id, task, work);
+    }
+
+    fn report_on_node(&mut self, id: WorkerId, report: Report, is_picked: bool) {
+        let (task, has_peer) = (report.id, self.workers.keys().any(|&other| other != id));
+        let Some(search) = search(&mut self.jobs, task.position) else { return };
+        if search.sources.insert(id) {
+            self.ready.sources.push((task.position, id));
+        }
+        let recheck = search.recheck_of(id, &report).filter(|_| has_peer);
+        search.graph.clock = self.reports;
+        search.absorb(id, report);
+        search
+            .rechecks
+            .extend(recheck.filter(|it| is_picked || self.sampler.picks(id, task, it.id.depth)));
+    }
+
+    fn report_on_whole(&mut self, id: WorkerId, report: Report) {
+        let (task, nodes, has_peer) =
+            (report.id, report.nodes, self.workers.keys().any(|&it| it != id));
+        let Some(job) = self.jobs.get_mut(&task.position.job) else { return };
+        let Some(search) = job.wholes.get_mut(&task.position.index) else { return };
+        if search.sources.insert(id) {
+            self.ready.sources.push((task.position, id));
+        }
+        let is_answer = matches!(report.result, TaskResult::Answered(..));
+        let is_enough = search.absorb(id, report);
+        let Some(fallback) = search.fallback.as_ref().filter(|_| is_answer) else { return };
+        let Answer { interval: Interval { at_least, .. }, .. } = search.answer;
+        let is_picked =
+            is_enough && has_peer && at_least > 1 && self.sampler.picks(id, task, at_least);
+        if is_enough && !is_picked {
+            return;
+        }
+        // The position is split. A lower bound that is in the sample is rechecked there like any other.
+        let node = search.problem.root(search.answer.attacker(&search.problem)).key();
+        let mut fallback = Submission { sources: Default::default(), ..fallback.clone() };
+        fallback.state.elapsed = search.clock.elapsed;
+        fallback.clock_start = search.clock.start;
+        job.start(fallback, &self.settings);
+        if is_picked {
+            let result = TaskResult::Searched(Searched::of(Interval { at_least, at_most: NEVER }));
+            let task = TaskId { node, kind: TaskKind::Recheck, ..task };
+            self.report_on_node(id, Report { id: task, nodes, result }, true);
+        }
     }
 
     /// Moves the clock on, and decides all that follows from what it was told.
-    pub fn advance(&mut self, now: Duration) -> Effects {
+    pub fn advance(&mut self, now: Duration) -> Ready {
         let passed = now.saturating_sub(self.now);
         self.now += passed;
         if self.now >= self.next_sweep {
@@ -194,7 +249,7 @@ impl Scheduler {
             while self.plan(workers::threads(&self.workers)) {}
             has_planned = true;
         }
-        self.jobs.retain(|_, job| !job.active.is_empty() || !job.waiting.is_empty());
+        self.jobs.retain(|_, job| job.active() > 0 || !job.waiting.is_empty());
         self.send_mate_requests();
         self.send_rechecks();
         self.send_subtrees();
@@ -202,75 +257,55 @@ impl Scheduler {
             while self.plan(threads) {}
             self.send_subtrees();
         }
-        std::mem::take(&mut self.effects)
+        for search in self.jobs.values_mut().flat_map(|job| job.mates.values_mut()) {
+            self.ready.has_unsaved_split |= search.graph.has_unsaved_split;
+            self.ready.samples.extend(search.take_sample().map(|sample| (search.id, sample)));
+            self.ready.mates.extend(search.take_mate());
+        }
+        std::mem::take(&mut self.ready)
     }
 
-    /// If so, store the progress before sending orders: after a restart, results for the tasks
-    /// below a lost split would have nowhere to go.
-    pub fn has_unsaved_split(&mut self) -> bool {
-        self.searches().any(|search| search.graph.has_unsaved_split)
-    }
-
-    /// What the positions have learned since the last call. A position that was stopped short of
-    /// its answer has its last progress here after its conclusion.
-    pub fn take_progress(&mut self) -> Vec<(PositionId, SearchState)> {
-        let mut progress = std::mem::take(&mut self.last_progress);
-        progress.extend(self.searches().filter_map(|it| Some((it.id, it.take_progress()?))));
-        progress
-    }
-
-    /// The workers that have reported on a position for the first time, since the last call.
-    pub fn take_sources(&mut self) -> Vec<(PositionId, WorkerId)> {
-        std::mem::take(&mut self.new_sources)
-    }
-
-    /// The intervals that have changed since the last call.
-    pub fn take_samples(&mut self) -> Vec<(PositionId, Sample)> {
-        self.searches().filter_map(|search| Some((search.id, search.take_sample()?))).collect()
-    }
-
-    /// Better mates of positions whose search goes on. Each is to be checked, stored and then
-    /// passed to [`Scheduler::announce`].
-    pub fn take_mates(&mut self) -> Vec<Conclusion> {
-        self.searches().filter_map(PositionSearch::take_mate).collect()
+    /// What the positions have learned since the last call. It waits here until the store has time
+    /// and room for it. A position that was stopped short of its answer has its last state here
+    /// after its conclusion.
+    pub fn take_states(&mut self) -> Vec<(PositionId, Arc<Problem>, SearchState)> {
+        let mut states = std::mem::take(&mut self.last_states);
+        for job in self.jobs.values_mut() {
+            states.extend(
+                job.mates.values_mut().filter_map(|it| {
+                    it.take_state().map(|state| (it.id, it.problem.clone(), state))
+                }),
+            );
+            states.extend(
+                job.wholes.values_mut().filter_map(|it| {
+                    it.take_state().map(|state| (it.id, it.problem.clone(), state))
+                }),
+            );
+        }
+        states
     }
 
     /// Lets the views show a mate.
-    pub fn announce(&mut self, id: PositionId, mate: &StoredMate) {
+    pub fn announce(&mut self, id: PositionId, mate: &Answer) {
         search(&mut self.jobs, id).into_iter().for_each(|search| search.announce(mate));
     }
 
-    /// Ends a position with an error, since the checker has refused its proof.
+    /// Ends a position with an error, since a proof or a solution of it was refused.
     pub fn fail(&mut self, id: PositionId, cause: String) {
         if let Some(search) = search(&mut self.jobs, id) {
+            search.failure = Some(cause);
+        } else if let Some(search) = whole(&mut self.jobs, id) {
             search.failure = Some(cause);
         }
     }
 
-    /// After any fault, no worker is left: each must clear its tables and join again.
-    pub fn take_faults(&mut self) -> Vec<Fault> {
-        std::mem::take(&mut self.faults)
+    /// The problem of a position that has tasks on its whole.
+    pub fn problem(&self, id: PositionId) -> Option<Arc<Problem>> {
+        Some(self.jobs.get(&id.job)?.wholes.get(&id.index)?.problem.clone())
     }
 
-    /// What a worker needs beside the assignment of a survey, unless the defaults will do.
-    pub fn survey_details(&self, worker: WorkerId, task: &Assignment) -> Option<SurveyDetails> {
-        let TaskId { position, node, kind, .. } = task.id;
-        let search = self.jobs.get(&position.job)?.active.get(&position.index)?;
-        let vertex =
-            search.graph.find(node).filter(|_| kind == TaskKind::Survey && !task.is_recheck())?;
-        let stats = &search.graph[vertex].survey;
-        let (copy, threads) = (stats.copy_on(worker)?, stats.threads_on(worker));
-        let hint = (stats.has_hint && copy == 0).then(|| search.hint_at(vertex)).flatten();
-        let first_variant = copy * threads.max(1);
-        (hint.is_some() || threads > 1 || copy > 0).then(|| SurveyDetails {
-            hint: hint.unwrap_or_default(),
-            threads,
-            first_variant,
-        })
-    }
-
-    fn searches(&mut self) -> impl Iterator<Item = &mut PositionSearch> {
-        self.jobs.values_mut().flat_map(|job| job.active.values_mut())
+    fn searches(&mut self) -> impl Iterator<Item = &mut MateSearch> {
+        self.jobs.values_mut().flat_map(|job| job.mates.values_mut())
     }
 
     fn next_fault(&mut self) -> Option<Fault> {
@@ -286,16 +321,14 @@ impl Scheduler {
         for id in self.workers.keys().copied().collect::<Vec<_>>() {
             self.leave(id);
         }
-        self.effects.orders.clear();
+        self.ready.orders.clear();
 
         for job in self.jobs.values_mut() {
-            let is_suspect =
-                |(_, background): &(_, Background)| !background.sources.is_disjoint(&fault.workers);
+            let is_suspect = |it: &Submission| !it.sources.is_disjoint(&fault.workers);
             // Only a position that is under way has its bounds stored again.
-            let (suspect, others) = job.waiting.drain(..).partition(is_suspect);
-            job.waiting = suspect;
-            job.admit(usize::MAX / 8);
+            let (suspect, others): (VecDeque<_>, _) = job.waiting.drain(..).partition(is_suspect);
             job.waiting = others;
+            suspect.into_iter().for_each(|submission| job.start(submission, &self.settings));
         }
         for search in self.searches() {
             let is_own = search.id == fault.position;
@@ -310,7 +343,7 @@ impl Scheduler {
                 search.failure = Some(fault.cause.clone());
             }
         }
-        self.faults.push(fault);
+        self.ready.faults.push(fault);
     }
 
     fn expire(&mut self) {
@@ -318,52 +351,74 @@ impl Scheduler {
         let mut overdue = Vec::new();
         for (&id, worker) in &self.workers {
             if is_overdue(worker.heard) {
-                self.effects.dropped.push(id);
+                self.ready.dropped.push(id);
             } else {
                 let tasks = worker.tasks.iter().filter(|(_, held)| is_overdue(held.renewed));
                 overdue.extend(tasks.map(|(&task, _)| (id, task)));
             }
         }
-        self.effects.dropped.clone().into_iter().for_each(|id| self.leave(id));
+        self.ready.dropped.clone().into_iter().for_each(|id| self.leave(id));
         overdue.into_iter().for_each(|(id, task)| self.lose(id, task));
     }
 
     fn lose(&mut self, worker: WorkerId, task: TaskId) {
-        self.effects.lost_tasks += 1;
+        self.ready.lost_tasks += 1;
         self.release(worker, task, 0);
-        search(&mut self.jobs, task.position).into_iter().for_each(PositionSearch::replan);
+        search(&mut self.jobs, task.position).into_iter().for_each(MateSearch::replan);
     }
 
     fn release(&mut self, worker: WorkerId, task: TaskId, work: u64) {
         self.workers.entry(worker).and_modify(|worker| worker.drop_task(task, work));
         let Some(job) = self.jobs.get_mut(&task.position.job) else { return };
-        let active = job.active.get_mut(&task.position.index);
-        let estimate = active.map_or(0, |search| search.release(task, worker, work));
+        let estimate = match (
+            job.mates.get_mut(&task.position.index),
+            job.wholes.get_mut(&task.position.index),
+        ) {
+            (Some(search), _) => search.release(task, worker, work),
+            (_, search) => search.map_or(0, |search| search.release(task, worker)),
+        };
         job.charged = job.charged.saturating_sub(estimate).saturating_add(work);
+    }
+
+    fn threads_per_position(&self) -> usize {
+        let searching = self.jobs.values().filter(|job| job.mode != Mode::Paused);
+        workers::threads(&self.workers)
+            .div_ceil(searching.map(Job::active).sum::<usize>().max(1))
+            .max(1)
     }
 
     /// Returns whether a position concluded, which makes room for another.
     fn plan(&mut self, threads: usize) -> bool {
-        let (mut orders, before) = (Vec::new(), self.effects.conclusions.len());
-        let searching = self.jobs.values().filter(|job| job.mode != Mode::Paused);
-        let positions: usize = searching.map(|job| job.active.len()).sum();
-        let share = threads.div_ceil(positions.max(1)).max(1);
+        let (mut orders, before) = (Vec::new(), self.ready.conclusions.len());
+        let share = self.threads_per_position();
         for job in self.jobs.values_mut() {
-            job.admit(threads);
+            job.admit(threads, &self.settings);
             job.pass_time(Duration::ZERO, threads);
-            for search in job.active.values_mut() {
+            for search in job.mates.values_mut() {
                 orders.extend(search.plan(&self.settings, &self.workers, share, self.now));
             }
+            let recalled = job.wholes.values_mut().flat_map(WholeSearch::recall);
+            orders.extend(recalled.map(|(worker, task)| (worker, Order::Cancel(task))));
+            for (_, mut search) in job.wholes.extract_if(.., |_, search| search.is_over()) {
+                if search.mode == Mode::Stopped {
+                    self.last_states.extend(
+                        search.take_state().map(|it| (search.id, search.problem.clone(), it)),
+                    );
+                }
+                self.ready.conclusions.push(search.conclude());
+            }
             // A fault may undo any answer.
-            if job.active.values().any(|search| search.fault.is_some()) {
+            if job.mates.values().any(|search| search.fault.is_some()) {
                 continue;
             }
             for mut search in job.take_finished() {
                 orders.extend(search.tasks().map(|(worker, task)| (worker, Order::Cancel(task))));
                 if search.mode() == Mode::Stopped {
-                    self.last_progress.extend(search.take_progress().map(|it| (search.id, it)));
+                    self.last_states.extend(
+                        search.take_state().map(|it| (search.id, search.problem.clone(), it)),
+                    );
                 }
-                self.effects.conclusions.push(search.conclude());
+                self.ready.conclusions.push(search.conclude());
             }
         }
         for &(id, ref order) in &orders {
@@ -376,11 +431,15 @@ impl Scheduler {
                 Order::Assign(_) | Order::Narrow(..) => {}
             }
         }
-        self.effects.orders.extend(orders);
-        self.effects.conclusions.len() > before
+        self.ready.orders.extend(orders);
+        self.ready.conclusions.len() > before
     }
 }
 
-fn search(jobs: &mut BTreeMap<JobId, Job>, id: PositionId) -> Option<&mut PositionSearch> {
-    jobs.get_mut(&id.job)?.active.get_mut(&id.index)
+fn search(jobs: &mut BTreeMap<JobId, Job>, id: PositionId) -> Option<&mut MateSearch> {
+    jobs.get_mut(&id.job)?.mates.get_mut(&id.index)
+}
+
+fn whole(jobs: &mut BTreeMap<JobId, Job>, id: PositionId) -> Option<&mut WholeSearch> {
+    jobs.get_mut(&id.job)?.wholes.get_mut(&id.index)
 }

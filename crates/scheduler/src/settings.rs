@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use deepmate_model::Interval;
-pub use deepmate_model::effort::FINDER_NODE_COST;
 
 /// A proof with more attacker's moves than this is not gathered.
 pub const MOST_PROOF_STEPS: usize = 2_000_000;
@@ -49,6 +48,8 @@ pub struct Settings {
     pub smallest_grain: u64,
     /// The most that the coordinator sends of shared table entries, to all workers together.
     pub share_mb_per_second: u32,
+    /// One "no mate" result in this many is searched again by another worker; none for 0.
+    pub recheck_one_in: u32,
     /// Split nothing but the root, to measure what the rest is worth.
     pub root_only: bool,
     /// Leave the finder out, to measure the prover alone.
@@ -61,6 +62,7 @@ impl Default for Settings {
             lease: Duration::from_secs(10),
             smallest_grain: 300_000,
             share_mb_per_second: 800,
+            recheck_one_in: 100,
             root_only: false,
             prover_only: false,
         }
@@ -68,6 +70,16 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The budget of the first try at a direct mate.
+    pub(crate) fn first_try(&self) -> u64 {
+        self.smallest_grain / 4
+    }
+
+    /// The budget of a task on a whole problem: about two seconds.
+    pub(crate) fn turn(&self) -> u64 {
+        self.smallest_grain.saturating_mul(100)
+    }
+
     /// Tasks grow with the search, so that its graph stays small and its tail stays short.
     pub(crate) fn grain(&self, spent: u64, threads: usize) -> u64 {
         let share = spent / (threads.max(1) as u64 * GRAINS_PER_THREAD);

@@ -9,9 +9,9 @@ use deepmate_model::{Contradiction, Distance, Interval, Node, Strategy};
 use crate::{
     fault::Trouble,
     graph::{Graph, VertexId},
-    job::Evidence,
     message::{Step, WorkerId},
     settings::MOST_PROOF_STEPS,
+    submission::Evidence,
 };
 
 /// A larger part of a proof would hold the scheduler up, and is left to the independent checker.

@@ -1,13 +1,13 @@
 //! What the scheduler shows of its state.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, sync::Arc};
 
 use deepmate_board::Move;
 use deepmate_model::{Answer, Interval, NEVER, Problem};
 
 use crate::{
     message::{JobId, WorkerId},
-    position::PositionSearch,
+    position::MateSearch,
     scheduler::Scheduler,
 };
 
@@ -15,14 +15,9 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct PositionView {
     pub index: u32,
-    pub problem: Problem,
+    pub problem: Arc<Problem>,
     /// The best so far. Its mate is the last one that was announced.
     pub answer: Answer,
-    pub elapsed: Duration,
-    /// The tasks that are out with workers.
-    pub tasks: usize,
-    /// The positions that the coordinator holds of its tree.
-    pub vertices: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -46,25 +41,33 @@ pub struct WorkerView {
 impl Scheduler {
     /// The positions of a job that are being searched, in order.
     pub fn positions(&self, job: JobId) -> impl Iterator<Item = PositionView> {
-        self.searches_of(job).map(|search| PositionView {
-            index: search.id.index,
-            problem: search.problem.clone(),
-            answer: search.announced_answer(),
-            elapsed: search.elapsed,
-            tasks: search.leases.len(),
-            vertices: search.graph.len(),
+        let job = self.jobs.get(&job);
+        let indices = job.iter().flat_map(|job| job.mates.keys().chain(job.wholes.keys()));
+        BTreeSet::from_iter(indices.copied()).into_iter().filter_map(move |index| {
+            let (problem, answer) = match (job?.mates.get(&index), job?.wholes.get(&index)) {
+                (Some(search), _) => (&search.problem, search.announced_answer()),
+                (_, search) => (&search?.problem, search?.shown_answer()),
+            };
+            Some(PositionView { index, problem: problem.clone(), answer })
         })
     }
 
     /// The nodes of those positions so far.
     pub fn running_nodes(&self, job: JobId) -> u64 {
-        self.searches_of(job).map(|search| search.nodes).fold(0, u64::saturating_add)
+        let wholes = self.jobs.get(&job).into_iter().flat_map(|job| job.wholes.values());
+        let nodes =
+            self.searches_of(job).map(|search| search.nodes).chain(wholes.map(|it| it.nodes));
+        nodes.fold(0, u64::saturating_add)
     }
 
     /// Each first move of a position that is being searched; none until its root is split.
     pub fn first_moves(&self, job: JobId, index: u32) -> Vec<MoveView> {
         let search = self.searches_of(job).find(|search| search.id.index == index);
-        search.map(PositionSearch::first_moves).unwrap_or_default()
+        search.map(MateSearch::first_moves).unwrap_or_default()
+    }
+
+    pub fn has_jobs(&self) -> bool {
+        !self.jobs.is_empty()
     }
 
     pub fn workers(&self) -> impl Iterator<Item = WorkerView> {
@@ -77,12 +80,12 @@ impl Scheduler {
         })
     }
 
-    fn searches_of(&self, job: JobId) -> impl Iterator<Item = &PositionSearch> {
-        self.jobs.get(&job).into_iter().flat_map(|job| job.active.values())
+    fn searches_of(&self, job: JobId) -> impl Iterator<Item = &MateSearch> {
+        self.jobs.get(&job).into_iter().flat_map(|job| job.mates.values())
     }
 }
 
-impl PositionSearch {
+impl MateSearch {
     fn first_moves(&self) -> Vec<MoveView> {
         if self.graph.conflict.is_some() {
             return Vec::new();

@@ -239,11 +239,11 @@ mod tests {
     #[test]
     fn reserved_threads_get_no_other_task() {
         let mut worker = Worker::new(4, Duration::from_millis(1), Duration::ZERO);
-        worker.reserve(task(1, TaskKind::Survey), 3, Duration::ZERO);
+        worker.reserve(task(1, TaskKind::Root), 3, Duration::ZERO);
         assert!(worker.has_idle_thread());
-        worker.reserve(task(2, TaskKind::Survey), 1, Duration::ZERO);
+        worker.reserve(task(2, TaskKind::Root), 1, Duration::ZERO);
         assert!(!worker.has_idle_thread() && !worker.has_room());
-        worker.drop_task(task(1, TaskKind::Survey), 1000);
+        worker.drop_task(task(1, TaskKind::Root), 1000);
         assert_eq!(worker.unreserved_threads(), 3);
     }
 

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use deepmate_board::{Checks, Geometry, Move, Position, WithGeometry};
 use deepmate_model::{
-    Distance, Interval, MAX_MATE, Node,
-    audit::{Audit, Finding, Ply},
+    Distance, Interval, MAX_MATE, Node, Problem,
+    audit::{Audited, Judgement},
 };
 
 use crate::{
@@ -20,39 +20,34 @@ use crate::{
 /// Up to this length, one prover tries all the moves, so that one's refutation serves the next.
 const SHORT_MATE: Distance = 3;
 
-/// Judges each of the attacker's moves in `solution`, a legal line from `root`. `known` is true of
-/// the root; mates are sought as far as its `at_most`, or `limit`, or as the line is long.
-pub fn audit(
-    solver: &Solver,
-    root: &Node,
-    known: Interval,
-    limit: Option<Distance>,
-    solution: &[Move],
-    control: &dyn Control,
-) -> Audit {
-    let mut node = root.clone();
-    let mut horizon = known.mate().or(limit).unwrap_or(0);
-    let mut turns = Vec::with_capacity(solution.len());
-    for &played in solution {
-        let next = (node.child(played), node.depth_below(horizon));
-        turns.push((node, horizon, played));
-        (node, horizon) = next;
-    }
-    // From the end: the late moves are the quickest to judge, and what they prove serves the others.
-    let judge_ply = |(index, (node, horizon, played)): (usize, (Node, Distance, Move))| {
-        let finding = if node.attacker_to_move() {
-            let left = (solution.len() - index).div_ceil(2).min(MAX_MATE.into()) as Distance;
+impl Solver {
+    /// Judges the open moves of a solution. `known` is true of the attacker's mate; mates are sought
+    /// as far as its `at_most`, or the problem's limit, or as the line is long.
+    pub fn audit(
+        &self,
+        problem: &Problem,
+        known: Interval,
+        audit: &mut Audited,
+        control: &dyn Control,
+    ) {
+        let mut node = problem.root(problem.mover() ^ audit.is_defence_first());
+        let mut horizon = known.mate().or(problem.limit).unwrap_or(0);
+        let (plies, mut open) = (audit.plies.len(), Vec::new());
+        for (index, ply) in audit.plies.iter_mut().enumerate() {
+            let next = (node.child(ply.played), node.depth_below(horizon));
+            if ply.judgement == Judgement::Open {
+                open.push((index, ply, node, horizon));
+            }
+            (node, horizon) = next;
+        }
+        // From the end: the late moves are the quickest to judge, and what they prove serves the others.
+        for (index, ply, node, horizon) in open.into_iter().rev() {
+            let left = (plies - index).div_ceil(2).min(MAX_MATE.into()) as Distance;
             let exact = known.mate().filter(|_| index == 0 && known.is_exact());
-            judge(solver, &node, played, horizon.max(left), exact, control).unwrap_or(Finding::Open)
-        } else {
-            Finding::Defence
-        };
-        Ply { played, finding }
-    };
-    let mut plies: Vec<Ply> = turns.into_iter().enumerate().rev().map(judge_ply).collect();
-    plies.reverse();
-    let is_mate = !node.attacker_to_move() && node.position.is_checkmate();
-    Audit { plies, illegal: None, ends_early: solution.len() > 1 && !is_mate }
+            let judged = judge(self, &node, ply.played, horizon.max(left), exact, control);
+            ply.judgement = judged.unwrap_or(Judgement::Open);
+        }
+    }
 }
 
 /// `None` if stopped.
@@ -63,14 +58,14 @@ fn judge(
     within: Distance,
     exact: Option<Distance>,
     control: &dyn Control,
-) -> Option<Finding> {
+) -> Option<Judgement> {
     let mate = match exact {
         Some(mate) => mate,
         None if !node.is_drawn() && node.position.play(played).is_checkmate() => 1,
         None => solver.distance(node, within, control)?.at_most,
     };
     if mate > within {
-        return Some(Finding::NoMate { within });
+        return Some(Judgement::NoMate { within });
     }
     if mate > SHORT_MATE {
         let mates = |m| Some(solver.distance(&node.child(m), mate - 1, control)?.at_most < mate);
@@ -101,7 +96,7 @@ fn compare(
     played: Move,
     mate: Distance,
     mut mates: impl FnMut(Move) -> Option<bool>,
-) -> Option<Finding> {
+) -> Option<Judgement> {
     let is_quickest = mates(played)?;
     let (moves, checks) = (position.legal_moves(), Checks::of(position));
     let mut other = None;
@@ -113,14 +108,14 @@ fn compare(
             }
         }
     }
-    finding(is_quickest, mate, other)
+    judgement(is_quickest, mate, other)
 }
 
-fn finding(is_quickest: bool, mate: Distance, other: Option<Move>) -> Option<Finding> {
+fn judgement(is_quickest: bool, mate: Distance, other: Option<Move>) -> Option<Judgement> {
     Some(if is_quickest {
-        Finding::Quickest { mate, rival: other }
+        Judgement::Quickest { mate, rival: other }
     } else {
-        Finding::NotQuickest { mate, better: other? }
+        Judgement::NotQuickest { mate, better: other? }
     })
 }
 
@@ -134,9 +129,9 @@ struct ShortMate<'a> {
 }
 
 impl WithGeometry for ShortMate<'_> {
-    type Output = Option<Finding>;
+    type Output = Option<Judgement>;
 
-    fn run<G: Geometry>(self) -> Option<Finding> {
+    fn run<G: Geometry>(self) -> Option<Judgement> {
         let ShortMate { known, settings, slice, position, played, mate } = self;
         let mut prover = Prover::<G>::new(Searcher::new(known, slice), settings);
         let child = position.play(played);
@@ -144,6 +139,6 @@ impl WithGeometry for ShortMate<'_> {
         let is_quickest = solved.best == Some(played) && solved.interval.at_most <= mate
             || !known.is_drawn(&child)
                 && prover.decide(&child, known.key(&child), mate - 1).ok()?.interval.at_most < mate;
-        finding(is_quickest, mate, prover.other_key(position, mate, played).ok()?)
+        judgement(is_quickest, mate, prover.other_key(position, mate, played).ok()?)
     }
 }

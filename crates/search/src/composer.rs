@@ -1,85 +1,13 @@
-//! A composer's test of a direct mate, and the tree of variations for any problem with a defence.
-
-mod grow;
-mod questions;
+//! The search for direct mates, as the composer's test asks it.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use deepmate_model::{
-    Answer, Distance, Interval, Node, Problem, Verdict,
-    analysis::{Analysis, Attack, Halt, Oracle, Play},
-    solution::Solution,
-    stipulation::Stipulation,
+    Distance, Interval, Node,
+    composer::{Halt, Oracle},
 };
-pub use grow::{Plan, grow};
 
 use crate::{control::Control, solver::Solver};
-
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    /// The tree stops growing when it has this many moves.
-    pub most_moves: usize,
-    /// Follow a defence that parries no threat to the mate, not only to its continuations.
-    pub all_defences: bool,
-}
-
-/// Builds on the answer to a problem whose goal was [`AllKeys`](deepmate_model::Goal::AllKeys).
-/// `None` if there is nothing to test: neither a mate by the side to move nor a stipulation.
-pub fn analyse(
-    solver: &Solver,
-    problem: &Problem,
-    answer: &Answer,
-    Options { most_moves, all_defences }: Options,
-    control: &dyn Control,
-) -> Option<Solution> {
-    let mut analysis = keys(problem, answer)?;
-    let plan = Plan { most_moves, all_defences, ..Plan::default() };
-    test(solver, problem, answer, &mut analysis, &plan, control, &|_| {});
-    Some(analysis.to_solution())
-}
-
-/// What an answer says of the problem of the side to move.
-pub fn keys(problem: &Problem, answer: &Answer) -> Option<Analysis> {
-    let stipulated = problem.limit.map(|_| problem.horizon());
-    let (within, complete) = match answer.verdict {
-        Verdict::Mate => (
-            stipulated.unwrap_or(answer.interval.at_most),
-            answer.all_keys && answer.keys.iter().all(|key| key.interval.is_exact()),
-        ),
-        Verdict::NoMate | Verdict::Mated => (stipulated?, true),
-        Verdict::Unknown => (stipulated?, false),
-        Verdict::GameOver(_) => return None,
-    };
-    let keys =
-        answer.keys.iter().map(|key| Attack { m: key.first, distance: key.interval, play: None });
-    let analysis = Analysis::new(problem.game.clone(), Stipulation::direct_mate(within));
-    Some(Analysis { keys: keys.collect(), complete, ..analysis })
-}
-
-/// For a position with the defender to move, who is to be mated within `moves`.
-pub fn post_key(problem: &Problem, moves: Distance, is_key_played: bool) -> Analysis {
-    let analysis = Analysis::new(problem.game.clone(), Stipulation::direct_mate(moves + 1));
-    Analysis { post_key: Some(Play::default()), is_key_played, complete: true, ..analysis }
-}
-
-/// Grows the tree of a direct mate. See [`grow`] for `observer`.
-pub fn test(
-    solver: &Solver,
-    problem: &Problem,
-    answer: &Answer,
-    analysis: &mut Analysis,
-    plan: &Plan,
-    control: &dyn Control,
-    observer: &dyn Fn(&Analysis),
-) {
-    let root = problem.root(problem.mover() ^ analysis.post_key.is_some());
-    let is_of_this_side = (answer.verdict == Verdict::Mated) == analysis.post_key.is_some();
-    let line = if answer.is_shortest() && is_of_this_side { &answer.pv[..] } else { &[] };
-    let (before, latest, is_over_budget) = Default::default();
-    let control = Tally { control, before, latest, budget: u64::MAX, is_over_budget };
-    let plan = Plan { first_moves: problem.first_moves.clone(), ..plan.clone() };
-    grow(&mut MateOracle { solver, control }, &root, line, analysis, &plan, observer);
-}
 
 /// Shows a control the nodes of many searches as one rising count, and holds each to a budget.
 struct Tally<'a> {
@@ -101,9 +29,18 @@ impl Control for Tally<'_> {
     }
 }
 
-struct MateOracle<'a> {
+pub(crate) struct MateOracle<'a> {
     solver: &'a Solver,
+    threads: usize,
     control: Tally<'a>,
+}
+
+impl<'a> MateOracle<'a> {
+    pub fn new(solver: &'a Solver, threads: usize, control: &'a dyn Control) -> MateOracle<'a> {
+        let (before, latest, is_over_budget) = Default::default();
+        let control = Tally { control, before, latest, budget: u64::MAX, is_over_budget };
+        MateOracle { solver, threads, control }
+    }
 }
 
 impl Oracle for MateOracle<'_> {
@@ -113,7 +50,7 @@ impl Oracle for MateOracle<'_> {
         }
         self.control.before.fetch_add(self.control.latest.swap(0, Relaxed) + 1, Relaxed);
         self.control.is_over_budget.store(false, Relaxed);
-        match self.solver.distance(node, within, &self.control) {
+        match self.solver.distance_on(self.threads, node, within, &self.control) {
             Some(interval) => Ok(interval.mate().filter(|&mate| mate <= within)),
             None if self.control.is_over_budget.load(Relaxed) => Err(Halt::OverBudget),
             None => Err(Halt::Stopped),

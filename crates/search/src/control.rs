@@ -1,38 +1,6 @@
 //! How a caller limits and watches a search.
 
-use deepmate_model::{Answer, Distance, MAX_MATE};
-
-/// Polled by every search thread, a few thousand times a second.
-pub trait Control: Sync {
-    /// Whether to stop, with `nodes` searched in this call so far.
-    fn should_stop(&self, nodes: u64) -> bool;
-
-    /// The depth that still matters to a task. When it falls, the running task narrows to it.
-    fn depth_cap(&self) -> Distance {
-        MAX_MATE
-    }
-
-    /// Called by [`Solver::solve`](crate::Solver::solve) with each better answer.
-    fn report(&self, _answer: &Answer) {}
-}
-
-/// Never stops.
-pub struct Unlimited;
-
-impl Control for Unlimited {
-    fn should_stop(&self, _: u64) -> bool {
-        false
-    }
-}
-
-/// Stops after about this many nodes.
-pub struct NodeLimit(pub u64);
-
-impl Control for NodeLimit {
-    fn should_stop(&self, nodes: u64) -> bool {
-        nodes >= self.0
-    }
-}
+pub use deepmate_model::{Control, NodeLimit, Unlimited};
 
 /// A search was cut short, and its unfinished part says nothing.
 #[derive(Clone, Copy, Debug)]

@@ -15,10 +15,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod audit;
-pub mod composer;
+mod audit;
+mod composer;
 mod control;
 mod cost;
+mod draws;
 mod driver;
 mod finder;
 mod graph;
@@ -26,6 +27,7 @@ mod guide;
 mod kernels;
 pub mod lab;
 mod prover;
+mod review;
 mod searcher;
 mod settings;
 mod solver;

@@ -12,7 +12,6 @@ use deepmate_board::Move;
 use deepmate_endgames::Tables;
 use deepmate_model::{
     Answer, Bound, Contradiction, Distance, Interval, Node, Outcome, Problem, Strategy, Task,
-    hint::{Hint, HintProgress},
 };
 
 use crate::{
@@ -20,7 +19,7 @@ use crate::{
     driver::{
         context::Context,
         distance::DistanceSearch,
-        resources::Resources,
+        resources::{MAX_THREADS, Resources},
         resumable::{ResumableSearch, Turn, TurnOutcome},
     },
     prover::FirstOrder,
@@ -31,8 +30,7 @@ use crate::{
 /// ask one solver at once. With one thread and one caller, the same questions take the same nodes.
 pub struct Solver {
     pub(crate) resources: Resources,
-    hash_mb: usize,
-    callers: usize,
+
     /// Whether the table holds the next problem's own entries, which must not age.
     is_restored: AtomicBool,
 }
@@ -43,31 +41,22 @@ impl RefUnwindSafe for Solver {}
 
 impl Solver {
     pub fn new(hash_mb: usize, threads: usize) -> Result<Solver, HashError> {
-        Ok(Solver {
-            resources: Resources::new(hash_mb, threads)?,
-            hash_mb,
-            callers: 1,
-            is_restored: false.into(),
-        })
+        Ok(Solver { resources: Resources::new(hash_mb, threads)?, is_restored: false.into() })
     }
 
-    /// Probes these endgame tables from now on, and builds those of up to four men that a search earns.
-    pub fn use_endgames(&mut self, tables: Option<Arc<Tables>>) {
-        self.resources.endgames = tables.map(Endgames::new);
+    /// It probes these endgame tables, and builds those of up to four men that a search earns.
+    pub fn with_endgames(
+        hash_mb: usize,
+        threads: usize,
+        tables: Option<Arc<Tables>>,
+    ) -> Result<Solver, HashError> {
+        let mut solver = Solver::new(hash_mb, threads)?;
+        solver.resources.endgames = tables.map(Endgames::new);
+        Ok(solver)
     }
 
     pub fn endgames(&self) -> Option<&Tables> {
         self.resources.endgames.as_ref().map(|endgames| &*endgames.tables)
-    }
-
-    /// Tells the solver how many callers share it, for [`Solver::share`].
-    pub fn set_callers(&mut self, callers: usize) {
-        self.callers = callers.max(1);
-    }
-
-    /// The threads and the megabytes that a caller may use for a search with tables of its own.
-    pub fn share(&self) -> (usize, usize) {
-        (self.resources.threads, (self.hash_mb / self.callers).max(1))
     }
 
     /// Forgets everything.
@@ -93,27 +82,22 @@ impl Solver {
         self.resources.tables().intervals.age();
     }
 
-    /// Answers a problem, looking at both sides. When stopped, it returns the best answer so far.
+    /// Answers a direct mate, looking at both sides. When stopped, it returns the best answer so far.
     pub fn solve(&self, problem: &Problem, control: &dyn Control) -> Answer {
-        self.solve_with_hint(problem, &Hint::default(), &[], control).0
-    }
-
-    /// Like [`Solver::solve`], but the hint's lines are solved from their ends backwards too. If
-    /// there is a hint and no mate, it also says how far the main line is proven. `expected` is
-    /// a line too short for that: its attacks are only tried first.
-    pub fn solve_with_hint(
-        &self,
-        problem: &Problem,
-        hint: &Hint,
-        expected: &[Move],
-        control: &dyn Control,
-    ) -> (Answer, Option<HintProgress>) {
         if !self.is_restored.swap(false, Relaxed) {
             self.age();
         }
+        self.solve_without_ageing(problem, control)
+    }
+
+    /// For an easy problem beside a long one, whose entries should not give way to it.
+    pub fn solve_without_ageing(&self, problem: &Problem, control: &dyn Control) -> Answer {
         let mut context = Context::new(&self.resources, control);
-        context.expected = expected;
-        context.solve(problem, hint)
+        if !problem.has_long_solution() {
+            context.expected = problem.solution_moves();
+        }
+        let (answer, hint) = context.solve(problem, &problem.whole_hint());
+        Answer { hint: hint.filter(|_| answer.mate().is_none()), ..answer }
     }
 
     /// Works on a task until it is decided, the finder gives up, or the control stops it.
@@ -130,7 +114,18 @@ impl Solver {
         within: Distance,
         control: &dyn Control,
     ) -> Option<Interval> {
+        self.distance_on(self.resources.threads, node, within, control)
+    }
+
+    pub(crate) fn distance_on(
+        &self,
+        threads: usize,
+        node: &Node,
+        within: Distance,
+        control: &dyn Control,
+    ) -> Option<Interval> {
         let mut context = self.resume(node, control);
+        context.most_threads = threads.clamp(1, MAX_THREADS);
         let mut search = DistanceSearch::new(node.clone());
         while search.is_open(within) {
             search.advance(&mut context, within).ok()?;
@@ -168,6 +163,23 @@ impl Solver {
         self.resume(node, control).strategy(node, within).ok()
     }
 
+    /// The same for an answer's mate, which begins with the key of its line.
+    pub fn strategy_of(
+        &self,
+        problem: &Problem,
+        answer: &Answer,
+        control: &dyn Control,
+    ) -> Option<Strategy> {
+        let (root, mate) = (problem.root(answer.attacker(problem)), answer.mate()?);
+        if !root.attacker_to_move() {
+            return self.strategy(&root, mate, control);
+        }
+        let key = *answer.pv.first()?;
+        let mut strategy = self.strategy(&root.child(key), mate - 1, control)?;
+        strategy.insert(root.key(), key, mate);
+        Some(strategy)
+    }
+
     /// The costly entries made since the last call, for other machines to [`Solver::learn`].
     pub fn take_costly_bounds(&self) -> Vec<Bound> {
         self.resources.exports.take()
@@ -193,7 +205,7 @@ impl Solver {
         Context::new(&self.resources, &Unlimited).restore(root, at_least, strategy)
     }
 
-    /// What the table and a glance say of a mate within `depth`, without a search.
+    /// What the table and the position itself say of a mate within `depth`, without a search.
     pub fn lookup(&self, node: &Node, depth: Distance) -> Interval {
         self.resources.entry(node, depth).interval
     }

@@ -71,8 +71,8 @@ fn check(solver: &Solver, problem: &Problem) -> Answer {
     let (game, rules, mover, limit) =
         (&problem.game, problem.rules, problem.mover(), problem.horizon());
     let answer = solver.solve(problem, &Unlimited);
-    let expected = if let Some(ending) = game.ending(rules) {
-        (Verdict::GameOver(ending), None)
+    let expected = if game.ending(rules).is_some() {
+        (Verdict::GameOver, None)
     } else if let Some(mate) = distance(game, rules, mover, limit, true) {
         (Verdict::Mate, Some(mate))
     } else if let Some(mate) = distance(game, rules, !mover, limit, true) {

@@ -1,8 +1,11 @@
 //! The audit against a table-free minimax.
 
 use deepmate_board::{Board, Move, Position, Rules};
-use deepmate_model::{Distance, Interval, Node, audit::Finding};
-use deepmate_search::{Solver, Unlimited, audit::audit};
+use deepmate_model::{
+    Distance, Interval, Node, Problem,
+    audit::{Audited, Judgement},
+};
+use deepmate_search::{Solver, Unlimited};
 
 fn mates_within(node: &Node, depth: Distance) -> bool {
     let moves = node.position.legal_moves();
@@ -25,20 +28,19 @@ fn a_random_key_is_judged_as_minimax_judges_it() {
         let (board, limit) = if round % 20 == 0 { (Board::Standard, 2) } else { (Board::Mini, 4) };
         let position =
             Position::random(board, 3, &mut |n| rng.usize(..n)).with_counter(rng.u8(88..100));
-        let root = Node::root(
-            &position.into(),
-            rng.choice([Rules::Problem, Rules::Game]).unwrap(),
-            position.turn(),
-        );
+        let rules = rng.choice([Rules::Problem, Rules::Game]).unwrap();
+        let problem = Problem { limit: Some(limit), ..Problem::new(position, rules) };
+        let root = problem.root(position.turn());
         let moves = position.legal_moves();
         let Some(&played) = rng.choice(&moves) else { continue };
         let shortest = (1..=limit).find(|&depth| mates_within(&root, depth));
-        let found = audit(&solver, &root, Interval::UNKNOWN, Some(limit), &[played], &Unlimited);
-        let (mate, is_quickest, other) = match found.plies[0].finding {
-            Finding::Quickest { mate, rival } => (mate, true, rival),
-            Finding::NotQuickest { mate, better } => (mate, false, Some(better)),
-            ref finding => {
-                assert_eq!((finding, shortest), (&Finding::NoMate { within: limit }, None));
+        let mut found = Audited::open(&position, position.turn(), &[played]);
+        solver.audit(&problem, Interval::UNKNOWN, &mut found, &Unlimited);
+        let (mate, is_quickest, other) = match found.plies[0].judgement {
+            Judgement::Quickest { mate, rival } => (mate, true, rival),
+            Judgement::NotQuickest { mate, better } => (mate, false, Some(better)),
+            ref other => {
+                assert_eq!((other, shortest), (&Judgement::NoMate { within: limit }, None));
                 continue;
             }
         };

@@ -8,12 +8,11 @@ use deepmate_model::{Goal, Interval, Problem, Verdict};
 use deepmate_search::{NodeLimit, Solver, Unlimited};
 
 fn with_tables(materials: &[&str]) -> Solver {
-    let (tables, mut solver) = (Tables::new(None), Solver::new(16, 1).unwrap());
+    let tables = Tables::new(None);
     for material in materials {
         tables.build(material.parse().unwrap(), 1, &|_| ControlFlow::Continue(())).unwrap();
     }
-    solver.use_endgames(Some(Arc::new(tables)));
-    solver
+    Solver::with_endgames(16, 1, Some(Arc::new(tables))).unwrap()
 }
 
 fn position(fen: &str) -> Position {

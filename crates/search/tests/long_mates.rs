@@ -127,7 +127,7 @@ fn a_random_hint_never_changes_a_verdict() {
             (0..3).map(|_| shuffled(&mut rng, *problem.game.position()).moves().to_vec()).collect();
         lines.insert(rng.usize(..2), truth.pv.clone());
         solver.clear();
-        let (answer, _) = solver.solve_with_hint(&problem, &Hint { lines }, &[], &Unlimited);
+        let answer = solver.solve(&Problem { hint: Hint { lines }, ..problem.clone() }, &Unlimited);
         assert_eq!((answer.verdict, answer.mate()), (truth.verdict, truth.mate()), "{problem:?}");
         mates += usize::from(answer.mate() > Some(1));
     }
@@ -144,7 +144,7 @@ fn a_hint_gives_a_long_mate_that_the_same_work_alone_does_not() {
     let mut solver = Solver::new(32, 1).unwrap();
     lab::tune(&mut solver, settings);
     let hint = Hint { lines: vec![line] };
-    let (hinted, _) = solver.solve_with_hint(&problem, &hint, &[], &NodeLimit(20_000_000));
+    let hinted = solver.solve(&Problem { hint, ..problem.clone() }, &NodeLimit(20_000_000));
     assert!(hinted.mate() > Some(50), "{hinted:?}");
     solver.clear();
     assert_eq!(

@@ -10,11 +10,11 @@
 use std::{error::Error, ops::RangeInclusive};
 
 use deepmate_board::{
-    Bitboard, Board, Color, File, Move, MoveKind, Piece, Position, Rank, Role, Square,
+    Bitboard, Board, Color, File, Move, MoveKind, Piece, Position, Rank, Role, Rules, Square,
     attacks::attacks, pawn_pushes,
 };
-use deepmate_model::stipulation::Stipulation;
-use deepmate_stipulations::{Request, solve};
+use deepmate_model::{NodeLimit, Problem, Test, stipulation::Stipulation};
+use deepmate_stipulations::Solver;
 use fastrand::Rng;
 
 /// A problem may have this many solutions, or as many as the one before it.
@@ -151,10 +151,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         let Some(position) = position(&men, stipulation.first_mover()) else { continue };
         // Most changes fail, so a solution is sought only one move deeper than the last.
         let depth = most_moves.min(moves + 1);
-        let mut request = Request::new(position, format!("{prefix}{depth}{half}").parse()?);
-        (request.most_solutions, request.hash_mb) = (most_solutions, 16);
-        request.stops_at_shortest = true;
-        let found = solve(&request, &|nodes| nodes > most_nodes)?.analysis;
+        let longest = Some(format!("{prefix}{depth}{half}").parse()?);
+        let test = Test { most_solutions, stops_at_shortest: true, ..Test::default() };
+        let problem =
+            Problem { stipulation: longest, test, ..Problem::new(position, Rules::Problem) };
+        let answer = Solver::new(16).solve(&problem, &[], 1, &NodeLimit(most_nodes));
+        let found = answer.stipulated().ok_or("a direct mate is no stipulation here")?;
         let lengths = found.keys.iter().map(|key| key.length().into());
         let length = lengths.chain(found.lines.iter().map(Vec::len)).min();
         let is_special = |m: &Move| matches!(m.kind(), MoveKind::Castle | MoveKind::EnPassant);

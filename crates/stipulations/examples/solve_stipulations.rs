@@ -8,8 +8,17 @@ use std::{
     time::{Duration, Instant},
 };
 
-use deepmate_board::{Board, Position};
-use deepmate_stipulations::{Request, solve};
+use deepmate_board::{Board, Position, Rules};
+use deepmate_model::{Control, Problem};
+use deepmate_stipulations::Solver;
+
+struct Deadline(Instant);
+
+impl Control for Deadline {
+    fn should_stop(&self, _: u64) -> bool {
+        Instant::now() > self.0
+    }
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
     let argument = |index, default: &str| std::env::args().nth(index).unwrap_or(default.into());
@@ -19,14 +28,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         let (fen, rest) = line.split_once(" stip \"").ok_or("a line has no stipulation")?;
         let stipulation = rest.split('"').next().unwrap_or_default().parse()?;
         let position = Position::from_fen(fen, Board::Standard)?;
-        let mut request = Request::new(position, stipulation);
-        request.threads = argument(2, "1").parse()?;
-        let started = Instant::now();
-        let report = solve(&request, &|_| started.elapsed() > time)?;
-        let seconds = started.elapsed().as_secs_f64();
+        let problem =
+            Problem { stipulation: Some(stipulation), ..Problem::new(position, Rules::Problem) };
+        let (started, threads) = (Instant::now(), argument(2, "1").parse()?);
+        let answer = Solver::new(256).solve(&problem, &[], threads, &Deadline(started + time));
+        let (seconds, found) =
+            (started.elapsed().as_secs_f64(), answer.stipulated().ok_or("a direct mate")?);
         let lines: Vec<_> =
-            report.analysis.solutions().iter().map(|it| position.uci_line(it).join(" ")).collect();
-        let (count, complete, nodes) = (lines.len(), report.analysis.complete, report.nodes);
+            found.solutions().iter().map(|it| position.uci_line(it).join(" ")).collect();
+        let (count, complete, nodes) = (lines.len(), found.complete, answer.nodes);
         println!("{line}\t{count}\t{complete}\t{nodes}\t{seconds:.4}\t{}", lines.join(","));
     }
     Ok(())

@@ -2,19 +2,21 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use deepmate_model::Control;
+
 /// A search was cut short, and its unfinished part says nothing.
 #[derive(Clone, Copy, Debug)]
 pub struct Stopped;
 
 pub struct Budget<'a> {
-    should_stop: &'a (dyn Fn(u64) -> bool + Sync),
+    pub control: &'a dyn Control,
     nodes: AtomicU64,
     has_stopped: AtomicBool,
 }
 
 impl<'a> Budget<'a> {
-    pub fn new(should_stop: &'a (dyn Fn(u64) -> bool + Sync)) -> Budget<'a> {
-        Budget { should_stop, nodes: 0.into(), has_stopped: false.into() }
+    pub fn new(control: &'a dyn Control) -> Budget<'a> {
+        Budget { control, nodes: 0.into(), has_stopped: false.into() }
     }
 
     pub fn nodes(&self) -> u64 {
@@ -53,9 +55,9 @@ impl<'a> Meter<'a> {
 
     #[cold]
     fn hand_in(&mut self) -> Result<(), Stopped> {
-        let Budget { should_stop, nodes, has_stopped } = self.budget;
+        let Budget { control, nodes, has_stopped } = self.budget;
         let total = nodes.fetch_add(self.nodes, Relaxed) + std::mem::take(&mut self.nodes);
-        if has_stopped.load(Relaxed) || should_stop(total) {
+        if has_stopped.load(Relaxed) || control.should_stop(total) {
             has_stopped.store(true, Relaxed);
             return Err(Stopped);
         }

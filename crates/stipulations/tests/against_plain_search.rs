@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use deepmate_board::{Board, Color, Move, Position, Role, Square};
+use deepmate_board::{Board, Color, Move, Position, Role, Rules, Square};
 use deepmate_model::{
+    Answer, Control, NodeLimit, Problem, Unlimited,
     analysis::Analysis,
     stipulation::{Aim, Genre, Stipulation},
 };
-use deepmate_stipulations::{Request, solve};
+use deepmate_stipulations::Solver;
 
 fn reaches(position: &Position, aim: Aim) -> bool {
     position.legal_moves().iter().any(|&m| aim.is_reached(&position.play(m)))
@@ -83,8 +84,21 @@ fn plain_solutions(position: &Position, stipulation: Stipulation) -> BTreeSet<Ve
     lengths.flat_map(|left| lines(position, stipulation, left)).collect()
 }
 
-fn run(request: &Request) -> Analysis {
-    solve(request, &|_| false).unwrap().analysis
+fn problem(position: Position, stipulation: Stipulation) -> Problem {
+    Problem { stipulation: Some(stipulation), ..Problem::new(position, Rules::Problem) }
+}
+
+fn solve(problem: &Problem, threads: usize, control: &dyn Control) -> Answer {
+    let solver = Solver::new(1);
+    let mut answer = solver.solve(problem, &[], threads, control);
+    if problem.test.has_tree {
+        solver.review(problem, &mut answer, threads, control);
+    }
+    answer
+}
+
+fn run(problem: &Problem, threads: usize) -> Analysis {
+    (*solve(problem, threads, &Unlimited).analysis.unwrap()).clone()
 }
 
 /// A random position, or for a rare ending one in which the defender has few moves.
@@ -124,13 +138,11 @@ fn compare(text: &str, board: Board, most_men: usize, count: usize) -> usize {
         let position = near.unwrap_or_else(|| {
             let is_cramped = index % 8 == 0 && (text.contains('=') || text.contains("s#"));
             let mut random = || position(&mut rng, board, most_men, is_cramped);
-            let is_solved = |it: &Position| run(&Request::new(*it, stipulation)).count() > 0;
+            let is_solved = |it: &Position| run(&problem(*it, stipulation), 1).count() > 0;
             let tries = if last_solved.is_none() && board == Board::Standard { 50 } else { 0 };
             (0..tries).map(|_| random()).find(is_solved).unwrap_or_else(random)
         });
-        let mut request = Request::new(position, stipulation);
-        (request.threads, request.hash_mb) = (if index % 8 == 0 { 3 } else { 1 }, 1);
-        let report = run(&request);
+        let report = run(&problem(position, stipulation), if index % 8 == 0 { 3 } else { 1 });
         let found = BTreeSet::from_iter(report.solutions());
         assert!(report.complete);
         assert_eq!(found.len(), report.count(), "{text} {position:?}: a line comes twice");
@@ -171,7 +183,7 @@ fn helpmates_by_a_lone_piece() {
         let men: Vec<_> = squares.into_iter().zip(men).collect();
         let Ok(position) = Position::from_men(&men, !winner, Board::Standard) else { continue };
         let stipulation = ["h#2", "ser-h#3"][rng.usize(..2)].parse().unwrap();
-        let found = BTreeSet::from_iter(run(&Request::new(position, stipulation)).lines);
+        let found = BTreeSet::from_iter(run(&problem(position, stipulation), 1).lines);
         assert_eq!(found, plain_solutions(&position, stipulation), "{stipulation} {position:?}");
         solved += usize::from(!found.is_empty());
     }
@@ -183,14 +195,13 @@ fn many_threads_find_the_lines_of_one() {
     let (mut rng, mut solved) = (fastrand::Rng::with_seed(5), 0);
     while solved < 9 {
         let stipulation = ["h#3.5", "h#4", "ser-h#8"][solved % 3].parse().unwrap();
-        let mut request = Request::new(position(&mut rng, Board::Standard, 3, false), stipulation);
-        request.most_solutions = 2000;
-        let alone = run(&request);
-        request.threads = 5;
-        let together = run(&request);
+        let mut asked = problem(position(&mut rng, Board::Standard, 3, false), stipulation);
+        asked.test.most_solutions = 2000;
+        let alone = run(&asked, 1);
+        let together = run(&asked, 5);
         assert_eq!((together.complete, together.count()), (alone.complete, alone.count()));
         if alone.complete {
-            assert_eq!(together.lines, alone.lines, "{stipulation} {:?}", request.position);
+            assert_eq!(together.lines, alone.lines, "{stipulation} {:?}", asked.game.fen());
             solved += usize::from(alone.count() > 0);
         }
     }
@@ -235,9 +246,9 @@ fn set_play_is_the_problem_with_the_other_side_to_move() {
     let mut lines = 0;
     for _ in 0..40 {
         let position = position(&mut rng, Board::Standard, 8, false);
-        let mut request = Request::new(position, "h#2".parse().unwrap());
-        request.set_play = true;
-        let report = run(&request);
+        let mut asked = problem(position, "h#2".parse().unwrap());
+        asked.test.has_tree = true;
+        let report = run(&asked, 1);
         let expected = match position.is_check() {
             true => BTreeSet::new(),
             false => plain_solutions(&position.pass(), "h#1.5".parse().unwrap()),
@@ -252,16 +263,16 @@ fn set_play_is_the_problem_with_the_other_side_to_move() {
 #[test]
 fn a_stopped_search_gives_only_true_solutions_and_says_that_some_may_be_missing() {
     let position = Position::from_fen("7k/8/8/8/8/8/1Q6/K5R1 b - -", Board::Standard).unwrap();
-    let mut request = Request::new(position, "h#3".parse().unwrap());
-    let nodes = solve(&request, &|_| false).unwrap().nodes;
-    let (all, part) = (run(&request), solve(&request, &|now| now > nodes / 2).unwrap().analysis);
-    assert!(all.complete && !part.complete && part.verdict() == "solved");
+    let mut asked = problem(position, "h#3".parse().unwrap());
+    let nodes = solve(&asked, 1, &Unlimited).nodes;
+    let (all, part) = (run(&asked, 1), solve(&asked, 1, &NodeLimit(nodes / 2)).analysis.unwrap());
+    assert!(all.complete && !part.complete && part.count() > 0);
     assert!(part.lines.iter().all(|line| all.lines.contains(line)));
-    request.most_solutions = 5;
-    assert_eq!((run(&request).count(), run(&request).complete), (5, false));
+    asked.test.most_solutions = 5;
+    assert_eq!((run(&asked, 1).count(), run(&asked, 1).complete), (5, false));
 
     for text in ["s#9", "hs#9"] {
-        let request = Request::new(Position::initial(), text.parse().unwrap());
-        assert!(!solve(&request, &|nodes| nodes > 10_000).unwrap().analysis.complete);
+        let asked = problem(Position::initial(), text.parse().unwrap());
+        assert!(!solve(&asked, 1, &NodeLimit(10_000)).analysis.unwrap().complete);
     }
 }

@@ -10,14 +10,18 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use deepmate_board::{Color, Position, Rules};
 use deepmate_model::{
-    Distance, Interval, Method, Node, Problem, SOLVER_VERSION, Task, effort::NODES_PER_SECOND,
+    Answer, Distance, Interval, Method, Node, Problem, SOLVER_VERSION, Task,
+    effort::NODES_PER_SECOND,
 };
 use deepmate_proto::{
-    Link, PROTOCOL_VERSION, convert,
+    Link, PROTOCOL_VERSION,
+    basics::task_to,
+    orders::order_from,
     pb::{self, from_worker::Message as Up, to_worker::Message as Down},
-    wire,
+    problem::problem_to,
+    reports::report_to,
 };
-use deepmate_scheduler::{Assignment, ChildBound, Report, Searched, TaskKind, TaskResult};
+use deepmate_scheduler::{Assignment, ChildBound, Report, Searched, TaskKind, TaskResult, Work};
 use deepmate_search::{Control, Solver, Unlimited};
 use deepmate_worker::{Signal, TaskQueue};
 use tokio::{sync::mpsc, time::sleep_until};
@@ -66,8 +70,8 @@ impl Recording {
         Ok(Recording { growth: total(RECORDED_DEPTH) / total(RECORDED_DEPTH - 1), costs })
     }
 
-    fn nodes(&self, task: &Assignment, depth: Distance) -> u64 {
-        let recorded = &self.costs[usize::from(task.node.attacker_to_move())];
+    fn nodes(&self, task: &Assignment, node: &Node, depth: Distance) -> u64 {
+        let recorded = &self.costs[usize::from(node.attacker_to_move())];
         let costs = &recorded[task.id.node.0 as usize % recorded.len()];
         let beyond = self.growth.powi(depth.saturating_sub(RECORDED_DEPTH).into());
         (costs[usize::from(depth.min(RECORDED_DEPTH))] as f64 * beyond) as u64
@@ -75,7 +79,20 @@ impl Recording {
 
     /// The report of a task that is stopped after `budget` nodes.
     fn replay(&self, task: &Assignment, budget: u64) -> Report {
-        let Assignment { id, ref node, known, thrift, reach, rates_moves, .. } = *task;
+        let Assignment { id, reach, .. } = *task;
+        let (node, known, deepening, rates_moves) = match &task.work {
+            Work::Prove { node, known, deepening } => (node, *known, *deepening, false),
+            Work::Find { node, rates_moves } => (node, Interval::UNKNOWN, 0, *rates_moves),
+            Work::Solve { problem, .. } => {
+                let open = Answer { is_stopped: true, ..Answer::unsearched(problem) };
+                return Report {
+                    id,
+                    nodes: budget,
+                    result: TaskResult::Answered(problem.clone(), open.into(), Vec::new()),
+                };
+            }
+            work => (work.node().expect("nothing is there to review"), Interval::UNKNOWN, 0, false),
+        };
         let (mut interval, mut depth) = (Interval::UNKNOWN, known.at_least.min(id.depth));
         let (mut nodes, mut depth_nodes) = (budget, budget);
         let moves = node.position.legal_moves();
@@ -84,12 +101,12 @@ impl Recording {
         } else if id.kind == TaskKind::Prove {
             nodes = 0;
             loop {
-                depth_nodes = self.nodes(task, depth).min(budget - nodes);
+                depth_nodes = self.nodes(task, node, depth).min(budget - nodes);
                 nodes += depth_nodes;
                 if nodes < budget {
                     interval = Interval::no_mate_within(depth);
                 }
-                if nodes == budget || depth >= reach || depth >= id.depth && nodes >= thrift {
+                if nodes == budget || depth >= reach || depth >= id.depth && nodes >= deepening {
                     break;
                 }
                 depth += 1;
@@ -104,11 +121,11 @@ impl Recording {
             proof_number,
             nodes: 0,
         });
-        let (best, glimpses) = (moves.first().copied(), listed.collect());
-        // A survey has not given up.
-        let depth = if id.kind == TaskKind::Survey { 0 } else { depth };
-        let searched = Searched { interval, best, proof_number, depth, depth_nodes, glimpses };
-        Report { id, nodes, finding: TaskResult::Searched(searched) }
+        let (best, children) = (moves.first().copied(), listed.collect());
+        // A graph search has not given up.
+        let depth = if id.kind == TaskKind::Root { 0 } else { depth };
+        let searched = Searched { interval, best, proof_number, depth, depth_nodes, children };
+        Report { id, nodes, result: TaskResult::Searched(searched) }
     }
 }
 
@@ -130,7 +147,7 @@ async fn work(
     up.send(Up::Hello(hello))?;
     let outbox =
         UnboundedReceiverStream::new(outbox).map(|up| pb::FromWorker { message: Some(up) });
-    let mut down = link.workers().await?.work(outbox).await?.into_inner();
+    let mut down = link.tasks().await?.work(outbox).await?.into_inner();
     let (mut queue, mut running, mut spans) = (TaskQueue::default(), Vec::new(), Vec::new());
     let mut heartbeats = tokio::time::interval(Duration::from_secs(2));
     while Instant::now() < end {
@@ -138,12 +155,12 @@ async fn work(
         tokio::select! {
             message = down.message() => {
                 if let Some(Down::Orders(orders)) = message?.context("it hung up")?.message {
-                    let orders = orders.orders.into_iter().map(wire::order_from);
+                    let orders = orders.orders.into_iter().map(order_from);
                     queue.obey_all(orders.collect::<Result<_, _>>()?, threads);
                 }
             }
             _ = heartbeats.tick() => {
-                let held = queue.held().into_iter().map(wire::task_to).collect();
+                let held = queue.held().into_iter().map(task_to).collect();
                 up.send(Up::Heartbeat(pb::Heartbeat { held, round_trip_us: 2000 }))?;
             }
             () = sleep_until(next.into()) => {}
@@ -156,9 +173,9 @@ async fn work(
             let budget = if end <= now { task.budget } else { task.budget.min(done as u64) };
             let report = recording.replay(&task, budget);
             queue.finish(&signal, &report);
-            wire::report_to(report)
-                .into_iter()
-                .try_for_each(|report| up.send(Up::Report(report)))?;
+            for report in report_to(report) {
+                up.send(Up::Report(report))?;
+            }
             spans.push((start, end.min(now)));
         }
         while running.len() < threads
@@ -193,8 +210,7 @@ async fn main() -> Result<()> {
         tokio::spawn(work(link.clone(), hello, recording.clone(), start + second * seconds as u32))
     };
     let all: Vec<_> = (1..=workers).map(spawn).collect();
-    let request =
-        pb::SubmitRequest { problems: vec![convert::problem_to(&problem)], ..Default::default() };
+    let request = pb::SubmitRequest { problems: vec![problem_to(&problem)], ..Default::default() };
     let job = link.jobs().await?.submit(request).await?.into_inner().id;
     let mut spans = Vec::new();
     for worker in all {

@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, rc::Rc, time::Duration};
 use cpu_time::ThreadTime;
 use deepmate_model::{Answer, Problem};
 use deepmate_scheduler::{
-    Background, Conclusion, Evidence, Exchange, JobRules, Order, PositionId, ProofState, Scheduler,
-    SearchState, StoredMate, Submission, WorkerId,
+    Conclusion, Draft, Evidence, Exchange, JobRules, Order, PositionId, Scheduler, Submission,
+    WorkerId,
 };
 
 use super::{Down, Record, Run, Setup, Up};
@@ -17,14 +17,12 @@ const MESSAGE_TIME: Duration = Duration::from_micros(35);
 struct Stored {
     /// Of a vertex's records the last counts.
     submission: Submission,
-    background: Background,
-    /// Of the background's mate.
+    /// Of its mate.
     evidence: Evidence,
 }
 
 pub(super) struct Coordinator {
     setup: Setup,
-    recheck_one_in: u32,
     scheduler: Scheduler,
     exchange: Exchange,
     /// The positions without a conclusion.
@@ -37,30 +35,22 @@ pub(super) struct Coordinator {
 }
 
 impl Coordinator {
-    pub fn new(jobs: &[Vec<Problem>], setup: Setup, recheck_one_in: u32) -> Coordinator {
+    pub fn new(jobs: &[Vec<Problem>], setup: Setup) -> Coordinator {
         let mut store = BTreeMap::new();
         for (job, problems) in (0..).zip(jobs) {
             for (index, problem) in (0..).zip(problems.iter().cloned()) {
-                let submission = Submission { index, problem, progress: SearchState::default() };
-                let (background, evidence) = (Background::default(), Evidence::NotNeeded);
-                store
-                    .insert(PositionId { job, index }, Stored { submission, background, evidence });
+                let stored = Stored {
+                    submission: Submission::new(index, problem),
+                    evidence: Evidence::NotNeeded,
+                };
+                store.insert(PositionId { job, index }, stored);
             }
         }
         let (unsaved_mates, debt, run, record) = Default::default();
         let (scheduler, exchange) =
             (Scheduler::new(setup.settings, Duration::ZERO), Exchange::new(&setup.settings));
-        let mut coordinator = Coordinator {
-            setup,
-            recheck_one_in,
-            scheduler,
-            exchange,
-            store,
-            unsaved_mates,
-            debt,
-            run,
-            record,
-        };
+        let mut coordinator =
+            Coordinator { setup, scheduler, exchange, store, unsaved_mates, debt, run, record };
         coordinator.resume();
         coordinator
     }
@@ -80,25 +70,27 @@ impl Coordinator {
     }
 
     fn resume(&mut self) {
-        self.scheduler.recheck_one_in(self.recheck_one_in);
-        for (id, Stored { submission, background, .. }) in &self.store {
-            let rules = JobRules { time: None, grace: Duration::ZERO };
-            self.scheduler.add(id.job, rules, vec![(submission.clone(), background.clone())]);
-        }
+        Vec::from_iter(self.store.keys().copied()).into_iter().for_each(|id| self.start(id));
+    }
+
+    fn start(&mut self, id: PositionId) {
+        let rules = JobRules { time: None, grace: Duration::ZERO };
+        self.scheduler.add(id.job, rules, vec![self.store[&id].submission.clone()]);
     }
 
     pub fn save(&mut self) {
-        for (id, mut progress) in self.scheduler.take_progress() {
-            let stored = &mut self.store.get_mut(&id).expect("it is still running").submission;
-            stored.progress.vertices.append(&mut progress.vertices);
-            (stored.progress.nodes, stored.progress.elapsed) = (progress.nodes, progress.elapsed);
+        for (id, _, mut new) in self.scheduler.take_states() {
+            let stored =
+                &mut self.store.get_mut(&id).expect("it is still running").submission.state;
+            stored.vertices.append(&mut new.vertices);
+            (stored.nodes, stored.elapsed, stored.draft) =
+                (new.nodes, new.elapsed, new.draft.or(stored.draft.take()));
         }
         for mate in std::mem::take(&mut self.unsaved_mates) {
             let Some(stored) = self.store.get_mut(&mate.id) else { continue };
             let (answer, evidence) = mate.outcome.clone().expect("a mate is no error");
-            let announced = StoredMate { answer, proof: ProofState::Checked };
-            self.scheduler.announce(mate.id, &announced);
-            (stored.background.mate, stored.evidence) = (Some(announced), evidence);
+            self.scheduler.announce(mate.id, &answer);
+            (stored.submission.mate, stored.evidence) = (Some(answer), evidence);
             self.record.mates.push(mate);
         }
         self.show();
@@ -136,38 +128,47 @@ impl Coordinator {
     }
 
     pub fn advance(&mut self, now: Duration) -> Vec<(WorkerId, Down)> {
-        let effects = self.charged(|scheduler| scheduler.advance(now));
-        self.run.lost_tasks += effects.lost_tasks;
-        for fault in self.scheduler.take_faults() {
+        let ready = self.charged(|scheduler| scheduler.advance(now));
+        self.run.lost_tasks += ready.lost_tasks;
+        for fault in ready.faults {
             self.exchange.forget();
             self.record.faults.push(fault);
         }
-        self.unsaved_mates.extend(self.scheduler.take_mates());
-        for mut conclusion in effects.conclusions {
-            let stored = self.store.remove(&conclusion.id).expect("a position concludes once");
+        self.unsaved_mates.extend(ready.mates);
+        for mut conclusion in ready.conclusions {
+            let (id, mut stored) =
+                self.store.remove_entry(&conclusion.id).expect("a position concludes once");
             if let Ok((answer, evidence)) = &mut conclusion.outcome {
-                let has_its_length = |mate: StoredMate| mate.answer.mate() == answer.mate();
-                if matches!(evidence, Evidence::NotInTime)
-                    && stored.background.mate.is_some_and(has_its_length)
-                {
+                let has_its_length = stored
+                    .submission
+                    .mate
+                    .as_ref()
+                    .is_some_and(|mate| mate.mate() == answer.mate());
+                if matches!(evidence, Evidence::NotInTime | Evidence::NotNeeded) && has_its_length {
                     *evidence = stored.evidence;
                 }
-                self.record.note(conclusion.id, answer.clone());
+                self.record.note(id, answer.clone());
+                if conclusion.goes_on {
+                    stored.submission.state.draft =
+                        Some(Draft { answer: answer.clone(), starts: Vec::new() });
+                    (stored.submission.mate, stored.evidence) =
+                        (Some(answer.clone()), evidence.clone());
+                    self.store.insert(id, stored);
+                    self.start(id);
+                    continue;
+                }
             }
             self.run.conclusions.push((now, conclusion));
         }
-        let mut orders = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
-        for (id, order) in effects.orders {
-            let (orders, surveys) = orders.entry(id).or_default();
-            if let Order::Assign(task) = &order {
-                surveys.extend(self.scheduler.survey_details(id, task).map(|it| (task.id, it)));
+        let mut orders = BTreeMap::<_, Vec<_>>::new();
+        for (id, order) in ready.orders {
+            if let Order::Assign(_) = &order {
                 (self.run.tasks, self.debt) = (self.run.tasks + 1, self.debt + MESSAGE_TIME);
             }
-            orders.push(order);
+            orders.entry(id).or_default().push(order);
         }
-        let mut messages = Vec::from_iter(
-            orders.into_iter().map(|(id, (all, surveys))| (id, Down::Orders(all, surveys))),
-        );
+        let mut messages =
+            Vec::from_iter(orders.into_iter().map(|(id, all)| (id, Down::Orders(all))));
         let bounds: Rc<[_]> = self.exchange.batch(now, self.setup.workers).into();
         if !bounds.is_empty() && self.setup.workers > 1 {
             self.run.bounds += bounds.len() as u64;

@@ -9,8 +9,7 @@ use std::{collections::BTreeMap, rc::Rc, time::Duration};
 
 use deepmate_model::{Answer, Bound, Problem};
 use deepmate_scheduler::{
-    Conclusion, Exchange, Fault, Order, PositionId, RECHECK_ONE_IN, Report, Settings,
-    SurveyDetails, TaskId, WorkerId,
+    Conclusion, Exchange, Fault, Order, PositionId, Report, Settings, TaskId, WorkerId,
 };
 use fastrand::Rng;
 
@@ -61,12 +60,8 @@ pub struct Run {
     pub scheduling: Duration,
 }
 
-/// A worker that changes its reports, and how many results the coordinator has searched again.
-#[derive(Clone, Copy)]
-pub struct Liar {
-    pub spoil: fn(&mut Report),
-    pub recheck_one_in: u32,
-}
+/// What one of the workers does to its reports.
+pub type Liar = fn(&mut Report);
 
 /// What clients were told on the way.
 #[derive(Debug, Default)]
@@ -90,7 +85,7 @@ enum Up {
 
 #[derive(Clone)]
 enum Down {
-    Orders(Vec<Order>, Vec<(TaskId, SurveyDetails)>),
+    Orders(Vec<Order>),
     Bounds(Rc<[Bound]>),
     /// The connection is gone, and the worker must join again.
     Reset,
@@ -103,7 +98,7 @@ impl Event {
             Event::Up(_, Up::Bounds(bounds)) => 23 * bounds.len(),
             Event::Up(_, Up::Report(_)) => 400,
             Event::Down(_, Down::Bounds(bounds)) => 17 * bounds.len(),
-            Event::Down(_, Down::Orders(orders, _)) => 130 * orders.len(),
+            Event::Down(_, Down::Orders(orders)) => 130 * orders.len(),
             _ => 0,
         }
     }
@@ -143,7 +138,6 @@ pub fn simulate(jobs: &[Vec<Problem>], setup: Setup) -> Run {
 }
 
 pub fn simulate_with(jobs: &[Vec<Problem>], setup: Setup, liar: Option<Liar>) -> (Run, Record) {
-    let recheck_one_in = liar.map_or(RECHECK_ONE_IN, |liar| liar.recheck_one_in);
     let mut world = World {
         setup,
         now: Duration::ZERO,
@@ -151,7 +145,7 @@ pub fn simulate_with(jobs: &[Vec<Problem>], setup: Setup, liar: Option<Liar>) ->
         serial: 0,
         rng: Rng::with_seed(setup.faults.map_or(0, |faults| faults.seed)),
         machines: BTreeMap::new(),
-        coordinator: Coordinator::new(jobs, setup, recheck_one_in),
+        coordinator: Coordinator::new(jobs, setup),
         has_batch_coming: false,
         liar,
         busy_until: Duration::ZERO,
@@ -300,10 +294,7 @@ impl World {
     fn handle_on(&mut self, machine: &mut Machine, event: Event) {
         let id = machine.id;
         match event {
-            Event::Down(_, Down::Orders(orders, surveys)) => {
-                for (task, details) in surveys {
-                    machine.executor.prepare(task, details);
-                }
+            Event::Down(_, Down::Orders(orders)) => {
                 machine.queue.obey_all(orders, 1);
                 if !machine.is_busy() {
                     self.step(machine);
@@ -328,7 +319,7 @@ impl World {
             _ => {
                 let mut report = machine.take_report();
                 let liar = self.liar.filter(|_| self.coordinator.record.liar == Some(id));
-                if let Some((report, Liar { spoil, .. })) = report.as_mut().zip(liar) {
+                if let Some((report, spoil)) = report.as_mut().zip(liar) {
                     let true_report = report.clone();
                     spoil(report);
                     self.coordinator.record.lies += u64::from(*report != true_report);

@@ -4,7 +4,7 @@
 use std::io::Cursor;
 
 use deepmate_board::Board;
-use deepmate_formats::input::{InputError, Reader};
+use deepmate_formats::read::{InputError, Reader};
 
 pub const MEN: &str = "kbK5/pp6/1P6/8/8/8/8/R7";
 pub const FEN: &str = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1";
@@ -19,7 +19,7 @@ pub fn read(bytes: impl Into<Vec<u8>>) -> Vec<String> {
         Ok(reader) => reader,
         Err(error) => return vec![error.to_string()],
     };
-    let describe = |record: deepmate_formats::input::Record| match record
+    let describe = |record: deepmate_formats::read::Record| match record
         .puzzle(Board::Standard, None)
     {
         Ok(puzzle) => {

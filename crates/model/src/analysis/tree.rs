@@ -87,6 +87,12 @@ impl Play {
         }
     }
 
+    pub fn size(&self) -> usize {
+        let attacks = self.defences.iter().flat_map(|it| &it.continuations).chain(self.threats());
+        let with_play = |attack: &Attack| 1 + attack.play.as_deref().map_or(0, Play::size);
+        self.defences.len() + attacks.map(with_play).sum::<usize>()
+    }
+
     pub fn duals(&self) -> usize {
         let with_those_below = |defence: &Defence| {
             let below = defence.continuations.iter().filter_map(|next| next.play.as_deref());

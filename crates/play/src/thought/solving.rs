@@ -172,7 +172,7 @@ impl Control for Call<'_> {
 
     fn report(&self, answer: &Answer) {
         let thought = self.thought;
-        if self.moves.is_empty() || matches!(answer.verdict, Verdict::GameOver(_)) {
+        if self.moves.is_empty() || matches!(answer.verdict, Verdict::GameOver) {
             return;
         }
         if self.moves.len() == thought.moves.len() {

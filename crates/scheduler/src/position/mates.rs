@@ -3,15 +3,15 @@
 
 use deepmate_board::Move;
 use deepmate_model::{
-    Contradiction, Distance, Verdict,
+    Answer, Check, Contradiction, Distance, Verdict,
     driver::{MOVER, OPPONENT},
 };
 
 use crate::{
     graph::{Graph, VertexId},
-    job::{Evidence, ProofState, StoredMate},
     message::TaskKind,
     solution::{Lines, ProofAssembly, Trace},
+    submission::Evidence,
 };
 
 /// After a proof, the search has this much work for each of its steps before the next is gathered.
@@ -27,7 +27,7 @@ pub(super) struct Mate {
 }
 
 impl Mate {
-    fn of(StoredMate { answer, .. }: &StoredMate) -> Mate {
+    fn of(answer: &Answer) -> Mate {
         Mate {
             side: if answer.verdict == Verdict::Mated { OPPONENT } else { MOVER },
             length: answer.interval.at_most,
@@ -58,7 +58,7 @@ pub(super) struct Mates {
     proven: Option<(Mate, Option<Evidence>)>,
     is_news: bool,
     /// The best in the store.
-    announced: Option<(Mate, ProofState)>,
+    announced: Option<(Mate, Check)>,
     /// The position's work from which the next proof is due.
     next_proof: u64,
 }
@@ -76,33 +76,32 @@ pub(super) struct Standing {
 }
 
 impl Mates {
-    pub fn resume(stored: Option<&StoredMate>) -> Mates {
-        Mates::with(stored.map(|stored| (Mate::of(stored), stored.proof)))
+    pub fn resume(stored: Option<&Answer>) -> Mates {
+        Mates::with(stored.map(|stored| (Mate::of(stored), stored.check)))
     }
 
-    fn with(announced: Option<(Mate, ProofState)>) -> Mates {
-        let proven = announced.as_ref().filter(|(_, proof)| *proof != ProofState::Missing);
+    fn with(announced: Option<(Mate, Check)>) -> Mates {
+        let proven = announced.as_ref().filter(|(_, proof)| *proof != Check::ProofTooLate);
         let proven = proven.map(|(mate, _)| (mate.clone(), None));
         Mates { proven, announced, ..Mates::default() }
     }
 
     /// Forgets all that rests on a worker's word.
     pub fn withdraw(&mut self) {
-        *self =
-            Mates::with(self.announced.take().filter(|(_, proof)| *proof == ProofState::Checked));
+        *self = Mates::with(self.announced.take().filter(|(_, proof)| *proof == Check::Passed));
     }
 
     pub fn announced(&self) -> Option<&Mate> {
         self.announced.as_ref().map(|(mate, _)| mate)
     }
 
-    pub fn announce(&mut self, stored: &StoredMate) {
+    pub fn announce(&mut self, stored: &Answer) {
         let mate = Mate::of(stored);
         if self.proven.as_ref().is_none_or(|(proven, _)| mate.length < proven.length) {
             self.proven = Some((mate.clone(), None));
         }
         if self.announced().is_none_or(|old| mate.length <= old.length) {
-            self.announced = Some((mate, stored.proof));
+            self.announced = Some((mate, stored.check));
         }
     }
 

@@ -7,11 +7,11 @@ use deepmate_model::{
     driver::{MOVER, OPPONENT, Stage, winner},
 };
 
-use super::{Lease, PositionSearch, mates::Standing};
+use super::{Lease, MateSearch, mates::Standing};
 use crate::{
+    clock::Mode,
     distance::{DistanceSearch, PlanInputs},
     graph::VertexId,
-    job::Mode,
     message::{Order, TaskKind, WorkerId},
     priority::Priority,
     prove::ProverPlan,
@@ -51,7 +51,7 @@ impl Lease {
     }
 }
 
-impl PositionSearch {
+impl MateSearch {
     /// Updates the prover's tasks, and plans the rest again if enough has changed. Returns the orders
     /// that amend or end running tasks.
     pub fn plan(
@@ -242,7 +242,7 @@ impl PositionSearch {
         }
         let root = self.searches[MOVER].root;
         self.graph.expand(root)?;
-        let home = self.graph[root].prover.home.or(self.graph[root].survey.home(0));
+        let home = self.graph[root].prover.home.or(self.graph[root].root_search.home(0));
         for (_, child) in self.graph[root].edges.clone() {
             self.searches.push(DistanceSearch::new(&mut self.graph, child, within));
             self.graph[child].prover.home = self.graph[child].prover.home.or(home);
@@ -252,8 +252,8 @@ impl PositionSearch {
 
     fn ask(&mut self, id: VertexId, kind: TaskKind, depth: Distance) {
         let vertex = &self.graph[id];
-        let home = vertex.witness.or(vertex.prover.home).or(vertex.survey.home(0));
-        let own_threads = home.map_or(0, |home| vertex.survey.threads_on(home));
+        let home = vertex.witness.or(vertex.prover.home).or(vertex.root_search.home(0));
+        let own_threads = home.map_or(0, |home| vertex.root_search.threads_on(home));
         let request = TaskRequest::new(id, kind, depth, u64::MAX);
         self.mate_requests.push(TaskRequest { estimate: 0, home, own_threads, ..request });
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use deepmate_model::Contradiction;
 
-use super::PositionSearch;
+use super::MateSearch;
 use crate::{
     fault::{Dispute, Fault, Trouble},
     graph::VertexId,
@@ -13,13 +13,13 @@ use crate::{
     results::SearchResult,
 };
 
-impl PositionSearch {
+impl MateSearch {
     /// The search that would check a report's lower bound, if that bound is news.
     pub fn recheck_of(&self, worker: WorkerId, report: &Report) -> Option<Recheck> {
-        let TaskResult::Searched(Searched { interval, .. }) = report.finding else { return None };
+        let TaskResult::Searched(Searched { interval, .. }) = report.result else { return None };
         let vertex = self.graph.find(report.id.node)?;
         let depth = interval.at_least.saturating_sub(1).min(self.problem.horizon());
-        let id = TaskId { kind: TaskKind::Survey, depth, ..report.id };
+        let id = TaskId { kind: TaskKind::Recheck, depth, ..report.id };
         let is_news = depth >= self.graph[vertex].interval.at_least;
         is_news.then(|| Recheck::new(vertex, id, worker, report.work()))
     }
@@ -37,9 +37,9 @@ impl PositionSearch {
     }
 
     fn apply(&mut self, id: VertexId, worker: WorkerId, report: Report) -> Result<(), Trouble> {
-        let (work, Report { id: task, finding, .. }) = (report.work(), report);
-        let steps = match finding {
-            TaskResult::Nothing => return Ok(()),
+        let (work, Report { id: task, result, .. }) = (report.work(), report);
+        let steps = match result {
+            TaskResult::Nothing | TaskResult::Answered(..) => return Ok(()),
             TaskResult::Proof(steps) => Some(steps),
             TaskResult::ProofTooLarge => None,
             TaskResult::NoSuchMate => {
@@ -52,7 +52,7 @@ impl PositionSearch {
                 self.record(id, worker, task, &searched, work);
                 self.graph.note_change(id);
                 self.graph.learn(id, searched.interval, Some(worker))?;
-                return Ok(self.graph.glimpse(id, searched.glimpses, Some(worker))?);
+                return Ok(self.graph.learn_children(id, searched.children, Some(worker))?);
             }
             TaskResult::Line { moves, is_best_play } => {
                 self.replan();
@@ -82,7 +82,7 @@ impl PositionSearch {
         let vertex = &mut self.graph[id];
         match SearchResult::new(task.kind, found) {
             Some(SearchResult::Finder(result)) => vertex.finder.record(&result, work, worker),
-            Some(SearchResult::Survey(result)) => vertex.survey.record(&result, work),
+            Some(SearchResult::Root(result)) => vertex.root_search.record(&result, work),
             Some(SearchResult::Prover(result)) => {
                 vertex.prover.record(&result, work, &mut self.growth);
                 vertex.best = result.best.or(vertex.best);

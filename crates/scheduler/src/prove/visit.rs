@@ -195,7 +195,7 @@ impl Visitor<'_> {
         TaskRequest {
             reach,
             estimate: first_cost.max(last_cost).min(budget),
-            thrift: if id == self.terms.root { budget } else { budget / DEEPENING_SHARE },
+            deepening: if id == self.terms.root { budget } else { budget / DEEPENING_SHARE },
             priority: if is_urgent { Priority::Urgent } else { priority },
             home,
             ..TaskRequest::new(id, TaskKind::Prove, depth, budget)

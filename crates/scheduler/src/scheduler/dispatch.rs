@@ -4,8 +4,8 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{Scheduler, search};
 use crate::{
-    message::{Order, PositionId, TaskId, TaskKind, WorkerId},
-    position::PositionSearch,
+    message::{Assignment, Order, PositionId, TaskId, TaskKind, WorkerId},
+    position::MateSearch,
     requests::TaskRequest,
     workers::{self, Admission, Worker},
 };
@@ -57,7 +57,7 @@ impl Scheduler {
 
     fn recall(&mut self, tasks: Vec<(WorkerId, TaskId)>) -> bool {
         for &(worker, task) in &tasks {
-            self.effects.orders.push((worker, Order::Cancel(task)));
+            self.ready.orders.push((worker, Order::Cancel(task)));
             self.release(worker, task, 0);
         }
         !tasks.is_empty()
@@ -68,8 +68,7 @@ impl Scheduler {
         if workers::threads(&self.workers) == 0 {
             return;
         }
-        let take =
-            |search: &mut PositionSearch| (search.id, std::mem::take(&mut search.mate_requests));
+        let take = |search: &mut MateSearch| (search.id, std::mem::take(&mut search.mate_requests));
         let mate_requests: Vec<_> =
             self.searches().filter(|i| !i.mate_requests.is_empty()).map(take).collect();
         for (position, requests) in mate_requests {
@@ -98,7 +97,7 @@ impl Scheduler {
 
     /// Each goes to the least busy of the other workers.
     pub(super) fn send_rechecks(&mut self) {
-        for search in self.jobs.values_mut().flat_map(|job| job.active.values_mut()) {
+        for search in self.jobs.values_mut().flat_map(|job| job.mates.values_mut()) {
             // Its result would be ignored, and the task sent again without end.
             if search.is_disputed() {
                 continue;
@@ -116,7 +115,9 @@ impl Scheduler {
                 let best = others.min_by_key(|(_, worker)| (!worker.has_room(), worker.fullness()));
                 if let Some((&id, worker)) = best {
                     worker.hold(task.id, TASK_OVERHEAD, false, self.now);
-                    self.effects.orders.push((id, Order::Assign(search.assign_recheck(place, id))));
+                    self.ready
+                        .orders
+                        .push((id, Order::Assign(search.assign_recheck(place, id).into())));
                 }
             }
         }
@@ -127,32 +128,56 @@ impl Scheduler {
             worker.has_room().then(|| Reverse((worker.fullness(), id)))
         };
         let mut hungry: BinaryHeap<_> = self.workers.iter().filter_map(entry).collect();
+        let threads = self.threads_per_position();
         while let Some(Reverse((_, worker))) = hungry.pop() {
-            if let Some((position, side, request)) = self.next_subtree(worker) {
-                self.assign(position, request, Some(side), worker);
+            if self.send_next(worker, threads) {
                 hungry.extend(entry((&worker, &self.workers[&worker])));
             }
         }
     }
 
-    /// From the job that has had least, and there from the position that has had least.
-    fn next_subtree(&mut self, worker: WorkerId) -> Option<(PositionId, usize, TaskRequest)> {
+    /// From the job that has had least, and there from the position that has had least. Returns
+    /// whether there was any task.
+    fn send_next(&mut self, worker: WorkerId, threads: usize) -> bool {
         let mut jobs: Vec<_> = self.jobs.values_mut().collect();
         jobs.sort_by_key(|job| job.charged);
         let most = Some(self.workers[&worker].admission()).filter(|&most| most > Admission::Due);
         for admission in [Admission::Due].into_iter().chain(most) {
             for job in &mut jobs {
-                let mut searches: Vec<_> = job.active.values_mut().collect();
-                searches.retain(|search| search.has_subtrees());
-                searches.sort_by_cached_key(|search| search.charged());
-                for search in searches {
-                    if let Some((side, request)) = search.take(worker, admission) {
-                        return Some((search.id, side, request));
+                let mates = job.mates.values().filter(|search| search.has_subtrees());
+                let mates = mates.map(|search| (search.charged(), search.id));
+                let mut positions =
+                    Vec::from_iter(mates.chain(job.wholes.values().map(|it| (it.nodes, it.id))));
+                positions.sort_unstable();
+                for (_, id) in positions {
+                    let search = job.mates.get_mut(&id.index);
+                    if let Some((side, request)) = search.and_then(|it| it.take(worker, admission))
+                    {
+                        self.assign(id, request, Some(side), worker);
+                        return true;
+                    }
+                    let search = job.wholes.get_mut(&id.index);
+                    if let Some(task) =
+                        search.and_then(|it| it.take(worker, &self.workers, threads))
+                    {
+                        job.charged =
+                            job.charged.saturating_add(task.budget).saturating_add(TASK_OVERHEAD);
+                        self.hand_out(worker, task.budget, false, task);
+                        return true;
                     }
                 }
             }
         }
-        None
+        false
+    }
+
+    fn hand_out(&mut self, id: WorkerId, estimate: u64, is_spare: bool, task: Assignment) {
+        let Some(worker) = self.workers.get_mut(&id) else { return };
+        match task.threads {
+            0 => worker.hold(task.id, estimate.saturating_add(TASK_OVERHEAD), is_spare, self.now),
+            threads => worker.reserve(task.id, threads, self.now),
+        }
+        self.ready.orders.push((id, Order::Assign(task.into())));
     }
 
     fn assign(
@@ -167,18 +192,12 @@ impl Scheduler {
         else {
             return;
         };
-        let Some(search) = job.active.get_mut(&position.index) else { return };
+        let Some(search) = job.mates.get_mut(&position.index) else { return };
         let own_threads = request.own_threads.min(worker.unreserved_threads().max(1));
         let assignment = search.assign(TaskRequest { own_threads, ..request }, side, id);
         let is_spare = request.kind == TaskKind::Prove && request.priority.is_spare();
-        if own_threads > 0 {
-            worker.reserve(assignment.id, own_threads, self.now);
-        } else {
-            let estimate = request.estimate.saturating_add(TASK_OVERHEAD);
-            worker.hold(assignment.id, estimate, is_spare, self.now);
-        }
         job.charged = job.charged.saturating_add(request.estimate).saturating_add(TASK_OVERHEAD);
-        self.effects.orders.push((id, Order::Assign(assignment)));
+        self.hand_out(id, request.estimate, is_spare, assignment);
     }
 }
 
@@ -190,7 +209,7 @@ mod tests {
     use deepmate_model::{Interval, Problem};
 
     use super::*;
-    use crate::{JobRules, Report, SearchState, Searched, Settings, Submission, TaskResult};
+    use crate::{JobRules, Report, Searched, Settings, Submission, TaskResult};
 
     /// The mover's tasks that are handed out after its first has run for a second, and has then
     /// reported a little work.
@@ -199,24 +218,28 @@ mod tests {
         let mut scheduler = Scheduler::new(settings, Duration::ZERO);
         (0..workers).for_each(|id| scheduler.join(id, 1, Duration::ZERO));
         let problem = Problem::new(Position::initial(), Rules::Problem);
-        let submission = Submission { index: 0, problem, progress: SearchState::default() };
-        scheduler.submit(1, JobRules { time: None, grace: Duration::ZERO }, vec![submission]);
+        let submission = Submission { has_first_try: false, ..Submission::new(0, problem) };
+        scheduler.add(1, JobRules::default(), vec![submission]);
         let [(worker, Order::Assign(first))] = &scheduler.advance(Duration::ZERO).orders[..] else {
             panic!("a position starts with one task")
         };
         let orders = scheduler.advance(Duration::from_secs(1)).orders;
         assert_eq!(orders.contains(&(*worker, Order::Cancel(first.id))), workers > 8);
 
-        let (interval, best, glimpses) = (Interval::no_mate_within(3), None, Vec::new());
+        let (interval, best, children) = (Interval::no_mate_within(3), None, Vec::new());
         let found =
-            Searched { interval, best, proof_number: 0, depth: 3, depth_nodes: 9, glimpses };
+            Searched { interval, best, proof_number: 0, depth: 3, depth_nodes: 9, children };
         scheduler.report(
             *worker,
-            Report { id: first.id, nodes: 9, finding: TaskResult::Searched(found) },
+            Report { id: first.id, nodes: 9, result: TaskResult::Searched(found) },
         );
         let orders = scheduler.advance(Duration::from_secs(1)).orders;
         let is_movers = |order: &Order| match order {
-            Order::Assign(task) => !task.is_recheck() && task.node.attacker == first.node.attacker,
+            Order::Assign(task) => {
+                task.id.kind != TaskKind::Recheck
+                    && task.work.node().map(|it| it.attacker)
+                        == first.work.node().map(|it| it.attacker)
+            }
             _ => false,
         };
         orders.iter().filter(|(_, order)| is_movers(order)).count()

@@ -124,7 +124,7 @@ impl Context<'_> {
             [PositionSearch::new(problem, mover), PositionSearch::new(problem, opponent)];
         let mut answer = self.answer(problem, &sides);
         let mut hinted = None;
-        if !matches!(answer.verdict, Verdict::GameOver(_)) {
+        if answer.verdict != Verdict::GameOver {
             if !hint.lines.is_empty() {
                 // The small tables would lose the end of the line.
                 self.resources.grow();

@@ -2,24 +2,20 @@
 
 mod search;
 
-use std::{
-    io,
-    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
-};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use deepmate_board::{Geometry, Move, Position};
 use deepmate_model::{
-    Distance, Node,
-    analysis::{Analysis, Attack, Halt, Oracle, Play, Stage},
-    solution::Cut,
+    Distance, Node, Problem,
+    analysis::{Analysis, Attack},
+    composer::{self, Halt, Oracle},
+    stipulation::Stipulation,
 };
 use search::Searcher;
 
 use crate::{
-    Grow,
     budget::{Budget, Stopped, on_threads},
     kernels::sorted_moves,
-    request::Request,
     table::BoundsTable,
 };
 
@@ -33,11 +29,18 @@ struct Task {
     is_key: AtomicBool,
 }
 
-pub fn solve<G: Geometry>(request: &Request, budget: &Budget, grow: Grow) -> io::Result<Analysis> {
-    let (root, within) = (request.position, request.stipulation.moves() as u8);
-    let table = BoundsTable::new(request.hash_mb)?;
+/// The keys among the first moves that are allowed, and whether they are all.
+pub fn keys<G: Geometry>(
+    problem: &Problem,
+    stipulation: Stipulation,
+    allows: &dyn Fn(Move) -> bool,
+    table: &BoundsTable,
+    threads: usize,
+    budget: &Budget,
+) -> (Vec<Attack>, bool) {
+    let (root, within) = (*problem.game.position(), stipulation.moves() as u8);
     let mut moves = sorted_moves(&root);
-    moves.retain(|&m| request.allows(m) && !request.is_key_played && request.found.is_none());
+    moves.retain(|&m| allows(m));
     let task = |m, length| Task {
         m,
         length,
@@ -47,8 +50,8 @@ pub fn solve<G: Geometry>(request: &Request, budget: &Budget, grow: Grow) -> io:
     };
     let rounds: Vec<Vec<Task>> =
         (1..=within).map(|length| moves.iter().map(|&m| task(m, length)).collect()).collect();
-    let new_searcher = |_| Searcher::<G>::new(request.stipulation, &table, budget);
-    let mut searchers: Vec<_> = (0..request.threads.max(1)).map(new_searcher).collect();
+    let new_searcher = |_| Searcher::<G>::new(stipulation, table, budget);
+    let mut searchers: Vec<_> = (0..threads.max(1)).map(new_searcher).collect();
 
     let (mut keys, mut complete) = (Vec::new(), true);
     let is_obliged = searchers[0].is_obliged(&root);
@@ -59,29 +62,25 @@ pub fn solve<G: Geometry>(request: &Request, budget: &Budget, grow: Grow) -> io:
         let found = tasks.iter().filter(|task| task.is_key.load(Relaxed));
         keys.extend(found.map(|task| (task.m, task.length)));
         complete = tasks.iter().all(|task| task.is_settled.load(Relaxed))
-            && keys.len() <= request.most_solutions;
-        complete &= !request.stops_at_shortest || keys.is_empty() || round[0].length == within;
+            && keys.len() <= problem.most_solutions();
+        complete &= !problem.test.stops_at_shortest || keys.is_empty() || round[0].length == within;
         if !complete {
-            keys.truncate(request.most_solutions);
             break;
         }
     }
 
-    let keys = keys.iter().map(|&(m, length)| Attack::new(m, length.into())).collect();
-    let (keys, complete) =
-        request.found_in_order().map_or((keys, complete), |it| (it.keys, it.complete));
-    let mut analysis = Analysis {
-        keys,
-        complete,
-        post_key: request.is_key_played.then(Play::default),
-        is_key_played: request.is_key_played,
-        stage: if complete { Stage::MainLine } else { Stage::Solutions },
-        cut: (!complete).then_some(Cut::Stopped),
-        ..Analysis::new(root.into(), request.stipulation)
-    };
-    searchers[0].is_settled = None;
-    grow(&mut searchers[0], &mut analysis);
-    Ok(analysis)
+    (keys.iter().map(|&(m, length)| Attack::new(m, length.into())).collect(), complete)
+}
+
+/// Works out the play after the keys. Returns whether that is done.
+pub fn grow<G: Geometry>(
+    problem: &Problem,
+    analysis: &mut Analysis,
+    table: &BoundsTable,
+    budget: &Budget,
+) -> bool {
+    let mut searcher = Searcher::<G>::new(analysis.stipulation, table, budget);
+    composer::grow(&mut searcher, problem, analysis, budget.control).is_ok()
 }
 
 impl<G: Geometry> Oracle for Searcher<'_, G> {

@@ -11,9 +11,9 @@ use std::{
 
 use deepmate_board::{Bitboard, Geometry, MOST_MOVES, Move, Position};
 use deepmate_model::{
+    Problem,
     analysis::{Analysis, Stage},
-    solution::Cut,
-    stipulation::Genre,
+    stipulation::{Genre, Stipulation},
 };
 use schedule::Schedule;
 use search::{Node, Searcher};
@@ -21,41 +21,54 @@ use search::{Node, Searcher};
 use crate::{
     budget::{Budget, on_threads},
     kernels::{is_forced, order, sorted_moves},
-    request::Request,
     table::BoundsTable,
 };
 
 /// The top of the tree is split until each thread has about this many subtrees to draw.
 const TASKS_PER_THREAD: usize = 100;
 
-pub fn solve<G: Geometry>(request: &Request, budget: &Budget) -> io::Result<Analysis> {
-    let (schedule, root) = (Schedule(request.stipulation), request.position);
-    let mut analysis = Analysis::new(root.into(), request.stipulation);
-    let allows = |m| request.allows(m);
-    (analysis.lines, analysis.complete) = match request.found_in_order() {
-        Some(found) => (found.lines, found.complete),
-        None => lines::<G>(request, budget, root, &schedule.lengths(), &allows)?,
-    };
-    let mut is_whole = analysis.complete;
-    if analysis.complete {
-        analysis.stage = Stage::SetPlay;
+/// Whether a move may be played at this half-move.
+type Allows<'a> = &'a (dyn Fn(usize, Move) -> bool + Sync);
+/// Solutions, and whether they are all.
+type Lines = (Vec<Vec<Move>>, bool);
+
+pub struct Search<'a> {
+    pub problem: &'a Problem,
+    pub stipulation: Stipulation,
+    pub table: &'a BoundsTable,
+    pub threads: usize,
+    pub budget: &'a Budget<'a>,
+}
+
+impl Search<'_> {
+    /// `allows` has a say on the first `fixed` half-moves, and always on the first.
+    pub fn solutions<G: Geometry>(
+        &self,
+        root: Position,
+        fixed: usize,
+        allows: Allows,
+    ) -> io::Result<Lines> {
+        lines::<G>(self, root, &Schedule(self.stipulation).lengths(), fixed, allows)
     }
-    // A limit on the solutions, unlike a stop, leaves time for the set play, which has its own count.
-    if request.set_play && (analysis.complete || !budget.is_stopped()) {
-        let lengths = if root.is_check() { Vec::new() } else { schedule.set_play_lengths() };
-        let (set_lines, are_all) = lines::<G>(request, budget, root.pass(), &lengths, &|_| true)?;
-        (analysis.set_lines, is_whole) = (set_lines, is_whole && are_all);
-        let (stipulation, set) = (request.stipulation, root.pass());
-        if stipulation.genre() == Genre::SeriesSelf
-            && !root.is_check()
-            && is_forced::<G>(&set, stipulation.aim())
+
+    /// Solves with the other side to move, and half a move less. Returns whether that is done.
+    pub fn set_play<G: Geometry>(&self, analysis: &mut Analysis) -> io::Result<bool> {
+        let (is_check, set) = (analysis.root().is_check(), analysis.root().pass());
+        let lengths =
+            if is_check { Vec::new() } else { Schedule(self.stipulation).set_play_lengths() };
+        let (set_lines, are_all) = lines::<G>(self, set, &lengths, 0, &|_, _| true)?;
+        analysis.set_lines = set_lines;
+        if self.stipulation.genre() == Genre::SeriesSelf
+            && !is_check
+            && is_forced::<G>(&set, self.stipulation.aim())
         {
             analysis.set_lines = sorted_moves(&set).into_iter().map(|m| vec![m]).collect();
         }
-        analysis.stage = if is_whole { Stage::Done } else { analysis.stage };
+        if analysis.complete && are_all {
+            (analysis.stage, analysis.cut) = (Stage::Done, None);
+        }
+        Ok(are_all || !self.budget.is_stopped())
     }
-    analysis.cut = (!is_whole).then_some(Cut::Stopped);
-    Ok(analysis)
 }
 
 /// A subtree, and every line that leads to it.
@@ -71,31 +84,30 @@ impl Task {
     }
 }
 
-/// The solutions of these lengths, and whether they are all.
+/// The solutions of these lengths.
 fn lines<G: Geometry>(
-    request: &Request,
-    budget: &Budget,
+    &Search { problem, stipulation, table, threads, budget }: &Search,
     root: Position,
     lengths: &[u8],
-    allows: &(dyn Fn(Move) -> bool + Sync),
-) -> io::Result<(Vec<Vec<Move>>, bool)> {
-    let (schedule, table) = (Schedule(request.stipulation), BoundsTable::new(request.hash_mb)?);
-    let new_searcher = |_| Ok((Searcher::<G>::new(schedule, &table, budget)?, Vec::new()));
-    let mut workers =
-        (0..request.threads.max(1)).map(new_searcher).collect::<io::Result<Vec<_>>>()?;
+    fixed: usize,
+    allows: Allows,
+) -> io::Result<Lines> {
+    let new_searcher =
+        |_| Ok((Searcher::<G>::new(Schedule(stipulation), table, budget)?, Vec::new()));
+    let mut workers = (0..threads.max(1)).map(new_searcher).collect::<io::Result<Vec<_>>>()?;
     let mut solutions: Vec<Vec<Move>> = Vec::new();
     for &length in lengths {
-        if request.stops_at_shortest && !solutions.is_empty() {
+        if problem.test.stops_at_shortest && !solutions.is_empty() {
             return Ok((solutions, false));
         }
         let wanted = (workers.len() - 1) * 2 * TASKS_PER_THREAD;
-        let (tasks, left) = split(&mut workers[0].0, root, length, wanted, allows);
+        let (tasks, left) = split(&mut workers[0].0, root, length, wanted, fixed, allows);
         let (next, count) = (AtomicUsize::new(0), AtomicUsize::new(solutions.len()));
         let is_cut = AtomicBool::new(false);
         on_threads(&mut workers, |_, (searcher, found)| {
             searcher.has_shorter = !solutions.is_empty();
             searcher.is_parallel = wanted > 0;
-            searcher.room = request.most_solutions.max(MOST_MOVES);
+            searcher.room = problem.most_solutions().max(MOST_MOVES);
             // A few subtrees take most of the time, so a thread with none left joins another's.
             let drawn = iter::from_fn(|| Some((tasks.get(next.fetch_add(1, Relaxed))?, true)));
             let all = drawn.chain(tasks.iter().map(|task| (task, false)));
@@ -114,8 +126,8 @@ fn lines<G: Geometry>(
                     .lines
                     .iter()
                     .flat_map(|start| ends.iter().map(move |end| [&start[..], end].concat()));
-                for line in joined.filter(|line| allows(line[0])) {
-                    if count.fetch_add(1, Relaxed) >= request.most_solutions {
+                for line in joined.filter(|line| (0..).zip(line).all(|(ply, &m)| allows(ply, m))) {
+                    if count.fetch_add(1, Relaxed) >= problem.most_solutions() {
                         is_cut.store(true, Relaxed);
                         break;
                     }
@@ -134,13 +146,14 @@ fn lines<G: Geometry>(
     Ok((solutions, true))
 }
 
-/// Plays the first move, and more until there are `wanted` tasks. Returns the half-moves left.
+/// Plays the first move and the fixed ones, and more until there are `wanted` tasks. Returns the half-moves left.
 fn split<G: Geometry>(
     searcher: &mut Searcher<G>,
     root: Position,
     length: u8,
     wanted: usize,
-    allows: &dyn Fn(Move) -> bool,
+    fixed: usize,
+    allows: Allows,
 ) -> (Vec<Task>, u8) {
     let node = Node { position: root, targets: Bitboard::FULL };
     let (mut tasks, mut left) = (vec![Task::new(node, vec![Vec::new()])], length);
@@ -149,11 +162,12 @@ fn split<G: Geometry>(
         tasks.len() < wanted
             && tasks.iter().map(|task| task.lines.len()).sum::<usize>() < 8 * wanted
     };
-    while left > 1 && (left == length || left > 3 && is_few(&tasks)) {
+    let ply = |left: u8| usize::from(length - left);
+    while left > 1 && (ply(left) < fixed.max(1) || left > 3 && is_few(&tasks)) {
         let (mut deeper, mut places) = (Vec::<Task>::new(), HashMap::new());
         for task in &tasks {
             for (m, node) in searcher.children(&task.node, left) {
-                if left < length || allows(m) {
+                if allows(ply(left), m) {
                     let place = *places.entry(node.position.key()).or_insert_with(|| {
                         deeper.push(Task::new(node, Vec::new()));
                         deeper.len() - 1

@@ -1,0 +1,232 @@
+//! A search that can go on later: the costliest table entries, the root's bound and the best mate's
+//! proof, saved while it runs.
+
+mod earlier;
+mod file;
+
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use deepmate_board::Key;
+use deepmate_formats::write::pace::Pace;
+use deepmate_model::{self as model, Bound, NEVER, SOLVER_VERSION, Strategy, Verdict};
+use deepmate_proto::{
+    answer::{answer_from, answer_to, history_from, history_to},
+    bounds::{bounds_from, bounds_to},
+    problem::{problem_from, problem_to},
+    reports::{strategy_from, strategy_to},
+};
+
+use self::file::Contents;
+use crate::{
+    answer::{Answer, Progress},
+    error::{Error, Result},
+    limits::Limits,
+    monitor::Monitor,
+    problem::Problem,
+    solver::Solver,
+    threads::{on_own_stack, on_own_thread},
+};
+
+/// About 24 MB in the file.
+const MOST_BOUNDS: usize = 1 << 20;
+
+/// Saves come this soon after a better answer, and this seldom without one...
+const NEWS_PAUSE: Duration = Duration::from_millis(250);
+const IDLE_PAUSE: Duration = Duration::from_secs(5);
+/// ...but take no more than this part of the time.
+const SAVES_SHARE: u32 = 20;
+/// A proof that takes longer to read is left out. Most of it is among the table entries.
+const PROOF_TIME: Duration = Duration::from_secs(3);
+
+/// The search for one direct mate, as bytes that the caller keeps. A later search goes on from them.
+pub struct Checkpoint<'a> {
+    solver: &'a Solver,
+    problem: Problem,
+    contents: Contents,
+    bounds: HashMap<Key, Bound>,
+    /// The length of the mate whose proof is saved, or has been tried.
+    mate: u16,
+    /// What the earlier runs have proven of this problem. No answer says less.
+    known: Option<model::Answer>,
+    pace: Pace,
+    /// What the earlier runs took. `None` if there were none, or their bounds cannot be trusted
+    /// since they are of another solver version.
+    pub earlier: Option<Duration>,
+}
+
+impl<'a> Checkpoint<'a> {
+    /// Every checkpoint starts with this.
+    pub const MARK: &'static str = file::MAGIC;
+
+    /// Gives the solver what was `saved` of the problem, which is empty for a new search.
+    pub fn new(solver: &'a Solver, problem: &Problem, saved: &[u8]) -> Result<Checkpoint<'a>> {
+        let asked = problem.asked();
+        if asked.stipulation.is_some() {
+            return Err(Error::bad_input("a checkpoint is for a direct mate"));
+        }
+        let bare = model::Problem::new(asked.game.clone(), asked.rules);
+        let contents = Contents {
+            solver_version: SOLVER_VERSION,
+            problem: Some(problem_to(&bare)),
+            ..Contents::default()
+        };
+        let (bounds, known, earlier) = Default::default();
+        let (problem, pace) =
+            (problem.clone(), Pace::new(asked.limit, Default::default(), Duration::ZERO));
+        let mut checkpoint =
+            Checkpoint { solver, problem, contents, bounds, mate: NEVER, known, pace, earlier };
+        if !saved.is_empty() {
+            on_own_stack(|| checkpoint.load(&bare, saved))?.map_err(Error::bad_input)?;
+        }
+        Ok(checkpoint)
+    }
+
+    fn load(
+        &mut self,
+        bare: &model::Problem,
+        saved: &[u8],
+    ) -> Result<(), Box<dyn std::error::Error>> {
+        let mut saved = file::read(saved)?;
+        let theirs = problem_from(&saved.problem.clone().unwrap_or_default())?;
+        if theirs.root(theirs.mover()).key() != bare.root(bare.mover()).key() {
+            return Err(
+                format!("it is of {} under {} rules", theirs.game.fen(), theirs.rules).into()
+            );
+        } else if saved.solver_version != SOLVER_VERSION {
+            return Ok(());
+        }
+        let bounds = bounds_from(&saved.bounds.take().unwrap_or_default())?;
+        let strategy = strategy_from(&saved.proof.clone().unwrap_or_default())?;
+        let (root, at_least) =
+            (bare.root(bare.mover() ^ saved.is_mated), saved.at_least.try_into()?);
+        self.solver.search.mates.restore(&bounds, &root, at_least, &strategy)?;
+        self.bounds = bounds.into_iter().map(|bound| (bound.key, bound)).collect();
+        let earlier = *self.earlier.insert(Duration::from_micros(saved.elapsed_us));
+        self.pace = Pace::new(self.problem.limit(), history_from(&saved.history)?, earlier);
+        let mate = saved.mate.as_ref().map(|mate| answer_from(bare, mate)).transpose()?;
+        let lines =
+            mate.map(|mate| mate.pv).into_iter().chain(earlier::longest_line(&root, &strategy));
+        let line = lines.min_by_key(Vec::len).unwrap_or_default();
+        self.mate = if line.is_empty() { NEVER } else { line.len().div_ceil(2) as u16 };
+        self.known = earlier::answer(self.problem.asked(), saved.is_mated, at_least, line);
+        self.contents = saved;
+        Ok(())
+    }
+
+    /// Like [`Solver::solve_with_progress`]. `save` gets the whole checkpoint soon after each better
+    /// answer, every few seconds otherwise, and at the end.
+    pub fn solve(
+        mut self,
+        limits: &Limits,
+        mut save: impl FnMut(&[u8]),
+        mut progress: impl FnMut(&Progress),
+    ) -> Result<Answer> {
+        let (search, problem, known) =
+            (&self.solver.search, self.problem.clone(), self.known.take());
+        let (asked, monitor) =
+            (problem.asked(), Monitor::observed(limits, problem.asked().source.time));
+        let completed = |new| match &known {
+            Some(old) => earlier::merged(asked, old, new),
+            None => new,
+        };
+        let work = || {
+            let is_final = known.clone().filter(|known| earlier::is_final(asked, known));
+            let solve =
+                || is_final.unwrap_or_else(|| completed(search.mates.solve(asked, &monitor)));
+            search.answer(&problem, search.find(asked, &monitor, solve), &monitor)
+        };
+        let (mut saved_at, mut took, mut saved) = (Instant::now(), Duration::ZERO, None);
+        let tick = || {
+            let best = monitor.best().map(completed).or(known.clone());
+            progress(&monitor.progress(&problem, best.clone(), &mut self.pace));
+            self.gather();
+            let interval = best.as_ref().map(|best| best.interval);
+            let pause = if interval == saved { IDLE_PAUSE } else { NEWS_PAUSE };
+            if saved_at.elapsed() >= pause.max(took * SAVES_SHARE) {
+                let start = Instant::now();
+                on_own_stack(|| self.bytes(best.as_ref(), monitor.elapsed()))
+                    .iter()
+                    .for_each(|bytes| save(bytes));
+                (saved_at, took, saved) = (Instant::now(), start.elapsed(), interval);
+            }
+        };
+        let answer = on_own_thread(&monitor, work, tick)?;
+        self.gather();
+        self.pace.update(answer.nodes, answer.elapsed, Some(answer.found.interval));
+        save(&on_own_stack(|| self.bytes(Some(&answer.found), monitor.elapsed()))?);
+        Ok(answer)
+    }
+
+    /// The checkpoint as it stands before the search.
+    pub fn to_bytes(&mut self) -> Vec<u8> {
+        self.bytes(None, Duration::ZERO)
+    }
+
+    /// Takes in the solver's new entries.
+    fn gather(&mut self) {
+        for new in self.solver.search.mates.take_costly_bounds() {
+            let old = self.bounds.entry(new.key).or_insert(new);
+            let best =
+                if old.interval.at_most < new.interval.at_most { old.best } else { new.best };
+            let interval = old.interval.merge(new.interval).expect("one solver agrees with itself");
+            *old = Bound { interval, best, work: old.work.max(new.work), ..new };
+        }
+        if self.bounds.len() > MOST_BOUNDS {
+            let mut all: Vec<_> = self.bounds.drain().collect();
+            all.sort_unstable_by_key(|(_, bound)| std::cmp::Reverse(bound.work));
+            self.bounds.extend(all.into_iter().take(MOST_BOUNDS / 2));
+        }
+    }
+
+    fn bytes(&mut self, best: Option<&model::Answer>, elapsed: Duration) -> Vec<u8> {
+        best.into_iter().for_each(|best| self.take_answer(best));
+        file::write(&Contents {
+            bounds: Some(bounds_to(&Vec::from_iter(self.bounds.values().copied()))),
+            history: history_to(self.pace.history()),
+            elapsed_us: (self.earlier.unwrap_or_default() + elapsed).as_micros() as u64,
+            ..self.contents.clone()
+        })
+    }
+
+    fn take_answer(&mut self, answer: &model::Answer) {
+        let (is_mated, is_whole) =
+            (answer.verdict == Verdict::Mated, self.problem.asked().first_moves.is_empty());
+        if is_mated && is_whole && !std::mem::replace(&mut self.contents.is_mated, true) {
+            (self.contents.at_least, self.contents.proof, self.contents.mate) = Default::default();
+        }
+        if is_mated != self.contents.is_mated || is_mated && !is_whole {
+            return;
+        }
+        if is_whole {
+            self.contents.at_least = self.contents.at_least.max(answer.interval.at_least.into());
+        }
+        let is_best = self.contents.mate.as_ref().is_none_or(|old| answer.pv.len() <= old.pv.len());
+        if is_whole && is_best && answer.mate().is_some() {
+            self.contents.mate = Some(answer_to(
+                self.problem.asked(),
+                &model::Answer {
+                    pv: answer.pv.clone(),
+                    ..model::Answer::bare(answer.verdict, answer.interval)
+                },
+            ));
+        }
+        if let Some(mate) = answer.mate().filter(|&mate| mate < self.mate) {
+            self.mate = mate;
+            if let Some(strategy) = self.strategy(answer) {
+                self.contents.proof = Some(strategy_to(&strategy));
+            }
+        }
+    }
+
+    fn strategy(&self, answer: &model::Answer) -> Option<Strategy> {
+        let limits = Limits::none().time(PROOF_TIME);
+        self.solver.search.mates.strategy_of(
+            self.problem.asked(),
+            answer,
+            &Monitor::new(&limits, None, None),
+        )
+    }
+}

@@ -1,0 +1,58 @@
+//! The checkpoint file: a line with the format's name and version, a protobuf message, and the
+//! CRC-32 of both.
+
+use deepmate_proto::pb;
+use prost::Message;
+
+pub const MAGIC: &str = "deepmate-checkpoint ";
+const VERSION: u32 = 1;
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Contents {
+    /// Keys and bounds are of use to this solver version only.
+    #[prost(uint32, tag = 1)]
+    pub solver_version: u32,
+    /// With no limit, since bounds hold under any.
+    #[prost(message, tag = 2)]
+    pub problem: Option<pb::Problem>,
+    /// Whether `at_least` and `proof` are of the opponent's mate.
+    #[prost(bool, tag = 3)]
+    pub is_mated: bool,
+    #[prost(uint32, tag = 4)]
+    pub at_least: u32,
+    /// Of the best mate.
+    #[prost(message, tag = 5)]
+    pub proof: Option<pb::Steps>,
+    #[prost(message, tag = 6)]
+    pub bounds: Option<pb::Bounds>,
+    #[prost(message, repeated, tag = 7)]
+    pub history: Vec<pb::Sample>,
+    #[prost(uint64, tag = 8)]
+    pub elapsed_us: u64,
+    /// The best mate with its line. A proof may be missing, or take long to get a line out of.
+    #[prost(message, tag = 9)]
+    pub mate: Option<pb::Answer>,
+}
+
+pub fn read(bytes: &[u8]) -> Result<Contents, String> {
+    let end = bytes.iter().position(|&byte| byte == b'\n').unwrap_or(0);
+    let version = str::from_utf8(&bytes[..end]).ok().and_then(|line| line.strip_prefix(MAGIC));
+    let version: u32 = version.and_then(|it| it.parse().ok()).ok_or("it is not a checkpoint")?;
+    match bytes.split_last_chunk() {
+        _ if version > VERSION => Err(format!(
+            "it has format {version}, and this release reads up to {VERSION}: upgrade deepmate"
+        )),
+        Some((body, &sum))
+            if body.len() > end && crc32fast::hash(body) == u32::from_le_bytes(sum) =>
+        {
+            Contents::decode(&body[end + 1..]).map_err(|error| error.to_string())
+        }
+        _ => Err("it is damaged".into()),
+    }
+}
+
+pub fn write(contents: &Contents) -> Vec<u8> {
+    let mut bytes = [format!("{MAGIC}{VERSION}\n").into_bytes(), contents.encode_to_vec()].concat();
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}

@@ -1,0 +1,219 @@
+//! Solving on a cluster.
+
+mod client;
+mod jobs;
+mod submission;
+mod views;
+
+use std::{
+    fmt,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
+
+use client::Client;
+use deepmate_model::Control;
+use deepmate_proto::{Link, MOST_POSITIONS, pb};
+pub use jobs::Event;
+use submission::Submission;
+pub use views::{FirstMove, Job, JobPosition, Overview, Worker};
+
+use crate::{
+    answer::{Answer, Progress},
+    batch::{self, Batch},
+    engine::{Answers, Engine, Watcher},
+    error::{Error, Result},
+    limits::Limits,
+    monitor::Monitor,
+    problem::Problem,
+    proof,
+    threads::on_own_thread,
+    tree::Tree,
+};
+
+/// A connection to a coordinator. Every problem is a job there, and is searched by its workers. It
+/// reconnects by itself, and its calls block: a job waits for workers, and for a lost coordinator,
+/// until it is cancelled. A cluster takes no node limit. Cheap to clone.
+///
+/// ```no_run
+/// # use deepmate_api::*;
+/// let cluster = Cluster::connect("http://127.0.0.1:7878")?;
+/// let answer = cluster.solve(&Problem::new("kbK5/pp6/1P6/8/8/8/8/R7 w - -")?, &Limits::none())?;
+/// assert_eq!(answer.keys, ["a1a6"]);
+/// # Result::<()>::Ok(())
+/// ```
+#[derive(Clone)]
+pub struct Cluster {
+    client: Arc<Client>,
+    wants_proofs: bool,
+}
+
+/// What it takes to be let in by a coordinator, and what to ask of it.
+#[must_use]
+pub struct ClusterBuilder {
+    url: String,
+    link: Option<Link>,
+    token: Option<String>,
+    trusted: Option<Vec<u8>>,
+    wants_proofs: bool,
+    notify: Box<dyn Fn(&str) + Send + Sync>,
+}
+
+impl ClusterBuilder {
+    /// The cluster's token.
+    pub fn token(self, token: impl Into<String>) -> ClusterBuilder {
+        ClusterBuilder { token: Some(token.into()), ..self }
+    }
+
+    /// Trusts this PEM certificate, and not the public authorities.
+    pub fn trust(self, certificate: impl Into<Vec<u8>>) -> ClusterBuilder {
+        ClusterBuilder { trusted: Some(certificate.into()), ..self }
+    }
+
+    /// Fetches each mate's proof with its answer, so that [`Solver::prove`](crate::Solver::prove) need not search.
+    pub fn proofs(self, wants_proofs: bool) -> ClusterBuilder {
+        ClusterBuilder { wants_proofs, ..self }
+    }
+
+    /// Is told why a job waits: it has no worker, or the coordinator is lost.
+    pub fn on_notice(self, notify: impl Fn(&str) + Send + Sync + 'static) -> ClusterBuilder {
+        ClusterBuilder { notify: Box::new(notify), ..self }
+    }
+
+    /// Fails if the coordinator cannot be reached, or refuses.
+    pub fn connect(self) -> Result<Cluster> {
+        let cluster = self.connect_lazily()?;
+        cluster.client.call(async |jobs| jobs.list(pb::ListRequest {}).await).map(|_| cluster)
+    }
+
+    /// Dials only when the cluster is first used.
+    pub fn connect_lazily(self) -> Result<Cluster> {
+        let new = || {
+            Link::new(&self.url, self.token.as_deref(), self.trusted.as_deref())
+                .map_err(Error::bad_input)
+        };
+        let link = self.link.clone().map_or_else(new, Ok)?;
+        Ok(Cluster {
+            client: Client::new(link, self.notify)?.into(),
+            wants_proofs: self.wants_proofs,
+        })
+    }
+}
+
+impl Cluster {
+    /// Connects to a coordinator that has no token, such as `http://127.0.0.1:7878`.
+    pub fn connect(url: &str) -> Result<Cluster> {
+        Cluster::builder(url).connect()
+    }
+
+    /// For a token, TLS or proofs.
+    pub fn builder(url: &str) -> ClusterBuilder {
+        let (url, notify) = (url.into(), Box::new(|_: &str| {}));
+        ClusterBuilder { url, link: None, token: None, trusted: None, wants_proofs: false, notify }
+    }
+
+    /// Over a link, which has its own token and certificate, or leads to a coordinator in this process.
+    pub fn over(link: Link) -> ClusterBuilder {
+        ClusterBuilder { link: Some(link), ..Cluster::builder("") }
+    }
+
+    /// Like [`Solver::solve`](crate::Solver::solve).
+    pub fn solve(&self, problem: &Problem, limits: &Limits) -> Result<Answer> {
+        self.solve_with_progress(problem, limits, |_| {})
+    }
+
+    /// The same, and calls `progress` on the caller's thread about 20 times a second.
+    pub fn solve_with_progress(
+        &self,
+        problem: &Problem,
+        limits: &Limits,
+        progress: impl FnMut(&Progress),
+    ) -> Result<Answer> {
+        let (monitor, mut answer) = (Monitor::observed(limits, None), None);
+        let work = || {
+            let mut job = Submission::new(self, limits)?;
+            job.add(Ok(problem.clone()));
+            job.solve(&|| monitor.has_stopped(), &mut |best| monitor.report(best), &mut |last| {
+                answer = Some(last)
+            })
+        };
+        on_own_thread(&monitor, work, monitor.ticker(problem, progress))??;
+        answer.expect("a job that has ended has given each answer")
+    }
+
+    /// Solves the problems as one job, or as several if they are very many. The limits hold for each.
+    pub fn solve_all(&self, problems: &[Problem], limits: &Limits) -> Result<Vec<Answer>> {
+        let (mut rest, mut answers) = (problems.iter().cloned().map(Ok), Vec::new());
+        while answers.len() < problems.len() {
+            let job = Submission::new(self, limits)?.filled(&mut rest, MOST_POSITIONS);
+            job.solve(&|| false, &mut |_| {}, &mut |answer| answers.push(answer))?;
+        }
+        answers.into_iter().collect()
+    }
+
+    /// Like [`Solver::solve_many`](crate::Solver::solve_many), as a job for every few thousand problems.
+    pub fn solve_many<I>(&self, problems: I, limits: &Limits) -> Result<Answers<I::IntoIter>>
+    where
+        I: IntoIterator<Item: Into<Result<Problem>>>,
+    {
+        Answers::new(self, problems.into_iter(), limits)
+    }
+}
+
+impl Engine for Cluster {
+    fn solve_with_progress(
+        &self,
+        problem: &Problem,
+        limits: &Limits,
+        progress: Watcher,
+    ) -> Result<Answer> {
+        self.solve_with_progress(problem, limits, progress)
+    }
+
+    /// One job after another. A failure of the cluster takes the next answer's place, and ends the batch.
+    fn start(&self, Batch(pipeline): &Batch, limits: &Limits) -> Result<()> {
+        let (empty, most) =
+            (Submission::new(self, limits)?, pipeline.most_at_once.clamp(1, MOST_POSITIONS));
+        pipeline.start(1, move |lanes| {
+            let (mut records, mut number) =
+                (std::iter::from_fn(|| Some(lanes.take()?.1.problem())), 0);
+            while let Some(job) =
+                Some(empty.clone().filled(&mut records, most)).filter(|job| !job.is_empty())
+            {
+                let mut give = |answer| {
+                    batch::give(lanes, number, answer);
+                    number += 1;
+                };
+                if let Err(error) =
+                    job.solve(&|| lanes.is_closed.load(Relaxed), &mut |_| {}, &mut give)
+                {
+                    give(Err(error));
+                    return lanes.close();
+                }
+            }
+        })
+    }
+
+    /// The coordinator has kept it.
+    fn prove_with_progress(&self, answer: &Answer, _: &Limits, _: Watcher) -> Result<String> {
+        let elsewhere = || Error::bad_input("the answer is not of a cluster");
+        proof::of(answer, || {
+            answer.place.ok_or_else(elsewhere).and_then(|(job, index)| self.proof(job, index))
+        })
+    }
+
+    /// Unless the answer holds it, the test is a new job.
+    fn tree_with_progress(
+        &self,
+        answer: &Answer,
+        limits: &Limits,
+        progress: Watcher,
+    ) -> Result<Tree> {
+        answer.tree_by(|problem| self.solve_with_progress(&problem, limits, progress))
+    }
+}
+
+impl fmt::Debug for Cluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cluster").field("url", &self.client.link.url()).finish_non_exhaustive()
+    }
+}

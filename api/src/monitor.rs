@@ -1,0 +1,153 @@
+//! Holding the searches on one position to their limits, and looking on.
+
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use deepmate_formats::write::pace::Pace;
+use deepmate_model::{self as model, Control, analysis::Analysis};
+
+use crate::{
+    answer::{Answer, Progress},
+    limits::Limits,
+    problem::Problem,
+};
+
+/// The control of all the work on one position. Once it has stopped one search, it stops them all.
+pub(crate) struct Monitor<'a> {
+    limits: &'a Limits,
+    /// Stops this one too.
+    outer: Option<&'a AtomicBool>,
+    start: Instant,
+    time: Option<Duration>,
+    most_nodes: u64,
+    has_stopped: AtomicBool,
+    nodes: AtomicU64,
+    /// The best answer so far, if anyone is looking.
+    best: Option<Mutex<Option<model::Answer>>>,
+}
+
+impl<'a> Monitor<'a> {
+    /// `allowed` is the time that the problem's file gives it.
+    pub fn new(
+        limits: &'a Limits,
+        allowed: Option<Duration>,
+        outer: Option<&'a AtomicBool>,
+    ) -> Monitor<'a> {
+        let (time, most_nodes) = (limits.time_for(allowed), limits.nodes.unwrap_or(u64::MAX));
+        let (has_stopped, nodes) = Default::default();
+        Monitor {
+            limits,
+            outer,
+            start: Instant::now(),
+            time,
+            most_nodes,
+            has_stopped,
+            nodes,
+            best: None,
+        }
+    }
+
+    /// It keeps the best answer so far.
+    pub fn observed(limits: &'a Limits, allowed: Option<Duration>) -> Monitor<'a> {
+        Monitor { best: Some(Mutex::default()), ..Monitor::new(limits, allowed, None) }
+    }
+
+    /// With the same start and time, and no more than `nodes` for a search.
+    pub fn capped(&self, nodes: u64) -> Monitor<'a> {
+        let (start, time, most_nodes) = (self.start, self.time, self.most_nodes.min(nodes));
+        Monitor { start, time, most_nodes, ..Monitor::new(self.limits, None, self.outer) }
+    }
+
+    /// For work that comes before the main search: a quarter of the limits, and at most `longest`.
+    /// A node limit stands in for the clock, so that runs stay alike.
+    pub fn quarter(&self, longest: Duration) -> Monitor<'_> {
+        let time = self.time.map(|time| (time / 4).min(longest)).or(self
+            .limits
+            .nodes
+            .is_none()
+            .then_some(longest));
+        Monitor {
+            time,
+            outer: self.outer.or(Some(&self.has_stopped)),
+            ..self.capped(self.most_nodes / 4)
+        }
+    }
+
+    /// For work that has limits of its own, but ends with this one's caller.
+    pub fn beside<'b>(&'b self, limits: &'b Limits) -> Monitor<'b> {
+        Monitor::new(limits, None, self.outer)
+    }
+
+    pub fn limits(&self) -> &Limits {
+        self.limits
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.start.elapsed()
+    }
+
+    pub fn stop(&self) {
+        self.has_stopped.store(true, Relaxed);
+    }
+
+    /// Whether any search was told to stop.
+    pub fn has_stopped(&self) -> bool {
+        self.has_stopped.load(Relaxed)
+    }
+
+    pub fn best(&self) -> Option<model::Answer> {
+        self.best.as_ref()?.lock().ok()?.clone()
+    }
+
+    /// What to show of the search with this best answer. It is noted in `pace` too.
+    pub fn progress(
+        &self,
+        problem: &Problem,
+        best: Option<model::Answer>,
+        pace: &mut Pace,
+    ) -> Progress {
+        let nodes = self.nodes.load(Relaxed).max(best.as_ref().map_or(0, |best| best.nodes));
+        let elapsed = self.elapsed();
+        pace.update(nodes, elapsed, best.as_ref().map(|best| best.interval));
+        let best = best.map(|best| Answer::new(problem.clone(), model::Answer { elapsed, ..best }));
+        Progress { best, nodes, elapsed, pace: pace.clone() }
+    }
+
+    /// What tells `progress` how the search stands, each time that it is called.
+    pub fn ticker(&self, problem: &Problem, mut progress: impl FnMut(&Progress)) -> impl FnMut() {
+        let mut pace = Pace::new(problem.limit(), Default::default(), Duration::ZERO);
+        move || progress(&self.progress(problem, self.best(), &mut pace))
+    }
+}
+
+impl Control for Monitor<'_> {
+    fn should_stop(&self, nodes: u64) -> bool {
+        self.nodes.store(nodes, Relaxed);
+        let is_due = self.has_stopped()
+            || nodes >= self.most_nodes
+            || self.limits.is_cancelled()
+            || self.outer.is_some_and(|outer| outer.load(Relaxed))
+            || self.time.is_some_and(|time| self.elapsed() >= time);
+        if is_due {
+            self.stop();
+        }
+        is_due
+    }
+
+    fn report(&self, answer: &model::Answer) {
+        if let Some(Ok(mut best)) = self.best.as_ref().map(Mutex::lock) {
+            *best = Some(answer.clone());
+        }
+    }
+
+    fn report_test(&self, analysis: &Analysis) {
+        if let Some(Ok(mut best)) = self.best.as_ref().map(Mutex::lock) {
+            best.iter_mut().for_each(|best| best.set_analysis(Arc::new(analysis.clone())));
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! From the text of a position to its problem.
+
+use std::{mem::take, sync::Arc};
+
+use deepmate_board::Rules;
+use deepmate_formats::read::{self, Puzzle, hint};
+use deepmate_model::{self as model, Goal, Solution, Source, StatedMate, Test};
+
+use super::{Parts, Problem};
+use crate::{
+    error::{Error, Result},
+    options::Options,
+};
+
+/// An entry of a file, whose moves have not been played yet. That is done where it is solved, so
+/// that many threads share the work. A problem, or the error in its place, is a record too.
+#[derive(Clone)]
+pub struct Record(Entry);
+
+#[derive(Clone)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "most records are text, and a box would cost each of them"
+)]
+enum Entry {
+    Text(read::Record, Arc<Options>),
+    Read(Result<Problem>),
+}
+
+impl<T: Into<Result<Problem>>> From<T> for Record {
+    fn from(problem: T) -> Record {
+        Record(Entry::Read(problem.into()))
+    }
+}
+
+impl Record {
+    /// A FEN, an EPD line, a Lichess analysis URL or `startpos`, as [`Problem::with`] takes them.
+    pub fn of_position(position: &str, options: &Options) -> Record {
+        Record::of_text(read::read_argument(position.trim()), options.clone().into())
+    }
+
+    /// Whether a text is meant as such a position, and not as the name of a file.
+    pub fn is_position(text: &str) -> bool {
+        read::is_position(text)
+    }
+
+    pub(crate) fn of_text(text: read::Record, options: Arc<Options>) -> Record {
+        Record(Entry::Text(text, options))
+    }
+
+    pub(super) fn of_problem(problem: &Problem, options: &Options) -> Record {
+        let mut text =
+            problem.0.text.clone().unwrap_or_else(|| read::read_argument(&problem.fen()));
+        Source { line: text.line, id: text.id, fields: text.fields, .. } =
+            problem.asked().source.clone();
+        Record::of_text(text, options.clone().into())
+    }
+
+    pub(crate) fn text(&self) -> Option<&read::Record> {
+        if let Entry::Text(text, _) = &self.0 { Some(text) } else { None }
+    }
+
+    fn map(self, change: impl FnOnce(&mut read::Record, &mut Arc<Options>)) -> Record {
+        let Record(Entry::Text(mut text, mut options)) = self else { return self };
+        change(&mut text, &mut options);
+        Record::of_text(text, options)
+    }
+
+    /// As if it stood at this line of a file.
+    pub fn at(self, line: u64) -> Record {
+        self.map(|text, _| text.line = line)
+    }
+
+    /// To be read under these options, and not those of its file.
+    pub fn under(self, options: &Options) -> Record {
+        self.map(|_, own| *own = options.clone().into())
+    }
+
+    /// The same diagram with the sides' parts exchanged.
+    pub fn duplex(self) -> Record {
+        match &self.0 {
+            Entry::Read(Ok(problem)) => problem.duplex(&Options::new()).into(),
+            _ => self.map(|text, _| *text = text.duplex()),
+        }
+    }
+
+    /// Plays its moves, and reads all else that it says.
+    pub fn problem(self) -> Result<Problem> {
+        self.problem_with(|_| {})
+    }
+
+    pub(crate) fn problem_with(self, change: impl FnOnce(&mut model::Problem)) -> Result<Problem> {
+        let (mut text, options) = match self.0 {
+            Entry::Text(text, options) => (text, options),
+            Entry::Read(problem) => return problem,
+        };
+        apply(&options, &mut text);
+        let asked = problem_of(&text, &options);
+        let (line, id, fields) = (text.line, take(&mut text.id), take(&mut text.fields));
+        let mut asked = match asked {
+            Ok(asked) => {
+                model::Problem { source: Source { line, id, fields, ..asked.source }, ..asked }
+            }
+            Err(cause) => {
+                return Err(Error::bad_input(cause).of(Source {
+                    line,
+                    id,
+                    fields,
+                    ..Source::default()
+                }));
+            }
+        };
+        change(&mut asked);
+        Ok(Problem(Arc::new(Parts { asked, wants_proof: options.wants_proof, text: Some(text) })))
+    }
+}
+
+/// Puts the options in the place of what the record says.
+fn apply(options: &Options, text: &mut read::Record) {
+    options
+        .moves
+        .as_ref()
+        .filter(|moves| !moves.trim().is_empty())
+        .inspect(|moves| text.play(moves));
+    options.solution.as_ref().inspect(|moves| text.solution.clone_from(moves));
+    options.language.inspect(|&language| text.translate(language));
+    if options.is_key_played {
+        text.instructions_mut().is_key_played = true;
+    }
+    options.intended.inspect(|&count| text.instructions_mut().intended = Some(count));
+    text.has_limit = options.mate.is_some();
+    options.stipulation.inspect(|&stipulation| text.stipulate(stipulation));
+}
+
+fn problem_of(text: &read::Record, options: &Options) -> Result<model::Problem, String> {
+    let Puzzle { game, stated, solution, illegal, has_solution, intended, is_no_mate, warnings } =
+        text.puzzle(options.board, options.pgn_moves)?;
+    let stipulation = text.stipulation();
+    let is_problem = game.moves().is_empty() && options.moves.is_none() || stipulation.is_some();
+    let rules = options.rules.unwrap_or(if is_problem { Rules::Problem } else { Rules::Game });
+    let refuse = |option, cause| format!("{}{option}: {cause}", options.prefix);
+    let [first, hint] =
+        [&options.first, &options.hint].map(|moves| Some(options.in_english(moves.as_ref()?)));
+    let first_moves = first.map(|moves| hint::read_choice(&game, &moves)).transpose();
+    let first_moves = first_moves.map_err(|cause| refuse("first", cause))?.unwrap_or_default();
+    let hint = hint.map(|moves| hint::read(&game, &moves)).transpose();
+    let hint = hint.map_err(|cause| refuse("hint", cause))?.unwrap_or_default();
+    let for_mates = [
+        ("mate", options.mate.is_some()),
+        ("hint", options.hint.is_some()),
+        ("solution", options.solution.is_some()),
+    ];
+    let asked = for_mates.into_iter().find_map(|(option, is_given)| is_given.then_some(option));
+    if let Some((stipulation, option)) =
+        stipulation.zip(asked.or((rules == Rules::Game).then_some("rules game")))
+    {
+        return Err(refuse(option, format!("it is for direct mates, and this is {stipulation}")));
+    }
+    // What a file says of a position is not said of some of its moves.
+    let is_whole = first_moves.is_empty();
+    let solution = (is_whole && (!solution.is_empty() || illegal.is_some())).then(|| Solution {
+        moves: solution,
+        illegal,
+        claims_mate: text.solution_claims_mate(),
+        may_stop_early: text.solution_may_stop_early(),
+    });
+    let (test, instructions) = (test_of(text, intended, options), text.instructions());
+    // A composer wants every key.
+    let is_composed = (test.has_tree || instructions.is_composed) && options.goal == Goal::Shortest;
+    let (time, terms) = (instructions.time, options.terms(has_solution, test.has_tree));
+    Ok(model::Problem {
+        game,
+        rules,
+        stipulation,
+        limit: options.mate.or(stated.and_then(StatedMate::limit)),
+        goal: if is_composed { Goal::AllKeys } else { options.goal },
+        first_moves,
+        hint,
+        stated: stated.filter(|_| is_whole),
+        solution,
+        is_strict: options.is_strict,
+        test,
+        is_skipped: is_no_mate && is_whole && asked.is_none(),
+        source: Source { warnings, has_solution, time, terms, ..Source::default() },
+    })
+}
+
+/// `listed` is how many solutions the record gives.
+fn test_of(text: &read::Record, listed: Option<usize>, options: &Options) -> Test {
+    let (asked, usual) = (text.instructions(), Test::default());
+    let is_asked = options.has_test
+        || options.goal == Goal::AllKeys && text.stipulation().is_some()
+        || asked.variations
+        || asked.set_play
+        || asked.refutations.is_some();
+    Test {
+        has_tree: is_asked && options.goal != Goal::Any,
+        intended: asked.intended.or(listed).unwrap_or(usual.intended),
+        is_key_played: asked.is_key_played,
+        most_solutions: asked.most_solutions.unwrap_or(usual.most_solutions),
+        stops_at_shortest: asked.stops_at_shortest,
+        most_moves: options.tree_limit.unwrap_or(usual.most_moves),
+        all_defences: options.all_defences || asked.hides_threats,
+        refutations: options.refutations.or(asked.refutations).unwrap_or(usual.refutations),
+        checking_tries: !asked.hides_checking_tries,
+        ..usual
+    }
+}

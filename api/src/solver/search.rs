@@ -1,0 +1,114 @@
+//! All the searches on one problem, on the calling thread and its helpers.
+
+use std::time::Duration;
+
+use deepmate_endgames::Material;
+use deepmate_formats::write::certificate;
+use deepmate_model::{self as model, Control, Interval, Verdict, audit::Audited};
+
+use crate::{
+    answer::Answer,
+    error::{Error, ErrorKind, Result},
+    limits::Limits,
+    monitor::Monitor,
+    problem::Problem,
+    proof,
+};
+
+/// The audit of a long solution begins with a quarter of the time, but no more than this.
+const EARLY_AUDIT: Duration = Duration::from_secs(5);
+
+pub(crate) struct Search {
+    pub mates: deepmate_search::Solver,
+    /// What each caller may use for another stipulation, whose search has a table of its own.
+    pub threads: usize,
+    pub share_mb: usize,
+}
+
+impl Search {
+    pub fn solve(&self, problem: &Problem, monitor: &Monitor) -> Answer {
+        let found =
+            self.find(problem.asked(), monitor, || self.mates.solve(problem.asked(), monitor));
+        self.answer(problem, found, monitor)
+    }
+
+    /// `search` gives the verdict of a direct mate.
+    pub fn find(
+        &self,
+        problem: &model::Problem,
+        monitor: &Monitor,
+        search: impl FnOnce() -> model::Answer,
+    ) -> model::Answer {
+        if problem.is_skipped {
+            return model::Answer::unsearched(problem);
+        } else if problem.stipulation.is_some() {
+            let solver = deepmate_stipulations::Solver::new(self.share_mb);
+            let mut answer = solver.solve(problem, &[], self.threads, monitor);
+            monitor.report(&answer);
+            solver.review(problem, &mut answer, self.threads, monitor);
+            return model::Answer { elapsed: monitor.elapsed(), ..answer };
+        }
+        // The root may take all the time there is, so the last moves are judged first.
+        let early = problem.has_long_solution().then(|| problem.intended_attacker()).flatten().map(
+            |attacker| {
+                let mut audit =
+                    Audited::open(problem.game.position(), attacker, problem.solution_moves());
+                self.mates.audit(
+                    problem,
+                    Interval::UNKNOWN,
+                    &mut audit,
+                    &monitor.quarter(EARLY_AUDIT),
+                );
+                audit
+            },
+        );
+        let mut answer = search();
+        (answer.is_stopped, answer.elapsed) = (monitor.has_stopped(), monitor.elapsed());
+        monitor.report(&answer);
+        self.mates.conclude(problem, &mut answer, early, monitor);
+        answer
+    }
+
+    /// With the proof if it is wanted, and with what there is to say of the endgame tables.
+    pub fn answer(&self, problem: &Problem, found: model::Answer, monitor: &Monitor) -> Answer {
+        let mut answer = Answer::new(problem.clone(), found);
+        if problem.wants_proof() {
+            // The search may have used all the time, and the Ctrl-C that ends it should not cost its proof.
+            let time = monitor
+                .limits()
+                .proof_time
+                .unwrap_or(Duration::from_secs(60) + answer.elapsed * 10);
+            answer.proof = Some(self.prove(&answer, &monitor.beside(&Limits::none().time(time))));
+        }
+        let Some(tables) = self.mates.endgames() else { return answer };
+        answer.warnings.extend(tables.take_notes());
+        let is_open =
+            answer.verdict == Verdict::Unknown || answer.mate.is_some() && !answer.shortest;
+        let is_searched = problem.asked().stipulation.is_none() && !problem.is_skipped();
+        let material = (is_open && is_searched)
+            .then(|| Material::of(problem.asked().game.position()))
+            .flatten();
+        let missing = material
+            .filter(|&material| material.men() == 5 && !tables.missing(material).is_empty());
+        let advice = |material| {
+            format!("`deepmate tables build {material}` makes a table that settles this ending")
+        };
+        answer.notes.extend(missing.map(advice));
+        answer
+    }
+
+    pub fn prove(&self, answer: &Answer, monitor: &Monitor) -> Result<String> {
+        let (problem, found) = (answer.problem.asked(), &answer.found);
+        proof::of(answer, || {
+            let late = || {
+                Error::new(
+                    ErrorKind::Stopped,
+                    format!("the proof was not gathered within {:.1?}", monitor.elapsed()),
+                )
+            };
+            let strategy = self.mates.strategy_of(problem, found, monitor).ok_or_else(late)?;
+            certificate::write(problem, found.attacker(problem), &strategy)
+                .map_err(|cause| Error::new(ErrorKind::Refused, cause))
+        })
+    }
+}

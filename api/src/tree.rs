@@ -1,0 +1,179 @@
+//! The composer's test of a problem.
+
+use std::{fmt, sync::Arc};
+
+use deepmate_board::Move;
+use deepmate_formats::{
+    notation::Pieces,
+    write::solution::{self, Export, Heading},
+};
+use deepmate_model::{
+    Goal, Review,
+    analysis::{Analysis, Attack, Play, Soundness, Stage},
+};
+
+use crate::{
+    answer::Answer,
+    error::{Error, Result},
+    problem::Problem,
+};
+
+/// A problem's keys with their threats, variations and duals, its tries and its set play. It
+/// prints as `deepmate solve --all-keys` does.
+///
+/// ```
+/// # use deepmate_api::*;
+/// let morphy = Problem::with("kbK5/pp6/1P6/8/8/8/8/R7 w - -", &Options::new().mate(2).test(true))?;
+/// let tree = Solver::new()?.solve(&morphy, &Limits::none())?.tree().unwrap();
+/// assert_eq!((tree.sound, tree.duals, tree.complete), (true, 0, true));
+/// assert!(tree.to_magazine(Pieces::S).contains("1.Ra6! (zugzwang) bxa6 2.b7#; B~ 2.Rxa7#"));
+/// # Result::<()>::Ok(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tree {
+    /// Whether it is proven that there are as many solutions as intended, and none is short.
+    pub sound: bool,
+    /// How many variations have more than one quickest continuation.
+    pub duals: usize,
+    /// False if a limit cut the tree short. All that it does hold is true.
+    pub complete: bool,
+    problem: Problem,
+    analysis: Arc<Analysis>,
+    pieces: Pieces,
+}
+
+impl Answer {
+    /// The composer's test as far as this answer holds it, which with [`Options::test`](crate::Options::test)
+    /// is all of it. `None` unless all keys or solutions were sought, of a mate or a stipulation.
+    pub fn tree(&self) -> Option<Tree> {
+        let analysis = self.found.analysis.clone()?;
+        Some(Tree {
+            sound: analysis.soundness() == Soundness::Sound,
+            duals: analysis.duals(),
+            complete: analysis.cut.is_none() && self.problem.has_test(),
+            problem: self.problem.clone(),
+            analysis,
+            pieces: Pieces::default(),
+        })
+    }
+
+    /// Its tree, after `test` has given the answer with the test if this one lacks it.
+    pub(crate) fn tree_by(&self, test: impl FnOnce(Problem) -> Result<Answer>) -> Result<Tree> {
+        let is_whole = self.problem.has_test() && self.found.review == Review::Done;
+        let tree = match self.tree() {
+            Some(_) if !is_whole && self.found.stipulated().is_none() => {
+                test(self.problem.with_test())?.tree()
+            }
+            tree => tree,
+        };
+        tree.ok_or_else(|| match self.problem.goal() {
+            Goal::AllKeys => Error::bad_input("there is neither a mate nor a stipulation to test"),
+            _ => Error::bad_input("the composer's test needs an answer with all keys"),
+        })
+    }
+}
+
+impl Tree {
+    /// Stands near the start of every PGN and HTML export.
+    pub const MARK: &str = solution::EXPORT_MARK;
+
+    /// With these letters in its text and its page. The default has S for the knight.
+    #[must_use]
+    pub fn with_pieces(self, pieces: Pieces) -> Tree {
+        Tree { pieces, ..self }
+    }
+
+    /// The soundness and the duals in words, and what is missing if the test was cut short.
+    pub fn verdict(&self) -> String {
+        solution::soundness(&self.analysis)
+    }
+
+    /// The part that a test which is under way has reached, such as `duals`.
+    pub fn stage(&self) -> Option<&'static str> {
+        let stage = self.analysis.stage;
+        (self.problem.has_test() && (Stage::MainLine..Stage::Done).contains(&stage))
+            .then(|| stage.name())
+    }
+
+    /// The variations that are proven and not among those `printed`, which they are added to.
+    pub fn news(&self, printed: &mut Vec<String>) -> Option<String> {
+        (self.analysis.stage > Stage::MainLine).then(|| self.export().news(printed))?
+    }
+
+    /// Up to `most` lines in UCI notation, from a key through the threats and the defences that parry.
+    pub fn lines(&self, most: usize) -> Vec<Vec<String>> {
+        let (analysis, mut lines) = (&self.analysis, Vec::new());
+        add_attacks(&analysis.keys, &[], most, &mut lines);
+        analysis.post_key.iter().for_each(|play| add_play(play, &[], most, &mut lines));
+        lines
+            .iter()
+            .chain(&analysis.lines)
+            .take(most)
+            .map(|line| analysis.root().uci_line(line))
+            .collect()
+    }
+
+    /// The `composer` object of `deepmate solve --all-keys --json`.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(&solution::Json(&self.analysis)).expect("every key is a string")
+    }
+
+    /// A PGN game with variations.
+    pub fn to_pgn(&self) -> String {
+        self.export().pgn().to_string()
+    }
+
+    /// One page with a board, which loads nothing else.
+    pub fn to_html(&self) -> String {
+        self.html().to_string()
+    }
+
+    /// The same page, which is made as it is written, in little memory.
+    pub fn html(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| write!(f, "{}", self.export().html()))
+    }
+
+    /// The heading, the solution, the tries and the set play as a magazine prints them.
+    pub fn to_magazine(&self, pieces: Pieces) -> String {
+        self.export().magazine_heading() + &self.clone().with_pieces(pieces).magazine()
+    }
+
+    /// The same without the heading.
+    pub fn magazine(&self) -> String {
+        self.export().magazine().to_string()
+    }
+
+    fn export(&self) -> Export<'_> {
+        let asked = self.problem.asked();
+        let (heading, all_defences) = (Heading::of(&asked.source), asked.test.all_defences);
+        Export { analysis: &self.analysis, heading, pieces: self.pieces, all_defences }
+    }
+}
+
+fn add_attacks(attacks: &[Attack], path: &[Move], most: usize, lines: &mut Vec<Vec<Move>>) {
+    for attack in attacks {
+        let (before, path) = (lines.len(), [path, &[attack.m]].concat());
+        attack
+            .play
+            .iter()
+            .filter(|_| before < most)
+            .for_each(|play| add_play(play, &path, most, lines));
+        lines.extend((lines.len() == before).then_some(path));
+    }
+}
+
+fn add_play(play: &Play, path: &[Move], most: usize, lines: &mut Vec<Vec<Move>>) {
+    add_attacks(play.threats(), path, most, lines);
+    for defence in play.defences.iter().filter(|defence| defence.parries) {
+        let path = [path, &[defence.m]].concat();
+        add_attacks(&defence.continuations, &path, most, lines);
+        lines.extend(defence.continuations.is_empty().then_some(path));
+    }
+}
+
+impl fmt::Display for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.export().tree(), self.verdict())
+    }
+}

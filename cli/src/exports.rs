@@ -1,0 +1,163 @@
+//! What is printed and written beside an answer: the composer's test, the proof and the plies.
+
+mod target;
+
+use std::{
+    fmt::Display,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow};
+use clap::ValueHint;
+use deepmate_api::{Answer, ErrorKind, Pieces, Problem, Tree, Verified, results::Stored};
+use target::FileKind;
+
+use crate::disk;
+
+pub const PROOF: FileKind =
+    FileKind { flag: "--proof", label: "Proof", extension: "proof", mark: Verified::MARK };
+const PGN: FileKind = FileKind { flag: "--pgn", label: "PGN", extension: "pgn", mark: Tree::MARK };
+const HTML: FileKind =
+    FileKind { flag: "--html", label: "HTML", extension: "html", mark: Tree::MARK };
+
+#[derive(Clone, clap::Args)]
+pub struct Exports {
+    /// Print the composer's test as a magazine does
+    #[arg(long)]
+    magazine: bool,
+    /// Write the composer's test as PGN with variations; a directory for many positions
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    pgn: Option<PathBuf>,
+    /// Write the composer's test as a page with a board; a directory for many positions
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    html: Option<PathBuf>,
+    /// The letters of the pieces in solutions: S, N, german, french or figurines [default: S in the
+    /// composer's test]
+    #[arg(long, value_name = "LETTERS")]
+    pub pieces: Option<Pieces>,
+    /// Print a line for each ply of the mate
+    #[arg(long)]
+    pub play_out: bool,
+    /// Where the proofs that come with the answers go.
+    #[arg(skip)]
+    pub proofs: Option<PathBuf>,
+}
+
+/// What came of the exports of one answer.
+#[derive(Default)]
+pub struct Exported {
+    /// For text results: the tree, its verdict and the files written. Each line is ended.
+    pub text: String,
+    /// What could not be written. The answer stands, but the run must exit with 1.
+    pub failures: Vec<String>,
+}
+
+impl Exports {
+    pub fn wants_test(&self) -> bool {
+        self.magazine || self.pgn.is_some() || self.html.is_some()
+    }
+
+    pub fn targets(&self) -> impl Iterator<Item = (FileKind, &Path)> {
+        let all = [(PGN, &self.pgn), (HTML, &self.html), (PROOF, &self.proofs)];
+        all.into_iter().filter_map(|(kind, path)| Some((kind, path.as_deref()?)))
+    }
+
+    /// Refuses a name that is given twice among these files, the `others` and the input.
+    pub fn check_apart(
+        &self,
+        input: Option<&Path>,
+        others: &[(&str, Option<&Path>)],
+        is_single: bool,
+    ) -> Result<()> {
+        let mut files = others.to_vec();
+        for (kind, path) in self.targets() {
+            let target = (kind.flag, Some(path));
+            // The kinds may share a directory.
+            match target::is_directory(path, is_single) {
+                true => disk::check_apart(input, &[others, &[target]].concat())?,
+                false => files.push(target),
+            }
+        }
+        disk::check_apart(input, &files)
+    }
+
+    /// Makes the directories, and refuses a place that cannot be written before any time is spent.
+    pub fn prepare(&self, is_single: bool) -> Result<()> {
+        self.targets().try_for_each(|(kind, path)| kind.prepare(path, is_single))
+    }
+
+    /// Whether all that these flags add to a stored result was written with it.
+    pub fn are_there(
+        &self,
+        problem: &Problem,
+        stored: &Stored,
+        is_single: bool,
+        is_json: bool,
+    ) -> bool {
+        let has = |name| stored.get(name).is_some();
+        let is_there = |(kind, path): (FileKind, &Path)| {
+            let is_due = has(if kind.flag == PROOF.flag { "mate" } else { "soundness" });
+            !is_due || kind.file(path, problem, is_single).exists()
+        };
+        let lacks_field = self.magazine && has("soundness") && !has("magazine")
+            || self.play_out && has("mate") && !has("play_out");
+        self.targets().all(is_there) && !(is_json && lacks_field)
+    }
+
+    /// Writes the files. The answer gets their names as fields, and warnings on those that are left out.
+    pub fn export(&self, answer: &mut Answer, is_single: bool, is_text: bool) -> Exported {
+        let tree = answer.problem.has_test().then(|| answer.tree()).flatten();
+        let (tree, mut exported) = (
+            tree.map(|tree| tree.with_pieces(self.pieces.unwrap_or_default())),
+            Exported::default(),
+        );
+        match &tree {
+            Some(tree) if is_text && self.magazine => {
+                let (magazine, end) = (
+                    tree.to_magazine(self.pieces.unwrap_or_default()),
+                    if is_single { "" } else { "\n" },
+                );
+                exported.text = format!("\n{magazine}{}\n{end}", tree.verdict());
+            }
+            Some(tree) if is_text => exported.text = format!("\n{tree}\n"),
+            Some(tree) if self.magazine => answer.add_field("magazine", tree.magazine()),
+            _ => {}
+        }
+        for (kind, path) in self.targets() {
+            let write =
+                |text: &dyn Display| kind.write(&kind.file(path, &answer.problem, is_single), text);
+            let written = match (kind.extension, &tree, answer.proof()) {
+                ("pgn", Some(tree), _) => Ok(write(&tree.to_pgn())),
+                ("html", Some(tree), _) => Ok(write(&tree.html())),
+                ("proof", _, Some(Err(error))) if error.kind() == ErrorKind::BadInput => {
+                    Err(error.to_string())
+                }
+                ("proof", _, Some(proof)) => {
+                    let advised = |error: deepmate_api::Error| match error.kind() {
+                        ErrorKind::Stopped => anyhow!("{error}: raise --proof-time or --hash"),
+                        _ => error.into(),
+                    };
+                    Ok(proof
+                        .map_err(advised)
+                        .and_then(|proof| write(&proof))
+                        .context("no proof was written"))
+                }
+                _ => Err("there is no solution to export".into()),
+            };
+            match written {
+                Ok(Ok(file)) => {
+                    exported.text += &format!("{}: {}\n", kind.label, file.display());
+                    answer.add_field(kind.extension, file.display().to_string());
+                }
+                Ok(Err(error)) => exported.failures.push(format!("{error:#}")),
+                // In a directory, a position with no file is plain enough.
+                Err(_) if path.is_dir() => {}
+                Err(reason) => {
+                    let fate = if path.is_file() { "is left as it was" } else { "was not written" };
+                    answer.warnings.push(format!("{reason}: {} {fate}", path.display()));
+                }
+            }
+        }
+        exported
+    }
+}

@@ -1,0 +1,95 @@
+//! Flags and values that several commands take.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Result, ensure};
+use clap::builder::{RangedU64ValueParser, TypedValueParser};
+use deepmate_api::{Limits, MAX_HASH_MB, MAX_THREADS, Options, Solver, SolverBuilder, Tables};
+
+use crate::report::BadInput;
+
+#[derive(clap::Args)]
+pub struct Machine {
+    /// Threads to search with [default: all cores]
+    #[arg(long, value_name = "N", value_parser = up_to::<usize>(MAX_THREADS))]
+    threads: Option<usize>,
+    /// Memory for the tables, which all threads share
+    #[arg(long, value_name = "MB", default_value_t = SolverBuilder::default_hash_mb(), value_parser = hash_size())]
+    pub hash: usize,
+    #[command(flatten)]
+    pub tables: Folder,
+}
+
+impl Machine {
+    pub fn solver(&self) -> SolverBuilder {
+        Solver::builder()
+            .threads(self.threads)
+            .hash_mb(self.hash)
+            .tables(self.tables.or(Tables::Default))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Folder {
+    /// The folder of endgame tables, or none to use no tables [default: in the user's cache folder]
+    #[arg(long, value_name = "DIR|none", env = "DEEPMATE_TABLES", global = true)]
+    tables: Option<PathBuf>,
+}
+
+impl Folder {
+    pub fn or(&self, unnamed: Tables) -> Tables {
+        self.tables.as_ref().map_or(unnamed, Tables::named)
+    }
+}
+
+/// How a file's text is read.
+#[derive(clap::Args)]
+pub struct Text {
+    /// The encoding of a file that has no byte-order mark, such as windows-1251
+    #[arg(long, value_name = "LABEL", default_value = "utf-8", value_parser = taken_by(Options::encoding))]
+    pub encoding: String,
+    /// The language of the piece letters in moves, such as de, fr, es or ru [default: en]
+    #[arg(long, value_name = "CODE", value_parser = taken_by(Options::language))]
+    pub language: Option<String>,
+}
+
+/// A text that an option of the library takes.
+pub fn taken_by(
+    option: fn(Options, &str) -> deepmate_api::Result<Options>,
+) -> impl TypedValueParser<Value = String> {
+    move |text: &str| option(Options::new(), text).map(|_| text.to_owned())
+}
+
+pub fn up_to<T: TryFrom<u64>>(most: usize) -> RangedU64ValueParser<T> {
+    RangedU64ValueParser::new().range(1..=most as u64)
+}
+
+pub fn hash_size() -> impl TypedValueParser<Value = usize> {
+    up_to(MAX_HASH_MB).try_map(SolverBuilder::check_hash_mb)
+}
+
+/// Also as progress and people write it: `1.5M`, `2e6`, `1_000`.
+pub fn parse_nodes(text: &str) -> Result<u64, &'static str> {
+    let plain = text.replace('_', "").to_lowercase();
+    let scaled = plain.replace('k', "e3").replace('m', "e6").replace('g', "e9");
+    let nodes = scaled.parse().ok().filter(|nodes: &f64| (1.0..1e19).contains(nodes));
+    Ok(nodes.ok_or("use a number above zero such as 50000, 500k or 1.5M")? as u64)
+}
+
+pub fn parse_time(text: &str) -> Result<Duration, &'static str> {
+    Limits::parse_time(text).ok_or("use a time above zero such as 500ms, 10s or 2h, or none")
+}
+
+/// The extension of `--output`, in lower case.
+pub fn extension(output: Option<&Path>) -> Result<Option<String>> {
+    let extension = output.and_then(Path::extension).map(|it| it.to_string_lossy().to_lowercase());
+    let is_packed = matches!(extension.as_deref(), Some("gz" | "zst"));
+    ensure!(
+        !is_packed,
+        BadInput("--output cannot compress: pipe the results to gzip or zstd".into())
+    );
+    Ok(extension)
+}

@@ -1,0 +1,110 @@
+//! `deepmate solve`.
+
+mod args;
+mod many;
+mod output;
+mod single;
+mod source;
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+    sync::Arc,
+};
+
+use anyhow::{Result, ensure};
+pub use args::Args;
+use deepmate_api::{Cluster, Engine, Format, Limits, NOT_SEARCHED, Problem, results::Layout};
+use output::Output;
+use source::Source;
+
+use crate::{
+    exports::Exports,
+    render::Style,
+    report::{BadInput, tell, tell_at},
+    signals,
+};
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (format, solver) = (args.format()?, args.solver());
+    let is_dialogue = format == Some(Format::Json) && args.output.is_none();
+    let source = Source::open(&args.input, &args.options()?, solver.thread_count(), is_dialogue)?;
+    let mut source = if args.duplex { source.with_duplex() } else { source };
+    let (is_single, limits) = (source.is_single(), args.limits(source.name.is_some()));
+    let layout = format.map(|format| Layout::new(format, source.columns.as_deref()));
+    let mut style =
+        Style { layout, exports: args.exports.clone(), is_single, is_brief: !is_single };
+    style.exports.proofs.clone_from(&args.proof);
+
+    let others =
+        [("--output", args.output.as_deref()), ("--checkpoint", args.checkpoint.as_deref())];
+    let input = source.name.as_ref().map(|_| args.input[0].as_path());
+    style.exports.check_apart(input, &others, is_single)?;
+    let advice = "--checkpoint is for one position: go on with a file by --output and --resume";
+    ensure!(args.checkpoint.is_none() || is_single, BadInput(advice.into()));
+    let cluster = args.cluster.as_deref().map(|url| args.access.connect(url)).transpose()?;
+    if let Some(cluster) = cluster.as_ref().filter(|_| args.detach) {
+        return detach(cluster, source, &limits, &style.exports, format == Some(Format::Json));
+    }
+
+    style.exports.prepare(is_single)?;
+    let output = Output::open(&args, &limits, Arc::new(style), &mut source)?;
+    signals::catch()?;
+    if let Some(path) = &args.checkpoint {
+        let solver = solver.build()?;
+        return single::solve(source, &limits, output, |problem, progress| {
+            single::with_checkpoint(path, &solver, problem, &limits, progress)
+        });
+    }
+    let engine: Box<dyn Engine> = match cluster {
+        Some(cluster) => Box::new(cluster),
+        None => Box::new(solver.build()?),
+    };
+    match is_single {
+        true => single::solve(source, &limits, output, |problem, progress| {
+            Ok((engine.solve_with_progress(problem, &limits, progress)?, None))
+        }),
+        false => many::solve(&*engine, source, &limits, output),
+    }
+}
+
+/// Submits the positions, and prints each job's number.
+fn detach(
+    cluster: &Cluster,
+    source: Source,
+    limits: &Limits,
+    exports: &Exports,
+    is_json: bool,
+) -> Result<ExitCode> {
+    let (name, mut unreadable, mut status, mut skipped) = (source.name.clone(), Ok(()), 0, 0);
+    let records = source.map_while(|record| record.map_err(|error| unreadable = Err(error)).ok());
+    let remark = |problem: &deepmate_api::Result<Problem>| match problem {
+        Ok(problem) => {
+            problem
+                .warnings()
+                .iter()
+                .for_each(|text| tell_at("warning", name.as_deref(), problem.line(), text));
+            skipped += u64::from(problem.is_skipped());
+        }
+        Err(error) => {
+            tell_at("error", name.as_deref(), error.line(), error.cause());
+            status = 2;
+        }
+    };
+    let mut problems = records.map(|record| record.problem()).inspect(remark).fuse();
+    while let Some(job) = cluster.submit(&mut problems, limits)? {
+        let object = serde_json::json!({"job": job.id, "positions": job.positions});
+        writeln!(io::stdout(), "{}", if is_json { &object } else { &object["job"] })?;
+        for (kind, _) in exports.targets() {
+            let (what, id, flag) =
+                (if kind.extension == "proof" { "proof" } else { "test" }, job.id, kind.flag);
+            tell(format_args!(
+                "The cluster keeps the {what} for `deepmate jobs result {id} {flag} FILE`."
+            ));
+        }
+    }
+    if skipped > 0 {
+        tell(format_args!("note: {skipped} positions are {NOT_SEARCHED}"));
+    }
+    unreadable.map(|()| status.into())
+}

@@ -1,0 +1,78 @@
+//! Many positions, through the library's ordered pipeline.
+
+use std::{
+    ops::ControlFlow,
+    process::ExitCode,
+    sync::{Arc, Mutex, MutexGuard, atomic::Ordering::Relaxed},
+};
+
+use anyhow::{Error, Result, anyhow};
+use deepmate_api::{Batch, Engine, Limits};
+
+use super::{output::Output, source::Source};
+use crate::{signals::is_interrupted, status::TICK};
+
+/// What the engine's threads share with the caller's.
+struct Shared {
+    output: Output,
+    failure: Option<Error>,
+    /// If the input was not read to its end: the error, unless that was for Ctrl-C.
+    unread: Option<Result<()>>,
+}
+
+fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
+    shared.lock().expect("no holder of this lock panics")
+}
+
+pub fn solve(
+    engine: &dyn Engine,
+    source: Source,
+    limits: &Limits,
+    output: Output,
+) -> Result<ExitCode> {
+    let (style, is_drained) = (output.style.clone(), source.is_drained.clone());
+    let shared = Arc::new(Mutex::new(Shared { output, failure: None, unread: None }));
+    let (reading, writing) = (shared.clone(), shared.clone());
+    let records = source.map_while(move |record| {
+        lock(&reading).unread = match record {
+            Ok(record) if !is_interrupted() => return Some(record),
+            unread => Some(unread.map(drop)),
+        };
+        None
+    });
+    let batch = Batch::new(records, move |answer| {
+        let rendered = match answer {
+            Ok(answer) => Ok(style.answer(answer)),
+            Err(error) if error.is_of_record() => Ok(style.bad_input(&error)),
+            Err(error) => Err(error.into()),
+        };
+        let (shared, is_drained) = (writing.clone(), is_drained.clone());
+        move || {
+            let Shared { output, failure, .. } = &mut *lock(&shared);
+            let written = rendered.and_then(|rendered| output.accept(&rendered));
+            *failure = written
+                .and_then(|()| if is_drained.load(Relaxed) { output.flush() } else { Ok(()) })
+                .err();
+            if failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        }
+    });
+    engine.start(&batch, limits)?;
+    // A thread that waits for stdin when Ctrl-C comes is left behind.
+    let has_ended = loop {
+        let was_idle = is_interrupted() && batch.is_idle();
+        let has_ended = batch.wait(TICK);
+        if has_ended || was_idle {
+            break has_ended;
+        }
+        lock(&shared).output.tick()?;
+    };
+    let is_whole = batch.is_idle();
+    let Shared { output, failure, unread } = &mut *lock(&shared);
+    failure
+        .take()
+        .or((has_ended && !is_whole).then(|| anyhow!("a search thread failed")))
+        .map_or(Ok(()), Err)?;
+    output.is_incomplete |= !has_ended || matches!(unread, Some(Ok(())));
+    let status = output.finish();
+    unread.take().transpose().and(status)
+}

@@ -1,0 +1,98 @@
+//! Counting results, for the summary and the exit status.
+
+use std::fmt;
+
+use deepmate_api::Problem;
+
+const VERDICTS: [&str; 9] = [
+    "mate",
+    "mated",
+    "no-mate",
+    "solved",
+    "no-solution",
+    "unknown",
+    "not searched",
+    "game-over",
+    "error",
+];
+const CHECKS: [&str; 3] = ["right", "wrong", "open"];
+const SOUNDNESS: [&str; 5] = ["sound", "cooked", "short", "unsolved", "open"];
+const AUDITS: [&str; 5] = ["sound", "cooked", "wrong", "open", "not audited"];
+
+/// What one result counts as. It is made from words, so that a stored result counts like a new one.
+#[derive(Clone, Copy, Default)]
+pub struct Marks([Option<usize>; 4]);
+
+impl Marks {
+    /// The words are those of JSON.
+    pub fn new(
+        verdict: &str,
+        stated: Option<&str>,
+        audit: Option<&str>,
+        soundness: Option<&str>,
+        problem: Option<&Problem>,
+    ) -> Marks {
+        let is_skipped = verdict == "unknown" && problem.is_some_and(Problem::is_skipped);
+        let audit = audit.or(problem.is_some_and(Problem::has_solution).then_some("not audited"));
+        let soundness = match soundness {
+            Some("no-solution") => Some("unsolved"),
+            Some("unknown") => Some("open"),
+            word => word,
+        };
+        let verdict = place(&VERDICTS, Some(if is_skipped { "not searched" } else { verdict }));
+        Marks([
+            verdict,
+            place(&CHECKS, stated),
+            place(&AUDITS, audit),
+            place(&SOUNDNESS, soundness),
+        ])
+    }
+}
+
+fn place(names: &[&str], word: Option<&str>) -> Option<usize> {
+    names.iter().position(|&name| Some(name) == word)
+}
+
+#[derive(Clone, Default)]
+pub struct Tally {
+    pub positions: u64,
+    counts: [[u64; VERDICTS.len()]; 4],
+}
+
+impl Tally {
+    pub fn add(&mut self, Marks(marks): Marks) {
+        self.positions += 1;
+        for (counts, mark) in self.counts.iter_mut().zip(marks) {
+            mark.inspect(|&mark| counts[mark] += 1);
+        }
+    }
+
+    pub fn has_bad_input(&self) -> bool {
+        let [[.., errors], ..] = self.counts;
+        errors > 0
+    }
+
+    pub fn has_faulty_puzzle(&self) -> bool {
+        let [_, [_, misstated, ..], [_, cooked, wrong, ..], problems] = self.counts;
+        misstated + cooked + wrong + problems[1..4].iter().sum::<u64>() > 0
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rows = [
+            ("", &VERDICTS[..]),
+            ("\nStated mates: ", &CHECKS),
+            ("\nSolutions: ", &AUDITS),
+            ("\nProblems: ", &SOUNDNESS),
+        ];
+        for ((title, names), counts) in rows.into_iter().zip(self.counts) {
+            let found = counts.iter().zip(names).filter(|(count, _)| **count > 0);
+            let found: Vec<_> = found.map(|(count, name)| format!("{count} {name}")).collect();
+            if !found.is_empty() {
+                write!(f, "{title}{}", found.join(", "))?;
+            }
+        }
+        Ok(())
+    }
+}

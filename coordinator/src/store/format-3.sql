@@ -1,0 +1,7 @@
+-- From format 2 to 3. A problem now holds its guidance and its record, and may have any
+-- stipulation. A job's listing has only the records that are no positions of it.
+
+ALTER TABLE positions DROP guidance;
+
+-- An answer that workers still add to. Like the vertices, it outlives a result that is open.
+ALTER TABLE positions ADD draft BLOB;

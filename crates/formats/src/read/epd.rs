@@ -1,0 +1,171 @@
+//! EPD: a position on one line, and operations after it.
+
+use std::borrow::Cow;
+
+use super::stated::{self, is_only_stipulation};
+use super::{fen, moves, record::Record};
+
+/// The name given to text that is no operation.
+pub const COMMENT: &str = "comment";
+const MOST_OPERATIONS: usize = 200;
+
+pub fn is_opcode(word: &str) -> bool {
+    matches!(word, "bm" | "dm" | "am" | "sm" | "pm" | "pv" | "PV:" | "id" | "ce" | "moves")
+        || matches!(word, "hmvc" | "fmvn" | "acd" | "acn" | "acs" | "stip")
+        || matches!(word.as_bytes(), [b'c', b'0'..=b'9'])
+}
+
+pub fn parse(line: u64, text: &str) -> Record {
+    let mut record = Record::at(line);
+    let Some(start) = fen::find(text).or(fen::is_url(text).then_some(0)) else {
+        let start: String = text.trim().chars().take(40).collect();
+        record.fail(format!("there is no FEN in {start:?}"));
+        return record;
+    };
+    match fen::split(&text[start..]) {
+        Ok((fen, rest)) => {
+            record.fen = fen;
+            for (name, value) in operations(rest).take(MOST_OPERATIONS) {
+                record.add_field(name, &value);
+            }
+        }
+        Err(cause) => record.fail(cause),
+    }
+    let label = text[..start].trim_matches(|c: char| !c.is_alphanumeric());
+    let is_label = !matches!(label, "" | "fen" | "FEN" | "position fen");
+    record.id = record.field("id").or(is_label.then_some(label)).map(String::from);
+    if !record.fen.contains(' ') {
+        record.take_turn_from(text);
+    }
+    interpret(&mut record);
+    record
+}
+
+fn interpret(record: &mut Record) {
+    // In deepmate's results, the operations after the version are only a copy of its input's.
+    let version = record.fields.iter().position(|(name, _)| name == "deepmate");
+    let fields = &record.fields[..version.unwrap_or(record.fields.len())];
+    let field = |name: &str| {
+        let found = fields.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value.clone())
+    };
+    let (best, direct, comment) = (field("bm"), field("dm"), field(COMMENT));
+    let (line, history, counter, number) =
+        (field("pv"), field("moves"), field("hmvc"), field("fmvn"));
+    let (stipulation, key) = match best {
+        Some(best) if best.starts_with('#') => (Some(best), None),
+        best => (None, best.filter(|best| moves::move_words(best).count() == 1)),
+    };
+    let line = line.or(field("solution"));
+    let comment = comment.unwrap_or_default();
+    let bare = comment.split_whitespace().next().map(String::from);
+    // `Mate in 2` looks like an operation.
+    let phrases = fields.iter().filter(|(name, _)| !is_opcode(name));
+    let phrases = phrases.map(|(name, value)| format!("{name} {value}"));
+    let spelled_out = phrases.chain([comment.clone()]).find(|text| stated::is_spelled_out(text));
+    let named = field("stip").or(field("stipulation"));
+    let intended =
+        field("intended").and_then(|count| count.parse().ok()).filter(|&count| count > 0);
+    let after_bare = bare.as_deref().filter(|word| is_stipulation(word)).map_or(0, str::len);
+    let bare = spelled_out.or(bare.filter(|word| is_stipulation(word)));
+    if intended.is_some() {
+        record.instructions_mut().intended = intended;
+    }
+    for stipulation in [bare, stipulation, direct, named] {
+        stipulation.inspect(|text| record.state(text));
+    }
+    let unnamed = &comment.trim_start()[after_bare..];
+    match line.or(key) {
+        Some(solution) => record.solution = solution,
+        None if moves::is_line(unnamed) => record.guess_solution(unnamed),
+        None => {}
+    }
+    record.history = history.unwrap_or_default();
+    if (counter.is_some() || number.is_some()) && record.fen.split(' ').count() == 4 {
+        let [counter, number] = [counter, number].map(|text| text.unwrap_or("-".into()));
+        record.fen += &format!(" {counter} {number}");
+    }
+}
+
+/// `#2` or `h#2`, and also a fairy stipulation, which must not be solved as a direct mate.
+fn is_stipulation(word: &str) -> bool {
+    is_only_stipulation(word)
+        || word.split_once(['#', '=']).is_some_and(|(kind, length)| {
+            let is_kind = matches!(kind, "h" | "s" | "r" | "hs" | "hr") || kind.contains("ser-");
+            (is_kind || word.starts_with('#'))
+                && length
+                    .trim_start_matches(['-', '#', '='])
+                    .starts_with(|c: char| c.is_ascii_digit())
+        })
+}
+
+/// Each opcode with its operand, unquoted.
+pub fn operations(mut text: &str) -> impl Iterator<Item = (&str, Cow<'_, str>)> {
+    std::iter::from_fn(move || {
+        text = text.trim_start_matches(|c: char| c.is_whitespace() || c.is_control() || c == ';');
+        let word = text.split(|c: char| c.is_whitespace() || matches!(c, ';' | '"')).next()?;
+        let name = word.trim_end_matches(':');
+        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            && (is_opcode(word) || !moves::is_one_move(name));
+        if text.is_empty() {
+            return None;
+        }
+        let (name, operand) = if is_name { (name, &text[word.len()..]) } else { (COMMENT, text) };
+        let (value, rest) = split_operand(name, operand.trim_start());
+        text = rest;
+        Some((name, value))
+    })
+}
+
+/// The string that a text starts with, after its opening quote; and the text after it. Quotes and
+/// backslashes may be escaped as python-chess does it, or not at all.
+fn split_string(text: &str) -> Option<(Cow<'_, str>, &str)> {
+    let is_end = |rest: &str| rest.trim_start().chars().next().is_none_or(|c| c == ';');
+    let (plain, after) = text.split_once('"')?;
+    if !plain.contains('\\') && is_end(after) {
+        return Some((plain.into(), after));
+    }
+    let (mut value, mut letters) = (String::new(), text.chars());
+    let mut is_in_inner_quotes = false;
+    while let Some(letter) = letters.next() {
+        let rest = letters.as_str();
+        value.push(match letter {
+            '\\' => match letters.next() {
+                Some(letter @ ('\\' | '"')) => letter,
+                Some('n') => '\n',
+                Some('r') => '\r',
+                Some('t') => '\t',
+                _ => break,
+            },
+            '"' if is_end(rest) && is_in_inner_quotes => break,
+            '"' if is_end(rest) || !is_in_inner_quotes && rest.starts_with([' ', '\t']) => {
+                return Some((value.into(), rest));
+            }
+            _ => letter,
+        });
+        is_in_inner_quotes ^= letter == '"';
+    }
+    Some((plain.into(), after))
+}
+
+fn split_operand<'a>(name: &str, text: &'a str) -> (Cow<'a, str>, &'a str) {
+    if let Some(string) = text.strip_prefix('"').and_then(split_string) {
+        return string;
+    }
+    let curly = text.strip_prefix('\u{201c}').and_then(|text| text.split_once('\u{201d}'));
+    if let Some((value, rest)) = curly {
+        return (value.into(), rest);
+    }
+    // An operand also ends at the next opcode, where the semicolon was left out or is a tab.
+    let is_free_text = !matches!(name, "bm" | "dm" | "hmvc" | "fmvn");
+    let ends_operand = |&(at, c): &(usize, char)| {
+        let next = || text[at + 1..].split(char::is_whitespace).next().unwrap_or_default();
+        let is_square =
+            |word: &str| name != "dm" && word.starts_with('c') && !text.starts_with('#');
+        c == ';'
+            || (c == '\t' || c == ' ' && !is_free_text) && is_opcode(next()) && !is_square(next())
+    };
+    let end = text.char_indices().find(ends_operand).map_or(text.len(), |(at, _)| at);
+    (text[..end].trim_end().into(), &text[end..])
+}

@@ -1,0 +1,166 @@
+//! A search's speed, the times of its depths and its forecast, in words and in JSON.
+
+use std::time::Duration;
+
+use deepmate_model::{
+    Distance, Interval, MAX_MATE, NEVER,
+    forecast::{Estimate, Forecast, History, Sample},
+};
+use serde_json::{Value, json};
+
+/// The times of so many of the latest depths are named.
+const DEPTHS_NAMED: usize = 4;
+
+/// How a search is coming on: its speed, its bounds over time, and when it may end.
+#[derive(Clone, Debug, Default)]
+pub struct Pace {
+    limit: Option<Distance>,
+    history: History,
+    /// The time of earlier runs, whose nodes are not counted.
+    earlier: Duration,
+    nodes: u64,
+    elapsed: Duration,
+}
+
+impl Pace {
+    /// For a search that has had this history, in runs that took `earlier`.
+    pub fn new(limit: Option<Distance>, history: History, earlier: Duration) -> Pace {
+        Pace { limit, history, earlier, nodes: 0, elapsed: earlier }
+    }
+
+    /// Notes how the present run stands, and its bounds if it has any.
+    pub fn update(&mut self, nodes: u64, elapsed: Duration, interval: Option<Interval>) {
+        (self.nodes, self.elapsed) = (nodes, self.earlier + elapsed);
+        // A resumed search begins below the bounds that it is about to find in the table.
+        let last = self.history.samples().last().map(|last| last.interval);
+        if let Some(interval) =
+            interval.filter(|&new| last.is_none_or(|it| it.merge(new) != Ok(it)))
+        {
+            self.history.record(Sample { elapsed: self.elapsed, nodes, interval });
+        }
+    }
+
+    /// Each change of the bounds.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// The same as the time since the start, the shortest mate that was still possible, and the
+    /// shortest that was found.
+    pub fn bounds(&self) -> Vec<(Duration, Option<Distance>, Option<Distance>)> {
+        let least = |interval: Interval| Some(interval.at_least).filter(|&least| least != NEVER);
+        self.history
+            .samples()
+            .iter()
+            .map(|it| (it.elapsed, least(it.interval), it.interval.mate()))
+            .collect()
+    }
+
+    /// What it took to rule out the last length.
+    pub fn last_depth(&self) -> Option<Duration> {
+        Some(self.history.depths().pop()?.1)
+    }
+
+    /// Nodes a second.
+    pub fn speed(&self) -> Option<f64> {
+        let seconds = (self.elapsed - self.earlier).as_secs_f64();
+        (self.nodes > 0 && seconds > 0.0).then(|| self.nodes as f64 / seconds)
+    }
+
+    /// `ruling out a mate in 7 took 1.2 s, in 8 9.0 s`.
+    pub fn depth_times(&self) -> Option<String> {
+        let depths = self.history.depths();
+        let mut latest = depths[depths.len().saturating_sub(DEPTHS_NAMED)..].iter();
+        let (depth, time) = latest.next()?;
+        let rest: String = latest
+            .map(|(depth, time)| format!(", in {depth} another {}", roughly(time.as_secs_f64())))
+            .collect();
+        Some(format!("ruling out a mate in {depth} took {}{rest}", roughly(time.as_secs_f64())))
+    }
+
+    /// `mate in 9 is decided in about 50 s (12 s to 2 min), and "shortest" in about ...`.
+    pub fn forecast(&self) -> Option<String> {
+        let Forecast { depth, next, end } = self.estimates()?;
+        let has_mate = self.history.samples().last()?.interval.mate().is_some();
+        let goal = match has_mate {
+            true => "\"shortest\"".into(),
+            false => format!("mate in {}", self.limit.unwrap_or(MAX_MATE)),
+        };
+        Some(match end {
+            Some(end) if end == next => format!("{goal} is decided in {}", range(end)),
+            Some(end) => {
+                format!(
+                    "mate in {depth} is decided in {}, and {goal} in {}",
+                    range(next),
+                    range(end)
+                )
+            }
+            None => format!("mate in {depth} is decided in {}", range(next)),
+        })
+    }
+
+    /// The `progress` of `deepmate jobs list --json`.
+    pub fn json(&self) -> Value {
+        let seconds = |Estimate { least, likely, most }| json!({"least": least, "likely": likely, "most": most});
+        let depth = |&(depth, time): &(Distance, Duration)| json!({"depth": depth, "seconds": time.as_secs_f64()});
+        let forecast = |Forecast { depth, next, end }| json!({"depth": depth, "next": seconds(next), "end": end.map(seconds)});
+        json!({
+            "seconds": self.elapsed.as_secs_f64(),
+            "nodes_per_second": self.speed().map(f64::round),
+            "depths": self.history.depths().iter().map(depth).collect::<Value>(),
+            "forecast": self.estimates().map(forecast),
+        })
+    }
+
+    fn estimates(&self) -> Option<Forecast> {
+        self.history.forecast(self.elapsed, self.limit)
+    }
+}
+
+const YEAR: f64 = 365.25 * 86_400.0;
+const LONGEST: f64 = 1000.0 * YEAR;
+
+fn range(Estimate { least, likely, most }: Estimate) -> String {
+    match likely < LONGEST {
+        true => format!("about {} ({} to {})", roughly(likely), roughly(least), roughly(most)),
+        false => roughly(likely),
+    }
+}
+
+fn roughly(seconds: f64) -> String {
+    let (unit, name) = match seconds {
+        ..100.0 => (1.0, "s"),
+        ..6000.0 => (60.0, "min"),
+        ..172_800.0 => (3600.0, "h"),
+        ..YEAR => (86_400.0, "days"),
+        ..LONGEST => (YEAR, "years"),
+        _ => return "over 1000 years".into(),
+    };
+    format!("{:.*} {name}", usize::from(seconds < 9.95 * unit), seconds / unit)
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn the_sentences_name_the_next_depth_and_the_end() {
+        let sample = |(seconds, at_least)| Sample {
+            elapsed: Duration::from_secs(seconds),
+            nodes: 0,
+            interval: Interval { at_least, at_most: 10 },
+        };
+        let history = [(1, 5), (4, 6), (16, 7)].into_iter().map(sample).collect();
+        let mut pace = Pace::new(None, history, Duration::ZERO);
+        pace.update(100, Duration::from_secs(20), None);
+        assert_eq!(
+            pace.depth_times().unwrap(),
+            "ruling out a mate in 4 took 1.0 s, in 5 another 3.0 s, in 6 another 12 s"
+        );
+        let forecast = pace.forecast().unwrap();
+        assert!(forecast.starts_with("mate in 7 is decided in about 44 s ("), "{forecast}");
+        assert!(forecast.contains("\"shortest\" in about 17 min ("), "{forecast}");
+        assert_eq!(pace.json()["nodes_per_second"], 5.0);
+    }
+}

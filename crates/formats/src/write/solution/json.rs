@@ -1,0 +1,105 @@
+//! The tree as a JSON object, which is written as it is walked.
+
+use deepmate_board::{Move, Position};
+use deepmate_model::analysis::{Analysis, Attack, Cut, Defence, Play, Stage};
+use serde::{Serialize, Serializer, ser::SerializeMap};
+
+/// The `composer` object.
+pub struct Json<'a>(pub &'a Analysis);
+
+/// A part of the tree, with the position before it.
+struct At<'a, T: ?Sized>(Position, &'a T);
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (analysis, root) = (self.0, *self.0.root());
+        let cut = analysis.cut.map(|cut| if cut == Cut::Stopped { "stopped" } else { "too-large" });
+        let mut object = serializer.serialize_map(None)?;
+        object.serialize_entry("within", &analysis.stipulation.moves())?;
+        object.serialize_entry("soundness", analysis.soundness().name())?;
+        object.serialize_entry("all_keys", &analysis.complete)?;
+        object.serialize_entry("duals", &analysis.duals())?;
+        object.serialize_entry("cut", &cut)?;
+        if analysis.stage != Stage::Done {
+            object.serialize_entry("stage", analysis.stage.name())?;
+        }
+        object.serialize_entry("keys", &At(root, &analysis.keys[..]))?;
+        object.serialize_entry("tries", &At(root, &analysis.tries[..]))?;
+        object.serialize_entry("set_play", &At(root.pass(), &analysis.set_play[..]))?;
+        analysis.post_key.iter().try_for_each(|play| add_play(&mut object, root, play))?;
+        object.end()
+    }
+}
+
+impl<T> Serialize for At<'_, [T]>
+where
+    for<'a> At<'a, T>: Serialize,
+{
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.1.iter().map(|item| At(self.0, item)))
+    }
+}
+
+fn named<S: Serializer>(
+    serializer: S,
+    before: &Position,
+    m: Move,
+) -> Result<S::SerializeMap, S::Error> {
+    let mut object = serializer.serialize_map(None)?;
+    object.serialize_entry("move", &before.uci(m))?;
+    object.serialize_entry("san", &before.san(m))?;
+    Ok(object)
+}
+
+impl Serialize for At<'_, Move> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        named(serializer, &self.0, *self.1)?.end()
+    }
+}
+
+impl Serialize for At<'_, Attack> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let At(before, attack) = *self;
+        let (mut object, after) = (named(serializer, &before, attack.m)?, before.play(attack.m));
+        if attack.refutations().is_empty() {
+            object.serialize_entry("mate", &attack.length())?;
+        }
+        attack.play.iter().try_for_each(|play| add_play(&mut object, after, play))?;
+        object.end()
+    }
+}
+
+fn add_play<M: SerializeMap>(
+    object: &mut M,
+    position: Position,
+    play: &Play,
+) -> Result<(), M::Error> {
+    if let Some(first) = play.refutations.first() {
+        object.serialize_entry("refutation", &At(position, first))?;
+        object.serialize_entry("refutations", &At(position, &play.refutations[..]))?;
+    }
+    if play.threats.is_some() {
+        object.serialize_entry("zugzwang", &play.is_zugzwang(&position))?;
+        object.serialize_entry("threats", &At(position.pass(), play.threats()))?;
+    }
+    if !play.has_all_defences {
+        object.serialize_entry("all_defences", &false)?;
+    }
+    object.serialize_entry("defences", &At(position, &play.defences[..]))
+}
+
+impl Serialize for At<'_, Defence> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let At(before, defence) = *self;
+        let mut object = named(serializer, &before, defence.m)?;
+        object.serialize_entry("parries", &defence.parries)?;
+        if !defence.has_all_continuations {
+            object.serialize_entry("all_continuations", &false)?;
+        }
+        object.serialize_entry(
+            "continuations",
+            &At(before.play(defence.m), &defence.continuations[..]),
+        )?;
+        object.end()
+    }
+}

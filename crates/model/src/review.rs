@@ -1,0 +1,191 @@
+//! What is still to be searched once a problem has its verdict: the audit of its solution, the
+//! draws that may spoil its mate, and the composer's test. This sets those parts up as open, so
+//! that an answer is true and can be shown at any moment. The searches then fill them in.
+
+use deepmate_board::{Ending, FIFTY_MOVES, Move};
+
+use crate::{
+    analysis::{Analysis, Attack, Cut, Play, Stage},
+    answer::{Answer, Review, Verdict},
+    audit::{Audited, Judgement},
+    interval::Interval,
+    problem::{Goal, Problem},
+    stipulation::Stipulation,
+};
+
+/// A line whose fifty-move counter stays below this has room to spare.
+const SAFE_COUNTER: u8 = 60;
+
+impl Answer {
+    /// With nothing known.
+    pub fn unsearched(problem: &Problem) -> Answer {
+        let open = Interval::no_mate_within(0);
+        match problem.stipulation {
+            Some(_) => Answer::of_solutions(problem, Vec::new(), Vec::new(), false),
+            None => Answer::new(problem, open, open, Vec::new()),
+        }
+    }
+
+    /// Under another stipulation than direct mate: with keys or with lines, in any order.
+    pub fn of_solutions(
+        problem: &Problem,
+        mut keys: Vec<Attack>,
+        mut lines: Vec<Vec<Move>>,
+        complete: bool,
+    ) -> Answer {
+        let stipulation = problem.stipulation.expect("the problem is no direct mate");
+        let order = |m: Move| (m.from(), m.to(), m.to_bits());
+        keys.sort_by_key(|key| (key.length(), order(key.m)));
+        keys.dedup_by_key(|key| key.m);
+        lines.sort_by_cached_key(|line| {
+            (line.len(), Vec::from_iter(line.iter().copied().map(order)))
+        });
+        lines.dedup();
+        let complete = complete && keys.len() + lines.len() <= problem.most_solutions();
+        keys.truncate(problem.most_solutions());
+        lines.truncate(problem.most_solutions());
+
+        let (test, has_defence) = (problem.test, stipulation.has_defence());
+        let has_test = has_defence || test.has_tree && test.set_play;
+        let mut answer = Answer::bare(Verdict::Unknown, Interval::UNKNOWN);
+        answer.review = if has_test { Review::Test } else { Review::Done };
+        let stage = if has_defence { Stage::MainLine } else { Stage::SetPlay };
+        answer.set_analysis(
+            Analysis {
+                keys,
+                lines,
+                complete,
+                post_key: test.is_key_played.then(Play::default),
+                is_key_played: test.is_key_played,
+                stage: if complete { stage } else { Stage::Solutions },
+                cut: (has_test || !complete).then_some(Cut::Stopped),
+                ..Analysis::new(problem, stipulation)
+            }
+            .into(),
+        );
+        answer
+    }
+
+    /// For a direct mate whose search is over. What `early` has judged of the solution stays.
+    pub fn begin_review(&mut self, problem: &Problem, early: Option<Audited>) {
+        self.audit = self.open_audit(problem, early);
+        self.analysis = self.open_test(problem).map(Into::into);
+        self.review = match &self.analysis {
+            _ if self.audit.is_some() => Review::Audit,
+            _ if self.may_be_spoiled(problem) => Review::Draws,
+            Some(_) if problem.test.has_tree => Review::Test,
+            _ => Review::Done,
+        };
+    }
+
+    /// What is known of the mate by the side that an audit is of.
+    pub fn interval_for(&self, audit: &Audited) -> Interval {
+        let is_same_side = audit.is_defence_first() == (self.verdict == Verdict::Mated);
+        if is_same_side { self.interval } else { Interval::UNKNOWN }
+    }
+
+    fn open_audit(&self, problem: &Problem, early: Option<Audited>) -> Option<Audited> {
+        let position = problem.game.position();
+        let Some(solution) = &problem.solution else {
+            // With no solution to hold against it, a puzzle can still have a second key.
+            let has_key = problem.is_strict && self.verdict == Verdict::Mate;
+            return has_key.then(|| Audited::open(position, problem.mover(), &self.pv[..1]));
+        };
+        let plies = solution.moves.len();
+        let is_long_enough = self.mate().is_some_and(|mate| usize::from(mate) <= plies.div_ceil(2));
+        let should_mate = self.verdict == Verdict::Mate && (plies == 1 || is_long_enough);
+        // Most of a puzzle site's puzzles only win material, and get no audit.
+        let mover = (should_mate || solution.illegal.is_some()).then(|| problem.mover());
+        let attacker = problem.intended_attacker().or(mover)?;
+        let mut audit = early.unwrap_or_else(|| Audited::open(position, attacker, &solution.moves));
+        // An early audit knew only the line's length, and the answer's may be greater.
+        let horizon = self.interval_for(&audit).mate().or(problem.limit).unwrap_or(0);
+        for ply in &mut audit.plies {
+            if matches!(ply.judgement, Judgement::NoMate { within } if within < horizon) {
+                ply.judgement = Judgement::Open;
+            }
+        }
+        audit.ends_early &= !solution.may_stop_early;
+        audit.illegal.clone_from(&solution.illegal);
+        Some(audit)
+    }
+
+    /// The keys with the answer's line, and nothing beside that tested.
+    fn open_test(&self, problem: &Problem) -> Option<Analysis> {
+        if problem.goal != Goal::AllKeys || self.verdict == Verdict::GameOver {
+            return None;
+        }
+        let is_key_played = problem.stated.is_some_and(|stated| stated.is_lost);
+        let is_mated = self.verdict == Verdict::Mated;
+        let new = |moves| Analysis::new(problem, Stipulation::direct_mate(moves));
+        let mut analysis = if is_key_played || is_mated && problem.stated.is_none() {
+            let moves = if is_key_played { Some(problem.horizon()) } else { problem.limit };
+            let post_key = Some(Play::default());
+            Analysis { post_key, is_key_played, complete: true, ..new(moves.or(self.mate())? + 1) }
+        } else {
+            let keys = self.keys.iter().take(problem.test.most_solutions);
+            let keys = keys.map(|key| Attack { m: key.first, distance: key.interval, play: None });
+            let keys: Vec<_> = keys.collect();
+            let has_all = self.all_keys && keys.len() == self.keys.len();
+            let complete = match self.verdict {
+                Verdict::Mate => has_all && keys.iter().all(|key| key.distance.is_exact()),
+                verdict => verdict != Verdict::Unknown,
+            };
+            Analysis { keys, complete, ..new(problem.limit.or(self.mate().filter(|_| !is_mated))?) }
+        };
+        let has_line = self.is_shortest() && is_mated == analysis.post_key.is_some();
+        analysis.plant(if has_line { &self.pv } else { &[] });
+        let has_tree = problem.test.has_tree;
+        analysis.stage = if has_line && has_tree { Stage::Variations } else { Stage::MainLine };
+        analysis.cut = (has_tree || !analysis.complete).then_some(Cut::Stopped);
+        Some(analysis)
+    }
+
+    /// Whether a search under the other rules could give another answer.
+    pub fn may_be_spoiled(&self, problem: &Problem) -> bool {
+        let longest = self.mate().unwrap_or(self.interval.at_least.min(problem.horizon()));
+        let is_drawn = || {
+            let ending = problem.game.ending(problem.rules);
+            matches!(ending, Some(Ending::SeventyFiveMoves | Ending::FivefoldRepetition))
+        };
+        problem.is_draw_in_reach(longest)
+            && (self.verdict != Verdict::GameOver || is_drawn())
+            && !self.is_far_from_claim(problem)
+    }
+
+    /// Whether only its length brings a mate within reach of the fifty-move rule. A second search
+    /// would take as long as the first, and could hardly prove a draw.
+    fn is_far_from_claim(&self, problem: &Problem) -> bool {
+        let mut position = *problem.game.position();
+        let is_fresh = position.counter() == 0;
+        let stays_low = |&m| {
+            position = position.play(m);
+            position.counter() < SAFE_COUNTER
+        };
+        self.pv.len() > FIFTY_MOVES.into() && is_fresh && self.pv.iter().all(stays_low)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::{Position, Rules};
+
+    use super::*;
+
+    /// Of a line that has, four times over, so many rounds of the knights and a move of two pawns.
+    fn is_far(rounds: usize) -> bool {
+        let problem = Problem::new(Position::initial(), Rules::Problem);
+        let mut game = problem.game.clone();
+        for pawns in [["a3", "a6"], ["b3", "b6"], ["c3", "c6"], ["d3", "d6"]] {
+            let knights = ["Nf3", "Nf6", "Ng1", "Ng8"].repeat(rounds);
+            knights.iter().chain(&pawns).for_each(|text| _ = game.push_text(text).unwrap());
+        }
+        let (mate, line) = (Interval::mate_within(200), game.moves().to_vec());
+        Answer::new(&problem, mate, Interval::UNKNOWN, line).is_far_from_claim(&problem)
+    }
+
+    #[test]
+    fn only_a_long_line_that_often_resets_the_counter_goes_without_a_second_search() {
+        assert_eq!([5, 6, 14, 15].map(is_far), [false, true, true, false]);
+    }
+}

@@ -1,0 +1,225 @@
+//! The tasks that run local mode's searches on a root. The graph search and a hint keep their state
+//! on one worker, so each turn goes back there. Several workers may search one root, each with
+//! other variants of the graph search; their mates meet in the shared table entries.
+
+use deepmate_model::{
+    Distance, MAX_MATE,
+    effort::{GRAPH_DEPTH, MOST_GRAPH_THREADS},
+};
+
+use crate::{
+    graph::{Graph, VertexId},
+    message::{TaskKind, WorkerId},
+    requests::TaskRequest,
+    results::RootResult,
+    settings::LONGEST_TURN,
+};
+
+/// A search that has had this much work keeps its thread between turns.
+const LONG_SEARCH: u64 = 2_000_000;
+
+/// Where a copy of a root search runs.
+#[derive(Clone, Copy, Debug)]
+struct Placement {
+    home: WorkerId,
+    /// Those of its last turn; 0 until it has had a long one.
+    threads: usize,
+}
+
+/// The root searches of one vertex.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RootStats {
+    /// By [`TaskRequest::copy`]. The first has the hint and the best variant.
+    copies: Vec<Option<Placement>>,
+    pub has_hint: bool,
+    /// The finder's; 0 if there is none.
+    pub proof_number: u64,
+    /// The graph search sees no mate within this depth.
+    pub given_up: Distance,
+    spent: u64,
+}
+
+impl RootStats {
+    pub fn record(&mut self, result: &RootResult, work: u64) {
+        if self.spent == 0 || self.copies.len() <= 1 {
+            self.proof_number = result.proof_number;
+        }
+        self.spent = self.spent.saturating_add(work.max(1));
+        self.given_up = self.given_up.max(result.given_up);
+    }
+
+    pub fn home(&self, copy: usize) -> Option<WorkerId> {
+        Some((*self.copies.get(copy)?)?.home)
+    }
+
+    pub fn copy_on(&self, worker: WorkerId) -> Option<usize> {
+        self.copies.iter().position(|copy| copy.is_some_and(|copy| copy.home == worker))
+    }
+
+    /// The copy for a root search that a worker has from an earlier coordinator.
+    pub fn first_free(&self) -> usize {
+        self.copies.iter().position(Option::is_none).unwrap_or(self.copies.len())
+    }
+
+    /// Those that are kept for the worker's root search.
+    pub fn threads_on(&self, worker: WorkerId) -> usize {
+        self.copy_on(worker).and_then(|copy| self.copies[copy]).map_or(0, |copy| copy.threads)
+    }
+
+    /// Gives a copy to a worker, in place of any other that it had.
+    pub fn place(&mut self, copy: usize, home: WorkerId, threads: usize) {
+        self.copy_on(home).into_iter().for_each(|old| self.copies[old] = None);
+        self.copies.resize(self.copies.len().max(copy + 1), None);
+        self.copies[copy] = Some(Placement { home, threads });
+    }
+}
+
+/// The vertices that root searches of a root search, each with its depth.
+pub(crate) fn targets(graph: &Graph, root: VertexId, depth: Distance) -> Vec<(VertexId, Distance)> {
+    if !graph[root].is_restricted {
+        return vec![(root, depth)];
+    }
+    let below = graph[root].node.depth_below(depth);
+    graph[root].edges.iter().map(|&(_, child)| (child, below)).collect()
+}
+
+/// The next turn of a vertex, if it has any use for one. Unless it `is_alone` on the position,
+/// only its first turn runs the prover and the finder too, which answers an easy problem at once.
+pub(crate) fn request(
+    graph: &Graph,
+    (id, depth): (VertexId, Distance),
+    smallest_grain: u64,
+    is_alone: bool,
+) -> Option<TaskRequest> {
+    let (interval, stats) = (graph[id].interval, &graph[id].root_search);
+    let is_open = interval.decides(depth).is_none();
+    let has_use = (depth >= GRAPH_DEPTH || stats.has_hint) && stats.given_up < depth;
+    let budget = (stats.spent / 2).min(LONGEST_TURN).max(smallest_grain.saturating_mul(2));
+    (is_open && (is_alone || has_use) || is_last_try(graph, id, depth)).then(|| TaskRequest {
+        // Most first turns end long before their budget.
+        estimate: if stats.spent == 0 { smallest_grain / 4 } else { budget },
+        is_graph_only: !is_alone && stats.spent > 0,
+        own_threads: (stats.spent >= LONG_SEARCH).into(),
+        ..TaskRequest::new(id, TaskKind::Root, depth, budget)
+    })
+}
+
+/// Spreads a root search that is due this many threads over as many workers as it can use, since each
+/// brings memory of its own.
+pub(crate) fn spread(
+    graph: &Graph,
+    turn: TaskRequest,
+    due: usize,
+    workers: usize,
+) -> impl Iterator<Item = TaskRequest> {
+    let stats = &graph[turn.vertex].root_search;
+    let grows_graph = turn.is_graph_only
+        && turn.depth >= GRAPH_DEPTH
+        && !is_last_try(graph, turn.vertex, turn.depth);
+    let copies = if grows_graph { due.min(workers).max(1) } else { 1 };
+    (0..copies).map(move |copy| {
+        let threads = (due + copies - 1 - copy) / copies;
+        let is_long = turn.own_threads > 0 || copies > 1;
+        let own_threads = if is_long { threads.clamp(1, MOST_GRAPH_THREADS) } else { 0 };
+        TaskRequest { copy, home: stats.home(copy), own_threads, ..turn }
+    })
+}
+
+/// Whether the prover has reached the longest mate, so that only a closed graph can say more.
+pub(crate) fn is_last_try(graph: &Graph, id: VertexId, depth: Distance) -> bool {
+    let vertex = &graph[id];
+    (depth, vertex.interval.at_least) == (MAX_MATE, MAX_MATE + 1)
+        && vertex.root_search.given_up < MAX_MATE
+        && !vertex.is_restricted
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{collections::BTreeMap, time::Duration};
+
+    use deepmate_board::{Position, Rules};
+    use deepmate_model::{Interval, Problem};
+
+    use crate::{
+        JobRules, Order, Report, Scheduler, Searched, Settings, Submission, TaskId, TaskResult,
+        Work, WorkerId,
+    };
+
+    /// The mover's new root searches by their workers, each with its first variant and its threads.
+    fn turns(scheduler: &mut Scheduler) -> BTreeMap<WorkerId, (TaskId, usize, usize)> {
+        let mut turns = BTreeMap::new();
+        for (worker, order) in scheduler.advance(Duration::ZERO).orders {
+            if let Order::Assign(task) = order
+                && let Work::Root { node, first_variant, .. } = task.work
+                && node.attacker_to_move()
+            {
+                let turn = (task.id, first_variant, task.threads.max(1));
+                assert_eq!(turns.insert(worker, turn), None, "two on one worker");
+            }
+        }
+        turns
+    }
+
+    fn end_turn(scheduler: &mut Scheduler, worker: WorkerId, id: TaskId) {
+        end_task(scheduler, worker, id, 1 << 22);
+    }
+
+    fn end_task(scheduler: &mut Scheduler, worker: WorkerId, id: TaskId, nodes: u64) {
+        let (interval, best, children) = (Interval::UNKNOWN, None, Vec::new());
+        let searched =
+            Searched { interval, best, proof_number: 9, depth: 0, depth_nodes: nodes, children };
+        scheduler.report(worker, Report { id, nodes, result: TaskResult::Searched(searched) });
+    }
+
+    /// A search for a long mate, after its first turn.
+    fn start(workers: WorkerId, threads: usize) -> Scheduler {
+        let mut scheduler = Scheduler::new(Settings::default(), Duration::ZERO);
+        (0..workers).for_each(|id| scheduler.join(id, threads, Duration::ZERO));
+        let problem = Problem::new(Position::initial(), Rules::Problem);
+        let submission = Submission { has_first_try: false, ..Submission::new(0, problem) };
+        scheduler.add(1, JobRules::default(), vec![submission]);
+        let first = turns(&mut scheduler);
+        assert_eq!(first.len(), 1);
+        first.into_iter().for_each(|(worker, (id, ..))| end_turn(&mut scheduler, worker, id));
+        scheduler
+    }
+
+    #[test]
+    fn two_workers_grow_two_graphs() {
+        let mut scheduler = start(2, 1);
+        let mut variants = BTreeMap::new();
+        for _ in 0..100 {
+            for (worker, order) in scheduler.advance(Duration::ZERO).orders {
+                let Order::Assign(task) = order else { continue };
+                if let Work::Root { node, first_variant, .. } = &task.work
+                    && node.attacker_to_move()
+                {
+                    variants.insert(worker, *first_variant);
+                }
+                end_task(&mut scheduler, worker, task.id, task.budget.min(1 << 22));
+            }
+        }
+        let mut variants: Vec<_> = variants.into_values().collect();
+        variants.sort_unstable();
+        assert_eq!(variants, [0, 1]);
+    }
+
+    #[test]
+    fn most_threads_grow_graphs_and_each_keeps_a_variant_of_its_own() {
+        for (workers, threads) in [(16, 1), (4, 4)] {
+            let mut scheduler = start(workers, threads);
+            let mover = turns(&mut scheduler);
+            let variants = mover.values().flat_map(|&(_, first, threads)| first..first + threads);
+            let mut variants: Vec<_> = variants.collect();
+            variants.sort_unstable();
+            assert!((10..=12).contains(&variants.len()), "{variants:?}");
+            assert_eq!(variants, Vec::from_iter(0..variants.len()));
+
+            let (&worker, &(id, first_variant, _)) =
+                mover.iter().filter(|(_, turn)| turn.1 > 0).min_by_key(|(_, turn)| turn.1).unwrap();
+            end_turn(&mut scheduler, worker, id);
+            let next = turns(&mut scheduler);
+            assert_eq!(next.get(&worker).map(|turn| turn.1), Some(first_variant), "{next:?}");
+        }
+    }
+}

@@ -1,0 +1,334 @@
+//! The positions whose tasks are on the whole problem, and not on nodes of its tree: the first try
+//! at a direct mate, the search under any other stipulation, and the review of an answer.
+//!
+//! Every task has a budget, and reports what it has found when that is spent. The rest is then
+//! split by its next move or, where it cannot be, goes on in another turn on the same worker. So
+//! other jobs get their turns, and a lost worker takes little with it.
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use deepmate_board::Move;
+use deepmate_model::{Answer, MAX_MATE, Problem, Review, stipulation::Stipulation};
+
+use crate::{
+    clock::{Clock, Mode},
+    message::{Assignment, PositionId, Report, TaskId, TaskKind, TaskResult, Work, WorkerId},
+    settings::Settings,
+    submission::{Conclusion, Draft, Evidence, SearchState, Submission},
+    workers::Workers,
+};
+
+/// How long a stopped position waits for what its workers have found in their last turns.
+const GRACE: Duration = Duration::from_secs(1);
+/// With more parts than this, none is split.
+const MOST_PARTS: usize = 20_000;
+
+/// A task that is still to be done.
+struct Part {
+    id: TaskId,
+    /// The moves that its solutions begin with.
+    start: Vec<Move>,
+    budget: u64,
+    /// Whose table holds its earlier turns.
+    home: Option<WorkerId>,
+    /// While it is out.
+    worker: Option<WorkerId>,
+}
+
+pub(crate) struct WholeSearch {
+    pub id: PositionId,
+    pub problem: Arc<Problem>,
+    /// So far.
+    pub answer: Answer,
+    evidence: Evidence,
+    /// The next to hand out is the last.
+    parts: Vec<Part>,
+    /// The budget of a turn, unless it has shown that it needs more.
+    turn: u64,
+    /// The tasks that were taken back and have not reported.
+    awaited: usize,
+    pub clock: Clock,
+    pub mode: Mode,
+    pub failure: Option<String>,
+    pub nodes: u64,
+    pub sources: BTreeSet<WorkerId>,
+    is_unsaved: bool,
+    /// While the task is a first try at a direct mate: what its search goes on with if that fails.
+    pub fallback: Option<Submission>,
+}
+
+impl WholeSearch {
+    pub fn suits(Submission { problem, state, has_first_try, .. }: &Submission) -> bool {
+        // A proof file cannot hold a choice of defences, and a game that is over needs no worker.
+        let is_tried = *has_first_try
+            && state.nodes == 0
+            && state.vertices.is_empty()
+            && problem.first_moves.is_empty()
+            && problem.game.ending(problem.rules).is_none();
+        state.draft.is_some() || problem.stipulation.is_some() || is_tried
+    }
+
+    pub fn new(id: PositionId, mut submission: Submission, settings: &Settings) -> WholeSearch {
+        let (problem, draft) = (submission.problem.clone(), submission.state.draft.take());
+        let is_first_try = draft.is_none() && problem.stipulation.is_none();
+        let budget = match &draft {
+            _ if is_first_try => settings.first_try(),
+            None => settings.turn() / 10,
+            Some(_) => settings.turn(),
+        };
+        let Draft { answer, starts } = draft.unwrap_or_else(|| Draft {
+            answer: Answer { is_stopped: true, ..Answer::unsearched(&problem) },
+            starts: vec![Vec::new()],
+        });
+        let mut search = WholeSearch {
+            id,
+            nodes: submission.state.nodes.max(answer.nodes),
+            problem,
+            answer,
+            evidence: Evidence::NotNeeded,
+            parts: Vec::new(),
+            turn: settings.turn(),
+            awaited: 0,
+            clock: Clock::new(submission.state.elapsed, submission.clock_start),
+            mode: Mode::Searching,
+            failure: None,
+            sources: submission.sources.clone(),
+            is_unsaved: false,
+            fallback: is_first_try.then_some(Submission { has_first_try: false, ..submission }),
+        };
+        starts.into_iter().for_each(|start| search.add(TaskKind::Solve, start, budget));
+        search.review_if_due(None);
+        search
+    }
+
+    fn add(&mut self, kind: TaskKind, start: Vec<Move>, budget: u64) {
+        let root = self.problem.game.position().key();
+        let node = start.iter().fold(root, |key, m| key.with(m.to_bits().into()));
+        let id = TaskId { position: self.id, node, kind, depth: 0 };
+        self.parts.push(Part { id, start, budget, home: None, worker: None });
+    }
+
+    fn review_if_due(&mut self, home: Option<WorkerId>) {
+        if self.parts.is_empty() && self.answer.review != Review::Done {
+            self.add(TaskKind::Review, Vec::new(), self.turn);
+            self.parts[0].home = home;
+        }
+    }
+
+    /// The next task for a worker, with up to `threads` for all that are open.
+    pub fn take(
+        &mut self,
+        worker: WorkerId,
+        workers: &Workers,
+        threads: usize,
+    ) -> Option<Assignment> {
+        let is_away = |home| workers.get(&home).is_none_or(|home| home.is_draining);
+        let is_free = |part: &&mut Part| {
+            part.worker.is_none() && part.home.is_none_or(|home| home == worker || is_away(home))
+        };
+        let share = threads.div_ceil(self.parts.len().max(1));
+        let part =
+            self.parts.iter_mut().rev().find(is_free).filter(|_| self.mode == Mode::Searching)?;
+        (part.home, part.worker) = (Some(worker), Some(worker));
+        let problem = self.problem.clone();
+        let work = match part.id.kind {
+            TaskKind::Review => Work::Review { problem, answer: self.answer.clone().into() },
+            _ => Work::Solve { problem, start: part.start.clone() },
+        };
+        // A short task waits in the worker's queue, and a whole turn has threads of its own.
+        let free = workers[&worker].unreserved_threads().max(1);
+        let threads = if part.budget < self.turn { 0 } else { share.min(free) };
+        Some(Assignment {
+            id: part.id,
+            work,
+            budget: part.budget,
+            reach: MAX_MATE,
+            threads,
+            rank: 0,
+        })
+    }
+
+    /// Takes over a task that a worker has from before a restart, unless another worker has it.
+    pub fn adopt(&mut self, id: TaskId, worker: WorkerId) -> bool {
+        let part = self.parts.iter_mut().find(|part| part.id == id && part.worker.is_none());
+        let part = part.filter(|_| self.mode == Mode::Searching);
+        part.map(|part| (part.home, part.worker) = (Some(worker), Some(worker))).is_some()
+    }
+
+    /// Ends a worker's lease, and returns the task's budget.
+    pub fn release(&mut self, id: TaskId, worker: WorkerId) -> u64 {
+        let part = self.parts.iter_mut().find(|part| (part.id, part.worker) == (id, Some(worker)));
+        part.map_or(0, |part| {
+            part.worker = None;
+            part.budget
+        })
+    }
+
+    /// The tasks that are out, with their workers.
+    pub fn tasks(&self) -> impl Iterator<Item = (WorkerId, TaskId)> {
+        self.parts.iter().filter_map(|part| Some((part.worker?, part.id)))
+    }
+
+    /// The tasks to take back, if the position is not to be searched.
+    pub fn recall(&mut self) -> Vec<(WorkerId, TaskId)> {
+        if self.mode == Mode::Searching && self.failure.is_none() {
+            self.awaited = 0;
+            return Vec::new();
+        }
+        self.awaited += self.tasks().count();
+        self.tasks().collect()
+    }
+
+    /// Takes in a result, whether or not its lease still holds. Returns false if a first try has
+    /// not been enough.
+    pub fn absorb(&mut self, worker: WorkerId, report: Report) -> bool {
+        self.awaited = self.awaited.saturating_sub(1);
+        self.nodes = self.nodes.saturating_add(report.nodes);
+        let place = self.parts.iter().position(|part| part.id == report.id);
+        let (Some(place), TaskResult::Answered(_, found, proof)) = (place, report.result) else {
+            return true;
+        };
+        let (found, is_spent) = (*found, report.nodes >= self.parts[place].budget);
+        if self.fallback.is_some() {
+            if found.is_stopped {
+                return false;
+            }
+            // It is stored before its review goes on.
+            let evidence = found.mate().map(|_| Evidence::Unseen(proof.into_iter().collect()));
+            (self.answer, self.evidence) = (found, evidence.unwrap_or(Evidence::NotNeeded));
+            self.parts.clear();
+        } else if report.id.kind == TaskKind::Review {
+            self.absorb_review(worker, found, is_spent);
+        } else {
+            self.absorb_solutions(place, found, is_spent);
+            self.review_if_due(Some(worker));
+        }
+        if self.problem.stipulation.is_some() {
+            self.answer.nodes = self.nodes;
+        }
+        self.is_unsaved = self.fallback.is_none();
+        true
+    }
+
+    fn absorb_review(&mut self, worker: WorkerId, found: Answer, is_spent: bool) {
+        let (answer, part) = (&mut self.answer, &mut self.parts[0]);
+        // An earlier turn of another worker may know less than the answer does by now.
+        if found.review != Review::Done && part.home.is_some_and(|home| home != worker) {
+            return;
+        }
+        if (&found.audit, &found.analysis, found.review)
+            != (&answer.audit, &answer.analysis, answer.review)
+        {
+            part.budget = self.turn.max(part.budget / 2);
+        } else if is_spent {
+            part.budget = part.budget.saturating_mul(2);
+        }
+        (answer.audit, answer.spoiled, answer.review) = (found.audit, found.spoiled, found.review);
+        found.analysis.into_iter().for_each(|analysis| answer.set_analysis(analysis));
+        answer.warnings.extend(found.warnings);
+        self.parts.retain(|_| answer.review != Review::Done);
+    }
+
+    fn absorb_solutions(&mut self, place: usize, found: Answer, is_spent: bool) {
+        let (Some(old), Some(new)) = (self.answer.stipulated(), found.stipulated()) else { return };
+        let (keys, lines) =
+            ([&old.keys[..], &new.keys].concat(), [&old.lines[..], &new.lines].concat());
+        let all = Answer::of_solutions(&self.problem, keys.clone(), lines.clone(), true);
+        // The limit on the solutions has ended the part, or is passed by all parts together.
+        let is_cut =
+            !found.is_stopped && !new.complete || all.stipulated().is_some_and(|it| !it.complete);
+        if !found.is_stopped && self.parts[place].start.is_empty() {
+            self.parts.clear();
+            return self.answer = found;
+        } else if is_cut {
+            self.parts.clear();
+        } else if !found.is_stopped {
+            self.parts.remove(place);
+        } else if is_spent {
+            self.split(place);
+        }
+        let is_stopped = !self.parts.is_empty();
+        let answer = Answer::of_solutions(&self.problem, keys, lines, !is_stopped && !is_cut);
+        self.answer = Answer { is_stopped, warnings: found.warnings, ..answer };
+    }
+
+    /// Puts a part for each next move in the place of one that has spent its budget. If it cannot be
+    /// split, its next turn is twice as long.
+    fn split(&mut self, place: usize) {
+        let moves = self.next_moves(&self.parts[place].start);
+        if moves.is_empty() || self.parts.len() > MOST_PARTS {
+            let part = &mut self.parts[place];
+            return part.budget = self.turn.max(part.budget.saturating_mul(2));
+        }
+        let Part { start, .. } = self.parts.remove(place);
+        moves
+            .into_iter()
+            .for_each(|m| self.add(TaskKind::Solve, [&start[..], &[m]].concat(), self.turn));
+    }
+
+    fn next_moves(&self, start: &[Move]) -> Vec<Move> {
+        let (problem, root) = (&self.problem, self.problem.game.position());
+        // No part knows how short the others' solutions are, and one defence can refute a key.
+        let is_divisible = |it: &Stipulation| {
+            !problem.test.stops_at_shortest && (start.is_empty() || !it.has_defence())
+        };
+        let Some(stipulation) = problem.stipulation.filter(is_divisible) else { return Vec::new() };
+        let (before, last) = (stipulation.positions(root, start).pop(), start.last());
+        let Some(position) = before.zip(last).map(|(before, &m)| before.play(m)) else {
+            return root.legal_moves().into_iter().filter(|&m| problem.allows(m)).collect();
+        };
+        // A series goes on with the same side, or ends with a move of the other.
+        let again = (stipulation.is_series() && !position.is_check()).then(|| position.pass());
+        again.iter().chain([&position]).flat_map(|it| it.legal_moves()).collect()
+    }
+
+    /// The answer so far, with all the work on it. A first try's waits for the checker.
+    pub fn shown_answer(&self) -> Answer {
+        let answer = if self.fallback.is_some() {
+            let known = |attacker| self.problem.root(attacker).at_a_glance();
+            Answer::new(
+                &self.problem,
+                known(self.problem.mover()),
+                known(!self.problem.mover()),
+                Vec::new(),
+            )
+        } else {
+            self.answer.clone()
+        };
+        Answer { nodes: self.nodes, elapsed: self.clock.elapsed, ..answer }
+    }
+
+    /// What it has learned since the last call.
+    pub fn take_state(&mut self) -> Option<SearchState> {
+        std::mem::take(&mut self.is_unsaved).then(|| {
+            let parts = self.parts.iter().filter(|part| part.id.kind == TaskKind::Solve);
+            let starts = parts.map(|part| part.start.clone()).collect();
+            let draft = Some(Draft { answer: self.answer.clone(), starts });
+            SearchState {
+                vertices: Vec::new(),
+                draft,
+                nodes: self.nodes,
+                elapsed: self.clock.elapsed,
+            }
+        })
+    }
+
+    pub fn is_over(&self) -> bool {
+        let has_waited = self.awaited == 0 || self.clock.overtime > GRACE;
+        self.parts.is_empty() || self.failure.is_some() || self.mode == Mode::Stopped && has_waited
+    }
+
+    pub fn conclude(mut self) -> Conclusion {
+        let (elapsed, is_first_try) = (self.clock.elapsed, self.fallback.is_some());
+        if is_first_try && self.answer.is_stopped {
+            self.answer.begin_review(&self.problem, None);
+        }
+        // A direct mate's time is that of the search for its verdict.
+        if is_first_try || self.problem.stipulation.is_some() {
+            self.answer.elapsed = elapsed;
+        }
+        let goes_on = self.answer.review != Review::Done && self.mode != Mode::Stopped;
+        let outcome = self.failure.map_or(Ok((self.answer, self.evidence)), Err);
+        Conclusion { id: self.id, problem: self.problem, outcome, elapsed, goes_on }
+    }
+}

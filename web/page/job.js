@@ -1,0 +1,101 @@
+// One position of a job: its answer so far, its first moves and its files.
+
+import { address, byId, count, duration, element, fill, plural, request, setText } from "./common.js";
+import { fillForm } from "./form.js";
+import { drawPlot } from "./plot.js";
+import { showSteps } from "./steps.js";
+
+export function showPosition(view, number) {
+  const path = view && `jobs/${view.job.job}/positions/${number}`;
+  byId("job").hidden = !view;
+  showSteps(view, path);
+  if (!view) return;
+  drawHeading(view, number);
+  drawInterval(view);
+  drawPace(view);
+  drawFirstMoves(view);
+  drawDownloads(view, path);
+  drawResults(view.job, number);
+  byId("text").hidden = !view.text;
+  setText("text", view.text);
+  byId("edit").onclick = () => fillForm(view.form);
+}
+
+function drawHeading({ job, form, answer, finished, error, headline, assurance, effort, speed }, number) {
+  setText("job-name", `Job ${job.job}`);
+  setText("state", job.state);
+  byId("state").className = `state ${job.state}`;
+  byId("cancel").hidden = !["running", "paused"].includes(job.state);
+  byId("pager").hidden = job.positions === 1;
+  byId("number").max = job.positions;
+  if (document.activeElement !== byId("number")) byId("number").value = number;
+  const isSearching = !finished && answer?.verdict === "unknown";
+  const waiting = error ? "The cluster failed on this position" : "Waiting for workers or for the proof check";
+  setText("headline", isSearching ? `No ${form.stipulation ? "solution" : "mate"} found yet` : (headline ?? waiting));
+  setText("assurance", error ?? assurance);
+  setText("effort", effort && `${count(effort.nodes)} node${effort.nodes === 1 ? "" : "s"} in ${duration(effort.seconds)}${speed ? `, ${count(speed)} a second` : ""}`);
+}
+
+function drawPace(view) {
+  byId("pause").hidden = !view.may_pause;
+  byId("resume").hidden = !view.may_resume;
+  setText("forecast", view.forecast && `${view.finished ? "If it is resumed, " : ""}${view.forecast}.`);
+  setText("depth-times", view.depth_times && `${view.depth_times}.`);
+  drawPlot(view);
+}
+
+// A scale of mate lengths: those ruled out, those undecided, and the one that is proven.
+function drawInterval({ answer, limit }) {
+  byId("interval").hidden = typeof answer?.at_least !== "number";
+  if (byId("interval").hidden) return;
+  const { mate } = answer;
+  const least = Math.max(answer.at_least, 1);
+  const last = mate ? mate - 1 : limit;
+  const part = (id, from, to, leastShare) => {
+    const width = to === null ? Math.max(from, 4) : Math.max(to - from + 1, 0);
+    byId(id).style.flexGrow = width && Math.max(width / (mate ?? limit ?? 2 * least), leastShare) * 100;
+    setText(id, to === null ? `${from} and more` : !width ? "" : width > 1 ? `${from}–${to}` : `${from}`);
+  };
+  part("ruled-out", 1, least - 1, 0.12);
+  part("undecided", least, last, 0.12);
+  part("proven", mate ?? 1, mate ?? 0, 0.08);
+  setText("lower", least > 1 ? `No mate in ${least - 1}` : "Nothing ruled out");
+  setText("upper", mate ? `Mate in ${mate} found` : "No mate found");
+}
+
+function drawFirstMoves({ first_moves: moves = [], finished }) {
+  byId("first").hidden = !moves.length;
+  const open = moves.filter(({ state }) => state === "open").length;
+  setText("first-title", finished ? (moves.length > 1 ? "Keys" : "Key") : `First moves: ${open} of ${moves.length} open`);
+  const tile = ({ san, state, text, tasks }) =>
+    element("li", { className: state },
+      element("b", {}, san),
+      element("span", {}, tasks ? plural(tasks, "task") : ""),
+      element("small", {}, text));
+  fill("first-moves", moves, () => moves.map(tile));
+}
+
+const DOWNLOADS = { pgn: "Solution as PGN", txt: "Solution as text", html: "Solution as a page", proof: "Proof" };
+
+function drawDownloads({ files = [] }, path) {
+  const link = (kind) => element("a", { className: "button", href: address(`${path}/files/${kind}`), download: "" }, `↓ ${DOWNLOADS[kind]}`);
+  fill("downloads", [files, path], () => files.map(link));
+}
+
+let listed;
+
+async function drawResults({ job, positions, finished }, number) {
+  byId("finished").hidden = positions === 1 || !finished;
+  if (byId("finished").hidden) return;
+  if (listed?.job !== job || listed.finished !== finished) {
+    const rows = await request(`jobs/${job}/positions`).catch(() => null);
+    if (!rows) return;
+    listed = { job, finished, rows };
+  }
+  const row = (result) =>
+    element("a", { href: `#${job}/${result.number}`, ariaCurrent: result.number === number },
+      element("b", {}, result.number),
+      element("span", {}, result.headline),
+      element("span", { className: "quiet code" }, result.fen));
+  fill("results", [listed, number], () => listed.rows.map(row));
+}
