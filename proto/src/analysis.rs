@@ -11,7 +11,7 @@ use deepmate_model::{
 };
 
 use crate::{
-    BadMessage,
+    BadMessage, Result,
     basics::{interval_from, interval_to, lines_from, lines_to, move_from},
     pb::{self, TreeMove, tree_move::Role},
 };
@@ -40,10 +40,7 @@ pub(crate) fn analysis_to(analysis: &Analysis) -> pb::Analysis {
 
 /// Every move is legal, and every line of help or series play is a solution. Keys, and that no
 /// solution is missing, are taken on the sender's word.
-pub(crate) fn analysis_from(
-    problem: &Problem,
-    message: &pb::Analysis,
-) -> Result<Analysis, BadMessage> {
+pub(crate) fn analysis_from(problem: &Problem, message: &pb::Analysis) -> Result<Analysis> {
     let moves = message.moves.min((MAX_MATE + 1).into()) as u16;
     let stipulation = problem.stipulation.unwrap_or(Stipulation::direct_mate(moves));
     let root = problem.game.position();
@@ -126,12 +123,7 @@ impl<'a> Reader<'a> {
         self.rest.next_if(|next| (next.role(), next.depth) == (role, depth) && is_in_time)
     }
 
-    fn attacks(
-        &mut self,
-        role: Role,
-        depth: u32,
-        before: &Position,
-    ) -> Result<Vec<Attack>, BadMessage> {
+    fn attacks(&mut self, role: Role, depth: u32, before: &Position) -> Result<Vec<Attack>> {
         let mut attacks = Vec::new();
         while let Some(head) = self.next(role, depth) {
             let (m, distance) = (move_from(before, &head.played)?, interval_from(head.distance)?);
@@ -147,7 +139,7 @@ impl<'a> Reader<'a> {
         Ok(attacks)
     }
 
-    fn play(&mut self, head: &TreeMove, position: &Position) -> Result<Play, BadMessage> {
+    fn play(&mut self, head: &TreeMove, position: &Position) -> Result<Play> {
         let (depth, mut threats, mut refutations) = (head.depth + 1, Vec::new(), Vec::new());
         if !position.is_check() {
             threats = self.attacks(Role::Threat, depth, &position.pass())?;
@@ -160,12 +152,7 @@ impl<'a> Reader<'a> {
         Ok(Play { threats, defences, refutations, has_all_defences: head.whole })
     }
 
-    fn defences(
-        &mut self,
-        role: Role,
-        depth: u32,
-        before: &Position,
-    ) -> Result<Vec<Defence>, BadMessage> {
+    fn defences(&mut self, role: Role, depth: u32, before: &Position) -> Result<Vec<Defence>> {
         let mut defences = Vec::new();
         while let Some(head) = self.next(role, depth) {
             let m = move_from(before, &head.played)?;

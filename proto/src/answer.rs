@@ -11,21 +11,15 @@ use deepmate_model::{
 use deepmate_scheduler::Draft;
 
 use crate::{
-    BadMessage,
+    BadMessage, Result,
     analysis::{analysis_from, analysis_to},
-    basics::{
-        distance_from, interval_from, interval_to, line_from, lines_from, lines_to, move_from,
-    },
+    basics::*,
     pb::{self, ply::Judgement as Word},
 };
 
 /// In the order of their messages.
 const CHECKS: [Check; 4] = [Check::None, Check::Passed, Check::ProofTooLarge, Check::ProofTooLate];
 const REVIEWS: [Review; 4] = [Review::Done, Review::Audit, Review::Draws, Review::Test];
-
-fn number<T: PartialEq>(all: &[T], value: T) -> i32 {
-    all.iter().position(|it| *it == value).unwrap_or(0) as i32
-}
 
 /// With no index and no problem.
 pub fn result_to(problem: &Problem, answer: &Answer) -> pb::PositionResult {
@@ -38,10 +32,7 @@ pub fn result_to(problem: &Problem, answer: &Answer) -> pb::PositionResult {
 }
 
 /// `None` if it has no answer.
-pub fn result_from(
-    problem: &Problem,
-    result: &pb::PositionResult,
-) -> Result<Option<Answer>, BadMessage> {
+pub fn result_from(problem: &Problem, result: &pb::PositionResult) -> Result<Option<Answer>> {
     let Some(answer) = &result.answer else { return Ok(None) };
     let (elapsed, check) =
         (Duration::from_micros(result.elapsed_us), CHECKS[result.check() as usize]);
@@ -55,7 +46,7 @@ pub fn draft_to(problem: &Problem, Draft { answer, starts }: &Draft) -> pb::Draf
     }
 }
 
-pub fn draft_from(problem: &Problem, message: &pb::Draft) -> Result<Draft, BadMessage> {
+pub fn draft_from(problem: &Problem, message: &pb::Draft) -> Result<Draft> {
     let answer = message.result.as_ref().map(|it| result_from(problem, it)).transpose()?.flatten();
     let answer = answer.ok_or_else(|| BadMessage::new("a draft has no answer"))?;
     Ok(Draft { answer, starts: lines_from(problem.game.position(), &message.starts, true)? })
@@ -65,7 +56,7 @@ pub fn key_to(position: &Position, key: &KeyMove) -> pb::KeyMove {
     pb::KeyMove { first: position.uci(key.first), interval: interval_to(key.interval) }
 }
 
-pub fn key_from(position: &Position, key: &pb::KeyMove) -> Result<KeyMove, BadMessage> {
+pub fn key_from(position: &Position, key: &pb::KeyMove) -> Result<KeyMove> {
     Ok(KeyMove { first: move_from(position, &key.first)?, interval: interval_from(key.interval)? })
 }
 
@@ -92,7 +83,7 @@ pub fn answer_to(problem: &Problem, answer: &Answer) -> pb::Answer {
     }
 }
 
-pub fn answer_from(problem: &Problem, message: &pb::Answer) -> Result<Answer, BadMessage> {
+pub fn answer_from(problem: &Problem, message: &pb::Answer) -> Result<Answer> {
     use Verdict::*;
     let is_over = problem.game.ending(problem.rules).is_some();
     let verdicts = match problem.stipulation {
@@ -112,7 +103,7 @@ pub fn answer_from(problem: &Problem, message: &pb::Answer) -> Result<Answer, Ba
         })
     };
     let mut answer = Answer {
-        keys: message.keys.iter().map(|key| key_from(start, key)).collect::<Result<_, _>>()?,
+        keys: message.keys.iter().map(|key| key_from(start, key)).collect::<Result<_>>()?,
         all_keys: message.all_keys,
         pv: line_from(start, &message.pv, problem.stipulation.is_some())?,
         nodes: message.nodes,
@@ -145,7 +136,7 @@ fn audit_to(position: &Position, audit: &Audited) -> pb::Audit {
     pb::Audit { plies: audit.plies.iter().map(ply).collect(), illegal, ends_early }
 }
 
-fn audit_from(start: &Position, message: &pb::Audit) -> Result<Audited, BadMessage> {
+fn audit_from(start: &Position, message: &pb::Audit) -> Result<Audited> {
     let mut position = *start;
     let ply = |ply: &pb::Ply| {
         let (played, mate) = (move_from(&position, &ply.played)?, distance_from(ply.mate)?);
@@ -160,7 +151,7 @@ fn audit_from(start: &Position, message: &pb::Audit) -> Result<Audited, BadMessa
         };
         Ok(Ply { played, judgement })
     };
-    let plies = message.plies.iter().map(ply).collect::<Result<_, BadMessage>>()?;
+    let plies = message.plies.iter().map(ply).collect::<Result<_>>()?;
     Ok(Audited { plies, illegal: message.illegal.clone(), ends_early: message.ends_early })
 }
 
@@ -173,7 +164,7 @@ pub fn history_to(history: &History) -> Vec<pb::Sample> {
     history.samples().iter().map(sample).collect()
 }
 
-pub fn history_from(samples: &[pb::Sample]) -> Result<History, BadMessage> {
+pub fn history_from(samples: &[pb::Sample]) -> Result<History> {
     let sample = |&pb::Sample { elapsed_us, nodes, interval }| {
         Ok(Sample {
             elapsed: Duration::from_micros(elapsed_us),

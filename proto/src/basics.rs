@@ -4,9 +4,11 @@ use deepmate_board::{Board, Key, Move, Position, Rules};
 use deepmate_model::{Distance, Interval, MAX_MATE, NEVER};
 use deepmate_scheduler::{PositionId, TaskId, TaskKind};
 
-use crate::{BadMessage, pb};
+use crate::{BadMessage, Result, pb};
 
-/// In the order of `pb::Kind`.
+// Each in the order of its enum in the messages.
+pub(crate) const BOARDS: [Board; 2] = [Board::Standard, Board::Mini];
+pub(crate) const RULES: [Rules; 2] = [Rules::Problem, Rules::Game];
 const KINDS: [TaskKind; 8] = {
     use TaskKind::*;
     [Prove, Find, Line, Proof, Root, Recheck, Solve, Review]
@@ -17,12 +19,11 @@ pub fn task_to(TaskId { position, node, kind, depth }: TaskId) -> pb::TaskId {
     pb::TaskId { job, index, node: key_to(node), kind: kind as i32, depth: depth.into() }
 }
 
-pub fn task_from(message: &pb::TaskId) -> Result<TaskId, BadMessage> {
-    let kind = usize::try_from(message.kind).ok().and_then(|kind| KINDS.get(kind));
+pub fn task_from(message: &pb::TaskId) -> Result<TaskId> {
     Ok(TaskId {
         position: PositionId { job: message.job, index: message.index },
         node: key_from(&message.node)?,
-        kind: *kind.ok_or_else(|| BadMessage::new("a task is of an unknown kind"))?,
+        kind: named(&KINDS, message.kind)?,
         depth: distance_from(message.depth)?,
     })
 }
@@ -32,11 +33,7 @@ pub(crate) fn lines_to(start: &Position, lines: &[Vec<Move>]) -> Vec<pb::Moves> 
 }
 
 /// Legal moves. In a series, one side may move again and again.
-pub(crate) fn line_from(
-    start: &Position,
-    moves: &[String],
-    is_series: bool,
-) -> Result<Vec<Move>, BadMessage> {
+pub(crate) fn line_from(start: &Position, moves: &[String], is_series: bool) -> Result<Vec<Move>> {
     let mut position = *start;
     let read = |text: &String| {
         if is_series && position.parse_move(text).is_err() && !position.is_check() {
@@ -51,11 +48,11 @@ pub(crate) fn lines_from(
     start: &Position,
     lines: &[pb::Moves],
     is_series: bool,
-) -> Result<Vec<Vec<Move>>, BadMessage> {
+) -> Result<Vec<Vec<Move>>> {
     lines.iter().map(|line| line_from(start, &line.moves, is_series)).collect()
 }
 
-pub fn move_from(position: &Position, text: &str) -> Result<Move, BadMessage> {
+pub fn move_from(position: &Position, text: &str) -> Result<Move> {
     position.parse_move(text).map_err(BadMessage::new)
 }
 
@@ -64,7 +61,7 @@ pub fn interval_to(interval: Interval) -> Option<pb::Interval> {
     Some(pb::Interval { at_least: finite(interval.at_least), at_most: finite(interval.at_most) })
 }
 
-pub fn interval_from(message: Option<pb::Interval>) -> Result<Interval, BadMessage> {
+pub fn interval_from(message: Option<pb::Interval>) -> Result<Interval> {
     let message = message.ok_or_else(|| BadMessage::new("an interval is missing"))?;
     let bound = |bound: Option<u32>| bound.map_or(Ok(NEVER), distance_from);
     let interval =
@@ -72,40 +69,22 @@ pub fn interval_from(message: Option<pb::Interval>) -> Result<Interval, BadMessa
     interval.merge(Interval::UNKNOWN).map_err(|_| BadMessage::new("an interval is empty"))
 }
 
-pub(crate) fn distance_from(number: u32) -> Result<Distance, BadMessage> {
+pub(crate) fn distance_from(number: u32) -> Result<Distance> {
     let distance = Distance::try_from(number).ok().filter(|&distance| distance <= 4 * MAX_MATE);
     distance.ok_or_else(|| BadMessage::new(format!("{number} is no mate's distance")))
 }
 
-pub(crate) fn board_to(board: Board) -> i32 {
-    match board {
-        Board::Standard => pb::Board::Standard.into(),
-        Board::Mini => pb::Board::Board3x3.into(),
-    }
+/// The number of an enum's value, by its place among `all`.
+pub(crate) fn number<T: PartialEq>(all: &[T], value: T) -> i32 {
+    all.iter().position(|it| *it == value).unwrap_or(0) as i32
 }
 
-pub(crate) fn board_from(number: i32) -> Result<Board, BadMessage> {
-    Ok(match pb::Board::try_from(number).map_err(BadMessage::new)? {
-        pb::Board::Standard => Board::Standard,
-        pb::Board::Board3x3 => Board::Mini,
-    })
+pub(crate) fn named<T: Copy>(all: &[T], number: i32) -> Result<T> {
+    let unknown = || BadMessage::new(format!("{number} is no value of its enum"));
+    all.get(number as usize).copied().ok_or_else(unknown)
 }
 
-pub(crate) fn rules_to(rules: Rules) -> i32 {
-    match rules {
-        Rules::Problem => pb::Rules::Problem.into(),
-        Rules::Game => pb::Rules::Game.into(),
-    }
-}
-
-pub(crate) fn rules_from(number: i32) -> Result<Rules, BadMessage> {
-    Ok(match pb::Rules::try_from(number).map_err(BadMessage::new)? {
-        pb::Rules::Problem => Rules::Problem,
-        pb::Rules::Game => Rules::Game,
-    })
-}
-
-pub(crate) fn records<const BYTES: usize>(packed: &[u8]) -> Result<&[[u8; BYTES]], BadMessage> {
+pub(crate) fn records<const BYTES: usize>(packed: &[u8]) -> Result<&[[u8; BYTES]]> {
     match packed.as_chunks() {
         (records, []) => Ok(records),
         _ => Err(BadMessage::new("a packed record is cut short")),
@@ -120,7 +99,7 @@ pub(crate) fn key_to(key: Key) -> Vec<u8> {
     key.0.to_le_bytes().into()
 }
 
-pub(crate) fn key_from(bytes: &[u8]) -> Result<Key, BadMessage> {
+pub(crate) fn key_from(bytes: &[u8]) -> Result<Key> {
     let bytes = bytes.try_into().map_err(|_| BadMessage::new("a key must have 16 bytes"))?;
     Ok(Key(u128::from_le_bytes(bytes)))
 }

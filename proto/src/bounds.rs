@@ -4,7 +4,7 @@ use deepmate_board::{Key, Move};
 use deepmate_model::{Bound, Interval, NEVER};
 
 use crate::{
-    BadMessage,
+    BadMessage, Result,
     basics::{records, word},
     pb,
 };
@@ -32,7 +32,7 @@ pub fn bounds_to(bounds: &[Bound]) -> pb::Bounds {
     pb::Bounds { packed: packed.into(), runs }
 }
 
-pub fn bounds_from(message: &pb::Bounds) -> Result<Vec<Bound>, BadMessage> {
+pub fn bounds_from(message: &pb::Bounds) -> Result<Vec<Bound>> {
     let mut bounds = Vec::new();
     for bytes in records::<BOUND_BYTES>(&message.packed)? {
         let interval = Interval { at_least: word(bytes, 16), at_most: word(bytes, 18) };

@@ -30,6 +30,8 @@ pub const MOST_MESSAGE_BYTES: usize = 256 << 20;
 /// In one job.
 pub const MOST_POSITIONS: usize = 10_000;
 
+type Result<T> = std::result::Result<T, BadMessage>;
+
 /// A message that is well formed, but says something impossible.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

@@ -5,14 +5,10 @@ use deepmate_model::{
     Distance, Goal, MAX_MATE, Problem, Solution, Source, StatedMate, Test, hint::Hint,
 };
 
-use crate::{
-    BadMessage,
-    basics::{
-        board_from, board_to, line_from, lines_from, lines_to, move_from, rules_from, rules_to,
-    },
-    pb,
-};
+use crate::{BadMessage, Result, basics::*, pb};
 
+/// In the order of `pb::Goal`.
+const GOALS: [Goal; 3] = [Goal::Shortest, Goal::Any, Goal::AllKeys];
 /// More than the longest possible game.
 const MOST_PLIES: usize = 20_000;
 /// In all lines of a hint together.
@@ -28,11 +24,6 @@ pub fn problem_to(problem: &Problem) -> pb::Problem {
 /// With only what a search needs.
 pub(crate) fn bare_problem_to(problem: &Problem) -> pb::Problem {
     let (start, position) = (problem.game.start(), problem.game.position());
-    let goal = match problem.goal {
-        Goal::Any => pb::Goal::Any,
-        Goal::AllKeys => pb::Goal::AllKeys,
-        _ => pb::Goal::Shortest,
-    };
     let solution = |it: &Solution| pb::Solution {
         moves: position.uci_line(&it.moves),
         illegal: it.illegal.clone(),
@@ -43,10 +34,10 @@ pub(crate) fn bare_problem_to(problem: &Problem) -> pb::Problem {
     pb::Problem {
         fen: problem.game.start_fen(),
         moves: start.uci_line(problem.game.moves()),
-        board: board_to(start.board()),
-        rules: rules_to(problem.rules),
+        board: number(&BOARDS, start.board()),
+        rules: number(&RULES, problem.rules),
         limit: problem.limit.map(u32::from),
-        goal: goal.into(),
+        goal: number(&GOALS, problem.goal),
         stipulation: problem.stipulation.map(|it| it.to_string()).unwrap_or_default(),
         guidance: unless_default(pb::Guidance {
             first_moves,
@@ -59,7 +50,7 @@ pub(crate) fn bare_problem_to(problem: &Problem) -> pb::Problem {
     }
 }
 
-pub fn problem_from(message: &pb::Problem) -> Result<Problem, BadMessage> {
+pub fn problem_from(message: &pb::Problem) -> Result<Problem> {
     let refuse = |cause: String| Err(BadMessage::new(cause));
     let (guidance, record) =
         (message.guidance.clone().unwrap_or_default(), message.record.as_deref());
@@ -72,8 +63,8 @@ pub fn problem_from(message: &pb::Problem) -> Result<Problem, BadMessage> {
     } else if let Some(limit) = message.limit.filter(|&limit| limit > MAX_MATE.into()) {
         return refuse(format!("the limit is {limit}, but must be at most {MAX_MATE}"));
     }
-    let fen = Fen::parse(&message.fen, board_from(message.board)?).map_err(BadMessage::new)?;
-    let mut problem = Problem::new(fen.game(), rules_from(message.rules)?);
+    let fen = Fen::parse(&message.fen, named(&BOARDS, message.board)?).map_err(BadMessage::new)?;
+    let mut problem = Problem::new(fen.game(), named(&RULES, message.rules)?);
     for text in &message.moves {
         problem.game.push_text(text).map_err(BadMessage::new)?;
     }
@@ -85,7 +76,7 @@ pub fn problem_from(message: &pb::Problem) -> Result<Problem, BadMessage> {
     let solution = |it: &pb::Solution| {
         let pb::Solution { claims_mate, may_stop_early, .. } = *it;
         let (moves, illegal) = (line_from(&position, &it.moves, false)?, it.illegal.clone());
-        Ok::<_, BadMessage>(Solution { moves, illegal, claims_mate, may_stop_early })
+        Ok(Solution { moves, illegal, claims_mate, may_stop_early })
     };
     let mut lines = lines_from(&position, &guidance.hint, false)?;
     lines.retain(|line| !line.is_empty());
@@ -93,11 +84,7 @@ pub fn problem_from(message: &pb::Problem) -> Result<Problem, BadMessage> {
     let problem = Problem {
         stipulation: stipulation.map(|it| it.parse()).transpose().map_err(BadMessage::new)?,
         limit: message.limit.map(|limit| limit as Distance),
-        goal: match pb::Goal::try_from(message.goal).map_err(BadMessage::new)? {
-            pb::Goal::Shortest => Goal::Shortest,
-            pb::Goal::Any => Goal::Any,
-            pb::Goal::AllKeys => Goal::AllKeys,
-        },
+        goal: named(&GOALS, message.goal)?,
         hint: Hint { lines },
         stated: record.and_then(stated_from),
         solution: message.solution.as_ref().map(solution).transpose()?,

@@ -7,7 +7,7 @@ use deepmate_model::{Problem, Strategy};
 use deepmate_scheduler::{ChildBound, MOST_PROOF_STEPS, Report, Searched, Step, TaskResult};
 
 use crate::{
-    BadMessage,
+    BadMessage, Result,
     answer::{answer_from, answer_to},
     basics::{
         distance_from, interval_from, interval_to, key_from, records, task_from, task_to, word,
@@ -22,7 +22,7 @@ pub fn strategy_to(strategy: &Strategy) -> pb::Steps {
     pb::Steps { packed: steps_to(&strategy.steps().collect::<Vec<_>>()), more: false }
 }
 
-pub fn strategy_from(message: &pb::Steps) -> Result<Strategy, BadMessage> {
+pub fn strategy_from(message: &pb::Steps) -> Result<Strategy> {
     Ok(steps_from(&message.packed)?.into_iter().collect())
 }
 
@@ -65,11 +65,11 @@ pub struct ReportReader {
 
 impl ReportReader {
     /// `None` while more of a proof is to come. An answer is for [`answered_from`].
-    pub fn read(&mut self, message: pb::Report) -> Result<Option<Report>, BadMessage> {
+    pub fn read(&mut self, message: pb::Report) -> Result<Option<Report>> {
         let result = match message.result {
             Some(Found::Searched(searched)) => TaskResult::Searched(searched_from(searched)?),
             Some(Found::Line(line)) => TaskResult::Line {
-                moves: line.moves.into_iter().map(move_from).collect::<Result<_, _>>()?,
+                moves: line.moves.into_iter().map(move_from).collect::<Result<_>>()?,
                 is_best_play: line.best_play,
             },
             Some(Found::Steps(pb::Steps { packed, more })) => {
@@ -92,10 +92,7 @@ impl ReportReader {
 }
 
 /// An answer can only be read beside its problem.
-pub fn answered_from(
-    problem: Arc<Problem>,
-    message: pb::Answered,
-) -> Result<TaskResult, BadMessage> {
+pub fn answered_from(problem: Arc<Problem>, message: pb::Answered) -> Result<TaskResult> {
     let answer = answer_from(&problem, &message.answer.unwrap_or_default())?;
     Ok(TaskResult::Answered(
         problem,
@@ -122,7 +119,7 @@ fn searched_to(searched: Searched) -> pb::Searched {
     }
 }
 
-fn searched_from(message: pb::Searched) -> Result<Searched, BadMessage> {
+fn searched_from(message: pb::Searched) -> Result<Searched> {
     let child = |child: pb::ChildBound| {
         Ok(ChildBound {
             first: move_from(child.first)?,
@@ -138,7 +135,7 @@ fn searched_from(message: pb::Searched) -> Result<Searched, BadMessage> {
         proof_number: message.proof_number,
         depth: distance_from(message.depth)?,
         depth_nodes: message.depth_nodes,
-        children: message.children.into_iter().map(child).collect::<Result<_, BadMessage>>()?,
+        children: message.children.into_iter().map(child).collect::<Result<_>>()?,
     })
 }
 
@@ -152,7 +149,7 @@ fn steps_to(steps: &[Step]) -> Vec<u8> {
     packed
 }
 
-fn steps_from(packed: &[u8]) -> Result<Vec<Step>, BadMessage> {
+fn steps_from(packed: &[u8]) -> Result<Vec<Step>> {
     let step = |step: &[u8; STEP_BYTES]| {
         Ok((key_from(&step[..16])?, move_from(word(step, 16).into())?, word(step, 18)))
     };
@@ -163,7 +160,7 @@ fn bits(m: Option<Move>) -> u32 {
     m.map_or(0, Move::to_bits).into()
 }
 
-fn move_from(bits: u32) -> Result<Move, BadMessage> {
+fn move_from(bits: u32) -> Result<Move> {
     let m = u16::try_from(bits).ok().and_then(Move::from_bits);
     m.ok_or_else(|| BadMessage::new(format!("{bits} is no packed move")))
 }
