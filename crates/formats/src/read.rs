@@ -161,7 +161,7 @@ pub fn read_argument(argument: &str) -> Record {
     }
     let mut record = epd::parse(0, argument);
     // Without a semicolon, more words are a mistake rather than an operation.
-    let is_stray = |name: &String| !epd::is_opcode(name) && !argument.contains(';');
+    let is_stray = |name: &String| !fen::is_opcode(name) && !argument.contains(';');
     if let Some((name, value)) = record.fields.iter().find(|(name, _)| is_stray(name)) {
         let word = if name == epd::COMMENT { value } else { name };
         record.fail(format!("unexpected {word:?} after the FEN"));

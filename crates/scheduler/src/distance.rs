@@ -13,10 +13,11 @@ use crate::{
     find::{Allotment, FinderWalk},
     graph::{Graph, VertexId},
     message::{TaskKind, WorkerId},
-    prove::{Growth, ProverPlan, Terms},
+    prove::{ProverPlan, Terms},
     requests::{RequestQueue, Slot, TaskRequest},
     root,
     settings::{LONGEST_TURN, Settings, provers_forecast},
+    stats::Growth,
     workers::Admission,
 };
 

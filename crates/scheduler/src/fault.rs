@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use deepmate_model::{Contradiction, Distance, Interval, Node, Strategy};
+use deepmate_model::{Distance, Interval, Node, Strategy};
 
 use crate::{
     graph::{Graph, VertexId},
@@ -22,20 +22,6 @@ pub struct Fault {
     /// Those who sent it, as far as that can be told.
     pub workers: BTreeSet<WorkerId>,
     pub cause: String,
-}
-
-/// What is wrong with a report.
-pub(crate) enum Trouble {
-    /// It is false by itself.
-    Lie(&'static str),
-    /// It cannot be true together with others.
-    Contradiction(Contradiction),
-}
-
-impl From<Contradiction> for Trouble {
-    fn from(contradiction: Contradiction) -> Trouble {
-        Trouble::Contradiction(contradiction)
-    }
 }
 
 /// A mate that is in doubt, while its proof is gathered.

@@ -8,17 +8,16 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
-use deepmate_model::{Contradiction, Distance, effort::FINDER_NODE_COST};
+use deepmate_model::{Contradiction, Distance};
 
 use crate::{
     graph::{Graph, VertexId},
-    message::{ChildBound, TaskKind, WorkerId},
+    message::{TaskKind, WorkerId},
     priority::Priority,
     requests::TaskRequest,
-    results::FinderResult,
+    stats::{FinderStats, HOPELESS},
 };
 
-const HOPELESS: u64 = u64::MAX;
 const THREADS_TO_SPLIT: f64 = 1.5;
 /// The powers of a move's proof number in its part of the threads. The finder's numbers are
 /// strongly compressed, so a small lead among attacks means much.
@@ -29,53 +28,6 @@ const TURNS_PER_GRAIN: u64 = 8;
 const CREDIT: f64 = 0.1;
 /// A worker keeps leaves that are due up to this many times its threads; the rest go to anyone.
 const OVERLOAD: f64 = 1.5;
-
-/// The finder's work on one vertex.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct FinderStats {
-    pub is_split: bool,
-    pub home: Option<WorkerId>,
-    /// The last finite one; 0 if there has been none.
-    proof_number: u64,
-    /// The finder sees no mate within this depth.
-    pub given_up: Distance,
-    /// Its own tasks' work, and its part of the parent's before that was split.
-    spent: u64,
-    /// The worker that reported last, and how much of the work its table holds.
-    warmth: (Option<WorkerId>, u64),
-    has_rated_moves: bool,
-}
-
-impl FinderStats {
-    pub fn is_in_use(&self) -> bool {
-        self.is_split || self.home.is_some()
-    }
-
-    pub fn record(&mut self, result: &FinderResult, work: u64, worker: WorkerId) {
-        let earlier = if self.warmth.0 == Some(worker) { self.warmth.1 } else { 0 };
-        self.warmth = (Some(worker), earlier.saturating_add(work));
-        // A worker with a cold table starts again from hopeful numbers.
-        let is_catching_up = self.warmth.1 < self.spent / 2;
-        self.spent = self.spent.saturating_add(work.max(1));
-        self.has_rated_moves = result.has_rated_moves;
-        match result.proof_number {
-            HOPELESS => self.given_up = self.given_up.max(result.depth),
-            // The search for a shorter mate starts afresh.
-            0 => (self.proof_number, self.spent) = (0, 0),
-            number if is_catching_up => self.proof_number = self.proof_number.max(number),
-            number => self.proof_number = number,
-        }
-    }
-
-    /// Takes the word of the parent's worker, unless the vertex has had work of its own.
-    pub fn hear(&mut self, child: &ChildBound, worker: Option<WorkerId>) {
-        if self.spent == 0 && child.proof_number != 0 {
-            self.proof_number = child.proof_number.min(HOPELESS - 1);
-            self.spent = child.nodes.saturating_mul(FINDER_NODE_COST);
-            self.warmth = (worker, self.spent);
-        }
-    }
-}
 
 /// A vertex that is to be searched, and the threads that it is due.
 struct Claim {

@@ -6,11 +6,9 @@ use deepmate_board::{Key, Move};
 use deepmate_model::{Contradiction, Distance, Interval, MAX_MATE, NEVER, Node, driver::backed_up};
 
 use crate::{
-    find::FinderStats,
     message::{ChildBound, WorkerId},
-    prove::ProverStats,
-    root::RootStats,
     settings::MOST_VERTICES,
+    stats::{FinderStats, ProverStats, RootStats},
 };
 
 pub(crate) type VertexId = usize;

@@ -23,6 +23,7 @@ mod scheduler;
 mod settings;
 mod solution;
 
+mod stats;
 mod submission;
 mod view;
 mod whole;

@@ -83,7 +83,7 @@ pub enum Work {
     Line { node: Node, known: Interval },
     /// The attacker's moves in the whole proof of a known mate.
     Proof { node: Node },
-    /// The searches of local mode, which go on from turn to turn on one worker. If it
+    /// The searches of one computer, which go on from turn to turn on one worker. If it
     /// `is_graph_only`, other tasks run the prover and the finder. The graph search has
     /// `first_variant` on the task's first thread, and the next ones on the others.
     Root { node: Node, known: Interval, hint: Hint, is_graph_only: bool, first_variant: usize },

@@ -25,10 +25,10 @@ use crate::{
     graph::{Graph, VertexId},
     message::{Assignment, PositionId, TaskId, TaskKind, Work, WorkerId},
     priority::Priority,
-    prove::Growth,
     recheck::Recheck,
     requests::{Slot, TaskRequest},
     root,
+    stats::Growth,
     submission::{Conclusion, Evidence, SearchState, Submission},
     workers::Admission,
 };

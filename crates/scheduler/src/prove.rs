@@ -8,11 +8,7 @@
 
 mod choice;
 mod plan;
-mod stats;
+
 mod visit;
 
-pub(crate) use self::{
-    plan::ProverPlan,
-    stats::{Growth, ProverStats},
-    visit::Terms,
-};
+pub(crate) use self::{plan::ProverPlan, visit::Terms};

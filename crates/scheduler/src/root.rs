@@ -1,4 +1,4 @@
-//! The tasks that run local mode's searches on a root. The graph search and a hint keep their state
+//! The tasks that run a single computer's searches on a root. The graph search and a hint keep their state
 //! on one worker, so each turn goes back there. Several workers may search one root, each with
 //! other variants of the graph search; their mates meet in the shared table entries.
 
@@ -9,72 +9,15 @@ use deepmate_model::{
 
 use crate::{
     graph::{Graph, VertexId},
-    message::{TaskKind, WorkerId},
+    message::TaskKind,
     requests::TaskRequest,
-    results::RootResult,
     settings::LONGEST_TURN,
 };
 
 /// A search that has had this much work keeps its thread between turns.
 const LONG_SEARCH: u64 = 2_000_000;
 
-/// Where a copy of a root search runs.
-#[derive(Clone, Copy, Debug)]
-struct Placement {
-    home: WorkerId,
-    /// Those of its last turn; 0 until it has had a long one.
-    threads: usize,
-}
-
-/// The root searches of one vertex.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct RootStats {
-    /// By [`TaskRequest::copy`]. The first has the hint and the best variant.
-    copies: Vec<Option<Placement>>,
-    pub has_hint: bool,
-    /// The finder's; 0 if there is none.
-    pub proof_number: u64,
-    /// The graph search sees no mate within this depth.
-    pub given_up: Distance,
-    spent: u64,
-}
-
-impl RootStats {
-    pub fn record(&mut self, result: &RootResult, work: u64) {
-        if self.spent == 0 || self.copies.len() <= 1 {
-            self.proof_number = result.proof_number;
-        }
-        self.spent = self.spent.saturating_add(work.max(1));
-        self.given_up = self.given_up.max(result.given_up);
-    }
-
-    pub fn home(&self, copy: usize) -> Option<WorkerId> {
-        Some((*self.copies.get(copy)?)?.home)
-    }
-
-    pub fn copy_on(&self, worker: WorkerId) -> Option<usize> {
-        self.copies.iter().position(|copy| copy.is_some_and(|copy| copy.home == worker))
-    }
-
-    /// The copy for a root search that a worker has from an earlier coordinator.
-    pub fn first_free(&self) -> usize {
-        self.copies.iter().position(Option::is_none).unwrap_or(self.copies.len())
-    }
-
-    /// Those that are kept for the worker's root search.
-    pub fn threads_on(&self, worker: WorkerId) -> usize {
-        self.copy_on(worker).and_then(|copy| self.copies[copy]).map_or(0, |copy| copy.threads)
-    }
-
-    /// Gives a copy to a worker, in place of any other that it had.
-    pub fn place(&mut self, copy: usize, home: WorkerId, threads: usize) {
-        self.copy_on(home).into_iter().for_each(|old| self.copies[old] = None);
-        self.copies.resize(self.copies.len().max(copy + 1), None);
-        self.copies[copy] = Some(Placement { home, threads });
-    }
-}
-
-/// The vertices that root searches of a root search, each with its depth.
+/// The vertices that get root searches, each with its depth.
 pub(crate) fn targets(graph: &Graph, root: VertexId, depth: Distance) -> Vec<(VertexId, Distance)> {
     if !graph[root].is_restricted {
         return vec![(root, depth)];

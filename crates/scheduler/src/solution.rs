@@ -7,12 +7,25 @@ use deepmate_board::Move;
 use deepmate_model::{Contradiction, Distance, Interval, Node, Strategy};
 
 use crate::{
-    fault::Trouble,
     graph::{Graph, VertexId},
     message::{Step, WorkerId},
     settings::MOST_PROOF_STEPS,
     submission::Evidence,
 };
+
+/// What is wrong with a report.
+pub(crate) enum Trouble {
+    /// It is false by itself.
+    Lie(&'static str),
+    /// It cannot be true together with others.
+    Contradiction(Contradiction),
+}
+
+impl From<Contradiction> for Trouble {
+    fn from(contradiction: Contradiction) -> Trouble {
+        Trouble::Contradiction(contradiction)
+    }
+}
 
 /// A larger part of a proof would hold the scheduler up, and is left to the independent checker.
 const MOST_STEPS_VERIFIED: usize = 20_000;

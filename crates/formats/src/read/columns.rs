@@ -6,9 +6,10 @@ use super::{
     moves::{self, move_words},
     record::Record,
     side,
-    table::SEPARATORS,
 };
 use crate::names::{COLUMNS, OTHER_INPUT};
+
+pub const SEPARATORS: [char; 4] = [',', '\t', ';', '|'];
 
 const FEN_NAMES: [&str; 3] = ["fen", "epd", "position"];
 /// A column with one of these in its name holds the solution, if it holds moves.

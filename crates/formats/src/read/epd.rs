@@ -3,17 +3,15 @@
 use std::borrow::Cow;
 
 use super::stated::{self, is_only_stipulation};
-use super::{fen, moves, record::Record};
+use super::{
+    fen::{self, is_opcode},
+    moves,
+    record::Record,
+};
 
 /// The name given to text that is no operation.
 pub const COMMENT: &str = "comment";
 const MOST_OPERATIONS: usize = 200;
-
-pub fn is_opcode(word: &str) -> bool {
-    matches!(word, "bm" | "dm" | "am" | "sm" | "pm" | "pv" | "PV:" | "id" | "ce" | "moves")
-        || matches!(word, "hmvc" | "fmvn" | "acd" | "acn" | "acs" | "stip")
-        || matches!(word.as_bytes(), [b'c', b'0'..=b'9'])
-}
 
 pub fn parse(line: u64, text: &str) -> Record {
     let mut record = Record::at(line);

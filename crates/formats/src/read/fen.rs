@@ -2,8 +2,6 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::{epd::is_opcode, lines::is_blank};
-
 const LICHESS_VARIANTS: [&str; 8] = [
     "chess960",
     "crazyhouse",
@@ -14,6 +12,20 @@ const LICHESS_VARIANTS: [&str; 8] = [
     "racingkings",
     "threecheck",
 ];
+
+/// Whether a character shows as nothing. Text from a web page has such of no width, and so have
+/// files that were joined.
+pub fn is_blank(c: char) -> bool {
+    c.is_whitespace()
+        || c.is_control()
+        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+}
+
+pub fn is_opcode(word: &str) -> bool {
+    matches!(word, "bm" | "dm" | "am" | "sm" | "pm" | "pv" | "PV:" | "id" | "ce" | "moves")
+        || matches!(word, "hmvc" | "fmvn" | "acd" | "acn" | "acs" | "stip")
+        || matches!(word.as_bytes(), [b'c', b'0'..=b'9'])
+}
 
 fn is_quote(c: char) -> bool {
     matches!(c, '"' | '\'' | '\u{2018}'..='\u{201f}')

@@ -6,7 +6,8 @@ use super::{
     InputError,
     columns::{self, Columns},
     fen,
-    lines::{Lines, TOO_LONG, is_blank},
+    fen::is_blank,
+    lines::{Lines, TOO_LONG},
     record::Record,
 };
 

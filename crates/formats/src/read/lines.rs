@@ -5,7 +5,11 @@ use std::{
     io::{self, BufRead, BufReader},
 };
 
-use super::{InputError, bytes::Bytes, fen};
+use super::{
+    InputError,
+    bytes::Bytes,
+    fen::{self, is_blank},
+};
 
 pub const LONGEST_LINE: usize = 1 << 18;
 pub const TOO_LONG: &str = "the line is longer than 256 KB";
@@ -13,14 +17,6 @@ const UNDECODED: &str = "some bytes do not decode, here and perhaps further on: 
     name the file's encoding, as with --encoding windows-1252";
 /// No more are kept for a caller that never takes them.
 const MOST_WARNINGS: usize = 1000;
-
-/// Whether a character shows as nothing. Text from a web page has such of no width, and so have
-/// files that were joined.
-pub fn is_blank(c: char) -> bool {
-    c.is_whitespace()
-        || c.is_control()
-        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
-}
 
 #[derive(Clone)]
 pub struct Line {

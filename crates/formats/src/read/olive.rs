@@ -6,7 +6,8 @@ use yaml_rust2::{Event, Yaml, YamlLoader, parser::Parser};
 
 use super::{
     InputError,
-    lines::{LONGEST_LINE, Line, Lines, is_blank},
+    fen::is_blank,
+    lines::{LONGEST_LINE, Line, Lines},
     popeye,
     record::Record,
 };

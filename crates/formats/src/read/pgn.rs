@@ -4,15 +4,15 @@
 use deepmate_board::Position;
 
 use super::{
-    InputError, Language, fen,
-    lines::{LONGEST_LINE, Line, Lines, TOO_LONG, is_blank},
+    InputError, Language,
+    fen::{self, is_blank},
+    lines::{LONGEST_LINE, Line, Lines, TOO_LONG},
     moves::{self, move_words, next_move},
-    record::Record,
+    record::{Record, UNPLAYED},
 };
 
 use crate::names::is_orthodox;
 
-pub(super) const UNPLAYED: &str = "the game has no FEN and no moves";
 const HIDDEN_MOVES: &str =
     "the moves in a comment were not read; if they are the solution, take the braces away";
 const LONGEST_VARIATIONS: usize = 1 << 14;

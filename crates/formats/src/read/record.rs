@@ -9,6 +9,8 @@ pub use puzzle::{MAY_BE_SOLUTION, PgnMoves, Puzzle};
 use super::{language::Language, moves};
 use crate::instructions::Instructions;
 
+pub(super) const UNPLAYED: &str = "the game has no FEN and no moves";
+
 /// An entry as its file has it. [`Record::puzzle`] does the chess, so that can be done in parallel.
 #[derive(Clone, Debug, Default)]
 pub struct Record {
@@ -90,7 +92,7 @@ impl Record {
 
     /// A game with nothing but tags, as when a player has not come.
     pub fn is_unplayed_game(&self) -> bool {
-        self.error.as_deref() == Some(super::pgn::UNPLAYED)
+        self.error.as_deref() == Some(UNPLAYED)
     }
 
     /// Adds moves to the history. What the file said of the position before them no longer holds.

@@ -8,14 +8,13 @@ use cells::{Row, Splitter, has_odd_quotes};
 
 use super::{
     InputError,
-    columns::{self, Columns},
-    epd, fen,
+    columns::{self, Columns, SEPARATORS},
+    fen,
     lines::{Line, Lines, TOO_LONG},
     record::Record,
     side,
 };
 
-pub const SEPARATORS: [char; 4] = [',', '\t', ';', '|'];
 const MOST_COLUMNS: usize = 1000;
 /// How far above the first position the header may be.
 pub const MOST_LINES_ABOVE: usize = 100;
@@ -146,7 +145,7 @@ impl Sheet {
             let (place, row) = above.pop().filter(|(place, _)| place.end > here)?;
             let fen =
                 position_cell(&row).filter(|_| (2..=MOST_COLUMNS).contains(&row.cells.len()))?;
-            let is_epd = |cell: &String| epd::is_opcode(cell.split(' ').next().unwrap_or(""));
+            let is_epd = |cell: &String| fen::is_opcode(cell.split(' ').next().unwrap_or(""));
             let may_be_epd = matches!(splitter.separator, ';' | '\t');
             // An EPD line may quote another position.
             let is_quoted = fen > 0 && fen::find(&row.cells[0]) == Some(0);

@@ -1,6 +1,7 @@
 //! The playing search: iterative-deepening alpha-beta, with threads on one table.
 
 mod exchange;
+mod frame;
 mod history;
 mod ordering;
 mod table;

@@ -6,51 +6,13 @@ use deepmate_board::{Board, Geometry, Move, Position, Role, hot};
 use super::{
     MATE, MATE_IN_SIGHT, MAX_PLY,
     exchange::{booty, gains},
+    frame::{Frame, late_move_reduction},
     history::arrival,
     ordering::{Hints, Picker, is_quiet},
     table::Entry,
     worker::{Worker, key},
 };
 use crate::eval::evaluate;
-
-/// The window and the place of a node.
-#[derive(Clone, Copy)]
-pub(super) struct Frame {
-    pub alpha: i32,
-    pub beta: i32,
-    pub depth: i32,
-    pub ply: usize,
-    /// Whether the node is expected to fail high.
-    pub is_cut: bool,
-}
-
-impl Frame {
-    #[inline(always)]
-    fn is_principal(&self) -> bool {
-        self.beta - self.alpha > 1
-    }
-
-    /// The frame of a child, which is asked only whether it beats `alpha`.
-    #[inline(always)]
-    fn scout(&self, depth: i32) -> Frame {
-        Frame {
-            alpha: -self.alpha - 1,
-            beta: -self.alpha,
-            depth,
-            ply: self.ply + 1,
-            is_cut: !self.is_cut,
-        }
-    }
-
-    #[inline(always)]
-    fn child(&self, depth: i32) -> Frame {
-        Frame {
-            alpha: -self.beta,
-            is_cut: !self.is_cut && !self.is_principal(),
-            ..self.scout(depth)
-        }
-    }
-}
 
 impl<G: Geometry> Worker<'_, G> {
     /// The value of a move. All but a node's first are scouted, `reduction` plies less deep.
@@ -321,12 +283,4 @@ impl<G: Geometry> Worker<'_, G> {
             best_value
         })
     }
-}
-
-/// Grows with the logarithms of the depth and of the move's place.
-#[inline(always)]
-pub(super) fn late_move_reduction(depth: i32, tried: i32) -> i32 {
-    // The bits of a float are nearly its binary logarithm; this is it in sixteenths.
-    let log = |number: i32| ((number as f32).to_bits() >> 19) as i32 - (127 << 4);
-    (log(depth) * log(tried + 1) + 800) / 1200
 }

@@ -10,9 +10,9 @@ use deepmate_board::{FIFTY_MOVES, Geometry, Move, Position};
 
 use super::{
     Guess, Guide, MATE, MATE_IN_SIGHT, MAX_PLY, Query,
+    frame::{Frame, late_move_reduction},
     history::{Arrival, History},
     table::{Entry, Transpositions},
-    tree::{Frame, late_move_reduction},
 };
 use crate::eval::{Weights, evaluate};
 

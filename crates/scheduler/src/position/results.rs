@@ -6,11 +6,12 @@ use deepmate_model::Contradiction;
 
 use super::MateSearch;
 use crate::{
-    fault::{Dispute, Fault, Trouble},
+    fault::{Dispute, Fault},
     graph::VertexId,
     message::{Report, Searched, TaskId, TaskKind, TaskResult, WorkerId},
     recheck::Recheck,
     results::SearchResult,
+    solution::Trouble,
 };
 
 impl MateSearch {

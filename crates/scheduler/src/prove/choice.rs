@@ -5,8 +5,10 @@ use std::cmp::Reverse;
 use deepmate_board::Move;
 use deepmate_model::{Distance, NEVER};
 
-use super::Growth;
-use crate::graph::{Graph, VertexId};
+use crate::{
+    graph::{Graph, VertexId},
+    stats::Growth,
+};
 
 pub(super) struct Choice<'a> {
     pub graph: &'a Graph,

@@ -9,6 +9,7 @@ use super::visit::{Terms, Visit, Visitor};
 use crate::{
     graph::{Graph, VertexId},
     requests::{RequestQueue, TaskRequest},
+    stats::Growth,
 };
 
 #[derive(Default)]
@@ -113,11 +114,11 @@ impl ProverPlan {
         if let Some(old) = std::mem::replace(&mut entry.request, request) {
             self.queue.remove(id, &old);
             self.leaves -= 1;
-            self.work_left -= u128::from(terms.growth.work_left(&old));
+            self.work_left -= u128::from(work_left(terms.growth, &old));
         }
         if let Some(new) = request {
             self.leaves += 1;
-            self.work_left += u128::from(terms.growth.work_left(&new));
+            self.work_left += u128::from(work_left(terms.growth, &new));
         }
         if entry.visits.is_empty() {
             self.entries.remove(&id);
@@ -133,6 +134,14 @@ impl ProverPlan {
             }
         }
     }
+}
+
+/// What it takes to search a leaf to its reach, unless it is spare. The root's depth would not
+/// tell, since most leaves are ahead of it.
+fn work_left(growth: Growth, request: &TaskRequest) -> u64 {
+    let depths = request.reach.saturating_sub(request.depth);
+    let work = request.estimate as f64 * growth.factor().powi(depths.into());
+    if request.priority.is_spare() { 0 } else { work as u64 }
 }
 
 #[cfg(test)]

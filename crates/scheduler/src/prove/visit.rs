@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 
 use deepmate_model::{Contradiction, Distance};
 
-use super::{choice::Choice, stats::Growth};
+use super::choice::Choice;
 use crate::{
     graph::{Graph, VertexId},
     message::{TaskKind, WorkerId},
     priority::{DUE_LEVELS, Priority},
     requests::TaskRequest,
     settings::{LONGEST_TURN, splitting_cost},
+    stats::Growth,
 };
 
 /// A due task's level is the depths by which it is ahead of the root. Spare tasks have further

@@ -1,7 +1,7 @@
 //! Parting a text into moves, with their numbers and marks, and dropping its remarks.
 
 use super::printed::{DASHES, MATE_MARKS, Printed, role};
-use crate::read::lines::is_blank;
+use crate::read::fen::is_blank;
 
 const OPENERS: [char; 4] = ['(', '[', '{', '（'];
 const CLOSERS: [char; 4] = [')', ']', '}', '）'];

@@ -3,7 +3,10 @@
 use deepmate_board::Square;
 
 use super::words::{Language, Vocabulary};
-use crate::read::lines::{LONGEST_LINE, Line, is_blank};
+use crate::read::{
+    fen::is_blank,
+    lines::{LONGEST_LINE, Line},
+};
 
 pub fn is_separator(c: char) -> bool {
     is_blank(c) || matches!(c, ';' | ',')

@@ -3,7 +3,10 @@
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
-use crate::read::lines::{LONGEST_LINE, Lines, is_blank};
+use crate::read::{
+    fen::is_blank,
+    lines::{LONGEST_LINE, Lines},
+};
 
 const MOST_LINES_IN_ROW: usize = 1000;
 

@@ -3,7 +3,7 @@ use deepmate_model::{Distance, Interval, Node};
 use fastrand::Rng;
 
 use super::*;
-use crate::{prove::Growth, results::ProverResult, workers::Admission};
+use crate::{results::ProverResult, stats::Growth, workers::Admission};
 
 fn terms(graph: &Graph, root: VertexId) -> Terms {
     let (depth, growth) = (graph[root].interval.at_least, Growth::default());

@@ -2,7 +2,7 @@
 
 use deepmate_model::Distance;
 
-use crate::{message::WorkerId, requests::TaskRequest, results::ProverResult};
+use crate::{message::WorkerId, results::ProverResult};
 
 /// The prover's work on one vertex.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,18 +26,10 @@ pub(crate) struct Growth {
 }
 
 impl Growth {
-    pub(super) fn factor(self) -> f64 {
+    pub fn factor(self) -> f64 {
         const PRIOR_NODES: f64 = 1e5;
         let factor = (self.after as f64 + 6.0 * PRIOR_NODES) / (self.before as f64 + PRIOR_NODES);
         factor.clamp(1.2, 20.0)
-    }
-
-    /// What it takes to search a leaf to its reach, unless it is spare. The root's depth would not
-    /// tell, since most leaves are ahead of it.
-    pub(super) fn work_left(self, request: &TaskRequest) -> u64 {
-        let depths = request.reach.saturating_sub(request.depth);
-        let work = request.estimate as f64 * self.factor().powi(depths.into());
-        if request.priority.is_spare() { 0 } else { work as u64 }
     }
 }
 
@@ -58,20 +50,20 @@ impl ProverStats {
     }
 
     /// Whether it is split, or has had more than this much work.
-    pub(super) fn has_had(&self, nodes: u64) -> bool {
+    pub fn has_had(&self, nodes: u64) -> bool {
         self.is_split || self.spent > nodes
     }
 
-    pub(super) fn was_cut_short(&self) -> bool {
+    pub fn was_cut_short(&self) -> bool {
         self.spent > 0 && !self.is_finished
     }
 
     /// Whether it was cut short after a grain of work, with more than another to go to `depth`.
-    pub(super) fn has_overrun(&self, depth: Distance, growth: Growth, grain: u64) -> bool {
+    pub fn has_overrun(&self, depth: Distance, growth: Growth, grain: u64) -> bool {
         self.was_cut_short() && self.spent > grain && self.estimate(depth, growth) > Some(grain)
     }
 
-    pub(super) fn estimate(&self, depth: Distance, growth: Growth) -> Option<u64> {
+    pub fn estimate(&self, depth: Distance, growth: Growth) -> Option<u64> {
         let nodes = self.nodes as f64 * if self.is_finished { 1.0 } else { 2.0 };
         let further = i32::from(depth) - i32::from(self.depth);
         (self.spent > 0).then(|| (nodes * growth.factor().powi(further)) as u64)

@@ -1,0 +1,11 @@
+//! What each search keeps at a vertex.
+
+mod finder;
+mod prover;
+mod root;
+
+pub(crate) use self::{
+    finder::{FinderStats, HOPELESS},
+    prover::{Growth, ProverStats},
+    root::RootStats,
+};
