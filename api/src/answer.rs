@@ -3,7 +3,7 @@
 use std::{fmt, time::Duration};
 
 use deepmate_formats::{
-    notation::{Pieces, numbered_line, one_line},
+    notation::{Pieces, numbered, one_line},
     write::{
         notes,
         pace::Pace,
@@ -154,7 +154,7 @@ impl Answer {
     pub fn numbered_line(&self) -> String {
         match self.found.stipulated() {
             Some(analysis) => solution::numbered(analysis, &self.found.pv, Pieces::N),
-            None => numbered_line(&self.problem.asked().game, &self.found.pv),
+            None => numbered(&self.problem.asked().game, &self.san),
         }
     }
 

@@ -96,7 +96,7 @@ impl Style {
         } else if problem.is_skipped() {
             return format!("{}: {NOT_SEARCHED}\n", label(problem.line(), problem.id()));
         } else {
-            text = format!("{}: {}\n", label(problem.line(), problem.id()), summary(answer));
+            text = [&label(problem.line(), problem.id()), ": ", &summary(answer), "\n"].concat();
             let solutions = pieces.map_or(Vec::new(), |pieces| answer.numbered_solutions(pieces));
             let lines = solutions.iter().chain(answer.notes_beside_headline()).chain(plies);
             text.extend(lines.map(|line| format!("    {}\n", one_line(line))));
@@ -126,7 +126,7 @@ pub fn heading(problem: &Problem) -> String {
 pub fn summary(answer: &Answer) -> String {
     let cooked = if answer.soundness() == Some("cooked") { " (cooked)" } else { "" };
     match answer.mate {
-        Some(_) => format!("{}: {}{cooked}", answer.headline(), answer.numbered_line()),
+        Some(_) => answer.headline() + ": " + &answer.numbered_line() + cooked,
         None => answer.headline(),
     }
 }

@@ -6,7 +6,9 @@ use std::sync::{
 };
 
 use deepmate_board::Move;
-use deepmate_model::{Answer, Control, Distance, Interval, Method, Node, Outcome, Problem, Task};
+use deepmate_model::{
+    Answer, Control, Distance, Interval, Method, Node, Outcome, Problem, Task, prefer_parry,
+};
 use deepmate_scheduler::{Assignment, ChildBound, MOST_PROOF_STEPS, Searched, TaskResult};
 use deepmate_search::{ResumableSearch, Solver, Turn, TurnOutcome};
 
@@ -194,7 +196,7 @@ impl<'a> Run<'a> {
         let mut line = self.solver.line(node, known, &meter);
         line.iter_mut()
             .filter(|_| known.is_exact())
-            .for_each(|line| self.solver.prefer_parries(node, line));
+            .for_each(|line| prefer_parry(&node.position, node.draws.rules(), line));
         self.nodes = meter.nodes.into_inner();
         match line {
             Some(moves) => TaskResult::Line { moves, is_best_play: known.is_exact() },

@@ -9,7 +9,7 @@ use std::{
     io::{self, BufWriter, IsTerminal, Write},
     process::ExitCode,
     sync::Arc,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use anyhow::{Context, Result, bail};
@@ -27,7 +27,6 @@ use crate::{
     tally::Tally,
 };
 
-const FLUSH_PAUSE: Duration = Duration::from_millis(5);
 const LOG_PAUSE: Duration = Duration::from_secs(10);
 const MOST_REPEATS: u32 = 5;
 const MOST_WARNINGS: usize = 100;
@@ -42,7 +41,7 @@ pub struct Output {
     writer: BufWriter<Box<dyn Write + Send>>,
     file: Option<(File, String)>,
     is_terminal: bool,
-    last_flush: Instant,
+
     tally: Tally,
     resumed: u64,
     retries: Retries,
@@ -85,7 +84,7 @@ impl Output {
             writer: BufWriter::with_capacity(1 << 16, writer),
             is_terminal: file.is_none() && io::stdout().is_terminal(),
             file,
-            last_flush: Instant::now(),
+
             resumed: tally.positions,
             tally,
             retries,
@@ -108,15 +107,10 @@ impl Output {
             self.status.clear();
         }
         self.writer.write_all(bytes).with_context(|| self.failure())?;
-        if self.is_terminal || self.last_flush.elapsed() > FLUSH_PAUSE {
-            self.flush()
-        } else {
-            Ok(())
-        }
+        if self.is_terminal { self.flush() } else { Ok(()) }
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.last_flush = Instant::now();
         self.writer.flush().with_context(|| self.failure())
     }
 

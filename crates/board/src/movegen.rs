@@ -89,6 +89,14 @@ impl Position {
         count > 0
     }
 
+    /// For a move that may be of another position.
+    pub fn is_legal(&self, m: Move) -> bool {
+        match self.board {
+            Board::Standard if m.is_normal() => self.is_legal_normal_on::<Standard>(m),
+            _ => self.legal_moves().contains(&m),
+        }
+    }
+
     pub fn is_checkmate(&self) -> bool {
         self.is_check() && !self.has_legal_move()
     }

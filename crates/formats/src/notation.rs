@@ -52,9 +52,14 @@ pub fn side_name(color: Color) -> &'static str {
 
 /// Legal moves from the end of a game, in SAN with move numbers: `1. Ra6 bxa6 2. b7#`.
 pub fn numbered_line(game: &Game, line: &[Move]) -> String {
+    numbered(game, &game.position().san_line(line))
+}
+
+/// The same for moves that are in SAN.
+pub fn numbered(game: &Game, line: &[String]) -> String {
     let (mut number, mut turn) = (game.move_number(), game.position().turn());
-    let mut text = String::new();
-    for san in game.position().san_line(line) {
+    let mut text = String::with_capacity(12 * line.len());
+    for san in line {
         let written = match (turn, text.is_empty()) {
             (Color::White, true) => write!(text, "{number}. {san}"),
             (Color::White, false) => write!(text, " {number}. {san}"),

@@ -49,3 +49,4 @@ pub use task::{Bound, Method, Outcome, Task};
 /// Changes whenever keys change, or a fault is mended that could have made a bound wrong.
 /// Bounds from another solver version must not be trusted, unless a migration vouches for them.
 pub const SOLVER_VERSION: u32 = 2;
+pub use review::prefer_parry;

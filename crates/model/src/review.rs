@@ -2,7 +2,7 @@
 //! draws that may spoil its mate, and the composer's test. This sets those parts up as open, so
 //! that an answer is true and can be shown at any moment. The searches then fill them in.
 
-use deepmate_board::{Ending, FIFTY_MOVES, Move};
+use deepmate_board::{Ending, FIFTY_MOVES, Move, Position, Rules};
 
 use crate::{
     analysis::{Analysis, Attack, Cut, Play, Stage},
@@ -166,10 +166,25 @@ impl Answer {
     }
 }
 
+/// Lets the last defence of a problem's shortest mate parry the threat, if one does, since that is
+/// the line which a problemist would print.
+pub fn prefer_parry(start: &Position, rules: Rules, line: &mut [Move]) {
+    let (Rules::Problem, [earlier @ .., defence, threat]) = (rules, line) else { return };
+    let before = earlier.iter().fold(*start, |position, &m| position.play(m));
+    let mates = |position: &Position, m| position.play(m).is_checkmate();
+    let works = |position: Position| position.is_legal(*threat) && mates(&position, *threat);
+    if !before.is_check()
+        && works(before.pass())
+        && let Some(parry) = before.legal_moves().into_iter().find(|&m| !works(before.play(m)))
+        && let after = before.play(parry)
+        && let Some(mate) = after.legal_moves().into_iter().find(|&m| mates(&after, m))
+    {
+        (*defence, *threat) = (parry, mate);
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use deepmate_board::{Position, Rules};
-
     use super::*;
 
     /// Of a line that has, four times over, so many rounds of the knights and a move of two pawns.

@@ -2,22 +2,13 @@
 
 use std::sync::Arc;
 
-use deepmate_board::{Move, Rules};
 use deepmate_model::{
-    Answer, Distance, Interval, Node, Problem, Review, Verdict,
+    Answer, Problem, Review, Verdict,
     audit::{Audit, Audited},
-    composer,
+    composer, prefer_parry,
 };
 
-use crate::{
-    composer::MateOracle,
-    control::{Control, NodeLimit},
-    draws::spoiled_mate,
-    solver::Solver,
-};
-
-/// For each of the short searches that choose a line's last defences.
-const CHOICE_NODES: NodeLimit = NodeLimit(100_000);
+use crate::{composer::MateOracle, control::Control, draws::spoiled_mate, solver::Solver};
 
 impl Solver {
     /// All that follows the search for a verdict. `early` is an audit that was begun before it.
@@ -31,7 +22,7 @@ impl Solver {
         if answer.is_shortest()
             && (answer.verdict == Verdict::Mate || problem.first_moves.is_empty())
         {
-            self.prefer_parries(&problem.root(answer.attacker(problem)), &mut answer.pv);
+            prefer_parry(problem.game.position(), problem.rules, &mut answer.pv);
         }
         answer.begin_review(problem, early);
         self.review(problem, answer, self.resources.threads, control);
@@ -71,34 +62,5 @@ impl Solver {
             answer.set_analysis(analysis);
         }
         answer.review = stopped;
-    }
-
-    /// Lets the last two defences of a problem's shortest mate parry the threat where one as long
-    /// does, since that is the line which a problemist would print.
-    pub fn prefer_parries(&self, root: &Node, line: &mut Vec<Move>) {
-        for left in [2, 1].into_iter().filter(|_| root.draws.rules() == Rules::Problem) {
-            let Some(at) = line.len().checked_sub(2 * usize::from(left)) else { continue };
-            let node = line[..at].iter().fold(root.clone(), |node, &m| node.child(m));
-            if let Some(better) = self.parry(&node, line[at + 1], left) {
-                line.splice(at.., better);
-            }
-        }
-    }
-
-    /// If `threat` would mate in `length` after a pass: a defence that stops it and lasts as long,
-    /// with the rest of its line.
-    fn parry(&self, node: &Node, threat: Move, length: Distance) -> Option<Vec<Move>> {
-        let mates = |node: &Node, within| match within {
-            0 => !node.attacker_to_move() && node.position.is_checkmate(),
-            _ => self.distance(node, within, &CHOICE_NODES).is_none_or(|it| it.at_most <= within),
-        };
-        let works = |node: &Node| {
-            node.position.legal_moves().contains(&threat) && mates(&node.child(threat), length - 1)
-        };
-        node.passed().filter(works)?;
-        let parries = |&m: &Move| !works(&node.child(m)) && !mates(&node.child(m), length - 1);
-        let defence = node.position.legal_moves().into_iter().find(parries)?;
-        let rest = self.line(&node.child(defence), Interval::exactly(length), &CHOICE_NODES)?;
-        Some([defence].into_iter().chain(rest).collect())
     }
 }

@@ -6,103 +6,97 @@ use deepmate_model::{
     audit::{Audited, Judgement},
     hint::HintProgress,
 };
-use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Format, RESULT_VERSION, Row};
 use crate::write::solution::{Json, uci_line};
 
-pub fn encode(row: &Row) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(960);
-    serde_json::to_writer(&mut bytes, row).expect("every key is a string");
-    bytes.push(b'\n');
-    bytes
-}
+/// Written by hand, since looking through every name for what to escape would slow a run of puzzles.
+struct Object(Vec<u8>);
 
-/// Adds a field where it applies.
-fn put<M: SerializeMap>(
-    object: &mut M,
-    name: &str,
-    value: Option<impl Serialize>,
-) -> Result<(), M::Error> {
-    value.map_or(Ok(()), |value| object.serialize_entry(name, &value))
+impl Object {
+    fn value(&mut self, value: impl Serialize) {
+        serde_json::to_writer(&mut self.0, &value).expect("every key is a string");
+    }
+
+    fn field(&mut self, name: &'static str, value: impl Serialize) {
+        [",\"", name, "\":"].iter().for_each(|part| self.0.extend(part.as_bytes()));
+        self.value(value);
+    }
+
+    /// Adds a field where it applies.
+    fn put(&mut self, name: &'static str, value: Option<impl Serialize>) {
+        value.into_iter().for_each(|value| self.field(name, value));
+    }
 }
 
 fn filled<T>(list: &[T]) -> Option<&[T]> {
     Some(list).filter(|list| !list.is_empty())
 }
 
-impl Serialize for Row<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        let (object, source, answer) = (&mut map, self.source, self.answer());
-        object.serialize_entry("fen", &self.fen())?;
-        object.serialize_entry("verdict", self.verdict())?;
-        object.serialize_entry("mate", &self.mate())?;
-        object.serialize_entry("at_least", &self.at_least())?;
-        object.serialize_entry("shortest", &answer.is_some_and(Answer::is_shortest))?;
-        object.serialize_entry("keys", self.keys)?;
-        object.serialize_entry("pv", self.pv)?;
-        object.serialize_entry("san", self.san)?;
-        object.serialize_entry("nodes", &answer.map_or(0, |answer| answer.nodes))?;
-        object.serialize_entry("seconds", &self.seconds().unwrap_or(0.0))?;
-        put(object, "ending", self.ending())?;
-        put(object, "error", self.solved.err())?;
-        object.serialize_entry("version", &RESULT_VERSION)?;
-        put(object, "rules", self.problem().map(|problem| problem.rules.to_string()))?;
-        put(object, "asked", self.asked(Format::Json))?;
-        put(object, "line", Some(source.line).filter(|&line| line > 0))?;
-        put(object, "id", source.id.as_deref())?;
-        self.solved.iter().try_for_each(|(problem, answer)| add_checks(object, problem, answer))?;
-        put(object, "notes", filled(self.notes))?;
-        put(object, "warnings", filled(self.warnings))?;
-        put(object, "fields", filled(&source.fields).map(Fields))?;
-        self.solved
-            .iter()
-            .try_for_each(|(problem, answer)| add_details(object, problem, answer))?;
-        self.more.iter().try_for_each(|(name, value)| object.serialize_entry(name, value))?;
-        map.end()
+pub fn encode(row: &Row) -> Vec<u8> {
+    let (mut object, source, answer) = (Object(Vec::with_capacity(960)), row.source, row.answer());
+    object.0.extend(b"{\"fen\":");
+    object.value(row.fen());
+    object.field("verdict", row.verdict());
+    object.field("mate", row.mate());
+    object.field("at_least", row.at_least());
+    object.field("shortest", answer.is_some_and(Answer::is_shortest));
+    object.field("keys", row.keys);
+    object.field("pv", row.pv);
+    object.field("san", row.san);
+    object.field("nodes", answer.map_or(0, |answer| answer.nodes));
+    object.field("seconds", row.seconds().unwrap_or(0.0));
+    object.put("ending", row.ending());
+    object.put("error", row.solved.err());
+    object.field("version", RESULT_VERSION);
+    object.put("rules", row.problem().map(|problem| problem.rules.to_string()));
+    object.put("asked", row.asked(Format::Json));
+    object.put("line", Some(source.line).filter(|&line| line > 0));
+    object.put("id", source.id.as_deref());
+    row.solved.iter().for_each(|(problem, answer)| add_checks(&mut object, problem, answer));
+    object.put("notes", filled(row.notes));
+    object.put("warnings", filled(row.warnings));
+    object.put("fields", filled(&source.fields).map(Fields));
+    row.solved.iter().for_each(|(problem, answer)| add_details(&mut object, problem, answer));
+    for (name, value) in row.more {
+        object.0.extend(format!(",{}:{value}", json!(name)).bytes());
     }
+    object.0.extend(b"}\n");
+    object.0
 }
 
-fn add_checks<M: SerializeMap>(
-    object: &mut M,
-    problem: &Problem,
-    answer: &Answer,
-) -> Result<(), M::Error> {
+fn add_checks(object: &mut Object, problem: &Problem, answer: &Answer) {
     if let Some((stated, check)) = answer.stated(problem) {
-        object.serialize_entry("stated_mate", &stated.signed())?;
-        object.serialize_entry("stated", check.name())?;
+        object.field("stated_mate", stated.signed());
+        object.field("stated", check.name());
     }
     if let Some(audit) = &answer.audit {
-        object.serialize_entry("audit", audit.verdict().name())?;
-        object.serialize_entry("audit_moves", &plies(problem.game.position(), audit))?;
+        object.field("audit", audit.verdict().name());
+        object.field("audit_moves", plies(problem.game.position(), audit));
     }
-    put(object, "mate_as_problem", answer.spoiled.map(|spoiled| spoiled.mate))
+    object.put("mate_as_problem", answer.spoiled.map(|spoiled| spoiled.mate));
 }
 
-fn add_details<M: SerializeMap>(
-    object: &mut M,
-    problem: &Problem,
-    answer: &Answer,
-) -> Result<(), M::Error> {
+fn add_details(object: &mut Object, problem: &Problem, answer: &Answer) {
     if let Some(analysis) = answer.stipulated() {
         let uci =
             |lines: &[Vec<Move>]| Vec::from_iter(lines.iter().map(|it| uci_line(analysis, it)));
-        object.serialize_entry("stip", &analysis.stipulation.to_string())?;
-        object.serialize_entry("solutions", &uci(&analysis.solutions()))?;
-        object.serialize_entry("complete", &analysis.complete)?;
-        object.serialize_entry("short", &analysis.short())?;
-        put(object, "set_play", filled(&analysis.set_lines).map(uci))?;
+        object.field("stip", analysis.stipulation.to_string());
+        object.field("solutions", uci(&analysis.solutions()));
+        object.field("complete", analysis.complete);
+        object.field("short", analysis.short());
+        object.put("set_play", filled(&analysis.set_lines).map(uci));
     }
     if let Some(analysis) = &answer.analysis {
-        object.serialize_entry("soundness", analysis.soundness().name())?;
-        put(object, "composer", problem.test.has_tree.then_some(Json(analysis)))?;
+        object.field("soundness", analysis.soundness().name());
+        object.put("composer", problem.test.has_tree.then_some(Json(analysis)));
     }
     let position = problem.game.position();
-    put(object, "first", filled(&problem.first_moves).map(|moves| position.uci_line(moves)))?;
-    put(object, "hint", answer.hint.as_ref().map(|progress| hint(problem, progress)))?;
-    put(object, "searched", problem.is_skipped.then_some(false))
+    object.put("first", filled(&problem.first_moves).map(|moves| position.uci_line(moves)));
+    object.put("hint", answer.hint.as_ref().map(|progress| hint(problem, progress)));
+    object.put("searched", problem.is_skipped.then_some(false));
 }
 
 fn hint(problem: &Problem, progress: &HintProgress) -> Value {
