@@ -147,15 +147,16 @@ impl Engine {
                 Err(RecvTimeoutError::Timeout) => None,
                 Err(RecvTimeoutError::Disconnected) => break,
             };
+            // A new job's clock must not count the idle time before it.
+            if !is_busy {
+                self.advance();
+            }
             let mut batch =
                 first.into_iter().chain(commands.try_iter()).take(MOST_COMMANDS_AT_ONCE);
             if batch.try_for_each(|command| command(&mut self)).is_break() {
                 break;
             }
-            if let Some(now) = Instant::now().checked_duration_since(self.epoch) {
-                let ready = self.scheduler.advance(now);
-                self.carry_out(ready);
-            }
+            self.advance();
             let wait = match self.unsaved.is_urgent() {
                 true if self.scheduler.has_jobs() => SAVE_EVERY.min(self.save_time * SAVES_SHARE),
                 true => Duration::ZERO,
@@ -166,6 +167,13 @@ impl Engine {
             }
         }
         self.save();
+    }
+
+    fn advance(&mut self) {
+        if let Some(now) = Instant::now().checked_duration_since(self.epoch) {
+            let ready = self.scheduler.advance(now);
+            self.carry_out(ready);
+        }
     }
 
     /// Starts a stored job, or more positions of one that is running.
