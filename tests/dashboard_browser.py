@@ -305,6 +305,7 @@ def try_a_cluster(cleanup, browser, faults):
     turn_the_pages(page, url)
     start(cleanup, *worker, f"--name={MARKUP}")
     expect(page.locator("#workers")).to_contain_text(MARKUP)
+    expect(page.locator("#workers")).to_be_visible()
     try_another_site(page, url)
     coordinator.kill()
     expect(page.get_by_role("alert")).to_contain_text("does not answer")

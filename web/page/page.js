@@ -17,6 +17,8 @@ function chosen() {
 }
 
 function drawCluster({ jobs, workers, faults }) {
+  // The summary says all there is to say of a lone worker, such as that of `deepmate serve`.
+  byId("cluster").hidden = workers.length === 1 && !faults.length;
   const threads = workers.reduce((sum, worker) => sum + worker.threads, 0);
   const running = jobs.filter(({ state }) => state === "running").length;
   setText("summary", `${plural(workers.length, "worker")} · ${plural(threads, "thread")} · ${plural(running, "job")} running`);

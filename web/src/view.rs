@@ -1,6 +1,8 @@
 //! Jobs and positions as the page draws them.
 
-use deepmate_api::{Answer, Check, Goal, JobPosition, Pieces, Problem, Tree, counted};
+use deepmate_api::{
+    Answer, Audit, Check, Goal, JobPosition, Pieces, Problem, Tree, Verdict, counted,
+};
 use serde_json::{Value, json};
 
 use crate::{form::Fields, line};
@@ -55,7 +57,7 @@ pub(crate) fn position(position: &JobPosition) -> Value {
 
 /// The composer's test, if it was asked for.
 pub(crate) fn test(answer: &Answer) -> Option<Tree> {
-    answer.problem.has_test().then(|| answer.tree())?
+    (answer.problem.has_test() && answer.verdict != Verdict::Unknown).then(|| answer.tree())?
 }
 
 /// The solution as it is printed, where the lines do not say it all.
@@ -115,7 +117,7 @@ fn assurance(answer: &Answer, is_finished: bool) -> String {
     if is_finished {
         sentences.extend(test(answer).map(|tree| tree.verdict()));
         sentences
-            .extend(answer.audit.map(|audit| format!("Audit of the solution: {}.", audit.name())));
+            .extend((answer.audit == Some(Audit::Sound)).then(|| "The solution is sound.".into()));
         sentences.extend(answer.notes_beside_headline().map(|note| format!("Note: {note}.")));
     }
     sentences.join(" ")
