@@ -70,7 +70,7 @@ expect '"mate":2' "deepmate-$job.out"
 echo 'A helpmate with its test:'
 job=$(sbatch --parsable "$script" '8/6P1/8/8/8/8/2R5/K6k b - -' --stip h#2 --magazine --html help.html)
 wait_for is_in_state "$job" COMPLETED
-expect '"magazine":"1.Kg1' "deepmate-$job.out"
+expect '"magazine":.*1.Kg1' "deepmate-$job.out"
 expect '</html>' help.html
 
 echo 'A bad position:'

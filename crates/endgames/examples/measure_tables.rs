@@ -1,4 +1,4 @@
-//! Builds, checks and probes tables, for the figures in `docs/endgames.md`. Times are processor time.
+//! Builds, checks and probes tables, for the figures in `docs/endgame-design.md`. Times are processor time.
 
 use std::{
     hint::black_box,

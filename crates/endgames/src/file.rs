@@ -1,5 +1,5 @@
 //! The file format: a header, an index, and blocks that are compressed and checksummed one by one.
-//! `docs/endgames.md` gives the bytes.
+//! `docs/endgame-design.md` gives the bytes.
 
 use std::{
     cell::RefCell,
