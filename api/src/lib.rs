@@ -12,6 +12,7 @@ mod batch;
 mod bench;
 #[cfg(feature = "checkpoint")]
 mod checkpoint;
+mod clock;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod diagram;
@@ -30,6 +31,8 @@ pub mod results;
 mod scan;
 mod solver;
 mod threads;
+#[cfg(target_family = "wasm")]
+mod ticks;
 mod tree;
 
 pub use answer::{Answer, Progress};
@@ -37,6 +40,7 @@ pub use batch::Batch;
 pub use bench::bench;
 #[cfg(feature = "checkpoint")]
 pub use checkpoint::Checkpoint;
+pub use clock::Stopwatch;
 #[cfg(feature = "cluster")]
 pub use cluster::{Cluster, ClusterBuilder, Event, FirstMove, Job, JobPosition, Overview, Worker};
 pub use deepmate_board::{Board, Rules};

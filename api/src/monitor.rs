@@ -5,7 +5,7 @@ use std::{
         Arc, Mutex,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use deepmate_formats::write::pace::Pace;
@@ -13,6 +13,7 @@ use deepmate_model::{self as model, Control, analysis::Analysis};
 
 use crate::{
     answer::{Answer, Progress},
+    clock::Stopwatch,
     limits::Limits,
     problem::Problem,
 };
@@ -22,7 +23,7 @@ pub(crate) struct Monitor<'a> {
     limits: &'a Limits,
     /// Stops this one too.
     outer: Option<&'a AtomicBool>,
-    start: Instant,
+    start: Stopwatch,
     time: Option<Duration>,
     most_nodes: u64,
     has_stopped: AtomicBool,
@@ -43,7 +44,7 @@ impl<'a> Monitor<'a> {
         Monitor {
             limits,
             outer,
-            start: Instant::now(),
+            start: Stopwatch::start(),
             time,
             most_nodes,
             has_stopped,
@@ -128,6 +129,8 @@ impl<'a> Monitor<'a> {
 impl Control for Monitor<'_> {
     fn should_stop(&self, nodes: u64) -> bool {
         self.nodes.store(nodes, Relaxed);
+        #[cfg(target_family = "wasm")]
+        crate::ticks::poll();
         let is_due = self.has_stopped()
             || nodes >= self.most_nodes
             || self.limits.is_cancelled()

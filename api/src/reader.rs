@@ -6,13 +6,14 @@ use std::{
     io::{self, Cursor, Read},
     path::Path,
     sync::Arc,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use deepmate_board::Position;
 use deepmate_formats::read::{self, InputError};
 
 use crate::{
+    clock::Stopwatch,
     error::{Error, ErrorKind, Result},
     options::Options,
     problem::{Problem, Record},
@@ -72,7 +73,7 @@ impl Reader {
         time: Duration,
         options: &Options,
     ) -> Result<Reader> {
-        let (mut bytes, deadline) = (Vec::new(), Instant::now() + time);
+        let (mut bytes, clock) = (Vec::new(), Stopwatch::start());
         let plain =
             read::unpack(Cursor::new(packed)).map(|plain| plain.take((most_mb as u64) << 20 | 1));
         if plain.and_then(|mut plain| plain.read_to_end(&mut bytes)).map_err(Error::bad_input)?
@@ -82,7 +83,7 @@ impl Reader {
                 "it is larger than {most_mb} MB when unpacked: use deepmate solve"
             )));
         }
-        let source = Timed { bytes: Cursor::new(bytes), time, deadline };
+        let source = Timed { bytes: Cursor::new(bytes), time, clock };
         Reader::opened(options, || read::Reader::of_unpacked(source, options.encoding))
     }
 
@@ -183,12 +184,12 @@ fn unreadable(error: InputError) -> Error {
 struct Timed {
     bytes: Cursor<Vec<u8>>,
     time: Duration,
-    deadline: Instant,
+    clock: Stopwatch,
 }
 
 impl Read for Timed {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if Instant::now() > self.deadline {
+        if self.clock.elapsed() > self.time {
             return Err(io::Error::other(format!(
                 "it is read for at most {:?}: use deepmate solve",
                 self.time

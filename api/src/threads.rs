@@ -1,8 +1,9 @@
 //! Running a search with the stack that it needs, and keeping its panics from the caller.
 
+#[cfg(not(target_family = "wasm"))]
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::{
     panic::{self, AssertUnwindSafe},
-    sync::mpsc::{self, RecvTimeoutError},
     thread,
     time::Duration,
 };
@@ -35,12 +36,14 @@ pub(crate) fn caught<T>(work: impl FnOnce() -> T) -> Result<T> {
 }
 
 /// Runs short work on the caller's thread but not on its stack, whose size is unknown.
+#[cfg(not(target_family = "wasm"))]
 pub(crate) fn on_own_stack<T>(work: impl FnOnce() -> T) -> Result<T> {
     caught(|| stacker::maybe_grow(STACK_BYTES, STACK_BYTES, work))
 }
 
 /// Runs `work` on a thread of its own, and `tick` on the caller's meanwhile. No thread outlives
 /// the call, so a host may fork.
+#[cfg(not(target_family = "wasm"))]
 pub(crate) fn on_own_thread<T: Send>(
     monitor: &Monitor,
     work: impl FnOnce() -> T + Send,
@@ -70,6 +73,19 @@ pub(crate) fn on_own_thread<T: Send>(
             }
         }
     })
+}
+
+/// WebAssembly has one thread, whose stack is sized when the module is linked.
+#[cfg(target_family = "wasm")]
+pub(crate) use caught as on_own_stack;
+
+#[cfg(target_family = "wasm")]
+pub(crate) fn on_own_thread<T>(
+    _: &Monitor,
+    work: impl FnOnce() -> T,
+    mut tick: impl FnMut(),
+) -> Result<T> {
+    caught(|| crate::ticks::during(TICK, &mut tick, work))
 }
 
 #[cfg(test)]

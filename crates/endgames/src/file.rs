@@ -134,6 +134,9 @@ pub(crate) struct TableFile {
 impl TableFile {
     pub fn open(material: Material, file: File) -> Result<TableFile, Fault> {
         let length = file.metadata()?.len();
+        // WebAssembly opens no file, and its `File` has no positioned reads.
+        #[cfg(target_family = "wasm")]
+        let file = Vec::new();
         TableFile::new(material, Box::new(file), length)
     }
 

@@ -186,14 +186,14 @@ impl Tables {
                 if built.contains(next) {
                     return Err(BuildError::Unreadable(*next));
                 }
-                let pool = match &mut pool {
-                    Some(pool) => pool,
-                    none => none.insert(
-                        rayon::ThreadPoolBuilder::new().num_threads(threads.max(1)).build()?,
-                    ),
-                };
+                // WebAssembly has no threads, and there rayon works on the caller's.
+                if pool.is_none() && !cfg!(target_family = "wasm") {
+                    pool =
+                        Some(rayon::ThreadPoolBuilder::new().num_threads(threads.max(1)).build()?);
+                }
                 let meter = Meter::new(progress, *next, share..end);
-                match pool.install(|| self.build_one(*next, &meter)) {
+                let build = || self.build_one(*next, &meter);
+                match pool.as_ref().map_or_else(build, |pool| pool.install(build)) {
                     Ok(()) => built.push(*next),
                     Err(BuildError::Unreadable(sub_table)) if sub_table != *next => continue,
                     Err(error) => return Err(error),

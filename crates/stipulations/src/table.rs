@@ -9,8 +9,7 @@ use std::{
     },
 };
 
-use deepmate_board::{Key, prefetch};
-use memmap2::MmapMut;
+use deepmate_board::{Key, Pages, prefetch};
 
 use crate::memory::reserve;
 
@@ -34,7 +33,7 @@ const FIRST_BUCKETS: usize = 1 << 12;
 const BOUNDS_BITS: u32 = 16;
 
 pub struct BoundsTable {
-    memory: MmapMut,
+    memory: Pages,
     /// The number of buckets in use, less one.
     mask: AtomicUsize,
     growing: Mutex<()>,

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
-use memmap2::MmapMut;
+use deepmate_board::Pages;
 
 use crate::{material::Material, progress::BuildError};
 
@@ -27,7 +27,7 @@ pub(super) fn prefetch<T>(item: &T) {
 /// system has them, and returns it at once when dropped.
 pub(super) enum Zeroed<T> {
     Small(Vec<T>),
-    Large(MmapMut),
+    Large(Pages),
 }
 
 impl<T: Pod> Zeroed<T> {
@@ -36,9 +36,8 @@ impl<T: Pod> Zeroed<T> {
         if bytes < MAPPED_BYTES {
             return Ok(Zeroed::Small(vec![T::zeroed(); length]));
         }
-        let map = MmapMut::map_anon(bytes).map_err(|error| BuildError::Memory(material, error))?;
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
+        let map = Pages::new(bytes).map_err(|error| BuildError::Memory(material, error))?;
+        map.prefer_huge(0..bytes);
         Ok(Zeroed::Large(map))
     }
 }

@@ -8,8 +8,7 @@ use std::{
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-use deepmate_board::Key;
-use memmap2::MmapMut;
+use deepmate_board::{Key, Pages};
 
 pub const MAX_HASH_MB: usize = 1 << 18;
 
@@ -26,7 +25,7 @@ const HUGE_PAGE: usize = 2 << 20;
 
 /// Rows of `WORDS` atomic words, aligned to their size.
 pub(crate) struct Rows<const WORDS: usize> {
-    map: MmapMut,
+    map: Pages,
     /// The bytes before the first row.
     start: usize,
     len: usize,
@@ -41,12 +40,10 @@ impl<const WORDS: usize> Rows<WORDS> {
         let (unit, slack) =
             if bytes < HUGE_PAGE { (Self::ROW_BYTES, 0) } else { (HUGE_PAGE, HUGE_PAGE) };
         let bytes = (bytes / unit).max(1) * unit;
-        let map = MmapMut::map_anon(bytes + slack)?;
+        let map = Pages::new(bytes + slack)?;
         let start = map.as_ptr().addr().wrapping_neg() % slack.max(1);
-        #[cfg(target_os = "linux")]
         if slack > 0 {
-            // Only a hint, which a kernel without huge pages refuses.
-            let _ = map.advise_range(memmap2::Advice::HugePage, start, bytes);
+            map.prefer_huge(start..start + bytes);
         }
         Ok(Rows { map, start, len: bytes / Self::ROW_BYTES, shared: PhantomData })
     }

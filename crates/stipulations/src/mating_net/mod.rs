@@ -13,10 +13,9 @@ mod side;
 use std::{io, sync::Mutex};
 
 use bytemuck::{Pod, Zeroable};
-use deepmate_board::{Bitboard, Geometry, Square, hot, prefetch};
+use deepmate_board::{Bitboard, Geometry, Pages, Square, hot, prefetch};
 pub use family::Family;
 pub use lone_piece::LonePiece;
-use memmap2::MmapMut;
 pub use side::Side;
 
 use deepmate_model::stipulation::Aim;
@@ -38,14 +37,14 @@ struct Entry {
 pub struct MatingNets {
     aim: Aim,
     /// `None` only once it is dropped.
-    entries: Option<MmapMut>,
+    entries: Option<Pages>,
     /// The number of entries in use, less one.
     mask: usize,
     misses: usize,
 }
 
 /// An entry holds for any problem, and clearing a cache takes longer than most problems do.
-static SPARE_CACHES: Mutex<Vec<MmapMut>> = Mutex::new(Vec::new());
+static SPARE_CACHES: Mutex<Vec<Pages>> = Mutex::new(Vec::new());
 const MOST_SPARE_CACHES: usize = 16;
 
 impl Drop for MatingNets {
