@@ -42,6 +42,9 @@ if [[ $role == worker ]]; then
         add_pem /etc/deepmate/ca.crt 0644 DEEPMATE_TLS_CA CERTIFICATE
         settings+=("DEEPMATE_TLS_CA='/etc/deepmate/ca.crt'")
     fi
+    if [[ ${DEEPMATE_IDLE_EXIT:-none} != none ]]; then
+        add_file "/etc/systemd/system/$unit.d/power-off.conf" 0644 "$(<"$units/power-off.conf")"
+    fi
 else
     : "${DEEPMATE_LISTEN:=0.0.0.0:7878}"
     if [[ -n ${DEEPMATE_TLS_CERT:-}${DEEPMATE_TLS_KEY:-} ]]; then

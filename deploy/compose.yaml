@@ -27,12 +27,13 @@ services:
 
   worker:
     <<: *common
-    command: [worker]
+    # A restart would bring a worker that was turned away back under a new id.
+    command: [worker, --stay-away]
     environment:
       DEEPMATE_COORDINATOR: http://coordinator:7878
       DEEPMATE_TOKEN: ${DEEPMATE_TOKEN}
       DEEPMATE_THREADS: ${DEEPMATE_THREADS:-1}
-      DEEPMATE_HASH: ${DEEPMATE_HASH:-256}
+      DEEPMATE_HASH:
       DEEPMATE_LOG:
     depends_on: [coordinator]
     stop_grace_period: 30s

@@ -80,6 +80,17 @@ fn a_worker_gets_the_certificate_to_trust_and_never_the_key() {
 }
 
 #[test]
+fn only_a_worker_that_leaves_when_idle_powers_its_vm_off() {
+    let data = |idle| {
+        user_data("worker", &format!("COORDINATOR=http://127.0.0.1 IDLE_EXIT={idle}")).stdout
+    };
+    let drop_in = "/etc/systemd/system/deepmate-worker.service.d/power-off.conf";
+    assert_has(&file(&data("10m"), drop_in).1, "SuccessAction=poweroff");
+    assert_has(&file(&data("10m"), "/etc/deepmate/env").1, "DEEPMATE_IDLE_EXIT='10m'");
+    assert!(!data("").contains("poweroff") && !data("none").contains("poweroff"));
+}
+
+#[test]
 fn no_setting_is_dropped_without_a_word() {
     for (role, settings, status, word) in [
         ("coordinator", String::new(), 0, "will serve plain text on 0.0.0.0:7878"),

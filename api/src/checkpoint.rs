@@ -1,6 +1,8 @@
 //! A search that can go on later: the costliest table entries, the root's bound and the best mate's
 //! proof, saved while it runs.
 
+#[cfg(feature = "cluster")]
+mod cluster;
 mod earlier;
 mod file;
 
@@ -11,7 +13,9 @@ use std::{
 
 use deepmate_board::Key;
 use deepmate_formats::write::pace::Pace;
-use deepmate_model::{self as model, Bound, NEVER, SOLVER_VERSION, Strategy, Verdict};
+use deepmate_model::{
+    self as model, Bound, Contradiction, NEVER, SOLVER_VERSION, Strategy, Verdict,
+};
 use deepmate_proto::{
     answer::{answer_from, answer_to, history_from, history_to},
     bounds::{bounds_from, bounds_to},
@@ -167,11 +171,16 @@ impl<'a> Checkpoint<'a> {
 
     /// Takes in the solver's new entries.
     fn gather(&mut self) {
-        for new in self.solver.search.mates.take_costly_bounds() {
+        self.add(self.solver.search.mates.take_costly_bounds())
+            .expect("one solver agrees with itself");
+    }
+
+    fn add(&mut self, bounds: Vec<Bound>) -> Result<(), Contradiction> {
+        for new in bounds {
             let old = self.bounds.entry(new.key).or_insert(new);
             let best =
                 if old.interval.at_most < new.interval.at_most { old.best } else { new.best };
-            let interval = old.interval.merge(new.interval).expect("one solver agrees with itself");
+            let interval = old.interval.merge(new.interval)?;
             *old = Bound { interval, best, work: old.work.max(new.work), ..new };
         }
         if self.bounds.len() > MOST_BOUNDS {
@@ -179,6 +188,7 @@ impl<'a> Checkpoint<'a> {
             all.sort_unstable_by_key(|(_, bound)| std::cmp::Reverse(bound.work));
             self.bounds.extend(all.into_iter().take(MOST_BOUNDS / 2));
         }
+        Ok(())
     }
 
     fn bytes(&mut self, best: Option<&model::Answer>, elapsed: Duration) -> Vec<u8> {

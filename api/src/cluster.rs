@@ -7,11 +7,15 @@ mod views;
 
 use std::{
     fmt,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
 use client::Client;
-use deepmate_model::Control;
+use deepmate_model::{Control, Review};
 use deepmate_proto::{Link, MOST_POSITIONS, pb};
 pub use jobs::Event;
 use submission::Submission;
@@ -21,7 +25,7 @@ use crate::{
     answer::{Answer, Progress},
     batch::{self, Batch},
     engine::{Answers, Engine, Watcher},
-    error::{Error, Result},
+    error::{Error, ErrorKind, Result},
     limits::Limits,
     monitor::Monitor,
     problem::Problem,
@@ -45,6 +49,8 @@ use crate::{
 pub struct Cluster {
     client: Arc<Client>,
     wants_proofs: bool,
+    budget: Option<Duration>,
+    used_us: Arc<AtomicU64>,
 }
 
 /// What it takes to be let in by a coordinator, and what to ask of it.
@@ -55,6 +61,7 @@ pub struct ClusterBuilder {
     token: Option<String>,
     trusted: Option<Vec<u8>>,
     wants_proofs: bool,
+    budget: Option<Duration>,
     notify: Box<dyn Fn(&str) + Send + Sync>,
 }
 
@@ -72,6 +79,13 @@ impl ClusterBuilder {
     /// Fetches each mate's proof with its answer, so that [`Solver::prove`](crate::Solver::prove) need not search.
     pub fn proofs(self, wants_proofs: bool) -> ClusterBuilder {
         ClusterBuilder { wants_proofs, ..self }
+    }
+
+    /// The core time that this connection's jobs may use together, where `Duration::MAX` is no limit.
+    /// The job that spends it is paused. One problem then gets its best answer so far, and many end
+    /// with an error of the kind `Stopped`. A job that is left running gets all that is not yet used.
+    pub fn budget(self, budget: impl Into<Option<Duration>>) -> ClusterBuilder {
+        ClusterBuilder { budget: budget.into(), ..self }
     }
 
     /// Is told why a job waits: it has no worker, or the coordinator is lost.
@@ -95,6 +109,8 @@ impl ClusterBuilder {
         Ok(Cluster {
             client: Client::new(link, self.notify)?.into(),
             wants_proofs: self.wants_proofs,
+            budget: self.budget,
+            used_us: Arc::default(),
         })
     }
 }
@@ -108,12 +124,25 @@ impl Cluster {
     /// For a token, TLS or proofs.
     pub fn builder(url: &str) -> ClusterBuilder {
         let (url, notify) = (url.into(), Box::new(|_: &str| {}));
-        ClusterBuilder { url, link: None, token: None, trusted: None, wants_proofs: false, notify }
+        ClusterBuilder {
+            url,
+            link: None,
+            token: None,
+            trusted: None,
+            wants_proofs: false,
+            budget: None,
+            notify,
+        }
     }
 
     /// Over a link, which has its own token and certificate, or leads to a coordinator in this process.
     pub fn over(link: Link) -> ClusterBuilder {
         ClusterBuilder { link: Some(link), ..Cluster::builder("") }
+    }
+
+    /// The core time of the jobs that this connection has solved, or is solving.
+    pub fn used(&self) -> Duration {
+        Duration::from_micros(self.used_us.load(Relaxed))
     }
 
     /// Like [`Solver::solve`](crate::Solver::solve).
@@ -128,16 +157,59 @@ impl Cluster {
         limits: &Limits,
         progress: impl FnMut(&Progress),
     ) -> Result<Answer> {
+        self.solve_from(None, problem, limits, progress)
+    }
+
+    pub(crate) fn solve_from(
+        &self,
+        checkpoint: Option<pb::Checkpoint>,
+        problem: &Problem,
+        limits: &Limits,
+        progress: impl FnMut(&Progress),
+    ) -> Result<Answer> {
         let (monitor, mut answer) = (Monitor::observed(limits, None), None);
         let work = || {
-            let mut job = Submission::new(self, limits)?;
+            let mut job = Submission::new(self, limits)?.going_on_from(checkpoint);
             job.add(Ok(problem.clone()));
             job.solve(&|| monitor.has_stopped(), &mut |best| monitor.report(best), &mut |last| {
                 answer = Some(last)
             })
         };
-        on_own_thread(&monitor, work, monitor.ticker(problem, progress))??;
-        answer.expect("a job that has ended has given each answer")
+        match on_own_thread(&monitor, work, monitor.ticker(problem, progress))?? {
+            Some(paused) => self.answer_so_far(problem, &paused, limits),
+            None => answer.expect("a job that has ended has given each answer"),
+        }
+    }
+
+    /// Of the one problem of a job that has spent its budget.
+    fn answer_so_far(&self, problem: &Problem, job: &Job, limits: &Limits) -> Result<Answer> {
+        let (asked, position) = (problem.asked(), self.position(job.id, 0)?);
+        let unsearched = || deepmate_model::Answer::unsearched(asked);
+        let mut found = position.answer?.map_or_else(unsearched, |answer| answer.found);
+        if !position.is_finished {
+            if found.review == Review::Done && asked.stipulation.is_none() {
+                found.is_stopped = true;
+                found.begin_review(asked, None);
+            }
+            found.warnings.push(spent(job).to_string());
+        }
+        let mut answer = Answer::new(problem.clone(), found);
+        answer.place = Some((job.id, 0));
+        Ok(self.with_proof(answer, limits))
+    }
+
+    /// If one is wanted.
+    fn with_proof(&self, mut answer: Answer, limits: &Limits) -> Answer {
+        if self.wants_proofs || answer.problem.wants_proof() {
+            answer.proof = Some(self.prove_with_progress(&answer, limits, &mut |_| {}));
+        }
+        answer
+    }
+
+    /// The costliest table entries that the workers have shared.
+    #[cfg(feature = "checkpoint")]
+    pub(crate) fn shared_bounds(&self) -> Result<pb::Bounds> {
+        self.client.insist(async |jobs| jobs.shared_bounds(pb::ListRequest {}).await)
     }
 
     /// Solves the problems as one job, or as several if they are very many. The limits hold for each.
@@ -145,7 +217,8 @@ impl Cluster {
         let (mut rest, mut answers) = (problems.iter().cloned().map(Ok), Vec::new());
         while answers.len() < problems.len() {
             let job = Submission::new(self, limits)?.filled(&mut rest, MOST_POSITIONS);
-            job.solve(&|| false, &mut |_| {}, &mut |answer| answers.push(answer))?;
+            job.solve(&|| false, &mut |_| {}, &mut |answer| answers.push(answer))
+                .and_then(ended)?;
         }
         answers.into_iter().collect()
     }
@@ -157,6 +230,15 @@ impl Cluster {
     {
         Answers::new(self, problems.into_iter(), limits)
     }
+}
+
+fn spent(job: &Job) -> Error {
+    let cause = format!("job {} is paused, since it has used {}", job.id, job.cost());
+    Error::new(ErrorKind::Stopped, cause)
+}
+
+fn ended(paused: Option<Job>) -> Result<()> {
+    paused.map_or(Ok(()), |job| Err(spent(&job)))
 }
 
 impl Engine for Cluster {
@@ -183,8 +265,9 @@ impl Engine for Cluster {
                     batch::give(lanes, number, answer);
                     number += 1;
                 };
-                if let Err(error) =
-                    job.solve(&|| lanes.is_closed.load(Relaxed), &mut |_| {}, &mut give)
+                if let Err(error) = job
+                    .solve(&|| lanes.is_closed.load(Relaxed), &mut |_| {}, &mut give)
+                    .and_then(ended)
                 {
                     give(Err(error));
                     return lanes.close();

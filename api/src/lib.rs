@@ -48,7 +48,11 @@ pub use deepmate_endgames::Location as Tables;
 pub use deepmate_formats::{
     notation::{Pieces, counted, one_line},
     read::PgnMoves,
-    write::{notes::NOT_SEARCHED, pace::Pace, results::Format},
+    write::{
+        notes::NOT_SEARCHED,
+        pace::{Pace, core_time},
+        results::Format,
+    },
 };
 pub use deepmate_model::{Check, Goal, MAX_MATE, Stated, Verdict, audit::Audit};
 #[cfg(feature = "cluster")]

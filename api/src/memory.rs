@@ -4,6 +4,7 @@
 use std::{fs, path::Path, sync::LazyLock};
 
 const USUAL_HASH_MB: usize = 256;
+const WORKER_MB_PER_THREAD: usize = 512;
 /// For the program itself, its threads and its buffers.
 const RESERVE_MB: usize = 32;
 
@@ -11,6 +12,21 @@ static LIMIT_MB: LazyLock<Option<usize>> = LazyLock::new(|| cgroup_limit_mb(Path
 
 pub(crate) fn default_hash_mb() -> usize {
     default_within(*LIMIT_MB)
+}
+
+/// A worker has its machine to itself, and its jobs are long.
+pub(crate) fn worker_hash_mb(threads: usize) -> usize {
+    let available = fs::read_to_string("/proc/meminfo").ok().and_then(|text| available_mb(&text));
+    worker_within(threads, available.into_iter().chain(*LIMIT_MB).min())
+}
+
+fn worker_within(threads: usize, free_mb: Option<usize>) -> usize {
+    free_mb.map_or(USUAL_HASH_MB, |free| (free / 2).min(threads * WORKER_MB_PER_THREAD).max(1))
+}
+
+fn available_mb(meminfo: &str) -> Option<usize> {
+    let line = meminfo.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
+    Some(line.split_whitespace().next()?.parse::<usize>().ok()? >> 10)
 }
 
 /// The same size, or why it does not fit.
@@ -82,6 +98,17 @@ mod tests {
         assert_eq!(limit("0::/job/step/task", &slurm), Some(1024));
         let old_docker = "5:cpu,cpuacct:/docker/1f\n4:memory:/docker/1f\n0::/";
         assert_eq!(limit(old_docker, &[("memory/memory.limit_in_bytes", GIGABYTE)]), Some(1024));
+    }
+
+    #[test]
+    fn a_workers_default_grows_with_its_threads_up_to_half_of_what_is_free() {
+        let free =
+            available_mb("MemTotal: 33554432 kB\nMemFree: 1024 kB\nMemAvailable:   16777216 kB\n");
+        assert_eq!(
+            [1, 8, 16, 64].map(|threads| worker_within(threads, free)),
+            [512, 4096, 8192, 8192]
+        );
+        assert_eq!([Some(300), None].map(|free| worker_within(8, free)), [150, 256]);
     }
 
     #[test]

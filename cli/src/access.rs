@@ -3,6 +3,7 @@
 use std::{
     env, fs, io,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -59,9 +60,13 @@ impl Access {
     }
 
     /// Fails if the coordinator cannot be reached.
-    pub fn connect(&self, url: &str) -> Result<Cluster> {
-        Ok(Cluster::over(self.link(url)?).on_notice(|notice| tell(notice)).connect()?)
+    pub fn connect(&self, url: &str, budget: Option<Duration>) -> Result<Cluster> {
+        connect(self.link(url)?, budget)
     }
+}
+
+pub fn connect(link: Link, budget: Option<Duration>) -> Result<Cluster> {
+    Ok(Cluster::over(link).budget(budget).on_notice(|notice| tell(notice)).connect()?)
 }
 
 #[derive(clap::Args)]

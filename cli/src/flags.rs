@@ -15,19 +15,23 @@ use crate::report::BadInput;
 pub struct Machine {
     /// Threads to search with [default: all cores]
     #[arg(long, value_name = "N", value_parser = up_to::<usize>(MAX_THREADS))]
-    threads: Option<usize>,
-    /// Memory for the tables, which all threads share
-    #[arg(long, value_name = "MB", default_value_t = SolverBuilder::default_hash_mb(), value_parser = hash_size())]
-    pub hash: usize,
+    pub threads: Option<usize>,
+    /// Memory for the tables, which all threads share [default: 256]
+    #[arg(long, value_name = "MB", value_parser = hash_size())]
+    pub hash: Option<usize>,
     #[command(flatten)]
     pub tables: Folder,
 }
 
 impl Machine {
+    pub fn hash_mb(&self) -> usize {
+        self.hash.unwrap_or_else(SolverBuilder::default_hash_mb)
+    }
+
     pub fn solver(&self) -> SolverBuilder {
         Solver::builder()
             .threads(self.threads)
-            .hash_mb(self.hash)
+            .hash_mb(self.hash_mb())
             .tables(self.tables.or(Tables::Default))
     }
 }
@@ -81,6 +85,13 @@ pub fn parse_nodes(text: &str) -> Result<u64, &'static str> {
 
 pub fn parse_time(text: &str) -> Result<Duration, &'static str> {
     Limits::parse_time(text).ok_or("use a time above zero such as 500ms, 10s or 2h, or none")
+}
+
+/// A bare number is in core-hours.
+pub fn parse_budget(text: &str) -> Result<Duration, &'static str> {
+    let hours = text.parse().map(|hours: f64| (hours * 3600.0).to_string());
+    Limits::parse_time(hours.as_deref().unwrap_or(text))
+        .ok_or("use core-hours above zero such as 100 or 0.5, a core time such as 90s, or none")
 }
 
 /// The extension of `--output`, in lower case.

@@ -10,7 +10,7 @@ use anyhow::Result;
 use crate::{
     access::{Access, DEFAULT_URL},
     exports::PROOF,
-    flags::parse_time,
+    flags::{parse_budget, parse_time},
     report::tell,
 };
 
@@ -20,7 +20,7 @@ Examples:
   deepmate jobs list
   deepmate jobs watch 1
   deepmate jobs pause 1
-  deepmate jobs resume 1 --time 8h
+  deepmate jobs resume 1 --time 8h --budget 200
   deepmate jobs result 1 --json
   deepmate jobs result 1 --magazine --html solution.html";
 
@@ -56,6 +56,9 @@ enum Action {
         /// if paused, else all of it again]
         #[arg(long, value_parser = parse_time)]
         time: Option<Duration>,
+        /// Core-hours for the whole job, with those that it has used, or none [default: as before]
+        #[arg(long, value_name = "CORE-HOURS", value_parser = parse_budget)]
+        budget: Option<Duration>,
     },
     /// Print the answers that a job has, and the mates so far; the exit status is 1 if it is not done
     Result {
@@ -74,14 +77,15 @@ enum Action {
 }
 
 pub fn run(Args { action, cluster, json, access }: Args) -> Result<ExitCode> {
-    let cluster = access.connect(&cluster)?;
+    let budget = if let Action::Resume { budget, .. } = action { budget } else { None };
+    let cluster = access.connect(&cluster, budget)?;
     let print = |job| list::print_jobs(&[job], &cluster.overview()?.running, json);
     match action {
         Action::List => list::print_all(&cluster, json)?,
         Action::Watch(answers) => return answers::print(&cluster, answers, true, json),
         Action::Cancel { job } => print(cluster.cancel(job)?)?,
         Action::Pause { job } => print(cluster.pause(job)?)?,
-        Action::Resume { job, time } => print(cluster.resume(job, time)?)?,
+        Action::Resume { job, time, .. } => print(cluster.resume(job, time)?)?,
         Action::Result { answers, proof, position } => {
             if let Some(path) = proof {
                 PROOF.write(&path, &cluster.proof(answers.job, position - 1)?)?;

@@ -55,8 +55,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
             link: server.link(),
             name: "this computer".into(),
             threads: args.machine.solver().thread_count(),
-            hash_mb: args.machine.hash,
+            hash_mb: args.machine.hash_mb(),
             tables: args.machine.tables.or(Tables::Default).open(),
+            idle_exit: None,
         };
         let url = format!("http://{}", server.address()?);
         writeln!(io::stdout(), "deepmate is at {url}")?;

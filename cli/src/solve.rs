@@ -42,29 +42,48 @@ pub fn run(args: Args) -> Result<ExitCode> {
     style.exports.check_apart(input, &others, is_single)?;
     let advice = "--checkpoint is for one position: go on with a file by --output and --resume";
     ensure!(args.checkpoint.is_none() || is_single, BadInput(advice.into()));
-    let cluster = args.cluster.as_deref().map(|url| args.access.connect(url)).transpose()?;
+    let hosts = args.hosts.hosts(&args.input, &args.machine)?;
+    let connect = |url| args.access.connect(url, args.budget);
+    let cluster = args.cluster.as_deref().map(connect).transpose()?;
     if let Some(cluster) = cluster.as_ref().filter(|_| args.detach) {
         return detach(cluster, source, &limits, &style.exports, format == Some(Format::Json));
     }
 
     style.exports.prepare(is_single)?;
     let output = Output::open(&args, &limits, Arc::new(style), &mut source)?;
-    signals::catch()?;
+    let signal = signals::catch()?;
+    let Some(hosts) = hosts else { return solve(&args, cluster.as_ref(), source, &limits, output) };
+    hosts.run(args.budget, signal, |cluster| solve(&args, Some(cluster), source, &limits, output))
+}
+
+/// On the cluster, or else on this machine.
+fn solve(
+    args: &Args,
+    cluster: Option<&Cluster>,
+    source: Source,
+    limits: &Limits,
+    mut output: Output,
+) -> Result<ExitCode> {
+    // Someone else's cluster is not paid for by the hour.
+    output.paid_cluster =
+        cluster.filter(|_| args.budget.is_some() || args.cluster.is_none()).cloned();
     if let Some(path) = &args.checkpoint {
-        let solver = solver.build()?;
-        return single::solve(source, &limits, output, |problem, progress| {
-            single::with_checkpoint(path, &solver, problem, &limits, progress)
+        // Beside a cluster, the solver only reads the checkpoint.
+        let solver =
+            if cluster.is_some() { args.solver().hash_mb(16) } else { args.solver() }.build()?;
+        return single::solve(source, limits, output, |problem, progress| {
+            single::with_checkpoint(path, &solver, cluster, problem, limits, progress)
         });
     }
     let engine: Box<dyn Engine> = match cluster {
-        Some(cluster) => Box::new(cluster),
-        None => Box::new(solver.build()?),
+        Some(cluster) => Box::new(cluster.clone()),
+        None => Box::new(args.solver().build()?),
     };
-    match is_single {
-        true => single::solve(source, &limits, output, |problem, progress| {
-            Ok((engine.solve_with_progress(problem, &limits, progress)?, None))
+    match source.is_single() {
+        true => single::solve(source, limits, output, |problem, progress| {
+            Ok((engine.solve_with_progress(problem, limits, progress)?, None))
         }),
-        false => many::solve(&*engine, source, &limits, output),
+        false => many::solve(&*engine, source, limits, output),
     }
 }
 

@@ -125,6 +125,19 @@ impl Connections {
         }
     }
 
+    /// Gives entries to the present workers, and keeps the costliest for those to come.
+    pub fn spread(&self, bounds: &[Bound]) {
+        self.trust().exchange.keep(bounds);
+        for message in bounds.chunks(BOUNDS_PER_MESSAGE).map(bounds_to) {
+            self.by_worker.iter().for_each(|it| it.send(Down::Bounds(message.clone())));
+        }
+    }
+
+    /// The costliest entries that have been shared.
+    pub fn archive(&self) -> Vec<Bound> {
+        self.trust().exchange.archive().collect()
+    }
+
     /// After a false result: turns its worker away, and has all others dial again, which tells
     /// them to clear their tables.
     pub fn distrust(&self, worker: Option<WorkerId>, cause: &str) {

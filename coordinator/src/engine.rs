@@ -1,5 +1,7 @@
 //! The thread that owns the scheduler and the store. Nothing is shown before it is stored.
 
+mod budgets;
+mod checkpoint;
 mod faults;
 mod requests;
 mod views;
@@ -25,11 +27,12 @@ use deepmate_scheduler::{
 use tokio::sync::{oneshot, watch};
 use tonic::Status;
 
+pub(crate) use self::checkpoint::Checkpoint;
 use crate::{
     check::check,
     connections::Connections,
     metrics::Metrics,
-    store::{Checked, News, Store},
+    store::{Checked, Earlier, News, Store},
 };
 
 /// After a restart the workers get this long to say what they have done and are doing.
@@ -99,6 +102,10 @@ pub(crate) struct Engine {
     /// Why the last write failed.
     trouble: Option<String>,
     unsaved: News,
+    /// Of the jobs that have one, until they are paused for it.
+    budgets_left: BTreeMap<JobId, Duration>,
+    /// The positions that wait for a new job to take them over.
+    earlier: Option<Earlier>,
     /// The answers that are with the checker.
     checking: usize,
     /// Whether a faulty worker may have had a part in stored results.
@@ -112,7 +119,15 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub fn new(store: Store, settings: Settings, handle: Handle) -> anyhow::Result<Engine> {
+    /// If it `hands_over`, the stored jobs do not go on by themselves.
+    pub fn new(
+        store: Store,
+        settings: Settings,
+        handle: Handle,
+        hands_over: bool,
+    ) -> anyhow::Result<Engine> {
+        let earlier = hands_over.then(|| store.earlier()).transpose()?;
+        let unfinished = if hands_over { Vec::new() } else { store.unfinished(None)? };
         let faults = store.faults()?;
         faults
             .iter()
@@ -123,6 +138,8 @@ impl Engine {
             handle,
             trouble: None,
             unsaved: News::default(),
+            budgets_left: BTreeMap::new(),
+            earlier,
             checking: 0,
             has_suspects: !faults.is_empty(),
             last_save: Instant::now(),
@@ -130,7 +147,7 @@ impl Engine {
             epoch: Instant::now(),
             runtime: tokio::runtime::Handle::current(),
         };
-        for (job, positions) in engine.store.submissions(&engine.store.unfinished()?)? {
+        for (job, positions) in engine.store.submissions(&unfinished)? {
             let bounds: usize = positions.iter().map(|it| it.state.vertices.len()).sum();
             tracing::info!(job, positions = positions.len(), bounds, "resumed");
             engine.start(job, positions)?;
@@ -173,6 +190,7 @@ impl Engine {
         if let Some(now) = Instant::now().checked_duration_since(self.epoch) {
             let ready = self.scheduler.advance(now);
             self.carry_out(ready);
+            self.pause_spent_jobs();
         }
     }
 
@@ -182,7 +200,7 @@ impl Engine {
         match self.job(job)? {
             pb::Job { cancelled: true, .. } => self.scheduler.stop(job),
             pb::Job { paused: true, .. } => self.scheduler.pause(job),
-            _ => {}
+            running => self.open_budget(&running),
         }
         Ok(())
     }
@@ -197,6 +215,7 @@ impl Engine {
 
     fn carry_out(&mut self, mut ready: Ready) {
         self.take_faults(ready.faults, &mut ready.conclusions);
+        self.spend(ready.used);
         self.unsaved.samples.extend(ready.samples);
         self.unsaved.sources.extend(ready.sources);
         if ready.has_unsaved_split {

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use deepmate_proto::{MOST_POSITIONS, pb, problem::problem_from};
-use tokio::{sync::mpsc, time::timeout};
+use deepmate_proto::{MOST_POSITIONS, bounds::bounds_to, pb, problem::problem_from};
+use tokio::{sync::mpsc, task::block_in_place, time::timeout};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
 
-use crate::engine::Handle;
+use crate::engine::{Checkpoint, Handle};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 const PROOF_PIECE_BYTES: usize = 1 << 20;
@@ -35,8 +35,12 @@ impl pb::jobs_server::Jobs for Handle {
             problem_from(it).map_err(|cause| refuse(format!("position {index}: {cause}")))
         };
         let read_all = || request.problems.iter().enumerate().map(read).collect::<Result<_, _>>();
-        let problems = tokio::task::block_in_place(read_all)?;
-        self.ask(move |engine| engine.submit(&request, problems)).await.map(Response::new)
+        let problems: Vec<_> = block_in_place(read_all)?;
+        let read = |message| block_in_place(|| Checkpoint::read(message, &problems));
+        let checkpoint = request.checkpoint.as_ref().map(read).transpose()?;
+        self.ask(move |engine| engine.submit(&request, problems, checkpoint))
+            .await
+            .map(Response::new)
     }
 
     async fn watch(&self, request: Request<pb::WatchRequest>) -> Reply<Self::WatchStream> {
@@ -77,6 +81,10 @@ impl pb::jobs_server::Jobs for Handle {
 
     async fn inspect(&self, request: Request<pb::PositionRequest>) -> Reply<pb::Position> {
         self.ask(|engine| engine.inspect(request.into_inner())).await.map(Response::new)
+    }
+
+    async fn shared_bounds(&self, _: Request<pb::ListRequest>) -> Reply<pb::Bounds> {
+        Ok(Response::new(bounds_to(&self.shared.connections.archive())))
     }
 
     async fn proof(&self, request: Request<pb::PositionRequest>) -> Reply<Self::ProofStream> {

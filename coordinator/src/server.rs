@@ -1,6 +1,10 @@
 //! One port for gRPC and plain HTTP.
 
-use std::{net::SocketAddr, path::PathBuf, sync::mpsc};
+use std::{
+    net::SocketAddr,
+    path::{Path, PathBuf},
+    sync::mpsc,
+};
 
 use anyhow::{Context, Result, anyhow};
 use axum::{Router, extract::State, http::header, middleware, routing::get};
@@ -49,7 +53,7 @@ pub struct TlsIdentity {
 
 /// A coordinator that has its store and its port.
 pub struct Server {
-    listener: Listener,
+    listener: Option<Listener>,
     router: Router,
     guard: Guard,
     link: Link,
@@ -64,26 +68,50 @@ impl Server {
         let tls = tls.transpose().context("cannot use the TLS certificate and key")?;
         let listener = Listener::bind(config.listen, tls).await;
         let listener = listener.with_context(|| format!("cannot listen on {}", config.listen))?;
-        let (handle, commands) = Handle::new(&config.settings);
-        let router = router(config.settings, handle.clone()).await?;
-        let (link, pipes) = Link::in_process(config.token.as_deref())?;
         let guard = Guard {
             token: config.token.as_deref().map(Into::into),
             is_loopback: config.listen.ip().is_loopback(),
         };
+        Server::new(
+            Some(listener),
+            guard,
+            config.state.as_deref(),
+            config.state_bytes,
+            config.settings,
+        )
+        .await
+    }
+
+    /// For one run of one client, with no port. The jobs of earlier runs stand still, and hand
+    /// their positions over to a new job that has the same problems.
+    pub async fn private(state: &Path, settings: Settings) -> Result<Server> {
+        Server::new(None, Guard { token: None, is_loopback: true }, Some(state), None, settings)
+            .await
+    }
+
+    async fn new(
+        listener: Option<Listener>,
+        guard: Guard,
+        state: Option<&Path>,
+        state_bytes: Option<u64>,
+        settings: Settings,
+    ) -> Result<Server> {
+        let (handle, commands) = Handle::new(&settings);
+        let router = router(settings, handle.clone()).await?;
+        let (link, pipes) = Link::in_process(guard.token.as_deref())?;
         let open = || {
-            let store = config.state.as_deref().map_or_else(Store::temporary, Store::open)?;
-            config.state_bytes.map(|bytes| store.limit(bytes)).transpose()?;
-            Engine::new(store, config.settings, handle)
+            let store = state.map_or_else(Store::temporary, Store::open)?;
+            state_bytes.map(|bytes| store.limit(bytes)).transpose()?;
+            Engine::new(store, settings, handle, listener.is_none())
         };
-        let place = config.state.as_ref().map(|state| format!(" in {}", state.display()));
+        let place = state.map(|state| format!(" in {}", state.display()));
         let engine = open()
             .with_context(|| format!("cannot open the store{}", place.unwrap_or_default()))?;
         Ok(Server { listener, router, guard, link, pipes, engine, commands })
     }
 
     pub fn address(&self) -> std::io::Result<SocketAddr> {
-        self.listener.address()
+        self.listener.as_ref().ok_or(std::io::ErrorKind::AddrNotAvailable)?.address()
     }
 
     /// What the store was found to have lost. The user must be told.
@@ -110,10 +138,16 @@ impl Server {
         let in_process = tonic::transport::Server::builder()
             .add_routes(routes.clone())
             .serve_with_incoming(pipes);
+        let on_port = async {
+            match listener {
+                Some(listener) => listener.serve(routes).await,
+                None => std::future::pending().await,
+            }
+        };
         let handle = engine.handle.clone();
         let mut engine = tokio::task::spawn_blocking(|| engine.run(commands));
         let served = tokio::select! {
-            served = listener.serve(routes) => served,
+            served = on_port => served,
             served = in_process => served,
             _ = &mut engine => return Err(anyhow!("the scheduler's thread has ended")),
             () = handle.shared.connections.relay(&handle.shared.metrics) => Ok(()),

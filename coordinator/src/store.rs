@@ -1,5 +1,6 @@
 //! Jobs, their results and their proven bounds, in one SQLite file.
 
+mod hand_over;
 mod integrity;
 mod jobs;
 mod log;
@@ -23,6 +24,7 @@ use rusqlite::{Connection, ErrorCode, config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_
 
 use self::log::Log;
 pub(crate) use self::{
+    hand_over::Earlier,
     read::StoredPosition,
     save::{Checked, FaultRecord, News},
 };

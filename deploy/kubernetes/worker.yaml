@@ -18,7 +18,8 @@ spec:
         # No probes: a worker has no port, and the coordinator takes a silent one's tasks away.
         - name: worker
           image: deepmate
-          args: [worker, --coordinator, "http://deepmate:7878", --hash, "1024"]
+          # A restart would bring a worker that was turned away back under a new id.
+          args: [worker, --coordinator, "http://deepmate:7878", --stay-away]
           env:
             - name: DEEPMATE_TOKEN
               valueFrom:
@@ -26,10 +27,10 @@ spec:
             - name: DEEPMATE_THREADS
               valueFrom:
                 resourceFieldRef: {resource: requests.cpu}
-          # Keep the memory above --hash.
+          # The table takes half of the limit, up to 512 MB for each thread.
           resources:
-            requests: {cpu: "2", memory: 1536Mi}
-            limits: {memory: 1536Mi}
+            requests: {cpu: "2", memory: 2Gi}
+            limits: {memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

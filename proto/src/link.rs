@@ -43,6 +43,8 @@ pub struct Link {
     bearer: Bearer,
     /// Takes the far end of each connection to a coordinator in this process.
     pipes: Option<mpsc::UnboundedSender<DuplexStream>>,
+    /// The one connection of a link that cannot dial again.
+    only: Option<Channel>,
 }
 
 #[derive(Clone)]
@@ -88,6 +90,7 @@ impl Link {
             endpoint,
             bearer: Bearer(bearer.map_err(|_| LinkError::Token)?),
             pipes: None,
+            only: None,
         })
     }
 
@@ -97,6 +100,23 @@ impl Link {
     ) -> Result<(Link, mpsc::UnboundedReceiver<DuplexStream>), LinkError> {
         let (pipes, far_ends) = mpsc::unbounded_channel();
         Ok((Link { pipes: Some(pipes), ..Link::new("localhost", token, None)? }, far_ends))
+    }
+
+    /// Over a single connection, whose far end is to be joined to a coordinator's [`Link::pipe`].
+    /// It must be made in the runtime that uses it.
+    pub fn over_one_pipe() -> Result<(Link, DuplexStream), LinkError> {
+        let (near, far) = tokio::io::duplex(PIPE_BYTES);
+        let (link, mut near) = (Link::new("localhost", None, None)?, Some(TokioIo::new(near)));
+        let dial = move |_| std::future::ready(near.take().ok_or(io::Error::other("it is closed")));
+        let only = Some(link.endpoint.connect_with_connector_lazy(tower::service_fn(dial)));
+        Ok((Link { url: "the coordinator".into(), only, ..link }, far))
+    }
+
+    /// A new connection to a coordinator in this process.
+    pub fn pipe(&self) -> io::Result<DuplexStream> {
+        let (near, far) = tokio::io::duplex(PIPE_BYTES);
+        let sent = self.pipes.as_ref().and_then(|pipes| pipes.send(far).ok());
+        sent.map(|()| near).ok_or_else(|| io::Error::other("it has shut down"))
     }
 
     pub fn url(&self) -> &str {
@@ -114,14 +134,12 @@ impl Link {
     }
 
     async fn connect(&self) -> Result<InterceptedService<Channel, Bearer>, Status> {
-        let channel = match self.pipes.clone() {
-            None => self.endpoint.connect().await,
-            Some(pipes) => {
-                let dial = move |_| {
-                    let (near, far) = tokio::io::duplex(PIPE_BYTES);
-                    let sent = pipes.send(far).map_err(|_| io::Error::other("it has shut down"));
-                    std::future::ready(sent.map(|()| TokioIo::new(near)))
-                };
+        let channel = match (&self.only, &self.pipes) {
+            (Some(channel), _) => Ok(channel.clone()),
+            (None, None) => self.endpoint.connect().await,
+            (None, Some(_)) => {
+                let link = self.clone();
+                let dial = move |_| std::future::ready(link.pipe().map(TokioIo::new));
                 self.endpoint.connect_with_connector(tower::service_fn(dial)).await
             }
         };

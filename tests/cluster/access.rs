@@ -26,7 +26,7 @@ fn the_token_guards_all_but_the_health_probe() {
     let cluster = Cluster::start_in(directory, &["--token-file", &token]);
 
     let mut stranger = cluster.worker(&["--token-file", &cluster.file("wrong", "sesam")]);
-    assert_eq!(stranger.status(), Some(1));
+    assert_eq!(stranger.status(), Some(4));
     assert_has(&stranger.log(), "the token is missing or wrong");
     assert_has(&cluster.run(&["solve", MORPHY]).stderr, "the token is missing or wrong");
     assert_has(&cluster.get("/metrics", ""), "401 Unauthorized");

@@ -29,6 +29,10 @@ impl Process {
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
+    pub fn is_running(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_none()
+    }
+
     /// Waits for the end, and gives the exit status.
     pub fn status(&mut self) -> Option<i32> {
         self.child.wait().unwrap().code()
@@ -144,7 +148,7 @@ impl Cluster {
     }
 }
 
-fn spawn(directory: &TempDir, args: &[&str]) -> Process {
+pub fn spawn(directory: &TempDir, args: &[&str]) -> Process {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     let log = directory.path().join(format!("{}.log", COUNT.fetch_add(1, Relaxed)));
     Process { child: command(args).stderr(File::create(&log).unwrap()).spawn().unwrap(), log }

@@ -2,9 +2,14 @@
 
 mod access;
 mod answers;
+mod budgets;
+mod checkpoints;
 mod faults;
 mod front_ends;
 mod harness;
+#[cfg(unix)]
+mod hosts;
+mod leaving;
 mod liars;
 mod resume;
 #[path = "../solve_support/mod.rs"]

@@ -21,7 +21,7 @@ export function showPosition(view, number) {
   byId("edit").onclick = () => fillForm(view.form);
 }
 
-function drawHeading({ job, form, answer, finished, error, headline, assurance, effort, speed }, number) {
+function drawHeading({ job, form, answer, finished, error, headline, assurance, effort, speed, cost }, number) {
   setText("job-name", `Job ${job.job}`);
   setText("state", job.state);
   byId("state").className = `state ${job.state}`;
@@ -33,7 +33,7 @@ function drawHeading({ job, form, answer, finished, error, headline, assurance, 
   const waiting = error ? "The cluster failed on this position" : "Waiting for workers or for the proof check";
   setText("headline", isSearching ? `No ${form.stipulation ? "solution" : "mate"} found yet` : (headline ?? waiting));
   setText("assurance", error ?? assurance);
-  setText("effort", effort && `${count(effort.nodes)} node${effort.nodes === 1 ? "" : "s"} in ${duration(effort.seconds)}${speed ? `, ${count(speed)} a second` : ""}`);
+  setText("effort", effort && `${count(effort.nodes)} node${effort.nodes === 1 ? "" : "s"} in ${duration(effort.seconds)}${speed ? `, ${count(speed)} a second` : ""}${job.core_hours || job.budget ? `, using ${cost}` : ""}`);
 }
 
 function drawPace(view) {

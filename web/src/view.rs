@@ -28,6 +28,7 @@ pub(crate) fn position(position: &JobPosition) -> Value {
     let JobPosition { job, problem, is_finished, is_open, pace, .. } = position;
     let mut view = preview(problem);
     view["job"] = json!(job);
+    view["cost"] = job.cost().into();
     view["may_resume"] = (job.state == "paused" || *is_finished && *is_open).into();
     view["may_pause"] = (job.state == "running").into();
     view["form"] = json!(Fields::of(problem));

@@ -17,5 +17,5 @@ mod uplink;
 pub use executor::Executor;
 
 #[cfg(feature = "network")]
-pub use network::{Config, run};
+pub use network::{Config, TurnedAway, run};
 pub use queue::{Signal, TaskQueue};

@@ -1,11 +1,12 @@
 //! The stream to the coordinator: dialling, heartbeats, reconnection and draining.
 
 use std::{
+    fmt,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use deepmate_endgames::Tables;
 use deepmate_proto::{
     Link, PROTOCOL_VERSION,
@@ -41,7 +42,21 @@ pub struct Config {
     pub threads: usize,
     pub hash_mb: usize,
     pub tables: Option<Arc<Tables>>,
+    /// It leaves once it has had no task for this long.
+    pub idle_exit: Option<Duration>,
 }
+
+/// A refusal for a wrong token or a false result. Starting the worker again does not mend it.
+#[derive(Debug)]
+pub struct TurnedAway(String);
+
+impl fmt::Display for TurnedAway {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for TurnedAway {}
 
 struct Worker {
     config: Config,
@@ -60,13 +75,35 @@ struct Session {
     round_trip: Duration,
 }
 
-/// Works for the coordinator, through any number of lost connections, until `drain` turns true
-/// and the tasks in hand are reported. Fails if the coordinator turns the worker away.
-pub async fn run(config: Config, drain: watch::Receiver<bool>) -> Result<()> {
+/// Works for the coordinator, through any number of lost connections, until it is idle for too
+/// long, or `signal` turns true and the tasks in hand are reported. Fails if the coordinator refuses it.
+pub async fn run(config: Config, mut signal: watch::Receiver<bool>) -> Result<()> {
     let executor = Executor::new(config.hash_mb, config.tables.clone())?;
     let (pool, reports) =
         Pool::start(executor, config.threads).context("cannot start the search threads")?;
-    let mut worker = Worker { config, id: fastrand::u64(..), pool, reports, drain, epoch: None };
+    let ((leave, drain), idle_exit) = (watch::channel(false), config.idle_exit);
+    let id = fastrand::u64(..);
+    let worker = Worker { config, id, pool: pool.clone(), reports, drain, epoch: None };
+    let watch = async {
+        tokio::select! {
+            _ = signal.wait_for(|&has_come| has_come) => {}
+            () = idle_for(&pool, idle_exit.unwrap_or(Duration::MAX)) => tracing::info!("has had no work, and leaves"),
+        }
+        leave.send_replace(true);
+        std::future::pending().await
+    };
+    let outcome = tokio::select! { outcome = work(worker) => outcome, never = watch => never };
+    pool.tasks().abandon();
+    outcome
+}
+
+async fn idle_for(pool: &Pool, limit: Duration) {
+    while let Some(rest) = limit.checked_sub(pool.idle_time()) {
+        sleep(rest).await;
+    }
+}
+
+async fn work(mut worker: Worker) -> Result<()> {
     let mut backoff = FIRST_BACKOFF;
     while !*worker.drain.borrow() {
         let mut drain = worker.drain.clone();
@@ -84,7 +121,13 @@ pub async fn run(config: Config, drain: watch::Receiver<bool>) -> Result<()> {
                 }
             }
             Err(status) if is_refusal(&status) => {
-                bail!("{} turned this worker away: {}", worker.config.link.url(), describe(&status))
+                let url = worker.config.link.url();
+                let refusal = format!("{url} turned this worker away: {}", describe(&status));
+                return Err(match status.code() {
+                    Code::Unauthenticated | Code::PermissionDenied => TurnedAway(refusal).into(),
+                    // Another version may be let in once the coordinator is upgraded too.
+                    _ => anyhow!(refusal),
+                });
             }
             Err(status) => status,
         };

@@ -4,6 +4,7 @@ use std::{
     io,
     sync::{Arc, Condvar, Mutex, MutexGuard},
     thread,
+    time::{Duration, Instant},
 };
 
 use deepmate_scheduler::{Order, PositionId, Report};
@@ -24,6 +25,8 @@ pub(crate) struct Pool {
     has_work: Condvar,
     /// The newest position so far, and the nodes since the table last aged.
     age: Mutex<(Option<PositionId>, u64)>,
+    /// When the pool started, or last finished a task.
+    last_work: Mutex<Instant>,
 }
 
 impl Pool {
@@ -34,7 +37,8 @@ impl Pool {
     ) -> io::Result<(Arc<Pool>, mpsc::UnboundedReceiver<Report>)> {
         let (tasks, has_work, age) = Default::default();
         let executor = Mutex::new(with_pages(executor));
-        let pool = Arc::new(Pool { executor, threads, tasks, has_work, age });
+        let last_work = Mutex::new(Instant::now());
+        let pool = Arc::new(Pool { executor, threads, tasks, has_work, age, last_work });
         let (sender, receiver) = mpsc::unbounded_channel();
         for _ in 0..threads {
             let (pool, sender) = (pool.clone(), sender.clone());
@@ -53,6 +57,14 @@ impl Pool {
 
     pub fn executor(&self) -> Arc<Executor> {
         self.executor.lock().expect("a panic ends the process").clone()
+    }
+
+    /// How long it has had no task.
+    pub fn idle_time(&self) -> Duration {
+        match self.tasks().is_empty() {
+            true => self.last_work.lock().expect("a panic ends the process").elapsed(),
+            false => Duration::ZERO,
+        }
     }
 
     /// Goes on with other tables. No task that began before this is reported after it.
@@ -78,6 +90,7 @@ impl Pool {
             drop(tasks);
             let report = executor.execute(&task, &*signal);
             self.age_table(&report);
+            *self.last_work.lock().expect("a panic ends the process") = Instant::now();
             tasks = self.tasks();
             tasks.finish(&signal, &report);
             if Arc::ptr_eq(&executor, &self.executor()) && reports.send(report).is_err() {

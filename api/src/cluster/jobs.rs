@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, iter::Peekable, time::Duration, vec};
 use deepmate_model as model;
 use deepmate_proto::{
     MOST_POSITIONS,
-    pb::{self, resume_request::Time},
+    pb::{
+        self,
+        resume_request::{Budget, Time},
+    },
     problem::source_from,
 };
 use tonic::Response;
@@ -104,11 +107,16 @@ impl Cluster {
     /// Goes on with each position that was paused, cancelled, out of time or failed. It gets `time`
     /// from now, where `Duration::MAX` is no limit. Without that, a paused position has the rest of
     /// its time, and a stopped one all of it again.
+    ///
+    /// The job gets the cluster's [budget](crate::ClusterBuilder::budget), if that has one.
     pub fn resume(&self, job: u64, time: Option<Duration>) -> Result<Job> {
+        let budget = self
+            .budget
+            .map(|it| it.as_micros().try_into().map_or(Budget::NoBudget(true), Budget::BudgetUs));
         let time =
             time.map(|time| time.as_millis().try_into().map_or(Time::NoLimit(true), Time::TimeMs));
         self.client
-            .call(async |jobs| jobs.resume(pb::ResumeRequest { job, time }).await)
+            .call(async |jobs| jobs.resume(pb::ResumeRequest { job, time, budget }).await)
             .map(Job::of)
     }
 

@@ -1,6 +1,9 @@
 //! Problems on their way into one job, and their answers on the way back.
 
-use std::hash::{BuildHasher, RandomState};
+use std::{
+    hash::{BuildHasher, RandomState},
+    sync::atomic::Ordering::Relaxed,
+};
 
 use deepmate_model as model;
 use deepmate_proto::{
@@ -9,10 +12,13 @@ use deepmate_proto::{
 };
 use prost::Message;
 
-use super::{Cluster, client::failure, views::answer_of};
+use super::{
+    Cluster,
+    client::failure,
+    views::{Job, answer_of},
+};
 use crate::{
     answer::Answer,
-    engine::Engine,
     error::{Error, Result},
     limits::Limits,
     problem::Problem,
@@ -47,6 +53,11 @@ impl Submission {
             records: Vec::new(),
             bytes: 0,
         })
+    }
+
+    pub fn going_on_from(mut self, checkpoint: Option<pb::Checkpoint>) -> Submission {
+        self.request.checkpoint = checkpoint;
+        self
     }
 
     /// With as many of the records as fit, and no more than `most`.
@@ -100,6 +111,8 @@ impl Submission {
         if self.request.problems.is_empty() {
             return Ok(None);
         }
+        let left = self.cluster.budget.map(|budget| budget.saturating_sub(self.cluster.used()));
+        self.request.budget_us = left.and_then(|left| left.as_micros().try_into().ok());
         let random = RandomState::new();
         self.request.request_id = [0, 1].map(|half| random.hash_one(half).to_le_bytes()).concat();
         if self.request.encoded_len() > MOST_REQUEST_BYTES {
@@ -113,13 +126,13 @@ impl Submission {
 
     /// Gives each record its answer, once and in order, and tells `progress` of a lone problem's
     /// better answers meanwhile. Once the limits or `stop` say so, the job is cancelled, and each problem that is
-    /// left gets its best answer so far.
+    /// left gets its best answer so far. If the job spends its budget instead, it is returned, and stays paused.
     pub fn solve(
         mut self,
         stop: &dyn Fn() -> bool,
         progress: &mut dyn FnMut(&model::Answer),
         give: &mut dyn FnMut(Result<Answer>),
-    ) -> Result<()> {
+    ) -> Result<Option<Job>> {
         let job = self.submit()?.map(|job| job.id);
         let Submission { cluster, limits, request, records, .. } = self;
         let mut records = records.into_iter();
@@ -132,21 +145,23 @@ impl Submission {
             }
         };
         let (mut next, mut has_warned) = (next_position(give), false);
-        let Some(job) = job else { return Ok(()) };
+        let Some(job) = job else { return Ok(None) };
+        let (mut used_us, mut paused) = (0, None);
         let watch = pb::WatchRequest { job, request_id: request.request_id, ..Default::default() };
-        let followed =
-            cluster.client.follow(watch, &|| stop() || limits.is_cancelled(), &mut |update| {
+        let followed = cluster.client.follow::<Option<Error>>(
+            watch,
+            &|| stop() || limits.is_cancelled(),
+            &mut |update| {
+                let summary = update.job.unwrap_or_default();
+                let before = std::mem::replace(&mut used_us, summary.used_us);
+                cluster.used_us.fetch_add(used_us.saturating_sub(before), Relaxed);
                 for result in &update.results {
                     let problem = next.take().ok_or_else(|| {
                         failure("the cluster gave more answers than it had positions")
                     })?;
-                    let mut answer = answer_of(&problem, job, result)?
+                    let answer = answer_of(&problem, job, result)?
                         .ok_or_else(|| failure("a result is empty"))?;
-                    if cluster.wants_proofs || problem.wants_proof() {
-                        answer.proof =
-                            Some(cluster.prove_with_progress(&answer, &limits, &mut |_| {}));
-                    }
-                    give(Ok(answer));
+                    give(Ok(cluster.with_proof(answer, &limits)));
                     next = next_position(give);
                 }
                 let running = next
@@ -162,8 +177,18 @@ impl Submission {
                 {
                     (cluster.client.notify)(&format!("job {job} is waiting for a worker"));
                 }
+                let is_spent = summary.paused && summary.budget_us.is_some_and(|it| it <= used_us);
+                // An update has only so many results.
+                if is_spent && next.is_some() && update.results.is_empty() {
+                    paused = Some(Job::of(summary));
+                    return Err(None);
+                }
                 Ok(())
-            });
-        followed.inspect_err(|_| drop(cluster.cancel(job)))
+            },
+        );
+        match followed {
+            Err(Some(error)) => Err(error).inspect_err(|_| drop(cluster.cancel(job))),
+            _ => Ok(paused),
+        }
     }
 }

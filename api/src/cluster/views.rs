@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deepmate_formats::write::pace::Pace;
+use deepmate_formats::write::pace::{Pace, core_time};
 use deepmate_model::{self as model, Goal, Interval, KeyMove, NEVER, Verdict};
 use deepmate_proto::{
     answer::{history_from, key_from, result_from},
@@ -35,6 +35,10 @@ pub struct Job {
     pub nodes: u64,
     /// Of its first position.
     pub fen: String,
+    /// Its share of the time of the workers' threads,
+    pub core_hours: f64,
+    /// and how much of that it may have before it is paused.
+    pub budget: Option<f64>,
 }
 
 /// One position of a job, as it stands.
@@ -132,8 +136,20 @@ pub(super) fn answer_of(
 
 impl Job {
     pub(super) fn of(job: pb::Job) -> Job {
-        let pb::Job { id, submitted, positions, finished, failed, cancelled, paused, nodes, fen } =
-            job;
+        let hours = |microseconds: u64| microseconds as f64 / 3600e6;
+        let (core_hours, budget) = (hours(job.used_us), job.budget_us.map(hours));
+        let pb::Job {
+            id,
+            submitted,
+            positions,
+            finished,
+            failed,
+            cancelled,
+            paused,
+            nodes,
+            fen,
+            ..
+        } = job;
         let state = match (finished == positions, cancelled) {
             (false, false) if paused => "paused",
             (false, false) => "running",
@@ -142,7 +158,14 @@ impl Job {
             (true, true) => "cancelled",
             (true, false) => "done",
         };
-        Job { id, state, submitted, positions, finished, failed, nodes, fen }
+        Job { id, state, submitted, positions, finished, failed, nodes, fen, core_hours, budget }
+    }
+
+    /// What it has used, in words: `4.5 core-minutes of a budget of 2.0 core-hours`.
+    pub fn cost(&self) -> String {
+        let [used, budget] = [Some(self.core_hours), self.budget]
+            .map(|it| it.map(|hours| core_time(hours * 3600.0)));
+        used.into_iter().chain(budget).collect::<Vec<_>>().join(" of a budget of ")
     }
 }
 

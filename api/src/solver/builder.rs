@@ -83,6 +83,12 @@ impl SolverBuilder {
         memory::default_hash_mb()
     }
 
+    /// What a worker with so many threads takes by default: 512 MB for each, up to half of the free
+    /// memory. Where the system does not say what is free, it is 256 MB in all.
+    pub fn worker_hash_mb(threads: usize) -> usize {
+        memory::worker_hash_mb(threads).min(deepmate_search::MAX_HASH_MB)
+    }
+
     /// The same size, unless it does not fit the memory limit of this process's cgroup.
     pub fn check_hash_mb(hash_mb: usize) -> Result<usize> {
         memory::check_hash_mb(hash_mb).map_err(|why| Error::new(ErrorKind::Resources, why))

@@ -31,6 +31,10 @@ pub fn print_jobs(jobs: &[Job], running: &[JobPosition], json: bool) -> Result<(
     }
     for job in jobs {
         let (mut object, mut lines) = (serde_json::to_value(job)?, Vec::new());
+        lines.extend(
+            (job.core_hours > 0.0 || job.budget.is_some())
+                .then(|| format!("has used {}", job.cost())),
+        );
         if let Some(JobPosition { index, answer: Ok(Some(best)), pace, .. }) =
             running.iter().find(|it| it.job.id == job.id)
         {

@@ -14,7 +14,8 @@ use deepmate_api::{
 use crate::{
     access::Access,
     exports::Exports,
-    flags::{self, Machine, Text, parse_nodes, parse_time, taken_by, up_to},
+    flags::{self, Machine, Text, parse_budget, parse_nodes, parse_time, taken_by, up_to},
+    hosts,
     report::BadInput,
     signals::INTERRUPT,
 };
@@ -34,6 +35,7 @@ Examples:
   deepmate solve startpos --moves \"f2f3 e7e5 g2g4\" --json
   deepmate solve \"KrN/Pnn/PPk w - -\" --board 3x3 --play-out
   deepmate solve puzzles.csv.zst --strict --output audit.csv --resume
+  deepmate solve problems.epd --time 1h --hosts alpha,me@beta --budget 100
 
 Exit status: 0 when every position was read, 2 on bad input, 3 for a fault under --strict,
 1 on any other failure.";
@@ -81,7 +83,7 @@ pub struct Args {
     #[arg(long, value_name = "MOVES")]
     hint: Option<String>,
     /// Save the search in this file while it runs, and go on from the file if it exists
-    #[arg(long, value_name = "FILE", conflicts_with = "cluster")]
+    #[arg(long, value_name = "FILE", conflicts_with = "detach")]
     pub checkpoint: Option<PathBuf>,
     /// In a game the defender may claim a draw [default: game after any moves, else problem]
     #[arg(long, value_parser = one_of::<Rules>(["problem", "game"]))]
@@ -93,7 +95,7 @@ pub struct Args {
     #[arg(long, default_value_t, value_parser = one_of::<Board>(["8x8", "3x3"]))]
     board: Board,
     #[command(flatten)]
-    machine: Machine,
+    pub machine: Machine,
 
     /// Audit this solution: is each move legal, the quickest and the only one?
     #[arg(long, value_name = "MOVES", help_heading = "Puzzles")]
@@ -145,11 +147,16 @@ pub struct Args {
     intended: Option<usize>,
 
     /// Solve on the cluster of this coordinator, such as http://127.0.0.1:7878
-    #[arg(long, value_name = "URL", help_heading = "Cluster")]
+    #[arg(long, value_name = "URL", group = "remote", help_heading = "Cluster")]
     pub cluster: Option<String>,
     /// Submit the job, print its number and leave it running
     #[arg(long, requires = "cluster", help_heading = "Cluster")]
     pub detach: bool,
+    /// Pause the job after this many core-hours, or a core time such as 90s
+    #[arg(long, value_name = "CORE-HOURS", requires = "remote", value_parser = parse_budget, help_heading = "Cluster")]
+    pub budget: Option<Duration>,
+    #[command(flatten, next_help_heading = "Cluster")]
+    pub hosts: hosts::Args,
     #[command(flatten, next_help_heading = "Cluster")]
     pub access: Access,
 }

@@ -13,7 +13,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use deepmate_api::{Limits, Reader, counted};
+use deepmate_api::{Cluster, Limits, Reader, core_time, counted};
 use retry::Retries;
 
 use super::{
@@ -35,6 +35,8 @@ const MOST_ERRORS: u64 = 20;
 pub struct Output {
     pub style: Arc<Style>,
     pub status: StatusLine,
+    /// The cluster whose core time is shown.
+    pub paid_cluster: Option<Cluster>,
     /// `None` for a position from the command line.
     input: Option<String>,
     is_strict: bool,
@@ -79,6 +81,7 @@ impl Output {
         let mut output = Output {
             style: style.clone(),
             status: StatusLine::new(),
+            paid_cluster: None,
             input: source.name.clone(),
             is_strict: args.strict,
             writer: BufWriter::with_capacity(1 << 16, writer),
@@ -188,11 +191,22 @@ impl Output {
         tell_at(kind, self.input.as_deref(), line, text);
     }
 
+    fn used(&self) -> Option<String> {
+        self.paid_cluster.as_ref().map(|cluster| core_time(cluster.used().as_secs_f64()))
+    }
+
+    /// For the status line: `, 4.5 core-minutes`.
+    pub fn cost(&self) -> String {
+        self.used().map(|used| format!(", {used}")).unwrap_or_default()
+    }
+
     /// To be called often while a batch runs.
     pub fn tick(&mut self) -> Result<()> {
         let (done, elapsed) = (self.tally.positions, self.status.elapsed());
-        self.status
-            .show(LOG_PAUSE, || bar(self.extent.share(done), done, done - self.resumed, elapsed));
+        let cost = self.cost();
+        self.status.show(LOG_PAUSE, || {
+            bar(self.extent.share(done), done, done - self.resumed, elapsed) + &cost
+        });
         if self.retries.is_save_due() {
             self.save_retries()?;
         }
@@ -241,6 +255,7 @@ impl Output {
                 self.tally
             ));
         }
+        self.used().inspect(|used| tell(format_args!("The workers have used {used}.")));
         if self.is_incomplete && self.may_resume() {
             bail!("interrupted: run the same command with --resume to go on");
         } else if self.is_incomplete {

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Error, Result, ensure};
-use deepmate_api::{Answer, Checkpoint, Limits, Problem, Progress, Solver, Tree};
+use deepmate_api::{Answer, Checkpoint, Cluster, Limits, Problem, Progress, Solver, Tree};
 
 use super::{output::Output, source::Source};
 use crate::{
@@ -66,6 +66,7 @@ pub fn solve(
 pub fn with_checkpoint(
     path: &Path,
     solver: &Solver,
+    cluster: Option<&Cluster>,
     problem: &Problem,
     limits: &Limits,
     progress: &mut dyn FnMut(&Progress),
@@ -101,7 +102,10 @@ pub fn with_checkpoint(
             tell(format_args!("warning: {error:#}"));
         }
     };
-    let answer = checkpoint.solve(limits, save, progress)?;
+    let answer = match cluster {
+        Some(cluster) => checkpoint.solve_on(cluster, limits, save, progress)?,
+        None => checkpoint.solve(limits, save, progress)?,
+    };
     Ok((answer, failure))
 }
 
@@ -143,7 +147,7 @@ impl Shown {
             Some(stage) => format!("testing the {stage}"),
             None => now.best.as_ref().map_or("searching".into(), render::summary),
         };
-        self.show(now, state, &mut output.status);
+        self.show(now, state, &output.cost(), &mut output.status);
     }
 
     /// The variations that are proven while a long test goes on.
@@ -161,6 +165,7 @@ impl Shown {
         &mut self,
         Progress { nodes, elapsed, pace, .. }: &Progress,
         state: String,
+        cost: &str,
         status: &mut StatusLine,
     ) {
         if status.elapsed() >= QUIET_START && std::mem::take(&mut self.is_endless) {
@@ -178,7 +183,7 @@ impl Shown {
         status.show(if state == self.state { IDLE_PAUSE } else { NEWS_PAUSE }, || {
             self.state = state;
             format!(
-                "{seconds:.1} s{}, {} nodes: {}",
+                "{seconds:.1} s{}, {} nodes{cost}: {}",
                 report::speed(pace),
                 report::count(*nodes),
                 self.state

@@ -5,3 +5,7 @@ ALTER TABLE positions DROP guidance;
 
 -- An answer that workers still add to. Like the vertices, it outlives a result that is open.
 ALTER TABLE positions ADD draft BLOB;
+
+-- The core time that a job has had, and that after which it is paused.
+ALTER TABLE jobs ADD used_us INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jobs ADD budget_us INTEGER;

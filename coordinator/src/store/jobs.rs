@@ -6,7 +6,7 @@ use anyhow::Result;
 use deepmate_proto::pb;
 use deepmate_scheduler::{JobId, JobRules, PositionId, WorkerId};
 use prost::Message;
-use rusqlite::{OptionalExtension, Row, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::{
     Store,
@@ -17,7 +17,7 @@ use super::{
 const FINISHED_JOBS_LISTED: u32 = 1000;
 const FAULTS_LISTED: u32 = 20;
 const JOB_COLUMNS: &str =
-    "id, submitted, positions, finished, failed, cancelled, paused, nodes, fen";
+    "id, submitted, positions, finished, failed, cancelled, paused, nodes, fen, used_us, budget_us";
 
 impl Store {
     pub fn job_of_request(&self, request: &[u8]) -> rusqlite::Result<Option<JobId>> {
@@ -28,11 +28,13 @@ impl Store {
 
     /// `fen` is that of the first position.
     pub fn add_job(&mut self, request: &pb::SubmitRequest, fen: &str) -> rusqlite::Result<JobId> {
-        let pb::SubmitRequest { problems, time_ms, want_proof, request_id, others } = request;
+        let pb::SubmitRequest {
+            problems, time_ms, want_proof, request_id, others, budget_us, ..
+        } = request;
         let change = self.begin()?;
         change.execute(
-            "INSERT INTO jobs (request, fen, time_ms, want_proof, positions) VALUES (?, ?, ?, ?, ?)",
-            params![Some(request_id).filter(|id| !id.is_empty()), fen, time_ms.map(signed), want_proof, problems.len()],
+            "INSERT INTO jobs (request, fen, time_ms, want_proof, positions, budget_us) VALUES (?, ?, ?, ?, ?, ?)",
+            params![Some(request_id).filter(|id| !id.is_empty()), fen, time_ms.map(signed), want_proof, problems.len(), budget_us.map(signed)],
         )?;
         let job = change.last_insert_rowid() as JobId;
         let others =
@@ -58,10 +60,18 @@ impl Store {
         self.commit(change)
     }
 
+    pub fn set_budget(&mut self, job: JobId, budget_us: Option<u64>) -> rusqlite::Result<()> {
+        let change = self.begin()?;
+        change.execute(
+            "UPDATE jobs SET budget_us = ? WHERE id = ?",
+            params![budget_us.map(signed), job],
+        )?;
+        self.commit(change)
+    }
+
     pub fn delete(&mut self, job: JobId) -> rusqlite::Result<()> {
         let change = self.begin()?;
-        change.execute("DELETE FROM vertices WHERE job = ?", [job])?;
-        change.execute("DELETE FROM jobs WHERE id = ?", [job])?;
+        delete(&change, job)?;
         self.commit(change)
     }
 
@@ -116,4 +126,9 @@ impl Store {
         };
         self.db.prepare_cached(query)?.query_map([FAULTS_LISTED], read)?.collect()
     }
+}
+
+pub(super) fn delete(db: &Connection, job: JobId) -> rusqlite::Result<()> {
+    db.execute("DELETE FROM vertices WHERE job = ?", [job])?;
+    db.execute("DELETE FROM jobs WHERE id = ?", [job]).map(drop)
 }

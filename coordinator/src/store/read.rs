@@ -32,7 +32,7 @@ pub(crate) struct StoredPosition {
     pub result: Option<pb::PositionResult>,
     pub nodes: u64,
     pub elapsed: Duration,
-    clock_start: Duration,
+    pub clock_start: Duration,
 }
 
 impl StoredPosition {
@@ -108,11 +108,11 @@ impl Store {
         query.query_map(params![signed(id.job), id.index], read)?.collect()
     }
 
-    /// The positions that a restarted coordinator goes on with.
-    pub fn unfinished(&self) -> rusqlite::Result<Vec<PositionId>> {
+    /// The positions that a restarted coordinator goes on with, of one job or of all.
+    pub fn unfinished(&self, job: Option<JobId>) -> rusqlite::Result<Vec<PositionId>> {
         let query = "SELECT job, place FROM jobs JOIN positions ON job = id
-                     WHERE finished < positions AND result IS NULL ORDER BY job, place";
-        self.db.prepare(query)?.query_map([], place_of)?.collect()
+                     WHERE id = ifnull(?, id) AND finished < positions AND result IS NULL ORDER BY job, place";
+        self.db.prepare(query)?.query_map([job], place_of)?.collect()
     }
 
     /// All that the searches of these positions go on with, by their jobs.
@@ -129,7 +129,7 @@ impl Store {
         Ok(jobs)
     }
 
-    fn submission(&self, id @ PositionId { job, index }: PositionId) -> Result<Submission> {
+    pub fn submission(&self, id @ PositionId { job, index }: PositionId) -> Result<Submission> {
         let position = self.position(id)?.context("a position is missing")?;
         let StoredPosition { nodes, elapsed, clock_start, .. } = position;
         let problem = problem_from(&position.problem)?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use deepmate_model::{Answer, Check, Interval, NEVER, Problem};
+use deepmate_model::{Answer, Check, Problem};
 use deepmate_proto::{answer::result_from, problem::problem_from};
 use deepmate_scheduler::{JobId, PositionId, VertexRecord};
 use rusqlite::{Connection, params};
@@ -16,19 +16,38 @@ use super::{
 };
 
 /// A finished position with its problem, and its answer unless it failed.
-struct Finished {
+pub(super) struct Finished {
     id: PositionId,
-    elapsed_us: u64,
+    pub elapsed_us: u64,
     problem: Problem,
     answer: Option<Answer>,
 }
 
 impl Finished {
-    fn of(position: &StoredPosition) -> Result<Option<Finished>> {
+    pub fn of(position: &StoredPosition) -> Result<Option<Finished>> {
         let Some(result) = &position.result else { return Ok(None) };
         let (id, problem) = (position.id, problem_from(&position.problem)?);
         let elapsed_us = result.elapsed_us.max(position.elapsed.as_micros() as u64);
         Ok(Some(Finished { id, elapsed_us, answer: result_from(&problem, result)?, problem }))
+    }
+
+    /// Whether more search could add to it.
+    pub fn is_open(&self) -> bool {
+        self.answer.as_ref().is_none_or(|answer| answer.is_open(&self.problem))
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.answer.is_none()
+    }
+
+    /// Reopens it with its bounds and its mate.
+    pub fn resume(&self, db: &Connection) -> rusqlite::Result<()> {
+        self.reopen(db)?;
+        self.seed_root(db)?;
+        match self.answer.as_ref().filter(|answer| answer.mate().is_some()) {
+            Some(mate) => save_best(db, self.id, &self.problem, Some(mate)),
+            None => Ok(()),
+        }
     }
 
     /// Its time starts again.
@@ -58,15 +77,12 @@ impl Finished {
         else {
             return Ok(());
         };
-        if any.exists(params![id.job, id.index])? {
+        // A position that never had its turn keeps its first try.
+        if answer.nodes == 0 || any.exists(params![id.job, id.index])? {
             return Ok(());
         }
         let root = self.problem.root(answer.attacker(&self.problem));
-        let (key, interval) = (root.key(), Interval { at_most: NEVER, ..answer.interval });
-        let (best, expanded, split_for_prover, split_for_finder) = Default::default();
-        let vertex =
-            VertexRecord { key, interval, best, expanded, split_for_prover, split_for_finder };
-        save_vertex(db, id, &vertex)
+        save_vertex(db, id, &VertexRecord::leaf(root.key(), answer.interval.at_least))
     }
 }
 
@@ -76,19 +92,11 @@ impl Store {
     pub fn resume(&mut self, job: JobId, time: Option<Duration>) -> Result<Vec<PositionId>> {
         let mut open = Vec::new();
         self.read_positions(job, 0, |position| {
-            let is_open =
-                |it: &Finished| it.answer.as_ref().is_none_or(|answer| answer.is_open(&it.problem));
-            open.extend(Finished::of(&position)?.filter(is_open));
+            open.extend(Finished::of(&position)?.filter(Finished::is_open));
             Ok(true)
         })?;
         let db = self.begin()?;
-        for finished in &open {
-            finished.reopen(&db)?;
-            finished.seed_root(&db)?;
-            if let Some(mate) = finished.answer.as_ref().filter(|answer| answer.mate().is_some()) {
-                save_best(&db, finished.id, &finished.problem, Some(mate))?;
-            }
-        }
+        open.iter().try_for_each(|finished| finished.resume(&db))?;
         let unfinished = "id = ?1 AND finished < positions";
         db.execute(
             &format!("UPDATE jobs SET paused = 0, cancelled = 0 WHERE {unfinished}"),

@@ -22,6 +22,8 @@ pub(super) fn job_from(row: &Row) -> rusqlite::Result<pb::Job> {
         paused: row.get("paused")?,
         nodes: row.get("nodes")?,
         fen: row.get("fen")?,
+        used_us: row.get("used_us")?,
+        budget_us: row.get("budget_us")?,
     })
 }
 

@@ -1,6 +1,6 @@
 //! Writing what the searches have found.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use deepmate_board::Move;
 use deepmate_model::{Answer, Problem, forecast::Sample};
@@ -8,7 +8,7 @@ use deepmate_proto::{
     answer::{draft_to, result_to},
     pb,
 };
-use deepmate_scheduler::{Draft, PositionId, SearchState, VertexRecord, WorkerId};
+use deepmate_scheduler::{Draft, JobId, PositionId, SearchState, VertexRecord, WorkerId};
 use prost::Message;
 use rusqlite::{Connection, params};
 
@@ -51,6 +51,8 @@ pub(crate) struct News {
     /// Of searches that go on, each no longer than the one before.
     pub mates: Vec<Checked>,
     pub results: Vec<Checked>,
+    /// The core time to add to each job's.
+    pub used: BTreeMap<JobId, Duration>,
 }
 
 impl News {
@@ -61,7 +63,7 @@ impl News {
 
     pub fn is_empty(&self) -> bool {
         let has_progress = !(self.states.is_empty() && self.samples.is_empty());
-        !self.is_urgent() && !has_progress && self.sources.is_empty()
+        !self.is_urgent() && !has_progress && self.sources.is_empty() && self.used.is_empty()
     }
 }
 
@@ -78,6 +80,10 @@ impl Store {
         for (id, worker) in &news.sources {
             db.prepare_cached("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)")?
                 .execute(params![id.job, id.index, worker.cast_signed()])?;
+        }
+        for (job, used) in &news.used {
+            db.prepare_cached("UPDATE jobs SET used_us = used_us + ? WHERE id = ?")?
+                .execute(params![signed(used.as_micros()), job])?;
         }
         for (id, problem, state) in &news.states {
             save_state(&db, *id, problem, state)?;

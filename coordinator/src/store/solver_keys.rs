@@ -151,7 +151,7 @@ mod tests {
             // The second opening must leave the migrated store alone.
             for _ in 0..2 {
                 let store = Store::open(directory.path()).unwrap();
-                let jobs = store.submissions(&store.unfinished().unwrap()).unwrap();
+                let jobs = store.submissions(&store.unfinished(None).unwrap()).unwrap();
                 let position = &jobs.values().next().unwrap()[0];
                 let (problem, vertices) = (&position.problem, &position.state.vertices);
                 let mut left: HashMap<_, _> = vertices.iter().map(|v| (v.key, v)).collect();

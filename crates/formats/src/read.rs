@@ -29,10 +29,12 @@ mod popeye;
 pub(crate) mod record;
 mod side;
 mod stated;
+mod strategy;
 mod table;
 
 use std::io::{self, Read};
 
+pub use self::strategy::strategy;
 pub use bytes::{Encoding, unpack};
 use detect::Syntax;
 

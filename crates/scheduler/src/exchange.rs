@@ -60,7 +60,13 @@ impl Exchange {
         offered.sort_by_key(|bound| (Reverse(bound.work), Reverse(bound.interval.at_least)));
         let news = offered.into_iter().filter(|bound| self.mark_if_new(bound));
         let batch: Vec<_> = news.take((rate * seconds) as usize).collect();
-        for &bound in &batch {
+        self.keep(&batch);
+        batch
+    }
+
+    /// Adds entries to the archive.
+    pub fn keep(&mut self, bounds: &[Bound]) {
+        for &bound in bounds {
             let cost = usize::from(bound.work.min(63));
             self.kept.resize_with(self.kept.len().max(cost + 1), VecDeque::new);
             if self.kept[cost].len() == KEPT_PER_COST {
@@ -68,7 +74,6 @@ impl Exchange {
             }
             self.kept[cost].push_back(bound);
         }
-        batch
     }
 
     /// A chance match only keeps an entry from being shared.

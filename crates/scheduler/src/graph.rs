@@ -25,6 +25,15 @@ pub struct VertexRecord {
     pub expanded: bool,
 }
 
+impl VertexRecord {
+    /// With nothing but a lower bound.
+    pub fn leaf(key: Key, at_least: Distance) -> VertexRecord {
+        let (best, expanded, split_for_prover, split_for_finder) = Default::default();
+        let interval = Interval { at_least, at_most: NEVER };
+        VertexRecord { key, interval, best, expanded, split_for_prover, split_for_finder }
+    }
+}
+
 pub(crate) struct Vertex {
     pub node: Node,
     pub key: Key,

@@ -49,6 +49,8 @@ pub struct Ready {
     pub dropped: Vec<WorkerId>,
     /// The tasks that were taken from workers that left or fell silent.
     pub lost_tasks: u64,
+    /// The core time that each job has had since the last call.
+    pub used: Vec<(JobId, Duration)>,
 }
 
 pub struct Scheduler {
@@ -237,6 +239,7 @@ impl Scheduler {
             self.expire();
         }
         let threads = workers::threads(&self.workers);
+        self.count_core_time(passed, threads);
         self.jobs.values_mut().for_each(|job| job.pass_time(passed, threads));
         self.drop_rechecks_without_peer();
         let mut has_planned = false;
@@ -263,6 +266,21 @@ impl Scheduler {
             self.ready.mates.extend(search.take_mate());
         }
         std::mem::take(&mut self.ready)
+    }
+
+    /// Idle threads are paid for too, so the jobs share all of them. A paused job has only those
+    /// that still gather the line or the proof of its mate.
+    fn count_core_time(&mut self, passed: Duration, threads: usize) {
+        let searching = self.jobs.values().filter(|job| job.mode != Mode::Paused).count();
+        for job in self.jobs.values() {
+            let cores = match job.mode {
+                Mode::Paused => {
+                    job.mates.values().map(|it| it.leases.len()).sum::<usize>().min(threads) as f64
+                }
+                _ => threads as f64 / searching as f64,
+            };
+            self.ready.used.extend((cores > 0.0).then(|| (job.id, passed.mul_f64(cores))));
+        }
     }
 
     /// What the positions have learned since the last call. It waits here until the store has time

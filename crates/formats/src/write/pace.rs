@@ -127,6 +127,17 @@ fn range(Estimate { least, likely, most }: Estimate) -> String {
     }
 }
 
+/// `12 core-seconds`, `4.5 core-minutes` or `300 core-hours`.
+pub fn core_time(seconds: f64) -> String {
+    let (unit, name) = match seconds {
+        ..100.0 => (1.0, "seconds"),
+        ..1800.0 => (60.0, "minutes"),
+        ..1e10 => (3600.0, "hours"),
+        _ => return "over a million core-hours".into(),
+    };
+    format!("{:.*} core-{name}", usize::from(seconds < 9.95 * unit), seconds / unit)
+}
+
 fn roughly(seconds: f64) -> String {
     let (unit, name) = match seconds {
         ..100.0 => (1.0, "s"),
