@@ -17,7 +17,7 @@ use deepmate_model::{
     self as model, Bound, Contradiction, NEVER, SOLVER_VERSION, Strategy, Verdict,
 };
 use deepmate_proto::{
-    answer::{answer_from, answer_to, history_from, history_to},
+    answer::{answer_from, answer_to, history_from, history_to, load_from, load_to},
     bounds::{bounds_from, bounds_to},
     problem::{problem_from, problem_to},
     reports::{strategy_from, strategy_to},
@@ -109,7 +109,8 @@ impl<'a> Checkpoint<'a> {
         self.solver.search.mates.restore(&bounds, &root, at_least, &strategy)?;
         self.bounds = bounds.into_iter().map(|bound| (bound.key, bound)).collect();
         let earlier = *self.earlier.insert(Duration::from_micros(saved.elapsed_us));
-        self.pace = Pace::new(self.problem.limit(), history_from(&saved.history)?, earlier);
+        self.pace = Pace::new(self.problem.limit(), history_from(&saved.history)?, earlier)
+            .after(load_from(saved.load));
         let mate = saved.mate.as_ref().map(|mate| answer_from(bare, mate)).transpose()?;
         let lines =
             mate.map(|mate| mate.pv).into_iter().chain(earlier::longest_line(&root, &strategy));
@@ -196,6 +197,7 @@ impl<'a> Checkpoint<'a> {
         file::write(&Contents {
             bounds: Some(bounds_to(&Vec::from_iter(self.bounds.values().copied()))),
             history: history_to(self.pace.history()),
+            load: load_to(self.pace.load()),
             elapsed_us: (self.earlier.unwrap_or_default() + elapsed).as_micros() as u64,
             ..self.contents.clone()
         })

@@ -8,13 +8,14 @@ mod views;
 use std::{
     fmt,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
 
 use client::Client;
+use deepmate_formats::write::pace::Pace;
 use deepmate_model::{Control, Review};
 use deepmate_proto::{Link, MOST_POSITIONS, pb};
 pub use jobs::Event;
@@ -165,15 +166,24 @@ impl Cluster {
         checkpoint: Option<pb::Checkpoint>,
         problem: &Problem,
         limits: &Limits,
-        progress: impl FnMut(&Progress),
+        mut progress: impl FnMut(&Progress),
     ) -> Result<Answer> {
         let (monitor, mut answer) = (Monitor::observed(limits, None), None);
+        // The coordinator's, which knows the workers and the position's earlier runs.
+        let pace = Mutex::new(Pace::default());
+        let pace = || pace.lock().expect("no holder of this lock panics");
+        let mut report = |best: &_, new| {
+            *pace() = new;
+            monitor.report(best);
+        };
+        let progress = |now: &Progress| {
+            let pace = pace().clone();
+            progress(&Progress { pace, ..now.clone() });
+        };
         let work = || {
             let mut job = Submission::new(self, limits)?.going_on_from(checkpoint);
             job.add(Ok(problem.clone()));
-            job.solve(&|| monitor.has_stopped(), &mut |best| monitor.report(best), &mut |last| {
-                answer = Some(last)
-            })
+            job.solve(&|| monitor.has_stopped(), &mut report, &mut |last| answer = Some(last))
         };
         match on_own_thread(&monitor, work, monitor.ticker(problem, progress))?? {
             Some(paused) => self.answer_so_far(problem, &paused, limits),
@@ -217,7 +227,7 @@ impl Cluster {
         let (mut rest, mut answers) = (problems.iter().cloned().map(Ok), Vec::new());
         while answers.len() < problems.len() {
             let job = Submission::new(self, limits)?.filled(&mut rest, MOST_POSITIONS);
-            job.solve(&|| false, &mut |_| {}, &mut |answer| answers.push(answer))
+            job.solve(&|| false, &mut |_, _| {}, &mut |answer| answers.push(answer))
                 .and_then(ended)?;
         }
         answers.into_iter().collect()
@@ -266,7 +276,7 @@ impl Engine for Cluster {
                     number += 1;
                 };
                 if let Err(error) = job
-                    .solve(&|| lanes.is_closed.load(Relaxed), &mut |_| {}, &mut give)
+                    .solve(&|| lanes.is_closed.load(Relaxed), &mut |_, _| {}, &mut give)
                     .and_then(ended)
                 {
                     give(Err(error));

@@ -9,7 +9,7 @@ use std::{
 };
 
 use deepmate_formats::write::pace::Pace;
-use deepmate_model::{self as model, Control, analysis::Analysis};
+use deepmate_model::{self as model, Control, analysis::Analysis, forecast::Load};
 
 use crate::{
     answer::{Answer, Progress},
@@ -30,6 +30,8 @@ pub(crate) struct Monitor<'a> {
     nodes: AtomicU64,
     /// The best answer so far, if anyone is looking.
     best: Option<Mutex<Option<model::Answer>>>,
+    /// The search's threads, and the prover's part of their work.
+    load: Mutex<(usize, f64)>,
 }
 
 impl<'a> Monitor<'a> {
@@ -50,6 +52,7 @@ impl<'a> Monitor<'a> {
             has_stopped,
             nodes,
             best: None,
+            load: Mutex::default(),
         }
     }
 
@@ -114,7 +117,11 @@ impl<'a> Monitor<'a> {
     ) -> Progress {
         let nodes = self.nodes.load(Relaxed).max(best.as_ref().map_or(0, |best| best.nodes));
         let elapsed = self.elapsed();
+        let (threads, provers_share) = self.load.lock().map(|load| *load).unwrap_or_default();
+        let proving = elapsed.mul_f64(threads as f64 * provers_share);
+        pace.set_load(Load { threads, proving, provers_share });
         pace.update(nodes, elapsed, best.as_ref().map(|best| best.interval));
+        best.iter().for_each(|best| sample_tree(pace, problem, best));
         let best = best.map(|best| Answer::new(problem.clone(), model::Answer { elapsed, ..best }));
         Progress { best, nodes, elapsed, pace: pace.clone() }
     }
@@ -124,6 +131,12 @@ impl<'a> Monitor<'a> {
         let mut pace = Pace::new(problem.limit(), Default::default(), Duration::ZERO);
         move || progress(&self.progress(problem, self.best(), &mut pace))
     }
+}
+
+/// For the forecast of the mate that an answer is about.
+pub(crate) fn sample_tree(pace: &mut Pace, problem: &Problem, answer: &model::Answer) {
+    let root = || problem.asked().root(answer.attacker(problem.asked()));
+    pace.sample_tree(|depth| deepmate_search::sample_branching(&root(), depth));
 }
 
 impl Control for Monitor<'_> {
@@ -145,6 +158,12 @@ impl Control for Monitor<'_> {
     fn report(&self, answer: &model::Answer) {
         if let Some(Ok(mut best)) = self.best.as_ref().map(Mutex::lock) {
             *best = Some(answer.clone());
+        }
+    }
+
+    fn report_load(&self, threads: usize, provers_share: f64) {
+        if let Some(Ok(mut load)) = self.best.as_ref().map(|_| self.load.lock()) {
+            *load = (threads, provers_share);
         }
     }
 

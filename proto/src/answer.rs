@@ -6,7 +6,7 @@ use deepmate_board::{Move, Position};
 use deepmate_model::{
     Answer, Check, KeyMove, Problem, Review, Spoiled, Verdict,
     audit::{Audited, Judgement, Ply},
-    forecast::{History, Sample},
+    forecast::{History, Load, Sample},
 };
 use deepmate_scheduler::Draft;
 
@@ -156,21 +156,36 @@ fn audit_from(start: &Position, message: &pb::Audit) -> Result<Audited> {
 }
 
 pub fn history_to(history: &History) -> Vec<pb::Sample> {
-    let sample = |&Sample { elapsed, nodes, interval }| pb::Sample {
+    let sample = |&Sample { elapsed, nodes, interval, proving }| pb::Sample {
         elapsed_us: elapsed.as_micros() as u64,
         nodes,
         interval: interval_to(interval),
+        proving_us: proving.as_micros() as u64,
     };
     history.samples().iter().map(sample).collect()
 }
 
 pub fn history_from(samples: &[pb::Sample]) -> Result<History> {
-    let sample = |&pb::Sample { elapsed_us, nodes, interval }| {
+    let sample = |&pb::Sample { elapsed_us, nodes, interval, proving_us }| {
         Ok(Sample {
             elapsed: Duration::from_micros(elapsed_us),
             nodes,
             interval: interval_from(interval)?,
+            proving: Duration::from_micros(proving_us),
         })
     };
     samples.iter().map(sample).collect()
+}
+
+pub fn load_to(Load { threads, proving, provers_share }: Load) -> Option<pb::Load> {
+    Some(pb::Load {
+        threads: threads as u32,
+        proving_us: proving.as_micros() as u64,
+        provers_share,
+    })
+}
+
+pub fn load_from(message: Option<pb::Load>) -> Load {
+    let pb::Load { threads, proving_us, provers_share } = message.unwrap_or_default();
+    Load { threads: threads as usize, proving: Duration::from_micros(proving_us), provers_share }
 }

@@ -31,9 +31,14 @@ impl Checkpoint<'_> {
         cluster: &Cluster,
         limits: &Limits,
         mut save: impl FnMut(&[u8]),
-        progress: impl FnMut(&Progress),
+        mut progress: impl FnMut(&Progress),
     ) -> Result<Answer> {
         let start = on_own_stack(|| self.message())??;
+        let progress = |now: &Progress| {
+            self.pace.set_load(now.pace.load());
+            self.pace.update(now.nodes, now.elapsed, now.best.as_ref().map(|it| it.found.interval));
+            progress(now);
+        };
         let mut answer = cluster.solve_from(Some(start), &self.problem, limits, progress)?;
         if let Err(error) = on_own_stack(|| self.fetch(cluster, &answer)).flatten() {
             answer.warnings.push(format!("the checkpoint has only a part of the search: {error}"));

@@ -32,6 +32,9 @@ pub struct Contents {
     /// The best mate with its line. A proof may be missing, or take long to get a line out of.
     #[prost(message, tag = 9)]
     pub mate: Option<pb::Answer>,
+    /// Forecasts go by it.
+    #[prost(message, tag = 15)]
+    pub load: Option<pb::Load>,
 }
 
 pub fn read(bytes: &[u8]) -> Result<Contents, String> {

@@ -5,6 +5,7 @@ use std::{
     sync::atomic::Ordering::Relaxed,
 };
 
+use deepmate_formats::write::pace::Pace;
 use deepmate_model as model;
 use deepmate_proto::{
     MOST_REQUEST_BYTES, pb,
@@ -15,7 +16,7 @@ use prost::Message;
 use super::{
     Cluster,
     client::failure,
-    views::{Job, answer_of},
+    views::{Job, answer_of, pace_of},
 };
 use crate::{
     answer::Answer,
@@ -130,7 +131,7 @@ impl Submission {
     pub fn solve(
         mut self,
         stop: &dyn Fn() -> bool,
-        progress: &mut dyn FnMut(&model::Answer),
+        progress: &mut dyn FnMut(&model::Answer, Pace),
         give: &mut dyn FnMut(Result<Answer>),
     ) -> Result<Option<Job>> {
         let job = self.submit()?.map(|job| job.id);
@@ -168,8 +169,11 @@ impl Submission {
                     .as_ref()
                     .zip(update.running.first())
                     .filter(|_| request.problems.len() == 1);
-                if let Some((problem, result)) = running {
-                    answer_of(problem, job, result)?.inspect(|best| progress(&best.found));
+                if let Some((problem, result)) = running
+                    && let Some(best) = answer_of(problem, job, result)?
+                {
+                    let pace = pace_of(problem, Some(&best.found), &update.history, update.load)?;
+                    progress(&best.found, pace);
                 }
                 if update.workers == 0
                     && !update.running.is_empty()

@@ -5,14 +5,14 @@ use std::time::Duration;
 use deepmate_formats::write::pace::{Pace, core_time};
 use deepmate_model::{self as model, Goal, Interval, KeyMove, NEVER, Verdict};
 use deepmate_proto::{
-    answer::{history_from, key_from, result_from},
+    answer::{history_from, key_from, load_from, result_from},
     pb,
     problem::problem_from,
 };
 use serde::Serialize;
 
 use super::client::failure;
-use crate::{answer::Answer, error::Result, problem::Problem};
+use crate::{answer::Answer, error::Result, monitor::sample_tree, problem::Problem};
 
 /// A job as it stands. It serialises as `deepmate jobs list --json` prints it.
 #[derive(Clone, Debug, Serialize)]
@@ -134,6 +134,21 @@ pub(super) fn answer_of(
     Ok(answer)
 }
 
+pub(super) fn pace_of(
+    problem: &Problem,
+    found: Option<&model::Answer>,
+    history: &[pb::Sample],
+    load: Option<pb::Load>,
+) -> Result<Pace> {
+    let history = history_from(history).map_err(failure)?;
+    let mut pace = Pace::new(problem.limit(), history, Duration::ZERO).after(load_from(load));
+    if let Some(found) = found {
+        pace.update(found.nodes, found.elapsed, None);
+        sample_tree(&mut pace, problem, found);
+    }
+    Ok(pace)
+}
+
 impl Job {
     pub(super) fn of(job: pb::Job) -> Job {
         let hours = |microseconds: u64| microseconds as f64 / 3600e6;
@@ -223,12 +238,7 @@ impl JobPosition {
                 tasks,
             })
         };
-        let mut pace = Pace::new(
-            asked.limit,
-            history_from(&message.history).map_err(failure)?,
-            Duration::ZERO,
-        );
-        found.inspect(|found| pace.update(found.nodes, found.elapsed, None));
+        let pace = pace_of(&problem, found, &message.history, message.load)?;
         Ok(JobPosition {
             job,
             index: result.index,

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use deepmate_model::KeyMove;
+use deepmate_model::{KeyMove, forecast::Load};
 use deepmate_proto::{
-    answer::{answer_to, history_to, key_to},
+    answer::{answer_to, history_to, key_to, load_to},
     pb,
 };
 use deepmate_scheduler::{JobId, MoveView, PositionId, PositionView, WorkerView};
@@ -78,7 +78,11 @@ impl Engine {
                 },
             )
         });
+        // A position that is not being searched would have the threads of one that is.
+        let threads = self.scheduler.threads_per_position();
+        let idle = Load { threads, proving: stored.proving, provers_share: 1.0 };
         Ok(pb::Position {
+            load: load_to(self.scheduler.load(job, index).unwrap_or(idle)),
             job: Some(summary),
             finished: stored.result.is_some(),
             first_moves: first_moves.collect(),
@@ -140,8 +144,15 @@ impl Engine {
             .chain(running.values_mut())
             .filter(|_| is_owner)
             .for_each(|it| it.problem = None);
+        let (summary, mut history) = (self.job(job)?, Vec::new());
+        let load = self.scheduler.load(job, 0).filter(|_| summary.positions == 1);
+        if load.is_some() {
+            history = history_to(&self.store.history(PositionId { job, index: 0 })?);
+        }
         Ok(pb::Update {
-            job: Some(self.job(job)?),
+            job: Some(summary),
+            history,
+            load: load.and_then(load_to),
             results,
             running: running.into_values().collect(),
             workers: self.scheduler.workers().count() as u32,

@@ -9,3 +9,7 @@ ALTER TABLE positions ADD draft BLOB;
 -- The core time that a job has had, and that after which it is paused.
 ALTER TABLE jobs ADD used_us INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE jobs ADD budget_us INTEGER;
+
+-- The core time that a position's prover has had.
+ALTER TABLE positions ADD proving_us INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE history ADD proving_us INTEGER NOT NULL DEFAULT 0;

@@ -94,8 +94,8 @@ fn copy(db: &Connection, from: PositionId, to: PositionId) -> Result<()> {
     let (source, origin) = (&places[..2], "WHERE job = ?1 AND place = ?2");
     for statement in [
         format!(
-            "UPDATE positions SET (nodes, elapsed_us, clock_start_us) =
-                (SELECT nodes, elapsed_us, clock_start_us FROM positions {origin})
+            "UPDATE positions SET (nodes, elapsed_us, clock_start_us, proving_us) =
+                (SELECT nodes, elapsed_us, clock_start_us, proving_us FROM positions {origin})
              WHERE job = ?3 AND place = ?4"
         ),
         format!("UPDATE history SET job = ?3, place = ?4 {origin}"),

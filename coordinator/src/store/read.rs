@@ -21,7 +21,8 @@ use super::{
     rows::{interval_from, place_of, signed, vertex_from},
 };
 
-const COLUMNS: &str = "job, place, problem, best, draft, result, nodes, elapsed_us, clock_start_us";
+const COLUMNS: &str =
+    "job, place, problem, best, draft, result, nodes, elapsed_us, clock_start_us, proving_us";
 
 pub(crate) struct StoredPosition {
     pub id: PositionId,
@@ -33,6 +34,7 @@ pub(crate) struct StoredPosition {
     pub nodes: u64,
     pub elapsed: Duration,
     pub clock_start: Duration,
+    pub proving: Duration,
 }
 
 impl StoredPosition {
@@ -47,6 +49,7 @@ impl StoredPosition {
             nodes: row.get("nodes")?,
             elapsed: Duration::from_micros(row.get("elapsed_us")?),
             clock_start: Duration::from_micros(row.get("clock_start_us")?),
+            proving: Duration::from_micros(row.get("proving_us")?),
         })
     }
 
@@ -103,7 +106,8 @@ impl Store {
         let read = |row: &Row| {
             let (elapsed, nodes) =
                 (Duration::from_micros(row.get("elapsed_us")?), row.get("nodes")?);
-            Ok(Sample { elapsed, nodes, interval: interval_from(row)? })
+            let proving = Duration::from_micros(row.get("proving_us")?);
+            Ok(Sample { elapsed, nodes, interval: interval_from(row)?, proving })
         };
         query.query_map(params![signed(id.job), id.index], read)?.collect()
     }
@@ -131,7 +135,7 @@ impl Store {
 
     pub fn submission(&self, id @ PositionId { job, index }: PositionId) -> Result<Submission> {
         let position = self.position(id)?.context("a position is missing")?;
-        let StoredPosition { nodes, elapsed, clock_start, .. } = position;
+        let StoredPosition { nodes, elapsed, clock_start, proving, .. } = position;
         let problem = problem_from(&position.problem)?;
         let vertices =
             (self.db.prepare_cached("SELECT * FROM vertices WHERE job = ? AND place = ?")?)
@@ -143,7 +147,7 @@ impl Store {
                 .collect::<Result<_, _>>()?;
         let draft = position.draft.as_ref().map(|draft| draft_from(&problem, draft)).transpose()?;
         let (state, mate) =
-            (SearchState { vertices, draft, nodes, elapsed }, position.mate(&problem)?);
+            (SearchState { vertices, draft, nodes, elapsed, proving }, position.mate(&problem)?);
         let has_first_try = mate.is_none() && state.vertices.is_empty();
         Ok(Submission {
             index,

@@ -125,11 +125,12 @@ fn save_state(
     state: &SearchState,
 ) -> rusqlite::Result<()> {
     db.prepare_cached(
-        "UPDATE positions SET nodes = ?, elapsed_us = ? WHERE job = ? AND place = ?",
+        "UPDATE positions SET nodes = ?, elapsed_us = ?, proving_us = ? WHERE job = ? AND place = ?",
     )?
     .execute(params![
         signed(state.nodes),
         signed(state.elapsed.as_micros()),
+        signed(state.proving.as_micros()),
         id.job,
         id.index
     ])?;
@@ -164,14 +165,22 @@ pub(super) fn save_vertex(
 
 /// A sample that is wider than earlier ones takes their place.
 fn save_sample(db: &Connection, id: PositionId, sample: Sample) -> rusqlite::Result<()> {
-    let Sample { elapsed, nodes, interval } = sample;
+    let Sample { elapsed, nodes, interval, proving } = sample;
     let (least, most) = (interval.at_least, interval.at_most);
     db.prepare_cached(
         "DELETE FROM history WHERE job = ? AND place = ? AND (at_least > ? OR at_most < ?)",
     )?
     .execute(params![id.job, id.index, least, most])?;
-    db.prepare_cached("INSERT OR IGNORE INTO history VALUES (?, ?, ?, ?, ?, ?)")?
-        .execute(params![id.job, id.index, least, most, elapsed.as_micros() as i64, signed(nodes)])
+    db.prepare_cached("INSERT OR IGNORE INTO history VALUES (?, ?, ?, ?, ?, ?, ?)")?
+        .execute(params![
+            id.job,
+            id.index,
+            least,
+            most,
+            elapsed.as_micros() as i64,
+            signed(nodes),
+            signed(proving.as_micros())
+        ])
         .map(drop)
 }
 
@@ -210,7 +219,8 @@ fn save_result(db: &Connection, checked: &Checked) -> rusqlite::Result<()> {
         Ok(answer) if checked.is_draft() => {
             save_best(db, id, problem, Some(answer).filter(|it| it.mate().is_some()))?;
             let draft = Some(Draft { answer: answer.clone(), starts: Vec::new() });
-            let state = SearchState { vertices: Vec::new(), draft, nodes: answer.nodes, elapsed };
+            let state =
+                SearchState { draft, nodes: answer.nodes, elapsed, ..SearchState::default() };
             return save_state(db, id, problem, &state);
         }
         Ok(answer) => (result_to(problem, answer), answer.nodes),

@@ -19,6 +19,9 @@ pub trait Control: Sync {
     /// Called with each better answer to a problem.
     fn report(&self, _answer: &Answer) {}
 
+    /// Called as a problem's search goes on, with the part of its work so far that the prover has had.
+    fn report_load(&self, _threads: usize, _provers_share: f64) {}
+
     /// Called before each pass of the composer's test over its tree.
     fn report_test(&self, _analysis: &Analysis) {}
 }

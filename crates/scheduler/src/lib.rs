@@ -11,6 +11,7 @@ mod fault;
 mod find;
 mod graph;
 mod job;
+mod load;
 mod message;
 mod position;
 mod priority;

@@ -23,6 +23,7 @@ use crate::{
     distance::DistanceSearch,
     fault::{Dispute, Fault},
     graph::{Graph, VertexId},
+    load::LoadMeter,
     message::{Assignment, PositionId, TaskId, TaskKind, Work, WorkerId},
     priority::Priority,
     recheck::Recheck,
@@ -80,6 +81,7 @@ pub(crate) struct MateSearch {
     /// The interval of the last sample.
     sampled: Interval,
     pub clock: Clock,
+    pub load: LoadMeter,
 }
 
 impl MateSearch {
@@ -112,6 +114,7 @@ impl MateSearch {
             saved_nodes: state.nodes,
             sampled: Interval::UNKNOWN,
             clock: Clock::new(state.elapsed, clock_start),
+            load: LoadMeter::after(state.proving),
         };
         if let Err(contradiction) = search.recall(&state) {
             search.contest(contradiction);
@@ -158,7 +161,7 @@ impl MateSearch {
         // What is left counts as stored, and so as suspect if any of its workers is found at fault.
         self.stored_sources.clone_from(&self.sources);
         if let Err(contradiction) =
-            self.recall(&SearchState { vertices, draft: None, nodes, elapsed })
+            self.recall(&SearchState { vertices, nodes, elapsed, ..SearchState::default() })
         {
             self.contest(contradiction);
         }
@@ -377,6 +380,7 @@ impl MateSearch {
             draft: None,
             nodes,
             elapsed,
+            proving: self.load.proving(),
         })
     }
 
@@ -386,7 +390,12 @@ impl MateSearch {
         let interval = Interval { at_most, ..self.graph[self.main_root()].interval };
         let is_due = self.clock.elapsed >= Sample::EARLIEST && self.graph.conflict.is_none();
         let is_news = is_due && std::mem::replace(&mut self.sampled, interval) != interval;
-        is_news.then_some(Sample { elapsed: self.clock.elapsed, nodes: self.nodes, interval })
+        is_news.then_some(Sample {
+            elapsed: self.clock.elapsed,
+            nodes: self.nodes,
+            interval,
+            proving: self.load.proving(),
+        })
     }
 
     /// A mate whose proof has come in since the last call.

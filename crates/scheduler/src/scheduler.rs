@@ -272,7 +272,7 @@ impl Scheduler {
     /// that still gather the line or the proof of its mate.
     fn count_core_time(&mut self, passed: Duration, threads: usize) {
         let searching = self.jobs.values().filter(|job| job.mode != Mode::Paused).count();
-        for job in self.jobs.values() {
+        for job in self.jobs.values_mut() {
             let cores = match job.mode {
                 Mode::Paused => {
                     job.mates.values().map(|it| it.leases.len()).sum::<usize>().min(threads) as f64
@@ -280,6 +280,8 @@ impl Scheduler {
                 _ => threads as f64 / searching as f64,
             };
             self.ready.used.extend((cores > 0.0).then(|| (job.id, passed.mul_f64(cores))));
+            let each = passed.mul_f64(cores / job.active().max(1) as f64);
+            job.mates.values_mut().for_each(|search| search.load.core_time += each);
         }
     }
 
@@ -398,7 +400,7 @@ impl Scheduler {
         job.charged = job.charged.saturating_sub(estimate).saturating_add(work);
     }
 
-    fn threads_per_position(&self) -> usize {
+    pub fn threads_per_position(&self) -> usize {
         let searching = self.jobs.values().filter(|job| job.mode != Mode::Paused);
         workers::threads(&self.workers)
             .div_ceil(searching.map(Job::active).sum::<usize>().max(1))

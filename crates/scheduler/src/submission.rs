@@ -41,6 +41,8 @@ pub struct SearchState {
     pub draft: Option<Draft>,
     pub nodes: u64,
     pub elapsed: Duration,
+    /// The core time that the prover has had.
+    pub proving: Duration,
 }
 
 /// An answer that workers still add to: its review, or the solutions of another stipulation.

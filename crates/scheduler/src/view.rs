@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use deepmate_board::Move;
-use deepmate_model::{Answer, Interval, NEVER, Problem};
+use deepmate_model::{Answer, Interval, NEVER, Problem, forecast::Load};
 
 use crate::{
     message::{JobId, WorkerId},
@@ -64,6 +64,11 @@ impl Scheduler {
     pub fn first_moves(&self, job: JobId, index: u32) -> Vec<MoveView> {
         let search = self.searches_of(job).find(|search| search.id.index == index);
         search.map(MateSearch::first_moves).unwrap_or_default()
+    }
+
+    /// What works on a direct mate that is being searched.
+    pub fn load(&self, job: JobId, index: u32) -> Option<Load> {
+        Some(self.jobs.get(&job)?.mates.get(&index)?.load.on(self.threads_per_position()))
     }
 
     pub fn has_jobs(&self) -> bool {

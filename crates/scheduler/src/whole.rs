@@ -309,6 +309,7 @@ impl WholeSearch {
                 draft,
                 nodes: self.nodes,
                 elapsed: self.clock.elapsed,
+                ..SearchState::default()
             }
         })
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use deepmate_model::{
     Distance, Interval, MAX_MATE, NEVER,
-    forecast::{Estimate, Forecast, History, Sample},
+    forecast::{Branching, Estimate, Forecast, History, Load, Sample},
 };
 use serde_json::{Value, json};
 
@@ -20,12 +20,42 @@ pub struct Pace {
     earlier: Duration,
     nodes: u64,
     elapsed: Duration,
+    /// The prover's core time in earlier runs.
+    earlier_proving: Duration,
+    load: Load,
+    /// With the depth that it was sampled for.
+    branching: Option<(Distance, Branching)>,
 }
 
 impl Pace {
     /// For a search that has had this history, in runs that took `earlier`.
     pub fn new(limit: Option<Distance>, history: History, earlier: Duration) -> Pace {
-        Pace { limit, history, earlier, nodes: 0, elapsed: earlier }
+        Pace { limit, history, earlier, elapsed: earlier, ..Pace::default() }
+    }
+
+    /// With this load so far, to which the present run adds.
+    pub fn after(self, load: Load) -> Pace {
+        Pace { earlier_proving: load.proving, load, ..self }
+    }
+
+    /// Notes what has worked on the present run. It comes before [`Pace::update`].
+    pub fn set_load(&mut self, load: Load) {
+        self.load = Load { proving: self.earlier_proving + load.proving, ..load };
+    }
+
+    /// What works on the search, with the prover's time in all runs.
+    pub fn load(&self) -> Load {
+        self.load
+    }
+
+    /// Has the prover's tree sampled to some depth, if a forecast now needs that.
+    pub fn sample_tree(&mut self, sample: impl FnOnce(Distance) -> Branching) {
+        let sampled = self.branching.as_ref().map(|(depth, _)| *depth);
+        if let Some(depth) =
+            self.history.depth_to_sample(self.limit).filter(|&it| Some(it) != sampled)
+        {
+            self.branching = Some((depth, sample(depth)));
+        }
     }
 
     /// Notes how the present run stands, and its bounds if it has any.
@@ -36,7 +66,12 @@ impl Pace {
         if let Some(interval) =
             interval.filter(|&new| last.is_none_or(|it| it.merge(new) != Ok(it)))
         {
-            self.history.record(Sample { elapsed: self.elapsed, nodes, interval });
+            self.history.record(Sample {
+                elapsed: self.elapsed,
+                nodes,
+                interval,
+                proving: self.load.proving,
+            });
         }
     }
 
@@ -78,7 +113,7 @@ impl Pace {
         Some(format!("ruling out a mate in {depth} took {}{rest}", roughly(time.as_secs_f64())))
     }
 
-    /// `mate in 9 is decided in about 50 s (12 s to 2 min), and "shortest" in about ...`.
+    /// `mate in 9 is decided in about 50 s (12 s to 2 min), and "shortest" in about ..., or 3.5 core-hours`.
     pub fn forecast(&self) -> Option<String> {
         let Forecast { depth, next, end } = self.estimates()?;
         let has_mate = self.history.samples().last()?.interval.mate().is_some();
@@ -86,7 +121,11 @@ impl Pace {
             true => "\"shortest\"".into(),
             false => format!("mate in {}", self.limit.unwrap_or(MAX_MATE)),
         };
-        Some(match end {
+        let range = |estimate| range(self.on_threads(estimate));
+        let last = end.unwrap_or(next);
+        let cost = (self.on_threads(last).likely < LONGEST)
+            .then(|| format!(", or {}", core_time(last.likely)));
+        let times = match end {
             Some(end) if end == next => format!("{goal} is decided in {}", range(end)),
             Some(end) => {
                 format!(
@@ -96,14 +135,19 @@ impl Pace {
                 )
             }
             None => format!("mate in {depth} is decided in {}", range(next)),
-        })
+        };
+        Some(times + &cost.unwrap_or_default())
     }
 
     /// The `progress` of `deepmate jobs list --json`.
     pub fn json(&self) -> Value {
-        let seconds = |Estimate { least, likely, most }| json!({"least": least, "likely": likely, "most": most});
+        let in_units = |Estimate { least, likely, most }, unit: f64| json!({"least": least / unit, "likely": likely / unit, "most": most / unit});
+        let seconds = |estimate| in_units(self.on_threads(estimate), 1.0);
         let depth = |&(depth, time): &(Distance, Duration)| json!({"depth": depth, "seconds": time.as_secs_f64()});
-        let forecast = |Forecast { depth, next, end }| json!({"depth": depth, "next": seconds(next), "end": end.map(seconds)});
+        let forecast = |Forecast { depth, next, end }| {
+            let core_hours = end.map(|end| in_units(end, 3600.0));
+            json!({"depth": depth, "next": seconds(next), "end": end.map(seconds), "core_hours": core_hours})
+        };
         json!({
             "seconds": self.elapsed.as_secs_f64(),
             "nodes_per_second": self.speed().map(f64::round),
@@ -113,7 +157,14 @@ impl Pace {
     }
 
     fn estimates(&self) -> Option<Forecast> {
-        self.history.forecast(self.elapsed, self.limit)
+        self.history.forecast(self.limit, self.load, &self.branching.as_ref()?.1)
+    }
+
+    /// Core-seconds as seconds on the present threads.
+    fn on_threads(&self, Estimate { least, likely, most }: Estimate) -> Estimate {
+        let [least, likely, most] =
+            [least, likely, most].map(|it| it / self.load.threads.max(1) as f64);
+        Estimate { least, likely, most }
     }
 }
 
@@ -132,8 +183,8 @@ pub fn core_time(seconds: f64) -> String {
     let (unit, name) = match seconds {
         ..100.0 => (1.0, "seconds"),
         ..1800.0 => (60.0, "minutes"),
-        ..1e10 => (3600.0, "hours"),
-        _ => return "over a million core-hours".into(),
+        ..1e11 => (3600.0, "hours"),
+        _ => return format!("{:.0e} core-hours", seconds / 3600.0),
     };
     format!("{:.*} core-{name}", usize::from(seconds < 9.95 * unit), seconds / unit)
 }
@@ -161,17 +212,21 @@ mod tests {
             elapsed: Duration::from_secs(seconds),
             nodes: 0,
             interval: Interval { at_least, at_most: 10 },
+            proving: Duration::from_secs(seconds) * 2,
         };
         let history = [(1, 5), (4, 6), (16, 7)].into_iter().map(sample).collect();
         let mut pace = Pace::new(None, history, Duration::ZERO);
+        pace.set_load(Load { threads: 4, proving: Duration::from_secs(40), provers_share: 0.5 });
         pace.update(100, Duration::from_secs(20), None);
+        pace.sample_tree(|_| Branching(vec![16.0]));
         assert_eq!(
             pace.depth_times().unwrap(),
             "ruling out a mate in 4 took 1.0 s, in 5 another 3.0 s, in 6 another 12 s"
         );
         let forecast = pace.forecast().unwrap();
-        assert!(forecast.starts_with("mate in 7 is decided in about 44 s ("), "{forecast}");
-        assert!(forecast.contains("\"shortest\" in about 17 min ("), "{forecast}");
+        assert!(forecast.starts_with("mate in 7 is decided in about 68 s ("), "{forecast}");
+        assert!(forecast.contains("\"shortest\" in about 18 min ("), "{forecast}");
+        assert!(forecast.ends_with("), or 1.2 core-hours"), "{forecast}");
         assert_eq!(pace.json()["nodes_per_second"], 5.0);
     }
 }

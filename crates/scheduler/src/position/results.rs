@@ -28,6 +28,7 @@ impl MateSearch {
     /// Takes in a result, whether or not its lease still holds.
     pub fn absorb(&mut self, worker: WorkerId, report: Report) {
         self.nodes = self.nodes.saturating_add(report.nodes);
+        self.load.add(report.work(), report.id.kind == TaskKind::Prove);
         self.news += 1;
         let Some(id) = self.graph.find(report.id.node) else { return };
         match self.apply(id, worker, report) {

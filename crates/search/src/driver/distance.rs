@@ -27,7 +27,7 @@ pub(crate) struct DistanceSearch {
     pub best: Option<Move>,
     pub proof_number: u64,
     /// What each search has had, in the time of a prover's node.
-    proving: u64,
+    pub proving: u64,
     finding: u64,
     exploring: u64,
     /// The prover's nodes when it ruled out each of its last two depths.

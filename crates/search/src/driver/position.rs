@@ -157,11 +157,13 @@ impl Context<'_> {
         sides[0].update_line(self, horizon)?;
         loop {
             let shown = &sides[usize::from(!sides[1].line.is_empty())];
+            let spent = sides.iter().map(PositionSearch::spent).sum::<u64>();
+            let proving: u64 = shown.searches.iter().map(|search| search.proving).sum();
+            self.control.report_load(self.most_threads, proving as f64 / spent.max(1) as f64);
             if shown.shown_interval() != answer.interval {
                 *answer = self.answer(problem, sides);
                 self.control.report(answer);
             }
-            let spent = sides.iter().map(PositionSearch::spent).sum();
             let side = match Stage::of(problem, sides.each_ref().map(|side| side.side(horizon))) {
                 Stage::Sides(next, _) => &mut sides[next],
                 Stage::Keys(within) => {
