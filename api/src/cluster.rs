@@ -17,6 +17,7 @@ use std::{
 use client::Client;
 use deepmate_formats::write::pace::Pace;
 use deepmate_model::{Control, Review};
+use deepmate_proof::Effort;
 use deepmate_proto::{Link, MOST_POSITIONS, pb};
 pub use jobs::Event;
 use submission::Submission;
@@ -30,7 +31,7 @@ use crate::{
     limits::Limits,
     monitor::Monitor,
     problem::Problem,
-    proof,
+    proof::{self, Verified},
     threads::on_own_thread,
     tree::Tree,
 };
@@ -288,9 +289,16 @@ impl Engine for Cluster {
 
     /// The coordinator has kept it.
     fn prove_with_progress(&self, answer: &Answer, _: &Limits, _: Watcher) -> Result<String> {
-        let elsewhere = || Error::bad_input("the answer is not of a cluster");
-        proof::of(answer, || {
-            answer.place.ok_or_else(elsewhere).and_then(|(job, index)| self.proof(job, index))
+        let (job, index) =
+            answer.place.ok_or_else(|| Error::bad_input("the answer is not of a cluster"))?;
+        proof::of(answer, Effort::default(), |ruled_out| match self.proof(job, index) {
+            Ok(proof) if ruled_out.is_none() || Verified::is_certificate(&proof) => Ok(proof),
+            Err(error) if ruled_out.is_none() || error.kind() != ErrorKind::NotFound => Err(error),
+            _ if answer.stopped => Err(Error::new(
+                ErrorKind::NotFound,
+                format!("job {job} was stopped before its certificate was made: resume it"),
+            )),
+            _ => Err(Error::new(ErrorKind::NotFound, "the cluster has made no certificate")),
         })
     }
 

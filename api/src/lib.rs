@@ -65,7 +65,7 @@ pub use limits::{Cancel, Limits};
 pub use options::Options;
 pub use popeye::Popeye;
 pub use problem::{Problem, Record};
-pub use proof::{Verified, verify};
+pub use proof::{Verified, verify, verify_with};
 pub use reader::Reader;
 pub use results::Writer;
 pub use scan::{Finding, FindingKind, Puzzle, Scan, ScanOptions, ScannedGame};

@@ -48,7 +48,7 @@ impl Limits {
     }
 
     /// The time to gather the proof that [`Options::proof`](crate::Options::proof) asks for, after the
-    /// search. The default is a minute and ten times what the search took.
+    /// search. The default is a minute and ten times what the search took, or 100 times for a certificate.
     pub fn proof_time(self, time: impl Into<Option<Duration>>) -> Limits {
         Limits { proof_time: time.into(), ..self }
     }

@@ -42,6 +42,7 @@ pub struct Options {
     pub(crate) all_defences: bool,
     pub(crate) has_test: bool,
     pub(crate) wants_proof: bool,
+    pub(crate) wants_certificate: bool,
     /// Comes before an option's name in an error: `--` on the command line.
     pub(crate) prefix: &'static str,
 }
@@ -107,6 +108,22 @@ impl Options {
     /// Gathers the mate's proof with the answer, which [`Answer::proof`](crate::Answer::proof) then gives.
     pub fn proof(self, wants_proof: bool) -> Options {
         Options { wants_proof, ..self }
+    }
+
+    /// The proof also shows what the answer rules out: a shorter mate, any mate within the limit, and
+    /// with [`Goal::AllKeys`] any other key. An answer with no mate then has a proof too.
+    ///
+    /// ```
+    /// # use deepmate_api::*;
+    /// let options = Options::new().certify(true).goal(Goal::AllKeys);
+    /// let solver = Solver::new()?;
+    /// let answer = solver.solve(&Problem::with("kbK5/pp6/1P6/8/8/8/8/R7 w - -", &options)?, &Limits::none())?;
+    /// let verified = verify(solver.prove(&answer, &Limits::none())?.as_bytes())?;
+    /// assert_eq!((verified.mate, verified.at_least, verified.only_key()), (2, Some(2), true));
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn certify(self, wants_certificate: bool) -> Options {
+        Options { wants_certificate, ..self }
     }
 
     /// Errors name an option as the command line does: `--hint`.

@@ -71,6 +71,11 @@ impl Problem {
         self.asked().game.fen()
     }
 
+    /// Whether [`Options::certify`] was given.
+    pub fn wants_certificate(&self) -> bool {
+        self.asked().wants_certificate
+    }
+
     /// The rules that it is solved under.
     pub fn rules(&self) -> Rules {
         self.asked().rules

@@ -4,15 +4,18 @@ use std::io::BufRead;
 
 use deepmate_board::{Board, Rules};
 use deepmate_formats::write::certificate;
-use deepmate_model::Verdict;
+use deepmate_model::{Control, NEVER, Verdict, refutation::RuledOut};
+use deepmate_proof::{Effort, Refusal};
 
 use crate::{
     answer::Answer,
     error::{Error, ErrorKind, Result},
+    limits::Limits,
+    monitor::Monitor,
     threads::caught,
 };
 
-/// What a proof was found to show. Not checked: whether there is a shorter mate, or another key.
+/// What a proof was found to show.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Verified {
@@ -24,10 +27,19 @@ pub struct Verified {
     pub moves: Vec<String>,
     /// The rules that the mate holds under.
     pub rules: Rules,
-    /// Whether the side to move mates or is mated.
+    /// Whether the side to move mates or is mated, or else [`Verdict::NoMate`].
     pub verdict: Verdict,
-    /// The mate is forced within this many moves.
+    /// The mate is forced within this many moves. It is 0 if the verdict is that there is none.
     pub mate: u32,
+    /// No mate is shorter. `None` if there is none at all. Only a certificate can show more than 1.
+    pub at_least: Option<u32>,
+    /// No first move but these, in UCI notation, mates within `keys_within` moves. The mate is shown
+    /// for one of them. Empty if the proof does not say.
+    pub keys: Vec<String>,
+    /// The length for which `keys` holds.
+    pub keys_within: Option<u32>,
+    /// The positions at which a certificate gives a defence to every attack.
+    pub refutations: u64,
     /// The positions at which the proof gives the attacker's move.
     pub positions: u64,
     /// The defences that it answers.
@@ -36,11 +48,11 @@ pub struct Verified {
     pub checkmates: u64,
     /// The size of the board.
     pub board: Board,
-    /// Whether White gives the mate.
+    /// Whether White gives the mate, or has none.
     pub white_mates: bool,
 }
 
-/// Checks a proof in one pass, with code that shares nothing with the search.
+/// Checks a proof with code that shares nothing with the search, and a certificate on all cores.
 ///
 /// ```
 /// # use deepmate_api as deepmate;
@@ -51,16 +63,48 @@ pub struct Verified {
 /// # deepmate::Result::<()>::Ok(())
 /// ```
 pub fn verify(proof: impl BufRead) -> Result<Verified> {
-    let deepmate_proof::Verified { claim, steps, defences, checkmates, .. } =
-        caught(|| deepmate_proof::verify(proof))?
+    verified(|| deepmate_proof::verify(proof))
+}
+
+/// The same on so many threads, or else on all cores. With one, no thread is started. The time and
+/// the cancellation of the limits hold, and end it with [`ErrorKind::Stopped`].
+pub fn verify_with(
+    proof: impl BufRead,
+    threads: Option<usize>,
+    limits: &Limits,
+) -> Result<Verified> {
+    let monitor = Monitor::new(limits, None, None);
+    let threads = threads.unwrap_or_else(|| Effort::default().threads);
+    let effort = Effort { threads, should_stop: &|| monitor.should_stop(0) };
+    verified(|| deepmate_proof::verify_with(proof, effort)).map_err(|error| {
+        match monitor.has_stopped() {
+            true => Error::new(ErrorKind::Stopped, "the check was stopped"),
+            false => error,
+        }
+    })
+}
+
+fn verified(
+    check: impl FnOnce() -> std::result::Result<deepmate_proof::Verified, Refusal>,
+) -> Result<Verified> {
+    let deepmate_proof::Verified { claim, steps, defences, checkmates, refutations, .. } =
+        caught(check)?
             .map_err(|refusal| Error::new(ErrorKind::Refused, refusal.cause).at(refusal.line))?;
     Ok(Verified {
         fen: claim.fen,
         start: claim.start,
         moves: claim.moves,
         rules: if claim.rules == "game" { Rules::Game } else { Rules::Problem },
-        verdict: if claim.mated { Verdict::Mated } else { Verdict::Mate },
-        mate: claim.within,
+        verdict: match claim.within {
+            None => Verdict::NoMate,
+            Some(_) if claim.mated => Verdict::Mated,
+            Some(_) => Verdict::Mate,
+        },
+        mate: claim.within.unwrap_or(0),
+        at_least: claim.at_least,
+        keys_within: claim.keys.as_ref().map(|keys| keys.within),
+        keys: claim.keys.map_or(Vec::new(), |keys| keys.moves),
+        refutations,
         positions: steps,
         defences,
         checkmates,
@@ -72,24 +116,55 @@ pub fn verify(proof: impl BufRead) -> Result<Verified> {
 impl Verified {
     /// Every proof file starts with this.
     pub const MARK: &str = deepmate_proof::MAGIC;
+
+    /// Whether a file that starts with this text is a certificate, which shows what is ruled out.
+    pub fn is_certificate(start: &str) -> bool {
+        certificate::is_certificate(start)
+    }
+
+    /// Whether there is a mate, and it is shown to be the shortest.
+    pub fn shortest(&self) -> bool {
+        self.verdict != Verdict::NoMate && self.at_least == Some(self.mate)
+    }
+
+    /// Whether it is shown that no other first move mates.
+    pub fn only_key(&self) -> bool {
+        self.keys.len() == 1
+    }
 }
 
-/// The proof of an answer's mate: the one that it holds, or else the one that `gather` gives, once
-/// that is checked.
-pub(crate) fn of(answer: &Answer, gather: impl FnOnce() -> Result<String>) -> Result<String> {
+/// The proof of an answer: the one that it holds, or else the one that `gather` gives, once that is
+/// checked. `gather` is told what a certificate must rule out.
+pub(crate) fn of(
+    answer: &Answer,
+    effort: Effort,
+    gather: impl FnOnce(Option<&RuledOut>) -> Result<String>,
+) -> Result<String> {
     let (problem, is_mated) = (answer.problem.asked(), answer.verdict == Verdict::Mated);
-    let mate = answer.mate.ok_or_else(|| Error::bad_input("there is no mate to prove"))?;
-    if let Some(Ok(proof)) = &answer.proof {
+    let ruled_out = problem.wants_certificate.then(|| RuledOut::of(problem, &answer.found));
+    let ruled_out = ruled_out.transpose().map_err(Error::bad_input)?;
+    if answer.mate.is_none() && ruled_out.is_none() {
+        return Err(Error::bad_input("there is no mate to prove"));
+    } else if let Some(Ok(proof)) = &answer.proof {
         return Ok(proof.clone());
     } else if is_mated && !problem.first_moves.is_empty() {
         return Err(Error::bad_input(
             "a proof must answer every defence, and --first leaves some out",
         ));
     }
-    let proof = gather()?;
-    match certificate::check(problem, proof.as_bytes()).map(|verified| verified.claim) {
-        Ok(claim) if claim.mated == is_mated && claim.within <= mate.into() => Ok(proof),
-        Ok(_) => Err(Error::new(ErrorKind::Refused, "the proof is for another answer")),
-        Err(cause) => Err(Error::new(ErrorKind::Refused, cause)),
+    let proof = gather(ruled_out.as_ref())?;
+    let claim = certificate::check_with(problem, proof.as_bytes(), effort)
+        .map_err(|cause| Error::new(ErrorKind::Refused, cause))?
+        .claim;
+    let has_mate = answer.mate.is_none_or(|mate| claim.within.is_some_and(|it| it <= mate.into()));
+    let rules_out = |RuledOut { at_least, keys, .. }: RuledOut| {
+        let listed =
+            keys.map(|(within, keys)| (within.into(), problem.game.position().uci_line(&keys)));
+        claim.at_least == Some(at_least).filter(|&it| it != NEVER).map(u32::from)
+            && claim.keys.map(|keys| (keys.within, keys.moves)) == listed
+    };
+    match claim.mated == is_mated && has_mate && ruled_out.is_none_or(rules_out) {
+        true => Ok(proof),
+        false => Err(Error::new(ErrorKind::Refused, "the proof is for another answer")),
     }
 }

@@ -60,7 +60,7 @@ impl Answer {
 
     /// Its tree, after `test` has given the answer with the test if this one lacks it.
     pub(crate) fn tree_by(&self, test: impl FnOnce(Problem) -> Result<Answer>) -> Result<Tree> {
-        let is_whole = self.problem.has_test() && self.found.review == Review::Done;
+        let is_whole = self.problem.has_test() && self.found.review > Review::Test;
         let tree = match self.tree() {
             Some(_) if !is_whole && self.found.stipulated().is_none() => {
                 test(self.problem.with_test())?.tree()

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use clap::ValueHint;
-use deepmate_api::{Answer, ErrorKind, Pieces, Problem, Tree, Verified, results::Stored};
+use deepmate_api::{Answer, ErrorKind, Pieces, Problem, Tree, Verdict, Verified, results::Stored};
 use target::FileKind;
 
 use crate::disk;
@@ -96,8 +96,13 @@ impl Exports {
     ) -> bool {
         let has = |name| stored.get(name).is_some();
         let is_there = |(kind, path): (FileKind, &Path)| {
-            let is_due = has(if kind.flag == PROOF.flag { "mate" } else { "soundness" });
-            !is_due || kind.file(path, problem, is_single).exists()
+            let file = kind.file(path, problem, is_single);
+            if kind.flag == PROOF.flag && problem.wants_certificate() {
+                let is_due = has("mate") || stored.verdict() == Verdict::NoMate.name();
+                return !is_due
+                    || target::head(&file).is_ok_and(|it| Verified::is_certificate(&it));
+            }
+            !has(if kind.flag == PROOF.flag { "mate" } else { "soundness" }) || file.exists()
         };
         let lacks_field = self.magazine && has("soundness") && !has("magazine")
             || self.play_out && has("mate") && !has("play_out");

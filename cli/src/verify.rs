@@ -8,10 +8,13 @@ use std::{
 };
 
 use anyhow::Context;
-use deepmate_api::{Rules, Verdict, Verified, counted};
+use deepmate_api::{Limits, MAX_THREADS, Rules, Verdict, Verified, counted};
 use serde_json::json;
 
-use crate::report::{BadInput, tell};
+use crate::{
+    flags::up_to,
+    report::{BadInput, tell},
+};
 
 /// Check a proof that `solve --proof` wrote, without trusting the solver
 #[derive(clap::Args)]
@@ -21,6 +24,8 @@ Examples:
   deepmate verify morphy.proof
   deepmate verify proofs/
 
+A proof that was written with --certify also shows what is ruled out, such as a shorter mate.
+
 The exit status is 0 if every proof holds, and 2 if one is refused or cannot be read.")]
 pub struct Args {
     /// Proof files, directories of *.proof files, or - for standard input
@@ -29,6 +34,9 @@ pub struct Args {
     /// Print one JSON object for each proof
     #[arg(long)]
     json: bool,
+    /// Threads to check a certificate with [default: all cores]
+    #[arg(long, value_name = "N", value_parser = up_to::<usize>(MAX_THREADS))]
+    threads: Option<usize>,
 }
 
 struct Failure {
@@ -41,10 +49,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     for path in &args.files {
         files.extend(proofs_in(path)?);
     }
-    let mut refused = 0;
+    let (mut refused, mut has_plain) = (0, false);
     for path in &files {
-        let result = check(path);
+        let result = check(path, args.threads);
         refused += usize::from(result.is_err());
+        has_plain |=
+            result.as_ref().is_ok_and(|it| it.verdict != Verdict::NoMate && !it.shortest());
         let name = path.display().to_string();
         match result {
             _ if args.json => say(&as_json(&name, &result).to_string())?,
@@ -58,7 +68,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     if files.len() > 1 && !args.json {
         let verified = files.len() - refused;
-        say(&format!("{verified} verified, {refused} refused. {NOT_CHECKED}"))?;
+        let caveat = if has_plain { format!(" {NOT_CHECKED}") } else { String::new() };
+        say(&format!("{verified} verified, {refused} refused.{caveat}"))?;
     }
     Ok(ExitCode::from(if refused == 0 { 0 } else { 2 }))
 }
@@ -86,12 +97,13 @@ fn proofs_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn check(path: &Path) -> Result<Verified, Failure> {
+fn check(path: &Path, threads: Option<usize>) -> Result<Verified, Failure> {
     let result = if path == "-" {
-        deepmate_api::verify(io::stdin().lock())
+        deepmate_api::verify_with(io::stdin().lock(), threads, &Limits::none())
     } else {
         let unreadable = |error| Failure { line: None, cause: format!("cannot open: {error}") };
-        deepmate_api::verify(BufReader::new(File::open(path).map_err(unreadable)?))
+        let file = BufReader::new(File::open(path).map_err(unreadable)?);
+        deepmate_api::verify_with(file, threads, &Limits::none())
     };
     result.map_err(|refusal| Failure { line: refusal.line(), cause: refusal.cause().into() })
 }
@@ -100,10 +112,38 @@ fn statement(verified: &Verified) -> String {
     let (attacker, defender) =
         if verified.white_mates { ("White", "Black") } else { ("Black", "White") };
     let moves = counted(verified.mate, "move");
-    if verified.verdict == Verdict::Mated {
-        format!("{defender}, to move, is mated within {moves} of {attacker}")
-    } else {
-        format!("{attacker}, to move, forces mate within {moves}")
+    let mut text = match (verified.verdict, verified.at_least) {
+        (Verdict::NoMate, None) => return format!("{attacker}, to move, cannot force mate at all"),
+        (Verdict::NoMate, Some(least)) => {
+            return format!(
+                "{attacker}, to move, has no mate within {}",
+                counted(least - 1, "move")
+            );
+        }
+        (Verdict::Mated, _) => {
+            format!("{defender}, to move, is mated within {moves} of {attacker}")
+        }
+        _ => format!("{attacker}, to move, forces mate within {moves}"),
+    };
+    match verified.at_least {
+        Some(least @ 2..) if least == verified.mate => text += ", and no sooner",
+        Some(least @ 2..) => text += &format!(", and not within {}", least - 1),
+        _ => {}
+    }
+    if let Some(within) = verified.keys_within {
+        text += &format!("; no first move but {} mates within {within}", verified.keys.join(", "));
+    }
+    text
+}
+
+fn not_checked(verified: &Verified) -> Option<&'static str> {
+    match verified.verdict {
+        Verdict::NoMate => Some("Not checked: whether the other side mates."),
+        _ if !verified.shortest() => Some(NOT_CHECKED),
+        Verdict::Mated => None,
+        _ if verified.keys.is_empty() => Some("Not checked: whether there is another key."),
+        _ => (!verified.only_key())
+            .then_some("Not checked: whether more than one of those moves mates."),
     }
 }
 
@@ -125,13 +165,22 @@ fn in_full(verified: &Verified) -> String {
         }
         .into(),
     );
-    lines.push(format!(
-        "Checked:  every move is legal, every defence is answered, every line ends in checkmate\n\
-         Size:     {}, {}, {}\n{NOT_CHECKED}",
-        counted(verified.positions, "position"),
-        counted(verified.defences, "defence"),
-        counted(verified.checkmates, "checkmate"),
-    ));
+    let (mut checked, mut size) = (Vec::new(), Vec::new());
+    if verified.verdict != Verdict::NoMate {
+        checked
+            .push("every move is legal, every defence is answered, every line ends in checkmate");
+        size.push(counted(verified.positions, "position"));
+        size.push(counted(verified.defences, "defence"));
+        size.push(counted(verified.checkmates, "checkmate"));
+    }
+    if verified.at_least.is_none_or(|least| least > 1) || !verified.keys.is_empty() {
+        checked
+            .push("every attack that is ruled out has a defence, and the last moves are searched");
+        size.push(counted(verified.refutations, "refutation"));
+    }
+    lines.extend(checked.iter().map(|what| format!("Checked:  {what}")));
+    lines.extend((!size.is_empty()).then(|| format!("Size:     {}", size.join(", "))));
+    lines.extend(not_checked(verified).map(String::from));
     lines.join("\n")
 }
 
@@ -146,10 +195,16 @@ fn as_json(file: &str, result: &Result<Verified, Failure>) -> serde_json::Value 
             "start": verified.start,
             "moves": verified.moves,
             "verdict": verified.verdict.name(),
-            "mate": verified.mate,
+            "mate": (verified.verdict != Verdict::NoMate).then_some(verified.mate),
+            "at_least": verified.at_least,
+            "shortest": verified.shortest(),
+            "keys": verified.keys_within.map(|_| &verified.keys),
+            "keys_within": verified.keys_within,
+            "only_key": verified.only_key(),
             "positions": verified.positions,
             "defences": verified.defences,
             "checkmates": verified.checkmates,
+            "refutations": verified.refutations,
         }),
         Err(Failure { line, cause }) => {
             json!({ "file": file, "verified": false, "line": line, "error": cause })

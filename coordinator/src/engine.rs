@@ -29,7 +29,7 @@ use tonic::Status;
 
 pub(crate) use self::checkpoint::Checkpoint;
 use crate::{
-    check::check,
+    check::{Stored, check, check_result},
     connections::Connections,
     metrics::Metrics,
     store::{Checked, Earlier, News, Store},
@@ -240,24 +240,35 @@ impl Engine {
                 connection.send(Down::Orders(pb::Orders { orders }));
             }
         }
-        ready.mates.into_iter().for_each(|mate| self.check(mate, Engine::take_mate));
+        ready.mates.into_iter().for_each(|mate| self.check(mate, check, Engine::take_mate));
         for conclusion in ready.conclusions {
             match conclusion.outcome {
                 // Its proof is small, and is checked sooner than it is handed to another thread.
-                Ok((_, Evidence::Unseen(_))) => self.take_first_try(check(conclusion, None)),
-                Ok((_, Evidence::NotNeeded)) | Err(_) => self.take_result(check(conclusion, None)),
-                Ok(_) => self.check(conclusion, Engine::take_result),
+                Ok((_, Evidence::Unseen(_))) => {
+                    self.take_first_try(check_result(conclusion, Stored::default()))
+                }
+                Ok((_, Evidence::NotNeeded)) | Err(_) => {
+                    self.take_result(check_result(conclusion, Stored::default()))
+                }
+                Ok(_) => self.check(conclusion, check_result, Engine::take_result),
             }
         }
     }
 
-    fn check(&mut self, conclusion: Conclusion, then: fn(&mut Engine, Checked)) {
+    fn check(
+        &mut self,
+        conclusion: Conclusion,
+        check: fn(Conclusion, Stored) -> Checked,
+        then: fn(&mut Engine, Checked),
+    ) {
         let position = self.store.position(conclusion.id).ok().flatten();
-        let best = position.and_then(|position| position.mate(&conclusion.problem).ok()?);
+        let mate = position.and_then(|position| position.mate(&conclusion.problem).ok()?);
+        let has_refutations = matches!(conclusion.outcome, Ok((_, Evidence::Refutations(_))));
+        let proof = has_refutations.then(|| self.store.proof(conclusion.id).ok()?).flatten();
         let handle = self.handle.clone();
         self.checking += 1;
         self.runtime.spawn_blocking(move || {
-            let checked = check(conclusion, best);
+            let checked = check(conclusion, Stored { mate, proof });
             handle.tell(move |engine| {
                 engine.checking -= 1;
                 then(engine, checked);

@@ -19,7 +19,8 @@ use crate::{
 
 /// In the order of their messages.
 const CHECKS: [Check; 4] = [Check::None, Check::Passed, Check::ProofTooLarge, Check::ProofTooLate];
-const REVIEWS: [Review; 4] = [Review::Done, Review::Audit, Review::Draws, Review::Test];
+const REVIEWS: [Review; 5] =
+    [Review::Done, Review::Audit, Review::Draws, Review::Test, Review::Certificate];
 
 /// With no index and no problem.
 pub fn result_to(problem: &Problem, answer: &Answer) -> pb::PositionResult {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use deepmate_board::{Color, Draws, Position};
-use deepmate_model::{Node, hint::Hint};
+use deepmate_model::{Interval, NEVER, Node, hint::Hint};
 use deepmate_scheduler::{Assignment, Order, TaskId, TaskKind, Work};
 
 use crate::{
@@ -59,13 +59,17 @@ fn assignment_to(
             task.whole.insert(result_to(&problem, &answer)).problem =
                 Some(bare_problem_to(&problem));
         }
+        Work::Refute { nodes, within } => {
+            task.nodes = nodes.iter().map(node_to).collect();
+            task.known = interval_to(Interval::no_mate_within(within));
+        }
     }
     task
 }
 
 fn assignment_from(id: TaskId, task: pb::Assignment) -> Result<Assignment> {
     let pb::Assignment { budget, deepening, rates_moves, graph_only: is_graph_only, .. } = task;
-    let (node, known) = (|| node_from(id, task.node), || interval_from(task.known));
+    let (node, known) = (|| node_of_task(id, task.node), || interval_from(task.known));
     let mut whole = task.whole.unwrap_or_default();
     let mut problem = || problem_from(&whole.problem.take().unwrap_or_default()).map(Arc::new);
     let work = match id.kind {
@@ -83,6 +87,14 @@ fn assignment_from(id: TaskId, task: pb::Assignment) -> Result<Assignment> {
             let problem = problem()?;
             let start = lines_from(problem.game.position(), &task.lines, true)?.concat();
             Work::Solve { problem, start }
+        }
+        TaskKind::Refute => {
+            let at_least = known()?.at_least;
+            let within = if at_least == NEVER { NEVER } else { at_least.max(2) - 1 };
+            Work::Refute {
+                nodes: task.nodes.into_iter().map(node_from).collect::<Result<_>>()?,
+                within,
+            }
         }
         TaskKind::Review => {
             let (problem, none) = (problem()?, || BadMessage::new("there is no answer to review"));
@@ -107,13 +119,16 @@ fn node_to(node: &Node) -> pb::Node {
     }
 }
 
-fn node_from(task: TaskId, message: Option<pb::Node>) -> Result<Node> {
-    let pb::Node { fen, board, rules, white_attacks, seen_twice, exempt } =
-        message.unwrap_or_default();
+fn node_from(message: pb::Node) -> Result<Node> {
+    let pb::Node { fen, board, rules, white_attacks, seen_twice, exempt } = message;
     let position = Position::from_fen(&fen, named(&BOARDS, board)?).map_err(BadMessage::new)?;
     let seen_twice = seen_twice.iter().map(|key| key_from(key)).collect::<Result<Vec<_>>>()?;
     let draws = Draws::new(named(&RULES, rules)?, seen_twice);
-    let node = Node { position, attacker: Color::from_white(white_attacks), draws, exempt };
-    let other = || BadMessage::new(format!("{fen} is not the position of task {task}"));
-    Some(node).filter(|node| node.key() == task.node).ok_or_else(other)
+    Ok(Node { position, attacker: Color::from_white(white_attacks), draws, exempt })
+}
+
+fn node_of_task(task: TaskId, message: Option<pb::Node>) -> Result<Node> {
+    let node = node_from(message.unwrap_or_default())?;
+    let other = || format!("{} is not the position of task {task}", node.position.fen());
+    if node.key() == task.node { Ok(node) } else { Err(BadMessage::new(other())) }
 }

@@ -45,6 +45,7 @@ pub(crate) fn bare_problem_to(problem: &Problem) -> pb::Problem {
         }),
         solution: problem.solution.as_ref().map(solution),
         strict: problem.is_strict,
+        certify: problem.wants_certificate,
         test: (problem.test != Test::default()).then(|| test_to(problem.test)),
         record: problem.stated.map(|stated| record_to(&Source::default(), Some(stated)).into()),
     }
@@ -89,6 +90,7 @@ pub fn problem_from(message: &pb::Problem) -> Result<Problem> {
         stated: record.and_then(stated_from),
         solution: message.solution.as_ref().map(solution).transpose()?,
         is_strict: message.strict,
+        wants_certificate: message.certify,
         test: message.test.map(test_from).unwrap_or_default(),
         source: Source {
             has_solution: message.solution.is_some(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use deepmate_board::Move;
-use deepmate_model::{Problem, Strategy};
+use deepmate_model::{Problem, Strategy, refutation::Defences};
 use deepmate_scheduler::{ChildBound, MOST_PROOF_STEPS, Report, Searched, Step, TaskResult};
 
 use crate::{
@@ -52,6 +52,10 @@ pub fn report_to(Report { id, nodes, result }: Report) -> Vec<pb::Report> {
                 proof,
             }))
         }
+        TaskResult::Refuted(all) => {
+            Some(Found::Refuted(pb::Refuted { defences: all.iter().map(defences_to).collect() }))
+        }
+        TaskResult::NoDefence => Some(Found::NoDefence(true)),
         TaskResult::Nothing => None,
     };
     vec![message(result)]
@@ -84,6 +88,10 @@ impl ReportReader {
             }
             Some(Found::ProofTooLarge(_)) => TaskResult::ProofTooLarge,
             Some(Found::NoSuchMate(_)) => TaskResult::NoSuchMate,
+            Some(Found::Refuted(pb::Refuted { defences })) => TaskResult::Refuted(
+                defences.iter().map(|it| defences_from(it)).collect::<Result<_>>()?,
+            ),
+            Some(Found::NoDefence(_)) => TaskResult::NoDefence,
             Some(Found::Answered(_)) | None => TaskResult::Nothing,
         };
         let id = task_from(&message.task.unwrap_or_default())?;
@@ -154,6 +162,14 @@ fn steps_from(packed: &[u8]) -> Result<Vec<Step>> {
         Ok((key_from(&step[..16])?, move_from(word(step, 16).into())?, word(step, 18)))
     };
     records(packed)?.iter().map(step).collect()
+}
+
+fn defences_to(defences: &Defences) -> Vec<u8> {
+    defences.iter().flat_map(|m| m.map_or(0, Move::to_bits).to_le_bytes()).collect()
+}
+
+fn defences_from(packed: &[u8]) -> Result<Defences> {
+    Ok(records(packed)?.iter().map(|&bits| Move::from_bits(u16::from_le_bytes(bits))).collect())
 }
 
 fn bits(m: Option<Move>) -> u32 {

@@ -164,16 +164,23 @@ class Tree:
 
 @dataclass(frozen=True)
 class Verified:
-    """What a proof shows. Not checked: whether there is a shorter mate, or another key."""
+    """What a proof shows. Only one that was made with `certify=True` rules anything out."""
 
     fen: str
-    verdict: Literal["mate", "mated"]
-    mate: int
+    verdict: Literal["mate", "mated", "no-mate"]
+    mate: int | None
     """The mate is forced within this many moves."""
     rules: Literal["problem", "game"]
     start: str
     """The position from which `moves` lead to `fen`."""
     moves: list[str]
+    at_least: int | None
+    """No mate is shorter. None if there is none at all."""
+    shortest: bool
+    keys: list[str]
+    """No first move but these mates within `keys_within` moves. Empty if the proof does not say."""
+    keys_within: int | None
+    only_key: bool
 
 
 def verify(proof: str | bytes) -> Verified:

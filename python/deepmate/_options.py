@@ -38,6 +38,8 @@ class Options(TypedDict, total=False):
     """The shortest mate (the default), the first that is found, or every key."""
     test: bool | None
     """Work out the composer's test with the answer, so that `Answer.tree` need not search."""
+    certify: bool | None
+    """`Answer.proof` also shows what is ruled out: a shorter mate, any mate, or another key."""
     stip: str | None
     """A stipulation in Popeye's spelling, such as "h#2" or "s#3". The side to move begins."""
     post_key: bool | None

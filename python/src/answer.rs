@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use deepmate::{Cancel, Engine, Limits, Pieces, Progress, ScannedGame, Tree};
+use deepmate::{Cancel, Engine, Limits, Pieces, Progress, ScannedGame, Tree, Verdict};
 use pyo3::{
     IntoPyObjectExt,
     exceptions::PyAttributeError,
@@ -99,11 +99,17 @@ impl Answer {
 #[pyfunction]
 pub fn verify<'py>(py: Python<'py>, proof: &[u8]) -> PyResult<Bound<'py, PyDict>> {
     let verified = py.detach(|| deepmate::verify(proof)).map_err(raise)?;
-    let fields = [("fen", verified.fen), ("start", verified.start)].into_py_dict(py)?;
+    let fields =
+        [("shortest", verified.shortest()), ("only_key", verified.only_key())].into_py_dict(py)?;
+    fields.set_item("fen", verified.fen)?;
+    fields.set_item("start", verified.start)?;
     fields.set_item("moves", verified.moves)?;
     fields.set_item("rules", verified.rules.to_string())?;
     fields.set_item("verdict", verified.verdict.to_string())?;
-    fields.set_item("mate", verified.mate)?;
+    fields.set_item("mate", (verified.verdict != Verdict::NoMate).then_some(verified.mate))?;
+    fields.set_item("at_least", verified.at_least)?;
+    fields.set_item("keys", verified.keys)?;
+    fields.set_item("keys_within", verified.keys_within)?;
     Ok(fields)
 }
 

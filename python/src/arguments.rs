@@ -29,7 +29,7 @@ impl Question {
             options = match name {
                 "mate" | "goal" | "rules" | "board" | "pgn_moves" | "strict" | "moves"
                 | "first" | "hint" | "solution" | "stip" | "post_key" | "intended"
-                | "refutations" | "language" | "encoding" | "test"
+                | "refutations" | "language" | "encoding" | "test" | "certify"
                     if value.is_none() =>
                 {
                     continue;
@@ -67,6 +67,7 @@ impl Question {
                 "refutations" if value.eq(0)? => options.refutations(0),
                 "refutations" => options.refutations(number(name, value)?),
                 "test" => options.test(value.is_truthy()?),
+                "certify" => options.certify(value.is_truthy()?),
                 "strict" => options.strict(value.is_truthy()?),
                 "moves" => options.moves(&*moves.insert(line(name, value)?)),
                 "first" => options.first(line(name, value)?),

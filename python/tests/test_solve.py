@@ -225,6 +225,14 @@ def test_a_file_is_audited(tmp_path):
         deepmate.solve_file(tmp_path / "none.epd")
 
 
+def test_a_certificate_shows_what_is_ruled_out():
+    verified = deepmate.verify(deepmate.solve(MORPHY, goal="all-keys", certify=True).proof())
+    assert (verified.at_least, verified.shortest, verified.keys) == (2, True, ["a1a6"])
+    verified = deepmate.verify(deepmate.solve(START, mate=4, certify=True).proof())
+    assert (verified.verdict, verified.mate, verified.at_least) == ("no-mate", None, 5)
+    assert not deepmate.verify(deepmate.solve(MORPHY).proof()).shortest
+
+
 def test_proofs_and_the_composers_test():
     answer = deepmate.solve(MORPHY, mate=2, goal="all-keys")
     proof = answer.proof()

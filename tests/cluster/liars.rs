@@ -126,18 +126,44 @@ async fn a_mate_whose_proof_is_too_large_says_so() {
     assert_has(&(run.stdout + &run.stderr), "could not check this mate");
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_false_no_mate_is_found_out_and_withdrawn_with_the_earlier_ones() {
-    fn deny(report: &mut Report) {
-        if let TaskResult::Answered(problem, answer, proof) = &mut report.result {
-            let none = Interval::no_mate_within(problem.horizon());
-            (**answer, *proof) = (Answer::new(problem, none, none, Vec::new()), Vec::new());
-        }
-        if let TaskResult::Searched(searched) = &mut report.result {
-            let interval = Interval::no_mate_within(report.id.depth);
-            (searched.interval, searched.children) = (interval, Vec::new());
+#[tokio::test]
+async fn a_lone_worker_gets_no_false_claim_certified() {
+    /// It also mixes its defences up.
+    fn invent(report: &mut Report) {
+        deny(report);
+        if let TaskResult::Refuted(all) = &mut report.result {
+            all.iter_mut().for_each(|defences| defences.reverse());
         }
     }
+    // The checker finds the first mate, and a second search the next. The last claim is true.
+    for (fen, mate, cause) in [
+        (MORPHY, "2", "there is a mate within 2"),
+        (MORPHY, "5", "does not rule out a mate"),
+        ("8/8/8/8/8/1k6/8/K1R5 w - -", "5", "the cluster failed on"),
+    ] {
+        let cluster = Cluster::start(&[]);
+        let (url, file) = (cluster.url.clone(), cluster.path("a.proof"));
+        let client = cluster.client(&["solve", fen, "--mate", mate, "--certify", "--proof", &file]);
+        tokio::spawn(async move { mock_worker(&url, SOLVER_VERSION, invent).await });
+        let run = tokio::task::spawn_blocking(|| Run::of(client)).await.unwrap();
+        assert!(run.status == 1 && !std::path::Path::new(&file).exists(), "{}", run.stdout);
+        assert_has(&run.stderr, cause);
+    }
+}
+
+fn deny(report: &mut Report) {
+    if let TaskResult::Answered(problem, answer, proof) = &mut report.result {
+        let none = Interval::no_mate_within(problem.horizon());
+        (**answer, *proof) = (Answer::new(problem, none, none, Vec::new()), Vec::new());
+    }
+    if let TaskResult::Searched(searched) = &mut report.result {
+        let interval = Interval::no_mate_within(report.id.depth);
+        (searched.interval, searched.children) = (interval, Vec::new());
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_false_no_mate_is_found_out_and_withdrawn_with_the_earlier_ones() {
     let cluster = Cluster::start(&[]);
     let url = cluster.url.clone();
     let liar = tokio::spawn(async move { mock_worker(&url, SOLVER_VERSION, deny).await });

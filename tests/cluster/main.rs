@@ -3,6 +3,7 @@
 mod access;
 mod answers;
 mod budgets;
+mod certificates;
 mod checkpoints;
 mod faults;
 mod front_ends;

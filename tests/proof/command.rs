@@ -80,3 +80,45 @@ fn a_file_of_positions_gets_a_directory_of_proofs_and_exports() {
     }
     assert!(run(here, &["verify", "out"]).1.contains("2 verified, 0 refused"));
 }
+
+#[test]
+fn a_certificate_shows_what_the_answer_rules_out() {
+    let directory = tempfile::tempdir().unwrap();
+    let here = directory.path();
+    let certified = |fen: &str, flags: &str| {
+        let flags = flags.split_whitespace();
+        let args = Vec::from_iter(["solve", fen, "--proof", "a.proof"].into_iter().chain(flags));
+        let (status, _, error) = run(here, &args);
+        assert_eq!(status, 0, "{error}");
+        let json: Value = run(here, &["verify", "a.proof", "--json"]).1.parse().unwrap();
+        let fields = ["verdict", "mate", "at_least", "shortest", "only_key"];
+        fields.map(|name| json[name].to_string()).join(" ")
+    };
+    let (rook, fortress) = ("7k/8/5K2/8/8/8/8/1R6 b - - 0 1", "k7/8/8/8/8/8/P7/K7 w - - 0 1");
+    assert_eq!(certified(FEN, ""), r#""mate" 2 1 false false"#);
+    assert_eq!(certified(FEN, "--certify"), r#""mate" 2 2 true false"#);
+    assert_eq!(certified(FEN, "--certify --mate 1"), r#""no-mate" null 2 false false"#);
+    assert_eq!(certified(rook, "--certify"), r#""mated" 2 2 true false"#);
+    assert_eq!(certified(fortress, "--certify --mate 9"), r#""no-mate" null 10 false false"#);
+    let wall = "4k3/8/8/p1p1p1p1/P1P1P1P1/8/8/4K3 w - - 0 1";
+    assert_eq!(certified(wall, "--certify"), r#""no-mate" null null false false"#);
+    assert_eq!(certified(FEN, "--certify --all-keys"), r#""mate" 2 2 true true"#);
+    let said = run(here, &["verify", "a.proof"]).1;
+    assert!(
+        said.contains("and no sooner; no first move but a1a6") && !said.contains("Not checked")
+    );
+    assert_eq!(run(here, &["solve", FEN, "--certify"]).0, 2);
+}
+
+#[test]
+fn resuming_with_certify_replaces_plain_proofs() {
+    let directory = tempfile::tempdir().unwrap();
+    let here = directory.path();
+    fs::write(here.join("two.epd"), format!("{FEN}\n7k/8/8/8/8/8/8/KR6 w - -\n")).unwrap();
+    let solve = "solve two.epd --mate 2 --output results.jsonl --proof out";
+    for flags in [solve.to_owned(), format!("{solve} --resume --certify")] {
+        assert_eq!(run(here, &Vec::from_iter(flags.split(' '))).0, 0);
+    }
+    let said = run(here, &["verify", "out"]).1;
+    assert!(said.contains("and no sooner") && said.contains("has no mate within 2"), "{said}");
+}

@@ -1,6 +1,8 @@
 //! The proof writer, the checker and `deepmate verify`.
 
+mod certificates;
 mod command;
+mod minimax;
 mod mutations;
 mod refusals;
 mod written;
@@ -14,6 +16,9 @@ use fastrand::Rng;
 const MORPHY: &str = include_str!("samples/v1-problem.proof");
 const SAMPLES: [&str; 3] =
     [MORPHY, include_str!("samples/v1-game.proof"), include_str!("samples/v1-3x3.proof")];
+
+const CERTIFICATES: [&str; 2] =
+    [include_str!("samples/v2-only-key.proof"), include_str!("samples/v2-no-mate.proof")];
 
 fn problem(fen: &str, board: Board, rules: Rules, moves: &str) -> Problem {
     let mut game = Game::from(Position::from_fen(fen, board).unwrap());
@@ -49,9 +54,12 @@ fn random_position(rng: &mut Rng) -> Position {
     Position::from_fen(&format!("{} {rest}", ranks.join("/")), board).unwrap()
 }
 
-/// Half are games near the fifty-move rule, in which the players may have moved to and fro.
 fn random_problem(rng: &mut Rng) -> Problem {
-    let position = random_position(rng);
+    random_game(random_position(rng), rng)
+}
+
+/// Half are games near the fifty-move rule, in which the players may have moved to and fro.
+fn random_game(position: Position, rng: &mut Rng) -> Problem {
     if rng.bool() {
         return Problem::new(position, Rules::Problem);
     }

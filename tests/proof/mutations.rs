@@ -1,50 +1,16 @@
 //! Seeded damage to true proofs. Whatever the checker still accepts must still be true, as judged
 //! by a minimax that has no table and carries the whole history.
 
-use deepmate_board::{Board, Color, Game, Position, Rules};
+use deepmate_board::{Board, Position, Rules};
 use deepmate_model::Problem;
-use deepmate_proof::{Claim, verify};
+use deepmate_proof::verify;
 use deepmate_search::Solver;
 use fastrand::Rng;
 
-use crate::{SAMPLES, problem, prove, random_problem};
-
-fn forces_mate(game: &mut Game, rules: Rules, attacker: Color, left: u32, is_root: bool) -> bool {
-    let position = *game.position();
-    let attacks = position.turn() == attacker;
-    if position.is_checkmate() {
-        return !attacks;
-    }
-    let claims = rules == Rules::Game && (position.counter() >= 100 || game.occurrences() >= 3);
-    if left == 0 || game.ending(rules).is_some() || claims && !(is_root && attacks) {
-        return false;
-    }
-    let mut moves = position.legal_moves().to_vec();
-    if attacks && left == 1 {
-        return moves.iter().any(|&m| position.play(m).is_checkmate());
-    } else if attacks {
-        moves.sort_by_cached_key(|&m| position.play(m).legal_moves().len());
-    }
-    let mates_after = |m| {
-        game.push(m);
-        let mates = forces_mate(game, rules, attacker, left - u32::from(attacks), false);
-        game.pop();
-        mates
-    };
-    let mut moves = moves.into_iter();
-    if attacks { moves.any(mates_after) } else { moves.all(mates_after) }
-}
-
-fn is_true(claim: &Claim) -> bool {
-    let (board, rules) = (claim.board.parse().unwrap(), claim.rules.parse().unwrap());
-    let mut game = problem(&claim.start, board, rules, &claim.moves.join(" ")).game;
-    let attacker = game.position().turn() ^ claim.mated;
-    assert_eq!(attacker.is_white(), claim.white_mates);
-    forces_mate(&mut game, rules, attacker, claim.within, true)
-}
+use crate::{CERTIFICATES, SAMPLES, minimax::is_true, prove, random_problem};
 
 /// One change that mostly keeps the file's shape, so that the chess is what gets tested.
-fn mutate(proof: &str, rng: &mut Rng) -> String {
+pub fn mutate(proof: &str, rng: &mut Rng) -> String {
     let mut lines: Vec<Vec<String>> =
         proof.lines().map(|line| line.split(' ').map(String::from).collect()).collect();
     let (row, other) = (rng.usize(6..lines.len()), rng.usize(6..lines.len()));
@@ -58,7 +24,7 @@ fn mutate(proof: &str, rng: &mut Rng) -> String {
         5 => flip(&mut lines[2][1], "game", "problem"),
         6 => lines[3][5] = rng.u8(90..103).to_string(),
         7 => lines[3][3] = rng.choice(["-", "K", "Q", "k", "q"]).unwrap().into(),
-        8 => lines[5][2] = rng.u8(..5).to_string(),
+        8 => *lines[5].last_mut().unwrap() = rng.u8(..5).to_string(),
         9 => {
             let again = lines[4][1..].iter().rev().take(4).rev().cloned().collect::<Vec<_>>();
             lines[4].extend(again);
@@ -78,7 +44,7 @@ fn mutate(proof: &str, rng: &mut Rng) -> String {
     lines.iter().map(|words| words.join(" ") + "\n").collect()
 }
 
-fn with_one_change(word: &str, letters: &str, rng: &mut Rng) -> String {
+pub fn with_one_change(word: &str, letters: &str, rng: &mut Rng) -> String {
     let mut bytes = word.as_bytes().to_vec();
     bytes[rng.usize(..word.len())] = rng.choice(letters.bytes()).unwrap();
     String::from_utf8(bytes).unwrap()
@@ -108,7 +74,7 @@ fn no_mutant_is_wrongly_accepted() {
 
 #[test]
 fn random_bytes_cause_no_panic() {
-    let mut rng = Rng::with_seed(4);
+    let (mut rng, mut judged) = (Rng::with_seed(4), Vec::new());
     let scraps = [
         "4294967295",
         "4294967296",
@@ -124,8 +90,9 @@ fn random_bytes_cause_no_panic() {
         "end\n",
         "9",
     ];
-    for _ in 0..100_000 {
-        let mut bytes = rng.choice(SAMPLES).unwrap().as_bytes().to_vec();
+    for round in 0..100_000 {
+        let samples = if round % 10 == 0 { &CERTIFICATES[..] } else { &SAMPLES };
+        let mut bytes = rng.choice(samples).unwrap().as_bytes().to_vec();
         for _ in 0..rng.u8(1..4) {
             let start = rng.usize(..bytes.len());
             let end = bytes.len().min(start + rng.usize(..4));
@@ -143,7 +110,11 @@ fn random_bytes_cause_no_panic() {
             bytes.splice(start..end, filling);
         }
         match verify(&bytes[..]) {
-            Ok(verified) => assert!(is_true(&verified.claim)),
+            Ok(verified) if judged.contains(&verified.claim) => {}
+            Ok(verified) => {
+                assert!(is_true(&verified.claim));
+                judged.push(verified.claim);
+            }
             Err(refusal) => assert!(!refusal.cause.contains(char::is_control), "{refusal}"),
         }
     }
@@ -183,7 +154,7 @@ fn a_shared_step_is_checked_for_the_worst_way_to_it() {
             let in_game =
                 proof.replace("problem", "game").replace(" 0 1\n", &format!(" {counter} 1\n"));
             let (moves, highest) = walk(&steps, 1, position.with_counter(counter));
-            let within = verify(in_game.as_bytes()).ok().map(|verified| verified.claim.within);
+            let within = verify(in_game.as_bytes()).ok().and_then(|verified| verified.claim.within);
             assert_eq!(within, (highest < 100).then_some(moves), "{in_game}");
         }
     }

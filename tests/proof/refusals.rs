@@ -22,7 +22,9 @@ fn game(start: &str, moves: &str, claim: &str, steps: &str) -> String {
 fn altered_proofs() {
     for (old, new, line, cause) in [
         ("deepmate-proof 1", "[Event]", 1, "no proof file"),
-        ("proof 1", "proof 2", 1, "version 2"),
+        ("proof 1", "proof 3", 1, "version 3"),
+        ("proof 1", "proof 2", 15, "expected \"at-least\""),
+        ("mate 2", "no-mate", 6, "no number"),
         ("8x8", "3x3", 4, "outside the 3x3 board"),
         ("rules problem\n", "", 3, "expected \"rules\""),
         ("kbK5", "1bK5", 4, "one king"),

@@ -14,7 +14,8 @@ use crate::{MORPHY, SAMPLES, problem, prove, random_position, random_problem};
 #[test]
 fn the_samples_of_version_1_verify() {
     let claims = SAMPLES.map(|sample| verify(sample.as_bytes()).unwrap().claim);
-    let summary = claims.each_ref().map(|claim| (claim.white_mates, claim.mated, claim.within));
+    let summary =
+        claims.each_ref().map(|claim| (claim.white_mates, claim.mated, claim.within.unwrap()));
     assert_eq!(summary, [(true, false, 2), (true, true, 1), (true, false, 2)]);
     assert_eq!(claims[1].fen, "7k/8/6K1/8/8/8/8/R7 b - - 97 62");
     let from_windows = format!("\u{feff}{}\r\n", MORPHY.replace('\n', "\r\n"));
@@ -30,7 +31,7 @@ fn random_mates_have_proofs_of_their_length() {
         let Some((mate, proof)) = prove(&solver, &problem, 3) else { continue };
         let checked = certificate::check(&problem, proof.as_bytes());
         let claim = checked.unwrap_or_else(|error| panic!("{error}\n{proof}")).claim;
-        assert_eq!((claim.within, &claim.fen), (mate.into(), &problem.game.fen()));
+        assert_eq!((claim.within, &claim.fen), (Some(mate.into()), &problem.game.fen()));
         kinds.insert((claim.board, claim.rules, claim.mated, claim.white_mates));
     }
     assert_eq!(kinds.len(), 16);
@@ -49,7 +50,8 @@ fn composed_and_special_positions_verify() {
     ] {
         let problem = problem(fen, board, Rules::Problem, "");
         let (_, proof) = prove(&solver, &problem, 4).expect(fen);
-        let within = certificate::check(&problem, proof.as_bytes()).expect(fen).claim.within;
+        let within =
+            certificate::check(&problem, proof.as_bytes()).expect(fen).claim.within.unwrap();
         assert_eq!(within, mate, "{fen}");
     }
 }

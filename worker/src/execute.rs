@@ -8,6 +8,7 @@ use std::sync::{
 use deepmate_board::Move;
 use deepmate_model::{
     Answer, Control, Distance, Interval, Method, Node, Outcome, Problem, Task, prefer_parry,
+    refutation::Unrefuted,
 };
 use deepmate_scheduler::{Assignment, ChildBound, MOST_PROOF_STEPS, Searched, TaskResult};
 use deepmate_search::{ResumableSearch, Solver, Turn, TurnOutcome};
@@ -215,6 +216,15 @@ impl<'a> Run<'a> {
             None if meter.polls.into_inner() <= MOST_PROOF_POLLS => self.failure(),
             _ => TaskResult::ProofTooLarge,
         }
+    }
+
+    pub fn refute(&mut self, nodes: &[Node], within: Distance) -> TaskResult {
+        let solver = self.solver;
+        self.metered(|control| {
+            let refuted = solver.refute(nodes, within, control);
+            let refuted = refuted.take_while(|it| *it != Err(Unrefuted::Stopped));
+            refuted.collect::<Result<_, _>>().map_or(TaskResult::NoDefence, TaskResult::Refuted)
+        })
     }
 
     /// A direct mate as a `Solver` of the library answers it, with its proof. If the budget is not

@@ -52,6 +52,7 @@ impl Executor {
             Work::Find { node, rates_moves } => TaskResult::Searched(run.find(node, *rates_moves)),
             Work::Line { node, known } => run.line(node, *known),
             Work::Proof { node } => run.proof(node),
+            Work::Refute { nodes, within } => run.refute(nodes, *within),
             Work::Recheck { node } => {
                 let mut search = ResumableSearch::new(node.clone(), Hint::default());
                 TaskResult::Searched(run.root(&mut search, 0, false, 0))

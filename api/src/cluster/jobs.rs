@@ -138,7 +138,7 @@ impl Cluster {
         )
     }
 
-    /// The proof file of that position's best checked mate so far.
+    /// The proof file of that position's best checked mate so far, or its certificate once that is made.
     pub fn proof(&self, job: u64, index: u32) -> Result<String> {
         self.client.insist(async |jobs| {
             let (mut pieces, mut proof) =

@@ -180,6 +180,7 @@ fn problem_of(text: &read::Record, options: &Options) -> Result<model::Problem, 
         solution,
         is_strict: options.is_strict,
         test,
+        wants_certificate: options.wants_certificate,
         is_skipped: is_no_mate && is_whole && asked.is_none(),
         source: Source { warnings, has_solution, time, terms, ..Source::default() },
     })

@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use deepmate_endgames::Material;
-use deepmate_formats::write::certificate;
-use deepmate_model::{self as model, Control, Interval, Verdict, audit::Audited};
+use deepmate_formats::write::certificate::{self, Effort};
+use deepmate_model::{
+    self as model, Control, Interval, Verdict, audit::Audited, refutation::Unrefuted,
+};
 
 use crate::{
     answer::Answer,
@@ -74,10 +76,9 @@ impl Search {
         let mut answer = Answer::new(problem.clone(), found);
         if problem.wants_proof() {
             // The search may have used all the time, and the Ctrl-C that ends it should not cost its proof.
-            let time = monitor
-                .limits()
-                .proof_time
-                .unwrap_or(Duration::from_secs(60) + answer.elapsed * 10);
+            let factor = if problem.wants_certificate() { 100 } else { 10 };
+            let usual = Duration::from_secs(60) + answer.elapsed * factor;
+            let time = monitor.limits().proof_time.unwrap_or(usual);
             answer.proof = Some(self.prove(&answer, &monitor.beside(&Limits::none().time(time))));
         }
         let Some(tables) = self.mates.endgames() else { return answer };
@@ -99,16 +100,28 @@ impl Search {
 
     pub fn prove(&self, answer: &Answer, monitor: &Monitor) -> Result<String> {
         let (problem, found) = (answer.problem.asked(), &answer.found);
-        proof::of(answer, || {
-            let late = || {
-                Error::new(
-                    ErrorKind::Stopped,
-                    format!("the proof was not gathered within {:.1?}", monitor.elapsed()),
-                )
-            };
+        let late = || {
+            let time = monitor.elapsed();
+            Error::new(ErrorKind::Stopped, format!("the proof was not gathered within {time:.1?}"))
+        };
+        let prove_mate = || {
             let strategy = self.mates.strategy_of(problem, found, monitor).ok_or_else(late)?;
             certificate::write(problem, found.attacker(problem), &strategy)
                 .map_err(|cause| Error::new(ErrorKind::Refused, cause))
+        };
+        let effort = Effort { threads: self.threads, should_stop: &|| monitor.should_stop(0) };
+        let proof = proof::of(answer, effort, |ruled_out| {
+            let Some(claim) = ruled_out else { return prove_mate() };
+            let mate = found.mate().map(|_| prove_mate()).transpose()?;
+            match self.mates.refutations(claim.clone(), monitor) {
+                Ok(refutations) => Ok(certificate::certify(problem, mate.as_deref(), &refutations)),
+                Err(Unrefuted::Stopped) => Err(late()),
+                Err(cause) => Err(Error::new(ErrorKind::Refused, cause)),
+            }
+        });
+        proof.map_err(|error| match error.kind() {
+            ErrorKind::Refused if monitor.has_stopped() => late(),
+            _ => error,
         })
     }
 }

@@ -80,15 +80,21 @@ impl FileKind {
     }
 
     fn check_replaceable(&self, path: &Path) -> Result<()> {
-        let mut head = Vec::new();
-        match File::open(path) {
+        let head = match head(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-            file => file?.take(HEAD_BYTES).read_to_end(&mut head)?,
+            head => head?,
         };
-        let is_ours = head.is_empty() || String::from_utf8_lossy(&head).contains(self.mark);
+        let is_ours = head.is_empty() || head.contains(self.mark);
         ensure!(is_ours, "the file exists and {} did not write it: choose another name", self.flag);
         Ok(())
     }
+}
+
+/// The start of a file.
+pub fn head(path: &Path) -> io::Result<String> {
+    let mut head = Vec::new();
+    File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(String::from_utf8_lossy(&head).into_owned())
 }
 
 pub fn is_directory(path: &Path, is_single: bool) -> bool {

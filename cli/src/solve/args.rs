@@ -129,8 +129,12 @@ pub struct Args {
     /// directory with a proof for each
     #[arg(long, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     pub proof: Option<PathBuf>,
+    /// The proof also shows what is ruled out: a shorter mate, any mate if there is none, and with
+    /// --all-keys any other key
+    #[arg(long, requires = "proof", conflicts_with = "first")]
+    certify: bool,
     /// Time to gather each proof after the search, such as 30s or 2h [default: 1 minute and ten
-    /// times what the search took]
+    /// times what the search took, or 100 times with --certify]
     #[arg(long, value_name = "TIME", requires = "proof", value_parser = humantime::parse_duration)]
     proof_time: Option<Duration>,
     /// Follow and print the defences that parry no threat too
@@ -219,6 +223,7 @@ impl Args {
             .all_defences(self.all_defences)
             .post_key(self.post_key)
             .proof(self.proof.is_some())
+            .certify(self.certify)
             .strict(self.strict)
             .board(self.board);
         options = with(options, self.mate, Options::mate);

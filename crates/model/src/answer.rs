@@ -68,6 +68,8 @@ pub enum Review {
     Audit,
     Draws,
     Test,
+    /// Only on a cluster, whose workers gather it.
+    Certificate,
     Done,
 }
 

@@ -33,6 +33,7 @@ pub mod hint;
 mod interval;
 mod node;
 mod problem;
+pub mod refutation;
 mod review;
 pub mod stipulation;
 mod strategy;

@@ -49,6 +49,8 @@ pub struct Problem {
     /// With no solution, the key that is found is audited.
     pub is_strict: bool,
     pub test: Test,
+    /// Its proof is to show what is ruled out too.
+    pub wants_certificate: bool,
     /// Its file says that it is no mate, and no option asks for a search all the same.
     pub is_skipped: bool,
     pub source: Source,
@@ -185,6 +187,7 @@ impl Problem {
             solution: None,
             is_strict: false,
             test: Test::default(),
+            wants_certificate: false,
             is_skipped: false,
             source: Source::default(),
         }

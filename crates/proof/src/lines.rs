@@ -8,11 +8,12 @@ pub struct Lines<R> {
     input: R,
     line: Vec<u8>,
     number: u64,
+    is_put_back: bool,
 }
 
 impl<R: BufRead> Lines<R> {
     pub fn new(input: R) -> Lines<R> {
-        Lines { input, line: Vec::new(), number: 0 }
+        Lines { input, line: Vec::new(), number: 0, is_put_back: false }
     }
 
     /// The number of the line that was read last.
@@ -22,11 +23,13 @@ impl<R: BufRead> Lines<R> {
 
     /// The next line with its line break, or nothing at the end of the file.
     fn read(&mut self) -> Result<&str, String> {
-        self.line.clear();
-        self.number += 1;
-        let read = self.input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut self.line);
-        if read.map_err(|error| format!("cannot read: {error}"))? as u64 == LONGEST_LINE {
-            return Err("the line is longer than the limit of 1 MiB".into());
+        if !std::mem::take(&mut self.is_put_back) {
+            self.line.clear();
+            self.number += 1;
+            let read = self.input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut self.line);
+            if read.map_err(|error| format!("cannot read: {error}"))? as u64 == LONGEST_LINE {
+                return Err("the line is longer than the limit of 1 MiB".into());
+            }
         }
         str::from_utf8(&self.line).map_err(|_| "this is not UTF-8 text, so it is no proof".into())
     }
@@ -41,6 +44,11 @@ impl<R: BufRead> Lines<R> {
         }
     }
 
+    /// Lets the last line be read again.
+    pub fn put_back(&mut self) {
+        self.is_put_back = true;
+    }
+
     /// What follows `name` on the next line.
     pub fn field(&mut self, name: &str) -> Result<&str, String> {
         let line = self.next()?;
@@ -50,7 +58,19 @@ impl<R: BufRead> Lines<R> {
         }
     }
 
+    /// The same, but a line that begins with another word is left to be read.
+    pub fn optional_field(&mut self, name: &str) -> Result<Option<&str>, String> {
+        let is_there = self.next()?.split(' ').next() == Some(name);
+        self.put_back();
+        is_there.then(|| self.field(name)).transpose()
+    }
+
+    /// Reads the line "end", and the rest of the file.
     pub fn finish(&mut self) -> Result<(), String> {
+        match self.next()? {
+            "end" => {}
+            line => return Err(format!("expected \"end\", found {}", quoted(line))),
+        }
         loop {
             match self.read()? {
                 "" => return Ok(()),

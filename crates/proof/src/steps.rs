@@ -1,11 +1,8 @@
-//! The body of a proof. A step is one move of the attacker with every defence to it, and each
+//! The proof of a mate. A step is one move of the attacker with every defence to it, and each
 //! defence names a later step. So there is no cycle, and when a step's turn comes all the ways
 //! to it are known: it is checked once, for the worst of them.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    io::BufRead,
-};
+use std::{collections::BTreeMap, io::BufRead};
 
 use crate::{
     Verified,
@@ -24,40 +21,46 @@ struct Arrival {
     moves: u32,
 }
 
-struct Checker {
-    history: Option<HashMap<Position, u32>>,
+struct Checker<'a> {
+    header: &'a Header,
+    within: u32,
     /// The steps that were named and have not come yet.
     awaited: BTreeMap<u32, Arrival>,
     longest: u32,
-    found: Verified,
+    found: &'a mut Verified,
 }
 
-pub fn check(header: Header, lines: &mut Lines<impl BufRead>) -> Result<Verified, String> {
-    let Header { claim, root, counter, history } = header;
-    let mut checker = Checker {
-        history,
-        awaited: BTreeMap::from([(1, Arrival { position: root, counter, moves: 0 })]),
-        longest: 0,
-        found: Verified { claim, steps: 0, defences: 0, checkmates: 0 },
-    };
+/// Checks the claim of a mate `within` so many moves, and counts what it has checked in `found`. The
+/// line after the last step is left to be read.
+pub fn check(
+    header: &Header,
+    within: u32,
+    lines: &mut Lines<impl BufRead>,
+    found: &mut Verified,
+) -> Result<(), String> {
+    let root = Arrival { position: header.root.clone(), counter: header.counter, moves: 0 };
+    let awaited = BTreeMap::from([(1, root)]);
+    let mut checker = Checker { header, within, awaited, longest: 0, found };
     loop {
         match lines.next()? {
             "end" => break,
+            line if header.is_certificate && line.starts_with("at-least") => break,
             line => checker.step(line)?,
         }
     }
+    lines.put_back();
     if let Some((step, Arrival { position, .. })) = checker.awaited.first_key_value() {
         return Err(format!("the proof is incomplete: step {step}, for {position}, is missing"));
     }
-    let (claimed, longest) = (checker.found.claim.within, checker.longest);
-    if claimed != longest {
-        return Err(format!("the claim says {claimed} moves, but the longest line has {longest}"));
+    match checker.longest {
+        longest if longest == within => Ok(()),
+        longest => {
+            Err(format!("the claim says {within} moves, but the longest line has {longest}"))
+        }
     }
-    lines.finish()?;
-    Ok(checker.found)
 }
 
-impl Checker {
+impl Checker<'_> {
     fn step(&mut self, line: &str) -> Result<(), String> {
         let mut words = line.split_ascii_whitespace();
         let step = number(words.next().unwrap_or(""))?;
@@ -82,7 +85,7 @@ impl Checker {
         let position = from.position.play(m).ok_or_else(|| format!("{m} is not a legal move"))?;
         let counter = from.position.counter_after(m, from.counter);
         let attacked = Arrival { position, counter, moves: from.moves + 1 };
-        if attacked.moves > self.found.claim.within {
+        if attacked.moves > self.within {
             return Err(format!("{m} is move {} of a line: more than claimed", attacked.moves));
         }
         self.longest = self.longest.max(attacked.moves);
@@ -94,11 +97,11 @@ impl Checker {
     }
 
     /// Checks that the words are exactly the legal defences, and that it is mate if there is none.
-    fn defend<'a>(
+    fn defend<'w>(
         &mut self,
         step: u32,
         from: &Arrival,
-        words: impl Iterator<Item = &'a str>,
+        words: impl Iterator<Item = &'w str>,
     ) -> Result<(), String> {
         let mut unanswered = from.position.legal_moves();
         if unanswered.is_empty() {
@@ -126,20 +129,11 @@ impl Checker {
         unanswered.first().map_or(Ok(()), |m| Err(format!("the defence {m} has no answer")))
     }
 
-    /// The defender may claim a draw after his own move too, by announcing it.
-    ///
     /// A repetition inside a line needs no test. If a mate can be forced with these two draws
     /// avoided, the quickest way to force it repeats no position, and is no longer than the proof.
     fn check_draws(&self, m: Move, arrival: &Arrival) -> Result<(), String> {
-        match &self.history {
-            Some(_) if arrival.counter >= 100 => {
-                Err(format!("with {m} the defender can claim a draw by the fifty-move rule"))
-            }
-            Some(seen) if seen.get(&arrival.position).is_some_and(|&times| times >= 2) => {
-                Err(format!("with {m} the defender can claim a draw by repetition"))
-            }
-            _ => Ok(()),
-        }
+        let draw = self.header.draw(&arrival.position, arrival.counter);
+        draw.map_or(Ok(()), |rule| Err(format!("with {m} the defender can claim a draw by {rule}")))
     }
 
     fn await_step(&mut self, step: u32, m: Move, arrival: Arrival) -> Result<(), String> {

@@ -4,6 +4,7 @@
 //! Tell a [`Scheduler`] what happened, call [`Scheduler::advance`] with the time, and carry out
 //! the [`Ready`]. Messages may be lost, repeated and reordered.
 
+mod certificate;
 mod clock;
 mod distance;
 mod exchange;

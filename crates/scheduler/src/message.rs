@@ -5,6 +5,7 @@ use std::{fmt, sync::Arc};
 use deepmate_board::{Key, Move};
 use deepmate_model::{
     Answer, Distance, Interval, Node, Problem, effort::FINDER_NODE_COST, hint::Hint,
+    refutation::Defences,
 };
 
 pub type JobId = u64;
@@ -32,6 +33,7 @@ pub enum TaskKind {
     Recheck,
     Solve,
     Review,
+    Refute,
 }
 
 impl TaskKind {
@@ -94,6 +96,8 @@ pub enum Work {
     Solve { problem: Arc<Problem>, start: Vec<Move> },
     /// What an answer has open: the audit, the draws and the composer's test.
     Review { problem: Arc<Problem>, answer: Box<Answer> },
+    /// A part of a certificate: the defences of nodes that have no mate within so many moves.
+    Refute { nodes: Vec<Node>, within: Distance },
 }
 
 impl Work {
@@ -106,7 +110,7 @@ impl Work {
             | Work::Proof { node }
             | Work::Root { node, .. }
             | Work::Recheck { node } => Some(node),
-            Work::Solve { .. } | Work::Review { .. } => None,
+            Work::Solve { .. } | Work::Review { .. } | Work::Refute { .. } => None,
         }
     }
 }
@@ -154,6 +158,10 @@ pub enum TaskResult {
     NoSuchMate,
     /// Of a whole problem, as far as the task got. A direct mate that it has solved has its proof.
     Answered(Arc<Problem>, Box<Answer>, Vec<Step>),
+    /// The defences of the first nodes, as far as the task got.
+    Refuted(Vec<Defences>),
+    /// One of the nodes has an attack to which no defence was found.
+    NoDefence,
     /// The task was given back.
     Nothing,
 }

@@ -3,7 +3,10 @@
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use deepmate_board::Move;
-use deepmate_model::{Answer, Problem, Strategy};
+use deepmate_model::{
+    Answer, Problem, Strategy,
+    refutation::{Refutations, Unrefuted},
+};
 
 use crate::{
     graph::VertexRecord,
@@ -64,6 +67,8 @@ pub enum Evidence {
     TooLarge,
     /// The search was stopped, and no worker sent the proof soon after.
     NotInTime,
+    /// For the certificate of an answer whose mate, if it has one, has been through the checker.
+    Refutations(Result<Box<Refutations>, Unrefuted>),
 }
 
 /// A position's answer, whose mate is still to be checked against its evidence.

@@ -8,9 +8,12 @@
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use deepmate_board::Move;
-use deepmate_model::{Answer, MAX_MATE, Problem, Review, stipulation::Stipulation};
+use deepmate_model::{
+    Answer, MAX_MATE, Problem, Review, refutation::RuledOut, stipulation::Stipulation,
+};
 
 use crate::{
+    certificate::Certifier,
     clock::{Clock, Mode},
     message::{Assignment, PositionId, Report, TaskId, TaskKind, TaskResult, Work, WorkerId},
     settings::Settings,
@@ -43,6 +46,8 @@ pub(crate) struct WholeSearch {
     evidence: Evidence,
     /// The next to hand out is the last.
     parts: Vec<Part>,
+    /// In the place of parts, once only the certificate is left.
+    certifier: Option<Certifier>,
     /// The budget of a turn, unless it has shown that it needs more.
     turn: u64,
     /// The tasks that were taken back and have not reported.
@@ -80,6 +85,9 @@ impl WholeSearch {
             answer: Answer { is_stopped: true, ..Answer::unsearched(&problem) },
             starts: vec![Vec::new()],
         });
+        let claim = (answer.review == Review::Certificate).then(|| RuledOut::of(&problem, &answer));
+        let certifier =
+            claim.and_then(Result::ok).map(|it| Certifier::new(id, it, settings.turn()));
         let mut search = WholeSearch {
             id,
             nodes: submission.state.nodes.max(answer.nodes),
@@ -87,6 +95,7 @@ impl WholeSearch {
             answer,
             evidence: Evidence::NotNeeded,
             parts: Vec::new(),
+            certifier,
             turn: settings.turn(),
             awaited: 0,
             clock: Clock::new(submission.state.elapsed, submission.clock_start),
@@ -109,7 +118,7 @@ impl WholeSearch {
     }
 
     fn review_if_due(&mut self, home: Option<WorkerId>) {
-        if self.parts.is_empty() && self.answer.review != Review::Done {
+        if self.parts.is_empty() && self.answer.review < Review::Certificate {
             self.add(TaskKind::Review, Vec::new(), self.turn);
             self.parts[0].home = home;
         }
@@ -122,6 +131,9 @@ impl WholeSearch {
         workers: &Workers,
         threads: usize,
     ) -> Option<Assignment> {
+        if let Some(certifier) = self.certifier.as_mut().filter(|_| self.mode == Mode::Searching) {
+            return certifier.take(worker, threads);
+        }
         let is_away = |home| workers.get(&home).is_none_or(|home| home.is_draining);
         let is_free = |part: &&mut Part| {
             part.worker.is_none() && part.home.is_none_or(|home| home == worker || is_away(home))
@@ -157,6 +169,9 @@ impl WholeSearch {
 
     /// Ends a worker's lease, and returns the task's budget.
     pub fn release(&mut self, id: TaskId, worker: WorkerId) -> u64 {
+        if let Some(certifier) = &mut self.certifier {
+            return certifier.release(id, worker);
+        }
         let part = self.parts.iter_mut().find(|part| (part.id, part.worker) == (id, Some(worker)));
         part.map_or(0, |part| {
             part.worker = None;
@@ -166,7 +181,8 @@ impl WholeSearch {
 
     /// The tasks that are out, with their workers.
     pub fn tasks(&self) -> impl Iterator<Item = (WorkerId, TaskId)> {
-        self.parts.iter().filter_map(|part| Some((part.worker?, part.id)))
+        let parts = self.parts.iter().filter_map(|part| Some((part.worker?, part.id)));
+        parts.chain(self.certifier.iter().flat_map(Certifier::tasks))
     }
 
     /// The tasks to take back, if the position is not to be searched.
@@ -184,6 +200,16 @@ impl WholeSearch {
     pub fn absorb(&mut self, worker: WorkerId, report: Report) -> bool {
         self.awaited = self.awaited.saturating_sub(1);
         self.nodes = self.nodes.saturating_add(report.nodes);
+        if let Some(certifier) = &mut self.certifier {
+            match report.result {
+                TaskResult::Refuted(found) => {
+                    certifier.absorb(report.id, report.nodes, Some(found))
+                }
+                TaskResult::NoDefence => certifier.absorb(report.id, report.nodes, None),
+                _ => {}
+            }
+            return true;
+        }
         let place = self.parts.iter().position(|part| part.id == report.id);
         let (Some(place), TaskResult::Answered(_, found, proof)) = (place, report.result) else {
             return true;
@@ -316,7 +342,8 @@ impl WholeSearch {
 
     pub fn is_over(&self) -> bool {
         let has_waited = self.awaited == 0 || self.clock.overtime > GRACE;
-        self.parts.is_empty() || self.failure.is_some() || self.mode == Mode::Stopped && has_waited
+        let is_done = self.certifier.as_ref().map_or(self.parts.is_empty(), Certifier::is_over);
+        is_done || self.failure.is_some() || self.mode == Mode::Stopped && has_waited
     }
 
     pub fn conclude(mut self) -> Conclusion {
@@ -327,6 +354,9 @@ impl WholeSearch {
         // A direct mate's time is that of the search for its verdict.
         if is_first_try || self.problem.stipulation.is_some() {
             self.answer.elapsed = elapsed;
+        }
+        if let Some(certifier) = self.certifier {
+            self.evidence = Evidence::Refutations(certifier.conclude().map(Box::new));
         }
         let goes_on = self.answer.review != Review::Done && self.mode != Mode::Stopped;
         let outcome = self.failure.map_or(Ok((self.answer, self.evidence)), Err);

@@ -12,6 +12,7 @@ use deepmate_board::Move;
 use deepmate_endgames::Tables;
 use deepmate_model::{
     Answer, Bound, Contradiction, Distance, Interval, Node, Outcome, Problem, Strategy, Task,
+    refutation::{Defences, Refutations, RuledOut, Unrefuted},
 };
 
 use crate::{
@@ -178,6 +179,30 @@ impl Solver {
         let mut strategy = self.strategy(&root.child(key), mate - 1, control)?;
         strategy.insert(root.key(), key, mate);
         Some(strategy)
+    }
+
+    /// The defender's strategy that bears a claim out, searching where the table has none.
+    pub fn refutations(
+        &self,
+        claim: RuledOut,
+        control: &dyn Control,
+    ) -> Result<Refutations, Unrefuted> {
+        let (mut context, mut all) = (self.resume(&claim.root, control), Refutations::new(claim));
+        context.complete(&mut all).map(|()| all)
+    }
+
+    /// A part of such a strategy: the defences of each node in turn.
+    pub fn refute<'a>(
+        &'a self,
+        nodes: &'a [Node],
+        within: Distance,
+        control: &'a dyn Control,
+    ) -> impl Iterator<Item = Result<Defences, Unrefuted>> {
+        let mut context = Context::new(&self.resources, control);
+        nodes.iter().map(move |node| {
+            context.resume_graphs(node);
+            context.refute(node, within, &|_, _| false)
+        })
     }
 
     /// The costly entries made since the last call, for other machines to [`Solver::learn`].

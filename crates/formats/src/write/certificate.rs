@@ -1,10 +1,16 @@
-//! Writing a strategy as a proof file, and checking that a proof file answers a problem.
+//! Writing the strategies of both sides as a proof file, and checking that a proof file answers a problem.
+
+mod head;
+mod ruled_out;
 
 use std::{collections::HashMap, fmt::Write, ops::Range};
 
 use deepmate_board::{Color, FIFTY_MOVES, Key, Move, Position, Rules};
 use deepmate_model::{Distance, MAX_MATE, Node, Problem, Strategy};
-use deepmate_proof::{MAGIC, Refusal, VERSION, Verified};
+pub use deepmate_proof::Effort;
+use deepmate_proof::{Refusal, VERSION, Verified};
+use head::head;
+pub use ruled_out::{certify, is_certificate};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -32,14 +38,7 @@ pub fn write(problem: &Problem, attacker: Color, strategy: &Strategy) -> Result<
     } else {
         ("mated", proof.defend(None, &root, MAX_MATE)?)
     };
-    let (game, board) = (&problem.game, root.position.board());
-    let moves: String = game.moves().iter().map(|&m| format!(" {}", game.start().uci(m))).collect();
-    let mut text = format!(
-        "{MAGIC} {VERSION}\nboard {board}\nrules {}\nstart {}\nmoves{moves}\nclaim {kind} {}\n",
-        problem.rules,
-        game.start_fen(),
-        whole.length,
-    );
+    let mut text = head(problem, VERSION, &format!("{kind} {}", whole.length));
     proof.write_steps(&root.position, &mut text).expect("a string takes any text");
     Ok(text)
 }
@@ -47,7 +46,16 @@ pub fn write(problem: &Problem, attacker: Color, strategy: &Strategy) -> Result<
 /// Runs the independent checker, and makes sure that the proof is about this very problem.
 /// The claim that comes back says who mates, and within how many moves.
 pub fn check(problem: &Problem, proof: &[u8]) -> Result<Verified, Error> {
-    let verified = deepmate_proof::verify(proof).map_err(Error::Refused)?;
+    of_problem(problem, deepmate_proof::verify(proof))
+}
+
+/// The same, with other threads than all.
+pub fn check_with(problem: &Problem, proof: &[u8], effort: Effort) -> Result<Verified, Error> {
+    of_problem(problem, deepmate_proof::verify_with(proof, effort))
+}
+
+fn of_problem(problem: &Problem, checked: Result<Verified, Refusal>) -> Result<Verified, Error> {
+    let verified = checked.map_err(Error::Refused)?;
     let (claim, game) = (&verified.claim, &problem.game);
     let without_move_number = |fen: &str| fen.rsplit_once(' ').map(|(rest, _)| rest.to_owned());
     let is_same = claim.board == game.start().board().to_string()

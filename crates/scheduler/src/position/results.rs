@@ -41,7 +41,10 @@ impl MateSearch {
     fn apply(&mut self, id: VertexId, worker: WorkerId, report: Report) -> Result<(), Trouble> {
         let (work, Report { id: task, result, .. }) = (report.work(), report);
         let steps = match result {
-            TaskResult::Nothing | TaskResult::Answered(..) => return Ok(()),
+            TaskResult::Nothing
+            | TaskResult::Answered(..)
+            | TaskResult::Refuted(_)
+            | TaskResult::NoDefence => return Ok(()),
             TaskResult::Proof(steps) => Some(steps),
             TaskResult::ProofTooLarge => None,
             TaskResult::NoSuchMate => {

@@ -5,6 +5,7 @@ pub(crate) mod distance;
 mod hint;
 mod line;
 mod position;
+mod refutation;
 pub(crate) mod resources;
 mod restore;
 pub(crate) mod resumable;
