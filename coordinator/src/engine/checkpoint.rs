@@ -8,7 +8,7 @@ use tonic::Status;
 
 use super::Engine;
 use crate::{
-    check::check,
+    check::{Stored, check},
     store::{Checked, News},
 };
 
@@ -36,7 +36,7 @@ impl Checkpoint {
         let checked = mate.map(|(mate, strategy)| {
             let (id, problem) = (PositionId { job: 0, index: 0 }, problem.clone().into());
             let (outcome, elapsed) = (Ok((mate, Evidence::Unseen(strategy))), Default::default());
-            check(Conclusion { id, problem, outcome, elapsed, goes_on: false }, None)
+            check(Conclusion { id, problem, outcome, elapsed, goes_on: false }, Stored::default())
         });
         if let Some(Checked { answer: Err(cause), .. }) = checked {
             return Err(Status::invalid_argument(format!(
