@@ -128,7 +128,7 @@ fn a_file_that_cannot_be_used_is_left_as_it_is() {
     for (bytes, position, cause) in [
         (changed(middle, !FORMAT_1[middle]), &SAMPLES_POSITION[..], "it is damaged"),
         (FORMAT_1[..middle].to_vec(), &SAMPLES_POSITION, "it is damaged"),
-        (changed(version, b'2'), &SAMPLES_POSITION, "upgrade deepmate"),
+        (changed(version, b'9'), &SAMPLES_POSITION, "upgrade deepmate"),
         (b"my notes\n".to_vec(), &SAMPLES_POSITION, "it is not a checkpoint"),
         (FORMAT_1.to_vec(), &[MORPHY], "it is of KrN/Pnn/PPk"),
         (FORMAT_1.to_vec(), &["problems.epd"], "--checkpoint is for one position"),

@@ -1,7 +1,10 @@
 //! The composer's test, against a minimax with no table, and its exports.
 
 use deepmate_board::{Board, Move, Position, Rules};
-use deepmate_formats::write::solution::{Export, Heading, soundness};
+use deepmate_formats::{
+    notation::Pieces,
+    write::solution::{Export, Heading, soundness},
+};
 use deepmate_model::{
     Answer, Control, Distance, Goal, Node, NodeLimit, Problem, Source, Test, Unlimited,
     analysis::{Analysis, Attack, Cut, Defence, Soundness},
@@ -98,12 +101,14 @@ fn check_defences(node: &Node, within: Distance, defences: &[Defence]) {
 fn every_move_of_the_tree_agrees_with_a_minimax() {
     let (mut rng, solver) = (Rng::with_seed(1), Solver::new(4, 1).unwrap());
     let (mut tries, mut duals, mut verdicts) = (0, 0, Vec::new());
-    for round in 0..600 {
-        let (board, within) = if round % 2 == 0 { (Board::Mini, 3) } else { (Board::Standard, 2) };
+    for round in 0..900 {
+        // A problem of four moves is tested from its mate backwards.
+        let (board, within) = [(Board::Mini, 3), (Board::Standard, 2), (Board::Mini, 4)][round % 3];
         let position = Position::random(board, rng.usize(2..6), &mut |n| rng.usize(..n));
         let rules = if rng.bool() { Rules::Problem } else { Rules::Game };
         let problem = problem(position.with_counter(rng.u8(94..100)), rules, within, WHOLE);
-        let answer = solver.solve(&problem, &Unlimited);
+        let goal = if problem.is_tested_backwards() { Goal::Any } else { Goal::AllKeys };
+        let answer = solver.solve(&Problem { goal, ..problem.clone() }, &Unlimited);
         let solution = reviewed(&solver, &problem, answer, &Unlimited);
         let Some(solution) = solution.filter(|it| it.post_key.is_none()) else {
             continue;
@@ -208,7 +213,7 @@ fn the_text_has_the_layout_that_problemists_know() {
     );
     assert!(usual.ends_with("\n\n   1.Qa6-a1 ! threat:\n          2.Qa1-h8 #\n\n"), "{usual}");
     assert!(text(&solution, true).contains("1...Ke8-f8\n"));
-    assert_eq!(soundness(&solution), "Sound: one key mates in 2; no duals.");
+    assert_eq!(soundness(&solution, Pieces::S), "Sound: one key mates in 2; no duals.");
     for (fen, within, line) in [
         (MORPHY, 2, "   1.Ra1-a6 ! zugzwang.\n"),
         ("8/8/8/8/8/8/R7/R3K1k1 w Q - 0 1", 1, "   1.0-0-0 # !\n"),
@@ -232,7 +237,7 @@ fn a_tree_that_is_cut_says_so() {
     );
     for cut in [small, stopped] {
         assert_eq!((cut.keys.len(), cut.soundness()), (whole.keys.len(), whole.soundness()));
-        let verdict = soundness(&cut);
+        let verdict = soundness(&cut, Pieces::S);
         assert!(verdict.contains("missing") && !verdict.contains("no duals"), "{verdict}");
     }
 }

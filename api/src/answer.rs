@@ -69,7 +69,7 @@ pub struct Answer {
     pub stopped: bool,
     /// The nodes of the search for the mate.
     pub nodes: u64,
-    /// The time of that search.
+    /// The time of that search. Both include the test of a moremover.
     pub elapsed: Duration,
     /// As the searches gave it.
     pub(crate) found: model::Answer,

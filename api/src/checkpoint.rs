@@ -1,5 +1,5 @@
-//! A search that can go on later: the costliest table entries, the root's bound and the best mate's
-//! proof, saved while it runs.
+//! A search that can go on later: the costliest table entries, the root's bound, the best mate's
+//! proof and the tree of a moremover's test, saved while it runs.
 
 #[cfg(feature = "cluster")]
 mod cluster;
@@ -8,6 +8,7 @@ mod file;
 
 use std::{
     collections::HashMap,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -15,10 +16,12 @@ use deepmate_board::Key;
 use deepmate_formats::write::pace::Pace;
 use deepmate_model::{
     self as model, Bound, Contradiction, NEVER, SOLVER_VERSION, Strategy, Verdict,
+    analysis::Analysis,
 };
 use deepmate_proto::{
     answer::{answer_from, answer_to, history_from, history_to, load_from, load_to},
     bounds::{bounds_from, bounds_to},
+    pb,
     problem::{problem_from, problem_to},
     reports::{strategy_from, strategy_to},
 };
@@ -55,6 +58,8 @@ pub struct Checkpoint<'a> {
     mate: u16,
     /// What the earlier runs have proven of this problem. No answer says less.
     known: Option<model::Answer>,
+    /// How far they have tested it.
+    test: Option<Arc<Analysis>>,
     pace: Pace,
     /// What the earlier runs took. `None` if there were none, or their bounds cannot be trusted
     /// since they are of another solver version.
@@ -77,11 +82,20 @@ impl<'a> Checkpoint<'a> {
             problem: Some(problem_to(&bare)),
             ..Contents::default()
         };
-        let (bounds, known, earlier) = Default::default();
+        let (bounds, known, test, earlier) = Default::default();
         let (problem, pace) =
             (problem.clone(), Pace::new(asked.limit, Default::default(), Duration::ZERO));
-        let mut checkpoint =
-            Checkpoint { solver, problem, contents, bounds, mate: NEVER, known, pace, earlier };
+        let mut checkpoint = Checkpoint {
+            solver,
+            problem,
+            contents,
+            bounds,
+            mate: NEVER,
+            known,
+            test,
+            pace,
+            earlier,
+        };
         if !saved.is_empty() {
             on_own_stack(|| checkpoint.load(&bare, saved))?.map_err(Error::bad_input)?;
         }
@@ -117,8 +131,17 @@ impl<'a> Checkpoint<'a> {
         let line = lines.min_by_key(Vec::len).unwrap_or_default();
         self.mate = if line.is_empty() { NEVER } else { line.len().div_ceil(2) as u16 };
         self.known = earlier::answer(self.problem.asked(), saved.is_mated, at_least, line);
+        let test = saved.test.as_ref().filter(|_| saved.tested == Some(self.tested()));
+        let test = test.map(|test| answer_from(self.problem.asked(), test)).transpose()?;
+        self.test = test.and_then(|answer| answer.analysis);
         self.contents = saved;
         Ok(())
+    }
+
+    /// A tree holds for one limit, one author's line and one set of options.
+    fn tested(&self) -> pb::Problem {
+        let asked = self.problem.asked().clone();
+        problem_to(&model::Problem { source: Default::default(), is_strict: false, ..asked })
     }
 
     /// Like [`Solver::solve_with_progress`]. `save` gets the whole checkpoint soon after each better
@@ -137,21 +160,29 @@ impl<'a> Checkpoint<'a> {
             Some(old) => earlier::merged(asked, old, new),
             None => new,
         };
+        let test = self.test.take();
         let work = || {
             let is_final = known.clone().filter(|known| earlier::is_final(asked, known));
-            let solve =
-                || is_final.unwrap_or_else(|| completed(search.mates.solve(asked, &monitor)));
+            let solve = || {
+                let answer =
+                    is_final.unwrap_or_else(|| completed(search.mates.solve(asked, &monitor)));
+                model::Answer {
+                    analysis: test.filter(|_| answer.begins_backward_test(asked)),
+                    ..answer
+                }
+            };
             search.answer(&problem, search.find(asked, &monitor, solve), &monitor)
         };
         let (mut saved_at, mut took, mut saved) = (Instant::now(), Duration::ZERO, None);
         let tick = || {
-            let best = monitor.best().map(completed).or(known.clone());
+            let mut best = monitor.best().map(completed).or(known.clone());
             progress(&monitor.progress(&problem, best.clone(), &mut self.pace));
             self.gather();
             let interval = best.as_ref().map(|best| best.interval);
             let pause = if interval == saved { IDLE_PAUSE } else { NEWS_PAUSE };
             if saved_at.elapsed() >= pause.max(took * SAVES_SHARE) {
                 let start = Instant::now();
+                best.iter_mut().for_each(|best| best.add_test_time(monitor.elapsed()));
                 on_own_stack(|| self.bytes(best.as_ref(), monitor.elapsed()))
                     .iter()
                     .for_each(|bytes| save(bytes));
@@ -211,6 +242,10 @@ impl<'a> Checkpoint<'a> {
         }
         if is_mated != self.contents.is_mated || is_mated && !is_whole {
             return;
+        }
+        if answer.analysis.is_some() && answer.begins_backward_test(self.problem.asked()) {
+            self.contents.test = Some(answer_to(self.problem.asked(), answer));
+            self.contents.tested = Some(self.tested());
         }
         if is_whole {
             self.contents.at_least = self.contents.at_least.max(answer.interval.at_least.into());

@@ -27,6 +27,7 @@ mod popeye;
 mod problem;
 mod proof;
 mod reader;
+mod repair;
 pub mod results;
 mod scan;
 mod solver;
@@ -54,7 +55,11 @@ pub use deepmate_formats::{
         results::Format,
     },
 };
-pub use deepmate_model::{Check, Goal, MAX_MATE, Stated, Verdict, audit::Audit};
+pub use deepmate_model::{
+    Check, Goal, MAX_MATE, Stated, Verdict,
+    analysis::{Duals, MoveStatus},
+    audit::Audit,
+};
 #[cfg(feature = "cluster")]
 pub use deepmate_proto::Link;
 pub use deepmate_search::{MAX_HASH_MB, MAX_THREADS};
@@ -67,10 +72,11 @@ pub use popeye::Popeye;
 pub use problem::{Problem, Record};
 pub use proof::{Verified, verify, verify_with};
 pub use reader::Reader;
+pub use repair::{Repair, Repairs};
 pub use results::Writer;
 pub use scan::{Finding, FindingKind, Puzzle, Scan, ScanOptions, ScannedGame};
 pub use solver::{Solver, SolverBuilder};
-pub use tree::Tree;
+pub use tree::{MainMove, Tree};
 
 /// Building, listing and removing the endgame tables that [`Tables::open`] gives.
 pub mod endgames {

@@ -49,6 +49,12 @@ impl Popeye {
         if is_stipulated { Ok(problem) } else { refuse("the problem has no stipulation") }
     }
 
+    /// Names the options that are not obeyed, since they only restrict Popeye's search. A twin that
+    /// follows has none.
+    pub fn warning(&self) -> Option<String> {
+        self.asked.on_restrictions().filter(|_| !self.asked.follows)
+    }
+
     /// The file that `Protocol` asks all further output to be copied to.
     pub fn protocol(&self) -> Option<&str> {
         self.asked.protocol.as_deref()

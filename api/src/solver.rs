@@ -153,12 +153,14 @@ impl Solver {
         answer.tree_by(|problem| {
             let (monitor, mut found) = (Monitor::new(limits, None, None), answer.found.clone());
             if !answer.problem.has_test() {
+                found.analysis = None;
                 found.begin_review(problem.asked(), None);
             }
             found.review = Review::Test;
             let work =
                 || self.search.mates.review(problem.asked(), &mut found, self.threads(), &monitor);
             on_own_thread(&monitor, work, monitor.ticker(&problem, progress))?;
+            found.add_test_time(monitor.elapsed());
             Ok(Answer::new(problem, found))
         })
     }

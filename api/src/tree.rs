@@ -9,7 +9,7 @@ use deepmate_formats::{
 };
 use deepmate_model::{
     Goal, Review,
-    analysis::{Analysis, Attack, Play, Soundness, Stage},
+    analysis::{Analysis, Attack, Duals, MoveStatus, Play, Soundness, Stage},
 };
 
 use crate::{
@@ -41,6 +41,24 @@ pub struct Tree {
     problem: Problem,
     analysis: Arc<Analysis>,
     pieces: Pieces,
+}
+
+/// An attacker's move in the main line of a [`Tree`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MainMove {
+    /// The key has the number 1.
+    pub number: usize,
+    /// The move in UCI notation.
+    pub uci: String,
+    /// The same in SAN.
+    pub san: String,
+    /// Whether another move does as well.
+    pub status: MoveStatus,
+    /// The moves that are proven to, in UCI notation.
+    pub others: Vec<String>,
+    /// The line of each of those, in the tree's piece letters: `7.Sf7 Kb8 8.Rh8#`.
+    pub lines: Vec<String>,
 }
 
 impl Answer {
@@ -86,7 +104,50 @@ impl Tree {
 
     /// The soundness and the duals in words, and what is missing if the test was cut short.
     pub fn verdict(&self) -> String {
-        solution::soundness(&self.analysis)
+        solution::soundness(&self.analysis, self.pieces)
+    }
+
+    /// Of a direct mate, what an editor can quote: `C+`, or `C+ from move 9; no cook or dual found in
+    /// moves 1 to 8 in 10 minutes`.
+    pub fn statement(&self) -> Option<String> {
+        solution::statement(&self.analysis, self.pieces)
+    }
+
+    /// The verdict, and under it the statement.
+    pub fn conclusion(&self) -> String {
+        self.export().conclusion()
+    }
+
+    /// The `duals`, counted by the kind of line that they are in.
+    pub fn duals_apart(&self) -> Duals {
+        self.analysis.duals_apart()
+    }
+
+    /// Each attacker's move of the main line, and how far it is tested.
+    ///
+    /// ```
+    /// # use deepmate_api::*;
+    /// let problem = Problem::with("7k/8/8/5K2/8/8/8/R7 w - -", &Options::new().test(true))?;
+    /// let tree = Solver::new()?.solve(&problem, &Limits::none())?.tree().unwrap();
+    /// let key = &tree.main_line()[0];
+    /// assert_eq!((key.san.as_str(), key.status), ("Kg6", MoveStatus::Unique));
+    /// assert_eq!(tree.statement().unwrap(), "C+");
+    /// # Result::<()>::Ok(())
+    /// ```
+    pub fn main_line(&self) -> Vec<MainMove> {
+        let moves = self.analysis.main_moves().into_iter().map(|main| {
+            let line =
+                |other: &&Attack| solution::line_of(&self.analysis, &main, other, self.pieces);
+            MainMove {
+                number: main.number,
+                uci: main.before.uci(main.attack.m),
+                san: main.before.san(main.attack.m),
+                status: main.status,
+                others: main.others.iter().map(|other| main.before.uci(other.m)).collect(),
+                lines: main.others.iter().map(line).collect(),
+            }
+        });
+        moves.collect()
     }
 
     /// The part that a test which is under way has reached, such as `duals`.
@@ -174,6 +235,6 @@ fn add_play(play: &Play, path: &[Move], most: usize, lines: &mut Vec<Vec<Move>>)
 
 impl fmt::Display for Tree {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.export().tree(), self.verdict())
+        write!(f, "{}{}", self.export().tree(), self.conclusion())
     }
 }

@@ -122,7 +122,7 @@ impl Exports {
                     tree.to_magazine(self.pieces.unwrap_or_default()),
                     if is_single { "" } else { "\n" },
                 );
-                exported.text = format!("\n{magazine}{}\n{end}", tree.verdict());
+                exported.text = format!("\n{magazine}{}\n{end}", tree.conclusion());
             }
             Some(tree) if is_text => exported.text = format!("\n{tree}\n"),
             Some(tree) if self.magazine => answer.add_field("magazine", tree.magazine()),

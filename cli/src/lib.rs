@@ -12,6 +12,7 @@ mod pipe;
 mod play;
 mod popeye;
 mod render;
+mod repair;
 mod report;
 mod scan;
 mod serve;
@@ -56,6 +57,8 @@ enum Command {
     Solve(Box<solve::Args>),
     /// Find the forced mates that the players of PGN games had, missed or allowed
     Scan(scan::Args),
+    /// Find small changes that mend a cooked or dualled direct mate
+    Repair(repair::Args),
     /// Open the web page, with a coordinator and a worker behind it
     Serve(serve::Args),
     /// Check a proof file
@@ -105,6 +108,7 @@ fn run(command: Option<Command>) -> anyhow::Result<ExitCode> {
     match command {
         Some(Command::Solve(args)) => solve::run(*args),
         Some(Command::Scan(args)) => scan::run(args),
+        Some(Command::Repair(args)) => repair::run(args),
         Some(Command::Serve(args)) => serve::run(args),
         Some(Command::Verify(args)) => verify::run(args),
         Some(Command::Popeye(args)) => popeye::run(args),

@@ -128,6 +128,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let time = page.time().or(settings.time).map(|time| time.saturating_sub(start.elapsed()));
         match page.problem() {
             Ok(problem) => {
+                page.warning().inspect(|text| tell(format_args!("warning: {text}")));
                 let answer =
                     solver.solve(&problem, &Limits::none().time(time).cancel(&INTERRUPT))?;
                 let (solution, is_complete) = page.solution(&answer);

@@ -308,8 +308,10 @@ impl Engine {
         let waiting =
             self.unsaved.mates.iter().chain(&self.unsaved.results).filter(|it| it.id == mate.id);
         let mut others = waiting.flat_map(|other| &other.answer).chain(&best);
-        if stored.result.is_none() && stored.draft.is_none() && others.all(|it| it.mate() >= length)
-        {
+        // A moremover has a draft while its verdict is still searched, and that draft says so.
+        let drafts = stored.draft.iter().flat_map(|draft| &draft.result);
+        let is_in_review = drafts.flat_map(|it| &it.answer).any(|answer| !answer.stopped);
+        if stored.result.is_none() && !is_in_review && others.all(|it| it.mate() >= length) {
             self.unsaved.mates.push(mate);
         }
     }

@@ -1,7 +1,7 @@
 //! Solutions and the tree of the composer's test. The tree is a list, since it may be deeper than
 //! messages can be nested.
 
-use std::{iter::Peekable, slice};
+use std::{iter::Peekable, slice, time::Duration};
 
 use deepmate_board::{Move, Position};
 use deepmate_model::{
@@ -35,6 +35,7 @@ pub(crate) fn analysis_to(analysis: &Analysis) -> pb::Analysis {
         stage: analysis.stage.name().into(),
         stopped: analysis.cut == Some(Cut::Stopped),
         too_large: matches!(analysis.cut, Some(Cut::TooLarge(_))),
+        elapsed_us: analysis.elapsed.as_micros() as u64,
     }
 }
 
@@ -66,6 +67,7 @@ pub(crate) fn analysis_from(problem: &Problem, message: &pb::Analysis) -> Result
         is_key_played: message.key_played,
         stage: stage.ok_or_else(|| BadMessage::new("a test is at an unknown stage"))?,
         cut: message.stopped.then_some(Cut::Stopped).or(too_large),
+        elapsed: Duration::from_micros(message.elapsed_us),
         ..Analysis::new(problem, stipulation)
     };
     reader.rest.next().map_or(Ok(analysis), |_| Err(BadMessage::new("a tree has a stray move")))
@@ -83,9 +85,9 @@ impl Writer<'_> {
     }
 
     fn attacks(&mut self, role: Role, depth: u32, attacks: &[Attack]) {
-        for Attack { m, distance, play } in attacks {
+        for &Attack { m, distance, is_main: main, ref play } in attacks {
             self.attack(
-                TreeMove { distance: interval_to(*distance), ..self.entry(role, depth, *m) },
+                TreeMove { distance: interval_to(distance), main, ..self.entry(role, depth, m) },
                 play.as_deref(),
             );
         }
@@ -104,9 +106,10 @@ impl Writer<'_> {
     }
 
     fn defences(&mut self, role: Role, depth: u32, defences: &[Defence]) {
-        for &Defence { m, parries, ref continuations, has_all_continuations: whole } in defences {
-            self.tree.push(TreeMove { parries, whole, ..self.entry(role, depth, m) });
-            self.attacks(Role::Continuation, depth + 1, continuations);
+        for defence in defences {
+            let &Defence { m, parries, is_main: main, has_all_continuations: whole, .. } = defence;
+            self.tree.push(TreeMove { parries, main, whole, ..self.entry(role, depth, m) });
+            self.attacks(Role::Continuation, depth + 1, &defence.continuations);
         }
     }
 }
@@ -134,7 +137,7 @@ impl<'a> Reader<'a> {
                 )));
             }
             let play = head.has_play.then(|| self.play(head, &before.play(m))).transpose()?;
-            attacks.push(Attack { m, distance, play: play.map(Box::new) });
+            attacks.push(Attack { m, distance, is_main: head.main, play: play.map(Box::new) });
         }
         Ok(attacks)
     }
@@ -160,6 +163,7 @@ impl<'a> Reader<'a> {
             defences.push(Defence {
                 m,
                 parries: head.parries,
+                is_main: head.main,
                 continuations,
                 has_all_continuations: head.whole,
             });

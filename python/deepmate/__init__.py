@@ -11,8 +11,9 @@ from ._cluster import Cluster
 from ._errors import BadInputError, Error, ProofError
 from ._native import VERSION as __version__
 from ._options import Options
+from ._repair import Repair, Repairs
 from ._scan import ScannedGame
-from ._solver import Solver, scan, solve, solve_file, solve_many
+from ._solver import Solver, repair, scan, solve, solve_file, solve_many
 
 __all__ = [
     "Answer",
@@ -22,11 +23,14 @@ __all__ = [
     "Options",
     "Progress",
     "ProofError",
+    "Repair",
+    "Repairs",
     "ScannedGame",
     "Solver",
     "Tree",
     "Verified",
     "__version__",
+    "repair",
     "scan",
     "solve",
     "solve_file",

@@ -149,6 +149,8 @@ class Tree:
     duals: int
     complete: bool
     """False if a limit cut the tree short."""
+    statement: str | None
+    """Of a direct mate, what an editor can quote: "C+", or how far the test has got."""
     text: str = field(repr=False)
     magazine: str = field(repr=False)
     """As a magazine prints it: "1.Ra6! (zugzwang) bxa6 2.b7#; B~ 2.Rxa7#"."""
@@ -157,6 +159,12 @@ class Tree:
     """One page with a board."""
     details: dict[str, Any] = field(repr=False)
     """The `composer` object of `deepmate solve --all-keys --json`."""
+
+    @property
+    def main_line(self) -> list[dict[str, Any]]:
+        """For each attacker's move: `move`, `san`, `others`, and the `status` "unique", "dual" or "open"."""
+        moves: list[dict[str, Any]] = self.details["main_line"]
+        return moves
 
     def __str__(self) -> str:
         return self.text

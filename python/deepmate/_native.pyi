@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, final
 
 from ._options import Path, Position, Time
+from ._repair import RepairFields
 
 __all__ = ["VERSION", "Answer", "Engine", "Stream", "main", "verify"]
 
@@ -46,6 +47,13 @@ class Engine:
     def solve_file(
         self, path: Path, options: Mapping[str, object], time: Time, nodes: int | None
     ) -> Stream: ...
+    def repair(
+        self,
+        position: Position,
+        options: Mapping[str, object],
+        time: Time,
+        progress: Callable[[RepairFields], object] | None,
+    ) -> RepairFields: ...
     def scan(
         self,
         path: Path,

@@ -8,10 +8,11 @@ import warnings
 from collections.abc import Callable, Generator, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from . import _native, _scan
+from . import _native, _repair, _scan
 from ._answer import Answer, Progress
 from ._errors import BadInputError
 from ._options import Errors, Options, Path, Position, Time
+from ._repair import RepairFields, Repairs
 from ._scan import ScannedGame
 
 if TYPE_CHECKING:
@@ -87,6 +88,22 @@ class Solver(Engine):
         self, threads: int | None = None, hash_mb: int | None = None, tables: Path | None = None
     ) -> None:
         self._native = _native.Engine.solver(threads, hash_mb, tables, False)
+
+    def repair(
+        self,
+        position: Position,
+        mate: int | None = None,
+        time: Time = None,
+        *,
+        progress: Callable[[Repairs], object] | None = None,
+        **options: Unpack[Options],
+    ) -> Repairs:
+        """Like `deepmate.repair`."""
+
+        def report(fields: RepairFields) -> object:
+            return progress and progress(_repair.of_fields(fields))
+
+        return _repair.of_fields(self._native.repair(position, {"mate": mate, **options}, time, report))
 
     def scan(
         self,
@@ -206,6 +223,24 @@ def solve_file(
     """Like `solve_many`, for any file that `deepmate solve` reads. Its solutions are audited."""
     solver = _solver(threads, nodes)
     return solver.solve_file(path, mate, time, nodes=nodes, errors=errors, **options)
+
+
+def repair(
+    position: Position,
+    mate: int | None = None,
+    time: Time = None,
+    threads: int | None = None,
+    *,
+    progress: Callable[[Repairs], object] | None = None,
+    **options: Unpack[Options],
+) -> Repairs:
+    """Tries every small change to a cooked or dualled mate in `mate`, and keeps the sound versions.
+
+    The author's line must still work: the `solution`, or else the main line of any key of full length.
+    After `time` seconds, the repairs so far stand. `progress` gets them when there are new ones, and
+    stops the search by returning True. Raises BadInputError.
+    """
+    return _shared(threads).repair(position, mate, time, progress=progress, **options)
 
 
 def scan(

@@ -92,6 +92,7 @@ impl Answer {
         fields.set_item("sound", tree.sound)?;
         fields.set_item("duals", tree.duals)?;
         fields.set_item("complete", tree.complete)?;
+        fields.set_item("statement", tree.statement())?;
         Ok(fields)
     }
 }
@@ -142,18 +143,27 @@ pub fn interruptible<T: Send>(
     engine: &Arc<dyn Engine>,
     work: impl FnOnce(&Limits, &mut dyn FnMut(&Progress)) -> deepmate::Result<T> + Send,
 ) -> PyResult<T> {
-    let (cancel, mut raised) = (Cancel::new(), None);
-    let limits = limits.cancel(&cancel);
     let should_stop = |py: Python, now: &Progress| {
-        py.check_signals()?;
         let Some(progress) = progress else { return Ok(false) };
         let best = now.best.clone().map(|answer| Answer { answer, engine: engine.clone() });
         progress.call1(py, (best, now.nodes, now.elapsed.as_secs_f64()))?.is_truthy(py)
     };
+    watched(py, limits, should_stop, work)
+}
+
+/// The same for work whose ticks tell of anything.
+pub fn watched<T: Send, P>(
+    py: Python,
+    limits: Limits,
+    mut should_stop: impl FnMut(Python, &P) -> PyResult<bool> + Send,
+    work: impl FnOnce(&Limits, &mut dyn FnMut(&P)) -> deepmate::Result<T> + Send,
+) -> PyResult<T> {
+    let (cancel, mut raised) = (Cancel::new(), None);
+    let limits = limits.cancel(&cancel);
     let result = py.detach(|| {
         work(&limits, &mut |now| {
-            let decision =
-                (!cancel.is_cancelled()).then(|| Python::attach(|py| should_stop(py, now)));
+            let decide = |py: Python| py.check_signals().and_then(|()| should_stop(py, now));
+            let decision = (!cancel.is_cancelled()).then(|| Python::attach(decide));
             if let Some(decision @ (Ok(true) | Err(_))) = decision {
                 raised = decision.err();
                 cancel.cancel();

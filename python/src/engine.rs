@@ -6,11 +6,11 @@ use std::{
     sync::{Arc, mpsc},
 };
 
-use deepmate::{Answers, Cluster, Event, Reader, ScanOptions, Solver, Tables};
+use deepmate::{Answers, Cluster, Event, Reader, Repair, Repairs, ScanOptions, Solver, Tables};
 use pyo3::{IntoPyObjectExt, prelude::*, types::PyDict};
 
 use crate::{
-    answer::{self, Answer, interruptible},
+    answer::{self, Answer, interruptible, watched},
     arguments::{Question, limits, number},
     error::{raise, raise_at},
     positions::Positions,
@@ -18,6 +18,14 @@ use crate::{
 };
 
 type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+
+/// The repairs in JSON, the verdict, the counts of versions and of tested ones, and whether it is complete.
+type RepairFields = (Vec<String>, Option<String>, usize, usize, bool);
+
+fn repair_fields(repairs: &Repairs) -> RepairFields {
+    let found = repairs.found.iter().map(Repair::to_json).collect();
+    (found, repairs.verdict.clone(), repairs.versions, repairs.tested, repairs.complete)
+}
 
 #[pyclass(frozen, module = "deepmate._native")]
 pub struct Engine {
@@ -150,6 +158,27 @@ impl Engine {
             polled
         };
         Ok(Stream::new(poll, wrap, None, Some(warnings)))
+    }
+
+    /// `progress` gets the same as is returned, each time that there is a new repair.
+    fn repair(
+        &self,
+        position: &Bound<PyAny>,
+        options: &Bound<PyDict>,
+        time: Optional,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<RepairFields> {
+        let problem = Question::new(options)?.of(position)?.map_err(raise)?;
+        let (solver, mut told) = (self.solver.as_ref().expect("only a solver repairs"), 0);
+        let should_stop = |py: Python, now: &Repairs| {
+            let is_news = std::mem::replace(&mut told, now.found.len()) < now.found.len();
+            let Some(progress) = progress.as_ref().filter(|_| is_news) else { return Ok(false) };
+            progress.call1(py, (repair_fields(now),))?.is_truthy(py)
+        };
+        let repairs = watched(position.py(), limits(time, None)?, should_stop, |limits, tick| {
+            solver.repair_with_progress(&problem, limits, tick)
+        })?;
+        Ok(repair_fields(&repairs))
     }
 
     /// Leaves the positions to the cluster, and gives the numbers of their jobs.

@@ -12,6 +12,7 @@ mod harness;
 mod hosts;
 mod leaving;
 mod liars;
+mod moremovers;
 mod resume;
 #[path = "../solve_support/mod.rs"]
 mod solve_support;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use deepmate_formats::read;
-use deepmate_model::{SOLVER_VERSION, Verdict};
+use deepmate_model::{self as model, SOLVER_VERSION, Verdict};
 use deepmate_proto::{
     answer::answer_to,
     bounds::{bounds_from, bounds_to},
@@ -57,6 +57,10 @@ impl Checkpoint<'_> {
         let line = earlier::longest_line(&asked.root(asked.mover() ^ is_mated), &strategy);
         let at_least = self.contents.at_least.try_into().map_err(Error::bad_input)?;
         let known = earlier::answer(asked, is_mated, at_least, line.unwrap_or_default());
+        let known = known.map(|known| model::Answer {
+            analysis: self.test.clone().filter(|_| known.begins_backward_test(asked)),
+            ..known
+        });
         let mut bounds = Vec::from_iter(self.bounds.values().copied());
         bounds.sort_unstable_by_key(|bound| (Reverse(bound.work), bound.interval.at_least));
         bounds.truncate(MOST_BOUNDS);

@@ -5,7 +5,7 @@ use deepmate_proto::pb;
 use prost::Message;
 
 pub const MAGIC: &str = "deepmate-checkpoint ";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Clone, PartialEq, Message)]
 pub struct Contents {
@@ -32,6 +32,11 @@ pub struct Contents {
     /// The best mate with its line. A proof may be missing, or take long to get a line out of.
     #[prost(message, tag = 9)]
     pub mate: Option<pb::Answer>,
+    /// Since format 2: an answer with the test of a moremover, and all that this test was asked.
+    #[prost(message, tag = 10)]
+    pub test: Option<pb::Answer>,
+    #[prost(message, tag = 11)]
+    pub tested: Option<pb::Problem>,
     /// Forecasts go by it.
     #[prost(message, tag = 15)]
     pub load: Option<pb::Load>,

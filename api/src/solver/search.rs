@@ -19,6 +19,8 @@ use crate::{
 
 /// The audit of a long solution begins with a quarter of the time, but no more than this.
 const EARLY_AUDIT: Duration = Duration::from_secs(5);
+/// The same for a moremover, whose test goes on with the audit once there is a mate.
+const EARLY_AUDIT_OF_TEST: Duration = Duration::from_millis(200);
 
 pub(crate) struct Search {
     pub mates: deepmate_search::Solver,
@@ -50,17 +52,13 @@ impl Search {
             solver.review(problem, &mut answer, self.threads, monitor);
             return model::Answer { elapsed: monitor.elapsed(), ..answer };
         }
+        let longest = if problem.is_tested_backwards() { EARLY_AUDIT_OF_TEST } else { EARLY_AUDIT };
         // The root may take all the time there is, so the last moves are judged first.
         let early = problem.has_long_solution().then(|| problem.intended_attacker()).flatten().map(
             |attacker| {
                 let mut audit =
                     Audited::open(problem.game.position(), attacker, problem.solution_moves());
-                self.mates.audit(
-                    problem,
-                    Interval::UNKNOWN,
-                    &mut audit,
-                    &monitor.quarter(EARLY_AUDIT),
-                );
+                self.mates.audit(problem, Interval::UNKNOWN, &mut audit, &monitor.quarter(longest));
                 audit
             },
         );
@@ -68,6 +66,11 @@ impl Search {
         (answer.is_stopped, answer.elapsed) = (monitor.has_stopped(), monitor.elapsed());
         monitor.report(&answer);
         self.mates.conclude(problem, &mut answer, early, monitor);
+        answer.add_test_time(monitor.elapsed());
+        // That test is where a moremover's shortest mate and its keys are proven.
+        if answer.begins_backward_test(problem) {
+            answer.elapsed = monitor.elapsed();
+        }
         answer
     }
 

@@ -127,8 +127,9 @@ struct Shown {
     is_endless: bool,
     bounds: Option<usize>,
     state: String,
-    /// The part that a composer's test is in, with its start until its variations are printed.
-    stage: Option<(&'static str, Option<Instant>)>,
+    /// The part that a composer's test is in and its count of cooks and duals in the main line, with
+    /// the time that those began until its variations are printed.
+    stage: Option<((&'static str, usize), Option<Instant>)>,
     variations: Vec<String>,
 }
 
@@ -143,18 +144,23 @@ impl Shown {
             // A failure to write shows again with the result.
             _ = output.write(format!("{news}\n").as_bytes()).and_then(|()| output.flush());
         }
-        let state = match tree.as_ref().and_then(Tree::stage) {
-            Some(stage) => format!("testing the {stage}"),
+        let state = match tree.as_ref().and_then(|tree| Some((tree.stage()?, tree.statement()))) {
+            Some((stage, Some(statement))) => format!("testing the {stage}: {statement}"),
+            Some((stage, None)) => format!("testing the {stage}"),
             None => now.best.as_ref().map_or("searching".into(), render::summary),
         };
+        // A test gives the diagram little of its time, so the depths there forecast nothing.
+        self.bounds.take_if(|_| tree.is_some());
         self.show(now, state, &output.cost(), &mut output.status);
     }
 
     /// The variations that are proven while a long test goes on.
     fn news(&mut self, tree: &Tree, output: &Output) -> Option<String> {
-        let stage = tree.stage()?;
-        self.stage.take_if(|(last, _)| *last != stage);
-        let (_, start) = self.stage.get_or_insert((stage, Some(Instant::now())));
+        let stage = (tree.stage()?, tree.main_line().iter().map(|it| it.others.len()).sum());
+        let (last, start) = self.stage.get_or_insert((stage, Some(Instant::now())));
+        if std::mem::replace(last, stage) != stage {
+            start.get_or_insert_with(Instant::now);
+        }
         start.take_if(|start| start.elapsed() >= INTERIM_PAUSE)?;
         tree.clone()
             .with_pieces(output.style.exports.pieces.unwrap_or_default())

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use deepmate_model::{Answer, Bound, Check, Problem, SOLVER_VERSION};
 use deepmate_proto::{answer::answer_from, bounds::bounds_from, pb, reports::strategy_from};
-use deepmate_scheduler::{Conclusion, Evidence, PositionId, SearchState, VertexRecord};
+use deepmate_scheduler::{Conclusion, Draft, Evidence, PositionId, SearchState, VertexRecord};
 use tonic::Status;
 
 use super::Engine;
@@ -61,7 +61,10 @@ impl Engine {
             let old = state.vertices.iter().find(|vertex| vertex.key == key).unwrap_or(&new);
             let vertices =
                 vec![VertexRecord { interval: old.interval.merge(new.interval)?, ..*old }];
-            news.states.push((id, problem, SearchState { vertices, ..state }));
+            // The test of a moremover goes on too, beside the search for its verdict.
+            let tested = mate.iter().flat_map(|it| &it.answer).find(|it| it.analysis.is_some());
+            let draft = state.draft.or(tested.map(|it| Draft::of_early_test(&problem, it.clone())));
+            news.states.push((id, problem, SearchState { vertices, draft, ..state }));
         }
         let is_shorter = |new: &Checked| {
             let length = new.answer.as_ref().ok().and_then(Answer::mate);

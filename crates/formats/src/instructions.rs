@@ -21,6 +21,8 @@ pub struct Instructions {
     pub most_solutions: Option<usize>,
     pub stops_at_shortest: bool,
     pub time: Option<Duration>,
+    /// The options by which Popeye leaves moves out of its search, and so may miss solutions.
+    pub restrictions: Vec<&'static str>,
 
     // The rest only shapes Popeye's output.
     pub pieces: Pieces,
@@ -39,6 +41,16 @@ pub struct Instructions {
     /// Whether the record before this one, or the one after it, is of the same problem.
     pub follows: bool,
     pub is_followed: bool,
+}
+
+impl Instructions {
+    /// A warning, if there are any `restrictions`.
+    pub fn on_restrictions(&self) -> Option<String> {
+        let options = Some(self.restrictions.join(" and ")).filter(|names| !names.is_empty())?;
+        Some(format!(
+            "solved without {options}: that only restricts Popeye's search, and may hide cooks"
+        ))
+    }
 }
 
 /// The count in `2 solutions`, `2 Lösungen` or `2.1.1.1`, if the text begins with one.

@@ -76,7 +76,8 @@ fn what_is_not_obeyed_is_refused_once_and_by_name() {
         ("Pieces neutral Sh1", "1: neutral men..."),
         ("Pieces white Royal Sh1", "1: \"Royal\" is a fairy piece..."),
         ("Option Quodlibet", "1: the option Quodlibet..."),
-        ("Option Var MaxFlight 2", "1: the option MaxFlightsquares..."),
+        ("Option Var MaxFlight Try", "1: the option MaxFlightsquares takes a number"),
+        ("Option NonTrivial 0", "1: the option NonTrivial takes two numbers"),
         ("Option Max 2", "1: Max may be..."),
         ("Option Varation", "1: \"Varation\"..."),
     ] {

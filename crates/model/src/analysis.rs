@@ -1,9 +1,17 @@
 //! What is known of a composed problem, under any stipulation: its solutions and, as far as they
 //! were asked for and tested, its variations, tries and set play.
 
+mod authors_line;
+mod duals;
+mod main_line;
 mod tree;
 
+use std::time::Duration;
+
+pub use authors_line::{Departure, LineFault};
 use deepmate_board::{Game, Move, Position};
+pub use duals::Duals;
+pub use main_line::{MainMove, MoveStatus};
 pub use tree::{Attack, Defence, Play};
 
 use crate::{interval::Distance, problem::Problem, stipulation::Stipulation};
@@ -63,6 +71,8 @@ pub struct Analysis {
     pub stipulation: Stipulation,
     /// How many solutions the author means the problem to have.
     pub intended: usize,
+    /// The solution or the hint that came with the problem.
+    pub authors_line: Vec<Move>,
     /// The solutions against a defence, the quickest first.
     pub keys: Vec<Attack>,
     /// The solutions of help and series play, the shortest first.
@@ -80,6 +90,8 @@ pub struct Analysis {
     pub stage: Stage,
     /// All that is here is true, even so.
     pub cut: Option<Cut>,
+    /// The time that the test has had, if one that reads a clock has said so.
+    pub elapsed: Duration,
 }
 
 impl Analysis {
@@ -89,6 +101,7 @@ impl Analysis {
             game: problem.game.clone(),
             stipulation,
             intended: problem.test.intended,
+            authors_line: problem.authors_line().to_vec(),
             keys: Vec::new(),
             lines: Vec::new(),
             complete: false,
@@ -99,6 +112,7 @@ impl Analysis {
             is_key_played: false,
             stage: Stage::Solutions,
             cut: None,
+            elapsed: Duration::ZERO,
         }
     }
 
@@ -124,11 +138,14 @@ impl Analysis {
     pub fn soundness(&self) -> Soundness {
         if let Some(play) = self.post_key.as_ref().filter(|_| self.is_key_played) {
             let is_stuck = !self.root().has_legal_move() && !self.stipulation.is_over(self.root());
+            let is_proven = |length| move |it: &Defence| it.length() == length && it.is_exact();
             return match play.length() {
                 _ if !play.refutations.is_empty() || is_stuck => Soundness::NoSolution,
                 _ if !play.has_all_defences => Soundness::Unknown,
                 length if length < self.stipulation.moves() => Soundness::Short,
-                _ => Soundness::Sound,
+                length if play.defences.iter().any(is_proven(length - 1)) => Soundness::Sound,
+                _ if play.defences.is_empty() => Soundness::Sound,
+                _ => Soundness::Unknown,
             };
         }
         match self.count() {
@@ -140,37 +157,59 @@ impl Analysis {
         }
     }
 
-    /// How many variations of the keys have more than one quickest continuation. Threats, and
-    /// defences that parry nothing, are no variations.
+    /// How many variations of the keys have more than one quickest continuation.
     pub fn duals(&self) -> usize {
-        let plays = self.keys.iter().filter_map(|key| key.play.as_deref());
-        plays.chain(&self.post_key).map(Play::duals).sum()
+        self.duals_apart().all()
+    }
+
+    /// The length of the quickest solution against a defence. A key that has been played is not counted.
+    pub fn mate(&self) -> Option<Distance> {
+        self.keys.first().map(Attack::length).or(self.post_key.as_ref().map(|it| it.length() - 1))
+    }
+
+    /// The author's, if a moremover's test has followed it, and else the quickest.
+    pub fn main_key(&self) -> Option<&Attack> {
+        self.keys.iter().find(|key| key.is_main).or(self.keys.first())
     }
 
     /// The line to print: the first solution, as far as it is known.
     pub fn main_line(&self) -> Vec<Move> {
         let mut line = self.lines.first().cloned().unwrap_or_default();
-        self.keys.first().inspect(|key| key.main_line(&mut line));
+        self.main_key().inspect(|key| key.main_line(&mut line));
         self.post_key.as_ref().inspect(|play| play.main_line(&mut line));
         line
     }
 
-    /// Puts a line of best play into the tree, with nothing beside it tested.
-    pub(crate) fn plant(&mut self, line: &[Move]) {
-        fn play(line: &[Move]) -> Option<Play> {
-            let [m, next, rest @ ..] = line else { return None };
-            let length = (line.len() / 2) as Distance;
-            let attack = Attack { play: play(rest).map(Box::new), ..Attack::new(*next, length) };
-            let continuations = vec![attack];
-            let defence =
-                Defence { m: *m, parries: true, continuations, has_all_continuations: false };
-            Some(Play { defences: vec![defence], ..Play::default() })
-        }
+    /// Each attack of the main line, with the moves that do as well.
+    pub fn main_moves(&self) -> Vec<MainMove<'_>> {
+        main_line::walk(*self.root(), self.main_key(), self.first_choice(), self.post_key.as_ref())
+    }
+
+    /// Where the author's line leaves the solution, if it does.
+    pub fn departure(&self) -> Option<Departure<'_>> {
+        authors_line::departure(self.follow(&self.authors_line), &self.authors_line, self.root())
+    }
+
+    pub fn duals_apart(&self) -> Duals {
+        Duals::of(&self.keys, self.main_key(), self.post_key.as_ref())
+    }
+
+    /// The choice that the attacker has at each of his moves in a line, as far as the tree holds it.
+    pub(crate) fn follow(&self, line: &[Move]) -> Vec<(usize, main_line::Choice<'_>)> {
+        authors_line::follow(line, self.first_choice(), self.post_key.as_ref())
+    }
+
+    fn first_choice(&self) -> main_line::Choice<'_> {
+        main_line::Choice { attacks: &self.keys, is_whole: self.complete }
+    }
+
+    /// Puts the line of a mate into the tree, with nothing beside it tested.
+    pub(crate) fn plant(&mut self, line: &[Move], is_exact: bool) {
         if let Some(post_key) = &mut self.post_key {
             let fits = line.len() / 2 < usize::from(self.stipulation.moves());
-            *post_key = play(line).filter(|_| fits).unwrap_or_default();
+            *post_key = Play::of_line(line, is_exact).filter(|_| fits).unwrap_or_default();
         } else if let Some(key) = self.keys.iter_mut().find(|key| Some(&key.m) == line.first()) {
-            key.play = play(&line[1..]).map(Box::new);
+            key.play = Play::of_line(&line[1..], is_exact).map(Box::new);
         }
     }
 

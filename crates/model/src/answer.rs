@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use deepmate_board::{Color, Move};
 
 use crate::{
-    analysis::{Analysis, Soundness},
+    analysis::{Analysis, Cut, Soundness},
     audit::Audited,
     hint::HintProgress,
     interval::{Distance, Interval, MAX_MATE, NEVER},
@@ -195,12 +195,20 @@ impl Answer {
             self.pv = line;
         } else if self.is_shortest()
             && line.len() == self.pv.len()
+            && analysis.main_moves().iter().all(|it| it.attack.distance.is_exact())
             && (analysis.post_key.is_some() || line.first() == self.pv.first())
             && line.iter().fold(*analysis.root(), |it, &m| it.play(m)).is_checkmate()
         {
             self.pv = line;
         }
         self.analysis = Some(analysis);
+    }
+
+    /// Adds to the time that an unfinished test says it has had.
+    pub fn add_test_time(&mut self, time: Duration) {
+        if let Some(test) = self.analysis.as_mut().filter(|it| it.cut == Some(Cut::Stopped)) {
+            Arc::make_mut(test).elapsed += time;
+        }
     }
 
     /// Whether more search could add to it.

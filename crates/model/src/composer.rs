@@ -7,8 +7,8 @@ mod questions;
 use std::{cmp::Reverse, collections::VecDeque};
 
 use deepmate_board::Move;
-pub use questions::{Halt, Oracle};
-use questions::{Questions, order};
+use questions::Questions;
+pub use questions::{Halt, Oracle, order};
 
 use crate::{
     analysis::{Analysis, Attack, Cut, Defence, Play, Stage},
@@ -201,8 +201,8 @@ impl Grower<'_> {
         length: Distance,
         queue: &mut Queue<'t>,
     ) -> Result<(), Halt> {
-        let was_whole = play.has_all_defences && play.threats.is_some();
-        if !play.has_all_defences {
+        let was_whole = play.is_exact() && play.threats.is_some();
+        if !play.is_exact() {
             let found = self.find_defences(play, node, length);
             sort(&mut play.defences);
             found?;
@@ -238,7 +238,9 @@ impl Grower<'_> {
     ) -> Result<(), Halt> {
         let mut is_whole = true;
         for m in self.questions.replies(&node.position) {
-            let is_known = play.defences.iter().any(|defence| defence.m == m);
+            // A moremover's test leaves the short variations with a mate that may not be the quickest.
+            let place = play.defences.iter().position(|defence| defence.m == m);
+            let is_known = place.is_some_and(|place| play.defences[place].is_exact());
             if is_known || play.refutations.contains(&m) {
                 continue;
             } else if self.stage == Stage::MainLine && play.length() == length && length > 1 {
@@ -246,12 +248,18 @@ impl Grower<'_> {
             }
             let answer = self.questions.defence(node, m, length);
             match self.ask(answer)? {
-                Some(Some(defence)) => {
-                    self.moves += 1 + defence.continuations.len();
-                    play.defences.push(defence);
-                }
+                Some(Some(defence)) => match place {
+                    Some(place) => {
+                        self.moves += defence.continuations.len() - 1;
+                        play.defences[place] = defence;
+                    }
+                    None => {
+                        self.moves += 1 + defence.continuations.len();
+                        play.defences.push(defence);
+                    }
+                },
                 Some(None) => play.refutations.push(m),
-                None => is_whole = false,
+                None => is_whole &= place.is_some(),
             }
         }
         play.has_all_defences = is_whole;
@@ -283,7 +291,8 @@ impl Grower<'_> {
         queue: &mut Queue<'t>,
     ) -> Result<(), Halt> {
         let has_variation = defences.iter().any(|it| it.parries && it.length() >= least);
-        for defence in defences.iter_mut().filter(|defence| defence.length() >= least.max(1)) {
+        for defence in defences.iter_mut().filter(|it| it.length() >= least.max(1) && it.is_exact())
+        {
             let before = node.child(defence.m);
             let first_stage = if defence.parries { Stage::Duals } else { Stage::ShortVariations };
             if self.stage >= first_stage && !defence.has_all_continuations {
@@ -297,8 +306,9 @@ impl Grower<'_> {
                 }
             }
             // The main line goes on even through a defence that parries nothing.
+            let is_begun = |play: &Play| !has_variation || play.has_all_defences;
             let is_main =
-                !has_variation && defence.continuations.iter().any(|it| it.play.is_some());
+                defence.continuations.iter().any(|it| it.play.as_deref().is_some_and(is_begun));
             if defence.parries || is_main || self.problem.test.all_defences && least == 0 {
                 queue.extend(defence.continuations.iter_mut().map(|next| (next, before.clone())));
             }
@@ -307,6 +317,7 @@ impl Grower<'_> {
     }
 }
 
-fn sort(defences: &mut [Defence]) {
+/// Puts defences in the order that a [`Play`] keeps them in.
+pub fn sort(defences: &mut [Defence]) {
     defences.sort_by_key(|it| (Reverse((it.parries, it.length())), order(it.m)));
 }

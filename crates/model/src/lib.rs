@@ -34,6 +34,7 @@ mod interval;
 mod node;
 mod problem;
 pub mod refutation;
+pub mod repair;
 mod review;
 pub mod stipulation;
 mod strategy;

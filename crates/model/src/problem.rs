@@ -15,6 +15,8 @@ use crate::{
 const MOST_SOLUTIONS: usize = 100_000;
 /// A solution of this many half-moves serves as a hint too.
 const LONG_SOLUTION: usize = 15;
+/// A problem of this many moves or more is a moremover.
+const MOREMOVER: Distance = 4;
 
 /// How much to find out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -219,6 +221,25 @@ impl Problem {
     /// The legal moves of the solution, if there is one.
     pub fn solution_moves(&self) -> &[Move] {
         self.solution.as_ref().map_or(&[], |solution| &solution.moves)
+    }
+
+    /// The solution, or else the hint's main line.
+    pub fn authors_line(&self) -> &[Move] {
+        match self.solution_moves() {
+            _ if self.stipulation.is_some() => &[],
+            [] => self.hint.main_line(),
+            moves => moves,
+        }
+    }
+
+    /// Whether its composer's test goes from the mate backwards, and so needs no more of the search
+    /// for the verdict than a mate. That test also follows an author's line of any length.
+    pub fn is_tested_backwards(&self) -> bool {
+        let Test { has_tree, variations, most_solutions, .. } = self.test;
+        let is_whole = self.first_moves.is_empty() && most_solutions >= MOST_SOLUTIONS;
+        (self.stipulation, self.goal, has_tree, variations) == (None, Goal::AllKeys, true, true)
+            && is_whole
+            && (self.horizon() >= MOREMOVER || !self.authors_line().is_empty())
     }
 
     pub fn has_long_solution(&self) -> bool {

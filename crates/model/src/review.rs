@@ -2,13 +2,15 @@
 //! draws that may spoil its mate, and the composer's test. This sets those parts up as open, so
 //! that an answer is true and can be shown at any moment. The searches then fill them in.
 
+use std::{cmp::Reverse, sync::Arc};
+
 use deepmate_board::{Ending, FIFTY_MOVES, Move, Position, Rules};
 
 use crate::{
     analysis::{Analysis, Attack, Cut, Play, Stage},
-    answer::{Answer, Review, Verdict},
+    answer::{Answer, KeyMove, Review, Verdict},
     audit::{Audited, Judgement},
-    interval::Interval,
+    interval::{Distance, Interval},
     problem::{Goal, Problem},
     stipulation::Stipulation,
 };
@@ -66,16 +68,69 @@ impl Answer {
         answer
     }
 
-    /// For a direct mate whose search is over. What `early` has judged of the solution stays.
+    /// For a direct mate whose search is over. What `early` has judged of the solution stays, and so
+    /// does a test that has begun.
     pub fn begin_review(&mut self, problem: &Problem, early: Option<Audited>) {
         self.audit = self.open_audit(problem, early);
-        self.analysis = self.open_test(problem).map(Into::into);
+        self.analysis = self.analysis.take().or_else(|| self.open_test(problem).map(Into::into));
         self.review = match &self.analysis {
             _ if self.audit.is_some() => Review::Audit,
             _ if self.may_be_spoiled(problem) => Review::Draws,
             Some(_) if problem.test.has_tree => Review::Test,
             _ => Review::Done,
         };
+    }
+
+    /// Whether it has the mate from which a moremover's test goes backwards.
+    pub fn begins_backward_test(&self, problem: &Problem) -> bool {
+        let is_lost = problem.stated.map(|stated| stated.is_lost);
+        let has_mate = match self.verdict {
+            Verdict::Mate => is_lost != Some(true),
+            Verdict::Mated => is_lost != Some(false),
+            _ => false,
+        };
+        has_mate && problem.is_tested_backwards()
+    }
+
+    /// Takes the test of a moremover, with what that has proven of the mate, the keys and the solution.
+    /// No mate is shorter than `at_least`.
+    pub fn set_backward_test(
+        &mut self,
+        problem: &Problem,
+        test: Arc<Analysis>,
+        at_least: Distance,
+    ) {
+        let mut line = Vec::new();
+        let quickest =
+            test.keys.iter().rev().max_by_key(|key| (Reverse(key.length()), key.is_main));
+        quickest.inspect(|key| key.main_line(&mut line));
+        test.post_key.as_ref().inspect(|play| play.main_line(&mut line));
+        let at_most = line.len().div_ceil(2) as Distance;
+        let is_best_play = at_least == at_most
+            && test.follow(&line).iter().all(|(ply, choice)| *ply == 0 || choice.is_exact());
+        let is_mate = line.iter().fold(*test.root(), |it, &m| it.play(m)).is_checkmate();
+        // The line of a shortest mate is best play.
+        if is_mate && at_most <= self.interval.at_most && (is_best_play || !self.is_shortest()) {
+            let at_least = self.interval.at_least.max(at_least).min(at_most - 1);
+            let at_least = if is_best_play { at_most } else { at_least };
+            (self.interval, self.pv) = (Interval { at_least, at_most }, line);
+        }
+        if self.verdict == Verdict::Mate {
+            let others = test.keys.iter().filter(|key| key.m != self.pv[0]);
+            let others = others.map(|key| KeyMove { first: key.m, interval: key.distance });
+            let main = KeyMove { first: self.pv[0], interval: self.interval };
+            self.keys = [main].into_iter().chain(others).collect();
+            self.all_keys |= test.complete;
+        }
+        self.is_stopped = !self.is_shortest() || self.verdict == Verdict::Mate && !self.all_keys;
+        let is_of_test = |audit: &&mut Audited| audit.is_defence_first() == test.post_key.is_some();
+        for audit in self.audit.iter_mut().filter(is_of_test) {
+            for (ply, choice) in test.follow(problem.solution_moves()) {
+                let ply = &mut audit.plies[ply];
+                ply.judgement = choice.judgement(ply.played).unwrap_or(ply.judgement);
+            }
+        }
+        self.analysis = Some(test);
     }
 
     /// What is known of the mate by the side that an audit is of.
@@ -124,7 +179,7 @@ impl Answer {
             Analysis { post_key, is_key_played, complete: true, ..new(moves.or(self.mate())? + 1) }
         } else {
             let keys = self.keys.iter().take(problem.test.most_solutions);
-            let keys = keys.map(|key| Attack { m: key.first, distance: key.interval, play: None });
+            let keys = keys.map(|key| Attack::within(key.first, key.interval));
             let keys: Vec<_> = keys.collect();
             let has_all = self.all_keys && keys.len() == self.keys.len();
             let complete = match self.verdict {
@@ -133,8 +188,9 @@ impl Answer {
             };
             Analysis { keys, complete, ..new(problem.limit.or(self.mate().filter(|_| !is_mated))?) }
         };
-        let has_line = self.is_shortest() && is_mated == analysis.post_key.is_some();
-        analysis.plant(if has_line { &self.pv } else { &[] });
+        let has_line = self.is_shortest() && is_mated == analysis.post_key.is_some()
+            || self.begins_backward_test(problem);
+        analysis.plant(if has_line { &self.pv } else { &[] }, self.is_shortest());
         let has_tree = problem.test.has_tree;
         analysis.stage = if has_line && has_tree { Stage::Variations } else { Stage::MainLine };
         analysis.cut = (has_tree || !analysis.complete).then_some(Cut::Stopped);

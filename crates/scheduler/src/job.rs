@@ -10,7 +10,7 @@ use crate::{
     message::{JobId, PositionId},
     position::MateSearch,
     settings::Settings,
-    submission::Submission,
+    submission::{Draft, Submission},
     whole::WholeSearch,
 };
 
@@ -21,7 +21,8 @@ pub(crate) struct Job {
     pub id: JobId,
     pub rules: JobRules,
     pub waiting: VecDeque<Submission>,
-    /// A position that is under way is in one of these two, by its index.
+    /// A position that is under way is in one of these two, by its index. A moremover is in both
+    /// once it has a mate: its test does not wait for the proof that the mate is the shortest.
     pub mates: BTreeMap<u32, MateSearch>,
     pub wholes: BTreeMap<u32, WholeSearch>,
     pub mode: Mode,
@@ -32,7 +33,7 @@ pub(crate) struct Job {
 impl Job {
     /// The positions that are under way.
     pub fn active(&self) -> usize {
-        self.mates.len() + self.wholes.len()
+        self.mates.len() + self.wholes.values().filter(|search| !search.is_early_test).count()
     }
 
     /// Starts as many positions as the cluster has room for.
@@ -49,10 +50,37 @@ impl Job {
     pub fn start(&mut self, submission: Submission, settings: &Settings) {
         let id = PositionId { job: self.id, index: submission.index };
         self.wholes.remove(&id.index);
+        self.mates.remove(&id.index);
         if WholeSearch::suits(&submission) {
             self.wholes.insert(id.index, WholeSearch::new(id, submission, settings));
         } else {
+            if submission.state.draft.is_some() {
+                self.wholes.insert(id.index, WholeSearch::new(id, submission.clone(), settings));
+            }
             self.mates.insert(id.index, MateSearch::new(id, submission));
+        }
+    }
+
+    /// Starts the test of each moremover that has an announced mate, and tells it of shorter ones.
+    pub fn test_early(&mut self, settings: &Settings) {
+        for search in self.mates.values().filter(|search| search.problem.is_tested_backwards()) {
+            let (id, problem) = (search.id, &search.problem);
+            let answer = search.announced_answer();
+            match self.wholes.get_mut(&id.index) {
+                Some(test) if answer.interval.at_most < test.answer.interval.at_most => {
+                    test.take_mate(answer)
+                }
+                None if answer.begins_backward_test(problem)
+                    && search.mode() == Mode::Searching =>
+                {
+                    let mut submission = Submission::new(id.index, problem.clone());
+                    submission.state.draft = Some(Draft::of_early_test(problem, answer));
+                    let mut test = WholeSearch::new(id, submission, settings);
+                    test.clock = search.clock;
+                    self.wholes.insert(id.index, test);
+                }
+                _ => {}
+            }
         }
     }
 
@@ -79,11 +107,16 @@ impl Job {
         }
     }
 
-    pub fn take_finished(&mut self) -> Vec<MateSearch> {
-        let grace = self.rules.grace;
-        let is_finished = |_: &u32, search: &mut MateSearch| {
-            search.is_over || search.failure.is_some() || search.clock.overtime > grace
+    /// Each with its early test. A stopped search waits for that test's last turn.
+    pub fn take_finished(&mut self) -> Vec<(MateSearch, Option<WholeSearch>)> {
+        let Job { mates, wholes, rules, .. } = self;
+        let is_finished = |index: &u32, search: &mut MateSearch| {
+            let is_waiting = search.mode() == Mode::Stopped
+                && wholes.get(index).is_some_and(|test| !test.is_over());
+            (search.is_over || search.clock.overtime > rules.grace) && !is_waiting
+                || search.failure.is_some()
         };
-        self.mates.extract_if(.., is_finished).map(|(_, search)| search).collect()
+        let finished = Vec::from_iter(mates.extract_if(.., is_finished));
+        finished.into_iter().map(|(index, search)| (search, wholes.remove(&index))).collect()
     }
 }

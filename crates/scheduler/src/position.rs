@@ -30,7 +30,7 @@ use crate::{
     requests::{Slot, TaskRequest},
     root,
     stats::Growth,
-    submission::{Conclusion, Evidence, SearchState, Submission},
+    submission::{Conclusion, Draft, Evidence, SearchState, Submission},
     workers::Admission,
 };
 
@@ -366,8 +366,9 @@ impl MateSearch {
         estimate
     }
 
-    /// What it has learned since the last call. Bounds that have crossed are not worth keeping.
-    pub fn take_state(&mut self) -> Option<SearchState> {
+    /// What it has learned since the last call, with the news of its early test. Bounds that have
+    /// crossed are not worth keeping.
+    pub fn take_state(&mut self, draft: Option<Draft>) -> Option<SearchState> {
         self.graph.has_unsaved_split = false;
         if self.graph.conflict.is_some() {
             return None;
@@ -375,9 +376,9 @@ impl MateSearch {
         let (vertices, nodes, elapsed) =
             (self.graph.take_records(), self.nodes, self.clock.elapsed);
         let has_news = std::mem::replace(&mut self.saved_nodes, nodes) != nodes;
-        (has_news || !vertices.is_empty()).then_some(SearchState {
+        (has_news || !vertices.is_empty() || draft.is_some()).then_some(SearchState {
             vertices,
-            draft: None,
+            draft,
             nodes,
             elapsed,
             proving: self.load.proving(),
@@ -412,7 +413,7 @@ impl MateSearch {
 
     /// The best answer so far whose mate is stored.
     pub fn announced_answer(&self) -> Answer {
-        self.answer(self.mates.announced())
+        Answer { check: self.mates.check(), ..self.answer(self.mates.announced()) }
     }
 
     fn answer(&self, mate: Option<&Mate>) -> Answer {
@@ -434,13 +435,17 @@ impl MateSearch {
         answer
     }
 
-    pub fn conclude(mut self) -> Conclusion {
+    /// `test` is the answer of its early test.
+    pub fn conclude(mut self, test: Option<Answer>) -> Conclusion {
         let (mate, evidence) = std::mem::take(&mut self.mates).into_best().unzip();
         let mut answer = self.answer(mate.as_ref());
         answer.is_stopped = self.mode == Mode::Stopped
             && answer.verdict != Verdict::GameOver
             && self.stage() != Stage::Done;
-        answer.begin_review(&self.problem, None);
+        let (test, audit) = test.map(|test| (test.analysis, test.audit)).unwrap_or_default();
+        answer.analysis =
+            test.filter(|test| answer.mate().is_some() && test.mate() <= answer.mate());
+        answer.begin_review(&self.problem, audit.filter(|_| answer.analysis.is_some()));
         let goes_on = answer.review != Review::Done && self.mode != Mode::Stopped;
         let unsettled = self.dispute.as_ref().map(|dispute| dispute.cause().to_owned());
         let answer = (answer, evidence.unwrap_or(Evidence::NotNeeded));

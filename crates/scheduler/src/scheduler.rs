@@ -291,11 +291,11 @@ impl Scheduler {
     pub fn take_states(&mut self) -> Vec<(PositionId, Arc<Problem>, SearchState)> {
         let mut states = std::mem::take(&mut self.last_states);
         for job in self.jobs.values_mut() {
-            states.extend(
-                job.mates.values_mut().filter_map(|it| {
-                    it.take_state().map(|state| (it.id, it.problem.clone(), state))
-                }),
-            );
+            for (index, search) in &mut job.mates {
+                let state =
+                    search.take_state(job.wholes.get_mut(index).and_then(WholeSearch::take_draft));
+                states.extend(state.map(|state| (search.id, search.problem.clone(), state)));
+            }
             states.extend(
                 job.wholes.values_mut().filter_map(|it| {
                     it.take_state().map(|state| (it.id, it.problem.clone(), state))
@@ -344,6 +344,8 @@ impl Scheduler {
         self.ready.orders.clear();
 
         for job in self.jobs.values_mut() {
+            // These begin again from the mates that stay.
+            job.wholes.retain(|_, search| !search.is_early_test);
             let is_suspect = |it: &Submission| !it.sources.is_disjoint(&fault.workers);
             // Only a position that is under way has its bounds stored again.
             let (suspect, others): (VecDeque<_>, _) = job.waiting.drain(..).partition(is_suspect);
@@ -391,7 +393,7 @@ impl Scheduler {
         self.workers.entry(worker).and_modify(|worker| worker.drop_task(task, work));
         let Some(job) = self.jobs.get_mut(&task.position.job) else { return };
         let estimate = match (
-            job.mates.get_mut(&task.position.index),
+            job.mates.get_mut(&task.position.index).filter(|_| task.kind < TaskKind::Solve),
             job.wholes.get_mut(&task.position.index),
         ) {
             (Some(search), _) => search.release(task, worker, work),
@@ -413,13 +415,16 @@ impl Scheduler {
         let share = self.threads_per_position();
         for job in self.jobs.values_mut() {
             job.admit(threads, &self.settings);
+            job.test_early(&self.settings);
             job.pass_time(Duration::ZERO, threads);
             for search in job.mates.values_mut() {
                 orders.extend(search.plan(&self.settings, &self.workers, share, self.now));
             }
             let recalled = job.wholes.values_mut().flat_map(WholeSearch::recall);
             orders.extend(recalled.map(|(worker, task)| (worker, Order::Cancel(task))));
-            for (_, mut search) in job.wholes.extract_if(.., |_, search| search.is_over()) {
+            let is_over =
+                |_: &u32, search: &mut WholeSearch| search.is_over() && !search.is_early_test;
+            for (_, mut search) in job.wholes.extract_if(.., is_over) {
                 if search.mode == Mode::Stopped {
                     self.last_states.extend(
                         search.take_state().map(|it| (search.id, search.problem.clone(), it)),
@@ -431,14 +436,15 @@ impl Scheduler {
             if job.mates.values().any(|search| search.fault.is_some()) {
                 continue;
             }
-            for mut search in job.take_finished() {
-                orders.extend(search.tasks().map(|(worker, task)| (worker, Order::Cancel(task))));
+            for (mut search, mut test) in job.take_finished() {
+                let tasks = search.tasks().chain(test.iter().flat_map(WholeSearch::tasks));
+                orders.extend(tasks.map(|(worker, task)| (worker, Order::Cancel(task))));
                 if search.mode() == Mode::Stopped {
-                    self.last_states.extend(
-                        search.take_state().map(|it| (search.id, search.problem.clone(), it)),
-                    );
+                    let state = search.take_state(test.as_mut().and_then(WholeSearch::take_draft));
+                    self.last_states
+                        .extend(state.map(|it| (search.id, search.problem.clone(), it)));
                 }
-                self.ready.conclusions.push(search.conclude());
+                self.ready.conclusions.push(search.conclude(test.map(|test| test.answer)));
             }
         }
         for &(id, ref order) in &orders {

@@ -56,6 +56,20 @@ pub struct Draft {
     pub starts: Vec<Vec<Move>>,
 }
 
+impl Draft {
+    /// For the test of a moremover that has this mate so far.
+    pub fn of_early_test(problem: &Problem, mate: Answer) -> Draft {
+        let mut answer = Answer { is_stopped: true, ..mate };
+        answer.begin_review(problem, None);
+        Draft { answer, starts: Vec::new() }
+    }
+
+    /// Whether it is the test of a moremover, and the search for its verdict is still to be finished.
+    pub(crate) fn is_early_test(&self, problem: &Problem) -> bool {
+        self.answer.is_stopped && self.answer.begins_backward_test(problem)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Evidence {
     /// The answer holds no mate, or one that has been through the checker.

@@ -45,7 +45,10 @@ impl Scheduler {
         let indices = job.iter().flat_map(|job| job.mates.keys().chain(job.wholes.keys()));
         BTreeSet::from_iter(indices.copied()).into_iter().filter_map(move |index| {
             let (problem, answer) = match (job?.mates.get(&index), job?.wholes.get(&index)) {
-                (Some(search), _) => (&search.problem, search.announced_answer()),
+                (Some(search), test) => {
+                    let analysis = test.and_then(|test| test.answer.analysis.clone());
+                    (&search.problem, Answer { analysis, ..search.announced_answer() })
+                }
                 (_, search) => (&search?.problem, search?.shown_answer()),
             };
             Some(PositionView { index, problem: problem.clone(), answer })

@@ -60,6 +60,10 @@ pub(crate) struct WholeSearch {
     is_unsaved: bool,
     /// While the task is a first try at a direct mate: what its search goes on with if that fails.
     pub fallback: Option<Submission>,
+    /// Whether it is the test of a moremover whose verdict is still being searched, beside it.
+    pub is_early_test: bool,
+    /// The time that its test had before the job, as from a checkpoint.
+    earlier: Duration,
 }
 
 impl WholeSearch {
@@ -70,12 +74,15 @@ impl WholeSearch {
             && state.vertices.is_empty()
             && problem.first_moves.is_empty()
             && problem.game.ending(problem.rules).is_none();
-        state.draft.is_some() || problem.stipulation.is_some() || is_tried
+        state.draft.as_ref().is_some_and(|draft| !draft.is_early_test(problem))
+            || problem.stipulation.is_some()
+            || is_tried
     }
 
     pub fn new(id: PositionId, mut submission: Submission, settings: &Settings) -> WholeSearch {
         let (problem, draft) = (submission.problem.clone(), submission.state.draft.take());
         let is_first_try = draft.is_none() && problem.stipulation.is_none();
+        let is_early_test = draft.as_ref().is_some_and(|draft| draft.is_early_test(&problem));
         let budget = match &draft {
             _ if is_first_try => settings.first_try(),
             None => settings.turn() / 10,
@@ -88,7 +95,9 @@ impl WholeSearch {
         let claim = (answer.review == Review::Certificate).then(|| RuledOut::of(&problem, &answer));
         let certifier =
             claim.and_then(Result::ok).map(|it| Certifier::new(id, it, settings.turn()));
+        let tested = answer.analysis.as_ref().map(|test| test.elapsed).unwrap_or_default();
         let mut search = WholeSearch {
+            earlier: tested.saturating_sub(submission.state.elapsed),
             id,
             nodes: submission.state.nodes.max(answer.nodes),
             problem,
@@ -104,6 +113,7 @@ impl WholeSearch {
             sources: submission.sources.clone(),
             is_unsaved: false,
             fallback: is_first_try.then_some(Submission { has_first_try: false, ..submission }),
+            is_early_test,
         };
         starts.into_iter().for_each(|start| search.add(TaskKind::Solve, start, budget));
         search.review_if_due(None);
@@ -119,9 +129,18 @@ impl WholeSearch {
 
     fn review_if_due(&mut self, home: Option<WorkerId>) {
         if self.parts.is_empty() && self.answer.review < Review::Certificate {
-            self.add(TaskKind::Review, Vec::new(), self.turn);
+            // A short first turn soon has something to show.
+            let budget = if self.is_early_test { self.turn / 4 } else { self.turn };
+            self.add(TaskKind::Review, Vec::new(), budget);
             self.parts[0].home = home;
         }
+    }
+
+    /// Lets an early test go on from a shorter mate.
+    pub fn take_mate(&mut self, mate: Answer) {
+        let Answer { interval, keys, pv, check, .. } = mate;
+        self.answer = Answer { interval, keys, pv, check, ..self.answer.clone() };
+        self.is_unsaved = true;
     }
 
     /// The next task for a worker, with up to `threads` for all that are open.
@@ -138,7 +157,7 @@ impl WholeSearch {
         let is_free = |part: &&mut Part| {
             part.worker.is_none() && part.home.is_none_or(|home| home == worker || is_away(home))
         };
-        let share = threads.div_ceil(self.parts.len().max(1));
+        let share = threads.div_ceil(self.parts.len().max(1) + usize::from(self.is_early_test));
         let part =
             self.parts.iter_mut().rev().find(is_free).filter(|_| self.mode == Mode::Searching)?;
         (part.home, part.worker) = (Some(worker), Some(worker));
@@ -252,6 +271,9 @@ impl WholeSearch {
         (answer.audit, answer.spoiled, answer.review) = (found.audit, found.spoiled, found.review);
         found.analysis.into_iter().for_each(|analysis| answer.set_analysis(analysis));
         answer.warnings.extend(found.warnings);
+        // It travels in microseconds, and must come back as it went.
+        let elapsed = Duration::from_micros((self.earlier + self.clock.elapsed).as_micros() as u64);
+        answer.analysis.iter_mut().for_each(|test| Arc::make_mut(test).elapsed = elapsed);
         self.parts.retain(|_| answer.review != Review::Done);
     }
 
@@ -326,17 +348,16 @@ impl WholeSearch {
 
     /// What it has learned since the last call.
     pub fn take_state(&mut self) -> Option<SearchState> {
+        let (draft, nodes, elapsed) = (Some(self.take_draft()?), self.nodes, self.clock.elapsed);
+        Some(SearchState { draft, nodes, elapsed, ..SearchState::default() })
+    }
+
+    /// The answer so far, if it has changed since the last call.
+    pub fn take_draft(&mut self) -> Option<Draft> {
         std::mem::take(&mut self.is_unsaved).then(|| {
             let parts = self.parts.iter().filter(|part| part.id.kind == TaskKind::Solve);
             let starts = parts.map(|part| part.start.clone()).collect();
-            let draft = Some(Draft { answer: self.answer.clone(), starts });
-            SearchState {
-                vertices: Vec::new(),
-                draft,
-                nodes: self.nodes,
-                elapsed: self.clock.elapsed,
-                ..SearchState::default()
-            }
+            Draft { answer: self.answer.clone(), starts }
         })
     }
 

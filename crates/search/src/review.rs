@@ -8,7 +8,9 @@ use deepmate_model::{
     composer, prefer_parry,
 };
 
-use crate::{composer::MateOracle, control::Control, draws::spoiled_mate, solver::Solver};
+use crate::{
+    composer::MateOracle, control::Control, draws::spoiled_mate, moremover, solver::Solver,
+};
 
 impl Solver {
     /// All that follows the search for a verdict. `early` is an audit that was begun before it.
@@ -38,6 +40,13 @@ impl Solver {
         control: &dyn Control,
     ) {
         let (first, mut stopped) = (answer.review, Review::Done);
+        // It goes first, since it judges the solution too, and an audit may never end.
+        if first <= Review::Test
+            && answer.begins_backward_test(problem)
+            && moremover::test(&self.resources, problem, answer, threads, control).is_err()
+        {
+            return;
+        }
         if let Some(mut audit) = answer.audit.take_if(|_| first == Review::Audit) {
             self.audit(problem, answer.interval_for(&audit), &mut audit, control);
             if audit.plies.iter().any(|ply| ply.judgement.verdict() == Audit::Open) {

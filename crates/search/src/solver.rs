@@ -23,9 +23,13 @@ use crate::{
         resources::{MAX_THREADS, Resources},
         resumable::{ResumableSearch, Turn, TurnOutcome},
     },
+    moremover::UntilMate,
     prover::FirstOrder,
     tables::{endgames::Endgames, memory::HashError, proof_numbers::record_key},
 };
+
+/// The test of a problem this long outgrows the small tables, which would lose the proof of its mate.
+const LONG_TEST: Distance = 8;
 
 /// Tables that outlive each question, and the threads to search with. Any number of callers may
 /// ask one solver at once. With one thread and one caller, the same questions take the same nodes.
@@ -84,11 +88,17 @@ impl Solver {
     }
 
     /// Answers a direct mate, looking at both sides. When stopped, it returns the best answer so far.
+    /// Once a moremover has its mate, the rest may be left to its test in [`Solver::conclude`].
     pub fn solve(&self, problem: &Problem, control: &dyn Control) -> Answer {
         if !self.is_restored.swap(false, Relaxed) {
             self.age();
         }
-        self.solve_without_ageing(problem, control)
+        if !problem.is_tested_backwards() {
+            return self.solve_without_ageing(problem, control);
+        } else if problem.horizon() >= LONG_TEST {
+            self.resources.grow();
+        }
+        self.solve_without_ageing(problem, &UntilMate::new(problem, control))
     }
 
     /// For an easy problem beside a long one, whose entries should not give way to it.

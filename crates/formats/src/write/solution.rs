@@ -8,6 +8,7 @@ mod notation;
 mod pgn;
 mod popeye_page;
 mod rows;
+mod statement;
 mod text;
 mod verdict;
 
@@ -17,6 +18,7 @@ pub use {
     json::Json,
     notation::{numbered, san_line, uci_line},
     popeye_page::PopeyePage,
+    statement::{line_of, statement},
     verdict::{headline, solutions, soundness},
 };
 
@@ -40,5 +42,11 @@ pub struct Export<'a> {
 impl<'a> Export<'a> {
     pub fn new(analysis: &'a Analysis, heading: Heading) -> Export<'a> {
         Export { analysis, heading, pieces: Pieces::default(), all_defences: false }
+    }
+
+    /// The verdict, and on a line of its own the statement of a direct mate.
+    pub fn conclusion(&self) -> String {
+        let statement = statement(self.analysis, self.pieces).map(|text| format!("\n{text}"));
+        soundness(self.analysis, self.pieces) + &statement.unwrap_or_default()
     }
 }

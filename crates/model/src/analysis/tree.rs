@@ -9,7 +9,10 @@ use crate::interval::{Distance, Interval};
 pub struct Attack {
     pub m: Move,
     /// The move itself is counted. For a try, it is the stipulation, which the refutations escape.
+    /// After a defence, no other move is quicker than `at_least` either.
     pub distance: Interval,
+    /// Whether a moremover's test has put it on the main line.
+    pub is_main: bool,
     /// `None` if the defender has no move, and where the tree goes no further.
     pub play: Option<Box<Play>>,
 }
@@ -31,14 +34,20 @@ pub struct Defence {
     pub m: Move,
     /// False if every threat still works, or the end comes sooner than was threatened.
     pub parries: bool,
-    /// The quickest attacks. There are none if the defence itself reaches the aim.
+    /// Whether a moremover's test has put it on the main line.
+    pub is_main: bool,
+    /// The quickest attacks that are known. There are none if the defence itself reaches the aim.
     pub continuations: Vec<Attack>,
     pub has_all_continuations: bool,
 }
 
 impl Attack {
     pub fn new(m: Move, length: Distance) -> Attack {
-        Attack { m, distance: Interval::exactly(length), play: None }
+        Attack::within(m, Interval::exactly(length))
+    }
+
+    pub fn within(m: Move, distance: Interval) -> Attack {
+        Attack { m, distance, is_main: false, play: None }
     }
 
     pub fn length(&self) -> Distance {
@@ -57,6 +66,22 @@ impl Attack {
 }
 
 impl Play {
+    /// A line of longest defences, with nothing beside it tested. `is_exact` if it is best play.
+    pub fn of_line(line: &[Move], is_exact: bool) -> Option<Play> {
+        let [m, next, rest @ ..] = line else { return None };
+        let length = (line.len() / 2) as Distance;
+        let distance = Interval { at_least: if is_exact { length } else { 1 }, at_most: length };
+        let play = Play::of_line(rest, is_exact).map(Box::new);
+        let continuations = vec![Attack { play, ..Attack::within(*next, distance) }];
+        let defence = Defence { continuations, ..Defence::new(*m) };
+        Some(Play { defences: vec![defence], ..Play::default() })
+    }
+
+    /// Whether no defence is missing, and none can be mated sooner than it is here.
+    pub fn is_exact(&self) -> bool {
+        self.has_all_defences && self.defences.iter().all(Defence::is_exact)
+    }
+
     pub fn threats(&self) -> &[Attack] {
         self.threats.as_deref().unwrap_or_default()
     }
@@ -75,7 +100,8 @@ impl Play {
     pub fn main_defence(&self) -> Option<&Defence> {
         self.defences.iter().rev().max_by_key(|defence| {
             let is_followed = defence.length() <= 1 || defence.continuation().play.is_some();
-            (defence.length(), is_followed, defence.parries, defence.continuations.len() <= 1)
+            let has_no_dual = defence.continuations.len() <= 1;
+            (defence.is_main, defence.length(), is_followed, defence.parries, has_no_dual)
         })
     }
 
@@ -92,27 +118,31 @@ impl Play {
         let with_play = |attack: &Attack| 1 + attack.play.as_deref().map_or(0, Play::size);
         self.defences.len() + attacks.map(with_play).sum::<usize>()
     }
-
-    pub fn duals(&self) -> usize {
-        let with_those_below = |defence: &Defence| {
-            let below = defence.continuations.iter().filter_map(|next| next.play.as_deref());
-            usize::from(defence.continuations.len() > 1) + below.map(Play::duals).sum::<usize>()
-        };
-        self.defences.iter().filter(|defence| defence.parries).map(with_those_below).sum()
-    }
 }
 
 impl Defence {
+    /// With nothing known of it.
+    pub fn new(m: Move) -> Defence {
+        let continuations = Vec::new();
+        Defence { m, parries: true, is_main: false, continuations, has_all_continuations: false }
+    }
+
+    /// Whether it is proven that no attack is quicker than its continuations.
+    pub fn is_exact(&self) -> bool {
+        self.continuations.iter().all(|attack| attack.distance.is_exact())
+    }
+
     /// The attacker's moves from here to the end.
     pub fn length(&self) -> Distance {
         self.continuations.first().map_or(0, Attack::length)
     }
 
-    /// The first continuation of those that are followed furthest. There must be one.
+    /// That of the main line, or else the first of those that are followed furthest. There must be one.
     pub fn continuation(&self) -> &Attack {
         let depth = |attack: &&Attack| {
             let first = |play: &Play| play.defences.first().map(|it| it.continuations.len());
-            attack.play.as_deref().map(|play| (play.has_all_defences, first(play).is_some()))
+            let play = attack.play.as_deref();
+            (attack.is_main, play.map(|play| (play.has_all_defences, first(play).is_some())))
         };
         self.continuations.iter().rev().max_by_key(depth).expect("the defence has a continuation")
     }

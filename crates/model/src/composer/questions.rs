@@ -65,8 +65,7 @@ impl Questions<'_> {
         length: Distance,
     ) -> Result<Option<Defence>, Halt> {
         let next = node.child(m);
-        let mut defence =
-            Defence { m, parries: true, continuations: Vec::new(), has_all_continuations: true };
+        let mut defence = Defence { has_all_continuations: true, ..Defence::new(m) };
         if self.gives_in(&next) {
             return Ok(Some(defence));
         }

@@ -95,6 +95,11 @@ impl Mates {
         self.announced.as_ref().map(|(mate, _)| mate)
     }
 
+    /// What the checker made of the announced mate.
+    pub fn check(&self) -> Check {
+        self.announced.as_ref().map_or(Check::None, |&(_, check)| check)
+    }
+
     pub fn announce(&mut self, stored: &Answer) {
         let mate = Mate::of(stored);
         if self.proven.as_ref().is_none_or(|(proven, _)| mate.length < proven.length) {

@@ -145,18 +145,19 @@ impl Scheduler {
         for admission in [Admission::Due].into_iter().chain(most) {
             for job in &mut jobs {
                 let mates = job.mates.values().filter(|search| search.has_subtrees());
-                let mates = mates.map(|search| (search.charged(), search.id));
-                let mut positions =
-                    Vec::from_iter(mates.chain(job.wholes.values().map(|it| (it.nodes, it.id))));
+                let mates = mates.map(|search| (search.charged(), search.id, false));
+                let mut positions = Vec::from_iter(
+                    mates.chain(job.wholes.values().map(|it| (it.nodes, it.id, true))),
+                );
                 positions.sort_unstable();
-                for (_, id) in positions {
-                    let search = job.mates.get_mut(&id.index);
+                for (_, id, is_whole) in positions {
+                    let search = job.mates.get_mut(&id.index).filter(|_| !is_whole);
                     if let Some((side, request)) = search.and_then(|it| it.take(worker, admission))
                     {
                         self.assign(id, request, Some(side), worker);
                         return true;
                     }
-                    let search = job.wholes.get_mut(&id.index);
+                    let search = job.wholes.get_mut(&id.index).filter(|_| is_whole);
                     if let Some(task) =
                         search.and_then(|it| it.take(worker, &self.workers, threads))
                     {

@@ -2,7 +2,7 @@
 
 pub(crate) mod context;
 pub(crate) mod distance;
-mod hint;
+pub(crate) mod hint;
 mod line;
 mod position;
 mod refutation;

@@ -156,6 +156,14 @@ impl Draft {
                 "Intelligent" if count().is_ok() => {
                     return Err(format!("the option {word} is not supported with a limit"));
                 }
+                "NonTrivial" if count().and_then(|_| count()).is_err() => {
+                    return Err(format!("the option {word} takes two numbers"));
+                }
+                "NonTrivial" => instructions.restrictions.push(word),
+                "MaxFlightsquares" | "Threat" => {
+                    count()?;
+                    instructions.restrictions.push(word);
+                }
                 "Beep" => _ = count(),
                 // These only steer Popeye's search, or trim its output.
                 "Intelligent" | "KeepMatingPiece" | "MoveNumbers" | "NoShortVariations"
@@ -196,6 +204,7 @@ impl Draft {
                 record.warnings.push("the problem has no stipulation: assumed a direct mate".into())
             }
         }
+        record.warnings.extend(self.instructions.on_restrictions());
         if self.instructions.protocol.is_some() {
             record.warnings.push(NO_PROTOCOL.into());
         }

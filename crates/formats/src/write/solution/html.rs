@@ -9,7 +9,6 @@ use super::{
     EXPORT_MARK, Export,
     notation::uci_line,
     rows::{Phase, Row, RowRole, Sequel, visit},
-    soundness,
 };
 use crate::notation::{men, side_name, squares};
 
@@ -46,7 +45,7 @@ impl Export<'_> {
             "heading": self.heading.lines(),
             "stipulation": stipulation.to_string(),
             "count": format!("({white}+{black})"),
-            "verdict": soundness(analysis),
+            "verdict": self.conclusion(),
             "magazine": self.magazine().to_string(),
             "fen": analysis.game.fen(),
             "squares": squares(root),

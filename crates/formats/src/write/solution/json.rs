@@ -1,8 +1,12 @@
 //! The tree as a JSON object, which is written as it is walked.
 
 use deepmate_board::{Move, Position};
-use deepmate_model::analysis::{Analysis, Attack, Cut, Defence, Play, Stage};
+use deepmate_model::analysis::{Analysis, Attack, Cut, Defence, MainMove, Play, Stage};
 use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde_json::{Value, json};
+
+use super::statement::{departure, line_of, statement};
+use crate::notation::Pieces;
 
 /// The `composer` object.
 pub struct Json<'a>(pub &'a Analysis);
@@ -18,7 +22,24 @@ impl Serialize for Json<'_> {
         object.serialize_entry("within", &analysis.stipulation.moves())?;
         object.serialize_entry("soundness", analysis.soundness().name())?;
         object.serialize_entry("all_keys", &analysis.complete)?;
-        object.serialize_entry("duals", &analysis.duals())?;
+        let duals = analysis.duals_apart();
+        object.serialize_entry("duals", &duals.all())?;
+        object.serialize_entry("main_line_duals", &duals.main_line)?;
+        object.serialize_entry("full_length_duals", &duals.full_length)?;
+        object.serialize_entry("short_duals", &duals.short)?;
+        if let Some(statement) = statement(analysis, Pieces::N) {
+            object.serialize_entry("statement", &statement)?;
+        }
+        let main_moves = analysis.main_moves();
+        let main_line = main_moves.iter().map(|it| main_move(analysis, it));
+        object.serialize_entry("main_line", &Vec::from_iter(main_line))?;
+        if let Some(it) = analysis.departure() {
+            let fields = json!({
+                "ply": it.ply + 1, "move": it.before.uci(it.played), "san": it.before.san(it.played),
+                "fault": it.fault.name(), "note": departure(analysis, Pieces::N),
+            });
+            object.serialize_entry("departure", &fields)?;
+        }
         object.serialize_entry("cut", &cut)?;
         if analysis.stage != Stage::Done {
             object.serialize_entry("stage", analysis.stage.name())?;
@@ -29,6 +50,19 @@ impl Serialize for Json<'_> {
         analysis.post_key.iter().try_for_each(|play| add_play(&mut object, root, play))?;
         object.end()
     }
+}
+
+fn main_move(analysis: &Analysis, main: &MainMove) -> Value {
+    let MainMove { number, before, attack, others, status, defence, .. } = main;
+    let after = before.play(attack.m);
+    let lines = others.iter().map(|other| line_of(analysis, main, other, Pieces::N));
+    json!({
+        "number": number, "move": before.uci(attack.m), "san": before.san(attack.m),
+        "status": status.name(),
+        "others": Vec::from_iter(others.iter().map(|other| before.uci(other.m))),
+        "lines": Vec::from_iter(lines),
+        "defence": defence.map(|m| json!({"move": after.uci(m), "san": after.san(m)})),
+    })
 }
 
 impl<T> Serialize for At<'_, [T]>
@@ -63,6 +97,9 @@ impl Serialize for At<'_, Attack> {
         let (mut object, after) = (named(serializer, &before, attack.m)?, before.play(attack.m));
         if attack.refutations().is_empty() {
             object.serialize_entry("mate", &attack.length())?;
+        }
+        if !attack.distance.is_exact() {
+            object.serialize_entry("shortest", &false)?;
         }
         attack.play.iter().try_for_each(|play| add_play(&mut object, after, play))?;
         object.end()

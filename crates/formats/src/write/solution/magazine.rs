@@ -10,9 +10,10 @@ use deepmate_board::{Color, Key, Move, Position, Role};
 use deepmate_model::{
     Distance,
     analysis::{Attack, Defence, Play, Stage},
+    composer::order,
 };
 
-use super::{Export, notation::numbered, rows::Sequel, verdict::untested};
+use super::{Export, notation::numbered, rows::Sequel, statement::line_of, verdict::untested};
 
 const WIDTH: usize = 100;
 /// A longer problem is printed with its variations of full length only, and its first threat.
@@ -67,6 +68,7 @@ impl Export<'_> {
             let mut has_mark = false;
             for (title, lines) in [
                 (title, solution),
+                ("Duals in the main line", self.main_duals()),
                 ("Duals in short variations", self.hidden_duals()),
                 ("Tries", tries),
                 (SET_PLAY, set_play),
@@ -82,6 +84,16 @@ impl Export<'_> {
             }
             Ok(())
         })
+    }
+
+    /// The line of each dual in a long problem's main line. A cook's stands among the solutions.
+    fn main_duals(&self) -> Lines {
+        let (analysis, mut lines) = (self.analysis, Lines::new());
+        for main in analysis.main_moves().iter().filter(|_| Writer::new(self).is_long) {
+            let others = main.others.iter().filter(|other| main.number > 1 && other.length() > 1);
+            lines.extend(others.map(|other| line_of(analysis, main, other, self.pieces)));
+        }
+        lines
     }
 
     /// The duals that a long problem's variations of full length do not show, each from the
@@ -267,9 +279,14 @@ impl<'a> Writer<'a> {
         number: usize,
         least: Distance,
     ) -> Vec<Group> {
-        let is_shown =
-            |it: &&Defence| self.export.all_defences || it.parries && it.length() >= least;
-        let shown: Vec<_> = defences.iter().filter(is_shown).collect();
+        let is_shown = |it: &&Defence| {
+            self.export.all_defences
+                || (it.parries || it.is_main && self.is_long) && it.length() >= least
+        };
+        let mut shown: Vec<_> = defences.iter().filter(is_shown).collect();
+        // No transposition cuts the main line short.
+        shown.sort_by_key(|it| !it.is_main);
+        let main = shown.first().filter(|it| it.is_main && it.length() > 1).map(|it| it.m);
         let mut groups: Vec<Group> = Vec::new();
         for defence in &shown {
             let Defence { m, ref continuations, has_all_continuations: is_whole, .. } = **defence;
@@ -296,10 +313,13 @@ impl<'a> Writer<'a> {
         let printed: Vec<_> =
             shown.iter().map(|defence| defence.m).chain(refutations.iter().copied()).collect();
         for group in &mut groups {
+            group.defences.sort_by_key(|&m| order(m));
             group.label = self.label(&group.defences, &printed, position);
         }
-        groups
-            .sort_by_key(|it| (Reverse(it.length), it.defences[0].from(), !it.label.contains('~')));
+        groups.sort_by_key(|it| {
+            let is_main = main.is_some_and(|main| it.defences.contains(&main));
+            (!is_main, Reverse(it.length), it.defences[0].from(), !it.label.contains('~'))
+        });
         groups
     }
 
@@ -335,7 +355,8 @@ impl<'a> Writer<'a> {
     ) -> Lines {
         let (after, play) = (before.play(followed.m), followed.play.as_deref());
         let mut text = format!("{number}.{}", self.choice(attacks, followed, before));
-        if !is_whole && self.export.analysis.stage >= Stage::Duals {
+        let is_reached = self.export.analysis.stage >= Stage::Duals || followed.is_main;
+        if !is_whole && (is_reached || !followed.distance.is_exact()) {
             text.push(NO_DUAL_TEST);
         }
         let Some(play) = play else { return vec![text + &self.sequel(None, &after, number)] };

@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use deepmate_board::{Board, Color, Game, Move, Position};
 use deepmate_model::analysis::{Attack, Defence, Play};
 
-use super::{EXPORT_MARK, Export, Pieces, notation::numbered, rows::Sequel, soundness};
+use super::{EXPORT_MARK, Export, Pieces, notation::numbered, rows::Sequel};
 use crate::write::pgn::{self, ROSTER};
 
 const LONGEST_TAG: usize = 200;
@@ -21,7 +21,8 @@ impl Export<'_> {
             let is_won = analysis.stipulation.is_direct_mate() && !analysis.keys.is_empty();
             let result = if is_won { pgn::win_for(root.turn()) } else { "*" };
             let mut writer = Writer::begin(f, self, root, title, result)?;
-            writer.comment(&soundness(analysis))?;
+            let verdict = Export { pieces: Pieces::N, ..self.clone() }.conclusion();
+            writer.comment(&verdict.replace('\n', " "))?;
             let first_moves: Vec<&Attack> = analysis.keys.iter().chain(&analysis.tries).collect();
             writer.alternatives(
                 &first_moves,

@@ -1,8 +1,11 @@
 //! An analysis in a sentence.
 
-use deepmate_model::analysis::{Analysis, Cut, Soundness, Stage};
+use deepmate_model::analysis::{Analysis, Cut, Duals, Soundness, Stage};
 
-use super::notation::numbered;
+use super::{
+    notation::numbered,
+    statement::{departure, listed, named_duals},
+};
 use crate::notation::{Pieces, counted};
 
 fn at_least(is_whole: bool) -> &'static str {
@@ -80,24 +83,39 @@ pub(super) fn untested(analysis: &Analysis) -> String {
         *stage >= analysis.stage && (analysis.post_key.is_none() || *stage < Stage::Tries)
     };
     let names: Vec<_> = stages.into_iter().filter(is_open).map(Stage::name).collect();
-    match names.split_last() {
-        Some((last, [])) => (*last).into(),
-        Some((last, others)) => format!("{} and {last}", others.join(", ")),
-        None => "nothing".into(),
-    }
+    if names.is_empty() { "nothing".into() } else { listed(&names) }
+}
+
+/// `: 1 in the main line (7.Sg6/Sf7) and 4 in short variations`.
+fn duals_apart(analysis: &Analysis, pieces: Pieces) -> String {
+    let Duals { main_line, full_length, short, .. } = analysis.duals_apart();
+    let main = match main_line {
+        0 => "none in the main line".into(),
+        count => format!("{count} in the main line ({})", named_duals(analysis, pieces)),
+    };
+    let others = [(full_length, "other variations of full length"), (short, "short variations")];
+    let others = others.into_iter().filter(|&(count, _)| count > 0);
+    let parts = [main].into_iter().chain(others.map(|(count, kind)| format!("{count} in {kind}")));
+    format!(": {}", listed(&Vec::from_iter(parts)))
 }
 
 /// The soundness and the duals in words, and what is missing if the test was cut short.
-pub fn soundness(analysis: &Analysis) -> String {
+pub fn soundness(analysis: &Analysis, pieces: Pieces) -> String {
     let mut text = judgement(analysis);
     let is_cut = matches!(analysis.cut, Some(Cut::TooLarge(_)));
     let has_all_duals = analysis.stage > Stage::ShortVariations && analysis.complete && !is_cut;
-    match (analysis.duals(), at_least(has_all_duals)) {
+    // A dual that is not fully tested may still give way to a quicker move.
+    let bound = if analysis.stage <= Stage::Duals { "so far " } else { at_least(has_all_duals) };
+    match (analysis.duals(), bound) {
         (0, _) if !has_all_duals || analysis.keys.is_empty() => {}
         (0, _) => text += "; no duals",
         (1, at_least) => text += &format!("; {at_least}1 variation has a dual"),
         (duals, at_least) => text += &format!("; {at_least}{duals} variations have duals"),
     }
+    if analysis.duals() > 0 {
+        text += &duals_apart(analysis, pieces);
+    }
+    text.extend(departure(analysis, pieces).map(|sentence| format!(". {sentence}")));
     let noun = if analysis.stipulation.has_defence() { "keys" } else { "solutions" };
     text + &match analysis.cut {
         None => ".".into(),
