@@ -11,7 +11,7 @@ use deepmate_api::{Cluster, Link};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use tracing::level_filters::LevelFilter;
 
-use crate::report::{BadInput, tell};
+use crate::{report::BadInput, status::interject};
 
 pub const DEFAULT_URL: &str = "http://127.0.0.1:7878";
 
@@ -66,7 +66,7 @@ impl Access {
 }
 
 pub fn connect(link: Link, budget: Option<Duration>) -> Result<Cluster> {
-    Ok(Cluster::over(link).budget(budget).on_notice(|notice| tell(notice)).connect()?)
+    Ok(Cluster::over(link).budget(budget).on_notice(|notice| interject(notice)).connect()?)
 }
 
 #[derive(clap::Args)]

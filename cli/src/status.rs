@@ -1,6 +1,7 @@
 //! Live progress on stderr: one line that is redrawn on a terminal, and a few lines in a log.
 
 use std::{
+    fmt::Display,
     io::{self, IsTerminal, Write},
     time::{Duration, Instant},
 };
@@ -59,6 +60,12 @@ impl Drop for StatusLine {
     fn drop(&mut self) {
         self.clear();
     }
+}
+
+/// A line from another thread than the one that shows the status, which is drawn again below it.
+pub fn interject(line: impl Display) {
+    let clear = if io::stderr().is_terminal() { "\r\x1b[K" } else { "" };
+    tell(format_args!("{clear}{line}"));
 }
 
 /// `[######      ] 50%  1200 positions, 400/s, 3s left`. Of `done`, `new` were solved in `elapsed`.

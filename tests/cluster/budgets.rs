@@ -1,7 +1,7 @@
 //! Jobs that are paused when their core time is spent.
 
 use crate::{
-    harness::{Cluster, run},
+    harness::{Cluster, run, spawn},
     solve_support::{MORPHY, START, assert_has, wait_until},
 };
 
@@ -23,6 +23,9 @@ fn a_spent_budget_pauses_a_job_until_it_gets_a_larger_one() {
         &cluster.get("/dashboard/jobs/1/positions/1", ""),
         "of a budget of 3.6 core-seconds",
     );
+
+    let watcher = spawn(&cluster.directory, &["jobs", "watch", "1", "--cluster", &cluster.url]);
+    wait_until(|| watcher.log().contains("the budget is spent; waiting for job 1"));
 
     cluster.restart(&[]);
     assert_eq!(cluster.jobs()[0]["core_hours"], paused["core_hours"]);

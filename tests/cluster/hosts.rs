@@ -179,6 +179,8 @@ fn the_same_command_goes_on_after_ctrl_c() {
     let args = [LONG_MATE, "--hosts", "a", "--json", "--proof", &proof];
     let mut client = site.start(&[&args[..], &["--output", &output]].concat());
     wait_until(|| client.log().contains("White mates in at most"));
+    // A terminal signals the client's whole group, which ssh must not be in.
+    assert!(kill("0", &format!("-{}", site.processes("a")[0])));
     client.signal("INT");
     assert_eq!((client.status(), site.running(), site.unfinished_runs()), (Some(0), 0, 1));
     assert_has(&client.log(), "goes on with it");

@@ -92,6 +92,8 @@ impl Client {
                     let cause = Some(&update.trouble).filter(|cause| !cause.is_empty());
                     let news =
                         cause.map(|cause| format!("the coordinator cannot store results: {cause}"));
+                    let is_spent = !request.no_wait && update.job.as_ref().is_some_and(is_spent);
+                    let news = news.or(is_spent.then(|| "the budget is spent".into()));
                     take(update)?;
                     news.unwrap_or_default()
                 }
@@ -167,6 +169,11 @@ impl Client {
             _ => failure(format!("{url} refused: {cause}")),
         }
     }
+}
+
+/// Whether a job is paused for its budget.
+pub(super) fn is_spent(job: &pb::Job) -> bool {
+    job.paused && job.finished < job.positions && job.budget_us.is_some_and(|it| it <= job.used_us)
 }
 
 pub(super) fn failure(cause: impl Display) -> Error {

@@ -15,7 +15,7 @@ use prost::Message;
 
 use super::{
     Cluster,
-    client::failure,
+    client::{failure, is_spent},
     views::{Job, answer_of, pace_of},
 };
 use crate::{
@@ -181,9 +181,8 @@ impl Submission {
                 {
                     (cluster.client.notify)(&format!("job {job} is waiting for a worker"));
                 }
-                let is_spent = summary.paused && summary.budget_us.is_some_and(|it| it <= used_us);
                 // An update has only so many results.
-                if is_spent && next.is_some() && update.results.is_empty() {
+                if is_spent(&summary) && next.is_some() && update.results.is_empty() {
                     paused = Some(Job::of(summary));
                     return Err(None);
                 }

@@ -70,7 +70,7 @@ impl Launch {
         let piped = "its streams are piped";
         let (mut input, mut output) =
             (ssh.stdin.take().expect(piped), BufReader::new(ssh.stdout.take().expect(piped)));
-        let complaint = tokio::spawn(last_line(ssh.stderr.take().expect(piped)));
+        let complaint = tokio::spawn(complaint(ssh.stderr.take().expect(piped)));
         let (mut system, mut has_started) = (None, false);
         let work = async {
             self.start(&mut input, &mut output, &mut system).await?;
@@ -90,12 +90,15 @@ impl Launch {
         let cause = match (said, code) {
             _ if is_silent => "it does not answer".into(),
             (Some(said), _) => said,
-            (None, Some(code @ 1..=254)) => format!("the exit status was {code}"),
+            (None, Some(code @ ..=254)) if !has_started || code > 0 => {
+                format!("the exit status was {code}")
+            }
             (None, _) if system.is_none() => "it has not answered".into(),
             (None, _) => "the connection was closed".into(),
         };
         // Higher codes are those of signals, and ssh's own.
-        match system.filter(|_| matches!(code, Some(1..=127))) {
+        let has_failed = code.is_some_and(|code| (i32::from(has_started)..128).contains(&code));
+        match system.filter(|_| has_failed && !is_silent) {
             Some(system) if !has_started => {
                 let cause =
                     format!("it cannot run the program, so give a --binary for {system}: {cause}");
@@ -161,17 +164,16 @@ async fn close(
     status
 }
 
-async fn last_line(stream: ChildStderr) -> Option<String> {
-    let (mut lines, mut last) = (BufReader::new(stream).split(b'\n'), None);
+/// deepmate's own error, or else the last line.
+async fn complaint(stream: ChildStderr) -> Option<String> {
+    let (mut lines, mut error, mut last) = (BufReader::new(stream).split(b'\n'), None, None);
     while let Ok(Some(line)) = lines.next_segment().await {
-        let line = String::from_utf8_lossy(line.trim_ascii());
-        // ssh notes a new host key, and clap ends with advice.
-        if !line.is_empty()
-            && !line.starts_with("Warning: Permanently added")
-            && !line.starts_with("For more information")
-        {
-            last = Some(one_line(line.trim_start_matches("error: ")).into());
+        let line = one_line(&String::from_utf8_lossy(line.trim_ascii())).to_string();
+        if let Some(cause) = line.strip_prefix("error: ") {
+            error = Some(cause.to_owned());
+        } else if !line.is_empty() && !line.starts_with("Warning: Permanently added") {
+            last = Some(line);
         }
     }
-    last
+    error.or(last)
 }

@@ -10,7 +10,7 @@ use tokio::{
 };
 
 use super::ssh::{Failure, Launch};
-use crate::{report::tell, signals::INTERRUPT};
+use crate::{signals::INTERRUPT, status::interject};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -55,18 +55,18 @@ async fn keep(
         let on_start = || {
             started = Some(Instant::now());
             count.send_modify(|count| count.has_any_started = true);
-            told.take().inspect(|_| tell(format_args!("host {host} has joined")));
+            told.take().inspect(|_| interject(format_args!("host {host} has joined")));
         };
         let Failure { cause, is_lasting } = launch.serve(&host, &link, on_start, ended()).await;
         if *end.borrow() {
             if started.is_none() && told.is_none() {
-                tell(format_args!("warning: host {host} had no part in this run: {cause}"));
+                interject(format_args!("warning: host {host} had no part in this run: {cause}"));
             }
             return;
         } else if is_lasting {
-            tell(format_args!("warning: host {host} is left out: {cause}"));
+            interject(format_args!("warning: host {host} is left out: {cause}"));
         } else if told.as_ref() != Some(&cause) {
-            tell(format_args!(
+            interject(format_args!(
                 "warning: no connection to host {host}, which is tried again: {cause}"
             ));
         }
