@@ -102,6 +102,20 @@ fn sigterm_gives_the_answer_so_far() {
 }
 
 #[test]
+fn a_mate_beyond_the_limit_is_named_with_its_line() {
+    let kings_walk = "k1b5/1p1p4/pP1Pp3/K2pPp2/1P1p1P2/3P1P2/5P2/8 w - -";
+    let answer =
+        solve(&[kings_walk, "--mate", "50", "--nodes", "8000000", "--threads", "1", "--json"])
+            .object();
+    let longer = answer["longer_mate"].as_u64().unwrap();
+    assert!(longer > 50 && answer["mate"].is_null() && answer["pv"] == json!([]), "{answer}");
+    let notes = answer["notes"].to_string();
+    assert_has(&notes, &format!("beyond the limit, White mates in at most {longer}: 1. "));
+    assert_has(&notes, &format!(" {longer}. "));
+    assert!(solve(&[MORPHY, "--json"]).object().get("longer_mate").is_none());
+}
+
+#[test]
 fn it_says_when_the_rules_change_the_answer() {
     let claim = "mate in 2 as a problem, but Black can claim a draw first";
     let late = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 99 80";

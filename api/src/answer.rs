@@ -40,6 +40,8 @@ pub struct Answer {
     pub verdict: Verdict,
     /// The length of the proven mate, whoever gives it.
     pub mate: Option<u16>,
+    /// With no mate within the limit: the length of the shortest proven one beyond it. A note has its line.
+    pub longer_mate: Option<u16>,
     /// No shorter mate exists. `None` if there is no mate at all.
     pub at_least: Option<u16>,
     /// Whether `mate` equals `at_least`.
@@ -121,6 +123,7 @@ impl Answer {
         Answer {
             verdict: found.verdict,
             mate: found.mate(),
+            longer_mate: found.longer_mate(),
             at_least: found.at_least(),
             shortest: found.is_shortest(),
             keys,

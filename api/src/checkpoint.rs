@@ -21,6 +21,7 @@ use deepmate_model::{
 use deepmate_proto::{
     answer::{answer_from, answer_to, history_from, history_to, load_from, load_to},
     bounds::{bounds_from, bounds_to},
+    examples::{examples_from, examples_to},
     pb,
     problem::{problem_from, problem_to},
     reports::{strategy_from, strategy_to},
@@ -121,6 +122,10 @@ impl<'a> Checkpoint<'a> {
         let (root, at_least) =
             (bare.root(bare.mover() ^ saved.is_mated), saved.at_least.try_into()?);
         self.solver.search.mates.restore(&bounds, &root, at_least, &strategy)?;
+        // A later run tries other restarts than the last.
+        let (examples, run) =
+            (examples_from(&saved.examples, root.position.board()), saved.elapsed_us);
+        self.solver.search.mates.add_examples(&root, run as usize, examples);
         self.bounds = bounds.into_iter().map(|bound| (bound.key, bound)).collect();
         let earlier = *self.earlier.insert(Duration::from_micros(saved.elapsed_us));
         self.pace = Pace::new(self.problem.limit(), history_from(&saved.history)?, earlier)
@@ -225,6 +230,12 @@ impl<'a> Checkpoint<'a> {
 
     fn bytes(&mut self, best: Option<&model::Answer>, elapsed: Duration) -> Vec<u8> {
         best.into_iter().for_each(|best| self.take_answer(best));
+        let asked = self.problem.asked();
+        let examples =
+            self.solver.search.mates.examples(&asked.root(asked.mover() ^ self.contents.is_mated));
+        if !examples.is_empty() {
+            self.contents.examples = examples_to(&examples);
+        }
         file::write(&Contents {
             bounds: Some(bounds_to(&Vec::from_iter(self.bounds.values().copied()))),
             history: history_to(self.pace.history()),
@@ -275,5 +286,26 @@ impl<'a> Checkpoint<'a> {
             answer,
             &Monitor::new(&limits, None, None),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_the_guide_has_learned_from_reaches_the_next_run() {
+        let problem = Problem::new("r3k3/1pp5/8/8/8/8/1PPQ4/4K1N1 w - -").unwrap();
+        let new_solver = || Solver::builder().threads(1).hash_mb(64).build().unwrap();
+        let (first, second, mut saved) = (new_solver(), new_solver(), Vec::new());
+        let checkpoint = Checkpoint::new(&first, &problem, &[]).unwrap();
+        checkpoint
+            .solve(&Limits::none().nodes(5_000_000), |bytes| saved = bytes.to_vec(), |_| {})
+            .unwrap();
+        Checkpoint::new(&second, &problem, &saved).unwrap();
+        let root = problem.asked().root(problem.asked().mover());
+        let [before, after] = [first, second].map(|solver| solver.search.mates.examples(&root));
+        assert!(after.len() > 100 && after.len() > before.len() * 9 / 10, "{}", after.len());
+        assert_eq!(after.last(), before.last());
     }
 }

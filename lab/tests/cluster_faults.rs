@@ -188,7 +188,7 @@ fn a_thousand_fault_schedules_give_the_local_answer() {
 }
 
 #[test]
-fn a_long_mate_that_several_graphs_look_for_survives_faults() {
+fn a_long_mate_that_several_workers_look_for_survives_faults() {
     let position = Position::from_fen("1r5r/8/8/8/8/p7/p5Q1/k2K4 w - -", Board::Standard).unwrap();
     let problem = Problem { goal: Goal::Any, ..Problem::new(position, Rules::Problem) };
     for seed in 0..12 {

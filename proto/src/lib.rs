@@ -4,6 +4,7 @@ mod analysis;
 pub mod answer;
 pub mod basics;
 pub mod bounds;
+pub mod examples;
 mod link;
 pub mod orders;
 pub mod problem;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use deepmate_board::{Color, Draws, Position};
-use deepmate_model::{Interval, NEVER, Node, hint::Hint};
+use deepmate_model::{Interval, NEVER, Node, effort::RootPart, hint::Hint};
 use deepmate_scheduler::{Assignment, Order, TaskId, TaskKind, Work};
 
 use crate::{
@@ -47,9 +47,10 @@ fn assignment_to(
         Work::Find { rates_moves, .. } => task.rates_moves = rates_moves,
         Work::Line { known, .. } => task.known = interval_to(known),
         Work::Proof { .. } | Work::Recheck { .. } => {}
-        Work::Root { node, known, hint, is_graph_only, first_variant } => {
+        Work::Root { node, known, hint, part, examples } => {
             (task.known, task.lines) = (interval_to(known), lines_to(&node.position, &hint.lines));
-            (task.graph_only, task.first_variant) = (is_graph_only, first_variant as u32);
+            (task.graph_only, task.examples) = (part.is_graph_only, examples);
+            (task.copy, task.copies) = (part.copy as u32, part.copies as u32);
         }
         Work::Solve { problem, start } => {
             task.lines = lines_to(problem.game.position(), &[start]);
@@ -79,9 +80,10 @@ fn assignment_from(id: TaskId, task: pb::Assignment) -> Result<Assignment> {
         TaskKind::Proof => Work::Proof { node: node()? },
         TaskKind::Recheck => Work::Recheck { node: node()? },
         TaskKind::Root => {
-            let (node, first_variant) = (node()?, task.first_variant as usize);
+            let (node, copy, copies) = (node()?, task.copy as usize, task.copies as usize);
+            let part = RootPart { is_graph_only, copy, copies };
             let hint = Hint { lines: lines_from(&node.position, &task.lines, false)? };
-            Work::Root { node, known: known()?, hint, is_graph_only, first_variant }
+            Work::Root { node, known: known()?, hint, part, examples: task.examples }
         }
         TaskKind::Solve => {
             let problem = problem()?;

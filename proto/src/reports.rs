@@ -124,6 +124,7 @@ fn searched_to(searched: Searched) -> pb::Searched {
         depth: searched.depth.into(),
         depth_nodes: searched.depth_nodes,
         children: searched.children.into_iter().map(child).collect(),
+        examples: searched.examples,
     }
 }
 
@@ -144,6 +145,7 @@ fn searched_from(message: pb::Searched) -> Result<Searched> {
         depth: distance_from(message.depth)?,
         depth_nodes: message.depth_nodes,
         children: message.children.into_iter().map(child).collect::<Result<_>>()?,
+        examples: message.examples,
     })
 }
 

@@ -21,6 +21,8 @@ class Answer:
     "solved" and "no-solution" are for other stipulations than direct mate."""
     mate: int | None
     """The length of the proven mate, whoever gives it."""
+    longer_mate: int | None
+    """With no mate within the limit: the length of the shortest proven one beyond it."""
     at_least: int | None
     """No shorter mate exists. None if there is no mate at all."""
     shortest: bool

@@ -28,6 +28,7 @@ impl Answer {
         match name {
             "verdict" => answer.verdict.to_string().into_py_any(py),
             "mate" => answer.mate.into_py_any(py),
+            "longer_mate" => answer.longer_mate.into_py_any(py),
             "at_least" => answer.at_least.into_py_any(py),
             "shortest" => answer.shortest.into_py_any(py),
             "keys" => (&answer.keys).into_py_any(py),

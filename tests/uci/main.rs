@@ -214,6 +214,15 @@ fn at_the_end_of_input_a_script_gets_every_answer() {
 }
 
 #[test]
+fn a_mate_beyond_the_limit_is_the_score() {
+    let kings_walk = "k1b5/1p1p4/pP1Pp3/K2pPp2/1P1p1P2/3P1P2/5P2/8 w - - 0 1";
+    let reply = Session::start().go(kings_walk, "mate 50 nodes 8000000");
+    let length =
+        reply.scores()[0].strip_prefix("mate ").map(|length| length.parse::<u16>().unwrap());
+    assert!(length > Some(50), "{:?}", reply.scores());
+}
+
+#[test]
 fn a_new_game_repeats_a_search_node_for_node() {
     let mut uci = Session::start();
     let mut search = || {

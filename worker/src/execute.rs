@@ -7,9 +7,10 @@ use std::sync::{
 
 use deepmate_board::Move;
 use deepmate_model::{
-    Answer, Control, Distance, Interval, Method, Node, Outcome, Problem, Task, prefer_parry,
-    refutation::Unrefuted,
+    Answer, Control, Distance, Interval, Method, Node, Outcome, Problem, Task, effort::RootPart,
+    prefer_parry, refutation::Unrefuted,
 };
+use deepmate_proto::examples::{examples_from, examples_to};
 use deepmate_scheduler::{Assignment, ChildBound, MOST_PROOF_STEPS, Searched, TaskResult};
 use deepmate_search::{ResumableSearch, Solver, Turn, TurnOutcome};
 
@@ -97,7 +98,7 @@ impl<'a> Run<'a> {
             if !goes_on || self.nodes >= *budget || self.control.should_stop(self.nodes) {
                 let known = Interval { at_least: next.max(known.at_least), ..interval };
                 let (children, depth_nodes) = (self.children(node, known, depth), outcome.nodes);
-                return Searched { interval, best, proof_number: 0, depth, depth_nodes, children };
+                return Searched { best, depth, depth_nodes, children, ..Searched::of(interval) };
             }
             depth = next;
         }
@@ -157,7 +158,14 @@ impl<'a> Run<'a> {
         if !matches!(proof_number, 0 | u64::MAX) && rates_moves {
             children = self.rate_moves(node, depth);
         }
-        Searched { interval, best, proof_number, depth, depth_nodes: nodes, children }
+        Searched {
+            best,
+            proof_number,
+            depth,
+            depth_nodes: nodes,
+            children,
+            ..Searched::of(interval)
+        }
     }
 
     /// Asks the finder, for a moment each, what it thinks of the moves of a node that will be split.
@@ -177,19 +185,21 @@ impl<'a> Run<'a> {
         &mut self,
         search: &mut ResumableSearch,
         at_least: Distance,
-        is_graph_only: bool,
-        first_variant: usize,
+        part: RootPart,
+        examples: &[u8],
     ) -> Searched {
         let Assignment { budget, threads, id, .. } = *self.task;
-        let turn =
-            Turn { horizon: id.depth, at_least, budget, is_graph_only, threads, first_variant };
+        let turn = Turn { horizon: id.depth, at_least, budget, part, threads };
+        let board = search.node().position.board();
+        self.solver.add_examples(search.node(), part.copy, examples_from(examples, board));
         let TurnOutcome { outcome, work, given_up } =
             self.solver.advance(search, turn, self.control);
         let Outcome { interval, best, proof_number, nodes } = outcome;
 
         self.nodes = nodes.max(1);
         let (depth, depth_nodes, children) = (given_up, work, Vec::new());
-        Searched { interval, best, proof_number, depth, depth_nodes, children }
+        let examples = examples_to(&self.solver.take_new_examples(search.node()));
+        Searched { interval, best, proof_number, depth, depth_nodes, children, examples }
     }
 
     pub fn line(&mut self, node: &Node, known: Interval) -> TaskResult {

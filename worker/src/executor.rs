@@ -7,7 +7,9 @@ use std::{
 
 use deepmate_board::Position;
 use deepmate_endgames::Tables;
-use deepmate_model::{Control, Node, Problem, hint::Hint, stipulation::Stipulation};
+use deepmate_model::{
+    Control, Node, Problem, effort::RootPart, hint::Hint, stipulation::Stipulation,
+};
 use deepmate_scheduler::{Assignment, Report, TaskId, TaskResult, Work};
 use deepmate_search::{HashError, ResumableSearch, Solver};
 
@@ -55,13 +57,12 @@ impl Executor {
             Work::Refute { nodes, within } => run.refute(nodes, *within),
             Work::Recheck { node } => {
                 let mut search = ResumableSearch::new(node.clone(), Hint::default());
-                TaskResult::Searched(run.root(&mut search, 0, false, 0))
+                TaskResult::Searched(run.root(&mut search, 0, RootPart::default(), &[]))
             }
-            Work::Root { node, known, hint, is_graph_only, first_variant } => {
+            Work::Root { node, known, hint, part, examples } => {
                 let new = || ResumableSearch::new(node.clone(), hint.clone());
                 let mut search = self.take_search(task.id).unwrap_or_else(new);
-                let searched =
-                    run.root(&mut search, known.at_least, *is_graph_only, *first_variant);
+                let searched = run.root(&mut search, known.at_least, *part, examples);
                 if search.is_open(task.id.depth) {
                     keep(&mut lock(&self.searches), (task.id, search), MOST_SEARCHES);
                 }

@@ -90,5 +90,6 @@ pub(super) fn merged(problem: &Problem, old: &Answer, new: Answer) -> Answer {
     }
     let line = if old.interval.at_most < new.interval.at_most { &old.pv } else { &new.pv };
     let known = answer(problem, was_mated, interval.at_least, line.clone());
-    Answer { nodes: new.nodes, analysis: new.analysis.clone(), ..known.unwrap_or(new) }
+    let longer = if line.is_empty() { new.longer.clone() } else { Vec::new() };
+    Answer { nodes: new.nodes, longer, analysis: new.analysis.clone(), ..known.unwrap_or(new) }
 }

@@ -40,6 +40,9 @@ pub struct Contents {
     /// Forecasts go by it.
     #[prost(message, tag = 15)]
     pub load: Option<pb::Load>,
+    /// Encoded `pb::Examples`: what the guide was learning from, for the same side as `at_least`.
+    #[prost(bytes = "vec", tag = 20)]
+    pub examples: Vec<u8>,
 }
 
 pub fn read(bytes: &[u8]) -> Result<Contents, String> {

@@ -100,6 +100,8 @@ pub struct Answer {
     /// A mate is legal, exactly as long as `interval.at_most` says, and ends in mate. Under another
     /// stipulation this is the main line.
     pub pv: Vec<Move>,
+    /// With no mate within the limit: the line of the mover's shortest proven one beyond it, if any.
+    pub longer: Vec<Move>,
     pub nodes: u64,
     pub elapsed: Duration,
     /// Whether a limit ended the search for the verdict.
@@ -145,6 +147,7 @@ impl Answer {
             keys: Vec::new(),
             all_keys: false,
             pv: Vec::new(),
+            longer: Vec::new(),
             nodes: 0,
             elapsed: Duration::ZERO,
             is_stopped: false,
@@ -161,6 +164,11 @@ impl Answer {
     /// The length of the direct mate, whoever gives it.
     pub fn mate(&self) -> Option<Distance> {
         self.interval.mate()
+    }
+
+    /// The length of the [`Answer::longer`] line.
+    pub fn longer_mate(&self) -> Option<Distance> {
+        Some(self.longer.len().div_ceil(2) as Distance).filter(|&length| length > 0)
     }
 
     /// No direct mate is shorter. `None` if there is none at all, or none was asked for.

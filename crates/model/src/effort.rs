@@ -15,11 +15,11 @@ pub const GRAPH_DEPTH: Distance = 10;
 /// The graph search's part, in hundredths, of the time that it shares with the finder.
 pub const GRAPHS_SHARE: u64 = 90;
 
+/// A search begins to learn from its problem after this much work.
+pub const LEARNING_START: u64 = 4_000_000;
+
 /// A search that has had this much is not one of the easy ones.
 const HARD: u64 = 2_000_000;
-
-/// The graphs of one machine share its memory, so further threads help the finder.
-pub const MOST_GRAPH_THREADS: usize = 8;
 
 /// The prover is near its goal if it needs no more than this many times all work so far.
 const NEAR: f64 = 16.0;
@@ -28,6 +28,16 @@ const NEARER: f64 = 4.0;
 const NEAREST: f64 = 2.5;
 /// A limit this long is seldom ruled out, and a forecast over so many depths is often far too low.
 const LONG: Distance = 15;
+
+/// What falls to one machine of the search of a root. By default, all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RootPart {
+    /// Whether the prover and the first finder run elsewhere.
+    pub is_graph_only: bool,
+    /// Which of the machines on the root it is. The first has the graph, and the others only restart.
+    pub copy: usize,
+    pub copies: usize,
+}
 
 /// What the shares of one node's searches go by.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +52,15 @@ pub struct Effort {
     /// Whether each may still find a mate.
     pub has_finder: bool,
     pub has_graph: bool,
+    /// Whether the problem has proved hard enough for a guide that learns.
+    pub is_learning: bool,
+}
+
+/// In hundredths of what the prover leaves. The first run of the finder has the rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Shares {
+    pub graph: u64,
+    pub restarts: u64,
 }
 
 impl Effort {
@@ -61,9 +80,20 @@ impl Effort {
         }
     }
 
-    /// In hundredths of what the prover leaves, and up to `most` beside the finder. That is best at
-    /// what is short or easy, and gains little from more time.
-    pub fn graphs_share(self, most: u64) -> u64 {
+    /// Until the search learns, the graph has up to `most` beside the finder.
+    pub fn shares(self, most: u64) -> Shares {
+        let (graph, finder) = match self.target {
+            _ if !self.is_learning || !self.has_graph || self.target < GRAPH_DEPTH || most == 0 => {
+                return Shares { graph: self.graphs_share(most), restarts: 0 };
+            }
+            target if is_long(target) => (35, 5),
+            _ => (22, 12),
+        };
+        Shares { graph, restarts: 100 - graph - if self.has_finder { finder } else { 0 } }
+    }
+
+    /// The finder is best at what is short or easy, and gains little from more time.
+    fn graphs_share(self, most: u64) -> u64 {
         match self.target {
             _ if !self.has_graph => 0,
             _ if !self.has_finder => 100,
@@ -95,6 +125,11 @@ pub fn finders_horizon(
     if target == MAX_MATE && is_useful { reach } else { target }
 }
 
+/// Whether graphs find a mate within this length sooner than the finder does, as a rule.
+pub fn is_long(target: Distance) -> bool {
+    target > 20
+}
+
 /// Whether a limit, or the mate that is to be shortened, is one that the finder seldom reaches first.
 pub fn is_very_long(target: Distance) -> bool {
     (21..MAX_MATE).contains(&target)
@@ -106,7 +141,15 @@ mod tests {
 
     fn effort(target: Distance, known: Interval) -> Effort {
         let (has_finder, has_graph) = (true, true);
-        Effort { target, known, spent: 1_000_000, forecast: 2e6, has_finder, has_graph }
+        Effort {
+            target,
+            known,
+            spent: 1_000_000,
+            forecast: 2e6,
+            has_finder,
+            has_graph,
+            is_learning: false,
+        }
     }
 
     #[test]
@@ -114,6 +157,13 @@ mod tests {
         let share = |target, known| effort(target, known).provers_share();
         assert_eq!([8, 18].map(|target| share(target, Interval::no_mate_within(7))), [96, 50]);
         assert_eq!(share(18, Interval::mate_within(19)), 96);
+    }
+
+    #[test]
+    fn restarts_have_most_of_the_time_of_a_search_that_learns_unless_the_mate_is_short() {
+        let shares =
+            |target| Effort { is_learning: true, ..effort(target, Interval::UNKNOWN) }.shares(90);
+        assert_eq!([8, 12, 30].map(|target| shares(target).restarts), [0, 66, 60]);
     }
 
     #[test]

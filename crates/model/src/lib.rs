@@ -28,6 +28,7 @@ pub mod composer;
 mod control;
 pub mod driver;
 pub mod effort;
+pub mod example;
 pub mod forecast;
 pub mod hint;
 mod interval;

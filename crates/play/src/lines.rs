@@ -63,22 +63,25 @@ pub(crate) struct Ranking {
 impl Ranking {
     /// Notes the solver's answer on a choice among `moves`.
     pub fn record(&mut self, answer: &Answer, moves: &[Move]) {
-        let (Some(length), Some(&first)) = (answer.mate(), answer.pv.first()) else { return };
+        let pv = if answer.mate().is_some() { &answer.pv } else { &answer.longer };
+        let (Some(length), Some(&first)) = (answer.mate().or(answer.longer_mate()), pv.first())
+        else {
+            return;
+        };
         let score = if answer.verdict == Verdict::Mated {
             self.lost.extend(moves);
             // No other choice holds out longer, so a longer line for one was a loose bound.
-            self.proven.retain(|line| {
-                !moves.contains(&line.moves[0]) || line.moves.len() <= answer.pv.len()
-            });
+            self.proven
+                .retain(|line| !moves.contains(&line.moves[0]) || line.moves.len() <= pv.len());
             Score::Mated(length)
         } else {
             Score::Mate(length)
         };
         let is_rival = |line: &Line| line.moves[0] == first;
-        if !self.proven.iter().any(|line| is_rival(line) && line.moves.len() < answer.pv.len()) {
+        if !self.proven.iter().any(|line| is_rival(line) && line.moves.len() < pv.len()) {
             self.proven.retain(|line| !is_rival(line));
             // Among equals, the newest line is the best informed.
-            self.proven.insert(0, Line { score, moves: answer.pv.clone() });
+            self.proven.insert(0, Line { score, moves: pv.clone() });
         }
     }
 

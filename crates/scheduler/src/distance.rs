@@ -6,7 +6,7 @@ use deepmate_board::Board;
 use deepmate_model::{
     Contradiction, Distance,
     driver::is_open,
-    effort::{Effort, GRAPH_DEPTH, GRAPHS_SHARE, finders_horizon},
+    effort::{Effort, GRAPH_DEPTH, GRAPHS_SHARE, LEARNING_START, finders_horizon},
 };
 
 use crate::{
@@ -26,7 +26,7 @@ use crate::{
 const MOST_UNSPLIT_WORK: u64 = 500_000_000;
 /// With so few men every subtree holds nearly all positions, so splits only repeat each other's work.
 const ENDING_MEN: usize = 4;
-/// On a long mate a second graph gains more than the finder does, so part of a thread's due begins one.
+/// On a long mate restarts gain more than the finder does, so part of a thread's due begins them.
 const ROUNDING_UP: f64 = 0.25;
 
 #[derive(Default)]
@@ -177,12 +177,14 @@ impl DistanceSearch {
             forecast: provers_forecast(self.proving.charged, self.prover().work_left(), known),
             has_finder: !finds.is_empty(),
             has_graph: !turns.is_empty(),
+            is_learning: self.charged() >= LEARNING_START,
         };
         self.provers_share = effort.provers_share() as f64 / 100.0;
         // A hint has a use for root searches at any depth.
         let graphs = Effort { target: reach.max(GRAPH_DEPTH), ..effort };
         let left = if has_prover || effort.has_finder { 1.0 - self.provers_share } else { 1.0 };
-        self.roots_share = left * graphs.graphs_share(GRAPHS_SHARE) as f64 / 100.0;
+        let shares = graphs.shares(GRAPHS_SHARE);
+        self.roots_share = left * (shares.graph + shares.restarts) as f64 / 100.0;
         let due = threads as f64 * part * self.roots_share / turns.len().max(1) as f64;
         self.has_root_threads = due >= 1.0;
         let due = (due + ROUNDING_UP).round() as usize;

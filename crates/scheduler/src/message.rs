@@ -4,7 +4,9 @@ use std::{fmt, sync::Arc};
 
 use deepmate_board::{Key, Move};
 use deepmate_model::{
-    Answer, Distance, Interval, Node, Problem, effort::FINDER_NODE_COST, hint::Hint,
+    Answer, Distance, Interval, Node, Problem,
+    effort::{FINDER_NODE_COST, RootPart},
+    hint::Hint,
     refutation::Defences,
 };
 
@@ -85,10 +87,9 @@ pub enum Work {
     Line { node: Node, known: Interval },
     /// The attacker's moves in the whole proof of a known mate.
     Proof { node: Node },
-    /// The searches of one computer, which go on from turn to turn on one worker. If it
-    /// `is_graph_only`, other tasks run the prover and the finder. The graph search has
-    /// `first_variant` on the task's first thread, and the next ones on the others.
-    Root { node: Node, known: Interval, hint: Hint, is_graph_only: bool, first_variant: usize },
+    /// The searches of one computer, which go on from turn to turn on one worker. The
+    /// `examples` are those that other workers have sent since its last turn.
+    Root { node: Node, known: Interval, hint: Hint, part: RootPart, examples: Vec<u8> },
     /// Another worker's lower bound is sought again, on a table that has no shared entries.
     Recheck { node: Node },
     /// A direct mate with its proof and its review, or the solutions of another stipulation that
@@ -177,13 +178,15 @@ pub struct Searched {
     pub depth_nodes: u64,
     /// The prover lists every move of a defender, the most promising first.
     pub children: Vec<ChildBound>,
+    /// Of a root search, for the other workers' guides. The scheduler does not read them.
+    pub examples: Vec<u8>,
 }
 
 impl Searched {
     /// With nothing but these bounds.
     pub fn of(interval: Interval) -> Searched {
-        let (best, proof_number, depth, depth_nodes, children) = Default::default();
-        Searched { interval, best, proof_number, depth, depth_nodes, children }
+        let (best, proof_number, depth, depth_nodes, children, examples) = Default::default();
+        Searched { interval, best, proof_number, depth, depth_nodes, children, examples }
     }
 }
 

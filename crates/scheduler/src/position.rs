@@ -13,6 +13,7 @@ use std::{
 use deepmate_model::{
     Answer, Contradiction, Distance, Interval, NEVER, Problem, Review, Verdict,
     driver::{MOVER, OPPONENT, Side, Stage, add_keys},
+    effort::RootPart,
     forecast::Sample,
     hint::Hint,
 };
@@ -288,8 +289,15 @@ impl MateSearch {
             }
             TaskKind::Root => {
                 vertex.root_search.place(copy, worker, threads);
-                let (is_graph_only, first_variant) = (request.is_graph_only, copy * threads.max(1));
-                Work::Root { node, known, hint, is_graph_only, first_variant }
+                let part =
+                    RootPart { is_graph_only: request.is_graph_only, copy, copies: request.copies };
+                Work::Root {
+                    node,
+                    known,
+                    hint,
+                    part,
+                    examples: vertex.root_search.examples.take_for(worker),
+                }
             }
             TaskKind::Line => Work::Line { node, known },
             _ => Work::Proof { node },

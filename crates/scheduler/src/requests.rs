@@ -33,6 +33,8 @@ pub(crate) struct TaskRequest {
     pub home: Option<WorkerId>,
     /// The threads that are given nothing else meanwhile, so that they are free for the next turn.
     pub own_threads: usize,
+    /// How many workers search its root.
+    pub copies: usize,
 }
 
 impl TaskRequest {
@@ -53,6 +55,7 @@ impl TaskRequest {
             priority: Priority::Due(0),
             home,
             own_threads,
+            copies: 1,
         }
     }
 

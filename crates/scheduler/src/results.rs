@@ -37,7 +37,8 @@ pub(crate) struct RootResult {
 impl SearchResult {
     /// `None` for the kinds that are no search.
     pub fn new(kind: TaskKind, searched: &Searched) -> Option<SearchResult> {
-        let Searched { interval, best, proof_number, depth, depth_nodes, ref children } = *searched;
+        let Searched { interval, best, proof_number, depth, depth_nodes, ref children, .. } =
+            *searched;
         Some(match kind {
             TaskKind::Prove => {
                 let children = children.iter().filter(|child| child.second.is_none());

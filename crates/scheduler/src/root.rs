@@ -1,11 +1,9 @@
 //! The tasks that run a single computer's searches on a root. The graph search and a hint keep their state
-//! on one worker, so each turn goes back there. Several workers may search one root, each with
-//! other variants of the graph search; their mates meet in the shared table entries.
+//! on one worker, so each turn goes back there. Several workers may search one root: the
+//! first grows the graph and the others run restarts. They learn from each other's examples, and
+//! their mates meet in the shared table entries.
 
-use deepmate_model::{
-    Distance, MAX_MATE,
-    effort::{GRAPH_DEPTH, MOST_GRAPH_THREADS},
-};
+use deepmate_model::{Distance, MAX_MATE, effort::GRAPH_DEPTH};
 
 use crate::{
     graph::{Graph, VertexId},
@@ -16,6 +14,8 @@ use crate::{
 
 /// A search that has had this much work keeps its thread between turns.
 const LONG_SEARCH: u64 = 2_000_000;
+/// On each thread, a turn is no longer if others wait for its examples.
+const SHARED_TURN: u64 = 6_000_000;
 
 /// The vertices that get root searches, each with its depth.
 pub(crate) fn targets(graph: &Graph, root: VertexId, depth: Distance) -> Vec<(VertexId, Distance)> {
@@ -63,8 +63,10 @@ pub(crate) fn spread(
     (0..copies).map(move |copy| {
         let threads = (due + copies - 1 - copy) / copies;
         let is_long = turn.own_threads > 0 || copies > 1;
-        let own_threads = if is_long { threads.clamp(1, MOST_GRAPH_THREADS) } else { 0 };
-        TaskRequest { copy, home: stats.home(copy), own_threads, ..turn }
+        let own_threads = if is_long { threads.max(1) } else { 0 };
+        let most = if copies > 1 { SHARED_TURN * own_threads as u64 } else { turn.budget };
+        let (budget, estimate) = (turn.budget.min(most), turn.estimate.min(most));
+        TaskRequest { copy, copies, home: stats.home(copy), own_threads, budget, estimate, ..turn }
     })
 }
 
@@ -88,15 +90,15 @@ mod tests {
         Work, WorkerId,
     };
 
-    /// The mover's new root searches by their workers, each with its first variant and its threads.
+    /// The mover's new root searches by their workers, each with its copy and its threads.
     fn turns(scheduler: &mut Scheduler) -> BTreeMap<WorkerId, (TaskId, usize, usize)> {
         let mut turns = BTreeMap::new();
         for (worker, order) in scheduler.advance(Duration::ZERO).orders {
             if let Order::Assign(task) = order
-                && let Work::Root { node, first_variant, .. } = task.work
+                && let Work::Root { node, part, .. } = task.work
                 && node.attacker_to_move()
             {
-                let turn = (task.id, first_variant, task.threads.max(1));
+                let turn = (task.id, part.copy, task.threads.max(1));
                 assert_eq!(turns.insert(worker, turn), None, "two on one worker");
             }
         }
@@ -109,8 +111,15 @@ mod tests {
 
     fn end_task(scheduler: &mut Scheduler, worker: WorkerId, id: TaskId, nodes: u64) {
         let (interval, best, children) = (Interval::UNKNOWN, None, Vec::new());
-        let searched =
-            Searched { interval, best, proof_number: 9, depth: 0, depth_nodes: nodes, children };
+        let searched = Searched {
+            interval,
+            best,
+            proof_number: 9,
+            depth: 0,
+            depth_nodes: nodes,
+            children,
+            examples: Vec::new(),
+        };
         scheduler.report(worker, Report { id, nodes, result: TaskResult::Searched(searched) });
     }
 
@@ -128,41 +137,41 @@ mod tests {
     }
 
     #[test]
-    fn two_workers_grow_two_graphs() {
+    fn two_workers_both_search_the_root() {
         let mut scheduler = start(2, 1);
-        let mut variants = BTreeMap::new();
+        let mut copies = BTreeMap::new();
         for _ in 0..100 {
             for (worker, order) in scheduler.advance(Duration::ZERO).orders {
                 let Order::Assign(task) = order else { continue };
-                if let Work::Root { node, first_variant, .. } = &task.work
+                if let Work::Root { node, part, .. } = &task.work
                     && node.attacker_to_move()
                 {
-                    variants.insert(worker, *first_variant);
+                    copies.insert(worker, part.copy);
                 }
                 end_task(&mut scheduler, worker, task.id, task.budget.min(1 << 22));
             }
         }
-        let mut variants: Vec<_> = variants.into_values().collect();
-        variants.sort_unstable();
-        assert_eq!(variants, [0, 1]);
+        let mut copies: Vec<_> = copies.into_values().collect();
+        copies.sort_unstable();
+        assert_eq!(copies, [0, 1]);
     }
 
     #[test]
-    fn most_threads_grow_graphs_and_each_keeps_a_variant_of_its_own() {
+    fn most_threads_search_the_root_and_each_worker_keeps_its_copy() {
         for (workers, threads) in [(16, 1), (4, 4)] {
             let mut scheduler = start(workers, threads);
             let mover = turns(&mut scheduler);
-            let variants = mover.values().flat_map(|&(_, first, threads)| first..first + threads);
-            let mut variants: Vec<_> = variants.collect();
-            variants.sort_unstable();
-            assert!((10..=12).contains(&variants.len()), "{variants:?}");
-            assert_eq!(variants, Vec::from_iter(0..variants.len()));
+            let on_root: usize = mover.values().map(|turn| turn.2).sum();
+            assert!((12..=15).contains(&on_root), "{mover:?}");
+            let mut copies = Vec::from_iter(mover.values().map(|turn| turn.1));
+            copies.sort_unstable();
+            assert_eq!(copies, Vec::from_iter(0..copies.len()));
 
-            let (&worker, &(id, first_variant, _)) =
+            let (&worker, &(id, copy, _)) =
                 mover.iter().filter(|(_, turn)| turn.1 > 0).min_by_key(|(_, turn)| turn.1).unwrap();
             end_turn(&mut scheduler, worker, id);
             let next = turns(&mut scheduler);
-            assert_eq!(next.get(&worker).map(|turn| turn.1), Some(first_variant), "{next:?}");
+            assert_eq!(next.get(&worker).map(|turn| turn.1), Some(copy), "{next:?}");
         }
     }
 }

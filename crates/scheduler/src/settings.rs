@@ -127,8 +127,16 @@ mod tests {
         let share = |known| {
             let (forecast, has_finder, has_graph) =
                 (provers_forecast(8_000, 15e3, known), true, true);
-            Effort { target: 7, known, spent: 12_000, forecast, has_finder, has_graph }
-                .provers_share()
+            Effort {
+                target: 7,
+                known,
+                spent: 12_000,
+                forecast,
+                has_finder,
+                has_graph,
+                is_learning: false,
+            }
+            .provers_share()
         };
         assert_eq!([Interval::no_mate_within(6), Interval::mate_within(8)].map(share), [50, 96]);
     }

@@ -1,5 +1,6 @@
 //! What each search keeps at a vertex.
 
+mod examples;
 mod finder;
 mod prover;
 mod root;

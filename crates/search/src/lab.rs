@@ -1,38 +1,33 @@
 //! What the lab needs to train and tune the search. It may change in any release.
 
-use deepmate_board::{Geometry, Move, Position, WithGeometry};
-use deepmate_model::{Distance, Interval, MAX_MATE, Node, effort::MOST_GRAPH_THREADS};
+use deepmate_model::{Distance, Interval, MAX_MATE, Node, example::Example};
+use fastrand::Rng;
 
 use crate::{
     control::{Control, Unlimited},
-    driver::context::{Context, Search},
+    driver::{context::Context, work::Search},
     graph::GraphSearch,
-    guide::{activity::Activity, defences::Defences, features::View},
+    learning::{run::examples_of_variation, walk::Walker},
     solver::Solver,
     tables::intervals::narrowed,
 };
 pub use crate::{
-    graph::Explored,
     guide::{
-        defences::DEFENCE_FEATURES,
-        features::{FEATURES, OPEN_DEPTH},
-        network::{HIDDEN, HIDDEN_ONE, Network, OUTPUT_ONE},
+        features::OPEN_DEPTH,
+        weights::{Purpose, Weights},
     },
+    learning::{loss::Losses, model::Model, variation::vary},
     settings::Settings,
+    weighted::pick,
 };
 
 pub fn tune(solver: &mut Solver, settings: Settings) {
     solver.resources.settings = settings;
 }
 
-/// The move that the table gives for a node.
-pub fn best_move(solver: &Solver, node: &Node, depth: Distance) -> Option<Move> {
-    solver.resources.entry(node, depth).best
-}
-
 /// What the graph search alone finds within `nodes`, from empty tables. Once it has a mate, it
-/// goes on for half as long again.
-pub fn graph_alone(solver: &mut Solver, node: &Node, mut nodes: u64) -> Interval {
+/// goes on for half as long again. Returns its nodes too, as the next does.
+pub fn graph_alone(solver: &mut Solver, node: &Node, mut nodes: u64) -> (Interval, u64) {
     solver.clear();
     let goes_on = |found: Interval, spent: u64| {
         if found.mate().is_some() {
@@ -40,28 +35,28 @@ pub fn graph_alone(solver: &mut Solver, node: &Node, mut nodes: u64) -> Interval
         }
         spent < nodes
     };
-    grow_graphs(&mut Context::new(&solver.resources, &Unlimited), node, MAX_MATE, goes_on)
+    grow_graph(Context::new(&solver.resources, &Unlimited), node, MAX_MATE, goes_on)
 }
 
-/// Looks for a mate within `depth` with the graph search alone. Returns its nodes too.
+/// Looks for a mate within `depth` with the graph search alone, and with restarts on further threads.
 pub fn graph_within(
     solver: &Solver,
     node: &Node,
     depth: Distance,
     control: &dyn Control,
 ) -> (Interval, u64) {
-    let mut context = Context::new(&solver.resources, control);
-    let found = grow_graphs(&mut context, node, depth, |found, _| found.decides(depth).is_none());
-    (found, context.nodes)
+    let context = Context::new(&solver.resources, control);
+    grow_graph(context, node, depth, |found, _| found.decides(depth).is_none())
 }
 
-fn grow_graphs(
-    context: &mut Context,
+fn grow_graph(
+    mut context: Context,
     node: &Node,
     depth: Distance,
     mut goes_on: impl FnMut(Interval, u64) -> bool,
-) -> Interval {
-    let searches = vec![Search::Graph(depth); context.most_threads.min(MOST_GRAPH_THREADS)];
+) -> (Interval, u64) {
+    let mut searches = vec![Search::Restarts(depth); context.most_threads];
+    searches[0] = Search::Graph(depth);
     let (mut interval, mut is_over) = (node.at_a_glance(), false);
     while !is_over && !interval.is_exact() && goes_on(interval, context.nodes) {
         for found in context.slice(node, &searches, 10_000.max(context.nodes / 8)) {
@@ -69,53 +64,41 @@ fn grow_graphs(
             is_over |= found.proof_number == u64::MAX || context.check().is_err();
         }
     }
+    (interval, context.nodes)
+}
+
+/// Short turns of restarts and of the graph search, from empty tables, until the distance is known
+/// or `nodes` are spent.
+pub fn restarts_and_graph(solver: &mut Solver, node: &Node, nodes: u64) -> Interval {
+    solver.clear();
+    let mut context = Context::new(&solver.resources, &Unlimited);
+    let mut interval = node.at_a_glance();
+    for search in [Search::Restarts, Search::Graph].into_iter().cycle() {
+        if interval.is_exact() || context.nodes >= nodes {
+            break;
+        }
+        let target = search(MAX_MATE.min(interval.at_most - 1));
+        interval = narrowed(interval, context.slice(node, &[target], 3000)[0].entry.interval);
+    }
     interval
 }
 
-/// The graph that the last search from a node has left.
-pub fn explored(solver: &Solver, node: &Node) -> Vec<Explored> {
-    let mut context = Context::new(&solver.resources, &Unlimited);
-    context.resume_graphs(node);
-    context.graph(node, 0).map_or_else(Vec::new, |graph| GraphSearch::lock(graph).explored())
+/// The examples in the graph that the last search from a node has left.
+pub fn graph_examples(solver: &Solver, node: &Node, rng: &mut Rng) -> Vec<Example> {
+    let Some(lease) = solver.resources.graphs.holding(node) else { return Vec::new() };
+    let (known, graph) = (solver.resources.view(node), GraphSearch::lock(&lease.graph));
+    examples_of_variation(known, &graph, node, rng).0
 }
 
-/// The network's inputs for a move, which leaves the attacker `depth` moves.
-#[derive(Clone, Copy)]
-pub struct Inputs<'a> {
-    pub parent: &'a Position,
-    pub m: Move,
-    pub attacks: bool,
-    pub depth: Distance,
-}
-
-impl WithGeometry for Inputs<'_> {
-    /// `None` if the move ends the game.
-    type Output = Option<Vec<u16>>;
-
-    fn run<G: Geometry>(self) -> Option<Vec<u16>> {
-        let (view, child) =
-            (View::new(self.parent, self.attacks, self.depth), self.parent.play(self.m));
-        let activity = Activity::of::<G>(&child, self.attacks)?;
-        let mut features = view
-            .situation::<G>(self.parent, self.m, &child, &activity)
-            .map(|feature| feature as u16)
-            .to_vec();
-        view.men(&child, |feature| features.push(feature as u16));
-        Some(features)
-    }
-}
-
-/// The same for the network that ranks the prover's defences.
-pub struct DefenceInputs<'a>(pub Inputs<'a>);
-
-impl WithGeometry for DefenceInputs<'_> {
-    type Output = Option<Vec<u16>>;
-
-    fn run<G: Geometry>(self) -> Option<Vec<u16>> {
-        let (defences, mut features) =
-            (Defences::of::<G>(self.0.parent, self.0.depth)?, Vec::new());
-        defences.position_features::<G>(|feature| features.push(feature as u16));
-        defences.move_features::<G>(self.0.m, |feature| features.push(feature as u16))?;
-        Some(features)
-    }
+/// The examples from so many walks along the finder's proof of a mate within `depth`.
+pub fn proof_examples(
+    solver: &Solver,
+    node: &Node,
+    depth: Distance,
+    walks: u32,
+    rng: &mut Rng,
+) -> Vec<Example> {
+    let mut walker = Walker::new(solver.resources.view(node), None, rng);
+    (0..walks).for_each(|_| _ = walker.walk_proof(node.clone(), depth));
+    walker.examples
 }

@@ -26,6 +26,7 @@ mod graph;
 mod guide;
 mod kernels;
 pub mod lab;
+mod learning;
 mod moremover;
 mod prover;
 mod repair;
@@ -35,6 +36,7 @@ mod searcher;
 mod settings;
 mod solver;
 mod tables;
+mod weighted;
 
 pub use control::{Control, NodeLimit, Unlimited};
 pub use deepmate_board::prefetch;

@@ -27,17 +27,40 @@ pub(crate) struct Slice<'a> {
     pub is_parallel: bool,
 }
 
+impl Slice<'_> {
+    pub fn has_ended(&self) -> bool {
+        let nodes = self.nodes.load(Relaxed);
+        nodes >= self.ends_at
+            || self.is_over.load(Relaxed)
+            || self.control.should_stop(nodes)
+            || self.control.depth_cap() < self.depth_cap
+    }
+}
+
 pub(crate) struct Searcher<'a, G> {
     pub known: TableView<'a>,
     pub slice: &'a Slice<'a>,
     pub nodes: u64,
     nodes_reported: u64,
+    /// It stays behind once the search is stopped, so that every later poll says so too.
+    next_poll: u64,
+    /// It stops here, though the slice goes on.
+    pub most_nodes: u64,
     geometry: PhantomData<G>,
 }
 
 impl<'a, G: Geometry> Searcher<'a, G> {
     pub fn new(known: TableView<'a>, slice: &'a Slice<'a>) -> Self {
-        Searcher { known, slice, nodes: 0, nodes_reported: 0, geometry: PhantomData }
+        let (next_poll, most_nodes) = (POLL_NODES, u64::MAX);
+        Searcher {
+            known,
+            slice,
+            nodes: 0,
+            nodes_reported: 0,
+            next_poll,
+            most_nodes,
+            geometry: PhantomData,
+        }
     }
 
     #[inline(always)]
@@ -48,28 +71,64 @@ impl<'a, G: Geometry> Searcher<'a, G> {
 
     #[inline(always)]
     pub fn poll(&mut self) -> Result<(), Stopped> {
-        if self.nodes - self.nodes_reported < POLL_NODES { Ok(()) } else { self.report_and_poll() }
+        if self.nodes < self.next_poll { Ok(()) } else { self.report_and_poll() }
     }
 
     #[cold]
     fn report_and_poll(&mut self) -> Result<(), Stopped> {
-        let (nodes, slice) = (self.report(), self.slice);
-        let is_over = nodes >= slice.ends_at
-            || slice.is_over.load(Relaxed)
-            || slice.control.should_stop(nodes)
-            || slice.control.depth_cap() < slice.depth_cap;
-        if is_over { Err(Stopped) } else { Ok(()) }
+        self.report();
+        if self.slice.has_ended() || self.nodes >= self.most_nodes {
+            return Err(Stopped);
+        }
+        self.next_poll = self.nodes + POLL_NODES;
+        Ok(())
     }
 
-    /// Adds this thread's new nodes to the call's, and returns those.
-    pub fn report(&mut self) -> u64 {
-        let new = self.nodes - self.nodes_reported;
+    /// Adds this thread's new nodes to the call's.
+    pub fn report(&mut self) {
+        self.slice.nodes.fetch_add(self.nodes - self.nodes_reported, Relaxed);
         self.nodes_reported = self.nodes;
-        self.slice.nodes.fetch_add(new, Relaxed) + new
     }
 }
 
 #[inline(always)]
 pub(crate) fn generate<G: Geometry>(position: &Position, moves: &mut MoveList) {
     hot!(G, { position.generate_on::<G>(moves) })
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::{Board, Rules, WithGeometry};
+    use deepmate_model::{Node, Unlimited};
+
+    use super::*;
+    use crate::driver::resources::Resources;
+
+    struct TwoPolls;
+
+    impl WithGeometry for TwoPolls {
+        type Output = [bool; 2];
+
+        fn run<G: Geometry>(self) -> [bool; 2] {
+            let (resources, start) = (Resources::new(1, 1).unwrap(), Position::initial());
+            let node = Node::root(&start.into(), Rules::Problem, start.turn());
+            let (nodes, is_over, is_parallel) = Default::default();
+            let slice = Slice {
+                control: &Unlimited,
+                nodes,
+                ends_at: 1,
+                depth_cap: 1,
+                is_over,
+                is_parallel,
+            };
+            let mut searcher = Searcher::<G>::new(resources.view(&node), &slice);
+            searcher.nodes = POLL_NODES;
+            [searcher.poll().is_ok(), searcher.poll().is_ok()]
+        }
+    }
+
+    #[test]
+    fn a_stop_is_told_to_every_later_poll() {
+        assert_eq!(Board::Standard.dispatch(TwoPolls), [false; 2]);
+    }
 }

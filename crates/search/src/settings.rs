@@ -1,25 +1,25 @@
 //! The numbers that steer the search, so that the lab can tune them and switch techniques off.
 //! None of them can change a verdict.
 
-use crate::guide::network::Network;
+use crate::guide::{
+    network::Network,
+    weights::{Purpose, Weights},
+};
 
 macro_rules! settings {
     ($($(#[$doc:meta])* $name:ident = $default:expr,)*) => {
         /// Costs are in 256ths of a bit, and weights in hundredths.
         #[derive(Clone)]
         pub struct Settings {
-            /// `None` guesses from mobility alone.
-            pub network: Option<Network>,
-            /// The network that picks the prover's defences; `None` takes them as they come.
-            pub refutations: Option<Network>,
+            /// For each [`Purpose`].
+            pub(crate) networks: [Option<Weights>; 2],
             $($(#[$doc])* pub(crate) $name: i32,)*
         }
 
         impl Default for Settings {
             fn default() -> Settings {
                 Settings {
-                    network: Network::for_mates(),
-                    refutations: Network::for_refutations(),
+                    networks: [Purpose::Mates, Purpose::Refutations].map(Weights::built_in),
                     $($name: $default,)* }
             }
         }
@@ -33,6 +33,18 @@ macro_rules! settings {
             }
         }
     };
+}
+
+impl Settings {
+    /// With `None`, mates are guessed from mobility alone, and defences are taken as they come.
+    pub fn weights(&mut self, purpose: Purpose) -> &mut Option<Weights> {
+        &mut self.networks[purpose as usize]
+    }
+
+    #[inline(always)]
+    pub(crate) fn network(&self, purpose: Purpose) -> Option<Network<'_>> {
+        self.networks[purpose as usize].as_ref()?.network()
+    }
 }
 
 settings! {
@@ -84,8 +96,6 @@ settings! {
     history = 45,
     /// The graph search's part of the time that it shares with the finder, on very long mates.
     graph_share = deepmate_model::effort::GRAPHS_SHARE as i32,
-    /// The variant of the first thread's graph.
-    graph_variant = 0,
     /// The weights in an attack's first cost of the guessed proof size, and of the doubt.
     graph_size = 28,
     graph_doubt = 48,
@@ -117,4 +127,22 @@ settings! {
     graph_toll = 11,
     /// What it takes off an attack's first cost that it checks.
     graph_check = 60,
+    /// How far the graph looks, in hundredths of the limit. The way to a position is often shortened later.
+    graph_reach = 200,
+    /// The growth, in hundredths, after which all open edges are costed again; 0 while the guide stays as it is.
+    graph_recost = 0,
+    /// In thousands of the prover's nodes: the work after which the guide begins to learn, and the prover.
+    learning_start = (deepmate_model::effort::LEARNING_START / 1000) as i32,
+    trials_start = 10_000,
+    /// In hundred thousandths; with 0 the networks stay as they are.
+    learning_rate = 150,
+    /// How far the weights of a restart are drawn from these.
+    spread = 60,
+    /// The restarts' shares for variations and side lines, beside about 50 for the problem itself.
+    variations = 10,
+    side_lines = 8,
+    /// A trial of the prover's defences is followed by so many times its nodes without one at that depth.
+    trial_pause = 25,
+    /// Another seed gives other restarts.
+    seed = 0,
 }

@@ -12,6 +12,7 @@ use deepmate_board::Move;
 use deepmate_endgames::Tables;
 use deepmate_model::{
     Answer, Bound, Contradiction, Distance, Interval, Node, Outcome, Problem, Strategy, Task,
+    example::Example,
     refutation::{Defences, Refutations, RuledOut, Unrefuted},
 };
 
@@ -25,7 +26,7 @@ use crate::{
     },
     moremover::UntilMate,
     prover::FirstOrder,
-    tables::{endgames::Endgames, memory::HashError, proof_numbers::record_key},
+    tables::{endgames::Endgames, memory::HashError},
 };
 
 /// The test of a problem this long outgrows the small tables, which would lose the proof of its mate.
@@ -85,6 +86,7 @@ impl Solver {
     /// Lets what is stored give way to a new job. [`Solver::solve`] does this itself.
     pub fn age(&self) {
         self.resources.tables().intervals.age();
+        self.resources.learners.forget_idle();
     }
 
     /// Answers a direct mate, looking at both sides. When stopped, it returns the best answer so far.
@@ -186,7 +188,9 @@ impl Solver {
             return self.strategy(&root, mate, control);
         }
         let key = *answer.pv.first()?;
-        let mut strategy = self.strategy(&root.child(key), mate - 1, control)?;
+        let (mut context, child) = (self.resume(&root, control), root.child(key));
+        context.resume(&child);
+        let mut strategy = context.strategy(&child, mate - 1).ok()?;
         strategy.insert(root.key(), key, mate);
         Some(strategy)
     }
@@ -210,7 +214,7 @@ impl Solver {
     ) -> impl Iterator<Item = Result<Defences, Unrefuted>> {
         let mut context = Context::new(&self.resources, control);
         nodes.iter().map(move |node| {
-            context.resume_graphs(node);
+            context.resume(node);
             context.refute(node, within, &|_, _| false)
         })
     }
@@ -224,6 +228,25 @@ impl Solver {
     pub fn learn(&self, bounds: &[Bound]) -> Result<(), Contradiction> {
         self.resources.grow();
         self.resources.tables().intervals.store_all(bounds)
+    }
+
+    /// What the guide is learning from in the search of a root. Empty until that has proved hard.
+    pub fn examples(&self, root: &Node) -> Vec<Arc<Example>> {
+        self.resources.learners.find(root).map_or_else(Vec::new, |learner| learner.mates.examples())
+    }
+
+    /// Some of those that are new since the last call, for other machines.
+    pub fn take_new_examples(&self, root: &Node) -> Vec<Arc<Example>> {
+        self.resources.learners.find(root).map_or_else(Vec::new, |learner| learner.mates.take_new())
+    }
+
+    /// Has the search of a root learn from an earlier run, or from other machines of which this is
+    /// number `copy`.
+    pub fn add_examples(&self, root: &Node, copy: usize, examples: Vec<Example>) {
+        if !examples.is_empty() {
+            let learner = self.resources.learners.begin(root, copy);
+            learner.mates.add(examples, false);
+        }
     }
 
     /// Trusts what an earlier search of the next problem has left: costly entries, and a root's
@@ -248,10 +271,7 @@ impl Solver {
     /// The moves that the finder looked at from a node, the likeliest first, with the nodes spent on each.
     pub fn effort(&self, node: &Node, depth: Distance) -> Vec<(Move, f32)> {
         let known = self.resources.view(node);
-        let record =
-            known.tables.proof_numbers.load(record_key(known.key(&node.position), depth, 0));
-        let edges = record.iter().flat_map(|record| record.edges());
-        edges.filter_map(|edge| Some((edge.m()?, edge.work()))).collect()
+        known.tables.proof_numbers.effort(known.key(&node.position), depth, 0)
     }
 
     /// The moves of a defender's node, the most promising first, without a search.
@@ -262,7 +282,7 @@ impl Solver {
 
     fn resume<'a>(&'a self, node: &Node, control: &'a dyn Control) -> Context<'a> {
         let mut context = Context::new(&self.resources, control);
-        context.resume_graphs(node);
+        context.resume(node);
         context
     }
 }

@@ -63,7 +63,7 @@ fn a_closed_graph_agrees_with_the_prover() {
         let mut settings = lab::Settings::default();
         *settings.by_name("graph_exact_depth").unwrap() *= i32::from(round % 3 == 0);
         lab::tune(solver, settings);
-        let found = lab::graph_alone(solver, &node, 10_000_000);
+        let found = lab::graph_alone(solver, &node, 10_000_000).0;
         let deeper = |depth| reference.run(&Task { depth, ..task.clone() }, &Unlimited).interval;
         let mate = (0..=LONGEST).find(|&depth| deeper(depth).at_most <= depth);
         let truth = mate.map_or(Interval::no_mate_within(LONGEST), Interval::exactly);
@@ -80,6 +80,40 @@ fn a_closed_graph_agrees_with_the_prover() {
 }
 
 #[test]
+fn a_graph_with_the_proofs_of_restarts_in_it_agrees_with_the_prover() {
+    const LONGEST: Distance = 16;
+    let mut rng = fastrand::Rng::with_seed(3);
+    let (reference, mut solver) = (Solver::new(16, 1).unwrap(), Solver::new(4, 1).unwrap());
+    let mut settings = lab::Settings::default();
+    *settings.by_name("graph_exact_depth").unwrap() = 0;
+    lab::tune(&mut solver, settings);
+    let mut long = 0;
+    while long < 150 {
+        let start = Position::random(Board::Mini, rng.usize(4..=7), &mut |n| rng.usize(..n));
+        let counter = if rng.bool() { 0 } else { rng.u8(80..100) };
+        let game = shuffled(&mut rng, start.with_counter(counter));
+        let rules = rng.choice([Rules::Problem, Rules::Game]).unwrap();
+        let node = Node::root(&game, rules, game.position().turn() ^ rng.bool());
+        let deeper = |depth| {
+            reference
+                .run(&Task { node: node.clone(), depth, method: Method::Prove }, &Unlimited)
+                .interval
+        };
+        let mate = (0..=LONGEST).find(|&depth| deeper(depth).at_most <= depth);
+        if mate.is_none_or(|mate| mate < 4) && rng.u8(..50) > 0 {
+            continue;
+        }
+        let found = lab::restarts_and_graph(&mut solver, &node, 300_000);
+        let truth = mate.map_or(Interval::no_mate_within(LONGEST), Interval::exactly);
+        assert!(found.merge(truth).is_ok(), "{game:?} {rules}: {found}, but {truth}");
+        if let Some(mate) = found.mate().filter(|&mate| mate > 3) {
+            assert_mates(&solver.strategy(&node, mate, &Unlimited).unwrap(), &node, mate);
+            long += 1;
+        }
+    }
+}
+
+#[test]
 fn a_mate_of_more_than_fifty_moves_holds_in_a_game_only_with_a_low_counter() {
     for (rules, counter, holds) in
         [(Rules::Problem, 90, true), (Rules::Game, 0, true), (Rules::Game, 90, false)]
@@ -87,7 +121,7 @@ fn a_mate_of_more_than_fifty_moves_holds_in_a_game_only_with_a_low_counter() {
         let start = position(KINGS_WALK).with_counter(counter);
         let node = Node::root(&start.into(), rules, start.turn());
         let mut solver = Solver::new(32, 1).unwrap();
-        let found = lab::graph_alone(&mut solver, &node, 3_000_000);
+        let found = lab::graph_alone(&mut solver, &node, 3_000_000).0;
         assert_eq!(found.mate().is_some(), holds, "{rules} {counter}");
         if let Some(mate) = found.mate() {
             assert!(mate > 50);
@@ -98,13 +132,13 @@ fn a_mate_of_more_than_fifty_moves_holds_in_a_game_only_with_a_low_counter() {
 
 #[test]
 fn a_full_graph_goes_on_to_the_mate() {
-    // The search meets about twice as many positions as fit in each thread's graph.
+    // The search meets about twice as many positions as fit in the graph.
     let start = position("8/8/8/1p6/6k1/1p2Q3/p1p1p3/rbrbK3 w - - 0 1");
     let node = Node::root(&start.into(), Rules::Problem, start.turn());
     for threads in [1, 3] {
         let mut solver = Solver::new(4 * threads, threads).unwrap();
         let mate =
-            lab::graph_alone(&mut solver, &node, 100_000_000 * threads as u64).mate().unwrap();
+            lab::graph_alone(&mut solver, &node, 100_000_000 * threads as u64).0.mate().unwrap();
         let line =
             solver.line(&node, Interval::mate_within(mate), &NodeLimit(200_000_000)).unwrap();
         assert!(line.iter().fold(start, |position, &m| position.play(m)).is_checkmate());

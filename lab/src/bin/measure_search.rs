@@ -9,12 +9,11 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use deepmate_lab::{
     measure::{Attempt, Clock, Job, Score, attempt},
-    suite,
-    weights::Kind,
+    suite, weights,
 };
 use deepmate_search::{
     Solver,
-    lab::{self, Settings},
+    lab::{self, Purpose, Settings},
 };
 
 #[derive(Parser)]
@@ -41,11 +40,14 @@ struct Args {
 fn variant(variant: &str, mut threads: usize) -> Result<(Settings, usize)> {
     let mut settings = Settings::default();
     for (name, value) in variant.split(',').filter_map(|change| change.split_once('=')) {
-        let network = |kind: Kind| (value != "none").then(|| kind.read(value.as_ref())).transpose();
+        let network =
+            |purpose| (value != "none").then(|| weights::read(purpose, value.as_ref())).transpose();
         match name {
             "threads" => threads = value.parse()?,
-            "network" => settings.network = network(Kind::Mates)?,
-            "refutations" => settings.refutations = network(Kind::Refutations)?,
+            "network" => *settings.weights(Purpose::Mates) = network(Purpose::Mates)?,
+            "refutations" => {
+                *settings.weights(Purpose::Refutations) = network(Purpose::Refutations)?
+            }
             _ => {
                 *settings.by_name(name).with_context(|| format!("no setting is called {name}"))? =
                     value.parse()?

@@ -10,7 +10,6 @@ use deepmate_model::{
 use super::solution;
 use crate::notation::{numbered_line, side_name};
 
-/// The note of a result for which nothing was done.
 /// The note of a puzzle that is skipped.
 pub const NOT_SEARCHED: &str = "not searched, since its themes name no mate; --mate N searches it";
 /// Begins the notes on a search for keys, or for the other side's mate, that did not end.
@@ -77,6 +76,11 @@ pub fn notes(problem: &Problem, answer: &Answer) -> Vec<String> {
         ));
     }
     notes.extend(first_moves_note(problem));
+    notes.extend(answer.longer_mate().map(|length| {
+        let (mover, line) =
+            (side_name(problem.mover()), numbered_line(&problem.game, &answer.longer));
+        format!("beyond the limit, {mover} mates in at most {length}: {line}")
+    }));
     notes.extend(
         answer.hint.iter().flat_map(|it| on_hint(&problem.game, &problem.whole_hint(), it)),
     );

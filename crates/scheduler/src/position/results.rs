@@ -87,7 +87,10 @@ impl MateSearch {
         let vertex = &mut self.graph[id];
         match SearchResult::new(task.kind, found) {
             Some(SearchResult::Finder(result)) => vertex.finder.record(&result, work, worker),
-            Some(SearchResult::Root(result)) => vertex.root_search.record(&result, work),
+            Some(SearchResult::Root(result)) => {
+                vertex.root_search.record(&result, work);
+                vertex.root_search.examples.add(worker, &found.examples);
+            }
             Some(SearchResult::Prover(result)) => {
                 vertex.prover.record(&result, work, &mut self.growth);
                 vertex.best = result.best.or(vertex.best);

@@ -228,8 +228,15 @@ mod tests {
         assert_eq!(orders.contains(&(*worker, Order::Cancel(first.id))), workers > 8);
 
         let (interval, best, children) = (Interval::no_mate_within(3), None, Vec::new());
-        let found =
-            Searched { interval, best, proof_number: 0, depth: 3, depth_nodes: 9, children };
+        let found = Searched {
+            interval,
+            best,
+            proof_number: 0,
+            depth: 3,
+            depth_nodes: 9,
+            children,
+            examples: Vec::new(),
+        };
         scheduler.report(
             *worker,
             Report { id: first.id, nodes: 9, result: TaskResult::Searched(found) },

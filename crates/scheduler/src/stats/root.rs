@@ -2,6 +2,7 @@
 
 use deepmate_model::Distance;
 
+use super::examples::ExamplePool;
 use crate::{message::WorkerId, results::RootResult};
 
 /// Where a copy of a root search runs.
@@ -15,7 +16,7 @@ struct Placement {
 /// The root searches of one vertex.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RootStats {
-    /// By the `copy` of their tasks. The first has the hint and the best variant.
+    /// By the `copy` of their tasks. The first has the hint and the graph.
     copies: Vec<Option<Placement>>,
     pub has_hint: bool,
     /// The finder's; 0 if there is none.
@@ -23,6 +24,7 @@ pub(crate) struct RootStats {
     /// The graph search sees no mate within this depth.
     pub given_up: Distance,
     pub spent: u64,
+    pub examples: ExamplePool,
 }
 
 impl RootStats {

@@ -3,25 +3,25 @@
 use std::{
     ops::ControlFlow::{Break, Continue},
     sync::{
-        Mutex,
+        Arc, Mutex,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
 };
 
-use deepmate_board::{Geometry, Move, WithGeometry};
-use deepmate_model::{
-    Distance, Interval, MAX_MATE, Method, Node, Outcome, Task, effort::MOST_GRAPH_THREADS,
-};
+use deepmate_board::Move;
+use deepmate_model::{Distance, Interval, MAX_MATE, Method, NEVER, Node, Outcome, Task};
 
-use super::{resources::Resources, threads::side_by_side};
+use super::{
+    resources::Resources,
+    threads::side_by_side,
+    work::{Search, SliceResult, Work},
+};
 use crate::{
     control::{Control, Stopped},
-    finder::Finder,
-    graph::{GraphLease, GraphSearch, explore},
-    prover::Prover,
-    searcher::{Searcher, Slice},
-    settings::Settings,
-    tables::{intervals::Entry, view::TableView},
+    graph::{GraphLease, GraphSearch},
+    learning::learner::Learner,
+    searcher::Slice,
+    tables::intervals::Entry,
 };
 
 /// A call moves to the full tables after this many nodes.
@@ -38,71 +38,68 @@ pub(crate) struct Context<'a> {
     /// Of those, the prover's.
     proving: u64,
     pub most_threads: usize,
-    /// Of the first thread's graph.
-    pub first_variant: usize,
+    /// Which of the machines on the problem this is. Only the first grows a graph.
+    pub copy: usize,
     /// A line that may be the mate. The prover tries its attacks first.
     pub expected: &'a [Move],
     /// Of each attacker that has needed any.
     graphs: Vec<GraphLease<'a>>,
-}
-
-/// A search, and the length within which it looks for a mate.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Search {
-    Prover(Distance),
-    Finder(Distance),
-    Graph(Distance),
-}
-
-/// What one thread found in one slice.
-#[derive(Clone, Copy)]
-pub(crate) struct SliceResult {
-    pub search: Search,
-    pub entry: Entry,
-    /// `u64::MAX` if the search sees no way on.
-    pub proof_number: u64,
-    pub nodes: u64,
+    learners: Vec<Arc<Learner>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(resources: &'a Resources, control: &'a dyn Control) -> Context<'a> {
-        let (most_threads, first_variant) =
-            (resources.threads, resources.settings.graph_variant as usize);
         Context {
             resources,
             control,
             nodes: 0,
             proving: 0,
-            most_threads,
-            first_variant,
+            most_threads: resources.threads,
+            copy: 0,
             expected: &[],
             graphs: Vec::new(),
+            learners: Vec::new(),
         }
     }
 
-    /// Goes on with the graphs of earlier calls that hold the node.
-    pub fn resume_graphs(&mut self, node: &Node) {
-        let lacking = (0..MOST_GRAPH_THREADS).filter(|&thread| self.graph(node, thread).is_none());
-        let held = self.resources.graphs.holding(node, lacking);
-        self.graphs.extend(held);
-    }
-
-    pub fn graph(&self, node: &Node, thread: usize) -> Option<&Mutex<GraphSearch>> {
-        let is_wanted = |lease: &&GraphLease| (lease.salt, lease.thread) == (node.salt(), thread);
-        self.graphs.iter().find(is_wanted).map(|lease| &lease.graph)
-    }
-
-    fn prepare_graph(&mut self, node: &Node, thread: usize) {
-        self.resume_graphs(node);
-        if self.graph(node, thread).is_none() {
-            self.graphs.push(self.resources.graphs.empty(
-                node,
-                thread,
-                self.first_variant + thread,
-            ));
+    /// Goes on with the graph of an earlier call that holds the node, and with what was learned of it.
+    pub fn resume(&mut self, node: &Node) {
+        if self.graph(node).is_none() {
+            self.graphs.extend(self.resources.graphs.holding(node));
         }
-        let is_own = |lease: &&mut GraphLease| (lease.salt, lease.thread) == (node.salt(), thread);
-        self.graphs.iter_mut().filter(is_own).for_each(GraphLease::make_room);
+        if self.learner(node).is_none() {
+            self.learners.extend(self.resources.learners.find(node));
+        }
+    }
+
+    pub fn graph(&self, node: &Node) -> Option<&Mutex<GraphSearch>> {
+        self.graphs.iter().find(|lease| lease.salt == node.salt()).map(|lease| &lease.graph)
+    }
+
+    fn prepare_graph(&mut self, node: &Node) -> &mut GraphSearch {
+        self.resume(node);
+        let place = self.graphs.iter().position(|lease| lease.salt == node.salt());
+        let place = place.unwrap_or_else(|| {
+            self.graphs.push(self.resources.graphs.empty(node));
+            self.graphs.len() - 1
+        });
+        self.graphs[place].make_room();
+        self.graphs[place].get()
+    }
+
+    pub fn learner(&self, node: &Node) -> Option<&Arc<Learner>> {
+        self.learners.iter().find(|learner| learner.salt == node.salt())
+    }
+
+    /// From now on, all searches for the node's attacker have a guide that learns.
+    pub fn begin_learning(&mut self, node: &Node) {
+        if self.learner(node).is_none() {
+            self.learners.push(
+                self.resources
+                    .learners
+                    .begin(node, self.copy + self.resources.settings.seed as usize),
+            );
+        }
     }
 
     /// Builds an endgame table, if a search from the node has earned one with this much work.
@@ -172,85 +169,64 @@ impl<'a> Context<'a> {
     }
 
     /// Runs each search on a thread of its own, from a node that a glance does not decide. The
-    /// first to finish ends the slice. Graph searches stand last, and each has a graph of its own.
+    /// first to finish ends the slice. At most one is a graph search.
     pub fn slice(&mut self, node: &Node, searches: &[Search], budget: u64) -> Vec<SliceResult> {
         if self.nodes - self.proving + self.proving / PROVER_NODES >= EASY_NODES {
             self.resources.grow();
         }
-        let tree_threads =
-            searches.iter().take_while(|search| !matches!(search, Search::Graph(_))).count();
-        (0..searches.len() - tree_threads).for_each(|thread| self.prepare_graph(node, thread));
-        let (Search::Prover(depth) | Search::Finder(depth) | Search::Graph(depth)) = searches[0];
+        let count = |is_meant: fn(&&Search) -> bool| searches.iter().filter(is_meant).count();
+        let graphs = count(|search| matches!(search, Search::Graph(_)));
+        let restarts = count(|search| matches!(search, Search::Restarts(_)));
+        if graphs > 0 {
+            self.prepare_graph(node);
+        }
+        let is_long_proof = self.proving >= 1000 * self.resources.settings.trials_start as u64;
+        if is_long_proof && matches!(searches[0], Search::Prover(_)) {
+            self.begin_learning(node);
+        }
+        let (mut mate, mut room) = (NEVER, 0);
+        if restarts > 0 {
+            self.begin_learning(node);
+            mate = self.peek(node, MAX_MATE).interval.at_most;
+            let spare = if self.copy > 0 { self.resources.graphs.bytes() * 3 / 4 } else { 0 };
+            room = self.resources.learners.room(spare) / self.most_threads;
+        }
         let slice = Slice {
             control: self.control,
             nodes: AtomicU64::new(self.nodes),
             ends_at: self.nodes.saturating_add(budget),
-            depth_cap: depth.min(self.control.depth_cap()),
+            depth_cap: searches[0].depth().min(self.control.depth_cap()),
             is_over: AtomicBool::new(false),
-            is_parallel: tree_threads > 1,
+            is_parallel: searches.len() - graphs - restarts > 1,
         };
-        let (known, settings) = (self.resources.view(node), &self.resources.settings);
-        let expected = self.expected;
-        let run = |index: usize| {
-            let graph = index.checked_sub(tree_threads).and_then(|thread| self.graph(node, thread));
-            let search = searches[index];
-            let work = Work { known, settings, graph, slice: &slice, node, search, expected };
-            let found = node.position.board().dispatch(work);
+        let proofs = Mutex::default();
+        let work = Work {
+            known: self.resources.view(node),
+            settings: &self.resources.settings,
+            learner: self.learner(node).map(Arc::as_ref),
+            graph: self.graph(node),
+            slice: &slice,
+            node,
+            search: searches[0],
+            expected: self.expected,
+            is_long_proof,
+            mate,
+            room,
+            proofs: &proofs,
+        };
+        let found = side_by_side(searches.len(), |index| {
+            let found = node.position.board().dispatch(Work { search: searches[index], ..work });
             slice.is_over.store(true, Relaxed);
             found
-        };
-        let found = side_by_side(searches.len(), run);
+        });
+        for proof in proofs.into_inner().expect("no holder of this lock panics") {
+            self.prepare_graph(node).graft(&proof, &node.position);
+        }
         let nodes = slice.nodes.into_inner();
         if let Search::Prover(_) = searches[0] {
             self.proving += nodes - self.nodes;
         }
         self.nodes = nodes;
         found
-    }
-}
-
-struct Work<'a> {
-    known: TableView<'a>,
-    settings: &'a Settings,
-    graph: Option<&'a Mutex<GraphSearch>>,
-    slice: &'a Slice<'a>,
-    node: &'a Node,
-    search: Search,
-    expected: &'a [Move],
-}
-
-impl WithGeometry for Work<'_> {
-    type Output = SliceResult;
-
-    fn run<G: Geometry>(self) -> SliceResult {
-        let Work { known, settings, node, search, .. } = self;
-        let (position, key) = (&node.position, known.key(&node.position));
-        let searcher = Searcher::<G>::new(known, self.slice);
-        let (entry, proof_number, nodes) = match (search, self.graph) {
-            (Search::Graph(limit), Some(graph)) => {
-                let mut graph = GraphSearch::lock(graph);
-                let nodes = explore(&mut graph, searcher, settings, node, limit);
-                (graph.entry(node), if graph.is_exhausted() { u64::MAX } else { 1 }, nodes)
-            }
-            (Search::Finder(depth @ 3..), _) => {
-                let mut finder = Finder::new(searcher, settings);
-                let (promising, proof_number) = finder.find(position, depth);
-                let entry = known.probe(position, key, depth);
-                let best = if entry.interval.mate().is_some() {
-                    entry.best
-                } else {
-                    promising.or(entry.best)
-                };
-                (Entry { best, ..entry }, proof_number, finder.nodes())
-            }
-            (Search::Prover(depth) | Search::Finder(depth) | Search::Graph(depth), _) => {
-                let mut prover = Prover::new(searcher, settings);
-                prover.kernel.replies.expect(self.expected);
-                let entry = prover.deepen(position, key, depth);
-                prover.kernel.searcher.report();
-                (entry, 1, prover.kernel.searcher.nodes)
-            }
-        };
-        SliceResult { search, entry, proof_number, nodes }
     }
 }

@@ -5,11 +5,14 @@ use deepmate_model::{
     Distance, Interval, MAX_MATE, Node,
     driver::is_open,
     effort::{
-        Effort, FINDER_NODE_COST, GRAPH_DEPTH, MOST_GRAPH_THREADS, finders_horizon, is_very_long,
+        Effort, FINDER_NODE_COST, GRAPH_DEPTH, RootPart, Shares, finders_horizon, is_very_long,
     },
 };
 
-use super::context::{Context, Search, SliceResult};
+use super::{
+    context::Context,
+    work::{Search, SliceResult},
+};
 use crate::{control::Stopped, graph::GraphSearch, tables::intervals::Entry};
 
 const FIRST_SLICE: u64 = 10_000;
@@ -20,6 +23,8 @@ const FINDERS_START: u64 = 200_000;
 const LONG_MATES_START: u64 = 50_000;
 /// What the graph may have beyond the prover's work, once that has reached the longest mate.
 const LAST_TRY: u64 = 100_000_000;
+/// On each thread, a slice of a search that learns is no longer, so that the guide stays fresh.
+const LEARNING_SLICE: u64 = 2_000_000;
 
 pub(crate) struct DistanceSearch {
     pub node: Node,
@@ -30,6 +35,7 @@ pub(crate) struct DistanceSearch {
     pub proving: u64,
     finding: u64,
     exploring: u64,
+    restarting: u64,
     /// The prover's nodes when it ruled out each of its last two depths.
     milestones: [u64; 2],
     /// The finder, and the graph search, see no way to a mate within these depths.
@@ -44,7 +50,7 @@ pub(crate) struct Part {
     /// The prover begins at this depth. No bound rests on it.
     pub first_depth: Distance,
     pub longest_slice: u64,
-    pub is_graph_only: bool,
+    pub root: RootPart,
 }
 
 impl DistanceSearch {
@@ -58,16 +64,17 @@ impl DistanceSearch {
             proving: 0,
             finding: 0,
             exploring: 0,
+            restarting: 0,
             milestones: [0; 2],
             finder_given_up: 0,
             graph_given_up: 0,
-            part: Part { first_depth: 0, longest_slice: u64::MAX, is_graph_only: false },
+            part: Part { first_depth: 0, longest_slice: u64::MAX, root: RootPart::default() },
         }
     }
 
     /// In the time of a prover's node.
     pub fn spent(&self) -> u64 {
-        self.proving + self.finding + self.exploring
+        self.proving + self.finding + self.exploring + self.restarting
     }
 
     pub fn is_open(&self, horizon: Distance) -> bool {
@@ -134,6 +141,7 @@ impl DistanceSearch {
                     self.finder_given_up = depth;
                 }
             }
+            Search::Restarts(_) => self.restarting += FINDER_NODE_COST * nodes,
             Search::Graph(depth) => {
                 self.exploring += FINDER_NODE_COST * nodes;
                 if gives_up(depth) {
@@ -145,49 +153,71 @@ impl DistanceSearch {
 
     /// The search for each thread, and the nodes of them all.
     fn plan(&self, context: &Context, target: Distance) -> (Vec<Search>, u64) {
-        let Part { first_depth, longest_slice, is_graph_only } = self.part;
+        let Part { first_depth, longest_slice, root } = self.part;
         let budget = FIRST_SLICE.max(self.spent() / 8).min(longest_slice);
-        let effort = self.effort(target);
+        let effort = self.effort(context, target);
         let provers_share = effort.provers_share();
         let start = if is_very_long(target) { LONG_MATES_START } else { FINDERS_START };
-        let share = match effort.has_finder && self.finding < start {
-            true => 0,
-            false => effort.graphs_share(context.resources.settings.graph_share as u64),
+        let shares = match effort.has_finder && self.finding < start {
+            true => Shares::default(),
+            false => effort.shares(context.resources.settings.graph_share as u64),
         };
         let is_provers_turn =
             self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * provers_share;
-        if is_provers_turn && !is_graph_only {
-            // Below rival first moves, each depth has its turn, so that the quickest mate comes first.
-            let shallow = if self.node.attacker_to_move() { SHALLOW } else { 0 };
-            let depth = self.interval.at_least.max(first_depth.max(shallow).min(target));
-            // This lets the prover pass over the last depth but one.
-            let depth =
-                depth + Distance::from(self.interval.mate().is_some() && depth + 1 == target);
-            let mut searches = vec![Search::Prover(depth); context.threads(budget, depth)];
-            // A graph that is due a whole thread keeps it: it cannot make up for lost time on two.
-            if searches.len() as u64 * share * (100 - provers_share) >= 100 * 100 {
-                searches.pop();
-                searches.push(Search::Graph(target));
-            }
-            return (searches, budget);
+        if !is_provers_turn || root.is_graph_only {
+            return self.plan_finding(context, target, shares, budget);
         }
-        // A graph that changes its root begins with passes over all of it.
-        let graph = context.graph(&self.node, 0).filter(|_| share > 0);
-        let size = graph.map_or(0, |graph| GraphSearch::lock(graph).positions() as u64);
-        let nodes = (budget / FINDER_NODE_COST).max(4 * size).max(1);
-        // As many threads grow graphs as bring those nearest to their share.
-        let work = FINDER_NODE_COST * nodes;
-        let threads = context.threads(work, target);
-        let due = (self.finding + self.exploring + work) * share / 100;
-        let owed = due.saturating_sub(self.exploring) as f64 / work as f64;
-        let on_graph = ((owed * threads as f64).round() as usize).min(MOST_GRAPH_THREADS);
-        let depth = finders_horizon(target, self.interval, self.spent(), self.finder_given_up);
-        let mut searches = vec![Search::Finder(depth); threads];
-        searches.iter_mut().rev().take(on_graph).for_each(|search| *search = Search::Graph(target));
-        (searches, nodes)
+        // Below rival first moves, each depth has its turn, so that the quickest mate comes first.
+        let shallow = if self.node.attacker_to_move() { SHALLOW } else { 0 };
+        let depth = self.interval.at_least.max(first_depth.max(shallow).min(target));
+        // This lets the prover pass over the last depth but one.
+        let depth = depth + Distance::from(self.interval.mate().is_some() && depth + 1 == target);
+        let mut searches = vec![Search::Prover(depth); context.threads(budget, depth)];
+        // A graph that is due a whole thread keeps it: it cannot make up for lost time on two.
+        if searches.len() as u64 * shares.graph * (100 - provers_share) >= 100 * 100 {
+            searches.pop();
+            searches.push(Search::Graph(target));
+        }
+        (searches, budget)
     }
 
-    fn effort(&self, target: Distance) -> Effort {
+    /// Each search gets as many threads as bring it nearest to its share. One thread at most grows
+    /// the graph, and the others that it is due run restarts.
+    fn plan_finding(
+        &self,
+        context: &Context,
+        target: Distance,
+        shares: Shares,
+        budget: u64,
+    ) -> (Vec<Search>, u64) {
+        let RootPart { copy, copies, .. } = self.part.root;
+        let longest =
+            if shares.restarts > 0 { LEARNING_SLICE * context.most_threads as u64 } else { budget };
+        let mut work = budget.min(longest);
+        let threads = context.threads(work, target);
+        let due = |share: u64, had: u64| {
+            let owed = ((self.spent() - self.proving + work) * share / 100).saturating_sub(had);
+            let due = (owed as f64 / work as f64 * threads as f64).round() as usize;
+            if share >= 100 { threads } else { due.min(threads) }
+        };
+        let others = due(shares.graph + shares.restarts, self.exploring + self.restarting);
+        let is_graphs_turn =
+            || copy == 0 && due(shares.graph * copies.max(1) as u64, self.exploring) > 0;
+        let has_graph = others > 0 && (shares.restarts == 0 || is_graphs_turn());
+        let depth = finders_horizon(target, self.interval, self.spent(), self.finder_given_up);
+        let mut searches = vec![Search::Finder(depth); threads - others];
+        searches.resize(threads - usize::from(has_graph), Search::Restarts(target));
+        if has_graph {
+            searches.push(Search::Graph(target));
+            // A graph that changes its root, or gives examples, has passes over all of it.
+            let size =
+                context.graph(&self.node).map_or(0, |graph| GraphSearch::lock(graph).positions());
+            work = work.max(4 * FINDER_NODE_COST * size as u64);
+        }
+        (searches, (work / FINDER_NODE_COST).max(1))
+    }
+
+    fn effort(&self, context: &Context, target: Distance) -> Effort {
         let [before, last] = self.milestones.map(|work| work.max(1) as f64);
         let depths_left = i32::from(target) + 1 - i32::from(self.interval.at_least);
         let forecast = last * (last / before).clamp(1.2, 12.0).powi(depths_left);
@@ -196,8 +226,10 @@ impl DistanceSearch {
             known: self.interval,
             spent: self.spent(),
             forecast: forecast.max(self.proving as f64),
-            has_finder: self.finder_given_up < target && !self.part.is_graph_only,
+            has_finder: self.finder_given_up < target && !self.part.root.is_graph_only,
             has_graph: self.graph_given_up < target,
+            is_learning: self.part.root.copies > 1
+                || self.spent() >= 1000 * context.resources.settings.learning_start as u64,
         }
     }
 }

@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
-use deepmate_board::{Geometry, Move, Position, WithGeometry};
+use deepmate_board::{Move, Position};
 use deepmate_model::{Distance, Interval, Method, Node};
 
 use super::{context::Context, distance::DistanceSearch};
-use crate::{control::Stopped, kernels::mate_in_one::mate_in_one, tables::intervals::Entry};
+use crate::{control::Stopped, kernels::mate_in_one::mate_at_once, tables::intervals::Entry};
 
 /// A move, and the distance within which the position after it is known to be mate.
 type Step = (Move, Distance);
@@ -180,21 +180,6 @@ impl Context<'_> {
         }
         Ok(Entry { interval: search.interval, best: search.best })
     }
-}
-
-/// The table holds no mates in 1, and a search for one would cost more to start than to run.
-fn mate_at_once(position: &Position) -> Option<Move> {
-    struct MateInOne<'a>(&'a Position);
-
-    impl WithGeometry for MateInOne<'_> {
-        type Output = Option<Move>;
-
-        fn run<G: Geometry>(self) -> Option<Move> {
-            mate_in_one::<G>(self.0)
-        }
-    }
-
-    position.board().dispatch(MateInOne(position))
 }
 
 /// The plies before the first and the second occurrence of a position that the line has twice.

@@ -11,3 +11,4 @@ mod restore;
 pub(crate) mod resumable;
 mod strategy;
 mod threads;
+pub(crate) mod work;

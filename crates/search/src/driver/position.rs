@@ -10,6 +10,9 @@ use deepmate_model::{
 use super::{context::Context, distance::DistanceSearch, hint::HintSearch};
 use crate::{control::Stopped, tables::intervals::narrowed};
 
+/// An easier problem names no mate beyond its limit, which would depend on the problems before it.
+const EASY_WORK: u64 = 100_000;
+
 /// One side's attempt to mate: a search at the root, or one below each allowed first move.
 struct PositionSearch {
     root: Node,
@@ -18,6 +21,8 @@ struct PositionSearch {
     /// The interval that the line was made for.
     shown: Interval,
     line: Vec<Move>,
+    /// Of the best mate beyond the limit.
+    longer: Vec<Move>,
 }
 
 impl PositionSearch {
@@ -28,7 +33,8 @@ impl PositionSearch {
         } else {
             first_moves.iter().map(|&m| DistanceSearch::new(root.child(m))).collect()
         };
-        PositionSearch { root, first_moves, searches, shown: Interval::UNKNOWN, line: Vec::new() }
+        let (line, longer) = Default::default();
+        PositionSearch { root, first_moves, searches, shown: Interval::UNKNOWN, line, longer }
     }
 
     fn is_split(&self) -> bool {
@@ -76,6 +82,27 @@ impl PositionSearch {
         for search in &mut self.searches {
             search.learn(context.peek(&search.node, MAX_MATE));
         }
+    }
+
+    /// Makes a new line if the attacker, who is on move, has a better mate beyond the horizon.
+    /// Says whether it has.
+    fn update_longer(&mut self, context: &mut Context, horizon: Distance) -> Result<bool, Stopped> {
+        let (mate, is_split) = (self.interval().at_most, self.is_split());
+        let is_news = self.longer.is_empty() || 2 * usize::from(mate) < self.longer.len();
+        if mate <= horizon || mate > MAX_MATE || !is_news || self.spent() < EASY_WORK {
+            return Ok(false);
+        }
+        let searches = self.searches.iter_mut().enumerate();
+        let (index, search) = searches.min_by_key(|it| it.1.interval.at_most).ok_or(Stopped)?;
+        let mut line =
+            context.line(&search.node, Interval::mate_within(search.interval.at_most))?;
+        let length = (line.len() + usize::from(!is_split)) as Distance / 2;
+        search.interval = narrowed(search.interval, Interval::mate_within(length));
+        line.splice(..0, self.first_moves.get(index).copied().filter(|_| is_split));
+        self.longer = line;
+        // The line may have shown that the mate is within the horizon after all.
+        self.update_line(context, horizon)?;
+        Ok(true)
     }
 
     /// Makes a new line if there is a better mate, or if the mate has become exact.
@@ -142,7 +169,8 @@ impl Context<'_> {
         let line = if mover.line.is_empty() { &opponent.line } else { &mover.line };
         let answer =
             Answer::new(problem, mover.shown_interval(), opponent.shown_interval(), line.clone());
-        Answer { nodes: self.nodes, ..answer }
+        let longer = if line.is_empty() { mover.longer.clone() } else { Vec::new() };
+        Answer { nodes: self.nodes, longer, ..answer }
     }
 
     fn close_in(
@@ -161,6 +189,10 @@ impl Context<'_> {
             let proving: u64 = shown.searches.iter().map(|search| search.proving).sum();
             self.control.report_load(self.most_threads, proving as f64 / spent.max(1) as f64);
             if shown.shown_interval() != answer.interval {
+                *answer = self.answer(problem, sides);
+                self.control.report(answer);
+            }
+            if sides[MOVER].update_longer(self, horizon)? {
                 *answer = self.answer(problem, sides);
                 self.control.report(answer);
             }

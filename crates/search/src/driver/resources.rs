@@ -6,6 +6,7 @@ use deepmate_model::{Distance, Node};
 
 use crate::{
     graph::GraphPool,
+    learning::learner::Learners,
     settings::Settings,
     tables::{
         endgames::Endgames,
@@ -23,6 +24,8 @@ pub const MAX_THREADS: usize = 1024;
 pub const STACK_BYTES: usize = 16 << 20;
 
 const STARTER_MB: usize = 8;
+/// With so many, the restarts need more of the memory.
+const MANY_THREADS: usize = 6;
 
 pub(crate) struct Resources {
     /// Easy problems never pay for the pages of the full tables. Once paid for, those stay in use.
@@ -31,6 +34,7 @@ pub(crate) struct Resources {
     has_grown: AtomicBool,
     pub exports: ExportQueue,
     pub graphs: GraphPool,
+    pub learners: Learners,
     pub endgames: Option<Endgames>,
     pub threads: usize,
     pub settings: Settings,
@@ -41,14 +45,16 @@ impl Resources {
         if !(1..=MAX_HASH_MB).contains(&hash_mb) {
             return Err(HashError::OutOfRange(hash_mb));
         }
-        let for_graphs = (hash_mb << 20) / 8 * 3;
+        let eighth = (hash_mb << 20) / 8;
+        let for_restarts = if threads < MANY_THREADS { eighth } else { 2 * eighth };
         Ok(Resources {
             starter: Tables::new(STARTER_MB.min(hash_mb) << 20)?,
-            full: Tables::new((hash_mb << 20) - for_graphs)?,
+            full: Tables::new(4 * eighth)?,
             has_grown: AtomicBool::new(false),
             exports: ExportQueue::new(),
             endgames: None,
-            graphs: GraphPool::new(for_graphs),
+            graphs: GraphPool::new(4 * eighth - for_restarts),
+            learners: Learners::new(for_restarts),
             threads: threads.clamp(1, MAX_THREADS),
             settings: Settings::default(),
         })
@@ -60,6 +66,7 @@ impl Resources {
             self.full.clear();
         }
         self.graphs.clear();
+        self.learners.forget_idle();
         self.exports.take();
     }
 

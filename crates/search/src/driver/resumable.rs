@@ -1,7 +1,9 @@
 //! The search of one node in turns, for a worker that reports between them.
 
 use deepmate_model::{
-    Distance, Interval, MAX_MATE, Node, Outcome, effort::FINDER_NODE_COST, hint::Hint,
+    Distance, Interval, MAX_MATE, Node, Outcome,
+    effort::{FINDER_NODE_COST, RootPart},
+    hint::Hint,
 };
 
 use super::{
@@ -34,11 +36,8 @@ pub struct Turn {
     pub at_least: Distance,
     /// In the prover's nodes.
     pub budget: u64,
-    /// Whether the prover and the finder run elsewhere.
-    pub is_graph_only: bool,
+    pub part: RootPart,
     pub threads: usize,
-    /// Of the graph search on the first thread. The other threads have the next ones.
-    pub first_variant: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,10 +64,10 @@ impl ResumableSearch {
     }
 
     pub(crate) fn advance(&mut self, context: &mut Context, turn: Turn) -> TurnOutcome {
-        let Turn { at_least: first_depth, budget: longest_slice, is_graph_only, .. } = turn;
-        self.search.part = Part { first_depth, longest_slice, is_graph_only };
+        let Turn { at_least: first_depth, budget: longest_slice, part: root, .. } = turn;
+        self.search.part = Part { first_depth, longest_slice, root };
         context.most_threads = turn.threads.clamp(1, MAX_THREADS);
-        context.first_variant = turn.first_variant;
+        context.copy = root.copy;
         if !self.hint.lines.is_empty() {
             let (root, hint) = (self.search.node.clone(), std::mem::take(&mut self.hint));
             self.hinted = Some(HintSearch::at(context, root, turn.horizon, &hint));
@@ -106,7 +105,7 @@ impl ResumableSearch {
             }
             let horizon = horizon.min(at_most - 1);
             hinted.take_if(|hinted| hinted.is_met_by(horizon + 1));
-            let has_work = !turn.is_graph_only || search.has_use_for_graph(horizon);
+            let has_work = !turn.part.is_graph_only || search.has_use_for_graph(horizon);
             let allowance = if has_work { search.spent() } else { u64::MAX / 2 };
             let (nodes, spent) = (context.nodes, search.spent());
             if let Some(hinted) = hinted

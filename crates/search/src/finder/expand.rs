@@ -7,11 +7,11 @@ use deepmate_model::{Distance, Interval};
 use super::quick_mate::MANY_DEFENCES;
 use crate::{
     cost::{BIT, Cost, HOPELESS, exp, log, open, scaled},
-    guide::{Judge, network::Guess},
+    guide::{Judge, network::Guess, weights::Purpose},
     kernels::mate_in_one::mate_in_one,
     searcher::{Searcher, generate},
     settings::Settings,
-    tables::proof_numbers::{EDGES, Edge, Record},
+    tables::proof_numbers::{EDGES, Edge, Record, salted},
 };
 
 /// The cost of a sure and tiny proof; as a proof number, about the nodes of an expansion.
@@ -65,6 +65,7 @@ pub(super) struct Place {
 pub(super) struct Expander<'s, 'a, G> {
     pub searcher: &'s mut Searcher<'a, G>,
     pub settings: &'a Settings,
+    pub salt: u64,
 }
 
 impl<G: Geometry> Expander<'_, '_, G> {
@@ -94,7 +95,7 @@ impl<G: Geometry> Expander<'_, '_, G> {
     #[inline(always)]
     fn with_known_cost(&self, cost: Cost, child: &Position, depth: Distance) -> Cost {
         let known = &self.searcher.known;
-        let other = known.tables.costs.get(known.key(child), depth);
+        let other = known.tables.costs.get(salted(known.key(child), self.salt), depth);
         open(
             other
                 .filter(|_| self.settings.transpositions != 0)
@@ -109,7 +110,7 @@ impl<G: Geometry> Expander<'_, '_, G> {
         for &m in moves.iter() {
             let key = known.key(&position.play_on::<G>(m));
             known.tables.intervals.prefetch(key);
-            known.tables.costs.prefetch(key);
+            known.tables.costs.prefetch(salted(key, self.salt));
         }
     }
 
@@ -131,7 +132,7 @@ impl<G: Geometry> Expander<'_, '_, G> {
             {
                 return Expansion::Mate(mate, Some(m));
             }
-            let judge = Judge::new(settings.network, position, true, depth);
+            let judge = Judge::new(settings.network(Purpose::Mates), position, true, depth);
             let mut candidates = Candidates::new();
             let mut all_chances = 0.0;
             let killer = known.tables.killers.get(position);
@@ -219,7 +220,12 @@ impl<G: Geometry> Expander<'_, '_, G> {
                     Some(false) => return Expansion::Hopeless,
                     None => {
                         if judge.is_none() {
-                            judge = Some(Judge::new(settings.network, position, false, depth));
+                            judge = Some(Judge::new(
+                                settings.network(Purpose::Mates),
+                                position,
+                                false,
+                                depth,
+                            ));
                         }
                         let Some(mut guess) =
                             judge.as_ref().and_then(|judge| judge.guess::<G>(m, &child))

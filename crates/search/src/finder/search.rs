@@ -15,7 +15,7 @@ use crate::{
     settings::Settings,
     tables::{
         intervals::Entry,
-        proof_numbers::{Edge, Record, record_key},
+        proof_numbers::{Edge, Record, record_key, salted},
     },
 };
 
@@ -28,6 +28,8 @@ enum Visit {
 pub(crate) struct Finder<'a, G> {
     prover: Prover<'a, G>,
     settings: &'a Settings,
+    /// Keeps the costs of a restart apart from those of every other run.
+    pub salt: u64,
     path: Vec<u64>,
     /// The nodes of the prover.
     proving: u64,
@@ -40,6 +42,7 @@ impl<'a, G: Geometry> Finder<'a, G> {
         Finder {
             settings,
             prover: Prover::new(searcher, settings),
+            salt: 0,
             path: Vec::new(),
             proving: 0,
             cost_at_stop: None,
@@ -63,14 +66,11 @@ impl<'a, G: Geometry> Finder<'a, G> {
         let window = Window { floor: PROVEN, ceiling: HOPELESS - 1 };
         let visit = self.visit(&place, window);
         self.prover.kernel.searcher.report();
-        let record = self
-            .prover
-            .kernel
-            .searcher
-            .known
-            .tables
-            .proof_numbers
-            .load(record_key(place.key, depth, 0));
+        let record = self.prover.kernel.searcher.known.tables.proof_numbers.load(record_key(
+            salted(place.key, self.salt),
+            depth,
+            0,
+        ));
         let choice =
             record.and_then(|record| Choice::of(&record, self.attacks(&place), 0, self.settings));
         match (visit, choice) {
@@ -90,9 +90,9 @@ impl<'a, G: Geometry> Finder<'a, G> {
         hot!(G, {
             let (known, settings) = (self.prover.kernel.searcher.known, self.settings);
             let Place { position, key, depth, page } = place;
-            let own_key = record_key(*key, *depth, *page);
+            let own_key = record_key(salted(*key, self.salt), *depth, *page);
             known.tables.proof_numbers.prefetch(own_key);
-            known.tables.costs.prefetch(*key);
+            known.tables.costs.prefetch(salted(*key, self.salt));
             self.prover.kernel.searcher.poll()?;
             let mut interval = known.probe(position, *key, *depth).interval;
             let exact_depth = settings.exact_depth - i32::from(!self.attacks(place));
@@ -116,7 +116,7 @@ impl<'a, G: Geometry> Finder<'a, G> {
             let visit = self.descend(place, own_key, window);
             self.path.pop();
             if let (Ok(Visit::Open(cost)), 0) = (visit, *page) {
-                known.tables.costs.store(*key, *depth, cost);
+                known.tables.costs.store(salted(*key, self.salt), *depth, cost);
             }
             visit
         })
@@ -136,7 +136,9 @@ impl<'a, G: Geometry> Finder<'a, G> {
                 nodes_before += record.nodes();
                 is_changed = true;
                 let searcher = &mut self.prover.kernel.searcher;
-                match (Expander { searcher, settings: self.settings }).expand(place, &mut record) {
+                match (Expander { searcher, settings: self.settings, salt: self.salt })
+                    .expand(place, &mut record)
+                {
                     Expansion::Mate(mate, best) => {
                         break Ok(self.prove(place, mate, best, nodes_before));
                     }
@@ -151,11 +153,7 @@ impl<'a, G: Geometry> Finder<'a, G> {
             let edge = choice.edge;
             let start = self.prover.kernel.searcher.nodes;
             if is_parallel && std::mem::take(&mut is_changed) {
-                known.tables.proof_numbers.store(
-                    own_key,
-                    &record,
-                    known.tables.intervals.generation(),
-                );
+                known.tables.proof_numbers.store(own_key, &record, self.generation());
             }
             let claim =
                 is_parallel.then(|| known.tables.busy.claim(own_key, choice.index as Distance));
@@ -200,7 +198,7 @@ impl<'a, G: Geometry> Finder<'a, G> {
             }
         };
         if is_changed {
-            known.tables.proof_numbers.store(own_key, &record, known.tables.intervals.generation());
+            known.tables.proof_numbers.store(own_key, &record, self.generation());
         }
         visit
     }
@@ -241,6 +239,13 @@ impl<'a, G: Geometry> Finder<'a, G> {
             nodes + 32,
         );
         Visit::Mate(mate)
+    }
+
+    /// The records of an earlier restart give way as those of an earlier problem do.
+    #[inline(always)]
+    fn generation(&self) -> u8 {
+        let own = if self.salt == 0 { 0 } else { 1 + (self.salt % 7) as u8 };
+        self.prover.kernel.searcher.known.tables.intervals.generation() + own
     }
 
     /// One bit for each edge that another thread is following.

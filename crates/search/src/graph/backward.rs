@@ -1,6 +1,6 @@
 //! The backward passes. They work on a set of vertices, and take the others as they stand.
 //!
-//! Fetching the edges takes most of their time, so one survey does that for all of them.
+//! Fetching the edges takes most of their time, so that is done once for all of them.
 
 use deepmate_board::prefetch;
 
@@ -11,7 +11,7 @@ use super::{
     tally::Tally,
     values::Values,
 };
-use crate::cost::{Cost, HOPELESS};
+use crate::cost::{Cost, HOPELESS, scaled};
 
 /// Its memory serves one round after another.
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub(super) struct Backward {
 
 impl Backward {
     /// To be called before the passes.
-    pub fn survey(&mut self, graph: &Graph, set: &VertexSet, values: Values) {
+    pub fn tally_edges(&mut self, graph: &Graph, set: &VertexSet, values: Values) {
         const AHEAD: usize = 4;
         self.parents.clear(set);
         self.tallies.clear();
@@ -134,8 +134,8 @@ pub(super) fn update_useful(graph: &mut Graph, set: &VertexSet, root: VertexId, 
         }
     }
     if !is_shortening {
-        // The way to a position is often shortened later, so the limit is held loosely.
-        graph[root].useful = u8::try_from(2 * values.limit).unwrap_or(ANY_LENGTH);
+        let reach = scaled(values.limit.into(), values.settings.graph_reach);
+        graph[root].useful = u8::try_from(reach).unwrap_or(ANY_LENGTH);
         by_length[usize::from(graph[root].useful)].push(root);
     }
     for length in (1..by_length.len()).rev() {

@@ -10,7 +10,7 @@ use super::{
     values::Values,
 };
 use crate::{
-    guide::{Judge, activity::Activity},
+    guide::{Judge, activity::Activity, weights::Purpose},
     kernels::mate_in_one::mate_in_one,
     searcher::{Searcher, generate},
     tables::{intervals::Entry, view::TableView},
@@ -77,13 +77,13 @@ impl Expansion {
             let listed = leaf.listed.as_deref().unwrap_or_default();
             let mut moves = MoveList::new();
             generate::<G>(position, &mut moves);
-            let judge = Judge::new(settings.network, position, true, MAX_MATE);
+            let judge = Judge::new(settings.network(Purpose::Mates), position, true, MAX_MATE);
             for &m in moves.iter().filter(|m| !listed.contains(m)) {
                 let child = searcher.play(position, m);
                 // With no mate in one here, a defender without a move is stalemated.
                 let Some(activity) = Activity::of::<G>(&child, true) else { continue };
                 if !known.is_drawn(&child) {
-                    self.add_edge::<G>(&judge, values, known, m, &child, &activity);
+                    self.add_edge::<G>(&judge, values, m, &child, &activity);
                 }
             }
             self.edges.sort_unstable_by_key(|edge| edge.cost);
@@ -112,7 +112,7 @@ impl Expansion {
             if moves.is_empty() && !position.is_check() {
                 return None;
             }
-            let judge = Judge::new(settings.network, position, false, MAX_MATE);
+            let judge = Judge::new(settings.network(Purpose::Mates), position, false, MAX_MATE);
             for &m in &moves {
                 let child = searcher.play(position, m);
                 if known.is_drawn(&child) {
@@ -122,7 +122,7 @@ impl Expansion {
                     self.vertex.raise(1);
                 } else {
                     let activity = Activity::of::<G>(&child, false)?;
-                    self.add_edge::<G>(&judge, values, known, m, &child, &activity);
+                    self.add_edge::<G>(&judge, values, m, &child, &activity);
                 }
             }
             self.vertex.look_up(known, values, position);
@@ -138,14 +138,12 @@ impl Expansion {
         &mut self,
         judge: &Judge,
         values: Values,
-        known: TableView,
         m: Move,
         child: &Position,
         activity: &Activity,
     ) {
         let guess = judge.weigh::<G>(m, child, activity);
-        let cost =
-            first_cost(values.settings, values.variant, child, known.attacker, guess, activity);
+        let cost = first_cost(values.settings, self.vertex.attacks, guess, activity);
         self.edges.push(Edge::new(Some(m), child.counter() == 0, cost, Mate::NONE));
     }
 }

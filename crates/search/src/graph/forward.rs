@@ -95,6 +95,14 @@ impl Forward {
         }
     }
 
+    /// Puts a step back, whose leaf has become dearer.
+    #[inline(always)]
+    pub fn postpone(&mut self, step: Step, rise: Cost) {
+        let expected = step.expected.saturating_add(rise as u16);
+        let step = Step { regret: step.regret + rise, expected, ..step };
+        self.steps.push(u16::try_from(step.regret).unwrap_or(u16::MAX), step);
+    }
+
     /// Offers the attacks that have taken the place of the step's edge.
     #[inline(always)]
     pub fn resume(&mut self, graph: &Graph, values: Values, step: Step) {

@@ -2,7 +2,7 @@
 
 use deepmate_board::{Key, Packed, prefetch};
 
-use super::store::VertexId;
+pub(super) type VertexId = u32;
 
 /// Positions are compared whole, so this need not be as strong as a [`Key`].
 #[derive(Clone, Copy)]

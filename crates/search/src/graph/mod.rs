@@ -7,24 +7,25 @@
 
 mod backward;
 mod collect;
+mod examples;
 mod expand;
-mod explored;
 mod first_cost;
 mod forward;
+mod graft;
 mod grow;
 mod index;
 mod lower_bound;
 mod pool;
 mod queue;
+mod recost;
 mod search;
 mod set;
 mod store;
 mod tally;
 mod values;
-mod variant;
 
-pub use self::explored::Explored;
 pub(crate) use self::{
+    examples::SideLine,
     pool::{GraphLease, GraphPool},
     search::{GraphSearch, explore},
 };

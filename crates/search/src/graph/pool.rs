@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 
 use deepmate_board::Key;
-use deepmate_model::{Node, effort::MOST_GRAPH_THREADS};
+use deepmate_model::Node;
 
 use super::search::GraphSearch;
 
@@ -26,18 +26,21 @@ pub(crate) struct GraphLease<'a> {
     pool: &'a GraphPool,
     place: usize,
     pub salt: Key,
-    pub thread: usize,
     pub graph: Mutex<GraphSearch>,
 }
 
 /// More idle graphs than this take too long to look through.
-const MOST_IDLE: usize = 2 * MOST_GRAPH_THREADS;
+const MOST_IDLE: usize = 16;
 /// Vertices and edges are counted in 32 bits.
 const MOST_BYTES: u64 = 32 << 30;
 
 impl GraphPool {
     pub fn new(bytes: usize) -> GraphPool {
         GraphPool { bytes: (bytes as u64).min(MOST_BYTES) as usize, state: Mutex::default() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     pub fn clear(&mut self) {
@@ -48,27 +51,18 @@ impl GraphPool {
         self.state.lock().expect("no holder of this lock panics")
     }
 
-    /// For each of these threads, the idle graph that holds the node, if there is one.
-    pub fn holding(
-        &self,
-        node: &Node,
-        threads: impl Iterator<Item = usize>,
-    ) -> Vec<GraphLease<'_>> {
+    /// The idle graph that holds the node, if there is one.
+    pub fn holding(&self, node: &Node) -> Option<GraphLease<'_>> {
         let mut state = self.state();
-        let take = |thread| {
-            let holds = |graph: &GraphSearch| {
-                (graph.salt, graph.thread) == (node.salt(), thread)
-                    && graph.contains(&node.position)
-            };
-            let place = state.idle.iter().rposition(holds)?;
-            let graph = state.idle.remove(place);
-            Some(self.lease(&mut state, graph))
-        };
-        threads.filter_map(take).collect()
+        let holds =
+            |graph: &GraphSearch| graph.salt == node.salt() && graph.contains(&node.position);
+        let place = state.idle.iter().rposition(holds)?;
+        let graph = state.idle.remove(place);
+        Some(self.lease(&mut state, graph))
     }
 
-    pub fn empty(&self, node: &Node, thread: usize, variant: usize) -> GraphLease<'_> {
-        self.lease(&mut self.state(), GraphSearch::new(node.salt(), thread, variant))
+    pub fn empty(&self, node: &Node) -> GraphLease<'_> {
+        self.lease(&mut self.state(), GraphSearch::new(node.salt()))
     }
 
     fn lease(&self, state: &mut State, graph: GraphSearch) -> GraphLease<'_> {
@@ -77,8 +71,7 @@ impl GraphPool {
             state.claims.len() - 1
         });
         state.claims[place] = Some(graph.bytes());
-        let (salt, thread) = (graph.salt, graph.thread);
-        GraphLease { pool: self, place, salt, thread, graph: Mutex::new(graph) }
+        GraphLease { pool: self, place, salt: graph.salt, graph: Mutex::new(graph) }
     }
 }
 

@@ -11,10 +11,10 @@ use super::{
     expand::{Expansion, Leaf},
     forward::{Forward, Step},
     lower_bound::raise_lower_bounds,
+    recost::recost,
     set::VertexSet,
     store::{Graph, VertexId},
     values::{Phase, Values},
-    variant::Variant,
 };
 use crate::{
     prover::Prover,
@@ -33,9 +33,8 @@ const PASS_NODES: u64 = 2;
 #[derive(Default)]
 pub(crate) struct GraphSearch {
     pub(super) salt: Key,
-    /// Which of a caller's graphs it is.
-    pub(super) thread: usize,
-    variant: Variant,
+    /// Whether its mates are kept from the table.
+    is_private: bool,
     /// The bytes that it may fill, and whether another slice could get more.
     pub(super) room: usize,
     pub(super) may_grow: bool,
@@ -50,7 +49,11 @@ pub(crate) struct GraphSearch {
     /// Whether this round has added a vertex or an edge.
     pub(super) has_grown: bool,
     /// The expansions since the last passes over the whole graph; `None` if those are due.
-    since_whole: Option<usize>,
+    pub(super) since_whole: Option<usize>,
+    /// The expansions until all open edges are costed again, if the guide learns.
+    until_recost: usize,
+    /// The vertices before this one have given their examples.
+    pub(super) examined: usize,
     /// Vertices whose mates the table has not been told.
     pub(super) improved: Vec<VertexId>,
     is_exhausted: bool,
@@ -67,8 +70,13 @@ enum Task {
 }
 
 impl GraphSearch {
-    pub(super) fn new(salt: Key, thread: usize, variant: usize) -> GraphSearch {
-        GraphSearch { salt, thread, variant: Variant::new(variant), ..GraphSearch::default() }
+    pub(super) fn new(salt: Key) -> GraphSearch {
+        GraphSearch { salt, ..GraphSearch::default() }
+    }
+
+    /// A graph outside the pool, which may fill `room` bytes.
+    pub fn within(room: usize, is_private: bool) -> GraphSearch {
+        GraphSearch { room, is_private, ..GraphSearch::default() }
     }
 
     pub fn lock(graph: &Mutex<GraphSearch>) -> MutexGuard<'_, GraphSearch> {
@@ -115,6 +123,8 @@ impl GraphSearch {
             self.roots.drain(..self.roots.len().saturating_sub(MOST_ROOTS));
             self.roots.push(id);
             (self.since_whole, self.is_exhausted) = (None, false);
+        }
+        if self.since_whole.is_none() {
             self.end_round(searcher, values);
         }
         self.limit = values.limit;
@@ -169,6 +179,8 @@ impl GraphSearch {
             searcher.known.tables.intervals.prefetch(searcher.known.key(&leaf.position));
             match self.graph.find(&leaf.position.packed()).filter(|_| leaf.listed.is_none()) {
                 Some(child) => self.link(values, step, child),
+                None if settings.graph_recost > 0
+                    && self.postpones::<G>(searcher, values, step, &position) => {}
                 None => return Task::Expand(step, leaf),
             }
         }
@@ -178,6 +190,7 @@ impl GraphSearch {
     fn end_round<G: Geometry>(&mut self, searcher: &mut Searcher<G>, mut values: Values) {
         let is_stuck = !self.has_grown;
         let is_full = self.bytes() > self.room && !self.may_grow;
+        self.until_recost = self.until_recost.saturating_sub(self.expansions);
         let was_whole = self.since_whole == Some(0);
         let since_whole = self.since_whole.map(|count| count + self.expansions.max(1));
         self.since_whole =
@@ -195,11 +208,15 @@ impl GraphSearch {
                 self.forward = Forward::default();
                 let set = self.reached();
                 self.import(searcher.known, values, &set);
+                if values.settings.graph_recost > 0 && self.until_recost == 0 {
+                    recost(&mut self.graph, searcher, values, &set);
+                    self.until_recost = set.len() * values.settings.graph_recost as usize / 100;
+                }
                 set
             }
         };
         searcher.nodes += PASS_NODES * set.len() as u64 + 1;
-        self.backward.survey(&self.graph, &set, values);
+        self.backward.tally_edges(&self.graph, &set, values);
         self.backward.update_mates(&mut self.graph, &set, values, &mut self.improved);
         if self.since_whole == Some(0) {
             let root = self.root();
@@ -213,6 +230,7 @@ impl GraphSearch {
         }
         if is_full {
             collect(&mut self.graph, &mut self.forward, values, &mut self.roots);
+            self.examined = self.graph.len();
         }
         let root = self.root();
         self.forward.start(&mut self.graph, values, root);
@@ -232,7 +250,7 @@ impl GraphSearch {
     }
 
     fn export(&mut self, known: TableView) {
-        for id in self.improved.drain(..) {
+        for id in self.improved.drain(..).filter(|_| !self.is_private) {
             let (vertex, position) = (&self.graph[id], self.graph.position(id));
             let within = vertex.mate.within();
             let entry = Entry { interval: Interval::mate_within(within), best: vertex.best };
@@ -273,11 +291,10 @@ pub(crate) fn explore<G: Geometry>(
 ) -> u64 {
     hot!(G, {
         let game_rules = root.draws.rules() == Rules::Game;
-        let variant = graph.variant;
         let phases = [false, true].map(|is_narrow| Phase::new(settings, is_narrow));
         let values_of = |graph: &GraphSearch| {
             let phase = phases[usize::from(graph.is_narrow)];
-            Values { settings, phase, variant: &variant, game_rules, limit }
+            Values { settings, phase, game_rules, limit }
         };
         let mut expansion = Expansion::new();
         let mut prover = Prover::new(searcher, settings);

@@ -9,10 +9,9 @@ use arrayvec::ArrayVec;
 use deepmate_board::{Move, Packed, Position, prefetch};
 use deepmate_model::{Distance, MAX_MATE, NEVER};
 
+pub(super) use super::index::VertexId;
 use super::index::{Hash, PositionIndex};
 use crate::cost::{Cost, HOPELESS};
-
-pub(super) type VertexId = u32;
 
 /// A useful length that does not fall with the depth, so that the graph can close.
 pub(super) const ANY_LENGTH: u8 = u8::MAX;
@@ -69,7 +68,9 @@ pub(super) struct Edge {
 
 impl Edge {
     const RESETS: u16 = 1 << 15;
-    const LEAF: u32 = 0xffff_0000;
+    const LEAF: u32 = 0xfffe_0000;
+    /// The cost is that of a search, whose vertices are gone.
+    const SEARCHED: u32 = 1 << 16;
 
     #[inline(always)]
     pub fn new(m: Option<Move>, resets: bool, cost: Cost, mate: Mate) -> Edge {
@@ -96,6 +97,12 @@ impl Edge {
     #[inline(always)]
     pub fn link(&mut self, child: VertexId) {
         self.target = child;
+    }
+
+    /// Whether it has no child, and its cost is only the guide's guess.
+    #[inline(always)]
+    pub fn is_guess(self) -> bool {
+        self.target & !0xffff == Edge::LEAF
     }
 
     /// Of an edge with no child.
@@ -322,13 +329,23 @@ impl Graph {
     #[inline(always)]
     pub fn extend_edges(&mut self, id: VertexId, kept: usize, new: &[Edge]) {
         let (old, first) = (self[id].first_edge as usize, self.edges.len());
+        let old = old.min(first);
         self.edges.extend_from_within(old..old + kept);
         self.edges.extend_from_slice(new);
         (self[id].first_edge, self[id].edge_count) = (first as u32, (kept + new.len()) as u16);
     }
 
-    /// Drops the other vertices, in place, and returns the new id of each that stays. An edge to a
-    /// dropped vertex remembers that one's mate and cost.
+    /// The edge with no child. It remembers that one's mate and cost.
+    pub fn cut(&self, edge: Edge) -> Edge {
+        if edge.child().is_none() {
+            return edge;
+        }
+        let Beyond { mate, cost, .. } = self.beyond(edge);
+        let leaf = Edge::new(edge.m(), edge.resets(), cost.min(HOPELESS - 1), mate);
+        Edge { target: leaf.target | Edge::SEARCHED, ..leaf }
+    }
+
+    /// Drops the other vertices, in place, and returns the new id of each that stays.
     pub fn retain(&mut self, is_kept: &[bool]) -> Vec<VertexId> {
         let count = |next: &mut VertexId, &is_kept: &bool| {
             *next += VertexId::from(is_kept);
@@ -345,10 +362,7 @@ impl Graph {
                 let mut edge = self.edges[place];
                 match edge.child() {
                     Some(child) if is_kept[child as usize] => edge.link(new_ids[child as usize]),
-                    Some(_) => {
-                        let Beyond { mate, cost, .. } = self.beyond(edge);
-                        edge = Edge::new(edge.m(), edge.resets(), cost.min(HOPELESS - 1), mate);
-                    }
+                    Some(_) => edge = self.cut(edge),
                     None => {}
                 }
                 self.edges[end] = edge;

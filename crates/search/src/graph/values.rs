@@ -3,10 +3,7 @@
 use deepmate_board::FIFTY_MOVES;
 use deepmate_model::Distance;
 
-use super::{
-    store::{Edge, Graph, Mate, Vertex, VertexId},
-    variant::Variant,
-};
+use super::store::{Edge, Graph, Mate, Vertex, VertexId};
 use crate::{cost::scaled, settings::Settings};
 
 /// The weights that change with each pass over the whole graph. Some problems need the narrowest
@@ -33,7 +30,6 @@ impl Phase {
 pub(super) struct Values<'a> {
     pub settings: &'a Settings,
     pub phase: Phase,
-    pub variant: &'a Variant,
     pub game_rules: bool,
     /// The longest mate from the root that is still of use.
     pub limit: Distance,

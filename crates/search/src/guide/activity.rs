@@ -16,10 +16,6 @@ pub struct Options {
     pub pawn_moves: usize,
     pub all_checks: usize,
     pub safe_checks: usize,
-    /// The officers that can move.
-    pub movers: Bitboard,
-    /// The squares on which a pawn can promote.
-    pub promotions: Bitboard,
 }
 
 impl Options {
@@ -35,8 +31,6 @@ impl Options {
             pawn_moves: 0,
             all_checks: 0,
             safe_checks: 0,
-            movers: Bitboard::EMPTY,
-            promotions: Bitboard::EMPTY,
         };
         position.generate_given_on::<G>(guarded, &mut options);
         options
@@ -64,7 +58,6 @@ impl Sink for Options {
             self.targets |= targets;
         } else {
             self.piece_moves += targets.count();
-            self.movers |= Bitboard(u64::from(targets.any()) << from as u32);
             let is_queen = role != Role::Knight && self.queens.contains(from);
             self.note(if is_queen { Role::Queen } else { role }, targets);
         }
@@ -79,7 +72,6 @@ impl Sink for Options {
     #[inline(always)]
     fn special(&mut self, m: Move) {
         self.piece_moves += 1;
-        self.promotions |= Bitboard(u64::from(m.promotion().is_some()) << m.to() as u32);
         self.note(m.promotion().unwrap_or(Role::King), m.to().into());
     }
 }

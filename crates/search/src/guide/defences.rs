@@ -97,7 +97,7 @@ impl<'a> Defences<'a> {
             }
             false => 0,
         };
-        let outlook = if role == Role::King {
+        let prospects = if role == Role::King {
             view.window(open::<G>(position.us() ^ from, &self.activity), to)
         } else {
             let targets = match role {
@@ -124,7 +124,7 @@ impl<'a> Defences<'a> {
                 + danger * 4
                 + usize::from(is_check) * 2
                 + usize::from(attacked.contains(from)),
-            outlook,
+            prospects,
             index * 64 + on_lines(from) * 8 + on_lines(to),
         ];
         for (feature, start) in features.into_iter().zip(MOVE_STARTS.0) {

@@ -5,6 +5,7 @@ pub mod activity;
 pub mod defences;
 pub mod features;
 pub mod network;
+pub mod weights;
 
 use deepmate_board::{Geometry, Move, Position, hot};
 use deepmate_model::Distance;
@@ -18,7 +19,7 @@ use crate::cost::BIT;
 
 /// Judges the moves of one position.
 pub(crate) struct Judge<'a> {
-    network: Option<Network>,
+    network: Option<Network<'a>>,
     parent: &'a Position,
     view: View,
     /// The sum over the parent's men, which most moves change in two or three places.
@@ -29,7 +30,7 @@ impl<'a> Judge<'a> {
     /// `depth` is the attacker's moves left after the move.
     #[inline(always)]
     pub fn new(
-        network: Option<Network>,
+        network: Option<Network<'a>>,
         parent: &'a Position,
         attacks: bool,
         depth: Distance,

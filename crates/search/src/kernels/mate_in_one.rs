@@ -5,6 +5,7 @@
 
 use deepmate_board::{
     Bitboard, Checks, Color, Geometry, Move, MoveKind, MoveList, Position, Role, Square,
+    WithGeometry,
     attacks::{self, king_attacks, ray},
     hot, pawn_attacks, pawn_pushes, reach,
 };
@@ -265,6 +266,21 @@ fn mates<G: Geometry>(position: &Position, m: Move) -> bool {
         next.generate_men_on::<G>(next.check_blocks(next.checkers()), &mut answers);
         answers == 0 && !next.pass().is_check()
     })
+}
+
+/// The table holds no mates in 1, and a search for one would cost more to start than to run.
+pub(crate) fn mate_at_once(position: &Position) -> Option<Move> {
+    struct MateInOne<'a>(&'a Position);
+
+    impl WithGeometry for MateInOne<'_> {
+        type Output = Option<Move>;
+
+        fn run<G: Geometry>(self) -> Option<Move> {
+            mate_in_one::<G>(self.0)
+        }
+    }
+
+    position.board().dispatch(MateInOne(position))
 }
 
 #[cfg(test)]

@@ -82,7 +82,7 @@ pub(crate) fn test(
         (Context::new(resources, &control), problem.root(answer.attacker(problem)));
     context.check()?;
     context.most_threads = threads.clamp(1, MAX_THREADS);
-    context.resume_graphs(&node);
+    context.resume(&node);
     let mut vertices = Vertices::new(context);
     let (root, limit) = (vertices.id(node), problem.limit.map(|_| problem.horizon()));
     let subject = Subject { root, limit, authors_line: problem.authors_line(), keeps_course: true };

@@ -4,5 +4,6 @@ mod ordering;
 mod search;
 #[cfg(test)]
 mod tests;
+mod trials;
 
 pub(crate) use self::{ordering::FirstOrder, search::Prover};

@@ -8,7 +8,7 @@ use deepmate_model::{Distance, NEVER};
 
 use crate::{
     cost::scaled,
-    guide::{Judge, defences::Defences},
+    guide::{Judge, defences::Defences, network::Network, weights::Purpose},
     kernels::kernel::{Kernel, refuted_by},
     settings::Settings,
     tables::{endgames::MOST_MEN, history::Setup, intervals::Entry},
@@ -66,7 +66,7 @@ pub(super) fn rank_attacks<G: Geometry>(
         return moves.len();
     }
     hot!(G, {
-        let judge = Judge::new(settings.network, position, true, depth - 1);
+        let judge = Judge::new(settings.network(Purpose::Mates), position, true, depth - 1);
         let mut ranks = ArrayVec::<i32, MOST_MOVES>::new();
         let mut likely = 0;
         for &m in moves.iter() {
@@ -95,6 +95,7 @@ fn sort_by_ranks(moves: &mut [Move], ranks: &mut [i32]) {
 pub(super) fn order_defences<G: Geometry>(
     kernel: &mut Kernel<G>,
     settings: &Settings,
+    network: Option<Network>,
     position: &Position,
     moves: &mut MoveList,
     depth: Distance,
@@ -133,7 +134,7 @@ pub(super) fn order_defences<G: Geometry>(
                 }
             });
         }
-        sort_defences::<G>(settings, position, moves, depth, &mut ranks)
+        sort_defences::<G>(network, position, moves, depth, &mut ranks)
             .map(|m| refuted_by(m, NEVER))
     })
 }
@@ -162,14 +163,14 @@ fn likely_first<'a>(
 /// Adds the network's guess to each rank and sorts by that, or returns a defence that ends the game.
 #[inline(always)]
 fn sort_defences<G: Geometry>(
-    settings: &Settings,
+    network: Option<Network>,
     position: &Position,
     moves: &mut [Move],
     depth: Distance,
     ranks: &mut [i32],
 ) -> Option<Move> {
     hot!(G, {
-        if let Some(network) = settings.refutations {
+        if let Some(network) = network {
             let defences = Defences::of::<G>(position, depth)?;
             let sum = defences.sum::<G>(network);
             for (&m, rank) in moves.iter().zip(ranks.iter_mut()) {
@@ -197,7 +198,8 @@ impl WithGeometry for FirstOrder<'_> {
         let FirstOrder { settings, position, depth } = self;
         let mut moves = position.legal_moves().to_vec();
         let mut ranks = vec![0; moves.len()];
-        if let Some(last) = sort_defences::<G>(settings, position, &mut moves, depth, &mut ranks) {
+        let network = settings.network(Purpose::Refutations);
+        if let Some(last) = sort_defences::<G>(network, position, &mut moves, depth, &mut ranks) {
             moves.sort_by_key(|&m| m != last);
         }
         moves

@@ -4,9 +4,13 @@
 use deepmate_board::{Geometry, Key, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, Interval, NEVER};
 
-use super::ordering::{order_attacks, order_defences, rank_attacks};
+use super::{
+    ordering::{order_attacks, order_defences, rank_attacks},
+    trials::{Schedule, Trials},
+};
 use crate::{
     control::Stopped,
+    guide::weights::Purpose,
     kernels::{
         kernel::{Kernel, refuted_by, without_moves},
         mate_in_one::other_mate,
@@ -24,7 +28,9 @@ const SHARED_DEPTH: Distance = 4;
 
 pub(crate) struct Prover<'a, G> {
     pub kernel: Kernel<'a, G>,
-    settings: &'a Settings,
+    pub(super) settings: &'a Settings,
+    pub(super) schedule: Schedule,
+    pub(super) trials: Option<Box<Trials<'a>>>,
     /// The guide orders the attacks at this depth. Most inner positions have no mate, so that every
     /// attack is tried anyway.
     root_depth: Distance,
@@ -34,7 +40,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
     #[inline(always)]
     pub fn new(searcher: Searcher<'a, G>, settings: &'a Settings) -> Self {
         let kernel = Kernel::new(searcher, settings.killers != 0, settings.sieves);
-        Prover { kernel, settings, root_depth: 0 }
+        Prover { kernel, settings, schedule: Schedule::NEVER, trials: None, root_depth: 0 }
     }
 
     /// Decides a position by one depth after another, so that a short mate ends the search and a
@@ -217,10 +223,15 @@ impl<'a, G: Geometry> Prover<'a, G> {
             return Ok(without_moves(position));
         }
         let attack = self.kernel.replies.last_attack;
+        let learned = self.trials.as_ref().and_then(|trials| trials.weights.as_ref()?.network());
+        let network = learned.or_else(|| self.settings.network(Purpose::Refutations));
         if let Some(refutation) =
-            order_defences(&mut self.kernel, self.settings, position, &mut moves, depth)
+            order_defences(&mut self.kernel, self.settings, network, position, &mut moves, depth)
         {
             return Ok(refutation);
+        }
+        if self.schedule.is_due(depth, self.kernel.searcher.nodes) {
+            self.trial(position, &moves, depth)?;
         }
         let mut longest = Entry { interval: Interval::mate_within(0), best: None };
         for &m in &moves {

@@ -149,6 +149,13 @@ impl ProofNumberTable {
         Some(bytemuck::cast(words)).filter(|record| is_whole && is_ours(record))
     }
 
+    /// The moves that the finder looked at, the likeliest first, with the nodes spent on each.
+    pub fn effort(&self, key: Key, depth: Distance, salt: u64) -> Vec<(Move, f32)> {
+        let record = self.load(record_key(salted(key, salt), depth, 0));
+        let edges = record.iter().flat_map(|record| record.edges());
+        edges.filter_map(|edge| Some((edge.m()?, edge.work()))).collect()
+    }
+
     #[inline(always)]
     pub fn store(&self, key: Key, record: &Record, generation: u8) {
         let key_bits = (key.0 >> 64) as u32;
@@ -177,4 +184,10 @@ impl ProofNumberTable {
 pub(crate) fn record_key(key: Key, depth: Distance, page: usize) -> Key {
     let place = (u128::from(depth) + 1) << 8 | page as u128;
     Key(key.0.wrapping_add(place.wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835)))
+}
+
+/// The key of a position's costs in the run that has this salt.
+#[inline(always)]
+pub(crate) fn salted(key: Key, salt: u64) -> Key {
+    Key(key.0 ^ (u128::from(salt) << 64 | u128::from(salt)))
 }

@@ -25,8 +25,8 @@ impl Tables {
         let small = (bytes / 32).min(MOST_SMALL_BYTES);
         let bytes = bytes - 2 * small;
         Ok(Tables {
-            intervals: IntervalTable::new(bytes / 5 * 3)?,
-            proof_numbers: ProofNumberTable::new(bytes / 5 * 2)?,
+            intervals: IntervalTable::new(bytes / 4 * 3)?,
+            proof_numbers: ProofNumberTable::new(bytes / 4)?,
             no_mates: NoMateTable::new(small)?,
             killers: KillerTable::new(),
             history: HistoryTable::new(),

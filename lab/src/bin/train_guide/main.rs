@@ -1,32 +1,24 @@
 //! Trains the search's networks on the solver's own proofs and refutations.
 //!
-//! Each round searches with the best network so far, draws lessons from what it learned, and fits
-//! a new network to the lessons of all rounds. That takes over if it does better on problems that
-//! were held back. Lessons and weights are written as they come, so a run can be stopped, and the
+//! Each round searches with the best network so far, draws examples from what it learned, and fits
+//! a new network to the examples of all rounds. That takes over if it does better on problems that
+//! were held back. Examples and weights are written as they come, so a run can be stopped, and the
 //! same command goes on.
 
-mod failures;
+mod attempt;
+mod examples;
 mod fit;
-mod harvest;
-mod lesson;
-mod loss;
+mod mates;
 mod refutations;
-mod sampling;
-mod study;
 mod trial;
-mod variations;
-mod walk;
 
 use std::{fs, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use deepmate_lab::{
-    suite,
-    weights::{self, Kind},
-};
-use deepmate_search::lab::Settings;
-use harvest::Harvest;
+use deepmate_lab::{suite, weights};
+use deepmate_search::lab::{Purpose, Settings};
+use mates::Sources;
 
 #[derive(Parser)]
 struct Args {
@@ -34,9 +26,10 @@ struct Args {
     suite: PathBuf,
     /// Other known mates, which choose among the networks.
     held_back: PathBuf,
-    #[arg(long, value_enum, default_value = "mates")]
-    kind: Kind,
-    /// For the lessons, the latest variations, `latest.bin` and the best `weights.bin`. Without that, the built-in weights guide.
+    /// Train the prover's network, not that of the finder and the graph search.
+    #[arg(long)]
+    refutations: bool,
+    /// For the examples, the latest variations, `latest.bin` and the best `weights.bin`. Without that, the built-in weights guide.
     #[arg(long, default_value = "target/training")]
     folder: PathBuf,
     #[arg(long, default_value_t = 100)]
@@ -59,49 +52,51 @@ struct Args {
 
 fn main() -> Result<()> {
     let args = Args::parse();
+    let purpose = if args.refutations { Purpose::Refutations } else { Purpose::Mates };
     let (suite, held_back) = (suite::read(&args.suite)?, suite::read(&args.held_back)?);
     fs::create_dir_all(&args.folder)?;
-    let (mut lessons, output) =
-        (lesson::Lessons::open(&args.folder.join("lessons.txt"))?, args.folder.join("weights.bin"));
+    let (mut examples, output) = (
+        examples::Examples::open(&args.folder.join("examples.txt"))?,
+        args.folder.join("weights.bin"),
+    );
     let mut settings = Settings::default();
     if output.exists() {
-        *args.kind.place(&mut settings) = Some(args.kind.read(&output)?);
+        *settings.weights(purpose) = Some(weights::read(purpose, &output)?);
     }
     // A run that goes on must not draw the same samples again.
-    let mut rng = fastrand::Rng::with_seed(lessons.all.len() as u64);
+    let mut rng = fastrand::Rng::with_seed(examples.all.len() as u64);
     let latest_file = args.folder.join("variations.epd");
     let latest = if latest_file.exists() { suite::read(&latest_file)? } else { suite.clone() };
     ensure!(latest.len() == suite.len(), "{} is of another suite", latest_file.display());
-    let mut harvest =
-        Harvest { suite: &suite, latest, nodes: args.nodes, variations: args.samples };
+    let mut sources =
+        Sources { suite: &suite, latest, nodes: args.nodes, variations: args.samples };
     for round in 1..=args.rounds {
-        match args.kind {
+        match purpose {
             _ if args.nodes == 0 => {}
-            Kind::Mates => {
-                harvest.round(&settings, &mut lessons, &mut rng)?;
-                suite::write(&latest_file, &harvest.latest)?;
+            Purpose::Mates => {
+                sources.round(&settings, &mut examples, &mut rng)?;
+                suite::write(&latest_file, &sources.latest)?;
             }
-            Kind::Refutations => {
-                refutations::harvest(
+            Purpose::Refutations => {
+                refutations::collect(
                     &suite,
                     &settings,
                     args.samples * suite.len(),
-                    &mut lessons,
+                    &mut examples,
                     &mut rng,
                 )?;
             }
         }
-        if args.epochs == 0 {
+        let start = settings.weights(purpose).as_ref().filter(|_| !args.afresh);
+        let Some(fitted) = fit::fit(purpose, start, &examples.all, args.epochs, &mut rng) else {
             continue;
-        }
-        let start = args.kind.place(&mut settings).filter(|_| !args.afresh);
-        let numbers = fit::fit(args.kind, start, &lessons.all, args.epochs, &mut rng);
-        weights::write(&args.folder.join("latest.bin"), &numbers)?;
+        };
+        weights::write(&args.folder.join("latest.bin"), &fitted)?;
         let mut rival = settings.clone();
-        *args.kind.place(&mut rival) = Some(args.kind.network(&numbers)?);
+        *rival.weights(purpose) = Some(fitted.clone());
         let rivals = [&settings, &rival];
-        if trial::second_wins(args.kind, rivals, &held_back, args.seconds)? {
-            weights::write(&output, &numbers)?;
+        if trial::second_wins(purpose, rivals, &held_back, args.seconds)? {
+            weights::write(&output, &fitted)?;
             settings = rival;
             eprintln!("round {round} gave the best network so far");
         }

@@ -1,23 +1,23 @@
-//! Lessons on the work that each defence leaves, from random lines through the prover's tree.
+//! Examples on the work that each defence leaves, from random lines through the prover's tree.
 
 use anyhow::Result;
 use cpu_time::ThreadTime;
 use deepmate_board::Move;
 use deepmate_lab::suite::KnownMate;
-use deepmate_model::{Distance, Method, Node, Task};
+use deepmate_model::{
+    Distance, Method, Node, Task,
+    example::{Example, Label},
+};
 use deepmate_search::{
     NodeLimit, Solver,
-    lab::{self, Settings},
+    lab::{self, Settings, pick},
 };
 use fastrand::Rng;
 
-use crate::{
-    lesson::{Label, Lesson, Lessons},
-    sampling::pick,
-};
+use crate::examples::Examples;
 
-/// For each depth: the chance that a line gives a lesson there, and how many of the likeliest
-/// defences it tries. Deep lessons cost more.
+/// For each depth: the chance that a line gives an example there, and how many of the likeliest
+/// defences it tries. Deep examples cost more.
 const DEPTHS: [(Distance, f32, usize); 4] =
     [(3, 1.0, 14), (4, 0.3, 10), (5, 0.04, 7), (6, 0.004, 6)];
 /// So many of the other defences are tried too, so that the network also learns what is bad.
@@ -27,11 +27,11 @@ const PATIENCE: u64 = 3;
 const MOST_NODES: u64 = 2_000_000;
 const LONGEST_LINE: Distance = 9;
 
-pub fn harvest(
+pub fn collect(
     suite: &[KnownMate],
     settings: &Settings,
     lines: usize,
-    lessons: &mut Lessons,
+    examples: &mut Examples,
     rng: &mut Rng,
 ) -> Result<()> {
     let mut solver = Solver::new(1, 1)?;
@@ -56,12 +56,12 @@ pub fn harvest(
                 let moves = time_defences(&mut solver, &node, depth, &defences);
                 if moves.iter().any(|(_, label)| matches!(label, Label::Refutes(_))) {
                     let position = node.position;
-                    new.push(Lesson { problem, position, attacks: false, depth, moves });
+                    new.push(Example { position, attacks: false, depth, moves });
                 }
             }
             node = node.child(likeliest);
         }
-        lessons.add(new)?;
+        examples.add(problem, new)?;
     }
     Ok(())
 }
@@ -93,14 +93,14 @@ fn time_defences(
         let (task, start) =
             (Task { node: node.child(m), depth, method: Method::Prove }, ThreadTime::now());
         let outcome = solver.run(&task, &NodeLimit(limit));
-        let bits = (start.elapsed().as_secs_f32() * 1e6).log2();
+        let bits = ((start.elapsed().as_secs_f32() * 1e6).log2() * 256.0) as i16;
         match outcome.interval.decides(depth) {
             Some(true) => (m, Label::Mate(bits)),
             Some(false) => {
                 limit = limit.min(PATIENCE * outcome.nodes);
                 (m, Label::Refutes(bits))
             }
-            None => (m, Label::Refutes(bits + 1.0)),
+            None => (m, Label::Refutes(bits + 256)),
         }
     };
     defences.iter().map(label).collect()

@@ -4,23 +4,22 @@ use anyhow::Result;
 use deepmate_lab::{
     measure::{Clock, Job, Score, attempt},
     suite::KnownMate,
-    weights::Kind,
 };
 use deepmate_search::{
     Solver,
-    lab::{self, Settings},
+    lab::{self, Purpose, Settings},
 };
 
 /// They take turns on each problem, since the machine's speed drifts.
 pub fn second_wins(
-    kind: Kind,
+    purpose: Purpose,
     rivals: [&Settings; 2],
     suite: &[KnownMate],
     seconds: f64,
 ) -> Result<bool> {
-    let job = match kind {
-        Kind::Mates => Job::Find,
-        Kind::Refutations => Job::Refute,
+    let job = match purpose {
+        Purpose::Mates => Job::Find,
+        Purpose::Refutations => Job::Refute,
     };
     let (mut solver, mut scores) = (Solver::new(32, 1)?, [Score::default(); 2]);
     for known in suite {

@@ -76,6 +76,7 @@ fn add_checks(object: &mut Object, problem: &Problem, answer: &Answer) {
         object.field("audit", audit.verdict().name());
         object.field("audit_moves", plies(problem.game.position(), audit));
     }
+    object.put("longer_mate", answer.longer_mate());
     object.put("mate_as_problem", answer.spoiled.map(|spoiled| spoiled.mate));
 }
 

@@ -1,8 +1,10 @@
-//! How far the network's outputs for one lesson are from its labels.
+//! How far the network's outputs for one example are from its labels.
 
-use std::f32::consts::LN_2;
+use std::f32::consts::{LN_2, LOG2_E};
 
-use crate::lesson::Label;
+use deepmate_model::example::Label;
+
+use crate::cost::{self, BIT};
 
 /// The weights of two losses beside that of the odds.
 const SIZE_WEIGHT: f32 = 0.15;
@@ -29,7 +31,7 @@ impl Losses {
         "choice of attack",
         "size",
         "bits wasted",
-        "bits wasted by the harvest's order",
+        "bits wasted by the old order",
     ];
 
     fn add(&mut self, kind: usize, loss: f32) {
@@ -45,10 +47,16 @@ impl Losses {
         used.map(mean).collect::<Vec<_>>().join(", ")
     }
 
-    /// Counts a lesson's losses, and gives the slopes for each of its moves.
-    pub fn slopes(&mut self, attacks: bool, labels: &[Label], outputs: &[Outputs]) -> Vec<Outputs> {
+    /// Counts an example's losses, and gives the slopes for each of its moves.
+    #[inline(always)]
+    pub(super) fn slopes(
+        &mut self,
+        attacks: bool,
+        labels: &[Label],
+        outputs: &[Outputs],
+    ) -> Vec<Outputs> {
         let time =
-            |label: &Label| if let Label::Refutes(time) = *label { Some(time) } else { None };
+            |label: &Label| if let Label::Refutes(time) = *label { Some(bits(time)) } else { None };
         match labels.iter().filter_map(time).reduce(f32::min) {
             Some(least) => self.of_refutations(labels, outputs, least),
             None => self.of_mates(attacks, labels, outputs),
@@ -64,8 +72,8 @@ impl Losses {
     ) -> Vec<Outputs> {
         // After a defence that is mated, the right one is still to come.
         let waste = |label: &Label| match *label {
-            Label::Refutes(time) => time - least,
-            Label::Mate(time) => 0.7 + (1.0 + (time - least).exp2()).log2(),
+            Label::Refutes(time) => bits(time) - least,
+            Label::Mate(time) => 0.7 + ln(1.0 + exp((bits(time) - least) * LN_2)) * LOG2_E,
             _ => MOST_WASTE,
         };
         let wastes: Vec<f32> = labels.iter().map(|label| waste(label).min(MOST_WASTE)).collect();
@@ -82,8 +90,9 @@ impl Losses {
         (0..labels.len()).map(slope).collect()
     }
 
+    #[inline(always)]
     fn of_mates(&mut self, attacks: bool, labels: &[Label], outputs: &[Outputs]) -> Vec<Outputs> {
-        let chance = |[odds, _]: &Outputs| 1.0 / (1.0 + (-odds.clamp(-14.0, 14.0)).exp());
+        let chance = |[odds, _]: &Outputs| 1.0 / (1.0 + exp(-odds.clamp(-14.0, 14.0)));
         let chances: Vec<f32> = outputs.iter().map(chance).collect();
         let those = |wanted: fn(Label) -> bool| {
             labels.iter().zip(&chances).filter(move |pair| wanted(*pair.0)).map(|pair| *pair.1)
@@ -93,23 +102,23 @@ impl Losses {
         let of_mates: f32 = those(|label| matches!(label, Label::Mate(_))).sum();
         let has_choice = attacks && of_mates > 0.0;
         if has_choice {
-            self.add(2, (of_all / of_mates).ln());
+            self.add(2, ln(of_all / of_mates));
         }
         let slopes = |((&label, &chance), outputs): ((&Label, &f32), &Outputs)| {
             let (mut odds_slope, mut size_slope) = (chance, 0.0);
             match label {
                 Label::Mate(size) => {
                     odds_slope = chance - 1.0;
-                    let miss = outputs[1] - size;
+                    let miss = outputs[1] - bits(size);
                     size_slope = SIZE_WEIGHT * miss.clamp(-3.0, 3.0);
-                    self.add(usize::from(attacks), -chance.ln());
+                    self.add(usize::from(attacks), -ln(chance));
                     self.add(3, miss.abs());
                 }
                 Label::Suspect => {
                     odds_slope =
                         (all_suspects_lose / (1.0 - all_suspects_lose) * (1.0 - chance)).min(1.0)
                 }
-                _ => self.add(usize::from(attacks), -(1.0 - chance).ln()),
+                _ => self.add(usize::from(attacks), -ln(1.0 - chance)),
             }
             if has_choice {
                 let share_of_mates = if label == Label::NoMate { 0.0 } else { chance / of_mates };
@@ -121,9 +130,24 @@ impl Losses {
     }
 }
 
+fn bits(number: i16) -> f32 {
+    f32::from(number) / BIT as f32
+}
+
+// These two are the search's own, which are rough but the same on every machine.
+#[inline(always)]
+fn exp(power: f32) -> f32 {
+    cost::exp((power * LOG2_E * BIT as f32) as i32)
+}
+
+#[inline(always)]
+fn ln(value: f32) -> f32 {
+    cost::log(value) as f32 * LN_2 / BIT as f32
+}
+
 fn softmax(mut values: Vec<f32>) -> Vec<f32> {
     let most = values.iter().copied().fold(f32::MIN, f32::max);
-    values.iter_mut().for_each(|value| *value = (*value - most).exp());
+    values.iter_mut().for_each(|value| *value = exp(*value - most));
     let sum: f32 = values.iter().sum();
     values.iter_mut().for_each(|value| *value /= sum);
     values

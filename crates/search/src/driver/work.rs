@@ -1,0 +1,136 @@
+//! What one thread does in one slice.
+
+use std::sync::Mutex;
+
+use deepmate_board::{Geometry, Move, WithGeometry};
+use deepmate_model::{Distance, Node};
+
+use crate::{
+    finder::Finder,
+    graph::{GraphSearch, explore},
+    learning::{learner::Learner, run::Learning},
+    prover::Prover,
+    searcher::{Searcher, Slice},
+    settings::Settings,
+    tables::{intervals::Entry, view::TableView},
+};
+
+/// A search, and the length within which it looks for a mate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Search {
+    Prover(Distance),
+    Finder(Distance),
+    Graph(Distance),
+    Restarts(Distance),
+}
+
+impl Search {
+    pub fn depth(self) -> Distance {
+        let (Search::Prover(depth)
+        | Search::Finder(depth)
+        | Search::Graph(depth)
+        | Search::Restarts(depth)) = self;
+        depth
+    }
+}
+
+/// What one thread found in one slice.
+#[derive(Clone, Copy)]
+pub(crate) struct SliceResult {
+    pub search: Search,
+    pub entry: Entry,
+    /// `u64::MAX` if the search sees no way on.
+    pub proof_number: u64,
+    pub nodes: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Work<'a> {
+    pub known: TableView<'a>,
+    /// With the built-in weights.
+    pub settings: &'a Settings,
+    pub learner: Option<&'a Learner>,
+    pub graph: Option<&'a Mutex<GraphSearch>>,
+    pub slice: &'a Slice<'a>,
+    pub node: &'a Node,
+    pub search: Search,
+    pub expected: &'a [Move],
+    /// Whether the prover has had enough work to learn from it.
+    pub is_long_proof: bool,
+    /// For restarts: the length of the best mate so far, the bytes for a graph, and a place for the
+    /// graphs that have a better mate.
+    pub mate: Distance,
+    pub room: usize,
+    pub proofs: &'a Mutex<Vec<GraphSearch>>,
+}
+
+impl WithGeometry for Work<'_> {
+    type Output = SliceResult;
+
+    fn run<G: Geometry>(self) -> SliceResult {
+        let Work { known, slice, node, search, .. } = self;
+        let (position, key) = (&node.position, known.key(&node.position));
+        let searcher = Searcher::<G>::new(known, slice);
+        let mut learning = self.learner.map(|learner| Learning {
+            learner,
+            known,
+            slice,
+            settings: self.settings,
+            nodes: 0,
+        });
+        // Examples may have come from elsewhere.
+        learning.iter_mut().for_each(|learning| learning.learn::<G>(Vec::new()));
+        let learned = self.learner.map(|learner| learner.settings(self.settings));
+        let settings = learned.as_ref().unwrap_or(self.settings);
+        let (entry, proof_number, nodes) = match (search, self.graph, learning) {
+            (Search::Graph(limit), Some(graph), learning) => {
+                let mut graph = GraphSearch::lock(graph);
+                let mut nodes = explore(&mut graph, searcher, settings, node, limit);
+                let entry = graph.entry(node);
+                if let Some(mut learning) =
+                    learning.filter(|_| entry.interval.decides(limit).is_none())
+                {
+                    learning.examine::<G>(&mut graph, node);
+                    nodes += learning.nodes;
+                }
+                (entry, if graph.is_exhausted() { u64::MAX } else { 1 }, nodes)
+            }
+            (Search::Restarts(limit), _, Some(mut learning)) => {
+                let proof = learning.restart::<G>(node, limit, self.mate, self.room);
+                let entry = known.probe(position, key, limit);
+                let entry = proof.as_ref().map_or(entry, |proof| entry.narrowed(proof.entry(node)));
+                self.proofs.lock().expect("no holder of this lock panics").extend(proof);
+                (entry, 1, learning.nodes)
+            }
+            (Search::Finder(depth @ 3..), ..) => {
+                let mut finder = Finder::new(searcher, settings);
+                let (promising, proof_number) = finder.find(position, depth);
+                let entry = known.probe(position, key, depth);
+                let best = if entry.interval.mate().is_some() {
+                    entry.best
+                } else {
+                    promising.or(entry.best)
+                };
+                (Entry { best, ..entry }, proof_number, finder.nodes())
+            }
+            _ => {
+                let learner = self.learner.filter(|_| self.is_long_proof);
+                let teach = |examples| {
+                    let network = &learner?.refutations;
+                    network.add(examples, true);
+                    network.fit::<G>(self.settings);
+                    network.weights()
+                };
+                let mut prover = Prover::new(searcher, settings);
+                if let Some(learner) = learner {
+                    prover.learn_with(&teach, learner.restarts().rng());
+                }
+                prover.kernel.replies.expect(self.expected);
+                let entry = prover.deepen(position, key, search.depth());
+                prover.kernel.searcher.report();
+                (entry, 1, prover.kernel.searcher.nodes)
+            }
+        };
+        SliceResult { search, entry, proof_number, nodes }
+    }
+}

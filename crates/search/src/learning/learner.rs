@@ -1,0 +1,99 @@
+//! What is learned of one problem. All its threads share that.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use deepmate_board::Key;
+use deepmate_model::Node;
+use fastrand::Rng;
+
+use super::{
+    online::{OnlineNetwork, lock},
+    restart::Restarts,
+};
+use crate::{cost::scaled, guide::weights::Purpose, settings::Settings};
+
+/// The models, their weights and the examples.
+const BYTES: usize = 8 << 20;
+/// A worker takes turns on both sides of a few problems.
+const MOST_KEPT: usize = 4;
+/// Costing a graph again takes almost half as long as growing it.
+const RECOST_GROWTH: i32 = 200;
+
+pub(crate) struct Learner {
+    pub salt: Key,
+    root: Key,
+    pub mates: OnlineNetwork,
+    pub refutations: OnlineNetwork,
+    restarts: Mutex<Restarts>,
+}
+
+impl Learner {
+    /// The settings with the latest weights, for a search that goes on while they change.
+    pub fn settings(&self, base: &Settings) -> Settings {
+        let mut settings = base.clone();
+        if let Some(weights) = self.mates.weights() {
+            *settings.weights(Purpose::Mates) = Some(weights);
+            settings.graph_recost = RECOST_GROWTH;
+            // The guide itself now learns from overruns, and that shorter mates are better.
+            settings.graph_overrun = scaled(base.graph_overrun, 77);
+            settings.graph_excess = scaled(base.graph_excess, 140);
+        }
+        if let Some(weights) = self.refutations.weights() {
+            *settings.weights(Purpose::Refutations) = Some(weights);
+        }
+        settings
+    }
+
+    pub fn restarts(&self) -> MutexGuard<'_, Restarts> {
+        lock(&self.restarts)
+    }
+}
+
+/// The learners of one solver.
+pub(crate) struct Learners {
+    bytes: usize,
+    /// They wait here between calls, since a line or a proof is sooner found again with their help.
+    all: Mutex<Vec<Arc<Learner>>>,
+}
+
+impl Learners {
+    pub fn new(bytes: usize) -> Learners {
+        Learners { bytes, all: Mutex::default() }
+    }
+
+    pub fn forget_idle(&self) {
+        lock(&self.all).retain(|learner| Arc::strong_count(learner) > 1);
+    }
+
+    pub fn find(&self, root: &Node) -> Option<Arc<Learner>> {
+        let all = lock(&self.all);
+        all.iter().find(|learner| learner.root == root.key()).cloned()
+    }
+
+    /// Learners with different seeds try different restarts.
+    pub fn begin(&self, root: &Node, seed: usize) -> Arc<Learner> {
+        self.find(root).unwrap_or_else(|| {
+            let mut rng = Rng::with_seed(root.key().with(seed as u64).0 as u64);
+            let learner = Arc::new(Learner {
+                salt: root.salt(),
+                root: root.key(),
+                mates: OnlineNetwork::new(Purpose::Mates, rng.fork()),
+                refutations: OnlineNetwork::new(Purpose::Refutations, rng.fork()),
+                restarts: Mutex::new(Restarts::new(rng)),
+            });
+            let mut all = lock(&self.all);
+            let is_idle = |learner: &Arc<Learner>| Arc::strong_count(learner) == 1;
+            if let Some(oldest) = all.iter().position(is_idle).filter(|_| all.len() >= MOST_KEPT) {
+                all.remove(oldest);
+            }
+            all.push(learner.clone());
+            learner
+        })
+    }
+
+    /// The bytes for the graphs of one learner's restarts, if all may have `spare` more.
+    pub fn room(&self, spare: usize) -> usize {
+        let share = (self.bytes + spare) / lock(&self.all).len().max(1);
+        share.saturating_sub(BYTES).max(share / 4)
+    }
+}

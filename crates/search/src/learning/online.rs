@@ -1,0 +1,132 @@
+//! A network that is fitted to the latest examples while it is in use.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex, MutexGuard},
+};
+
+use deepmate_board::Geometry;
+use deepmate_model::example::{Example, Label};
+use fastrand::Rng;
+
+use super::{loss::Losses, model::Model};
+use crate::{
+    guide::weights::{Purpose, Weights},
+    settings::Settings,
+};
+
+/// So many of the latest examples are kept.
+const WINDOW: usize = 6000;
+const REUSE: usize = 4;
+/// At each step the weights go this part of the way back to the built-in ones. So a move that has
+/// failed for long gets another chance, and no weight outgrows its 16 bits.
+const DECAY: f32 = 4e-6;
+const SETTLING_STEPS: f32 = 1e5;
+/// Fewer new examples are not worth new weights.
+const LEAST_EXAMPLES: usize = 150;
+/// A fit takes no longer than this many steps, however many examples come at once.
+const MOST_STEPS: usize = 24_000;
+/// A step takes about as long as this many nodes, and one more for each move.
+const STEP_NODES: u64 = 4;
+/// So many of the new examples are passed to other machines.
+const SHARED_EXAMPLES: usize = 250;
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no holder of this lock panics")
+}
+
+pub(crate) struct OnlineNetwork {
+    purpose: Purpose,
+    /// `None` before the first fit.
+    weights: Mutex<Option<Weights>>,
+    examples: Mutex<Examples>,
+    /// With its steps so far. One thread fits while the others search.
+    model: Mutex<Option<(Model, usize)>>,
+}
+
+struct Examples {
+    /// The oldest first.
+    window: VecDeque<Arc<Example>>,
+    /// So many of the latest have had no part in a fit.
+    unfitted: usize,
+    /// So many of the latest were found here, and have not been passed on.
+    unshared: usize,
+    rng: Rng,
+}
+
+impl OnlineNetwork {
+    pub fn new(purpose: Purpose, rng: Rng) -> OnlineNetwork {
+        let (window, unfitted, unshared, weights, model) = Default::default();
+        let examples = Mutex::new(Examples { window, unfitted, unshared, rng });
+        OnlineNetwork { purpose, weights, examples, model }
+    }
+
+    pub fn weights(&self) -> Option<Weights> {
+        lock(&self.weights).clone()
+    }
+
+    pub fn examples(&self) -> Vec<Arc<Example>> {
+        lock(&self.examples).window.iter().cloned().collect()
+    }
+
+    /// Some of the examples that were found here since the last call. Those with a mating attack go
+    /// first, since every machine has failures enough.
+    pub fn take_new(&self) -> Vec<Arc<Example>> {
+        let Examples { window, unshared, rng, .. } = &mut *lock(&self.examples);
+        let mut new: Vec<_> = window.iter().rev().take(std::mem::take(unshared)).cloned().collect();
+        let mates =
+            |example: &Example| example.moves.iter().any(|it| matches!(it.1, Label::Mate(_)));
+        new.sort_by_cached_key(|it| rng.u16(..) >> if it.attacks && mates(it) { 2 } else { 0 });
+        new.truncate(SHARED_EXAMPLES);
+        new
+    }
+
+    pub fn add(&self, new: Vec<Example>, is_own: bool) {
+        let Examples { window, unfitted, unshared, .. } = &mut *lock(&self.examples);
+        *unfitted += new.len();
+        *unshared = if is_own { *unshared + new.len() } else { 0 };
+        window.extend(new.into_iter().map(Arc::new));
+        window.drain(..window.len().saturating_sub(WINDOW));
+    }
+
+    /// Fits it to the new examples and some older ones, unless another thread is at it. `base` has
+    /// the weights to start from. Returns the work in nodes.
+    pub fn fit<G: Geometry>(&self, base: &Settings) -> u64 {
+        let (Ok(mut model), Some(built_in)) =
+            (self.model.try_lock(), &base.networks[self.purpose as usize])
+        else {
+            return 0;
+        };
+        let batch = lock(&self.examples).batch();
+        if batch.is_empty() || base.learning_rate == 0 {
+            return 0;
+        }
+        let (model, steps) = model.get_or_insert_with(|| (Model::of(self.purpose, built_in), 0));
+        let (mut rate, mut losses) = (base.learning_rate as f32 / 1e5, Losses::default());
+        *steps += batch.len();
+        match self.purpose {
+            Purpose::Mates => model.decay::<G>(DECAY * batch.len() as f32, Some(built_in)),
+            // The prover's lines only transpose into each other while it keeps to its defences.
+            Purpose::Refutations => rate /= 2.0 * (1.0 + *steps as f32 / SETTLING_STEPS).sqrt(),
+        }
+        batch.iter().for_each(|example| model.step::<G>(example, rate, &mut losses));
+        *lock(&self.weights) = Some(model.weights::<G>());
+        batch.iter().map(|example| STEP_NODES + example.moves.len() as u64).sum()
+    }
+}
+
+impl Examples {
+    /// Each new example once, and so many more from the whole window that each is used [`REUSE`] times.
+    fn batch(&mut self) -> Vec<Arc<Example>> {
+        if self.unfitted < LEAST_EXAMPLES {
+            return Vec::new();
+        }
+        let rng = &mut self.rng;
+        let (window, new) =
+            (&self.window, std::mem::take(&mut self.unfitted).min(self.window.len()));
+        let older = (new..MOST_STEPS.min(REUSE * new)).map(|_| &window[rng.usize(..window.len())]);
+        let mut batch: Vec<_> = window.range(window.len() - new..).chain(older).cloned().collect();
+        rng.shuffle(&mut batch);
+        batch
+    }
+}

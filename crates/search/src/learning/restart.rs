@@ -1,0 +1,225 @@
+//! Which restart comes next: what it searches, with which weights, and for how long.
+//!
+//! The time that a hard mate takes has a long tail, and small changes to the weights move it by
+//! orders of magnitude. So many short runs find more than one long one, and Luby's sequence of
+//! lengths is within a small factor of the best for any problem.
+
+use deepmate_board::Key;
+use deepmate_model::{Distance, MAX_MATE, Node, effort::is_long};
+use fastrand::Rng;
+
+use super::variation::{vary, weaken};
+use crate::{
+    cost::{exp, log, scaled},
+    graph::{GraphSearch, SideLine},
+    settings::Settings,
+};
+
+const MOST_SIDE_LINES: usize = 64;
+/// The finder's limits, if the problem has none.
+const HORIZONS: [Distance; 5] = [12, 16, 24, 40, 128];
+
+/// What a restart searches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Subject {
+    /// The problem, on a new graph.
+    Graph,
+    /// The problem, with the finder.
+    Finder,
+    /// A position that a graph has worked on, with the finder.
+    SideLine,
+    /// A similar problem, for its examples alone.
+    Variation,
+}
+
+const SUBJECTS: [Subject; 4] =
+    [Subject::Graph, Subject::Finder, Subject::SideLine, Subject::Variation];
+
+pub(crate) struct Restart {
+    pub(super) subject: Subject,
+    /// Of the search that it serves.
+    served: Key,
+    pub(super) node: Node,
+    pub(super) limit: Distance,
+    pub(super) settings: Settings,
+    pub(super) nodes_left: u64,
+    pub(super) spent: u64,
+    /// `None` for the finder.
+    pub(super) graph: Option<GraphSearch>,
+    pub(super) rng: Rng,
+    pub(super) salt: u64,
+}
+
+pub(crate) struct Restarts {
+    rng: Rng,
+    /// For each subject: the runs so far, and the nodes that they have had or may have.
+    runs: [u32; SUBJECTS.len()],
+    nodes: [u64; SUBJECTS.len()],
+    /// Those that a slice's end has interrupted.
+    paused: Vec<Restart>,
+    side_lines: Vec<SideLine>,
+}
+
+impl Restarts {
+    pub fn new(rng: Rng) -> Restarts {
+        let (runs, nodes, paused, side_lines) = Default::default();
+        Restarts { rng, runs, nodes, paused, side_lines }
+    }
+
+    pub fn rng(&mut self) -> Rng {
+        self.rng.fork()
+    }
+
+    pub fn add_side_lines(&mut self, new: Vec<SideLine>) {
+        self.side_lines.extend(new);
+        self.side_lines.drain(..self.side_lines.len().saturating_sub(MOST_SIDE_LINES));
+    }
+
+    pub(super) fn pause(&mut self, restart: Restart) {
+        self.paused.push(restart);
+    }
+
+    pub(super) fn end(&mut self, restart: &Restart) {
+        let nodes = &mut self.nodes[restart.subject as usize];
+        *nodes = nodes.saturating_sub(restart.nodes_left);
+    }
+
+    /// A restart that may help to mate `root` within `limit`, and whose graph fills at most `room`.
+    pub(super) fn next(
+        &mut self,
+        root: &Node,
+        limit: Distance,
+        settings: Settings,
+        room: usize,
+    ) -> Restart {
+        while let Some(restart) = self.paused.pop() {
+            if restart.served == root.key()
+                && (restart.node != *root || restart.limit <= limit || restart.graph.is_some())
+            {
+                let limit =
+                    if restart.node == *root { limit.min(restart.limit) } else { restart.limit };
+                return Restart { limit, ..restart };
+            }
+            self.end(&restart);
+        }
+        let (mut subject, mut rng) = (self.most_due(limit, &settings), self.rng.fork());
+        let horizon = if limit == MAX_MATE { HORIZONS[rng.usize(..HORIZONS.len())] } else { limit };
+        let other = match subject {
+            Subject::Graph => None,
+            Subject::Finder => Some((root.clone(), horizon)),
+            Subject::SideLine => self.side_line(root, limit, horizon),
+            Subject::Variation => self.variation(root).map(|node| (node, MAX_MATE)),
+        };
+        let (node, limit) = other.unwrap_or_else(|| {
+            subject = Subject::Graph;
+            (root.clone(), limit)
+        });
+        self.runs[subject as usize] += 1;
+        let run = self.runs[subject as usize];
+        let nodes_left = match subject {
+            Subject::Graph => 400_000 * luby(run),
+            Subject::Finder => 600_000 * luby(run),
+            Subject::SideLine => 150_000 * luby(run),
+            // Many are hopeless, so they come eight at a time.
+            Subject::Variation => 130_000 * luby(run / 8 + 1),
+        };
+        self.nodes[subject as usize] += nodes_left;
+        let is_variation = subject == Subject::Variation;
+        let graph = (is_variation || subject == Subject::Graph)
+            .then(|| GraphSearch::within(room, is_variation));
+        let mut settings = if is_variation { settings } else { drawn(settings, &mut rng) };
+        settings.graph_recost = 0;
+        let (served, salt) = (root.key(), rng.u64(1..));
+        Restart { subject, served, node, limit, settings, nodes_left, spent: 0, graph, rng, salt }
+    }
+
+    fn most_due(&self, limit: Distance, settings: &Settings) -> Subject {
+        let (graphs, finders) = if is_long(limit) { (38, 7) } else { (25, 40) };
+        let side_lines = if self.side_lines.is_empty() { 0 } else { settings.side_lines };
+        let shares = [graphs, finders, side_lines, settings.variations];
+        let turn = |&subject: &Subject| {
+            (self.nodes[subject as usize] + 1)
+                .checked_div(shares[subject as usize] as u64)
+                .unwrap_or(u64::MAX)
+        };
+        SUBJECTS.into_iter().min_by_key(turn).unwrap_or(Subject::Graph)
+    }
+
+    fn side_line(
+        &mut self,
+        root: &Node,
+        limit: Distance,
+        horizon: Distance,
+    ) -> Option<(Node, Distance)> {
+        let line = self.side_lines.swap_remove(self.rng.choice(0..self.side_lines.len())?);
+        // Without a mate, the graph allows about twice the limit.
+        let least =
+            if line.is_shortening { line.within } else { line.within.saturating_sub(limit).max(5) };
+        let within = self.rng.u16(least..=line.within);
+        let within = if line.is_shortening { within } else { within.min(horizon) };
+        Some((Node { position: line.position, exempt: false, ..root.clone() }, within))
+    }
+
+    fn variation(&mut self, root: &Node) -> Option<Node> {
+        let rng = &mut self.rng;
+        let side_line = rng.choice(&self.side_lines).filter(|_| rng.bool());
+        let start = side_line.map_or(root.position, |line| line.position);
+        let change = |position, rng: &mut Rng| match rng.usize(..3) {
+            0 => weaken(&position, !root.attacker, rng),
+            _ => vary(&position, rng),
+        };
+        (0..20).find_map(|_| {
+            let position = (0..rng.usize(1..=2)).try_fold(start, |it, _| change(it, rng))?;
+            let node = Node { position, exempt: false, ..root.clone() };
+            (!node.at_a_glance().is_exact()).then_some(node)
+        })
+    }
+}
+
+/// At the full spread, each weight is drawn between two percentages of itself.
+fn drawn(mut settings: Settings, rng: &mut Rng) -> Settings {
+    let s = &mut settings;
+    let spread = s.spread;
+    for (weight, least, most) in [
+        (&mut s.graph_doubt, 25, 120),
+        (&mut s.graph_defence_doubt, 50, 130),
+        (&mut s.graph_size, 40, 200),
+        (&mut s.graph_easier, 70, 800),
+        (&mut s.graph_summing, 50, 300),
+        (&mut s.graph_novelty, 30, 200),
+        (&mut s.graph_excess, 30, 250),
+        (&mut s.graph_overrun, 50, 170),
+        (&mut s.graph_imported, 40, 130),
+        (&mut s.graph_reach, 50, 200),
+        (&mut s.doubt, 20, 130),
+        (&mut s.defence_doubt, 40, 140),
+        (&mut s.size, 30, 250),
+        (&mut s.toll, 20, 400),
+        (&mut s.defence_margin, 60, 800),
+        (&mut s.summing, 50, 130),
+        (&mut s.plans, 60, 250),
+    ] {
+        let bits = rng.i32(log(least as f32 / 100.0)..=log(most as f32 / 100.0));
+        *weight = (*weight as f32 * exp(scaled(bits, spread))) as i32;
+    }
+    settings
+}
+
+/// 1, 1, 2, 1, 1, 2, 4, 1 and so on, from `run` 1.
+fn luby(run: u32) -> u64 {
+    let end = (run + 1).next_power_of_two();
+    if run + 1 == end { u64::from(end / 2) } else { luby(run + 1 - end / 2) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lengths_follow_lubys_sequence() {
+        assert_eq!(
+            Vec::from_iter((1..=15).map(luby)),
+            [1, 1, 2, 1, 1, 2, 4, 1, 1, 2, 1, 1, 2, 4, 8]
+        );
+    }
+}

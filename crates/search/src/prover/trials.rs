@@ -1,0 +1,130 @@
+//! Examples for the network that ranks defences. Now and then the prover refutes an attack by
+//! several defences, and notes what each has cost.
+
+use deepmate_board::{Geometry, Move, Position};
+use deepmate_model::{
+    Distance,
+    example::{Example, Label},
+};
+use fastrand::Rng;
+
+use super::search::Prover;
+use crate::{control::Stopped, cost::log, guide::weights::Weights};
+
+/// Trials are made from the third depth up to this one.
+const DEEPEST: usize = 5;
+/// The nodes before the first trial at the third depth. Each further depth waits eight times as long.
+const FIRST_TRIAL: u64 = 20_000;
+/// A defence is given up at this many times the nodes of the best so far.
+const PATIENCE: u64 = 3;
+/// A position takes about this long before its first node.
+const OVERHEAD_NODES: u64 = 40;
+const FIRST_DEFENCES: usize = 6;
+const BATCH: usize = 64;
+
+/// Takes examples, and gives the latest weights.
+pub(crate) type Teach<'a> = &'a dyn Fn(Vec<Example>) -> Option<Weights>;
+
+/// For each depth, the node count at which a trial is due.
+#[derive(Clone, Copy)]
+pub(super) struct Schedule([u64; DEEPEST + 2]);
+
+impl Schedule {
+    pub const NEVER: Schedule = Schedule([u64::MAX; DEEPEST + 2]);
+
+    #[inline(always)]
+    pub fn is_due(&self, depth: Distance, nodes: u64) -> bool {
+        nodes >= self.0[usize::from(depth).min(DEEPEST + 1)]
+    }
+}
+
+pub(super) struct Trials<'a> {
+    teach: Teach<'a>,
+    rng: Rng,
+    examples: Vec<Example>,
+    pub weights: Option<Weights>,
+}
+
+impl Drop for Trials<'_> {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            (self.teach)(std::mem::take(&mut self.examples));
+        }
+    }
+}
+
+impl<'a, G: Geometry> Prover<'a, G> {
+    pub fn learn_with(&mut self, teach: Teach<'a>, rng: Rng) {
+        for depth in 3..=DEEPEST {
+            self.schedule.0[depth] = FIRST_TRIAL << (3 * (depth - 3));
+        }
+        self.trials = Some(Box::new(Trials { teach, rng, examples: Vec::new(), weights: None }));
+    }
+
+    /// Tries the first defences in their order, and one of the others.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn trial(
+        &mut self,
+        position: &Position,
+        ordered: &[Move],
+        depth: Distance,
+    ) -> Result<(), Stopped> {
+        let Some(trials) = self.trials.as_mut().filter(|_| ordered.len() > 1) else {
+            return Ok(());
+        };
+        let (first, others) = ordered.split_at(ordered.len().min(FIRST_DEFENCES));
+        let mut defences = first.to_vec();
+        defences.extend(trials.rng.choice(others));
+        let mut schedule = std::mem::replace(&mut self.schedule, Schedule::NEVER);
+        let start = self.kernel.searcher.nodes;
+        let moves = self.compare(position, &defences, depth)?;
+        let cost = self.kernel.searcher.nodes - start;
+        schedule.0.iter_mut().for_each(|due| *due = due.saturating_add(cost));
+        // A long proof needs ever fewer.
+        let pause = self.settings.trial_pause as u64 * (1 + start / 50_000_000).isqrt();
+        schedule.0[usize::from(depth)] = start + (cost + OVERHEAD_NODES * 8) * pause;
+        self.schedule = schedule;
+        let Some(trials) = &mut self.trials else { return Ok(()) };
+        if moves.iter().any(|(_, label)| matches!(label, Label::Refutes(_))) {
+            trials.examples.push(Example { position: *position, attacks: false, depth, moves });
+        }
+        if trials.examples.len() >= BATCH {
+            trials.weights = (trials.teach)(std::mem::take(&mut trials.examples));
+        }
+        Ok(())
+    }
+
+    fn compare(
+        &mut self,
+        position: &Position,
+        defences: &[Move],
+        depth: Distance,
+    ) -> Result<Vec<(Move, Label)>, Stopped> {
+        let (mut moves, mut most) = (Vec::new(), u64::MAX);
+        for &m in defences {
+            let searcher = &mut self.kernel.searcher;
+            let (child, start) = (searcher.play(position, m), searcher.nodes);
+            if searcher.known.is_drawn(&child) {
+                continue;
+            }
+            searcher.most_nodes = start.saturating_add(most);
+            let key = searcher.known.key(&child);
+            let found = self.decide(&child, key, depth);
+            let searcher = &mut self.kernel.searcher;
+            searcher.most_nodes = u64::MAX;
+            searcher.poll()?;
+            let nodes = searcher.nodes - start + OVERHEAD_NODES;
+            let bits = |nodes: u64| log(nodes as f32) as i16;
+            moves.push(match found {
+                Ok(entry) if entry.interval.at_most <= depth => (m, Label::Mate(bits(nodes))),
+                Ok(_) => {
+                    most = most.min(PATIENCE * nodes);
+                    (m, Label::Refutes(bits(nodes)))
+                }
+                Err(Stopped) => (m, Label::Refutes(bits(2 * nodes))),
+            });
+        }
+        Ok(moves)
+    }
+}
