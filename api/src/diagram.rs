@@ -40,6 +40,11 @@ impl Diagram {
         side_name(self.position.turn())
     }
 
+    /// Its FEN.
+    pub fn fen(&self) -> String {
+        Game::new(self.position, self.move_number).fen()
+    }
+
     /// The number of the next move.
     pub fn move_number(&self) -> u32 {
         self.move_number

@@ -146,7 +146,8 @@ impl Reader {
         self.records.as_ref().is_none_or(read::Reader::has_declared_end)
     }
 
-    pub(crate) fn is_pgn(&self) -> bool {
+    /// Whether the file is PGN, whose records can be scanned.
+    pub fn is_pgn(&self) -> bool {
         self.records.as_ref().is_some_and(read::Reader::is_pgn)
     }
 }

@@ -21,7 +21,7 @@ use crate::{
     pipeline::Stream,
     reader::{self, Reader},
     solver::Solver,
-    threads::caught,
+    threads::{caught, on_own_stack},
 };
 
 /// So many games are read ahead, and so many more for each thread.
@@ -139,7 +139,23 @@ impl Solver {
         Ok(Scan { games, warnings })
     }
 
-    /// The same, from a file.
+    /// Scans one record of a [`Reader`] on the caller's thread, as the game with this `number`. The
+    /// encoding is the reader's.
+    pub fn scan_game(
+        &self,
+        game: &crate::Record,
+        number: u64,
+        options: &ScanOptions,
+        limits: &Limits,
+    ) -> Result<ScannedGame> {
+        check_mate(options.mate)?;
+        let game = game.text().ok_or_else(|| Error::bad_input("the record is of no file"))?;
+        let scanner =
+            Scanner { search: &self.search.mates, options, limits, is_dropped: &false.into() };
+        on_own_stack(|| scanner.scan(number, game.clone()))?
+    }
+
+    /// Scans the games of the file at this path.
     pub fn scan_file(
         &self,
         path: impl AsRef<Path>,

@@ -92,6 +92,12 @@ impl Stipulation {
         Stipulation { genre: Genre::Direct, aim: Aim::Mate, moves, has_half: false }
     }
 
+    /// The same with this many moves, as what is left of it after some have been played.
+    #[must_use]
+    pub fn within(self, moves: u16) -> Stipulation {
+        Stipulation { moves, ..self }
+    }
+
     pub fn genre(self) -> Genre {
         self.genre
     }
