@@ -160,8 +160,8 @@ fn strangers_and_other_sites_can_neither_submit_nor_cancel() {
     let site = Site::start();
     let form = json!({ "fen": START });
     site.post("jobs", form.clone());
-    for request in
-        ["jobs", "jobs/1/cancel", "batches", "file"].map(|path| format!("POST /dashboard/{path}"))
+    for request in ["jobs", "jobs/1/cancel", "batches", "file", "scan", "explore"]
+        .map(|path| format!("POST /dashboard/{path}"))
     {
         for (headers, status) in [
             (JSON.to_owned(), 401),
@@ -333,9 +333,9 @@ fn a_cluster_runs_the_composers_test_and_can_cancel_it() {
     let view = site.solve(json!({ "fen": MORPHY, "mate": "2", "goal": "test" }));
     assert_has(view["text"].as_str().unwrap(), "zugzwang");
     assert_has(view["assurance"].as_str().unwrap(), "Sound");
-    let lines: Vec<_> =
-        view["lines"].as_array().unwrap().iter().map(|line| column(line, "text")).collect();
-    assert!(lines.len() == 7 && lines.contains(&json!(["1. Ra6", "bxa6", "2. b7#"])), "{lines:?}");
+    assert_eq!(column(&view["lines"][0], "text"), json!(["1. Ra6", "bxa6", "2. b7#"]));
+    let tree: Value = serde_json::from_str(view["tree"].as_str().unwrap()).unwrap();
+    assert_eq!(tree["keys"][0]["defences"].as_array().unwrap().len(), 7);
     assert_has(
         &site.send("GET /dashboard/jobs/2/positions/1/files/html", TOKEN, "").body,
         "</html>",
@@ -358,10 +358,8 @@ fn serve_solves_a_column_under_its_stipulations() {
     assert_eq!(help["headline"], "Helpmate in 2: 1 solution");
     assert_eq!(help["lines"].as_array().unwrap().len(), 1);
     assert_eq!(column(&help["lines"][0], "text"), json!(["1. Kg1", "g8=Q+", "2. Kh1", "Qg2#"]));
-    for line in selfmate["lines"].as_array().unwrap() {
-        assert_eq!(line[0]["text"], "1. c8=N");
-        assert_has(line[3]["text"].as_str().unwrap(), "#");
-    }
+    assert_eq!(selfmate["lines"][0][0]["text"], "1. c8=N");
+    assert_has(selfmate["lines"][0][3]["text"].as_str().unwrap(), "#");
     assert_has(selfmate["assurance"].as_str().unwrap(), "Sound");
 
     let mut form = json!({ "fen": "7k/8/6K1/8/8/8/8/RR6 w", "stipulation": "ser-#", "mate": "1" });
@@ -370,6 +368,38 @@ fn serve_solves_a_column_under_its_stipulations() {
     assert_has(site.solve(form.clone())["assurance"].as_str().unwrap(), "Sound");
     form["mate"] = "2.5".into();
     assert_has(site.post("jobs", form).1["error"].as_str().unwrap(), "only help play");
+}
+
+#[test]
+fn a_line_that_cannot_be_played_is_refused() {
+    let site = Site::start();
+    for (line, ply, cause) in [
+        (json!(["a1b2"]), 1, "not a legal move"),
+        (json!([]), 1, "not so long"),
+        (json!(vec!["a1a2"; 1001]), 0, "at most 1000"),
+    ] {
+        for path in ["moves", "explore"] {
+            let (status, reply) = site.post(
+                path,
+                json!({ "form": { "fen": MORPHY }, "solution": [], "line": line, "ply": ply }),
+            );
+            assert_eq!(status, 400);
+            assert_has(reply["error"].as_str().unwrap(), cause);
+        }
+    }
+}
+
+#[test]
+fn a_certificate_of_no_mate_is_not_taken_for_a_mate() {
+    let options = deepmate::Options::new().mate(1).certify(true);
+    let solver = deepmate::Solver::builder().tables(deepmate::Tables::None).build().unwrap();
+    let (problem, limits) =
+        (deepmate::Problem::with(MORPHY, &options).unwrap(), deepmate::Limits::none());
+    let proof = solver.prove(&solver.solve(&problem, &limits).unwrap(), &limits).unwrap();
+    assert_eq!(
+        Site::start().drop_file(&proof)["verified"],
+        "Verified: White has no forced mate within 1 move."
+    );
 }
 
 #[test]

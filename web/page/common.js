@@ -1,4 +1,4 @@
-// Requests, elements and numbers. Text only ever enters the page as text nodes.
+// Elements and numbers. Text only ever enters the page as text nodes.
 
 export const byId = (id) => document.getElementById(id);
 
@@ -10,31 +10,24 @@ export function element(tag, properties, ...children) {
 
 // Unchanged text is left alone, so that it can be selected and is not read out again.
 export function setText(id, text) {
-  if (byId(id).textContent !== (text ?? "")) byId(id).textContent = text;
+  if (byId(id).textContent !== (text ?? "")) byId(id).textContent = text ?? "";
 }
 
 const drawnFrom = new Map();
 
-// Redraws only when the data has changed, so that clicks and the focus survive a refresh.
+// Redraws only when the data has changed, so that a click survives a refresh.
 export function fill(id, data, draw) {
   const key = JSON.stringify(data);
-  if (drawnFrom.get(id) !== key) byId(id).replaceChildren(...draw(data));
+  if (drawnFrom.get(id) === key) return;
   drawnFrom.set(id, key);
-}
-
-// Relative, for proxies; and without a password from the address bar, which fetch refuses.
-export const address = (path) => new URL(`dashboard/${path}`, location.origin + location.pathname);
-
-// Posts `data` if there is any: a file as it is, and anything else as JSON.
-export async function request(path, data) {
-  const [kind, body] = data instanceof Blob ? ["octet-stream", data] : ["json", JSON.stringify(data)];
-  const post = data && { method: "POST", headers: { "Content-Type": `application/${kind}` }, body };
-  const response = await fetch(address(path), { ...post, signal: AbortSignal.timeout(20_000) }).catch(() => {
-    throw new Error("The coordinator does not answer.");
-  });
-  const isJson = response.headers.get("Content-Type") === "application/json";
-  if (!response.ok) throw new Error(isJson ? (await response.json()).error : await response.text());
-  return response.json();
+  const [parent, focused] = [byId(id), document.activeElement];
+  const hasFocus = parent.contains(focused);
+  parent.replaceChildren(...draw(data));
+  if (!hasFocus) return;
+  // If its control has gone, the list keeps the focus, so that Tab goes on from here.
+  const name = (control) => control.dataset.line ?? control.value ?? control.href;
+  parent.tabIndex = -1;
+  ([...parent.querySelectorAll("button, a")].find((control) => name(control) === name(focused)) ?? parent).focus({ preventScroll: true });
 }
 
 export const count = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;

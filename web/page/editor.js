@@ -1,24 +1,24 @@
 // Setting a position up on the board, by dragging or by tapping. The form's FEN is its only state.
 
-import { describe, squaresOf } from "./board.js";
-import { drawBoard } from "./diagram.js";
-import { byId, element, fill } from "./common.js";
+import { describe } from "./board.js";
+import { byId, element, fill, setText } from "./common.js";
+import { drag, drawBoard, figure, manAt, squareAt } from "./diagram.js";
 import { parse, possibleCastlings, write } from "./fen.js";
 
-const DRAG_PIXELS = 6;
+const START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq";
 const ERASER = ".";
 const CASTLINGS = { K: "White O-O", Q: "White O-O-O", k: "Black O-O", q: "Black O-O-O" };
 const [board, form] = [byId("board"), byId("form")];
 
 let position = parse("", 8);
 let task;
-// What the next tap puts down, and what the pointer holds: a `man`, and the square that he comes `from`.
+// What the next tap puts down, and what the pointer drags: a `man`, and the square that he comes `from`.
 let tapped = null;
 let held = null;
 
 // `diagram` is the server's reading of the form, if it has one.
 export function showSetup(diagram) {
-  const side = parseInt(form.board.value);
+  const side = form.board.value === "3x3" ? 3 : 8;
   position = parse(diagram?.fen ?? form.fen.value, side);
   position.men = diagram?.men ?? position.men ?? parse("", side).men;
   task = diagram?.task;
@@ -27,8 +27,10 @@ export function showSetup(diagram) {
 
 function draw() {
   const { men, turn, castling } = position;
-  const chosen = (held?.isDragged ? held : tapped)?.from;
-  drawBoard({ squares: squaresOf(Math.sqrt(men.length)), men, task, chosen, isLifted: held?.isDragged });
+  const chosen = (held ?? tapped)?.from;
+  drawBoard({ men, chosen, isLifted: Boolean(held) });
+  setText("task", task);
+  setText("fen", "");
   byId("turn").value = turn;
   for (const button of byId("spare").children) button.ariaPressed = chosen === undefined && button.value === tapped?.man;
   const box = ([right, checked]) => {
@@ -47,7 +49,9 @@ function change(changes) {
   position = { ...position, ...changes };
   // As problems have it, a king and a rook at home may castle unless it is said otherwise.
   position.castling += possibleCastlings(position.men).filter((right) => !before.includes(right)).join("");
-  form.fen.value = write(position);
+  form.fen.value = byId("box").value = write(position);
+  form.board.value = position.men.length === 64 ? "8x8" : "3x3";
+  setText("file-note", "");
   form.moves.value = "";
   form.dispatchEvent(new Event("input"));
 }
@@ -63,25 +67,27 @@ function put({ man, from }, to) {
   if (men.join("") !== position.men) change({ men: men.join("") });
 }
 
-function squareAt({ clientX, clientY }) {
-  const side = Math.sqrt(position.men.length);
-  const { left, top, width } = board.getBoundingClientRect();
-  const [file, row] = [clientX - left, clientY - top].map((offset) => Math.floor((offset / width) * side));
-  return [file, row].every((line) => line >= 0 && line < side) ? row * side + file : undefined;
-}
-
-const hasMan = (square) => !form.hidden && (position.men[square] ?? ".") !== ".";
-const figure = (man) => ({ className: `figure ${describe(man).colour}`, textContent: describe(man).glyph });
-
+// A spare man comes from no square.
 function grab(event, man, from) {
-  if (event.isPrimary && event.button === 0) held = { man, from, x: event.clientX, y: event.clientY };
+  const hold = (dragged) => {
+    held = dragged;
+    if (held) tapped = null;
+    draw();
+  };
+  const onEnd = (square, isDragged) => {
+    // A spare man who is dropped on his like stays there.
+    if (isDragged && (from !== undefined || manAt(square) !== man)) put({ man, from }, square);
+    else if (!isDragged && from !== undefined && from === square) tapSquare(square);
+    hold(null);
+  };
+  drag(event, man, { onLift: () => hold({ man, from }), onEnd, onCancel: () => hold(null) });
 }
 
 function tapSquare(square) {
   if (tapped) {
     put(tapped, square);
     if (tapped.from !== undefined) tapped = null;
-  } else if (hasMan(square)) {
+  } else if (manAt(square) !== ".") {
     tapped = { man: position.men[square], from: square };
   }
 }
@@ -97,33 +103,8 @@ function spareButton(man) {
   return element("button", { ...looks, value: man, onclick, onpointerdown: (event) => man !== ERASER && grab(event, man) });
 }
 
-function release(event) {
-  if (!held) return;
-  const [dropped, square] = [held, squareAt(event)];
-  held = null;
-  byId("held").hidden = true;
-  if (event.type === "pointerup" && dropped.isDragged) {
-    // A spare man who is dropped on his like stays there.
-    if (dropped.from !== undefined || position.men[square] !== dropped.man) put(dropped, square);
-  } else if (event.type === "pointerup" && dropped.from !== undefined && dropped.from === square) {
-    tapSquare(square);
-  }
-  draw();
-}
-
 byId("spare").append(...[..."KQRBNPkqrbnp", ERASER].map(spareButton));
-board.onpointerdown = (event) => !form.hidden && grab(event, position.men[squareAt(event)], squareAt(event));
-// A finger on a man drags him; on an empty square it scrolls the page.
-board.addEventListener("touchstart", (event) => hasMan(squareAt(event.touches[0])) && event.preventDefault(), { passive: false });
-addEventListener("pointermove", ({ clientX, clientY }) => {
-  if (!held || held.man === "." || (!held.isDragged && Math.hypot(clientX - held.x, clientY - held.y) < DRAG_PIXELS)) return;
-  held.isDragged = true;
-  tapped = null;
-  Object.assign(byId("held"), figure(held.man), { hidden: false });
-  Object.assign(byId("held").style, { left: `${clientX}px`, top: `${clientY}px` });
-  draw();
-});
-addEventListener("pointerup", release);
-addEventListener("pointercancel", release);
+board.addEventListener("pointerdown", (event) => !form.hidden && grab(event, manAt(squareAt(event)), squareAt(event)));
+byId("start").onclick = () => change(parse(START, 8));
 byId("turn").onchange = ({ target }) => change({ turn: target.value });
 byId("clear").onclick = () => change({ men: position.men.replace(/./g, ".") });

@@ -1,81 +1,56 @@
-// Stepping through the lines of a solution, and through a proof with any defence.
+// The lines of a solution, and a line of the proof with any defence.
 
-import { drawBoard } from "./diagram.js";
-import { byId, element, fill, request, setText } from "./common.js";
+import { request } from "./backend.js";
+import { byId, element, fill, setText } from "./common.js";
+import { goTo, moveButton, onStep, played } from "./explore.js";
 
-// In place of a line's index.
-const PROOF = -1;
-let shown = { lines: [] };
+let shown = {};
 let proof = [];
-let [row, ply] = [0, 0];
 
-const lineOf = (index) => (index === PROOF ? proof : (shown.lines[index] ?? []));
-const buttons = (line, index) => line.map(({ text }, before) => element("button", { onclick: () => stepTo(before + 1, index) }, text));
+const movesOf = (line) => line.map(({ move }) => move);
+const buttons = (line) => line.map(({ text }, before) => moveButton(text, movesOf(line), before + 1));
 
-// `path` is the position's address.
-export function showSteps(view, path) {
+// `path` is the position's address. `marks` has what to show after each of the attacker's moves in the main line.
+export function showSteps(view, path, marks = []) {
   const lines = (view?.lines ?? []).filter((line) => line.length);
   if (path !== shown.path || JSON.stringify(lines[0]) !== JSON.stringify(shown.lines[0])) {
-    [row, ply, proof] = [0, 0, []];
+    proof = [];
     byId("proof").open = false;
   }
-  shown = { view, path, lines };
+  shown = { path, lines };
   byId("proof").hidden = !view?.files?.includes("proof");
-  fill("line", lines, () => lines.map((line, index) => element("div", {}, ...buttons(line, index))));
-  stepTo(ply);
+  byId("solution").hidden = !lines.length;
+  const row = (line, index) => element("div", {}, ...buttons(line).map((button, ply) => (index === 0 && marks[ply] ? marked(button, marks[ply]) : button)));
+  fill("line", [lines, marks], () => lines.map(row));
+  drawProof();
 }
 
-function stepTo(wanted, index = row) {
-  const line = lineOf(index);
-  [row, ply] = [index, Math.min(Math.max(wanted, 0), line.length)];
-  byId("steps").hidden = byId("solution").hidden = !shown.lines.length;
-  byId("to-start").disabled = byId("back").disabled = ply === 0;
-  byId("to-end").disabled = byId("next").disabled = ply === line.length;
-  drawProof();
-  const current = (row === PROOF ? byId("proof-line") : byId("line").children[row])?.children[ply - 1];
-  for (const button of document.querySelectorAll("#line button, #proof-line button")) button.ariaCurrent = button === current;
-  const searched = (shown.view?.first_moves ?? []).filter(({ tasks }) => tasks && ply === 0);
-  drawBoard(shown.view, line[ply - 1], searched.map(({ move }) => move));
+function marked(button, { status, others }) {
+  const text = others.length ? `${status}: ${others.join(", ")}` : status;
+  return element("span", { className: "marked" }, button, element("small", { className: `tag ${status}` }, text));
 }
 
 // The defences on offer are those beside the move on the board, or else the next ones, or else the last.
 function drawProof() {
-  fill("proof-line", proof, () => buttons(proof, PROOF));
-  const places = row === PROOF ? [...proof.keys()].filter((index) => proof[index].defences) : [];
-  const at = places.find((index) => index >= ply - 1) ?? places.at(-1) ?? -1;
-  const before = proof.slice(0, at).filter(({ defences }) => defences).map(({ move }) => move);
+  fill("proof-line", proof, () => buttons(proof));
+  const isOnIt = played().every((move, index) => move === proof[index]?.move);
+  const places = isOnIt ? [...proof.keys()].filter((index) => proof[index].defences) : [];
+  const at = places.find((index) => index >= played().length - 1) ?? places.at(-1) ?? -1;
+  const before = movesOf(proof.slice(0, at).filter(({ defences }) => defences));
   const choice = ({ san, move, mate }) =>
-    element("button", { ariaCurrent: move === proof[at].move, title: `Mated within ${mate}`, onclick: () => followProof([...before, move], at + 1) }, san);
+    element("button", { value: move, ariaCurrent: move === proof[at].move, title: `Mated within ${mate}`, onclick: () => followProof([...before, move], at + 1) }, san);
   setText("defences-title", at < 0 ? "" : `Every defence${at ? ` to ${proof[at - 1].text}` : ""}, the longest first:`);
   fill("defences", [proof, at], () => (proof[at]?.defences ?? []).map(choice));
 }
 
-async function followProof(defences, wanted) {
+async function followProof(defences, count) {
   const { path } = shown;
   const line = await request(`${path}/proof-line`, defences).catch((error) => error);
   if (path !== shown.path) return;
-  if (line instanceof Error) return alert(`The proof cannot be shown: ${line.message}`);
+  if (line instanceof Error) return setText("defences-title", `The proof cannot be shown: ${line.message}`);
   proof = line;
-  stepTo(wanted, PROOF);
+  goTo(movesOf(proof), count);
 }
 
-byId("proof").ontoggle = () => {
-  if (byId("proof").open) followProof([], 1);
-  else if (row === PROOF) stepTo(0, 0);
-};
-
-const STEPS = [
-  ["to-start", "Home", () => 0],
-  ["back", "ArrowLeft", () => ply - 1],
-  ["next", "ArrowRight", () => ply + 1],
-  ["to-end", "End", () => Infinity],
-];
-for (const [id, key, target] of STEPS) {
-  byId(id).onclick = () => stepTo(target());
-  document.addEventListener("keydown", (event) => {
-    const isTaken = event.target.matches("input") || event.altKey || event.ctrlKey || event.metaKey;
-    if (event.key !== key || isTaken || byId("steps").hidden) return;
-    event.preventDefault();
-    stepTo(target());
-  });
-}
+byId("proof").ontoggle = () => byId("proof").open && followProof([], 1);
+onStep(drawProof);

@@ -1,16 +1,16 @@
-//! A file that was dropped on the page, as a form for each of its positions.
+//! A file that was dropped on the page or pasted into it, as a form for each of its positions.
 
-use std::{
-    iter,
-    time::{Duration, Instant},
+use std::{iter, time::Duration};
+
+use deepmate_api::{
+    Board, ErrorKind, Limits, Options, Problem, Reader, Record, Stopwatch, Verdict, Verified,
+    counted, verify_with,
 };
-
-use deepmate_api::{Board, Options, Problem, Reader, Record};
 use serde_json::{Value, json};
 
 use crate::{
     form::{Fields, MOST_POSITIONS, filled},
-    http::Refusal,
+    refusal::Refusal,
 };
 
 /// Packed, and unpacked too.
@@ -19,23 +19,54 @@ pub(crate) const MOST_FILE_MB: usize = 8;
 const MOST_LIST_BYTES: usize = 2 << 20;
 /// A thousand games take a tenth of this.
 const READING_TIME: Duration = Duration::from_millis(1500);
+const CHECKING_TIME: Duration = Duration::from_secs(20);
 
-/// The `query` may name the file's encoding and language.
-pub(crate) fn entries(packed: &[u8], query: &str) -> Result<Value, Refusal> {
-    let mut options = Options::new();
-    for (name, value) in form_urlencoded::parse(query.as_bytes()) {
-        options = match (&*name, filled(&value)) {
-            ("encoding", Some(label)) => options.encoding(label)?,
-            ("language", Some(code)) => options.language(code)?,
-            _ => options,
-        };
+/// The part of an address after its `?`.
+pub(crate) struct Query<'a>(pub &'a str);
+
+impl Query<'_> {
+    pub fn get(&self, name: &str) -> Option<String> {
+        let (_, value) =
+            form_urlencoded::parse(self.0.as_bytes()).find(|(known, _)| known == name)?;
+        filled(&value).map(String::from)
     }
-    let deadline = Instant::now() + READING_TIME;
-    let mut reader = Reader::bounded(packed.into(), MOST_FILE_MB, READING_TIME, &options)?;
+
+    /// It may name a file's encoding and language.
+    pub fn options(&self) -> Result<Options, Refusal> {
+        let options =
+            self.get("encoding").iter().try_fold(Options::new(), |it, label| it.encoding(label))?;
+        Ok(self.get("language").iter().try_fold(options, |it, code| it.language(code))?)
+    }
+}
+
+pub(crate) fn reader(
+    packed: &[u8],
+    options: &Options,
+    time: Duration,
+) -> deepmate_api::Result<Reader> {
+    Reader::bounded(packed.into(), MOST_FILE_MB, time, options)
+}
+
+/// Of a file, a proof, or a position as the command line takes one.
+pub(crate) fn entries(packed: &[u8], query: &str) -> Result<Value, Refusal> {
+    let (options, clock) = (Query(query).options()?, Stopwatch::start());
+    let text = str::from_utf8(packed).map_or("", |text| text.trim_start_matches('\u{feff}').trim());
+    if text.starts_with(Verified::MARK) {
+        return verified(packed);
+    }
+    let mut reader = match reader(packed, &options, READING_TIME) {
+        Ok(reader) => reader,
+        Err(_) if Record::is_position(text) && !text.contains('\n') => {
+            let problem = Problem::with(text, &options)?;
+            return Ok(json!({ "entries": [entry(problem.into(), &options)] }));
+        }
+        Err(error) => return Err(error.into()),
+    };
     let (mut entries, mut bytes, mut has_more) = (Vec::new(), 0, false);
     for record in iter::from_fn(|| reader.next_record()) {
-        has_more =
-            entries.len() == MOST_POSITIONS || bytes > MOST_LIST_BYTES || Instant::now() > deadline;
+        has_more = entries.len() == MOST_POSITIONS
+            || bytes > MOST_LIST_BYTES
+            || clock.elapsed() > READING_TIME;
         if has_more {
             break;
         }
@@ -57,7 +88,37 @@ pub(crate) fn entries(packed: &[u8], query: &str) -> Result<Value, Refusal> {
             ),
         );
     }
-    Ok(json!({ "entries": entries, "warnings": warnings, "has_more": has_more }))
+    Ok(
+        json!({ "entries": entries, "warnings": warnings, "has_more": has_more, "is_pgn": reader.is_pgn() }),
+    )
+}
+
+/// The proof's position, with what the proof shows of it.
+fn verified(proof: &[u8]) -> Result<Value, Refusal> {
+    let proven = verify_with(proof, Some(1), &Limits::none().time(CHECKING_TIME)).map_err(
+        |why| match why.kind() {
+            ErrorKind::Stopped => {
+                format!("the proof takes more than {CHECKING_TIME:?} to check: use deepmate verify")
+            }
+            _ => format!("the proof is refused: {why}"),
+        },
+    )?;
+    let options =
+        Options::new().board(proven.board).rules(proven.rules).moves(proven.moves.join(" "));
+    let side = if proven.white_mates { "White" } else { "Black" };
+    let claim = match (proven.verdict, proven.at_least) {
+        (Verdict::NoMate, None) => "has no forced mate".into(),
+        (Verdict::NoMate, Some(least)) => {
+            format!("has no forced mate within {}", counted(least.saturating_sub(1), "move"))
+        }
+        _ if proven.shortest() => {
+            format!("forces mate in {}, and no sooner", counted(proven.mate, "move"))
+        }
+        _ => format!("forces mate within {}", counted(proven.mate, "move")),
+    };
+    let statement = format!("Verified: {side} {claim}.");
+    let entry = entry(Problem::with(&proven.start, &options).into(), &options);
+    Ok(json!({ "entries": [entry], "verified": statement }))
 }
 
 fn entry(record: Record, options: &Options) -> Value {
@@ -68,7 +129,7 @@ fn entry(record: Record, options: &Options) -> Value {
             json!({ "title": title(&problem), "error": format!("line {line}: play after the key is not on this page: use deepmate solve") })
         }
         Ok(problem) => json!({
-            "title": title(&problem), "form": Fields::of(&problem), "warnings": problem.warnings(), "is_no_mate": problem.is_skipped(),
+            "title": title(&problem), "form": Fields::of_entry(&problem), "warnings": problem.warnings(), "is_no_mate": problem.is_skipped(),
         }),
         Err(error) => {
             let title =

@@ -5,7 +5,7 @@ use std::time::Duration;
 use deepmate_api::{Board, Goal, Limits, MAX_MATE, Options, Problem, Rules};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::http::Refusal;
+use crate::refusal::Refusal;
 
 /// Of a file.
 pub(crate) const MOST_POSITIONS: usize = 1000;
@@ -51,7 +51,13 @@ impl Fields {
             moves: moves.join(" "),
             board: problem.board().to_string(),
             rules: unless(problem.rules() == usual_rules, &problem.rules()),
-            goal: unless(problem.goal() != Goal::AllKeys, &"test"),
+            goal: match problem.goal() {
+                Goal::AllKeys if problem.has_test() => "test",
+                Goal::AllKeys => "all-keys",
+                Goal::Any => "any",
+                _ => "",
+            }
+            .into(),
             stipulation: stipulation.into(),
             intended: unless(problem.intended() == 1, &problem.intended()),
             mate: mate.into(),
@@ -60,12 +66,29 @@ impl Fields {
         }
     }
 
-    fn read(&self) -> Result<(Problem, Option<Duration>), Refusal> {
+    /// The same for a problem of a file. If that wants every key, it is a composer's.
+    pub fn of_entry(problem: &Problem) -> Fields {
+        let fields = Fields::of(problem);
+        if problem.goal() == Goal::AllKeys {
+            Fields { goal: "test".into(), ..fields }
+        } else {
+            fields
+        }
+    }
+
+    /// The shortest mate after some moves of a game.
+    pub fn of_game(fen: &str, moves: &str) -> Fields {
+        let (board, rules) = (Board::Standard.to_string(), Rules::Game.to_string());
+        Fields { fen: fen.into(), moves: moves.into(), board, rules, ..Fields::default() }
+    }
+
+    /// Its problem, and its time.
+    pub fn read(&self, wants_proof: bool) -> Result<(Problem, Option<Duration>), Refusal> {
         let board = filled(&self.board).map_or(Ok(Board::Standard), str::parse)?;
         if board == Board::Standard && self.fen.split('/').count() == 3 {
             return Err("the FEN has 3 ranks: choose the 3x3 board".to_owned().into());
         }
-        let mut options = Options::new().board(board).proof(true);
+        let mut options = Options::new().board(board).proof(wants_proof);
         options = match (filled(&self.stipulation), filled(&self.mate)) {
             (Some(kind), Some(length)) => options.stipulation(&format!("{kind}{length}"))?,
             (Some(_), None) => Err("this stipulation needs its number of moves".to_owned())?,
@@ -105,11 +128,14 @@ pub(crate) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
 }
 
 /// The problem of a form, and its time.
-pub(crate) fn read(body: &[u8]) -> Result<(Problem, Option<Duration>), Refusal> {
-    parse::<Fields>(body)?.read()
+pub(crate) fn read(body: &[u8], wants_proof: bool) -> Result<(Problem, Option<Duration>), Refusal> {
+    parse::<Fields>(body)?.read(wants_proof)
 }
 
-pub(crate) fn read_many(body: &[u8]) -> Result<Vec<(Problem, Option<Duration>)>, Refusal> {
+pub(crate) fn read_many(
+    body: &[u8],
+    wants_proof: bool,
+) -> Result<Vec<(Problem, Option<Duration>)>, Refusal> {
     let all: Vec<Fields> = parse(body)?;
     if all.len() > MOST_POSITIONS {
         return Err(format!("the page takes at most {MOST_POSITIONS} positions at once").into());
@@ -118,7 +144,7 @@ pub(crate) fn read_many(body: &[u8]) -> Result<Vec<(Problem, Option<Duration>)>,
         |number, Refusal(status, cause)| Refusal(status, format!("position {number}: {cause}"));
     (1..)
         .zip(all)
-        .map(|(number, fields)| fields.read().map_err(|refusal| placed(number, refusal)))
+        .map(|(number, fields)| fields.read(wants_proof).map_err(|refusal| placed(number, refusal)))
         .collect()
 }
 
@@ -126,7 +152,7 @@ pub(crate) fn filled(field: &str) -> Option<&str> {
     Some(field.trim()).filter(|text| !text.is_empty())
 }
 
-fn limit(text: &str) -> Result<u16, String> {
+pub(crate) fn limit(text: &str) -> Result<u16, String> {
     let limit = text.parse().ok().filter(|limit| (1..=MAX_MATE).contains(limit));
     limit.ok_or_else(|| format!("the limit is {text:?}, but must be 1 to {MAX_MATE} moves"))
 }

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use deepmate_api::{Cluster, Event, Format, JobPosition, Limits, Problem, results::Layout};
+use deepmate_api::{Answer, Check, Cluster, Event, JobPosition, Limits, Problem};
 use serde_json::{Value, json};
 
 use crate::{
+    download,
     form::MOST_POSITIONS,
-    http::{BYTES, Refusal, Response},
-    view,
+    refusal::Refusal,
+    view::{self, Standing},
 };
 
 /// Each problem gets the time of the first. Gives the first job, if they fill several.
@@ -59,35 +60,43 @@ pub(crate) fn position(cluster: &Cluster, job: u64, number: &str) -> Result<JobP
     }
 }
 
+pub(crate) fn view(position: &JobPosition) -> Value {
+    let JobPosition { job, problem, is_finished, is_open, has_proof, pace, .. } = position;
+    let answer = position.answer.iter().flatten().next();
+    let mut standing = Standing { answer, pace: Some(pace), ..Standing::waiting(problem) };
+    (standing.is_finished, standing.is_open, standing.has_proof) =
+        (*is_finished, *is_open, *has_proof);
+    standing.check = match answer.map_or(Check::None, Answer::check) {
+        Check::Passed => view::CONFIRMED,
+        Check::ProofTooLarge => "Not checked: the proof is too large.",
+        Check::ProofTooLate => "Not checked: no worker sent the proof in time.",
+        Check::None => "Not checked: some defences were left out.",
+    };
+    let mut view = view::position(&standing);
+    view["job"] = json!(job);
+    view["cost"] = job.cost().into();
+    view["may_resume"] = (job.state == "paused" || *is_finished && *is_open).into();
+    view["may_pause"] = (job.state == "running").into();
+    view["error"] = json!(position.answer.as_ref().err().map(ToString::to_string));
+    view["trouble"] = json!(position.trouble);
+    view["first_moves"] = json!(position.first_moves);
+    view
+}
+
 /// The position's file with this extension.
 pub(crate) fn download(
     cluster: &Cluster,
     position: &JobPosition,
     kind: &str,
-) -> Result<Response, Refusal> {
-    let (job, index) = (position.job.id, position.index);
-    let missing = || Refusal::missing(format!("{kind} file of that position of job {job}"));
-    let answer = position
-        .answer
-        .iter()
-        .flatten()
-        .find(|_| view::files(position).contains(&kind))
-        .ok_or_else(missing)?;
-    let body = match (kind, view::test(answer)) {
-        ("proof", _) => cluster.proof(job, index)?.into(),
-        ("pgn", None) => Layout::new(Format::Pgn, None).encode(Ok(answer)),
-        ("pgn", Some(tree)) => tree.to_pgn().into(),
-        ("html", Some(tree)) => tree.to_html().into(),
-        (_, tree) => {
-            let layout = tree.map(|tree| format!("\n{tree}\n")).unwrap_or_default();
-            format!(
-                "{}\n\n{}{layout}",
-                answer.problem.fen(),
-                view::text(answer).unwrap_or_default()
-            )
-            .into()
+) -> Result<Vec<u8>, Refusal> {
+    let job = position.job.id;
+    match &position.answer {
+        Ok(Some(answer)) if download::kinds(answer).contains(&kind) => {
+            Ok(download::file(answer, kind))
         }
-    };
-    let download = Some(format!("deepmate-{job}-{}.{kind}", index + 1));
-    Ok(Response { status: 200, content_type: BYTES, download, body })
+        _ if kind == "proof" && position.has_proof => {
+            Ok(cluster.proof(job, position.index)?.into())
+        }
+        _ => Err(Refusal::missing(format!("{kind} file of that position of job {job}"))),
+    }
 }

@@ -1,6 +1,6 @@
 //! A line of play as the page steps through it.
 
-use deepmate_api::Diagram;
+use deepmate_api::{Diagram, Problem};
 use serde_json::{Value, json};
 
 fn step(number: &str, m: &str, (san, after): &(String, Diagram)) -> Value {
@@ -19,12 +19,18 @@ pub(crate) fn play(diagram: &mut Diagram, m: &str, is_first: bool) -> Option<Val
     Some(step(&number, m, &played))
 }
 
-pub(crate) fn of_game(mut diagram: Diagram, moves: &[String]) -> Value {
+/// Numbered as the problem's solution is.
+pub(crate) fn of(problem: &Problem, moves: &[String]) -> Value {
+    let is_composed = problem.has_test() || problem.stipulation().is_some();
+    (if is_composed { of_solution } else { of_game })(problem.diagram(), moves)
+}
+
+fn of_game(mut diagram: Diagram, moves: &[String]) -> Value {
     moves.iter().enumerate().map_while(|(ply, m)| play(&mut diagram, m, ply == 0)).collect()
 }
 
 /// Either side may begin, or move twice running. Moves are numbered from 1, as problems have them.
-pub(crate) fn of_solution(mut diagram: Diagram, moves: &[String]) -> Value {
+fn of_solution(mut diagram: Diagram, moves: &[String]) -> Value {
     let (mut first_mover, mut number) = (None, 0);
     let play = |m: &String| {
         let by = |before: Diagram| Some((before.side(), before.play(m)?));

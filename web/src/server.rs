@@ -8,12 +8,14 @@ use axum::{
     http::{self, Method, header},
     routing::get,
 };
-use deepmate_api::Cluster;
+use deepmate_api::{Cluster, SolverBuilder};
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::{
     file::MOST_FILE_MB,
-    http::{Refusal, Request, Response},
+    local::Local,
+    refusal::Refusal,
+    routes::{self, Request, Response},
 };
 
 const MOST_FORM_KB: usize = 64;
@@ -25,12 +27,13 @@ const STACK_BYTES: usize = 16 << 20;
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-type Shared = (Cluster, Arc<Semaphore>);
+type Shared = (Cluster, Arc<Local>, Arc<Semaphore>);
 
 pub fn routes(cluster: Cluster) -> Router {
     let router =
         Router::new().route("/", get(serve)).route("/dashboard/{*path}", get(serve).post(serve));
-    router.with_state((cluster, Semaphore::new(MOST_AT_ONCE).into()))
+    let local = Local::new(SolverBuilder::default_hash_mb().div_ceil(4));
+    router.with_state((cluster, local.into(), Semaphore::new(MOST_AT_ONCE).into()))
 }
 
 async fn serve(
@@ -53,12 +56,12 @@ async fn serve(
 }
 
 async fn answer(
-    (cluster, turns): Shared,
+    (cluster, local, turns): Shared,
     request: http::Request<body::Body>,
 ) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
     let (path, query) = (head.uri.path().to_owned(), head.uri.query().unwrap_or_default().into());
-    let is_large = path == "/dashboard/file" || path == "/dashboard/batches";
+    let is_large = routes::takes_file(&path) || path == "/dashboard/batches";
     let too_large = |_| {
         Refusal(
             413,
@@ -75,7 +78,7 @@ async fn answer(
     let request = Request { path, query, posted, body: body.into() };
     // Not on the runtime's blocking threads: the coordinator that this waits for needs those.
     let (turn, (sender, response)) = (turns.acquire_owned().await, oneshot::channel());
-    let work = move || drop((sender.send(crate::answer(&cluster, &request)), turn));
+    let work = move || drop((sender.send(routes::answer(&cluster, &local, &request)), turn));
     drop(thread::Builder::new().stack_size(STACK_BYTES).spawn(work));
-    response.await.map_err(|_| Refusal(503, "the request could not be answered".into()))
+    response.await.map_err(|_| Refusal(503, "the request could not be answered".into()))?
 }

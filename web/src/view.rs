@@ -1,14 +1,49 @@
-//! Jobs and positions as the page draws them.
+//! Positions and their answers as the page draws them.
 
-use deepmate_api::{
-    Answer, Audit, Check, Goal, JobPosition, Pieces, Problem, Tree, Verdict, counted,
-};
+use std::{iter, time::Duration};
+
+use deepmate_api::{Answer, Audit, Goal, Pace, Pieces, Problem, Tree, counted};
 use serde_json::{Value, json};
 
-use crate::{form::Fields, line};
+use crate::{
+    download::{self, test, text},
+    form::Fields,
+    line,
+};
 
 /// The page lists no more lines than this. The text and the files have them all.
 const MOST_LINES: usize = 200;
+
+pub(crate) const CONFIRMED: &str = "The proof checker has confirmed the mate.";
+
+/// How the work on a problem stands, wherever it is done.
+#[derive(Clone, Copy)]
+pub(crate) struct Standing<'a> {
+    pub problem: &'a Problem,
+    pub answer: Option<&'a Answer>,
+    pub pace: Option<&'a Pace>,
+    pub is_finished: bool,
+    /// Whether more search could add to the answer.
+    pub is_open: bool,
+    pub has_proof: bool,
+    /// What became of a mate's proof, as a sentence.
+    pub check: &'a str,
+}
+
+impl Standing<'_> {
+    pub fn waiting(problem: &Problem) -> Standing<'_> {
+        let check = "Its proof is checked at the end.";
+        Standing {
+            problem,
+            answer: None,
+            pace: None,
+            is_finished: false,
+            is_open: true,
+            has_proof: false,
+            check,
+        }
+    }
+}
 
 pub(crate) fn preview(problem: &Problem) -> Value {
     let (diagram, limit) = (problem.diagram(), problem.limit());
@@ -24,88 +59,55 @@ pub(crate) fn preview(problem: &Problem) -> Value {
     })
 }
 
-pub(crate) fn position(position: &JobPosition) -> Value {
-    let JobPosition { job, problem, is_finished, is_open, pace, .. } = position;
+pub(crate) fn position(standing: &Standing) -> Value {
+    let Standing { problem, is_finished, is_open, has_proof, .. } = *standing;
     let mut view = preview(problem);
-    view["job"] = json!(job);
-    view["cost"] = job.cost().into();
-    view["may_resume"] = (job.state == "paused" || *is_finished && *is_open).into();
-    view["may_pause"] = (job.state == "running").into();
     view["form"] = json!(Fields::of(problem));
-    view["finished"] = (*is_finished).into();
-    view["error"] = json!(position.answer.as_ref().err().map(ToString::to_string));
-    view["trouble"] = json!(position.trouble);
-    let Ok(Some(answer)) = &position.answer else { return view };
+    view["finished"] = is_finished.into();
+    let Some(answer) = standing.answer else { return view };
+    let keys = answer.keys.iter().filter_map(|key| Some(problem.diagram().play(key)?.0));
     view["answer"] = json!({
         "verdict": answer.verdict.name(), "mate": answer.mate, "at_least": answer.at_least, "shortest": answer.shortest,
-        "keys": answer.keys, "all_keys": answer.all_keys, "pv": answer.pv,
+        "keys": answer.keys, "keys_san": Vec::from_iter(keys), "all_keys": answer.all_keys, "pv": answer.pv,
         "audit": answer.audit.map(|audit| audit.name()), "soundness": answer.soundness(),
     });
     view["headline"] = answer.headline().into();
-    view["assurance"] = assurance(answer, *is_finished).into();
-    view["effort"] = json!({ "nodes": answer.nodes, "seconds": answer.elapsed.as_secs_f64() });
+    view["assurance"] = assurance(answer, standing).into();
+    view["effort"] = effort(answer.nodes, answer.elapsed);
     view["lines"] = lines(answer);
     view["text"] = text(answer).into();
-    view["first_moves"] = json!(position.first_moves);
-    view["files"] = files(position).into();
+    // As text, since it may be nested more deeply than a `Value` can be read.
+    view["tree"] = test(answer).map(|tree| tree.to_json()).into();
+    let proof = (has_proof && answer.mate.is_some()).then_some("proof");
+    view["files"] = download::kinds(answer).into_iter().chain(proof).collect();
+    let Some(pace) = standing.pace else { return view };
     view["speed"] = pace.speed().into();
     view["depth_times"] = pace.depth_times().into();
-    view["forecast"] = pace.forecast().filter(|_| *is_open).into();
-    let sample = |(time, at_least, mate): (std::time::Duration, _, _)| json!({ "seconds": time.as_secs_f64(), "at_least": at_least, "mate": mate });
+    view["forecast"] = pace.forecast().filter(|_| is_open).into();
+    let sample = |(time, at_least, mate): (Duration, _, _)| json!({ "seconds": time.as_secs_f64(), "at_least": at_least, "mate": mate });
     view["history"] = pace.bounds().into_iter().map(sample).collect();
     view
 }
 
-/// The composer's test, if it was asked for.
-pub(crate) fn test(answer: &Answer) -> Option<Tree> {
-    (answer.problem.has_test() && answer.verdict != Verdict::Unknown).then(|| answer.tree())?
+pub(crate) fn effort(nodes: u64, time: Duration) -> Value {
+    json!({ "nodes": nodes, "seconds": time.as_secs_f64() })
 }
 
-/// The solution as it is printed, where the lines do not say it all.
-pub(crate) fn text(answer: &Answer) -> Option<String> {
-    let solutions = || answer.problem.stipulation().map(|_| answer.to_text(Some(Pieces::N)));
-    test(answer).map(|tree| tree.to_magazine(Pieces::N)).or_else(solutions)
-}
-
-/// The extensions of those that can be fetched.
-pub(crate) fn files(position: &JobPosition) -> Vec<&'static str> {
-    let Ok(Some(answer)) = &position.answer else { return Vec::new() };
-    let has_test = test(answer).is_some();
-    let kinds = [
-        ("txt", has_test || answer.problem.stipulation().is_some()),
-        ("pgn", has_test || answer.mate.is_some()),
-        ("html", has_test),
-        ("proof", position.has_proof && answer.mate.is_some()),
-    ];
-    kinds.into_iter().filter_map(|(kind, is_there)| is_there.then_some(kind)).collect()
-}
-
+/// The main line, and then any other solutions.
 fn lines(answer: &Answer) -> Value {
-    let (diagram, of_test) =
-        (answer.problem.diagram(), test(answer).map(|tree| tree.lines(MOST_LINES)));
-    match of_test.as_ref().filter(|lines| !lines.is_empty()).unwrap_or(&answer.solutions).as_slice()
-    {
-        [] => json!([line::of_game(diagram, &answer.pv)]),
-        lines => {
-            lines.iter().take(MOST_LINES).map(|moves| line::of_solution(diagram, moves)).collect()
-        }
-    }
+    let others = answer.solutions.iter().filter(|line| !answer.pv.starts_with(line));
+    let all = iter::once(&answer.pv).chain(others).take(MOST_LINES);
+    all.map(|moves| line::of(&answer.problem, moves)).collect()
 }
 
 /// How far the answer can be trusted, and what there is to note.
-fn assurance(answer: &Answer, is_finished: bool) -> String {
+fn assurance(answer: &Answer, &Standing { is_finished, check, .. }: &Standing) -> String {
     let mut sentences = Vec::<String>::new();
     if answer.mate.is_some() {
         let length = match (answer.shortest, is_finished) {
             (true, _) => "Proven shortest.",
             (_, true) => "A shorter mate may exist.",
             (_, false) => "The best so far.",
-        };
-        let check = match answer.check() {
-            Check::Passed => "The proof checker has confirmed the mate.",
-            Check::ProofTooLarge => "Not checked: the proof is too large.",
-            Check::ProofTooLate => "Not checked: no worker sent the proof in time.",
-            Check::None => "Not checked: some defences were left out.",
         };
         let is_partial = answer.problem.goal() == Goal::AllKeys && !answer.all_keys;
         sentences.extend(
@@ -116,10 +118,15 @@ fn assurance(answer: &Answer, is_finished: bool) -> String {
         );
     }
     if is_finished {
-        sentences.extend(test(answer).map(|tree| tree.verdict()));
+        let tree = test(answer).map(|tree| tree.with_pieces(Pieces::N));
+        sentences.extend(tree.as_ref().map(Tree::verdict));
+        sentences.extend(tree.and_then(|tree| tree.statement()).map(|text| format!("{text}.")));
         sentences
             .extend((answer.audit == Some(Audit::Sound)).then(|| "The solution is sound.".into()));
         sentences.extend(answer.notes_beside_headline().map(|note| format!("Note: {note}.")));
     }
+    let stage = test(answer).filter(|_| !is_finished).and_then(|tree| tree.stage());
+    sentences.extend(stage.map(|stage| format!("The test has reached the {stage}.")));
+    sentences.extend(answer.warnings.iter().map(|warning| format!("Warning: {warning}.")));
     sentences.join(" ")
 }
