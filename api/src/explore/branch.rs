@@ -4,6 +4,7 @@ use deepmate_board::{Move, Position, Rules};
 use deepmate_model::{
     Distance, Goal, Interval, MAX_MATE, Problem, Test, Verdict,
     driver::is_open,
+    effort::RootPart,
     hint::Hint,
     stipulation::{Genre, Stipulation},
 };
@@ -85,14 +86,7 @@ impl Branch {
             ResumableSearch::new(place.node().child(self.m), Hint { lines: Vec::from_iter(lines) })
         });
         let budget = SHORTEST_TURN.max(self.work / 4);
-        let turn = Turn {
-            horizon,
-            at_least: 0,
-            budget,
-            is_graph_only: false,
-            threads: 1,
-            first_variant: 0,
-        };
+        let turn = Turn { horizon, at_least: 0, budget, part: RootPart::default(), threads: 1 };
         let turn = solver.advance(search, turn, monitor);
         self.interval = counted(place, turn.outcome.interval);
         self.work += turn.work.max(SHORTEST_TURN);
