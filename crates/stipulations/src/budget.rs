@@ -12,17 +12,29 @@ pub struct Budget<'a> {
     pub control: &'a dyn Control,
     nodes: AtomicU64,
     has_stopped: AtomicBool,
+    /// The node count at which a search that is only an attempt gives up.
+    cap: AtomicU64,
 }
 
 impl<'a> Budget<'a> {
     pub fn new(control: &'a dyn Control) -> Budget<'a> {
-        Budget { control, nodes: 0.into(), has_stopped: false.into() }
+        Budget { control, nodes: 0.into(), has_stopped: false.into(), cap: u64::MAX.into() }
     }
 
     pub fn nodes(&self) -> u64 {
         self.nodes.load(Relaxed)
     }
 
+    /// Runs work that is stopped after about so many nodes. Returns what it gives, and its nodes.
+    pub fn attempt<T>(&self, nodes: u64, work: impl FnOnce() -> T) -> (T, u64) {
+        let start = self.nodes();
+        self.cap.store(start.saturating_add(nodes), Relaxed);
+        let found = work();
+        self.cap.store(u64::MAX, Relaxed);
+        (found, self.nodes() - start)
+    }
+
+    /// Whether the caller has stopped the search.
     pub fn is_stopped(&self) -> bool {
         self.has_stopped.load(Relaxed)
     }
@@ -53,15 +65,22 @@ impl<'a> Meter<'a> {
         if self.nodes < Self::NODES_PER_POLL { Ok(()) } else { self.hand_in() }
     }
 
+    /// Counts, and then polls.
+    #[inline(always)]
+    pub fn spend(&mut self, nodes: usize) -> Result<(), Stopped> {
+        self.count(nodes);
+        self.poll()
+    }
+
     #[cold]
     fn hand_in(&mut self) -> Result<(), Stopped> {
-        let Budget { control, nodes, has_stopped } = self.budget;
+        let Budget { control, nodes, has_stopped, cap } = self.budget;
         let total = nodes.fetch_add(self.nodes, Relaxed) + std::mem::take(&mut self.nodes);
         if has_stopped.load(Relaxed) || control.should_stop(total) {
             has_stopped.store(true, Relaxed);
             return Err(Stopped);
         }
-        Ok(())
+        if total < cap.load(Relaxed) { Ok(()) } else { Err(Stopped) }
     }
 }
 

@@ -21,6 +21,8 @@ mod kernels;
 mod mating_net;
 mod memory;
 
+mod pictures;
+mod routes;
 mod table;
 
 use std::{io, sync::Arc};

@@ -212,6 +212,38 @@ fn helpstalemates() {
     check(&[("h=0.5", 12, 3000), ("h=1", 10, 1000), ("h=1.5", 8, 100), ("h=2", 4, 30)]);
 }
 
+/// These are long enough for their pictures to be listed. Popeye gives as many solutions.
+#[test]
+fn long_helpstalemates_whole_and_in_parts() {
+    for (fen, text, count) in [
+        ("7K/4r3/6q1/1p3pP1/3BP3/8/8/3R1kR1 b - -", "h=4", 1),
+        ("3K4/8/b7/8/P1Pb4/3N4/5p2/1k6 b - -", "h=5", 4),
+        ("1b6/p7/8/6K1/6N1/7b/3P4/3k4 b - -", "h=6", 8),
+        ("8/7p/5q2/2K3b1/8/8/Pk6/8 b - -", "h=7", 3),
+    ] {
+        let position = Position::from_fen(fen, Board::Standard).unwrap();
+        let asked = problem(position, text.parse().unwrap());
+        let whole = solve(&asked, 1, &NodeLimit(2_000_000)).analysis.unwrap();
+        assert_eq!((whole.complete, whole.count()), (true, count), "{fen}");
+        assert_eq!(run(&asked, 3).lines, whole.lines, "{fen}");
+        for given in 1..4 {
+            let start = &whole.lines[0][..given];
+            let part = Solver::new(1).solve(&asked, start, 1, &Unlimited).analysis.unwrap();
+            let expected = whole.lines.iter().filter(|line| line.starts_with(start));
+            assert_eq!(part.lines, Vec::from_iter(expected.cloned()), "{fen}");
+        }
+    }
+}
+
+/// With no obstacles, these men could end in countless stalemates.
+#[test]
+fn a_locked_position_does_not_wait_for_its_pictures() {
+    let position = Position::from_fen("kb6/8/8/p1p1p1p1/P1P1P1P1/8/8/KB6 b - -", Board::Standard);
+    let asked = problem(position.unwrap(), "h=12".parse().unwrap());
+    let answer = Solver::new(64).solve(&asked, &[], 1, &NodeLimit(10_000_000)).analysis.unwrap();
+    assert_eq!((answer.complete, answer.count()), (true, 0));
+}
+
 #[test]
 fn selfmates() {
     check(&[("s#1", 20, 8000), ("s#2", 16, 1500), ("s#3", 12, 150)]);

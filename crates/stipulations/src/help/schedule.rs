@@ -1,6 +1,8 @@
 //! Who moves when, in help and series play.
 //!
 //! `left` counts the half-moves that are still to be chosen. A forced last move is not among them.
+
+use deepmate_board::{Move, Position};
 use deepmate_model::stipulation::{Genre, Stipulation};
 
 use crate::kernels::Ending;
@@ -38,10 +40,22 @@ impl Schedule {
         Turn { is_losers, winner_moves, loser_moves }
     }
 
+    /// The loser's and the winner's.
+    #[inline(always)]
+    pub fn moves(self, left: u8) -> [u8; 2] {
+        let Turn { loser_moves, winner_moves, .. } = self.turn(left);
+        [loser_moves, winner_moves]
+    }
+
     /// Whether the side that moves now has the next move too.
     #[inline(always)]
     pub fn moves_again(self, left: u8) -> bool {
         self.0.is_series() && (left > 2 || self.0.genre() != Genre::SeriesHelp)
+    }
+
+    /// The position in which the line goes on after a move.
+    pub fn play(self, position: &Position, m: Move, left: u8) -> Position {
+        if self.moves_again(left) { position.play(m).pass() } else { position.play(m) }
     }
 
     pub fn full_length(self) -> u8 {

@@ -15,6 +15,7 @@ use crate::{
     budget::{Budget, Meter, Stopped},
     kernels::{self, Ending, ring},
     mating_net::{Family, LonePiece, MatingNets, Side, within_reach},
+    pictures::Prospects,
     table::{Bounds, BoundsTable},
 };
 
@@ -23,6 +24,9 @@ const SHARED_LEFT: u8 = 6;
 /// Help play has no use for [`Bounds::succeeds`], so this value there marks a position that a
 /// thread is searching.
 const BUSY: u8 = 0;
+
+/// Testing so many pictures takes as long as a node.
+const PROSPECTS_PER_NODE: usize = 4;
 
 /// A position to search, with the squares on which the loser's king may still end.
 #[derive(Clone, Copy)]
@@ -46,6 +50,8 @@ pub struct Searcher<'a, G> {
     table: &'a BoundsTable,
     meter: Meter<'a>,
     nets: MatingNets,
+    /// In the place of the nets, for a stalemate whose pictures are listed.
+    pub prospects: Option<Prospects>,
     /// While the problem has no shorter solution, a position that fails in so many moves fails in
     /// fewer too. Once it has one, each length gets its own entry.
     pub has_shorter: bool,
@@ -73,6 +79,7 @@ impl<'a, G: Geometry> Searcher<'a, G> {
             table,
             meter: Meter::new(budget),
             nets: MatingNets::new(schedule.0.aim())?,
+            prospects: None,
             has_shorter: false,
             is_parallel: false,
             line: Vec::new(),
@@ -82,6 +89,19 @@ impl<'a, G: Geometry> Searcher<'a, G> {
             sides: Vec::new(),
             geometry: PhantomData,
         })
+    }
+
+    /// Goes to the end of a line from the position of the pictures, which had `length` half-moves left.
+    pub fn follow(&mut self, mut position: Position, line: &[Move], length: u8) {
+        let Some(prospects) = &mut self.prospects else { return };
+        prospects.clear();
+        for (&m, left) in line.iter().zip((1..=length).rev()) {
+            let next = self.schedule.play(&position, m, left);
+            let (before, moves) = (&position, self.schedule.moves(left - 1));
+            let prospects = &mut *prospects;
+            hot!(G, { prospects.push(before, &next, moves) });
+            position = next;
+        }
     }
 
     /// Records every line of `left` more half-moves. It gives up once another thread `is_done`.
@@ -138,7 +158,14 @@ impl<'a, G: Geometry> Searcher<'a, G> {
                         Bounds { succeeds: BUSY, .. } if index <= first_pass => {
                             self.stack.push(child);
                         }
-                        _ => self.search(&child.node, child.key, left - 1, is_done)?,
+                        _ => {
+                            if let Some(prospects) = &mut self.prospects {
+                                let moves = self.schedule.moves(left - 1);
+                                prospects.push(&node.position, &child.node.position, moves);
+                            }
+                            self.search(&child.node, child.key, left - 1, is_done)?;
+                            self.prospects.iter_mut().for_each(Prospects::pop);
+                        }
                     }
                 }
                 self.line.pop();
@@ -159,7 +186,7 @@ impl<'a, G: Geometry> Searcher<'a, G> {
         hot!(G, {
             let (position, color) = (&node.position, node.position.turn());
             let (turn, moves_again) = (self.schedule.turn(left), self.schedule.moves_again(left));
-            let is_bounded = G::BOARD == Board::Standard;
+            let is_bounded = G::BOARD == Board::Standard && self.prospects.is_none();
             let has_pictures = self.schedule.0.aim() == Aim::Mate && turn.loser_moves > 1;
             let lone = LonePiece::of(position, color ^ turn.is_losers).filter(|_| has_pictures);
             let mut waiting = Waiting::new();
@@ -185,6 +212,12 @@ impl<'a, G: Geometry> Searcher<'a, G> {
                         continue;
                     }
                     child.position = child.position.pass();
+                }
+                if let Some(prospects) = &self.prospects {
+                    self.meter.count(prospects.count() / PROSPECTS_PER_NODE);
+                    if !prospects.allow(position, &child.position, self.schedule.moves(left - 1)) {
+                        continue;
+                    }
                 }
                 if is_tested {
                     let side = Side::of(&child.position, color, moves_left);

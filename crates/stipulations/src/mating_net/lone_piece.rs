@@ -14,7 +14,8 @@ use deepmate_board::{
     pawn_pushes,
 };
 
-use super::{Family, Side, routes::Routes};
+use super::{Family, Side};
+use crate::routes::Routes;
 
 /// With more men, the ways to place them take longer than they save.
 const MOST_BLOCKERS: usize = 6;

@@ -7,7 +7,6 @@
 
 mod family;
 mod lone_piece;
-mod routes;
 mod side;
 
 use std::{io, sync::Mutex};

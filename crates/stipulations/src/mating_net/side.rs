@@ -7,13 +7,13 @@ use deepmate_board::{
     attacks::{self, between},
 };
 
-use super::{
-    family::Family,
-    routes::{MANY_CAPTURES, Man, Posts, Routes},
-};
+use super::family::Family;
 use deepmate_model::stipulation::Aim;
 
-use crate::kernels::ring;
+use crate::{
+    kernels::ring,
+    routes::{MANY_CAPTURES, Man, Posts, Routes},
+};
 
 /// With more moves than this, a side is taken to be able to do anything.
 const MOST_MOVES: usize = 15;

@@ -44,6 +44,8 @@ pub struct Routes {
     /// The moves to each square, for each role that the man may have there.
     by_role: Vec<(Role, [u8; 64])>,
     pub in_any_role: [u8; 64],
+    /// The same as `by_role`, for every role, if the last move is to be a capture.
+    pub capturing: Vec<(Role, [u8; 64])>,
     posts: [OnceLock<Posts>; 64],
 }
 
@@ -75,7 +77,14 @@ impl Routes {
         };
         let nearest = |to: usize| by_role.iter().map(|(_, moves)| moves[to]).fold(NEVER, u8::min);
         let in_any_role = std::array::from_fn(nearest);
-        Box::new(Routes { man, by_role, in_any_role, posts: [const { OnceLock::new() }; 64] })
+        let capturing = capturing(man, &by_role);
+        Box::new(Routes {
+            man,
+            by_role,
+            in_any_role,
+            capturing,
+            posts: [const { OnceLock::new() }; 64],
+        })
     }
 
     /// The moves to a square, for a man that must be there in one of the roles that have a bit.
@@ -123,6 +132,25 @@ impl Routes {
     }
 }
 
+fn capturing(
+    Man { piece, square, .. }: Man,
+    by_role: &[(Role, [u8; 64])],
+) -> Vec<(Role, [u8; 64])> {
+    let (role, mut own) = by_role[0];
+    let [_, (_, queen), (_, knight)] = *by_role else {
+        // He must leave his square and come back.
+        own[square as usize] = 2;
+        return vec![(role, own)];
+    };
+    let as_pawn = Square::ALL.map(|to| {
+        let behind = pawn_attacks(!piece.color, to.into()).into_iter();
+        let moves = behind.map(|from| own[from as usize] + 1).fold(NEVER, u8::min);
+        moves.max(own[to as usize])
+    });
+    let sliders = [Role::Bishop, Role::Rook, Role::Queen].map(|role| (role, queen));
+    [(Role::Pawn, as_pawn), (Role::Knight, knight)].into_iter().chain(sliders).collect()
+}
+
 fn keep_best(posts: &mut Vec<Post>, new: Post) {
     let beats = |a: &Post, b: &Post| {
         a.moves <= b.moves && b.guards & !a.guards == 0 && a.stands_on & !b.stands_on == 0
@@ -134,7 +162,7 @@ fn keep_best(posts: &mut Vec<Post>, new: Post) {
 }
 
 /// The moves to each square for a piece that is on any of `starts` after the moves given there.
-fn spread(piece: Piece, before: [u8; 64], starts: Bitboard) -> [u8; 64] {
+pub fn spread(piece: Piece, before: [u8; 64], starts: Bitboard) -> [u8; 64] {
     let mut distances = [NEVER; 64];
     let (mut seen, mut front) = (Bitboard::EMPTY, Bitboard::EMPTY);
     for moves in 0..16 {
