@@ -87,7 +87,7 @@ impl Effort {
                 return Shares { graph: self.graphs_share(most), restarts: 0 };
             }
             target if is_long(target) => (35, 5),
-            _ => (22, 12),
+            _ => (20, 30),
         };
         Shares { graph, restarts: 100 - graph - if self.has_finder { finder } else { 0 } }
     }
@@ -160,10 +160,10 @@ mod tests {
     }
 
     #[test]
-    fn restarts_have_most_of_the_time_of_a_search_that_learns_unless_the_mate_is_short() {
+    fn restarts_have_half_the_time_of_a_search_that_learns_unless_the_mate_is_short() {
         let shares =
             |target| Effort { is_learning: true, ..effort(target, Interval::UNKNOWN) }.shares(90);
-        assert_eq!([8, 12, 30].map(|target| shares(target).restarts), [0, 66, 60]);
+        assert_eq!([8, 12, 30].map(|target| shares(target).restarts), [0, 50, 60]);
     }
 
     #[test]

@@ -103,7 +103,8 @@ impl WithGeometry for Work<'_> {
                 (entry, 1, learning.nodes)
             }
             (Search::Finder(depth @ 3..), ..) => {
-                let mut finder = Finder::new(searcher, settings);
+                // Its records hold the built-in guide's costs, and restarts try the learned one.
+                let mut finder = Finder::new(searcher, self.settings);
                 let (promising, proof_number) = finder.find(position, depth);
                 let entry = known.probe(position, key, depth);
                 let best = if entry.interval.mate().is_some() {
