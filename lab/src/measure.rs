@@ -105,7 +105,8 @@ pub fn attempt(
             &Problem { goal, limit: within, ..Problem::new(known.position, Rules::Problem) },
             &limit,
         );
-        (answer.interval, answer.nodes)
+        let at_most = answer.longer_mate().unwrap_or(answer.interval.at_most);
+        (Interval { at_most, ..answer.interval }, answer.nodes)
     };
     let (interval, nodes) = match job {
         Job::Finder => run(known.mate, Method::Find),
