@@ -89,14 +89,15 @@ def main() -> None:
             seconds = browser_seconds() - start
             same.append(all(found[name] == wanted[name] for name in ["verdict", "mate"]))
             alike += found["nodes"] == wanted["nodes"]
-            ratios += [native / seconds] if native >= LEAST_SECONDS else []
+            if native >= LEAST_SECONDS:
+                ratios.append((native / seconds, native / seconds * found["nodes"] / wanted["nodes"]))
             print(f"#{length}: {found['verdict']}, {wanted['nodes']} nodes in {native:.2f} s, {found['nodes']} in {seconds:.2f} s", flush=True)
             if len(same) == args.count:
                 break
     print(f"{sum(same)} of {len(same)} with the same verdict and length, {alike} with the same nodes, {left_out} left out")
-    if ratios:
-        speed = statistics.geometric_mean(ratios)
-        print(f"{speed:.2f} of the native speed ({min(ratios):.2f} to {max(ratios):.2f}) on the {len(ratios)} that take {LEAST_SECONDS} s or more")
+    for name, each in zip(["by the time to the answer", "by the node"], zip(*ratios)):
+        speed = statistics.geometric_mean(each)
+        print(f"{name}, {speed:.2f} of the native speed ({min(each):.2f} to {max(each):.2f}) on {len(each)} problems")
 
 
 if __name__ == "__main__":

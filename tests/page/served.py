@@ -54,10 +54,10 @@ def watch_and_cancel(page):
     expect(page.locator("#first-moves li")).to_have_count(28)
     expect(page.locator("#lower")).to_have_text(re.compile(r"No mate in ([7-9]|\d\d)"))
     expect(page.locator("#upper")).to_contain_text("Mate in")
+    expect(page.locator("#forecast")).to_contain_text("is decided in")
     shoot(page, "running")
     solve(page, START)
     expect(page.locator("#job-name")).to_have_text("Job 2")
-    expect(page.locator("#forecast")).to_contain_text("is decided in")
     expect(page.locator("#plot .lower")).to_have_attribute("d", re.compile("^M.*V"))
     for button, state in [("Pause", "paused"), ("Resume", "running")]:
         page.get_by_role("button", name=button).click()

@@ -187,11 +187,14 @@ def run_out_of_memory(playwright, url, faults):
     page.get_by_label("Memory").select_option("16")
     press(page, "Solve")
     expect(page.locator("#headline")).to_have_text("White mates in 2")
-    # The tables fit, and the memory runs out in mid-search.
-    press(page, "Edit")
-    page.get_by_label("Memory").select_option("64")
-    solve(page, LONG_MATE)
-    expect(page.locator("#failure")).to_contain_text("too little memory")
+    # An allocation that fails in mid-work ends its worker, and another takes its place.
+    make = """() => {
+        const data = new DataTransfer();
+        data.items.add(new File([new Uint8Array(100 << 20)], "large.pgn"));
+        return data;
+    }"""
+    page.dispatch_event("main", "drop", {"dataTransfer": page.evaluate_handle(make)})
+    expect(page.locator("#file-note")).to_contain_text("too little memory")
     paste(page, MORPHY)
     expect(page.locator("#task")).to_contain_text("White to move")
     browser.close()

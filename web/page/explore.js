@@ -15,7 +15,7 @@ let [line, ply, steps] = [[], 0, []];
 // What is known of the position on the board, and what practice has to say of the move before.
 let [found, comment, trouble] = [];
 let loaded;
-let isSearching = false;
+let [isSearching, hasDefended] = [false, false];
 let latest = 0;
 const listeners = [];
 
@@ -37,7 +37,7 @@ export function showExploration(newView, newPath, practises) {
   const [isNew, before] = [newPath !== path || practises !== isPractice, key()];
   [view, path, isPractice] = [newView, newPath, practises];
   if (!view) return void latest++;
-  if (isNew) [line, ply, steps, found, comment] = [[], 0, []];
+  if (isNew) [line, ply, steps, hasDefended, found, comment] = [[], 0, [], false];
   if (!isNew && key() === before) return draw();
   goTo(ply === 0 && !isPractice ? solution() : line, ply);
 }
@@ -72,7 +72,7 @@ async function look() {
   // Until a job has something to go by, its own search is the best use of the time.
   const isWorthIt = () => (isPractice || ply === 0 ? view.finished || solution().length : true) && !view.error;
   const elapsed = () => performance.now() - start;
-  const mustReply = () => isPractice && found.is_defenders_turn && ply === line.length && isWorthIt();
+  const mustReply = () => isPractice && found.is_defenders_turn && isWorthIt();
   const isEnough = () => elapsed() > (!mustReply() ? SEARCH_MS : found.succeeds === null ? SLOWEST_REPLY_MS : QUICKEST_REPLY_MS);
   for (let isFirst = true; found.is_open && isWorthIt() && (isFirst || !isEnough()); isFirst = false) {
     if (!(await ask("explore", {}, (reply) => (found = reply)))) return;
@@ -86,6 +86,7 @@ async function look() {
 
 function defend() {
   const [{ move, san }] = found.moves;
+  hasDefended = true;
   if (found.succeeds === false) return play(move, { text: `${found.headline}.`, succeeds: false });
   const praise = ply === 0 ? "" : found.succeeds ? "Right." : "No refutation is known.";
   play(move, { text: `${praise} The defence is ${san}. Your move.`, succeeds: found.succeeds });
@@ -132,7 +133,7 @@ const stepTo = (count) => goTo(line, Math.max(Math.min(count, line.length), 0));
 // In practice, it takes the user's move back together with the defence to it.
 function back() {
   if (!isPractice) return stepTo(ply - 1);
-  const count = Math.max(ply - (comment ? 2 : 1), 0);
+  const count = Math.max(ply - (hasDefended && !found?.is_defenders_turn ? 2 : 1), 0);
   goTo(line.slice(0, count), count);
 }
 

@@ -74,7 +74,7 @@ function drawHeading({ job, form, answer, finished, error, headline, assurance, 
 function drawPace(view) {
   byId("pause").hidden = !view.may_pause;
   byId("resume").hidden = !view.may_resume;
-  setText("forecast", view.forecast && `${view.finished ? "If it is resumed, " : ""}${view.forecast}.`);
+  setText("forecast", view.forecast && `${view.finished ? "With more time, " : ""}${view.forecast}.`);
   setText("depth-times", view.depth_times && `${view.depth_times}.`);
   drawPlot(view);
 }
