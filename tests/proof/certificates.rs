@@ -2,7 +2,9 @@
 
 use deepmate_board::{Board, Position, Rules};
 use deepmate_formats::write::certificate;
-use deepmate_model::{Answer, Distance, Goal, NEVER, Problem, refutation::RuledOut};
+use deepmate_model::{
+    Answer, Distance, Goal, MAX_MATE, Method, NEVER, Problem, Task, refutation::RuledOut,
+};
 use deepmate_proof::{Claim, Effort, verify, verify_with};
 use deepmate_search::{Solver, Unlimited};
 use fastrand::Rng;
@@ -69,6 +71,22 @@ fn what_an_answer_rules_out_is_certified() {
         without_end += usize::from(at_least == NEVER && verified.refutations > 0);
     }
     assert!(refutations > 5000 && without_end > 10, "{refutations} {without_end}");
+}
+
+/// So it is with a worker that has helped the prover, and has no graph.
+#[test]
+fn no_mate_at_all_is_certified_from_a_table_that_only_knows_every_depth() {
+    let wall =
+        problem("4k3/8/8/p1p1p1p1/P1P1P1P1/8/8/4K3 w - -", Board::Standard, Rules::Problem, "");
+    let (solver, root) = (Solver::new(16, 1).unwrap(), wall.root(wall.mover()));
+    for m in root.position.legal_moves() {
+        let task = Task { node: root.child(m), depth: MAX_MATE, method: Method::Prove };
+        assert!((MAX_MATE + 1..NEVER).contains(&solver.run(&task, &Unlimited).interval.at_least));
+    }
+    let refutations =
+        solver.refutations(RuledOut { root, at_least: NEVER, keys: None }, &Unlimited);
+    let text = certificate::certify(&wall, None, &refutations.unwrap());
+    assert_eq!(verify(text.as_bytes()).unwrap().claim.at_least, None);
 }
 
 /// The checker's own search must see each of these mates.
