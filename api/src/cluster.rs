@@ -21,7 +21,7 @@ use deepmate_proof::Effort;
 use deepmate_proto::{Link, MOST_POSITIONS, pb};
 pub use jobs::Event;
 use submission::Submission;
-pub use views::{FirstMove, Job, JobPosition, Overview, Worker};
+pub use views::{Activity, FirstMove, Job, JobPosition, Overview, Worker};
 
 use crate::{
     answer::{Answer, Progress},

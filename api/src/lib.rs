@@ -44,7 +44,9 @@ pub use bench::bench;
 pub use checkpoint::Checkpoint;
 pub use clock::Stopwatch;
 #[cfg(feature = "cluster")]
-pub use cluster::{Cluster, ClusterBuilder, Event, FirstMove, Job, JobPosition, Overview, Worker};
+pub use cluster::{
+    Activity, Cluster, ClusterBuilder, Event, FirstMove, Job, JobPosition, Overview, Worker,
+};
 pub use deepmate_board::{Board, Rules};
 pub use deepmate_endgames::Location as Tables;
 pub use deepmate_formats::{

@@ -202,6 +202,28 @@ fn a_long_mate_that_several_workers_look_for_survives_faults() {
     }
 }
 
+#[test]
+fn workers_learn_from_each_other_under_faults() {
+    let fen = "4Q3/4pp2/8/1p5P/1P1p2p1/K7/1p3P2/k7 w - -";
+    let position = Position::from_fen(fen, Board::Standard).unwrap();
+    // Its mate is not proven shortest in this time, so the workers go on learning.
+    let problem = Problem { limit: Some(14), ..Problem::new(position, Rules::Problem) };
+    let (mut lost_tasks, mut restarts) = (0, 0);
+    for seed in 0..2 {
+        let faults =
+            Faults { seed, mishap: 0.05, crashes: 6, crash_gap: Duration::from_millis(250) };
+        let setup =
+            Setup { hash_mb: 32, patience: Duration::from_secs(2), ..setup(4, 200_000, faults) };
+        let (run, record) = simulate_with(&[vec![problem.clone()]], setup, None);
+        assert_nothing_taken_back(&record, seed);
+        assert!(record.faults.is_empty(), "seed {seed}: {record:?}");
+        println!("seed {seed}: {} taught turns, {} mates", run.taught_turns, record.mates.len());
+        assert!(run.taught_turns > 0, "seed {seed}: no example has passed");
+        (lost_tasks, restarts) = (lost_tasks + run.lost_tasks, restarts + run.restarts);
+    }
+    assert!(lost_tasks > 0 && restarts > 0, "too mild");
+}
+
 fn deny_mates(report: &mut Report) {
     if let TaskResult::Searched(searched) = &mut report.result
         && searched.interval.at_most <= report.id.depth

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use deepmate_board::Move;
 use deepmate_model::{Problem, Strategy, refutation::Defences};
-use deepmate_scheduler::{ChildBound, MOST_PROOF_STEPS, Report, Searched, Step, TaskResult};
+use deepmate_scheduler::{
+    ChildBound, GraphProgress, MOST_PROOF_STEPS, Report, Searched, Step, TaskResult,
+};
 
 use crate::{
     BadMessage, Result,
@@ -125,6 +127,8 @@ fn searched_to(searched: Searched) -> pb::Searched {
         depth_nodes: searched.depth_nodes,
         children: searched.children.into_iter().map(child).collect(),
         examples: searched.examples,
+        proving: searched.proving,
+        graph: graph_to(searched.graph),
     }
 }
 
@@ -146,7 +150,19 @@ fn searched_from(message: pb::Searched) -> Result<Searched> {
         depth_nodes: message.depth_nodes,
         children: message.children.into_iter().map(child).collect::<Result<_>>()?,
         examples: message.examples,
+        proving: message.proving,
+        graph: graph_from(message.graph)?,
     })
+}
+
+pub fn graph_to(graph: GraphProgress) -> Option<pb::GraphProgress> {
+    let (positions, longest_side_line) = (graph.positions, graph.longest_side_line.into());
+    (positions > 0).then_some(pb::GraphProgress { positions, longest_side_line })
+}
+
+fn graph_from(message: Option<pb::GraphProgress>) -> Result<GraphProgress> {
+    let pb::GraphProgress { positions, longest_side_line } = message.unwrap_or_default();
+    Ok(GraphProgress { positions, longest_side_line: distance_from(longest_side_line)? })
 }
 
 fn steps_to(steps: &[Step]) -> Vec<u8> {

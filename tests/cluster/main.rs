@@ -10,6 +10,7 @@ mod front_ends;
 mod harness;
 #[cfg(unix)]
 mod hosts;
+mod learning;
 mod leaving;
 mod liars;
 mod moremovers;

@@ -75,6 +75,7 @@ function drawPace(view) {
   byId("pause").hidden = !view.may_pause;
   byId("resume").hidden = !view.may_resume;
   setText("forecast", view.forecast && `${view.finished ? "With more time, " : ""}${view.forecast}.`);
+  setText("activity", view.activity && `${view.activity}.`);
   setText("depth-times", view.depth_times && `${view.depth_times}.`);
   drawPlot(view);
 }

@@ -78,6 +78,7 @@ pub(crate) fn view(position: &JobPosition) -> Value {
     view["may_resume"] = (job.state == "paused" || *is_finished && *is_open).into();
     view["may_pause"] = (job.state == "running").into();
     view["error"] = json!(position.answer.as_ref().err().map(ToString::to_string));
+    view["activity"] = json!(position.activity.map(|activity| activity.to_string()));
     view["trouble"] = json!(position.trouble);
     view["first_moves"] = json!(position.first_moves);
     view

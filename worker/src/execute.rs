@@ -11,7 +11,9 @@ use deepmate_model::{
     prefer_parry, refutation::Unrefuted,
 };
 use deepmate_proto::examples::{examples_from, examples_to};
-use deepmate_scheduler::{Assignment, ChildBound, MOST_PROOF_STEPS, Searched, TaskResult};
+use deepmate_scheduler::{
+    Assignment, ChildBound, GraphProgress, MOST_PROOF_STEPS, Searched, TaskResult,
+};
 use deepmate_search::{ResumableSearch, Solver, Turn, TurnOutcome};
 
 /// A proof is read with about one poll a step, so this many show that it is too large.
@@ -192,14 +194,25 @@ impl<'a> Run<'a> {
         let turn = Turn { horizon: id.depth, at_least, budget, part, threads };
         let board = search.node().position.board();
         self.solver.add_examples(search.node(), part.copy, examples_from(examples, board));
-        let TurnOutcome { outcome, work, given_up } =
+        let TurnOutcome { outcome, work, proving, given_up, graph_positions, longest_side_line } =
             self.solver.advance(search, turn, self.control);
         let Outcome { interval, best, proof_number, nodes } = outcome;
 
         self.nodes = nodes.max(1);
         let (depth, depth_nodes, children) = (given_up, work, Vec::new());
         let examples = examples_to(&self.solver.take_new_examples(search.node()));
-        Searched { interval, best, proof_number, depth, depth_nodes, children, examples }
+        let graph = GraphProgress { positions: graph_positions, longest_side_line };
+        Searched {
+            interval,
+            best,
+            proof_number,
+            depth,
+            depth_nodes,
+            children,
+            examples,
+            proving,
+            graph,
+        }
     }
 
     pub fn line(&mut self, node: &Node, known: Interval) -> TaskResult {

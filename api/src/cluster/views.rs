@@ -1,6 +1,6 @@
 //! What a coordinator shows of its jobs and its workers.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use deepmate_formats::write::pace::{Pace, core_time};
 use deepmate_model::{self as model, Goal, Interval, KeyMove, NEVER, Verdict};
@@ -12,7 +12,7 @@ use deepmate_proto::{
 use serde::Serialize;
 
 use super::client::failure;
-use crate::{answer::Answer, error::Result, monitor::sample_tree, problem::Problem};
+use crate::{answer::Answer, counted, error::Result, monitor::sample_tree, problem::Problem};
 
 /// A job as it stands. It serialises as `deepmate jobs list --json` prints it.
 #[derive(Clone, Debug, Serialize)]
@@ -63,8 +63,44 @@ pub struct JobPosition {
     pub first_moves: Vec<FirstMove>,
     /// The speed, the bounds over time, and a forecast.
     pub pace: Pace,
+    /// What the workers are doing, while it is being searched.
+    pub activity: Option<Activity>,
     /// Why the coordinator cannot store anything just now.
     pub trouble: Option<String>,
+}
+
+/// What the workers are doing on a position. It is displayed as a sentence.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Activity {
+    /// Those of the cluster,
+    pub threads: u32,
+    /// and those of them that have a task of this position.
+    pub busy_threads: u32,
+    /// The size of the graph in which a long mate is sought; 0 if there is none.
+    pub graph_positions: u64,
+    /// The longest mate that the graph has proven of a later position. It is a worker's word.
+    pub longest_side_line: Option<u32>,
+}
+
+impl fmt::Display for Activity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {} busy", self.busy_threads, counted(self.threads, "thread"))?;
+        if self.graph_positions > 0 {
+            write!(f, "; the graph holds {}", counted(self.graph_positions, "position"))?;
+        }
+        self.longest_side_line.map_or(Ok(()), |mate| {
+            write!(f, ", and its longest proven side line is a mate in {mate}")
+        })
+    }
+}
+
+impl Activity {
+    fn of(pb::Activity { threads, busy_threads, graph }: pb::Activity) -> Activity {
+        let pb::GraphProgress { positions, longest_side_line } = graph.unwrap_or_default();
+        let longest_side_line = Some(longest_side_line).filter(|&mate| mate > 0);
+        Activity { threads, busy_threads, graph_positions: positions, longest_side_line }
+    }
 }
 
 /// What is known of one first move.
@@ -247,6 +283,7 @@ impl JobPosition {
             has_proof: message.has_proof,
             first_moves: moves.into_iter().filter_map(describe).collect(),
             pace,
+            activity: message.activity.map(Activity::of),
             trouble: Some(message.trouble).filter(|cause| !cause.is_empty()),
             answer,
             problem,

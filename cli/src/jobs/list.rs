@@ -35,14 +35,16 @@ pub fn print_jobs(jobs: &[Job], running: &[JobPosition], json: bool) -> Result<(
             (job.core_hours > 0.0 || job.budget.is_some())
                 .then(|| format!("has used {}", job.cost())),
         );
-        if let Some(JobPosition { index, answer: Ok(Some(best)), pace, .. }) =
+        if let Some(JobPosition { index, answer: Ok(Some(best)), pace, activity, .. }) =
             running.iter().find(|it| it.job.id == job.id)
         {
             let (news, effort) = (best.headline(), report::effort(best.nodes, best.elapsed));
             lines.push(format!("position {}: {news} ({effort}{})", index + 1, report::speed(pace)));
+            lines.extend(activity.map(|activity| activity.to_string()));
             lines.extend([pace.depth_times(), pace.forecast()].into_iter().flatten());
             let progress = &mut object["progress"];
             *progress = pace.json();
+            progress["activity"] = serde_json::to_value(activity)?;
             progress["position"] = (index + 1).into();
             (progress["mate"], progress["at_least"]) = (best.mate.into(), best.at_least.into());
         }

@@ -7,8 +7,9 @@ use deepmate_model::{KeyMove, forecast::Load};
 use deepmate_proto::{
     answer::{answer_to, history_to, key_to, load_to},
     pb,
+    reports::graph_to,
 };
-use deepmate_scheduler::{JobId, MoveView, PositionId, PositionView, WorkerView};
+use deepmate_scheduler::{Activity, JobId, MoveView, PositionId, PositionView, WorkerView};
 use prost::Message;
 use tonic::Status;
 
@@ -81,7 +82,13 @@ impl Engine {
         // A position that is not being searched would have the threads of one that is.
         let threads = self.scheduler.threads_per_position();
         let idle = Load { threads, proving: stored.proving, provers_share: 1.0 };
+        let activity = view.as_ref().filter(|_| !summary.paused).map(|_| {
+            let Activity { threads, busy_threads, graph } = self.scheduler.activity(id);
+            let (threads, busy_threads) = (threads as u32, busy_threads as u32);
+            pb::Activity { threads, busy_threads, graph: graph_to(graph) }
+        });
         Ok(pb::Position {
+            activity,
             load: load_to(self.scheduler.load(job, index).unwrap_or(idle)),
             job: Some(summary),
             finished: stored.result.is_some(),

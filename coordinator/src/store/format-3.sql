@@ -13,3 +13,13 @@ ALTER TABLE jobs ADD budget_us INTEGER;
 -- The core time that a position's prover has had.
 ALTER TABLE positions ADD proving_us INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE history ADD proving_us INTEGER NOT NULL DEFAULT 0;
+
+-- The latest batches of examples of a position's roots. They only steer, so they have no checksum.
+CREATE TABLE examples (
+    job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    place INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    root BLOB NOT NULL,
+    batch BLOB NOT NULL,
+    PRIMARY KEY (job, place, number)
+);

@@ -99,6 +99,7 @@ fn copy(db: &Connection, from: PositionId, to: PositionId) -> Result<()> {
              WHERE job = ?3 AND place = ?4"
         ),
         format!("UPDATE history SET job = ?3, place = ?4 {origin}"),
+        format!("UPDATE examples SET job = ?3, place = ?4 {origin}"),
         format!("UPDATE sources SET job = ?3, place = ?4 {origin}"),
     ] {
         db.prepare_cached(&statement)?.execute(places)?;

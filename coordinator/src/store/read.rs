@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, Result};
+use deepmate_board::Key;
 use deepmate_model::{
     Answer, Problem,
     forecast::{History, Sample},
@@ -145,9 +146,16 @@ impl Store {
             (self.db.prepare_cached("SELECT worker FROM sources WHERE job = ? AND place = ?")?)
                 .query_map(params![job, index], |row| row.get(0).map(i64::cast_unsigned))?
                 .collect::<Result<_, _>>()?;
+        let query = "SELECT root, batch FROM examples WHERE job = ? AND place = ? ORDER BY number";
+        let read = |row: &Row| Ok((Key(u128::from_le_bytes(row.get(0)?)), row.get(1)?));
+        let examples = (self.db.prepare_cached(query)?)
+            .query_map(params![job, index], read)?
+            .collect::<Result<_, _>>()?;
         let draft = position.draft.as_ref().map(|draft| draft_from(&problem, draft)).transpose()?;
-        let (state, mate) =
-            (SearchState { vertices, draft, nodes, elapsed, proving }, position.mate(&problem)?);
+        let (state, mate) = (
+            SearchState { vertices, draft, nodes, elapsed, proving, examples },
+            position.mate(&problem)?,
+        );
         let has_first_try = mate.is_none() && state.vertices.is_empty();
         Ok(Submission {
             index,

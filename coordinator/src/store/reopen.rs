@@ -144,7 +144,9 @@ impl Store {
                 None => {}
             }
             set(&db, id, "draft", None)?;
-            ["vertices", "history"].into_iter().try_for_each(|table| clear(&db, id, table))?;
+            ["vertices", "history", "examples"]
+                .into_iter()
+                .try_for_each(|table| clear(&db, id, table))?;
             reopened.push(id);
         }
         db.execute(&format!("DELETE FROM sources WHERE {faulty}"), [])?;

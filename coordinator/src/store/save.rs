@@ -138,6 +138,18 @@ fn save_state(
         .draft
         .iter()
         .try_for_each(|it| set(db, id, "draft", Some(&draft_to(problem, it).encode_to_vec())))?;
+    if !state.examples.is_empty() {
+        clear(db, id, "examples")?;
+    }
+    for (number, (root, batch)) in (0u32..).zip(&state.examples) {
+        db.prepare_cached("INSERT INTO examples VALUES (?, ?, ?, ?, ?)")?.execute(params![
+            id.job,
+            id.index,
+            number,
+            root.0.to_le_bytes(),
+            batch
+        ])?;
+    }
     state.vertices.iter().try_for_each(|vertex| save_vertex(db, id, vertex))
 }
 
@@ -237,5 +249,39 @@ fn save_result(db: &Connection, checked: &Checked) -> rusqlite::Result<()> {
     .execute(params![seal(id, &result.encode_to_vec()), is_open, id.job, id.index])?;
     db.prepare_cached("UPDATE jobs SET finished = finished + 1, failed = failed + ?, nodes = nodes + ? WHERE id = ?")?
         .execute(params![answer.is_err(), signed(nodes), id.job])?;
-    if is_open { Ok(()) } else { clear(db, id, "vertices") }
+    if is_open {
+        return Ok(());
+    }
+    ["vertices", "examples"].into_iter().try_for_each(|table| clear(db, id, table))
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::{Key, Position, Rules};
+    use deepmate_model::Interval;
+    use deepmate_proto::problem::problem_to;
+
+    use super::*;
+
+    #[test]
+    fn the_latest_examples_are_kept_until_nothing_is_left_to_search() {
+        let mut store = Store::temporary().unwrap();
+        let problem = Arc::new(Problem::new(Position::initial(), Rules::Problem));
+        let request =
+            pb::SubmitRequest { problems: vec![problem_to(&problem)], ..Default::default() };
+        let id = PositionId { job: store.add_job(&request, "").unwrap(), index: 0 };
+        let batches = |bytes: &[u8]| Vec::from_iter(bytes.iter().map(|&it| (Key(7), vec![it])));
+        for (saved, kept) in [(&[3, 1, 2][..], &[3, 1, 2][..]), (&[], &[3, 1, 2]), (&[4], &[4])] {
+            let state = SearchState { examples: batches(saved), ..SearchState::default() };
+            store
+                .save(&News { states: vec![(id, problem.clone(), state)], ..News::default() })
+                .unwrap();
+            assert_eq!(store.submission(id).unwrap().state.examples, batches(kept));
+        }
+        let answer = Ok(Answer::new(&problem, Interval::NO_MATE, Interval::NO_MATE, Vec::new()));
+        let result =
+            Checked { id, problem, answer, proof: None, elapsed: Duration::ZERO, goes_on: false };
+        store.save(&News { results: vec![result], ..News::default() }).unwrap();
+        assert_eq!(store.submission(id).unwrap().state.examples, []);
+    }
 }

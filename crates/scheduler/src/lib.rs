@@ -36,11 +36,11 @@ pub use exchange::Exchange;
 pub use fault::Fault;
 pub use graph::VertexRecord;
 pub use message::{
-    Assignment, ChildBound, JobId, Order, PositionId, Report, Searched, Step, TaskId, TaskKind,
-    TaskResult, Work, WorkerId,
+    Assignment, ChildBound, GraphProgress, JobId, Order, PositionId, Report, Searched, Step,
+    TaskId, TaskKind, TaskResult, Work, WorkerId,
 };
 pub use priority::SPARE_RANK;
 pub use scheduler::{Ready, Scheduler};
 pub use settings::{MOST_PROOF_STEPS, Settings};
 pub use submission::{Conclusion, Draft, Evidence, SearchState, Submission};
-pub use view::{MoveView, PositionView, WorkerView};
+pub use view::{Activity, MoveView, PositionView, WorkerView};

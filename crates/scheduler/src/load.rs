@@ -19,9 +19,9 @@ impl LoadMeter {
         LoadMeter { earlier, ..LoadMeter::default() }
     }
 
-    pub fn add(&mut self, work: u64, is_provers: bool) {
+    pub fn add(&mut self, work: u64, proving: u64) {
         self.work = self.work.saturating_add(work);
-        self.proving = self.proving.saturating_add(if is_provers { work } else { 0 });
+        self.proving = self.proving.saturating_add(proving);
     }
 
     pub fn proving(&self) -> Duration {

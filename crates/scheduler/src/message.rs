@@ -143,6 +143,15 @@ impl Report {
             (_, kind) => self.nodes.saturating_mul(kind.node_cost()),
         }
     }
+
+    /// The prover's part of the work.
+    pub fn proving(&self) -> u64 {
+        match (&self.result, self.id.kind) {
+            (_, TaskKind::Prove) => self.work(),
+            (TaskResult::Searched(searched), TaskKind::Root) => searched.proving.min(self.work()),
+            _ => 0,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -180,13 +189,35 @@ pub struct Searched {
     pub children: Vec<ChildBound>,
     /// Of a root search, for the other workers' guides. The scheduler does not read them.
     pub examples: Vec<u8>,
+    /// Of a root search: the prover's part of the turn's work, and how the worker's graph stands.
+    pub proving: u64,
+    pub graph: GraphProgress,
+}
+
+/// How far the graph search on a worker has come. It is only shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GraphProgress {
+    pub positions: u64,
+    /// The longest mate that it has proven below the root; 0 if there is none.
+    pub longest_side_line: Distance,
 }
 
 impl Searched {
     /// With nothing but these bounds.
     pub fn of(interval: Interval) -> Searched {
         let (best, proof_number, depth, depth_nodes, children, examples) = Default::default();
-        Searched { interval, best, proof_number, depth, depth_nodes, children, examples }
+        let (proving, graph) = Default::default();
+        Searched {
+            interval,
+            best,
+            proof_number,
+            depth,
+            depth_nodes,
+            children,
+            examples,
+            proving,
+            graph,
+        }
     }
 }
 

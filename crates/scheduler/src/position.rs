@@ -1,5 +1,6 @@
 //! A direct mate, from its first task to its answer: both sides, the line, the other keys, the proof.
 
+mod examples;
 mod mates;
 mod plan;
 mod results;
@@ -79,6 +80,9 @@ pub(crate) struct MateSearch {
     pub failure: Option<String>,
     pub nodes: u64,
     saved_nodes: u64,
+    has_unsaved_examples: bool,
+    /// By its own clock.
+    examples_saved_at: Duration,
     /// The interval of the last sample.
     sampled: Interval,
     pub clock: Clock,
@@ -113,6 +117,8 @@ impl MateSearch {
             failure: None,
             nodes: state.nodes,
             saved_nodes: state.nodes,
+            has_unsaved_examples: false,
+            examples_saved_at: state.elapsed,
             sampled: Interval::UNKNOWN,
             clock: Clock::new(state.elapsed, clock_start),
             load: LoadMeter::after(state.proving),
@@ -139,6 +145,7 @@ impl MateSearch {
             self.graph[id].root_search.has_hint = self.hint_at(id).is_some();
         }
         self.graph.recall(&state.vertices)?;
+        self.recall_examples(&state.examples);
         let Some(mate) = self.mates.announced() else { return Ok(()) };
         let root = self.searches[mate.side].root;
         let key = self.graph[root].edges.iter().find(|edge| Some(&edge.0) == mate.line.first());
@@ -180,6 +187,7 @@ impl MateSearch {
 
     pub fn set_mode(&mut self, mode: Mode) {
         if std::mem::replace(&mut self.mode, mode) != mode {
+            self.offer_examples_again();
             self.replan();
         }
     }
@@ -384,13 +392,10 @@ impl MateSearch {
         let (vertices, nodes, elapsed) =
             (self.graph.take_records(), self.nodes, self.clock.elapsed);
         let has_news = std::mem::replace(&mut self.saved_nodes, nodes) != nodes;
-        (has_news || !vertices.is_empty() || draft.is_some()).then_some(SearchState {
-            vertices,
-            draft,
-            nodes,
-            elapsed,
-            proving: self.load.proving(),
-        })
+        let examples = self.take_examples();
+        (has_news || !vertices.is_empty() || !examples.is_empty() || draft.is_some()).then_some(
+            SearchState { vertices, draft, nodes, elapsed, proving: self.load.proving(), examples },
+        )
     }
 
     /// The interval that is shown, if it has changed since the last call.

@@ -110,16 +110,8 @@ mod tests {
     }
 
     fn end_task(scheduler: &mut Scheduler, worker: WorkerId, id: TaskId, nodes: u64) {
-        let (interval, best, children) = (Interval::UNKNOWN, None, Vec::new());
-        let searched = Searched {
-            interval,
-            best,
-            proof_number: 9,
-            depth: 0,
-            depth_nodes: nodes,
-            children,
-            examples: Vec::new(),
-        };
+        let searched =
+            Searched { proof_number: 9, depth_nodes: nodes, ..Searched::of(Interval::UNKNOWN) };
         scheduler.report(worker, Report { id, nodes, result: TaskResult::Searched(searched) });
     }
 

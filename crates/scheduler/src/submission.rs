@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use deepmate_board::Move;
+use deepmate_board::{Key, Move};
 use deepmate_model::{
     Answer, Problem, Strategy,
     refutation::{Refutations, Unrefuted},
@@ -46,6 +46,9 @@ pub struct SearchState {
     pub elapsed: Duration,
     /// The core time that the prover has had.
     pub proving: Duration,
+    /// The latest batches of examples with their roots, the oldest first. They take the place of all
+    /// that are stored, unless there are none.
+    pub examples: Vec<(Key, Vec<u8>)>,
 }
 
 /// An answer that workers still add to: its review, or the solutions of another stipulation.

@@ -6,9 +6,11 @@ use deepmate_board::Move;
 use deepmate_model::{Answer, Interval, NEVER, Problem, forecast::Load};
 
 use crate::{
-    message::{JobId, WorkerId},
+    message::{GraphProgress, JobId, PositionId, WorkerId},
     position::MateSearch,
+    root,
     scheduler::Scheduler,
+    workers,
 };
 
 /// A position that is being searched.
@@ -36,6 +38,15 @@ pub struct WorkerView {
     pub tasks: usize,
     pub nodes: u64,
     pub is_draining: bool,
+}
+
+/// What the workers are doing on a position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Activity {
+    /// Those of the cluster, and those of them that have a task of the position.
+    pub threads: usize,
+    pub busy_threads: usize,
+    pub graph: GraphProgress,
 }
 
 impl Scheduler {
@@ -74,6 +85,15 @@ impl Scheduler {
         Some(self.jobs.get(&job)?.mates.get(&index)?.load.on(self.threads_per_position()))
     }
 
+    pub fn activity(&self, id: PositionId) -> Activity {
+        let search = self.jobs.get(&id.job).and_then(|job| job.mates.get(&id.index));
+        Activity {
+            threads: workers::threads(&self.workers),
+            busy_threads: self.workers.values().map(|worker| worker.threads_on(id)).sum(),
+            graph: search.map(MateSearch::graph_progress).unwrap_or_default(),
+        }
+    }
+
     pub fn has_jobs(&self) -> bool {
         !self.jobs.is_empty()
     }
@@ -94,6 +114,16 @@ impl Scheduler {
 }
 
 impl MateSearch {
+    /// Of the side that the answer is about. A root with only some of its moves has a graph for each.
+    fn graph_progress(&self) -> GraphProgress {
+        let roots = root::targets(&self.graph, self.main_root(), 1);
+        let graphs = roots.into_iter().map(|(id, _)| self.graph[id].root_search.graph);
+        graphs.fold(GraphProgress::default(), |all, graph| GraphProgress {
+            positions: all.positions.saturating_add(graph.positions),
+            longest_side_line: all.longest_side_line.max(graph.longest_side_line),
+        })
+    }
+
     fn first_moves(&self) -> Vec<MoveView> {
         if self.graph.conflict.is_some() {
             return Vec::new();

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use deepmate_model::effort::NODES_PER_SECOND;
 
 use crate::{
-    message::{TaskId, TaskKind, WorkerId},
+    message::{PositionId, TaskId, TaskKind, WorkerId},
     priority::Priority,
 };
 
@@ -161,6 +161,12 @@ impl Worker {
     pub fn threads_without_proof(&self) -> usize {
         let threads = if self.is_draining { 0 } else { self.unreserved_threads() };
         threads - self.proofs().take(threads).count()
+    }
+
+    /// The threads that a position's tasks are enough for.
+    pub fn threads_on(&self, position: PositionId) -> usize {
+        let its = self.tasks.iter().filter(|(task, _)| task.position == position);
+        its.map(|(_, held)| held.own_threads.max(1)).sum::<usize>().min(self.threads)
     }
 
     pub fn has_idle_thread(&self) -> bool {

@@ -124,15 +124,8 @@ impl Recording {
         let (best, children) = (moves.first().copied(), listed.collect());
         // A graph search has not given up.
         let depth = if id.kind == TaskKind::Root { 0 } else { depth };
-        let searched = Searched {
-            interval,
-            best,
-            proof_number,
-            depth,
-            depth_nodes,
-            children,
-            examples: Vec::new(),
-        };
+        let searched =
+            Searched { best, proof_number, depth, depth_nodes, children, ..Searched::of(interval) };
         Report { id, nodes, result: TaskResult::Searched(searched) }
     }
 }

@@ -83,6 +83,9 @@ impl Coordinator {
             let stored =
                 &mut self.store.get_mut(&id).expect("it is still running").submission.state;
             stored.vertices.append(&mut new.vertices);
+            if !new.examples.is_empty() {
+                stored.examples = new.examples;
+            }
             (stored.nodes, stored.elapsed, stored.draft) =
                 (new.nodes, new.elapsed, new.draft.or(stored.draft.take()));
         }

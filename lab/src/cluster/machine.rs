@@ -8,7 +8,8 @@ use std::{
 
 use cpu_time::ThreadTime;
 use deepmate_model::{Distance, effort::NODES_PER_SECOND};
-use deepmate_scheduler::{Assignment, Report, WorkerId};
+use deepmate_proto::examples::examples_from;
+use deepmate_scheduler::{Assignment, Report, Work, WorkerId};
 use deepmate_search::{Control, STACK_BYTES};
 use deepmate_worker::{Executor, Signal, TaskQueue};
 
@@ -43,6 +44,8 @@ pub(super) struct Machine {
     pub last_share: Duration,
     /// Time that went into storing others' entries, and is added to the next step.
     pub debt: Duration,
+    /// Whether its last task has added a given example to what its guide learns from.
+    pub was_taught: bool,
     task: Option<Task>,
     pacer: Option<Pacer>,
 }
@@ -58,8 +61,18 @@ impl Machine {
         }
         let executor = Arc::new(executor);
         let pacer = is_paced.then(|| Pacer::start(executor.clone()));
-        let (queue, frozen_until, last_share, debt) = Default::default();
-        Machine { id, executor, queue, frozen_until, last_share, debt, task: None, pacer }
+        let (queue, frozen_until, last_share, debt, was_taught) = Default::default();
+        Machine {
+            id,
+            executor,
+            queue,
+            frozen_until,
+            last_share,
+            debt,
+            was_taught,
+            task: None,
+            pacer,
+        }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -86,11 +99,21 @@ impl Machine {
             pacer.go.send(start).expect("the search does not panic");
             pacer.steps.recv().expect("the search does not panic")
         } else {
-            let report = start.map(|(task, signal)| self.executor.execute(&task, &*signal))?;
+            let (task, signal) = start?;
+            let lacked = self.has_given_example(&task) == Some(false);
+            let report = self.executor.execute(&task, &*signal);
+            self.was_taught = lacked && self.has_given_example(&task) == Some(true);
             (Duration::from_secs_f64(report.work() as f64 / NODES_PER_SECOND), Some(report))
         };
         self.task.as_mut()?.report = report;
         Some(overhead + time)
+    }
+
+    /// Whether its guide has the last of a task's examples, if there are any.
+    fn has_given_example(&self, task: &Assignment) -> Option<bool> {
+        let Work::Root { node, examples, .. } = &task.work else { return None };
+        let given = examples_from(examples, node.position.board()).pop()?;
+        Some(self.executor.solver.examples(node).iter().any(|example| **example == given))
     }
 }
 

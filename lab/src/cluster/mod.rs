@@ -56,6 +56,8 @@ pub struct Run {
     pub lost_tasks: u64,
     pub restarts: u64,
     pub bounds: u64,
+    /// With faults: the turns in which a worker's guide took in an example that it had not found.
+    pub taught_turns: u64,
     /// Processor time, spent in the scheduler.
     pub scheduling: Duration,
 }
@@ -344,6 +346,7 @@ impl World {
     fn step(&mut self, machine: &mut Machine) {
         if let Some(time) = machine.step() {
             self.coordinator.run.busy += time;
+            self.coordinator.run.taught_turns += u64::from(std::mem::take(&mut machine.was_taught));
             self.after(time, Event::StepEnds(machine.id));
         }
     }

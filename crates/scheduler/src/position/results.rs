@@ -28,7 +28,7 @@ impl MateSearch {
     /// Takes in a result, whether or not its lease still holds.
     pub fn absorb(&mut self, worker: WorkerId, report: Report) {
         self.nodes = self.nodes.saturating_add(report.nodes);
-        self.load.add(report.work(), report.id.kind == TaskKind::Prove);
+        self.load.add(report.work(), report.proving());
         self.news += 1;
         let Some(id) = self.graph.find(report.id.node) else { return };
         match self.apply(id, worker, report) {
@@ -89,7 +89,11 @@ impl MateSearch {
             Some(SearchResult::Finder(result)) => vertex.finder.record(&result, work, worker),
             Some(SearchResult::Root(result)) => {
                 vertex.root_search.record(&result, work);
-                vertex.root_search.examples.add(worker, &found.examples);
+                if vertex.root_search.home(0) == Some(worker) {
+                    vertex.root_search.graph = found.graph;
+                }
+                self.has_unsaved_examples |=
+                    vertex.root_search.examples.add(Some(worker), &found.examples);
             }
             Some(SearchResult::Prover(result)) => {
                 vertex.prover.record(&result, work, &mut self.growth);

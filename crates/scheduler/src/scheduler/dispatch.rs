@@ -227,16 +227,8 @@ mod tests {
         let orders = scheduler.advance(Duration::from_secs(1)).orders;
         assert_eq!(orders.contains(&(*worker, Order::Cancel(first.id))), workers > 8);
 
-        let (interval, best, children) = (Interval::no_mate_within(3), None, Vec::new());
-        let found = Searched {
-            interval,
-            best,
-            proof_number: 0,
-            depth: 3,
-            depth_nodes: 9,
-            children,
-            examples: Vec::new(),
-        };
+        let found =
+            Searched { depth: 3, depth_nodes: 9, ..Searched::of(Interval::no_mate_within(3)) };
         scheduler.report(
             *worker,
             Report { id: first.id, nodes: 9, result: TaskResult::Searched(found) },

@@ -3,7 +3,10 @@
 use deepmate_model::Distance;
 
 use super::examples::ExamplePool;
-use crate::{message::WorkerId, results::RootResult};
+use crate::{
+    message::{GraphProgress, WorkerId},
+    results::RootResult,
+};
 
 /// Where a copy of a root search runs.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +28,8 @@ pub(crate) struct RootStats {
     pub given_up: Distance,
     pub spent: u64,
     pub examples: ExamplePool,
+    /// After the latest turn of the first copy.
+    pub graph: GraphProgress,
 }
 
 impl RootStats {

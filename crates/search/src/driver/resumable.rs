@@ -12,7 +12,7 @@ use super::{
     hint::HintSearch,
     resources::MAX_THREADS,
 };
-use crate::control::Stopped;
+use crate::{control::Stopped, graph::GraphSearch};
 
 /// A turn ends at a new lower bound once it has had this part of its budget.
 const SHORTEST_TURN: u64 = 8;
@@ -43,10 +43,14 @@ pub struct Turn {
 #[derive(Clone, Copy, Debug)]
 pub struct TurnOutcome {
     pub outcome: Outcome,
-    /// In the prover's nodes.
+    /// In the prover's nodes, and the prover's part of that.
     pub work: u64,
+    pub proving: u64,
     /// Neither the graph search nor the hint leads to a mate within this depth.
     pub given_up: Distance,
+    /// Of the node's graph: its positions, and its longest mate below the node. 0 for none.
+    pub graph_positions: u64,
+    pub longest_side_line: Distance,
 }
 
 impl ResumableSearch {
@@ -72,11 +76,19 @@ impl ResumableSearch {
             let (root, hint) = (self.search.node.clone(), std::mem::take(&mut self.hint));
             self.hinted = Some(HintSearch::at(context, root, turn.horizon, &hint));
         }
-        let mut work = 0;
+        let (mut work, earlier_proving) = (0, self.search.proving);
         let given_up = self.take_turn(context, turn, &mut work).unwrap_or(0);
         let DistanceSearch { interval, best, proof_number, .. } = self.search;
         let outcome = Outcome { interval, best, proof_number, nodes: context.nodes };
-        TurnOutcome { outcome, work: work.max(context.nodes), given_up }
+        let graph = context.graph(&self.search.node).map(GraphSearch::lock);
+        TurnOutcome {
+            outcome,
+            work: work.max(context.nodes),
+            proving: self.search.proving - earlier_proving,
+            given_up,
+            graph_positions: graph.as_ref().map_or(0, |graph| graph.positions() as u64),
+            longest_side_line: graph.map_or(0, |graph| graph.longest_side_line()),
+        }
     }
 
     /// Returns the depth within which it has given up.

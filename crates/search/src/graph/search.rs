@@ -56,6 +56,8 @@ pub(crate) struct GraphSearch {
     pub(super) examined: usize,
     /// Vertices whose mates the table has not been told.
     pub(super) improved: Vec<VertexId>,
+    /// The longest mate below the root, noted by passes that are made anyway.
+    longest_side_line: Distance,
     is_exhausted: bool,
     /// Of the present [`Phase`].
     is_narrow: bool,
@@ -85,6 +87,18 @@ impl GraphSearch {
 
     pub fn positions(&self) -> usize {
         self.graph.len()
+    }
+
+    /// The longest proven mate of a position below the root; 0 if there is none.
+    pub fn longest_side_line(&self) -> Distance {
+        self.longest_side_line
+    }
+
+    fn note_side_line(&mut self, id: VertexId) {
+        let vertex = &self.graph[id];
+        if vertex.attacks && vertex.mate.is_proven() && id != self.root() {
+            self.longest_side_line = self.longest_side_line.max(vertex.mate.within());
+        }
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -240,16 +254,19 @@ impl GraphSearch {
     /// Takes in what the other searches have put in the table.
     fn import(&mut self, known: TableView, values: Values, set: &VertexSet) {
         const AHEAD: usize = 8;
+        self.longest_side_line = 0;
         for (slot, &id) in set.ids.iter().enumerate() {
             if let Some(&later) = set.ids.get(slot + AHEAD) {
                 known.tables.intervals.prefetch(known.key(&self.graph.position(later)));
             }
             let position = self.graph.position(id);
             self.graph[id].look_up(known, values, &position);
+            self.note_side_line(id);
         }
     }
 
     fn export(&mut self, known: TableView) {
+        (0..self.improved.len()).for_each(|place| self.note_side_line(self.improved[place]));
         for id in self.improved.drain(..).filter(|_| !self.is_private) {
             let (vertex, position) = (&self.graph[id], self.graph.position(id));
             let within = vertex.mate.within();
