@@ -5,15 +5,9 @@
 set -euo pipefail
 [[ ${1:-} == --inside ]] || exec unshare --net --pid --mount-proc --kill-child "$0" --inside "${1:?give the deepmate binary}" "${2:?give a FEN}"
 deepmate=$(realpath "$2") fen=$3
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-mount -t tmpfs none /run
+# shellcheck source=deploy/trials/lan.sh
+source "$(dirname "$0")/lan.sh"
 mkdir /run/sshd
-ip link add name lan type bridge
-ip address add 10.9.0.254/24 dev lan
-ip link set lan up
-ip link set lo up
 
 for key in host user; do ssh-keygen -q -t ed25519 -N '' -f $key; done
 printf '%s\n' "HostKey $work/host" "AuthorizedKeysFile $work/user.pub" "StrictModes no" "PidFile none" >sshd_config
@@ -29,13 +23,6 @@ boot() {
     wait_for ssh -F ssh_config "10.9.0.$1" true
 }
 fail() { tail -n 20 client.log && echo "FAILED: $1" && exit 1; }
-wait_for() {
-    for _ in {1..1200}; do
-        if "$@" &>/dev/null; then return; fi
-        sleep 0.1
-    done
-    fail "waited in vain for $*"
-}
 solve() { exec "$deepmate" solve --ssh "ssh -F ssh_config" --threads 1 --hash 128 --json "$@" 2>client.log; }
 said() { grep -q "$1" client.log; }
 # Each host has only the three processes that `boot` started.
@@ -51,11 +38,7 @@ check() {
 
 touch client.log
 for host in 1 2 3; do
-    ip netns add host$host
-    ip link add name to$host type veth peer name eth0 netns host$host
-    ip link set to$host master lan up
-    ip -n host$host address add 10.9.0.$host/24 dev eth0
-    ip -n host$host link set eth0 up
+    add_host $host
     boot $host
 done
 all=10.9.0.1,10.9.0.2,10.9.0.3
