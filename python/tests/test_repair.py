@@ -1,6 +1,5 @@
-import pytest
-
 import deepmate
+import pytest
 
 COOKED = "kbK5/pp6/1P6/8/8/8/8/R4B2 w - - 0 1"
 
@@ -19,5 +18,6 @@ def test_bad_input_is_named():
 
 def test_a_tree_has_a_status_for_each_move_and_a_statement():
     tree = deepmate.solve(COOKED, 2, test=True, solution="Ra6 bxa6 b7#").tree()
-    assert [move["status"] for move in tree.main_line] == ["dual", "unique"]
+    assert [move["status"] for move in tree.main_line] == ["dual", "dual"]
+    assert tree.main_line[1]["others"] == ["f1g2"]
     assert tree.statement.startswith("Cooked by 1.B")
