@@ -129,6 +129,8 @@ settings! {
     graph_check = 60,
     /// How far the graph looks, in hundredths of the limit. The way to a position is often shortened later.
     graph_reach = 200,
+    /// No longer mate is taken from the table.
+    graph_longest_import = deepmate_model::MAX_MATE as i32,
     /// The growth, in hundredths, after which all open edges are costed again; 0 while the guide stays as it is.
     graph_recost = 0,
     /// In thousands of the prover's nodes: the work after which the guide begins to learn, and the prover.
@@ -138,6 +140,8 @@ settings! {
     learning_rate = 150,
     /// How far the weights of a restart are drawn from these.
     spread = 60,
+    /// While the best mate is well beyond the limit, this part of the new graphs keeps away from it.
+    strict = 60,
     /// The restarts' shares for variations and side lines, beside about 50 for the problem itself.
     variations = 10,
     side_lines = 8,

@@ -1,7 +1,9 @@
 //! The graph search and hints, against the prover and against their own proofs.
 
 use deepmate_board::{Board, Game, Move, Position, Rules};
-use deepmate_model::{Distance, Goal, Interval, Method, Node, Problem, Strategy, Task, hint::Hint};
+use deepmate_model::{
+    Distance, Goal, Interval, MAX_MATE, Method, Node, Problem, Strategy, Task, hint::Hint,
+};
 use deepmate_search::{NodeLimit, Solver, Unlimited, lab};
 
 /// White's king walks round the board twice to win a tempo, and the counter is reset on the way.
@@ -110,6 +112,26 @@ fn a_graph_with_the_proofs_of_restarts_in_it_agrees_with_the_prover() {
             assert_mates(&solver.strategy(&node, mate, &Unlimited).unwrap(), &node, mate);
             long += 1;
         }
+    }
+}
+
+#[test]
+fn no_mate_at_all_is_shown_though_the_table_already_rules_out_every_length() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    let mut closed = 0;
+    while closed < 20 {
+        let position = Position::random(Board::Mini, 4, &mut |n| rng.usize(..n));
+        let node = Node::root(&position.into(), Rules::Problem, position.turn());
+        let distance = |solver: &Solver| solver.distance(&node, MAX_MATE, &Unlimited);
+        if node.at_a_glance().is_exact()
+            || distance(&Solver::new(4, 1).unwrap()) != Some(Interval::NO_MATE)
+        {
+            continue;
+        }
+        let solver = Solver::new(4, 1).unwrap();
+        solver.restore(&[], &node, MAX_MATE + 1, &Strategy::default()).unwrap();
+        assert_eq!(distance(&solver), Some(Interval::NO_MATE), "{position:?}");
+        closed += 1;
     }
 }
 

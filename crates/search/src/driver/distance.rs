@@ -86,9 +86,16 @@ impl DistanceSearch {
         context.check()?;
         context.build_earned_table(&self.node, self.spent())?;
         let target = horizon.min(self.interval.at_most - 1).min(MAX_MATE);
-        if self.learn(context.peek(&self.node, target)) {
-            return Ok(());
+        if !self.learn(context.peek(&self.node, target)) {
+            self.search(context, target);
         }
+        if self.interval == Interval::no_mate_within(MAX_MATE) {
+            self.close_graph(context)?;
+        }
+        Ok(())
+    }
+
+    fn search(&mut self, context: &mut Context, target: Distance) {
         let (searches, budget) = self.plan(context, target);
         let ruled_out = self.interval.at_least;
         for found in context.slice(&self.node, &searches, budget) {
@@ -97,10 +104,6 @@ impl DistanceSearch {
         if matches!(searches[0], Search::Prover(_)) && self.interval.at_least > ruled_out {
             self.milestones = [self.milestones[1], self.proving];
         }
-        if self.interval == Interval::no_mate_within(MAX_MATE) {
-            self.close_graph(context)?;
-        }
-        Ok(())
     }
 
     /// When the prover can go no further, only a closed graph can say that there is no mate at all.

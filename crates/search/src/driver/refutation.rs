@@ -138,10 +138,6 @@ impl Context<'_> {
         while search.is_open(within) && search.interval.mate().is_none_or(|mate| mate > within) {
             search.advance(self, within)?;
         }
-        // The table may rule out every length that is searched, which is still not all.
-        if within == NEVER {
-            search.close_graph(self)?;
-        }
         Ok(rules_out(search.interval, within))
     }
 }

@@ -155,7 +155,7 @@ impl Vertex {
         let depth = if values.game_rules { TABLE_DEPTH } else { MAX_MATE };
         let Entry { interval, best } = known.probe(position, known.key(position), depth);
         self.raise(interval.at_least);
-        if interval.at_most <= depth {
+        if interval.at_most <= depth.min(values.settings.graph_longest_import as Distance) {
             self.learn_mate(interval.at_most, best);
         }
     }

@@ -85,10 +85,12 @@ impl Restarts {
     }
 
     /// A restart that may help to mate `root` within `limit`, and whose graph fills at most `room`.
+    /// `mate` is the best so far.
     pub(super) fn next(
         &mut self,
         root: &Node,
         limit: Distance,
+        mate: Distance,
         settings: Settings,
         room: usize,
     ) -> Restart {
@@ -129,6 +131,11 @@ impl Restarts {
             .then(|| GraphSearch::within(room, is_variation));
         let mut settings = if is_variation { settings } else { drawn(settings, &mut rng) };
         settings.graph_recost = 0;
+        let is_too_long = (limit + 2..=MAX_MATE).contains(&mate);
+        if subject == Subject::Graph && is_too_long && rng.i32(0..100) < settings.strict {
+            settings.graph_reach = rng.i32(100..=125);
+            settings.graph_longest_import = i32::from(limit) / 4;
+        }
         let (served, salt) = (root.key(), rng.u64(1..));
         Restart { subject, served, node, limit, settings, nodes_left, spent: 0, graph, rng, salt }
     }

@@ -58,7 +58,7 @@ impl Learning<'_> {
         known = known.min(in_table(self).at_most);
         loop {
             let settings = self.learner.settings(self.settings);
-            let mut restart = self.learner.restarts().next(root, limit, settings, room);
+            let mut restart = self.learner.restarts().next(root, limit, known, settings, room);
             if !self.advance::<G>(&mut restart) {
                 self.learner.restarts().pause(restart);
                 return None;
