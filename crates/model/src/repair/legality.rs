@@ -104,9 +104,9 @@ mod tests {
             // Nine pawns.
             ("4k3/8/8/8/8/P7/PPPPPPPP/4K3", "4k3/8/8/8/8/P7/1PPPPPPP/4K3"),
             // A promoted bishop beside eight pawns.
-            ("4k3/8/8/8/B1B5/4P3/PPPP1PPP/4K3", "4k3/8/8/8/B1B5/8/PPPP1PPP/4K3"),
+            ("7k/8/8/8/B1B5/4P3/PPPP1PPP/4K3", "7k/8/8/8/B1B5/8/PPPP1PPP/4K3"),
             // The bishop of f1 never left home.
-            ("4k3/8/8/8/B7/8/PPPPPPPP/4K3", "4k3/8/8/8/B7/4P3/PPPP1PPP/4K3"),
+            ("7k/8/8/8/B7/8/PPPPPPPP/4K3", "7k/8/8/8/B7/4P3/PPPP1PPP/4K3"),
             ("4k3/8/8/8/8/8/1P6/B3K3", "4k3/8/8/8/8/1P6/8/B3K3"),
             // No third pawn can reach a3.
             ("4k3/8/8/8/8/P7/PP6/4K3", "4k3/8/8/8/P7/8/PP6/4K3"),
