@@ -1,19 +1,28 @@
-//! What the forward pass does at a leaf: it adds a vertex, links one, or has the prover decide.
+//! What the forward pass does at a leaf: it adds a vertex, links one, waits, or has the prover decide.
 
 use deepmate_board::{Geometry, Position};
+use deepmate_model::MAX_MATE;
 
 use super::{
     expand::{Expansion, Leaf},
     forward::Step,
+    recost::cost_of,
     search::GraphSearch,
     store::VertexId,
     tally::Tally,
     values::Values,
 };
-use crate::{cost::scaled, prover::Prover, tables::intervals::Entry};
+use crate::{
+    cost::{Cost, scaled},
+    guide::{Judge, weights::Purpose},
+    prover::Prover,
+    searcher::Searcher,
+    tables::intervals::Entry,
+};
 
 /// An expansion and its share of the passes take about as long as this many of the prover's nodes.
 const EXPANSION_NODES: u64 = 400;
+const MUCH_DEARER: Cost = 50;
 
 impl GraphSearch {
     #[inline(always)]
@@ -87,6 +96,32 @@ impl GraphSearch {
             let child = self.add::<G>(values, &leaf.position, useful, expansion);
             self.link(values, step, child);
         }
+    }
+
+    /// Asks the guide again about an attack from `position` that is about to be followed. If it has
+    /// become much dearer, the step waits.
+    #[inline(always)]
+    pub(super) fn postpones<G: Geometry>(
+        &mut self,
+        searcher: &mut Searcher<G>,
+        values: Values,
+        step: Step,
+        position: &Position,
+    ) -> bool {
+        let source = self.forward.source(step);
+        let attacks = self.graph[source].attacks;
+        let edge = &mut self.graph.edges_mut(source)[usize::from(step.edge)];
+        let Some(m) = edge.m().filter(|_| attacks && edge.is_guess()) else { return false };
+        let judge = Judge::new(values.settings.network(Purpose::Mates), position, true, MAX_MATE);
+        let Some(cost) = cost_of(searcher, values, &judge, position, m) else { return false };
+        let rise = cost - Cost::from(edge.cost);
+        if rise > MUCH_DEARER {
+            edge.cost = cost as u16;
+            self.forward.postpone(step, rise);
+            // A round must not seem stuck for this.
+            self.has_grown = true;
+        }
+        rise > MUCH_DEARER
     }
 
     /// Near the mate every move looks good to the guide, and only the prover can tell that none is shorter.

@@ -3,21 +3,16 @@
 use deepmate_board::{Geometry, Move, MoveList, Position, hot};
 use deepmate_model::MAX_MATE;
 
-use super::{
-    first_cost::first_cost, forward::Step, search::GraphSearch, set::VertexSet, store::Graph,
-    values::Values,
-};
+use super::{first_cost::first_cost, set::VertexSet, store::Graph, values::Values};
 use crate::{
     cost::Cost,
     guide::{Judge, activity::Activity, weights::Purpose},
     searcher::{Searcher, generate},
 };
 
-const MUCH_DEARER: Cost = 50;
-
 /// `None` if the move ends the game.
 #[inline(always)]
-fn cost_of<G: Geometry>(
+pub(super) fn cost_of<G: Geometry>(
     searcher: &mut Searcher<G>,
     values: Values,
     judge: &Judge,
@@ -74,32 +69,4 @@ pub(super) fn recost<G: Geometry>(
             }
         }
     })
-}
-
-impl GraphSearch {
-    /// Asks the guide again about an attack from `position` that is about to be followed. If it has
-    /// become much dearer, the step waits.
-    #[inline(always)]
-    pub(super) fn postpones<G: Geometry>(
-        &mut self,
-        searcher: &mut Searcher<G>,
-        values: Values,
-        step: Step,
-        position: &Position,
-    ) -> bool {
-        let source = self.forward.source(step);
-        let attacks = self.graph[source].attacks;
-        let edge = &mut self.graph.edges_mut(source)[usize::from(step.edge)];
-        let Some(m) = edge.m().filter(|_| attacks && edge.is_guess()) else { return false };
-        let judge = Judge::new(values.settings.network(Purpose::Mates), position, true, MAX_MATE);
-        let Some(cost) = cost_of(searcher, values, &judge, position, m) else { return false };
-        let rise = cost - Cost::from(edge.cost);
-        if rise > MUCH_DEARER {
-            edge.cost = cost as u16;
-            self.forward.postpone(step, rise);
-            // A round must not seem stuck for this.
-            self.has_grown = true;
-        }
-        rise > MUCH_DEARER
-    }
 }

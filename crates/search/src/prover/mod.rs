@@ -1,6 +1,7 @@
 //! The exhaustive search: depth-bounded AND/OR, deepened at the root.
 
 mod ordering;
+mod schedule;
 mod search;
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,7 @@ use deepmate_model::{Distance, Interval, NEVER};
 
 use super::{
     ordering::{order_attacks, order_defences, rank_attacks},
-    trials::{Schedule, Trials},
+    schedule::{Schedule, Trials},
 };
 use crate::{
     control::Stopped,

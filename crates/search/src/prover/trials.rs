@@ -8,11 +8,12 @@ use deepmate_model::{
 };
 use fastrand::Rng;
 
-use super::search::Prover;
-use crate::{control::Stopped, cost::log, guide::weights::Weights};
+use super::{
+    schedule::{DEEPEST, Schedule, Teach, Trials},
+    search::Prover,
+};
+use crate::{control::Stopped, cost::log};
 
-/// Trials are made from the third depth up to this one.
-const DEEPEST: usize = 5;
 /// The nodes before the first trial at the third depth. Each further depth waits eight times as long.
 const FIRST_TRIAL: u64 = 20_000;
 /// A defence is given up at this many times the nodes of the best so far.
@@ -21,37 +22,6 @@ const PATIENCE: u64 = 3;
 const OVERHEAD_NODES: u64 = 40;
 const FIRST_DEFENCES: usize = 6;
 const BATCH: usize = 64;
-
-/// Takes examples, and gives the latest weights.
-pub(crate) type Teach<'a> = &'a dyn Fn(Vec<Example>) -> Option<Weights>;
-
-/// For each depth, the node count at which a trial is due.
-#[derive(Clone, Copy)]
-pub(super) struct Schedule([u64; DEEPEST + 2]);
-
-impl Schedule {
-    pub const NEVER: Schedule = Schedule([u64::MAX; DEEPEST + 2]);
-
-    #[inline(always)]
-    pub fn is_due(&self, depth: Distance, nodes: u64) -> bool {
-        nodes >= self.0[usize::from(depth).min(DEEPEST + 1)]
-    }
-}
-
-pub(super) struct Trials<'a> {
-    teach: Teach<'a>,
-    rng: Rng,
-    examples: Vec<Example>,
-    pub weights: Option<Weights>,
-}
-
-impl Drop for Trials<'_> {
-    fn drop(&mut self) {
-        if !std::thread::panicking() {
-            (self.teach)(std::mem::take(&mut self.examples));
-        }
-    }
-}
 
 impl<'a, G: Geometry> Prover<'a, G> {
     pub fn learn_with(&mut self, teach: Teach<'a>, rng: Rng) {
