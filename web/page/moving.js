@@ -54,7 +54,9 @@ byId("board").addEventListener("pointerdown", (event) => {
     [chosen, isLifted] = [square, lifts];
     draw();
   };
-  const onEnd = (to, isDragged) => {
+  const onEnd = async (to, isDragged) => {
+    // A quick hand is ahead of the legal moves.
+    await offer.loaded;
     const hasMoved = move(isDragged ? from : chosen, to);
     show(hasMoved || isDragged || to === chosen || !movesFrom(to).length ? undefined : to);
   };
