@@ -137,7 +137,9 @@ impl Learning<'_> {
 
     /// Learns from what the first graph has done since it was last examined.
     pub fn examine<G: Geometry>(&mut self, graph: &mut GraphSearch, root: &Node) {
-        if graph.unexamined() >= LEAST_POSITIONS {
+        // The passes over a large graph would hold a stop up for seconds.
+        let is_stopped = || self.slice.control.should_stop(self.slice.nodes.load(Relaxed));
+        if graph.unexamined() >= LEAST_POSITIONS && !is_stopped() {
             let mut rng = self.learner.restarts().rng();
             let examples = self.examples_of_problem(graph, root, &mut rng);
             graph.mark_examined();
