@@ -29,16 +29,21 @@ impl Node {
         self.position.turn() == self.attacker
     }
 
+    /// Another position of the same tree.
+    #[must_use]
+    pub fn at(&self, position: Position) -> Node {
+        Node { position, exempt: false, ..self.clone() }
+    }
+
     /// The node after a legal move.
     #[must_use]
     pub fn child(&self, m: Move) -> Node {
-        Node { position: self.position.play(m), exempt: false, ..self.clone() }
+        self.at(self.position.play(m))
     }
 
     /// The node with the other side to move, unless the mover is in check.
     pub fn passed(&self) -> Option<Node> {
-        let passed = || Node { position: self.position.pass(), exempt: false, ..self.clone() };
-        (!self.position.is_check()).then(passed)
+        (!self.position.is_check()).then(|| self.at(self.position.pass()))
     }
 
     /// The attacker's moves that are left after a move from here, if `depth` are left now.

@@ -43,7 +43,6 @@ pub(crate) struct Restart {
     pub(super) limit: Distance,
     pub(super) settings: Settings,
     pub(super) nodes_left: u64,
-    pub(super) spent: u64,
     /// `None` for the finder.
     pub(super) graph: Option<GraphSearch>,
     pub(super) rng: Rng,
@@ -137,7 +136,7 @@ impl Restarts {
             settings.graph_longest_import = i32::from(limit) / 4;
         }
         let (served, salt) = (root.key(), rng.u64(1..));
-        Restart { subject, served, node, limit, settings, nodes_left, spent: 0, graph, rng, salt }
+        Restart { subject, served, node, limit, settings, nodes_left, graph, rng, salt }
     }
 
     fn most_due(&self, limit: Distance, settings: &Settings) -> Subject {
@@ -164,7 +163,7 @@ impl Restarts {
             if line.is_shortening { line.within } else { line.within.saturating_sub(limit).max(5) };
         let within = self.rng.u16(least..=line.within);
         let within = if line.is_shortening { within } else { within.min(horizon) };
-        Some((Node { position: line.position, exempt: false, ..root.clone() }, within))
+        Some((root.at(line.position), within))
     }
 
     fn variation(&mut self, root: &Node) -> Option<Node> {
@@ -177,7 +176,7 @@ impl Restarts {
         };
         (0..20).find_map(|_| {
             let position = (0..rng.usize(1..=2)).try_fold(start, |it, _| change(it, rng))?;
-            let node = Node { position, exempt: false, ..root.clone() };
+            let node = root.at(position);
             (!node.at_a_glance().is_exact()).then_some(node)
         })
     }

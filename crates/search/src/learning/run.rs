@@ -103,7 +103,6 @@ impl Learning<'_> {
         };
         self.nodes += nodes;
         self.spend(START_NODES);
-        restart.spent += nodes + START_NODES;
         restart.nodes_left = restart.nodes_left.saturating_sub(nodes + START_NODES);
         is_decided || restart.nodes_left == 0
     }
@@ -178,7 +177,7 @@ fn walk_proofs(
     let starts = graph.draw_mates(walks, rng);
     let mut walker = Walker::new(known, Some(graph), rng);
     for position in starts {
-        walker.walk_proof(Node { position, exempt: false, ..root.clone() }, MAX_MATE);
+        walker.walk_proof(root.at(position), MAX_MATE);
     }
     (walker.examples, walker.nodes + graph.positions() as u64 / POSITIONS_PER_NODE)
 }
