@@ -100,26 +100,25 @@ impl Answer {
     pub(crate) fn new(problem: Problem, found: model::Answer) -> Answer {
         let (asked, position) = (problem.asked(), problem.asked().game.position());
         let mut keys: Vec<_> = found.keys.iter().map(|key| position.uci(key.first)).collect();
-        let (mut solutions, mut warnings) =
-            (Vec::new(), [&asked.source.warnings[..], &found.warnings].concat());
+        let mut solutions = Vec::new();
         let san = match found.stipulated() {
             Some(analysis) => {
                 solutions.extend(analysis.solutions().iter().map(|line| position.uci_line(line)));
-                solutions.iter().for_each(|line| {
-                    keys.extend((!keys.contains(&line[0])).then(|| line[0].clone()))
-                });
                 solution::san_line(analysis, &found.pv)
             }
             None => position.san_line(&found.pv),
         };
-        let unchecked = match found.check {
-            Check::ProofTooLarge => Some("its proof is too large to gather"),
-            Check::ProofTooLate => Some("no worker sent its proof in time"),
-            Check::None | Check::Passed => None,
-        };
-        warnings.extend(
-            unchecked.map(|cause| format!("the coordinator could not check this mate: {cause}")),
-        );
+        for line in &solutions {
+            keys.extend((!keys.contains(&line[0])).then(|| line[0].clone()));
+        }
+        let mut warnings = [&asked.source.warnings[..], &found.warnings].concat();
+        let mut unchecked =
+            |cause| warnings.push(format!("the coordinator could not check this mate: {cause}"));
+        match found.check {
+            Check::ProofTooLarge => unchecked("its proof is too large to gather"),
+            Check::ProofTooLate => unchecked("no worker sent its proof in time"),
+            Check::None | Check::Passed => {}
+        }
         Answer {
             verdict: found.verdict,
             mate: found.mate(),
@@ -222,17 +221,8 @@ impl Answer {
 
     pub(crate) fn row(&self) -> Row<'_> {
         let Answer { problem, found, keys, pv, san, notes, warnings, more, .. } = self;
-        let asked = problem.asked();
-        Row {
-            source: &asked.source,
-            solved: Ok((asked, found)),
-            keys,
-            pv,
-            san,
-            notes,
-            warnings,
-            more,
-        }
+        let (source, solved) = (&problem.asked().source, Ok((problem.asked(), found)));
+        Row { source, solved, keys, pv, san, notes, warnings, more }
     }
 }
 

@@ -36,12 +36,8 @@ impl Batch {
         finish: impl Fn(Result<Answer>) -> Deliver + Send + Sync + 'static,
     ) -> Batch {
         let most_at_once = records.size_hint().1.unwrap_or(usize::MAX);
-        Batch(
-            Pipeline::new(records, most_at_once, move |answer| {
-                Box::new(finish(answer)) as Delivery
-            })
-            .into(),
-        )
+        let delivery = move |answer| Box::new(finish(answer)) as Delivery;
+        Batch(Pipeline::new(records, most_at_once, delivery).into())
     }
 
     /// Waits up to `patience`, and returns whether the batch has ended.

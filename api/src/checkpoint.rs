@@ -15,8 +15,7 @@ use std::{
 use deepmate_board::Key;
 use deepmate_formats::write::pace::Pace;
 use deepmate_model::{
-    self as model, Bound, Contradiction, NEVER, SOLVER_VERSION, Strategy, Verdict,
-    analysis::Analysis,
+    self as model, Bound, Contradiction, NEVER, SOLVER_VERSION, Verdict, analysis::Analysis,
 };
 use deepmate_proto::{
     answer::{answer_from, answer_to, history_from, history_to, load_from, load_to},
@@ -37,6 +36,8 @@ use crate::{
     solver::Solver,
     threads::{on_own_stack, on_own_thread},
 };
+
+type Cause = Box<dyn std::error::Error>;
 
 /// About 24 MB in the file.
 const MOST_BOUNDS: usize = 1 << 20;
@@ -78,24 +79,16 @@ impl<'a> Checkpoint<'a> {
             return Err(Error::bad_input("a checkpoint is for a direct mate"));
         }
         let bare = model::Problem::new(asked.game.clone(), asked.rules);
-        let contents = Contents {
-            solver_version: SOLVER_VERSION,
-            problem: Some(problem_to(&bare)),
-            ..Contents::default()
-        };
-        let (bounds, known, test, earlier) = Default::default();
-        let (problem, pace) =
-            (problem.clone(), Pace::new(asked.limit, Default::default(), Duration::ZERO));
         let mut checkpoint = Checkpoint {
             solver,
-            problem,
-            contents,
-            bounds,
+            problem: problem.clone(),
+            contents: Contents::new(&bare),
+            bounds: HashMap::new(),
             mate: NEVER,
-            known,
-            test,
-            pace,
-            earlier,
+            known: None,
+            test: None,
+            pace: Pace::new(asked.limit, Default::default(), Duration::ZERO),
+            earlier: None,
         };
         if !saved.is_empty() {
             on_own_stack(|| checkpoint.load(&bare, saved))?.map_err(Error::bad_input)?;
@@ -103,17 +96,12 @@ impl<'a> Checkpoint<'a> {
         Ok(checkpoint)
     }
 
-    fn load(
-        &mut self,
-        bare: &model::Problem,
-        saved: &[u8],
-    ) -> Result<(), Box<dyn std::error::Error>> {
+    fn load(&mut self, bare: &model::Problem, saved: &[u8]) -> Result<(), Cause> {
         let mut saved = file::read(saved)?;
         let theirs = problem_from(&saved.problem.clone().unwrap_or_default())?;
         if theirs.root(theirs.mover()).key() != bare.root(bare.mover()).key() {
-            return Err(
-                format!("it is of {} under {} rules", theirs.game.fen(), theirs.rules).into()
-            );
+            let (fen, rules) = (theirs.game.fen(), theirs.rules);
+            return Err(format!("it is of {fen} under {rules} rules").into());
         } else if saved.solver_version != SOLVER_VERSION {
             return Ok(());
         }
@@ -123,9 +111,8 @@ impl<'a> Checkpoint<'a> {
             (bare.root(bare.mover() ^ saved.is_mated), saved.at_least.try_into()?);
         self.solver.search.mates.restore(&bounds, &root, at_least, &strategy)?;
         // A later run tries other restarts than the last.
-        let (examples, run) =
-            (examples_from(&saved.examples, root.position.board()), saved.elapsed_us);
-        self.solver.search.mates.add_examples(&root, run as usize, examples);
+        let examples = examples_from(&saved.examples, root.position.board());
+        self.solver.search.mates.add_examples(&root, saved.elapsed_us as usize, examples);
         self.bounds = bounds.into_iter().map(|bound| (bound.key, bound)).collect();
         let earlier = *self.earlier.insert(Duration::from_micros(saved.elapsed_us));
         self.pace = Pace::new(self.problem.limit(), history_from(&saved.history)?, earlier)
@@ -157,27 +144,20 @@ impl<'a> Checkpoint<'a> {
         mut save: impl FnMut(&[u8]),
         mut progress: impl FnMut(&Progress),
     ) -> Result<Answer> {
-        let (search, problem, known) =
-            (&self.solver.search, self.problem.clone(), self.known.take());
-        let (asked, monitor) =
-            (problem.asked(), Monitor::observed(limits, problem.asked().source.time));
+        let (search, problem) = (&self.solver.search, self.problem.clone());
+        let (asked, known, test) = (problem.asked(), self.known.take(), self.test.take());
+        let monitor = Monitor::observed(limits, asked.source.time);
         let completed = |new| match &known {
             Some(old) => earlier::merged(asked, old, new),
             None => new,
         };
-        let test = self.test.take();
-        let work = || {
+        let solve = || {
             let is_final = known.clone().filter(|known| earlier::is_final(asked, known));
-            let solve = || {
-                let answer =
-                    is_final.unwrap_or_else(|| completed(search.mates.solve(asked, &monitor)));
-                model::Answer {
-                    analysis: test.filter(|_| answer.begins_backward_test(asked)),
-                    ..answer
-                }
-            };
-            search.answer(&problem, search.find(asked, &monitor, solve), &monitor)
+            let answer = is_final.unwrap_or_else(|| completed(search.mates.solve(asked, &monitor)));
+            let analysis = test.filter(|_| answer.begins_backward_test(asked));
+            model::Answer { analysis, ..answer }
         };
+        let work = || search.answer(&problem, search.find(asked, &monitor, solve), &monitor);
         let (mut saved_at, mut took, mut saved) = (Instant::now(), Duration::ZERO, None);
         let tick = || {
             let mut best = monitor.best().map(completed).or(known.clone());
@@ -188,9 +168,9 @@ impl<'a> Checkpoint<'a> {
             if saved_at.elapsed() >= pause.max(took * SAVES_SHARE) {
                 let start = Instant::now();
                 best.iter_mut().for_each(|best| best.add_test_time(monitor.elapsed()));
-                on_own_stack(|| self.bytes(best.as_ref(), monitor.elapsed()))
-                    .iter()
-                    .for_each(|bytes| save(bytes));
+                if let Ok(bytes) = on_own_stack(|| self.bytes(best.as_ref(), monitor.elapsed())) {
+                    save(&bytes);
+                }
                 (saved_at, took, saved) = (Instant::now(), start.elapsed(), interval);
             }
         };
@@ -246,16 +226,16 @@ impl<'a> Checkpoint<'a> {
     }
 
     fn take_answer(&mut self, answer: &model::Answer) {
-        let (is_mated, is_whole) =
-            (answer.verdict == Verdict::Mated, self.problem.asked().first_moves.is_empty());
+        let (asked, is_mated) = (self.problem.asked(), answer.verdict == Verdict::Mated);
+        let is_whole = asked.first_moves.is_empty();
         if is_mated && is_whole && !std::mem::replace(&mut self.contents.is_mated, true) {
             (self.contents.at_least, self.contents.proof, self.contents.mate) = Default::default();
         }
         if is_mated != self.contents.is_mated || is_mated && !is_whole {
             return;
         }
-        if answer.analysis.is_some() && answer.begins_backward_test(self.problem.asked()) {
-            self.contents.test = Some(answer_to(self.problem.asked(), answer));
+        if answer.analysis.is_some() && answer.begins_backward_test(asked) {
+            self.contents.test = Some(answer_to(asked, answer));
             self.contents.tested = Some(self.tested());
         }
         if is_whole {
@@ -263,29 +243,18 @@ impl<'a> Checkpoint<'a> {
         }
         let is_best = self.contents.mate.as_ref().is_none_or(|old| answer.pv.len() <= old.pv.len());
         if is_whole && is_best && answer.mate().is_some() {
-            self.contents.mate = Some(answer_to(
-                self.problem.asked(),
-                &model::Answer {
-                    pv: answer.pv.clone(),
-                    ..model::Answer::bare(answer.verdict, answer.interval)
-                },
-            ));
+            let bare = model::Answer::bare(answer.verdict, answer.interval);
+            let mate = model::Answer { pv: answer.pv.clone(), ..bare };
+            self.contents.mate = Some(answer_to(asked, &mate));
         }
         if let Some(mate) = answer.mate().filter(|&mate| mate < self.mate) {
             self.mate = mate;
-            if let Some(strategy) = self.strategy(answer) {
+            let limits = Limits::none().time(PROOF_TIME);
+            let monitor = Monitor::new(&limits, None, None);
+            if let Some(strategy) = self.solver.search.mates.strategy_of(asked, answer, &monitor) {
                 self.contents.proof = Some(strategy_to(&strategy));
             }
         }
-    }
-
-    fn strategy(&self, answer: &model::Answer) -> Option<Strategy> {
-        let limits = Limits::none().time(PROOF_TIME);
-        self.solver.search.mates.strategy_of(
-            self.problem.asked(),
-            answer,
-            &Monitor::new(&limits, None, None),
-        )
     }
 }
 

@@ -50,9 +50,15 @@ use crate::{
 #[derive(Clone)]
 pub struct Cluster {
     client: Arc<Client>,
+    terms: Terms,
+    used_us: Arc<AtomicU64>,
+}
+
+/// What a connection asks of each of its jobs.
+#[derive(Clone, Copy, Default)]
+struct Terms {
     wants_proofs: bool,
     budget: Option<Duration>,
-    used_us: Arc<AtomicU64>,
 }
 
 /// What it takes to be let in by a coordinator, and what to ask of it.
@@ -62,8 +68,7 @@ pub struct ClusterBuilder {
     link: Option<Link>,
     token: Option<String>,
     trusted: Option<Vec<u8>>,
-    wants_proofs: bool,
-    budget: Option<Duration>,
+    terms: Terms,
     notify: Box<dyn Fn(&str) + Send + Sync>,
 }
 
@@ -80,14 +85,14 @@ impl ClusterBuilder {
 
     /// Fetches each mate's proof with its answer, so that [`Solver::prove`](crate::Solver::prove) need not search.
     pub fn proofs(self, wants_proofs: bool) -> ClusterBuilder {
-        ClusterBuilder { wants_proofs, ..self }
+        ClusterBuilder { terms: Terms { wants_proofs, ..self.terms }, ..self }
     }
 
     /// The core time that this connection's jobs may use together, where `Duration::MAX` is no limit.
     /// The job that spends it is paused. One problem then gets its best answer so far, and many end
     /// with an error of the kind `Stopped`. A job that is left running gets all that is not yet used.
     pub fn budget(self, budget: impl Into<Option<Duration>>) -> ClusterBuilder {
-        ClusterBuilder { budget: budget.into(), ..self }
+        ClusterBuilder { terms: Terms { budget: budget.into(), ..self.terms }, ..self }
     }
 
     /// Is told why a job waits: it has no worker, or the coordinator is lost.
@@ -103,17 +108,10 @@ impl ClusterBuilder {
 
     /// Dials only when the cluster is first used.
     pub fn connect_lazily(self) -> Result<Cluster> {
-        let new = || {
-            Link::new(&self.url, self.token.as_deref(), self.trusted.as_deref())
-                .map_err(Error::bad_input)
-        };
-        let link = self.link.clone().map_or_else(new, Ok)?;
-        Ok(Cluster {
-            client: Client::new(link, self.notify)?.into(),
-            wants_proofs: self.wants_proofs,
-            budget: self.budget,
-            used_us: Arc::default(),
-        })
+        let new = || Link::new(&self.url, self.token.as_deref(), self.trusted.as_deref());
+        let link = self.link.map_or_else(new, Ok).map_err(Error::bad_input)?;
+        let client = Client::new(link, self.notify)?.into();
+        Ok(Cluster { client, terms: self.terms, used_us: Arc::default() })
     }
 }
 
@@ -125,16 +123,8 @@ impl Cluster {
 
     /// For a token, TLS or proofs.
     pub fn builder(url: &str) -> ClusterBuilder {
-        let (url, notify) = (url.into(), Box::new(|_: &str| {}));
-        ClusterBuilder {
-            url,
-            link: None,
-            token: None,
-            trusted: None,
-            wants_proofs: false,
-            budget: None,
-            notify,
-        }
+        let (url, terms, notify) = (url.into(), Terms::default(), Box::new(|_: &str| {}));
+        ClusterBuilder { url, link: None, token: None, trusted: None, terms, notify }
     }
 
     /// Over a link, which has its own token and certificate, or leads to a coordinator in this process.
@@ -182,7 +172,8 @@ impl Cluster {
             progress(&Progress { pace, ..now.clone() });
         };
         let work = || {
-            let mut job = Submission::new(self, limits)?.going_on_from(checkpoint);
+            let mut job = Submission::new(self, limits)?;
+            job.request.checkpoint = checkpoint;
             job.add(Ok(problem.clone()));
             job.solve(&|| monitor.has_stopped(), &mut report, &mut |last| answer = Some(last))
         };
@@ -211,7 +202,7 @@ impl Cluster {
 
     /// If one is wanted.
     fn with_proof(&self, mut answer: Answer, limits: &Limits) -> Answer {
-        if self.wants_proofs || answer.problem.wants_proof() {
+        if self.terms.wants_proofs || answer.problem.wants_proof() {
             answer.proof = Some(self.prove_with_progress(&answer, limits, &mut |_| {}));
         }
         answer
@@ -228,8 +219,7 @@ impl Cluster {
         let (mut rest, mut answers) = (problems.iter().cloned().map(Ok), Vec::new());
         while answers.len() < problems.len() {
             let job = Submission::new(self, limits)?.filled(&mut rest, MOST_POSITIONS);
-            job.solve(&|| false, &mut |_, _| {}, &mut |answer| answers.push(answer))
-                .and_then(ended)?;
+            ended(job.solve(&|| false, &mut |_, _| {}, &mut |answer| answers.push(answer)))?;
         }
         answers.into_iter().collect()
     }
@@ -248,8 +238,9 @@ fn spent(job: &Job) -> Error {
     Error::new(ErrorKind::Stopped, cause)
 }
 
-fn ended(paused: Option<Job>) -> Result<()> {
-    paused.map_or(Ok(()), |job| Err(spent(&job)))
+/// A job that has spent its budget has not.
+fn ended(paused: Result<Option<Job>>) -> Result<()> {
+    paused?.map_or(Ok(()), |job| Err(spent(&job)))
 }
 
 impl Engine for Cluster {
@@ -264,22 +255,19 @@ impl Engine for Cluster {
 
     /// One job after another. A failure of the cluster takes the next answer's place, and ends the batch.
     fn start(&self, Batch(pipeline): &Batch, limits: &Limits) -> Result<()> {
-        let (empty, most) =
-            (Submission::new(self, limits)?, pipeline.most_at_once.clamp(1, MOST_POSITIONS));
+        let empty = Submission::new(self, limits)?;
+        let most = pipeline.most_at_once.clamp(1, MOST_POSITIONS);
         pipeline.start(1, move |lanes| {
-            let (mut records, mut number) =
-                (std::iter::from_fn(|| Some(lanes.take()?.1.problem())), 0);
-            while let Some(job) =
-                Some(empty.clone().filled(&mut records, most)).filter(|job| !job.is_empty())
+            let mut records = std::iter::from_fn(|| Some(lanes.take()?.1.problem()));
+            let (is_closed, mut number) = (|| lanes.is_closed.load(Relaxed), 0);
+            let mut give = |answer| {
+                batch::give(lanes, number, answer);
+                number += 1;
+            };
+            while let job = empty.clone().filled(&mut records, most)
+                && !job.is_empty()
             {
-                let mut give = |answer| {
-                    batch::give(lanes, number, answer);
-                    number += 1;
-                };
-                if let Err(error) = job
-                    .solve(&|| lanes.is_closed.load(Relaxed), &mut |_, _| {}, &mut give)
-                    .and_then(ended)
-                {
+                if let Err(error) = ended(job.solve(&is_closed, &mut |_, _| {}, &mut give)) {
                     give(Err(error));
                     return lanes.close();
                 }
@@ -291,14 +279,14 @@ impl Engine for Cluster {
     fn prove_with_progress(&self, answer: &Answer, _: &Limits, _: Watcher) -> Result<String> {
         let (job, index) =
             answer.place.ok_or_else(|| Error::bad_input("the answer is not of a cluster"))?;
+        let missing = |cause: &str| Err(Error::new(ErrorKind::NotFound, cause));
         proof::of(answer, Effort::default(), |ruled_out| match self.proof(job, index) {
             Ok(proof) if ruled_out.is_none() || Verified::is_certificate(&proof) => Ok(proof),
             Err(error) if ruled_out.is_none() || error.kind() != ErrorKind::NotFound => Err(error),
-            _ if answer.stopped => Err(Error::new(
-                ErrorKind::NotFound,
-                format!("job {job} was stopped before its certificate was made: resume it"),
+            _ if !answer.stopped => missing("the cluster has made no certificate"),
+            _ => missing(&format!(
+                "job {job} was stopped before its certificate was made: resume it"
             )),
-            _ => Err(Error::new(ErrorKind::NotFound, "the cluster has made no certificate")),
         })
     }
 

@@ -133,16 +133,11 @@ impl Solver {
                 && let open = branches.iter_mut().filter(|branch| branch.is_open(place))
                 && let Some(branch) = open.min_by_key(|branch| branch.weighted_work(place))
             {
-                nodes += match place.stipulation {
-                    None => branch.search_mate(place, &self.search.mates, &monitor),
-                    Some(_) => {
-                        let new = || deepmate_stipulations::Solver::new(STIPULATION_MB);
-                        branch.search_solution(
-                            place,
-                            stipulations.get_or_insert_with(new),
-                            &monitor,
-                        )?
-                    }
+                nodes += if place.stipulation.is_none() {
+                    branch.search_mate(place, &self.search.mates, &monitor)
+                } else {
+                    let new = || deepmate_stipulations::Solver::new(STIPULATION_MB);
+                    branch.search_solution(place, stipulations.get_or_insert_with(new), &monitor)?
                 };
             }
             Ok(())

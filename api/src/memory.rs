@@ -8,20 +8,13 @@ const WORKER_MB_PER_THREAD: usize = 512;
 /// For the program itself, its threads and its buffers.
 const RESERVE_MB: usize = 32;
 
-static LIMIT_MB: LazyLock<Option<usize>> = LazyLock::new(|| cgroup_limit_mb(Path::new("/")));
+pub(crate) static LIMIT_MB: LazyLock<Option<usize>> =
+    LazyLock::new(|| cgroup_limit_mb(Path::new("/")));
 
-pub(crate) fn default_hash_mb() -> usize {
-    default_within(*LIMIT_MB)
-}
-
-/// A worker has its machine to itself, and its jobs are long.
-pub(crate) fn worker_hash_mb(threads: usize) -> usize {
+/// What the system has free, within the limit.
+pub(crate) fn free_mb() -> Option<usize> {
     let available = fs::read_to_string("/proc/meminfo").ok().and_then(|text| available_mb(&text));
-    worker_within(threads, available.into_iter().chain(*LIMIT_MB).min())
-}
-
-fn worker_within(threads: usize, free_mb: Option<usize>) -> usize {
-    free_mb.map_or(USUAL_HASH_MB, |free| (free / 2).min(threads * WORKER_MB_PER_THREAD).max(1))
+    available.into_iter().chain(*LIMIT_MB).min()
 }
 
 fn available_mb(meminfo: &str) -> Option<usize> {
@@ -29,16 +22,17 @@ fn available_mb(meminfo: &str) -> Option<usize> {
     Some(line.split_whitespace().next()?.parse::<usize>().ok()? >> 10)
 }
 
-/// The same size, or why it does not fit.
-pub(crate) fn check_hash_mb(hash_mb: usize) -> Result<usize, String> {
-    check_within(hash_mb, *LIMIT_MB)
+/// A worker has its machine to itself, and its jobs are long.
+pub(crate) fn worker_within(threads: usize, free_mb: Option<usize>) -> usize {
+    free_mb.map_or(USUAL_HASH_MB, |free| (free / 2).min(threads * WORKER_MB_PER_THREAD).max(1))
 }
 
-fn default_within(limit_mb: Option<usize>) -> usize {
+pub(crate) fn default_within(limit_mb: Option<usize>) -> usize {
     limit_mb.map_or(USUAL_HASH_MB, |limit| (limit / 2).clamp(1, USUAL_HASH_MB))
 }
 
-fn check_within(hash_mb: usize, limit_mb: Option<usize>) -> Result<usize, String> {
+/// The same size, or why it does not fit.
+pub(crate) fn check_within(hash_mb: usize, limit_mb: Option<usize>) -> Result<usize, String> {
     let Some(limit) = limit_mb else { return Ok(hash_mb) };
     let most = limit.saturating_sub(RESERVE_MB).max(default_within(limit_mb));
     if hash_mb <= most {

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, MutexGuard,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
@@ -20,7 +20,7 @@ use crate::{
 
 /// The control of all the work on one position. Once it has stopped one search, it stops them all.
 pub(crate) struct Monitor<'a> {
-    limits: &'a Limits,
+    pub limits: &'a Limits,
     /// Stops this one too.
     outer: Option<&'a AtomicBool>,
     start: Stopwatch,
@@ -28,10 +28,16 @@ pub(crate) struct Monitor<'a> {
     most_nodes: u64,
     has_stopped: AtomicBool,
     nodes: AtomicU64,
-    /// The best answer so far, if anyone is looking.
-    best: Option<Mutex<Option<model::Answer>>>,
+    /// `None` if nobody is looking.
+    reports: Option<Mutex<Reports>>,
+}
+
+/// The last that the searches have said.
+#[derive(Default)]
+struct Reports {
+    best: Option<model::Answer>,
     /// The search's threads, and the prover's part of their work.
-    load: Mutex<(usize, f64)>,
+    load: (usize, f64),
 }
 
 impl<'a> Monitor<'a> {
@@ -42,23 +48,13 @@ impl<'a> Monitor<'a> {
         outer: Option<&'a AtomicBool>,
     ) -> Monitor<'a> {
         let (time, most_nodes) = (limits.time_for(allowed), limits.nodes.unwrap_or(u64::MAX));
-        let (has_stopped, nodes) = Default::default();
-        Monitor {
-            limits,
-            outer,
-            start: Stopwatch::start(),
-            time,
-            most_nodes,
-            has_stopped,
-            nodes,
-            best: None,
-            load: Mutex::default(),
-        }
+        let (start, (has_stopped, nodes)) = (Stopwatch::start(), Default::default());
+        Monitor { limits, outer, start, time, most_nodes, has_stopped, nodes, reports: None }
     }
 
     /// It keeps the best answer so far.
     pub fn observed(limits: &'a Limits, allowed: Option<Duration>) -> Monitor<'a> {
-        Monitor { best: Some(Mutex::default()), ..Monitor::new(limits, allowed, None) }
+        Monitor { reports: Some(Mutex::default()), ..Monitor::new(limits, allowed, None) }
     }
 
     /// With the same start and time, and no more than `nodes` for a search.
@@ -70,25 +66,15 @@ impl<'a> Monitor<'a> {
     /// For work that comes before the main search: a quarter of the limits, and at most `longest`.
     /// A node limit stands in for the clock, so that runs stay alike.
     pub fn quarter(&self, longest: Duration) -> Monitor<'_> {
-        let time = self.time.map(|time| (time / 4).min(longest)).or(self
-            .limits
-            .nodes
-            .is_none()
-            .then_some(longest));
-        Monitor {
-            time,
-            outer: self.outer.or(Some(&self.has_stopped)),
-            ..self.capped(self.most_nodes / 4)
-        }
+        let unlimited = self.limits.nodes.is_none().then_some(longest);
+        let time = self.time.map(|time| (time / 4).min(longest)).or(unlimited);
+        let outer = self.outer.or(Some(&self.has_stopped));
+        Monitor { time, outer, ..self.capped(self.most_nodes / 4) }
     }
 
     /// For work that has limits of its own, but ends with this one's caller.
     pub fn beside<'b>(&'b self, limits: &'b Limits) -> Monitor<'b> {
         Monitor::new(limits, None, self.outer)
-    }
-
-    pub fn limits(&self) -> &Limits {
-        self.limits
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -104,8 +90,12 @@ impl<'a> Monitor<'a> {
         self.has_stopped.load(Relaxed)
     }
 
+    fn reports(&self) -> Option<MutexGuard<'_, Reports>> {
+        self.reports.as_ref()?.lock().ok()
+    }
+
     pub fn best(&self) -> Option<model::Answer> {
-        self.best.as_ref()?.lock().ok()?.clone()
+        self.reports()?.best.clone()
     }
 
     /// What to show of the search with this best answer. It is noted in `pace` too.
@@ -117,7 +107,7 @@ impl<'a> Monitor<'a> {
     ) -> Progress {
         let nodes = self.nodes.load(Relaxed).max(best.as_ref().map_or(0, |best| best.nodes));
         let elapsed = self.elapsed();
-        let (threads, provers_share) = self.load.lock().map(|load| *load).unwrap_or_default();
+        let (threads, provers_share) = self.reports().map(|it| it.load).unwrap_or_default();
         let proving = elapsed.mul_f64(threads as f64 * provers_share);
         pace.set_load(Load { threads, proving, provers_share });
         pace.update(nodes, elapsed, best.as_ref().map(|best| best.interval));
@@ -156,20 +146,20 @@ impl Control for Monitor<'_> {
     }
 
     fn report(&self, answer: &model::Answer) {
-        if let Some(Ok(mut best)) = self.best.as_ref().map(Mutex::lock) {
-            *best = Some(answer.clone());
+        if let Some(mut reports) = self.reports() {
+            reports.best = Some(answer.clone());
         }
     }
 
     fn report_load(&self, threads: usize, provers_share: f64) {
-        if let Some(Ok(mut load)) = self.best.as_ref().map(|_| self.load.lock()) {
-            *load = (threads, provers_share);
+        if let Some(mut reports) = self.reports() {
+            reports.load = (threads, provers_share);
         }
     }
 
     fn report_test(&self, analysis: &Analysis) {
-        if let Some(Ok(mut best)) = self.best.as_ref().map(Mutex::lock) {
-            best.iter_mut().for_each(|best| best.set_analysis(Arc::new(analysis.clone())));
+        if let Some(Reports { best: Some(best), .. }) = self.reports().as_deref_mut() {
+            best.set_analysis(Arc::new(analysis.clone()));
         }
     }
 }

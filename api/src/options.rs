@@ -228,9 +228,7 @@ pub(crate) fn parse_language(code: &str) -> Result<Language> {
 }
 
 pub(crate) fn parse_encoding(label: &str) -> Result<Encoding> {
-    label
-        .parse()
-        .map_err(|advice| Error::bad_input(format!("unknown encoding {label:?}: {advice}")))
+    label.parse().map_err(|why| Error::bad_input(format!("unknown encoding {label:?}: {why}")))
 }
 
 pub(crate) fn check_mate(mate: u16) -> Result<()> {

@@ -127,11 +127,8 @@ impl<J: 'static, R: 'static> Pipeline<J, R> {
     ) -> Pipeline<J, R> {
         let (input, finish) = (Mutex::new(Box::new(input.fuse()) as _), Box::new(finish));
         let (order, has_room, has_ended, is_closed, threads) = Default::default();
-        Pipeline {
-            lanes: Arc::new(Lanes { input, finish, order, has_room, has_ended, is_closed }),
-            threads,
-            most_at_once,
-        }
+        let lanes = Arc::new(Lanes { input, finish, order, has_room, has_ended, is_closed });
+        Pipeline { lanes, threads, most_at_once }
     }
 
     /// Starts lanes. Each is to take jobs and give their results until there are no more.

@@ -24,10 +24,8 @@ pub struct Popeye {
 impl Popeye {
     /// The record is of a [`Reader`](crate::Reader).
     pub fn new(record: Record) -> Popeye {
-        Popeye {
-            asked: record.text().map(|text| text.instructions().clone()).unwrap_or_default(),
-            record,
-        }
+        let asked = record.text().map(|text| text.instructions().clone()).unwrap_or_default();
+        Popeye { record, asked }
     }
 
     /// With only what its options ask for to be worked out.
@@ -86,12 +84,8 @@ impl Popeye {
         let none = || Analysis::new(problem, Stipulation::direct_mate(problem.horizon())).into();
         let analysis = answer.found.analysis.clone().unwrap_or_else(none);
         let is_whole = analysis.cut.is_none();
-        (
-            std::fmt::from_fn(move |f| {
-                write!(f, "{}", PopeyePage(&self.asked).solution(&analysis))
-            }),
-            is_whole,
-        )
+        let page = PopeyePage(&self.asked);
+        (std::fmt::from_fn(move |f| write!(f, "{}", page.solution(&analysis))), is_whole)
     }
 
     /// Whether a twin of the same problem comes next.

@@ -76,17 +76,12 @@ pub fn verify_with(
     let monitor = Monitor::new(limits, None, None);
     let threads = threads.unwrap_or_else(|| Effort::default().threads);
     let effort = Effort { threads, should_stop: &|| monitor.should_stop(0) };
-    verified(|| deepmate_proof::verify_with(proof, effort)).map_err(|error| {
-        match monitor.has_stopped() {
-            true => Error::new(ErrorKind::Stopped, "the check was stopped"),
-            false => error,
-        }
-    })
+    let outcome = verified(|| deepmate_proof::verify_with(proof, effort));
+    let stopped = || Error::new(ErrorKind::Stopped, "the check was stopped");
+    outcome.map_err(|error| if monitor.has_stopped() { stopped() } else { error })
 }
 
-fn verified(
-    check: impl FnOnce() -> std::result::Result<deepmate_proof::Verified, Refusal>,
-) -> Result<Verified> {
+fn verified(check: impl FnOnce() -> Result<deepmate_proof::Verified, Refusal>) -> Result<Verified> {
     let deepmate_proof::Verified { claim, steps, defences, checkmates, refutations, .. } =
         caught(check)?
             .map_err(|refusal| Error::new(ErrorKind::Refused, refusal.cause).at(refusal.line))?;
@@ -131,6 +126,28 @@ impl Verified {
     pub fn only_key(&self) -> bool {
         self.keys.len() == 1
     }
+
+    /// The fields that `deepmate verify --json` prints of it.
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::json!({
+            "fen": self.fen,
+            "board": self.board.to_string(),
+            "rules": self.rules.to_string(),
+            "start": self.start,
+            "moves": self.moves,
+            "verdict": self.verdict.name(),
+            "mate": (self.verdict != Verdict::NoMate).then_some(self.mate),
+            "at_least": self.at_least,
+            "shortest": self.shortest(),
+            "keys": self.keys_within.map(|_| &self.keys),
+            "keys_within": self.keys_within,
+            "only_key": self.only_key(),
+            "positions": self.positions,
+            "defences": self.defences,
+            "checkmates": self.checkmates,
+            "refutations": self.refutations,
+        })
+    }
 }
 
 /// The proof of an answer: the one that it holds, or else the one that `gather` gives, once that is
@@ -148,14 +165,12 @@ pub(crate) fn of(
     } else if let Some(Ok(proof)) = &answer.proof {
         return Ok(proof.clone());
     } else if is_mated && !problem.first_moves.is_empty() {
-        return Err(Error::bad_input(
-            "a proof must answer every defence, and --first leaves some out",
-        ));
+        let cause = "a proof must answer every defence, and --first leaves some out";
+        return Err(Error::bad_input(cause));
     }
     let proof = gather(ruled_out.as_ref())?;
-    let claim = certificate::check_with(problem, proof.as_bytes(), effort)
-        .map_err(|cause| Error::new(ErrorKind::Refused, cause))?
-        .claim;
+    let checked = certificate::check_with(problem, proof.as_bytes(), effort);
+    let claim = checked.map_err(|cause| Error::new(ErrorKind::Refused, cause))?.claim;
     let has_mate = answer.mate.is_none_or(|mate| claim.within.is_some_and(|it| it <= mate.into()));
     let rules_out = |RuledOut { at_least, keys, .. }: RuledOut| {
         let listed =

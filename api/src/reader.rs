@@ -74,14 +74,11 @@ impl Reader {
         options: &Options,
     ) -> Result<Reader> {
         let (mut bytes, clock) = (Vec::new(), Stopwatch::start());
-        let plain =
-            read::unpack(Cursor::new(packed)).map(|plain| plain.take((most_mb as u64) << 20 | 1));
-        if plain.and_then(|mut plain| plain.read_to_end(&mut bytes)).map_err(Error::bad_input)?
-            > most_mb << 20
-        {
-            return Err(Error::bad_input(format!(
-                "it is larger than {most_mb} MB when unpacked: use deepmate solve"
-            )));
+        let plain = read::unpack(Cursor::new(packed)).map_err(Error::bad_input)?;
+        plain.take((most_mb as u64) << 20 | 1).read_to_end(&mut bytes).map_err(Error::bad_input)?;
+        if bytes.len() > most_mb << 20 {
+            let cause = format!("it is larger than {most_mb} MB when unpacked: use deepmate solve");
+            return Err(Error::bad_input(cause));
         }
         let source = Timed { bytes: Cursor::new(bytes), time, clock };
         Reader::opened(options, || read::Reader::of_unpacked(source, options.encoding))
@@ -104,10 +101,8 @@ impl Reader {
         open: impl FnOnce() -> Result<read::Reader, InputError>,
     ) -> Result<Reader> {
         options.check()?;
-        Ok(Reader {
-            records: Some(caught(open)?.map_err(unreadable)?),
-            options: options.clone().into(),
-        })
+        let records = Some(caught(open)?.map_err(unreadable)?);
+        Ok(Reader { records, options: options.clone().into() })
     }
 
     /// The next record, with its moves not yet played. An error is one of the whole file.
@@ -191,10 +186,8 @@ struct Timed {
 impl Read for Timed {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.clock.elapsed() > self.time {
-            return Err(io::Error::other(format!(
-                "it is read for at most {:?}: use deepmate solve",
-                self.time
-            )));
+            let cause = format!("it is read for at most {:?}: use deepmate solve", self.time);
+            return Err(io::Error::other(cause));
         }
         self.bytes.read(buffer)
     }

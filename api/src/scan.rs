@@ -52,12 +52,8 @@ pub struct ScanOptions {
 
 impl Default for ScanOptions {
     fn default() -> ScanOptions {
-        ScanOptions {
-            mate: ScanOptions::USUAL_MATE,
-            wants_puzzles: false,
-            encoding: Encoding::default(),
-            language: None,
-        }
+        let (mate, encoding) = (ScanOptions::USUAL_MATE, Encoding::default());
+        ScanOptions { mate, wants_puzzles: false, encoding, language: None }
     }
 }
 
@@ -126,12 +122,8 @@ impl Solver {
         let games = Stream::new(games as _, MOST_OPEN + MOST_OPEN_EACH * self.threads(), limits);
         let (options, limits) = (options.clone(), limits.clone());
         games.pipeline.start(self.threads(), move |lanes| {
-            let scanner = Scanner {
-                search: &search.mates,
-                options: &options,
-                limits: &limits,
-                is_dropped: &lanes.is_closed,
-            };
+            let (search, is_dropped) = (&search.mates, &lanes.is_closed);
+            let scanner = Scanner { search, options: &options, limits: &limits, is_dropped };
             while let Some((place, (number, record))) = lanes.take() {
                 lanes.give(place, caught(|| scanner.scan(number, record?)).flatten(), 1);
             }

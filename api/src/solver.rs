@@ -73,11 +73,8 @@ impl Solver {
     ) -> Result<Answer> {
         let asked = problem.asked();
         let (monitor, mut tried) = (Monitor::observed(limits, asked.source.time), 0);
-        if limits.nodes.is_none()
-            && asked.hint.lines.is_empty()
-            && !asked.has_long_solution()
-            && !problem.wants_proof()
-        {
+        let has_guidance = !asked.hint.lines.is_empty() || asked.has_long_solution();
+        if limits.nodes.is_none() && !has_guidance && !problem.wants_proof() {
             let first_try = monitor.capped(EASY_NODES);
             let solve = || self.search.mates.solve(asked, &first_try);
             let found = on_own_stack(|| self.search.find(asked, &first_try, solve))?;
@@ -130,11 +127,8 @@ impl Solver {
         progress: impl FnMut(&Progress),
     ) -> Result<String> {
         let monitor = Monitor::new(limits, None, None);
-        on_own_thread(
-            &monitor,
-            || self.search.prove(answer, &monitor),
-            monitor.ticker(&answer.problem, progress),
-        )?
+        let work = || self.search.prove(answer, &monitor);
+        on_own_thread(&monitor, work, monitor.ticker(&answer.problem, progress))?
     }
 
     /// The composer's test, for an answer whose goal was [`AllKeys`](crate::Goal::AllKeys).
@@ -181,13 +175,13 @@ impl Engine for Solver {
         let count = pipeline.most_at_once.clamp(1, self.threads());
         let (search, limits) = (self.capacity.search(count)?, limits.clone());
         pipeline.start(count, move |lanes| {
+            let solve = |problem: Problem| {
+                let (asked, outer) = (problem.asked(), Some(&lanes.is_closed));
+                let monitor = Monitor::new(&limits, asked.source.time, outer);
+                let found = search.find(asked, &monitor, || search.mates.solve(asked, &monitor));
+                search.answer(&problem, found, &monitor)
+            };
             while let Some((number, record)) = lanes.take() {
-                let solve = |problem: Problem| {
-                    search.solve(
-                        &problem,
-                        &Monitor::new(&limits, problem.asked().source.time, Some(&lanes.is_closed)),
-                    )
-                };
                 batch::give(lanes, number, caught(|| record.problem().map(solve)).flatten());
             }
         })

@@ -167,12 +167,8 @@ impl Tree {
         let (analysis, mut lines) = (&self.analysis, Vec::new());
         add_attacks(&analysis.keys, &[], most, &mut lines);
         analysis.post_key.iter().for_each(|play| add_play(play, &[], most, &mut lines));
-        lines
-            .iter()
-            .chain(&analysis.lines)
-            .take(most)
-            .map(|line| analysis.root().uci_line(line))
-            .collect()
+        let all = lines.iter().chain(&analysis.lines).take(most);
+        all.map(|line| analysis.root().uci_line(line)).collect()
     }
 
     /// The `composer` object of `deepmate solve --all-keys --json`.
@@ -215,11 +211,9 @@ impl Tree {
 fn add_attacks(attacks: &[Attack], path: &[Move], most: usize, lines: &mut Vec<Vec<Move>>) {
     for attack in attacks {
         let (before, path) = (lines.len(), [path, &[attack.m]].concat());
-        attack
-            .play
-            .iter()
-            .filter(|_| before < most)
-            .for_each(|play| add_play(play, &path, most, lines));
+        if let Some(play) = attack.play.as_ref().filter(|_| before < most) {
+            add_play(play, &path, most, lines);
+        }
         lines.extend((lines.len() == before).then_some(path));
     }
 }

@@ -79,9 +79,8 @@ impl Checkpoint<'_> {
         self.mate = 0;
         self.take_answer(&answer.found);
         let (asked, is_mated) = (self.problem.asked(), answer.verdict == Verdict::Mated);
-        if let Some((job, index)) =
-            answer.place.filter(|_| is_shorter && is_mated == self.contents.is_mated)
-        {
+        let is_news = is_shorter && is_mated == self.contents.is_mated;
+        if let Some((job, index)) = answer.place.filter(|_| is_news) {
             let root = asked.root(answer.found.attacker(asked));
             // A proof may be too large for the coordinator.
             let strategy = cluster.proof(job, index).ok().and_then(|it| read::strategy(&root, &it));

@@ -71,7 +71,6 @@ pub(super) fn answer(
 pub(super) fn is_final(problem: &Problem, answer: &Answer) -> bool {
     match problem.goal {
         Goal::Any => answer.mate().is_some(),
-
         Goal::AllKeys => answer.is_shortest() && answer.verdict == Verdict::Mated,
         _ => answer.is_shortest(),
     }

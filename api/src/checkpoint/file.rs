@@ -1,7 +1,8 @@
 //! The checkpoint file: a line with the format's name and version, a protobuf message, and the
 //! CRC-32 of both.
 
-use deepmate_proto::pb;
+use deepmate_model::{Problem, SOLVER_VERSION};
+use deepmate_proto::{pb, problem::problem_to};
 use prost::Message;
 
 pub const MAGIC: &str = "deepmate-checkpoint ";
@@ -45,21 +46,25 @@ pub struct Contents {
     pub examples: Vec<u8>,
 }
 
+impl Contents {
+    pub fn new(problem: &Problem) -> Contents {
+        let problem = Some(problem_to(problem));
+        Contents { solver_version: SOLVER_VERSION, problem, ..Contents::default() }
+    }
+}
+
 pub fn read(bytes: &[u8]) -> Result<Contents, String> {
     let end = bytes.iter().position(|&byte| byte == b'\n').unwrap_or(0);
     let version = str::from_utf8(&bytes[..end]).ok().and_then(|line| line.strip_prefix(MAGIC));
     let version: u32 = version.and_then(|it| it.parse().ok()).ok_or("it is not a checkpoint")?;
-    match bytes.split_last_chunk() {
-        _ if version > VERSION => Err(format!(
-            "it has format {version}, and this release reads up to {VERSION}: upgrade deepmate"
-        )),
-        Some((body, &sum))
-            if body.len() > end && crc32fast::hash(body) == u32::from_le_bytes(sum) =>
-        {
-            Contents::decode(&body[end + 1..]).map_err(|error| error.to_string())
-        }
-        _ => Err("it is damaged".into()),
+    if version > VERSION {
+        let advice = format!("this release reads up to {VERSION}: upgrade deepmate");
+        return Err(format!("it has format {version}, and {advice}"));
     }
+    let (body, &sum) = bytes.split_last_chunk().ok_or("it is damaged")?;
+    let is_whole = body.len() > end && crc32fast::hash(body) == u32::from_le_bytes(sum);
+    let message = is_whole.then(|| &body[end + 1..]).ok_or("it is damaged")?;
+    Contents::decode(message).map_err(|error| error.to_string())
 }
 
 pub fn write(contents: &Contents) -> Vec<u8> {

@@ -74,28 +74,26 @@ impl Client {
         take: &mut dyn FnMut(pb::Update) -> Result<(), E>,
     ) -> Result<(), E> {
         let (job, mut stream) = (request.job, None);
-        let (mut has_cancelled, mut is_complete, mut trouble) = (false, false, String::new());
+        let (mut has_cancelled, mut is_complete, mut trouble) = (false, false, None);
         while !is_complete {
             if stop() && !std::mem::replace(&mut has_cancelled, true) {
-                let cancelled = self.call(async |jobs| jobs.cancel(pb::JobRequest { job }).await);
-                cancelled
+                self.call(async |jobs| jobs.cancel(pb::JobRequest { job }).await)
                     .map_err(|error| failure(format!("job {job} may still be running: {error}")))?;
             }
             let news = match self.next_update(&request, &mut stream) {
                 None => continue,
                 Some(Ok(None)) if request.no_wait => break,
                 Some(Ok(Some(update))) => {
-                    request.from =
-                        update.results.last().map_or(request.from, |last| last.index + 1);
-                    is_complete =
-                        update.job.as_ref().is_some_and(|job| request.from >= job.positions);
-                    let cause = Some(&update.trouble).filter(|cause| !cause.is_empty());
-                    let news =
-                        cause.map(|cause| format!("the coordinator cannot store results: {cause}"));
-                    let is_spent = !request.no_wait && update.job.as_ref().is_some_and(is_spent);
-                    let news = news.or(is_spent.then(|| "the budget is spent".into()));
+                    request.from = update.results.last().map_or(request.from, |it| it.index + 1);
+                    let summary = update.job.as_ref();
+                    is_complete = summary.is_some_and(|job| request.from >= job.positions);
+                    let is_spent = !request.no_wait && summary.is_some_and(is_spent);
+                    let news = match &*update.trouble {
+                        "" => is_spent.then(|| "the budget is spent".into()),
+                        cause => Some(format!("the coordinator cannot store results: {cause}")),
+                    };
                     take(update)?;
-                    news.unwrap_or_default()
+                    news
                 }
                 Some(Err(status)) if !is_passing(&status) => {
                     return Err(self.error(&status).into());
@@ -106,13 +104,11 @@ impl Client {
                     if !is_first {
                         continue;
                     }
-                    format!(
-                        "lost the coordinator: {}",
-                        lost.err().map_or("it hung up".into(), |it| describe(&it))
-                    )
+                    let cause = lost.err().map_or("it hung up".into(), |it| describe(&it));
+                    Some(format!("lost the coordinator: {cause}"))
                 }
             };
-            if !news.is_empty() && news != trouble {
+            if let Some(news) = news.as_ref().filter(|_| news != trouble) {
                 (self.notify)(&format!("warning: {news}; waiting for job {job}"));
             }
             trouble = news;
@@ -126,11 +122,10 @@ impl Client {
         request: &pb::WatchRequest,
         stream: &mut Option<Streaming<pb::Update>>,
     ) -> Option<Result<Option<pb::Update>, Status>> {
+        let open = async |jobs: &mut JobsClient| jobs.watch(request.clone()).await;
         let stream = match stream {
             Some(stream) => stream,
-            None => match self
-                .attempt(&async |jobs: &mut JobsClient| jobs.watch(request.clone()).await)
-            {
+            None => match self.attempt(&open) {
                 Ok(opened) => stream.insert(opened),
                 Err(status) => return Some(Err(status)),
             },

@@ -3,20 +3,13 @@
 use std::{collections::BTreeMap, iter::Peekable, time::Duration, vec};
 
 use deepmate_model as model;
-use deepmate_proto::{
-    MOST_POSITIONS,
-    pb::{
-        self,
-        resume_request::{Budget, Time},
-    },
-    problem::source_from,
-};
+use deepmate_proto::{MOST_POSITIONS, pb, problem::source_from};
 use tonic::Response;
 
 use super::{
     Cluster,
     submission::Submission,
-    views::{Job, JobPosition, Overview, answer_of, problem_of},
+    views::{Job, JobPosition, Overview, answer_of, problem_of, unsearched},
 };
 use crate::{
     answer::Answer,
@@ -110,14 +103,13 @@ impl Cluster {
     ///
     /// The job gets the cluster's [budget](crate::ClusterBuilder::budget), if that has one.
     pub fn resume(&self, job: u64, time: Option<Duration>) -> Result<Job> {
-        let budget = self
-            .budget
-            .map(|it| it.as_micros().try_into().map_or(Budget::NoBudget(true), Budget::BudgetUs));
+        use pb::resume_request::{Budget, Time};
+        let budget_us = self.terms.budget.map(|budget| budget.as_micros().try_into());
+        let budget = budget_us.map(|it| it.map_or(Budget::NoBudget(true), Budget::BudgetUs));
         let time =
-            time.map(|time| time.as_millis().try_into().map_or(Time::NoLimit(true), Time::TimeMs));
-        self.client
-            .call(async |jobs| jobs.resume(pb::ResumeRequest { job, time, budget }).await)
-            .map(Job::of)
+            time.map(|it| it.as_millis().try_into().map_or(Time::NoLimit(true), Time::TimeMs));
+        let request = pb::ResumeRequest { job, time, budget };
+        self.client.call(async |jobs| jobs.resume(request).await).map(Job::of)
     }
 
     /// Removes a finished job with its answers.
@@ -132,10 +124,8 @@ impl Cluster {
 
     /// One position of a job, counted from 0, as it stands.
     pub fn position(&self, job: u64, index: u32) -> Result<JobPosition> {
-        JobPosition::of(
-            self.client
-                .call(async |jobs| jobs.inspect(pb::PositionRequest { job, index }).await)?,
-        )
+        let request = pb::PositionRequest { job, index };
+        JobPosition::of(self.client.call(async |jobs| jobs.inspect(request).await)?)
     }
 
     /// The proof file of that position's best checked mate so far, or its certificate once that is made.
@@ -168,16 +158,12 @@ fn flush<E>(
 
 /// Bad input, or a skipped problem.
 fn other(record: &pb::Record) -> Event {
+    let source = source_from(record);
     let answer = match &record.error {
-        Some(cause) => Err(Error::bad_input(cause).of(source_from(record))),
+        Some(cause) => Err(Error::bad_input(cause).of(source)),
         None => problem_of(record.unsearched.as_deref()).map(|problem| {
-            let asked = model::Problem {
-                is_skipped: true,
-                source: source_from(record),
-                ..problem.asked().clone()
-            };
-            let unsearched = model::Answer::unsearched(&asked);
-            Answer::new(Problem::of(asked), unsearched)
+            let asked = model::Problem { is_skipped: true, source, ..problem.asked().clone() };
+            unsearched(Problem::of(asked))
         }),
     };
     Event::Record { index: None, answer, is_finished: true }

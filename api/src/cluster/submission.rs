@@ -16,7 +16,7 @@ use prost::Message;
 use super::{
     Cluster,
     client::{failure, is_spent},
-    views::{Job, answer_of, pace_of},
+    views::{Job, answer_of, pace_of, unsearched},
 };
 use crate::{
     answer::Answer,
@@ -32,7 +32,7 @@ const MOST_BYTES: usize = 12 << 20;
 pub(super) struct Submission {
     cluster: Cluster,
     limits: Limits,
-    request: pb::SubmitRequest,
+    pub request: pb::SubmitRequest,
     /// In order. Bad input and skipped problems are no positions of the job.
     records: Vec<Result<Problem>>,
     bytes: usize,
@@ -43,22 +43,11 @@ impl Submission {
         if limits.nodes.is_some() {
             return Err(Error::bad_input("a cluster takes no node limit"));
         }
-        let time_ms =
-            limits.time_for(None).map(|time| time.as_millis().try_into().unwrap_or(u64::MAX));
-        let request =
-            pb::SubmitRequest { time_ms, want_proof: cluster.wants_proofs, ..Default::default() };
-        Ok(Submission {
-            cluster: cluster.clone(),
-            limits: limits.clone(),
-            request,
-            records: Vec::new(),
-            bytes: 0,
-        })
-    }
-
-    pub fn going_on_from(mut self, checkpoint: Option<pb::Checkpoint>) -> Submission {
-        self.request.checkpoint = checkpoint;
-        self
+        let time_ms = limits.time_for(None).map(|it| it.as_millis().try_into().unwrap_or(u64::MAX));
+        let want_proof = cluster.terms.wants_proofs;
+        let request = pb::SubmitRequest { time_ms, want_proof, ..Default::default() };
+        let (cluster, limits) = (cluster.clone(), limits.clone());
+        Ok(Submission { cluster, limits, request, records: Vec::new(), bytes: 0 })
     }
 
     /// With as many of the records as fit, and no more than `most`.
@@ -112,15 +101,14 @@ impl Submission {
         if self.request.problems.is_empty() {
             return Ok(None);
         }
-        let left = self.cluster.budget.map(|budget| budget.saturating_sub(self.cluster.used()));
+        let left = self.cluster.terms.budget.map(|it| it.saturating_sub(self.cluster.used()));
         self.request.budget_us = left.and_then(|left| left.as_micros().try_into().ok());
         let random = RandomState::new();
         self.request.request_id = [0, 1].map(|half| random.hash_one(half).to_le_bytes()).concat();
         if self.request.encoded_len() > MOST_REQUEST_BYTES {
-            let megabytes = MOST_REQUEST_BYTES >> 20;
-            return Err(Error::bad_input(format!(
-                "a job may take at most {megabytes} MiB: send fewer games at once"
-            )));
+            let most = MOST_REQUEST_BYTES >> 20;
+            let cause = format!("a job may take at most {most} MiB: send fewer games at once");
+            return Err(Error::bad_input(cause));
         }
         self.cluster.client.insist(async |jobs| jobs.submit(self.request.clone()).await).map(Some)
     }
@@ -140,56 +128,43 @@ impl Submission {
         let mut next_position = |give: &mut dyn FnMut(_)| loop {
             match records.next()? {
                 Ok(problem) if !problem.is_skipped() => return Some(problem),
-                other => give(
-                    other.map(|it| Answer::new(it.clone(), model::Answer::unsearched(it.asked()))),
-                ),
+                other => give(other.map(unsearched)),
             }
         };
         let (mut next, mut has_warned) = (next_position(give), false);
         let Some(job) = job else { return Ok(None) };
         let (mut used_us, mut paused) = (0, None);
         let watch = pb::WatchRequest { job, request_id: request.request_id, ..Default::default() };
-        let followed = cluster.client.follow::<Option<Error>>(
-            watch,
-            &|| stop() || limits.is_cancelled(),
-            &mut |update| {
-                let summary = update.job.unwrap_or_default();
-                let before = std::mem::replace(&mut used_us, summary.used_us);
-                cluster.used_us.fetch_add(used_us.saturating_sub(before), Relaxed);
-                for result in &update.results {
-                    let problem = next.take().ok_or_else(|| {
-                        failure("the cluster gave more answers than it had positions")
-                    })?;
-                    let answer = answer_of(&problem, job, result)?
-                        .ok_or_else(|| failure("a result is empty"))?;
-                    give(Ok(cluster.with_proof(answer, &limits)));
-                    next = next_position(give);
-                }
-                let running = next
-                    .as_ref()
-                    .zip(update.running.first())
-                    .filter(|_| request.problems.len() == 1);
-                if let Some((problem, result)) = running
-                    && let Some(best) = answer_of(problem, job, result)?
-                {
-                    let pace = pace_of(problem, Some(&best.found), &update.history, update.load)?;
-                    progress(&best.found, pace);
-                }
-                if update.workers == 0
-                    && !update.running.is_empty()
-                    && !std::mem::replace(&mut has_warned, true)
-                {
-                    (cluster.client.notify)(&format!("job {job} is waiting for a worker"));
-                }
-                // An update has only so many results.
-                if is_spent(&summary) && next.is_some() && update.results.is_empty() {
-                    paused = Some(Job::of(summary));
-                    return Err(None);
-                }
-                Ok(())
-            },
-        );
-        match followed {
+        let mut take = |update: pb::Update| {
+            let summary = update.job.unwrap_or_default();
+            let before = std::mem::replace(&mut used_us, summary.used_us);
+            cluster.used_us.fetch_add(used_us.saturating_sub(before), Relaxed);
+            for result in &update.results {
+                let surplus = || failure("the cluster gave more answers than it had positions");
+                let answer = answer_of(&next.take().ok_or_else(surplus)?, job, result)?;
+                let answer = answer.ok_or_else(|| failure("a result is empty"))?;
+                give(Ok(cluster.with_proof(answer, &limits)));
+                next = next_position(give);
+            }
+            if request.problems.len() == 1
+                && let Some((problem, result)) = next.as_ref().zip(update.running.first())
+                && let Some(best) = answer_of(problem, job, result)?
+            {
+                let pace = pace_of(problem, Some(&best.found), &update.history, update.load)?;
+                progress(&best.found, pace);
+            }
+            let is_waiting = update.workers == 0 && !update.running.is_empty();
+            if is_waiting && !std::mem::replace(&mut has_warned, true) {
+                (cluster.client.notify)(&format!("job {job} is waiting for a worker"));
+            }
+            // An update has only so many results.
+            if is_spent(&summary) && next.is_some() && update.results.is_empty() {
+                paused = Some(Job::of(summary));
+                return Err(None);
+            }
+            Ok(())
+        };
+        match cluster.client.follow(watch, &|| stop() || limits.is_cancelled(), &mut take) {
             Err(Some(error)) => Err(error).inspect_err(|_| drop(cluster.cancel(job))),
             _ => Ok(paused),
         }

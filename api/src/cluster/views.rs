@@ -154,6 +154,12 @@ pub(super) fn problem_of(message: Option<&pb::Problem>) -> Result<Problem> {
     problem_from(message.unwrap_or(&pb::Problem::default())).map(Problem::of).map_err(failure)
 }
 
+/// Of a problem that is skipped.
+pub(super) fn unsearched(problem: Problem) -> Answer {
+    let found = model::Answer::unsearched(problem.asked());
+    Answer::new(problem, found)
+}
+
 /// `None` while the position waits for its turn.
 pub(super) fn answer_of(
     problem: &Problem,
@@ -163,9 +169,8 @@ pub(super) fn answer_of(
     if !result.error.is_empty() {
         return Err(failure(format!("the cluster failed on {}: {}", problem.fen(), result.error)));
     }
-    let mut answer = result_from(problem.asked(), result)
-        .map_err(failure)?
-        .map(|it| Answer::new(problem.clone(), it));
+    let found = result_from(problem.asked(), result).map_err(failure)?;
+    let mut answer = found.map(|found| Answer::new(problem.clone(), found));
     answer.iter_mut().for_each(|answer| answer.place = Some((job, result.index)));
     Ok(answer)
 }
@@ -189,20 +194,9 @@ impl Job {
     pub(super) fn of(job: pb::Job) -> Job {
         let hours = |microseconds: u64| microseconds as f64 / 3600e6;
         let (core_hours, budget) = (hours(job.used_us), job.budget_us.map(hours));
-        let pb::Job {
-            id,
-            submitted,
-            positions,
-            finished,
-            failed,
-            cancelled,
-            paused,
-            nodes,
-            fen,
-            ..
-        } = job;
-        let state = match (finished == positions, cancelled) {
-            (false, false) if paused => "paused",
+        let pb::Job { id, submitted, positions, finished, failed, nodes, fen, .. } = job;
+        let state = match (finished == positions, job.cancelled) {
+            (false, false) if job.paused => "paused",
             (false, false) => "running",
             (false, true) => "stopping",
             (true, _) if failed > 0 => "failed",
@@ -214,30 +208,24 @@ impl Job {
 
     /// What it has used, in words: `4.5 core-minutes of a budget of 2.0 core-hours`.
     pub fn cost(&self) -> String {
-        let [used, budget] = [Some(self.core_hours), self.budget]
-            .map(|it| it.map(|hours| core_time(hours * 3600.0)));
-        used.into_iter().chain(budget).collect::<Vec<_>>().join(" of a budget of ")
+        let used = core_time(self.core_hours * 3600.0);
+        let Some(budget) = self.budget else { return used };
+        format!("{used} of a budget of {}", core_time(budget * 3600.0))
     }
 }
 
 impl Overview {
-    pub(super) fn of(
-        pb::ListReply { jobs, workers, running, faults }: pb::ListReply,
-    ) -> Result<Overview> {
-        let worker = |pb::Worker { name, threads, tasks, nodes, draining }| Worker {
-            name,
-            threads,
-            tasks,
-            nodes,
-            draining,
+    pub(super) fn of(reply: pb::ListReply) -> Result<Overview> {
+        let pb::ListReply { jobs, workers, running, faults } = reply;
+        let worker = |worker| {
+            let pb::Worker { name, threads, tasks, nodes, draining } = worker;
+            Worker { name, threads, tasks, nodes, draining }
         };
         let fault = |pb::Fault { job, index, worker, cause, .. }| {
-            let worker =
+            let who =
                 if worker.is_empty() { "a worker".into() } else { format!("worker {worker}") };
-            format!(
-                "{worker} sent a false result for position {} of job {job}: {cause}",
-                u64::from(index) + 1
-            )
+            let number = u64::from(index) + 1;
+            format!("{who} sent a false result for position {number} of job {job}: {cause}")
         };
         Ok(Overview {
             jobs: jobs.into_iter().map(Job::of).collect(),

@@ -31,6 +31,7 @@ impl Branch {
     /// With what is known without a search.
     pub fn new(place: &Place, m: Move) -> Branch {
         let is_defence = place.is_defenders_turn();
+        let is_reached = |it: Stipulation| it.aim().is_reached(&place.position().play(m));
         let interval = match place.stipulation {
             None => counted(place, place.node().child(m).at_a_glance()),
             Some(it) if !it.has_defence() => {
@@ -42,11 +43,7 @@ impl Branch {
                     None => Interval::no_mate_within(1),
                 }
             }
-            Some(it)
-                if is_defence
-                    && it.genre() != Genre::Direct
-                    && it.aim().is_reached(&place.position().play(m)) =>
-            {
+            Some(it) if is_defence && it.genre() != Genre::Direct && is_reached(it) => {
                 Interval::exactly(0)
             }
             Some(_) => Interval::no_mate_within(0),
@@ -110,12 +107,10 @@ impl Branch {
                 found.lines.first().map(|line| (line.len() - place.played.len()) as Distance);
             found.keys.first().map(|key| key.length()).or(of_line)
         });
-        match length {
-            Some(length) => self.interval.at_most = length,
-            None if answer.verdict == Verdict::NoSolution => {
-                self.interval.at_least = place.left + 1
-            }
-            None => {}
+        if let Some(length) = length {
+            self.interval.at_most = length;
+        } else if answer.verdict == Verdict::NoSolution {
+            self.interval.at_least = place.left + 1;
         }
         self.work += answer.nodes.max(1);
         Ok(answer.nodes.max(1))

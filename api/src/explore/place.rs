@@ -59,15 +59,11 @@ impl Place {
             false => problem.mover() ^ problem.test.is_key_played,
         };
         let attacks = |line: &[Played]| line.iter().filter(|it| it.2 == attacker).count();
+        let (of_solution, attacked) = (is_mate.then(|| attacks(&solution)), attacks(&played));
+        let key = usize::from(problem.test.is_key_played);
         let (length, used) = match stipulation {
-            None => (
-                problem.limit.map(usize::from).or(is_mate.then(|| attacks(&solution))),
-                attacks(&played),
-            ),
-            Some(it) if it.has_defence() => (
-                Some(it.moves().into()),
-                attacks(&played) + usize::from(problem.test.is_key_played),
-            ),
+            None => (problem.limit.map(usize::from).or(of_solution), attacked),
+            Some(it) if it.has_defence() => (Some(it.moves().into()), attacked + key),
             Some(it) => (Some(it.plies()), played.len()),
         };
         if stipulation.is_some() && length < Some(used) {

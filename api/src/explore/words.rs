@@ -51,6 +51,7 @@ pub(super) fn headline(place: &Place, moves: &[&Branch]) -> String {
     let length = |most: Distance| format!("{}{most}", if is_exact { "" } else { "at most " });
     let refuting = refuting(place, moves);
     let within = if place.has_length { format!(" in {left}") } else { String::new() };
+    let failure = format!("{subject} does not {verb}{within}{refuting}");
     let is_late = place.is_late || left == 0;
     match (interval.decides(left), interval.mate()) {
         (_, Some(mate)) if is_late => {
@@ -58,14 +59,9 @@ pub(super) fn headline(place: &Place, moves: &[&Branch]) -> String {
         }
         _ if is_late => format!("{} has no move left to {verb} in time", side_name(place.attacker)),
         (Some(true), _) => format!("{subject} {third_person} in {}", length(interval.at_most)),
-        (Some(false), Some(mate)) => {
-            format!(
-                "{subject} does not {verb}{within}{refuting}. It mates later, in {}",
-                length(mate)
-            )
-        }
+        (Some(false), Some(mate)) => format!("{failure}. It mates later, in {}", length(mate)),
         (Some(false), None) if !place.has_length => format!("There is {interval}{refuting}"),
-        (Some(false), None) => format!("{subject} does not {verb}{within}{refuting}"),
+        (Some(false), None) => failure,
         (None, _) => {
             let so_far =
                 if interval.at_least > 2 { format!(". So far: {interval}") } else { String::new() };

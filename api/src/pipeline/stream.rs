@@ -44,14 +44,8 @@ impl<I: Iterator<Item: Into<J>>, J: Send + 'static, R: Send + 'static> Stream<I,
                 to_reader.send(result).map_or(ControlFlow::Break(()), ControlFlow::Continue)
             })
         });
-        Stream {
-            input: Some((input, to_lanes)),
-            limits: limits.clone(),
-            results,
-            open: 0,
-            most_open,
-            pipeline: pipeline.into(),
-        }
+        let (input, pipeline) = (Some((input, to_lanes)), pipeline.into());
+        Stream { input, limits: limits.clone(), results, open: 0, most_open, pipeline }
     }
 
     /// The next result, or `Pending` if it has not come within about `patience`.
@@ -67,10 +61,8 @@ impl<I: Iterator<Item: Into<J>>, J: Send + 'static, R: Send + 'static> Stream<I,
                 thread::sleep(BUNCH_TIME.min(patience));
             }
             let left = patience.saturating_sub(start.elapsed());
-            result = self
-                .results
-                .recv_timeout(if has_room { Duration::ZERO } else { left.min(TICK) })
-                .ok();
+            let wait = if has_room { Duration::ZERO } else { left.min(TICK) };
+            result = self.results.recv_timeout(wait).ok();
             if result.is_none() && left.is_zero() {
                 return Poll::Pending;
             }

@@ -97,18 +97,10 @@ impl Record {
         apply(&options, &mut text);
         let asked = problem_of(&text, &options);
         let (line, id, fields) = (text.line, take(&mut text.id), take(&mut text.fields));
+        let source = |rest| Source { line, id, fields, ..rest };
         let mut asked = match asked {
-            Ok(asked) => {
-                model::Problem { source: Source { line, id, fields, ..asked.source }, ..asked }
-            }
-            Err(cause) => {
-                return Err(Error::bad_input(cause).of(Source {
-                    line,
-                    id,
-                    fields,
-                    ..Source::default()
-                }));
-            }
+            Ok(asked) => model::Problem { source: source(asked.source), ..asked },
+            Err(cause) => return Err(Error::bad_input(cause).of(source(Source::default()))),
         };
         change(&mut asked);
         Ok(Problem(Arc::new(Parts { asked, wants_proof: options.wants_proof, text: Some(text) })))
@@ -117,11 +109,9 @@ impl Record {
 
 /// Puts the options in the place of what the record says.
 fn apply(options: &Options, text: &mut read::Record) {
-    options
-        .moves
-        .as_ref()
-        .filter(|moves| !moves.trim().is_empty())
-        .inspect(|moves| text.play(moves));
+    if let Some(moves) = options.moves.as_ref().filter(|moves| !moves.trim().is_empty()) {
+        text.play(moves);
+    }
     options.solution.as_ref().inspect(|moves| text.solution.clone_from(moves));
     options.language.inspect(|&language| text.translate(language));
     if options.is_key_played {

@@ -6,11 +6,11 @@ use std::{
     thread,
 };
 
-use deepmate_board::{Board, Move, Position, Rules};
+use deepmate_board::{Board, Move, Rules};
 use deepmate_formats::{notation::Pieces, write::solution::soundness};
 use deepmate_model::{
     Control, Goal, Problem, Test,
-    analysis::{Analysis, Duals, Soundness},
+    analysis::{Analysis, Attack, Duals, Soundness},
     hint::Hint,
     repair::{Version, versions},
 };
@@ -73,15 +73,16 @@ impl<'a> RepairSearch<'a> {
                 format!("the solution has {length} moves, and the problem {limit}")
             }
             limit => {
-                let (intended, has_tree) = (asked.test.intended, true);
-                let test =
-                    Test { intended, has_tree, refutations: 0, set_play: false, ..Test::default() };
+                let test = Test {
+                    intended: asked.test.intended,
+                    has_tree: true,
+                    refutations: 0,
+                    set_play: false,
+                    ..Test::default()
+                };
                 let bare = Problem::new(position, Rules::Problem);
-                let original = with_line(
-                    &Problem { limit, goal: Goal::AllKeys, test, ..bare },
-                    position,
-                    line,
-                );
+                let original =
+                    Problem { limit, goal: Goal::AllKeys, test, hint: hint_of(line), ..bare };
                 return Ok(RepairSearch { solver, original, monitor, state: Mutex::default() });
             }
         };
@@ -122,12 +123,9 @@ impl<'a> RepairSearch<'a> {
         let duals = is_sound.then(|| test.duals_apart());
         let mut lines = self.original.hint.lines.clone();
         let within = self.original.horizon();
-        for key in
-            test.keys.iter().filter(|key| key.length() == within && test.authors_line.is_empty())
-        {
-            let mut line = Vec::new();
-            key.main_line(&mut line);
-            lines.push(line);
+        let is_candidate = |key: &&Attack| key.length() == within && test.authors_line.is_empty();
+        for key in test.keys.iter().filter(is_candidate) {
+            key.main_line(lines.push_mut(Vec::new()));
         }
         if lines.is_empty() {
             let cause = format!(
@@ -156,7 +154,7 @@ impl<'a> RepairSearch<'a> {
             let outcome = self.test(version, aim, &self.monitor.capped(budget));
             let State { repairs, waiting, open } = &mut *self.state();
             let Some(repair) = outcome else {
-                if self.monitor.limits().nodes.is_none_or(|most| budget < most) {
+                if self.monitor.limits.nodes.is_none_or(|most| budget < most) {
                     waiting.push_back((version, budget.saturating_mul(BUDGET_GROWTH)));
                 }
                 continue;
@@ -176,7 +174,8 @@ impl<'a> RepairSearch<'a> {
         let suspects =
             Vec::from_iter(aim.keys.iter().filter_map(|&key| version.carry(&[key])).flatten());
         for line in aim.lines.iter().filter_map(|line| version.carry(line)) {
-            let problem = with_line(&self.original, version.position, &line);
+            let (game, hint) = (version.position.into(), hint_of(&line));
+            let problem = Problem { game, hint, ..self.original.clone() };
             if !self.solver.is_worth_testing(&problem, &suspects, control)? {
                 continue;
             }
@@ -195,7 +194,6 @@ impl<'a> RepairSearch<'a> {
     }
 }
 
-fn with_line(problem: &Problem, position: Position, line: &[Move]) -> Problem {
-    let lines = Vec::from_iter((!line.is_empty()).then(|| line.to_vec()));
-    Problem { game: position.into(), hint: Hint { lines }, ..problem.clone() }
+fn hint_of(line: &[Move]) -> Hint {
+    Hint { lines: Vec::from_iter((!line.is_empty()).then(|| line.to_vec())) }
 }

@@ -45,10 +45,8 @@ impl ScannedGame {
             moves += &format!("{{ {} has a {}: {} }} ", last.side, last.length(), last.line);
         }
         if !self.unread.is_empty() {
-            moves += &format!(
-                "{{ Not playable: {} }} ",
-                one_line(&self.unread).replace(['{', '}'], " ")
-            );
+            let unread = one_line(&self.unread).replace(['{', '}'], " ");
+            moves += &format!("{{ Not playable: {unread} }} ");
         }
 
         pgn::game(tags, &moves, result)

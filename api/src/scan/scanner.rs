@@ -69,7 +69,7 @@ impl Scanner<'_> {
 
     /// The moves between two null moves, which come after so many half-moves of the whole game.
     fn scan_part(&self, game: &Game, first_ply: usize, scanned: &mut ScannedGame) {
-        let (mut so_far, earlier) = (game.clone(), scanned.findings.len());
+        let mut so_far = game.clone();
         while so_far.pop().is_some() {}
         // For each side: whether a mate that it has now would only go on with its last puzzle.
         let mut is_in_puzzle = [false; 2];
@@ -78,7 +78,6 @@ impl Scanner<'_> {
             *side = self.examine(&mut so_far, first_ply, played, *side, scanned);
             played.inspect(|&played| so_far.push(played));
         }
-        scanned.findings[earlier..].iter_mut().for_each(|finding| finding.ply += first_ply);
     }
 
     /// Adds the findings of the mate at the end of `game`, if there is one. Returns whether the
@@ -106,33 +105,32 @@ impl Scanner<'_> {
             return false;
         };
         let mate = line.len().div_ceil(2) as Distance;
-        let found = Finding {
-            kind: FindingKind::Had,
+        let (shortest, numbered) = (known.at_least == mate, numbered_line(game, &line));
+        // The mate is the same for the move that allowed it and for the move that had it.
+        let finding = |kind, game: &Game, played: Option<Move>| Finding {
+            kind,
+            side: side_name(game.position().turn()),
+            move_number: game.move_number(),
+            ply: first_ply + game.moves().len(),
+            fen: game.fen(),
+            played: played.map(|m| game.position().uci(m)),
+            played_san: played.map(|m| game.position().san(m)),
+            played_mate: None,
+            escape: None,
             mate,
-            shortest: known.at_least == mate,
+            shortest,
             pv: position.uci_line(&line),
             san: position.san_line(&line),
-            line: numbered_line(game, &line),
-            ..at_move(game, played)
+            line: numbered.clone(),
         };
         let mut puzzle = None;
         if let Some(blunder) = game.pop() {
             if let Some(escape) = self.escape(game, blunder, position.turn(), scanned) {
-                let Finding { mate, shortest, pv, san, line, .. } = found.clone();
-                let (kind, escape) = (FindingKind::Allowed, Some(game.position().san(escape)));
-                let at = at_move(game, Some(blunder));
-                scanned.findings.push(Finding {
-                    kind,
-                    escape,
-                    mate,
-                    shortest,
-                    pv,
-                    san,
-                    line,
-                    ..at
-                });
+                let escape = Some(game.position().san(escape));
+                let allowed = finding(FindingKind::Allowed, game, Some(blunder));
+                scanned.findings.push(Finding { escape, ..allowed });
             }
-            if self.options.wants_puzzles && !is_in_puzzle && found.shortest {
+            if self.options.wants_puzzles && !is_in_puzzle && shortest {
                 puzzle = self.puzzle(game, first_ply, blunder, mate, scanned);
             }
             game.push(blunder);
@@ -141,7 +139,7 @@ impl Scanner<'_> {
         let played_mate = after.map(|after| after.at_most).filter(|&mate| mate <= limit);
         let is_missed = after.is_some_and(|after| after.at_least > limit);
         let kind = if is_missed { FindingKind::Missed } else { FindingKind::Had };
-        scanned.findings.push(Finding { kind, played_mate, ..found });
+        scanned.findings.push(Finding { played_mate, ..finding(kind, game, played) });
         let goes_on = played_mate.is_some() && (is_in_puzzle || puzzle.is_some());
         scanned.puzzles.extend(puzzle);
         goes_on
@@ -169,15 +167,13 @@ impl Scanner<'_> {
     ) -> Option<Move> {
         // One allowance for them all: a lost position may have dozens of moves.
         let (monitor, limit) = (self.monitor(), self.options.mate);
-        let escape =
-            game.position().legal_moves().into_iter().filter(|&m| m != blunder).find(|&m| {
-                game.push(m);
-                let after = Node::root(game, Rules::Game, attacker);
-                game.pop();
-                self.search
-                    .distance(&after, limit, &monitor)
-                    .is_some_and(|known| known.at_least > limit)
-            });
+        let mut others = game.position().legal_moves().into_iter().filter(|&m| m != blunder);
+        let escape = others.find(|&m| {
+            game.push(m);
+            let after = Node::root(game, Rules::Game, attacker);
+            game.pop();
+            self.search.distance(&after, limit, &monitor).is_some_and(|it| it.at_least > limit)
+        });
         scanned.undecided += usize::from(escape.is_none() && monitor.has_stopped());
         escape
     }
@@ -213,26 +209,5 @@ impl Scanner<'_> {
             mate: answer.mate()?,
             url: ["Site", "Link"].into_iter().find_map(|name| puzzle::url(scanned.tag(name)?, ply)),
         })
-    }
-}
-
-/// A finding's place and move, with no mate yet.
-fn at_move(game: &Game, played: Option<Move>) -> Finding {
-    let position = game.position();
-    Finding {
-        kind: FindingKind::Had,
-        side: side_name(position.turn()),
-        move_number: game.move_number(),
-        ply: game.moves().len(),
-        fen: game.fen(),
-        played: played.map(|m| position.uci(m)),
-        played_san: played.map(|m| position.san(m)),
-        played_mate: None,
-        escape: None,
-        mate: 0,
-        shortest: false,
-        pv: Vec::new(),
-        san: Vec::new(),
-        line: String::new(),
     }
 }

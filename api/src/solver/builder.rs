@@ -8,7 +8,7 @@ use deepmate_search::{HashError, MAX_THREADS};
 use super::{Solver, search::Search};
 use crate::{
     error::{Error, ErrorKind, Result},
-    memory,
+    memory::{self, LIMIT_MB},
 };
 
 /// What a search thread may touch of its stack and heap.
@@ -34,7 +34,7 @@ pub struct SolverBuilder {
 
 impl Default for SolverBuilder {
     fn default() -> SolverBuilder {
-        SolverBuilder { threads: None, hash_mb: memory::default_hash_mb(), tables: Tables::Default }
+        SolverBuilder { threads: None, hash_mb: Self::default_hash_mb(), tables: Tables::Default }
     }
 }
 
@@ -61,11 +61,8 @@ impl SolverBuilder {
             let cause = format!("threads is {threads}, but must be from 1 to {MAX_THREADS}");
             return Err(Error::bad_input(cause));
         }
-        let capacity = Capacity {
-            threads: self.thread_count(),
-            hash_mb: self.hash_mb,
-            tables: self.tables.open(),
-        };
+        let (threads, tables) = (self.thread_count(), self.tables.open());
+        let capacity = Capacity { threads, hash_mb: self.hash_mb, tables };
         let search = capacity.search(1)?;
         SolverBuilder::check_hash_mb(self.hash_mb)?;
         Ok(Solver { search, capacity })
@@ -80,18 +77,18 @@ impl SolverBuilder {
 
     /// What [`SolverBuilder::hash_mb`] is by default.
     pub fn default_hash_mb() -> usize {
-        memory::default_hash_mb()
+        memory::default_within(*LIMIT_MB)
     }
 
     /// What a worker with so many threads takes by default: 512 MB for each, up to half of the free
     /// memory. Where the system does not say what is free, it is 256 MB in all.
     pub fn worker_hash_mb(threads: usize) -> usize {
-        memory::worker_hash_mb(threads).min(deepmate_search::MAX_HASH_MB)
+        memory::worker_within(threads, memory::free_mb()).min(deepmate_search::MAX_HASH_MB)
     }
 
     /// The same size, unless it does not fit the memory limit of this process's cgroup.
     pub fn check_hash_mb(hash_mb: usize) -> Result<usize> {
-        memory::check_hash_mb(hash_mb).map_err(|why| Error::new(ErrorKind::Resources, why))
+        memory::check_within(hash_mb, *LIMIT_MB).map_err(|it| Error::new(ErrorKind::Resources, it))
     }
 }
 

@@ -30,12 +30,6 @@ pub(crate) struct Search {
 }
 
 impl Search {
-    pub fn solve(&self, problem: &Problem, monitor: &Monitor) -> Answer {
-        let found =
-            self.find(problem.asked(), monitor, || self.mates.solve(problem.asked(), monitor));
-        self.answer(problem, found, monitor)
-    }
-
     /// `search` gives the verdict of a direct mate.
     pub fn find(
         &self,
@@ -54,14 +48,12 @@ impl Search {
         }
         let longest = if problem.is_tested_backwards() { EARLY_AUDIT_OF_TEST } else { EARLY_AUDIT };
         // The root may take all the time there is, so the last moves are judged first.
-        let early = problem.has_long_solution().then(|| problem.intended_attacker()).flatten().map(
-            |attacker| {
-                let mut audit =
-                    Audited::open(problem.game.position(), attacker, problem.solution_moves());
-                self.mates.audit(problem, Interval::UNKNOWN, &mut audit, &monitor.quarter(longest));
-                audit
-            },
-        );
+        let attacker = problem.has_long_solution().then(|| problem.intended_attacker()).flatten();
+        let early = attacker.map(|side| {
+            let mut audit = Audited::open(problem.game.position(), side, problem.solution_moves());
+            self.mates.audit(problem, Interval::UNKNOWN, &mut audit, &monitor.quarter(longest));
+            audit
+        });
         let mut answer = search();
         (answer.is_stopped, answer.elapsed) = (monitor.has_stopped(), monitor.elapsed());
         monitor.report(&answer);
@@ -81,7 +73,7 @@ impl Search {
             // The search may have used all the time, and the Ctrl-C that ends it should not cost its proof.
             let factor = if problem.wants_certificate() { 100 } else { 10 };
             let usual = Duration::from_secs(60) + answer.elapsed * factor;
-            let time = monitor.limits().proof_time.unwrap_or(usual);
+            let time = monitor.limits.proof_time.unwrap_or(usual);
             answer.proof = Some(self.prove(&answer, &monitor.beside(&Limits::none().time(time))));
         }
         let Some(tables) = self.mates.endgames() else { return answer };
