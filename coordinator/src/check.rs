@@ -111,11 +111,8 @@ fn checked_proof(
 ) -> Result<String, String> {
     let (attacker, interval) = (answer.attacker(problem), answer.interval);
     let text = certificate::write(problem, attacker, strategy).map_err(|e| e.to_string())?;
-    let within = certificate::check(problem, text.as_bytes())
-        .map_err(|e| e.to_string())?
-        .claim
-        .within
-        .unwrap_or(0);
+    let verified = certificate::check(problem, text.as_bytes()).map_err(|e| e.to_string())?;
+    let within = verified.claim.within.unwrap_or(0);
     // The chosen first moves may lead back to the start, and on by a better one.
     let at_least = if problem.first_moves.is_empty() { interval.at_least } else { 0 };
     let root = problem.root(attacker);

@@ -30,17 +30,12 @@ pub(crate) async fn admit(State(guard): State<Guard>, request: Request, next: Ne
     let is_grpc = request.version() == Version::HTTP_2
         && GRPC_PATHS.iter().any(|start| path.starts_with(start));
     if guard.token.as_ref().is_some_and(|token| !has_token(&request, token)) {
-        return if is_grpc {
-            Status::unauthenticated(NO_TOKEN).into_http()
-        } else {
-            let challenge = [(header::WWW_AUTHENTICATE, "Basic realm=\"deepmate\"")];
-            (
-                StatusCode::UNAUTHORIZED,
-                challenge,
-                "Give the token as the password, with any user name.\n",
-            )
-                .into_response()
-        };
+        if is_grpc {
+            return Status::unauthenticated(NO_TOKEN).into_http();
+        }
+        let challenge = [(header::WWW_AUTHENTICATE, "Basic realm=\"deepmate\"")];
+        let advice = "Give the token as the password, with any user name.\n";
+        return (StatusCode::UNAUTHORIZED, challenge, advice).into_response();
     }
     if !is_grpc && guard.is_from_another_site(&request) {
         return (StatusCode::FORBIDDEN, "Requests from other sites are refused.\n").into_response();
@@ -69,18 +64,16 @@ fn names_loopback(host: &str) -> bool {
 
 /// As a bearer token, or as the password that a browser asks for.
 fn has_token(request: &Request, token: &str) -> bool {
-    let offered = match text(request, header::AUTHORIZATION).and_then(|value| value.split_once(' '))
-    {
-        Some((scheme, given)) if scheme.eq_ignore_ascii_case("bearer") => {
-            Some(given.as_bytes().to_vec())
-        }
+    let credentials = text(request, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
+    let offered = match credentials {
+        Some((scheme, given)) if scheme.eq_ignore_ascii_case("bearer") => Some(given.into()),
         Some((scheme, given)) if scheme.eq_ignore_ascii_case("basic") => {
             let pair = BASE64_STANDARD.decode(given).unwrap_or_default();
             pair.splitn(2, |&byte| byte == b':').nth(1).map(<[u8]>::to_vec)
         }
         _ => None,
     };
-    offered.is_some_and(|offered| offered.ct_eq(token.as_bytes()).into())
+    offered.is_some_and(|offered: Vec<u8>| offered.ct_eq(token.as_bytes()).into())
 }
 
 fn text(request: &Request, name: HeaderName) -> Option<&str> {

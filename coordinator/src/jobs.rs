@@ -22,12 +22,11 @@ impl pb::jobs_server::Jobs for Handle {
 
     async fn submit(&self, request: Request<pb::SubmitRequest>) -> Reply<pb::Job> {
         let request = request.into_inner();
-        let (count, refuse) =
-            (request.problems.len(), |cause: String| Status::invalid_argument(cause));
+        let (count, refuse) = (request.problems.len(), Status::invalid_argument);
         if !(1..=MOST_POSITIONS).contains(&count) {
-            return Err(refuse(format!(
-                "a job has 1 to {MOST_POSITIONS} positions, and this one has {count}"
-            )));
+            let cause =
+                format!("a job has 1 to {MOST_POSITIONS} positions, and this one has {count}");
+            return Err(refuse(cause));
         } else if request.request_id.len() > MOST_REQUEST_ID_BYTES {
             return Err(refuse(format!("a request id has at most {MOST_REQUEST_ID_BYTES} bytes")));
         }
@@ -38,9 +37,8 @@ impl pb::jobs_server::Jobs for Handle {
         let problems: Vec<_> = block_in_place(read_all)?;
         let read = |message| block_in_place(|| Checkpoint::read(message, &problems));
         let checkpoint = request.checkpoint.as_ref().map(read).transpose()?;
-        self.ask(move |engine| engine.submit(&request, problems, checkpoint))
-            .await
-            .map(Response::new)
+        let job = self.ask(move |engine| engine.submit(&request, problems, checkpoint)).await?;
+        Ok(Response::new(job))
     }
 
     async fn watch(&self, request: Request<pb::WatchRequest>) -> Reply<Self::WatchStream> {
@@ -108,10 +106,8 @@ async fn stream_updates(
         let last = update.results.last().map(|result| result.index);
         (request.from, is_first) = (last.map_or(request.from, |last| last + 1), false);
         let is_complete = update.job.as_ref().is_some_and(|job| request.from >= job.positions);
-        if sender.send(Ok(update)).await.is_err()
-            || is_complete
-            || request.no_wait && last.is_none()
-        {
+        let is_last = is_complete || request.no_wait && last.is_none();
+        if sender.send(Ok(update)).await.is_err() || is_last {
             return Ok(());
         }
         if !request.no_wait {

@@ -34,6 +34,8 @@ const FORMAT_VERSION: u32 = 3;
 /// "DMJS".
 const APPLICATION_ID: u32 = 0x444d_4a53;
 const DAMAGED: &str = "it is damaged; restore it from a copy, or move it away to start afresh";
+/// Enough for every statement that the store has.
+const CACHED_STATEMENTS: usize = 96;
 
 pub(crate) struct Store {
     db: Connection,
@@ -82,10 +84,8 @@ impl Store {
             return Err(anyhow!("its jobs were in {FILE_NAME}-wal, which is missing or damaged"))
                 .context(DAMAGED);
         }
-        ensure!(
-            is_new || pragma("application_id")? == APPLICATION_ID,
-            "{FILE_NAME} is not a job store"
-        );
+        let is_ours = is_new || pragma("application_id")? == APPLICATION_ID;
+        ensure!(is_ours, "{FILE_NAME} is not a job store");
         ensure!(
             version <= FORMAT_VERSION,
             "it has format {version}, and this release reads up to {FORMAT_VERSION}: upgrade deepmate"
@@ -106,6 +106,7 @@ impl Store {
 
     /// Brings a store to the present format. A new one has version 0.
     fn prepared(db: Connection, version: u32, loss: Option<String>) -> Result<Store> {
+        db.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
         // macOS needs `fullfsync` for a write to reach the disk.
         for pragma in ["foreign_keys", "fullfsync", "checkpoint_fullfsync"] {
             db.pragma_update(None, pragma, true)?;

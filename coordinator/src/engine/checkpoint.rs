@@ -39,9 +39,8 @@ impl Checkpoint {
             check(Conclusion { id, problem, outcome, elapsed, goes_on: false }, Stored::default())
         });
         if let Some(Checked { answer: Err(cause), .. }) = checked {
-            return Err(Status::invalid_argument(format!(
-                "the checkpoint's mate is refused: {cause}"
-            )));
+            let cause = format!("the checkpoint's mate is refused: {cause}");
+            return Err(Status::invalid_argument(cause));
         }
         let has_passed =
             |it: &Checked| it.answer.as_ref().is_ok_and(|it| it.check == Check::Passed);

@@ -10,23 +10,16 @@ impl Engine {
     /// Acts on the scheduler's faults, and names their workers in the conclusions that they ended.
     pub(super) fn take_faults(&mut self, faults: Vec<Fault>, conclusions: &mut [Conclusion]) {
         for Fault { position, workers, cause } in faults {
-            let shared = self.handle.shared.clone();
-            shared.metrics.faults_total.add(1);
-            let mut names = Vec::new();
-            for worker in
-                workers.iter().copied().map(Some).chain(workers.is_empty().then_some(None))
-            {
-                let name = worker.map(|id| shared.connections.name(id)).unwrap_or_default();
-                let (job, index) = (position.job, position.index);
+            let connections = &self.handle.shared.connections;
+            self.handle.shared.metrics.faults_total.add(1);
+            let (mut names, unknown) = (Vec::new(), workers.is_empty().then_some(None));
+            for worker in workers.into_iter().map(Some).chain(unknown) {
+                let name = worker.map(|id| connections.name(id)).unwrap_or_default();
+                let (job, index, cause) = (position.job, position.index, cause.clone());
                 tracing::error!(worker = name, job, position = index, "a false result: {cause}");
                 names.extend(worker.map(|_| format!("worker {name}")));
-                shared.connections.distrust(worker, &cause);
-                self.unsaved.faults.push(FaultRecord {
-                    position,
-                    worker,
-                    name,
-                    cause: cause.clone(),
-                });
+                connections.distrust(worker, &cause);
+                self.unsaved.faults.push(FaultRecord { position, worker, name, cause });
             }
             let ended = conclusions.iter_mut().filter(|it| it.id == position && !names.is_empty());
             for error in ended.filter_map(|conclusion| conclusion.outcome.as_mut().err()) {

@@ -47,10 +47,8 @@ impl Engine {
     }
 
     fn check_room(&self) -> Result<()> {
-        let refusal = Status::resource_exhausted(format!(
-            "{MOST_OPEN_JOBS} jobs are unfinished, which is the limit"
-        ));
-        ensure!(self.store.backlog()?.0 < MOST_OPEN_JOBS, refusal);
+        let refusal = format!("{MOST_OPEN_JOBS} jobs are unfinished, which is the limit");
+        ensure!(self.store.backlog()?.0 < MOST_OPEN_JOBS, Status::resource_exhausted(refusal));
         Ok(())
     }
 
@@ -63,20 +61,16 @@ impl Engine {
 
     pub fn pause(&mut self, job: JobId) -> Result<pb::Job> {
         let pb::Job { cancelled, finished, positions, .. } = self.job(job)?;
-        ensure!(
-            !cancelled && finished < positions,
-            Status::invalid_argument(format!("job {job} is not running"))
-        );
+        let refusal = format!("job {job} is not running");
+        ensure!(!cancelled && finished < positions, Status::invalid_argument(refusal));
         self.store.mark(job, "paused = 1")?;
         self.scheduler.pause(job);
         self.job(job)
     }
 
     /// `None` for a job that is stopping, and must be waited for.
-    pub fn resume(
-        &mut self,
-        pb::ResumeRequest { job, time, budget }: pb::ResumeRequest,
-    ) -> Result<Option<pb::Job>> {
+    pub fn resume(&mut self, request: pb::ResumeRequest) -> Result<Option<pb::Job>> {
+        let pb::ResumeRequest { job, time, budget } = request;
         self.save();
         let pb::Job { cancelled, finished, positions, used_us, budget_us, .. } = self.job(job)?;
         if finished == positions {
@@ -109,9 +103,8 @@ impl Engine {
 
     pub fn delete(&mut self, job: JobId) -> Result<pb::Job> {
         let summary = self.job(job)?;
-        let refusal =
-            Status::failed_precondition(format!("job {job} is not finished: cancel it first"));
-        ensure!(summary.finished == summary.positions, refusal);
+        let refusal = format!("job {job} is not finished: cancel it first");
+        ensure!(summary.finished == summary.positions, Status::failed_precondition(refusal));
         self.store.delete(job)?;
         self.budgets_left.remove(&job);
         Ok(summary)

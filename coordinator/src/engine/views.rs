@@ -22,11 +22,8 @@ const RUNNING_PER_UPDATE: usize = 16;
 
 impl Engine {
     pub fn job(&self, id: JobId) -> Result<pb::Job> {
-        let job = self
-            .store
-            .job(id)?
-            .ok_or_else(|| Status::not_found(format!("there is no job {id}")))?;
-        Ok(self.with_running_nodes(job))
+        let missing = || Status::not_found(format!("there is no job {id}"));
+        Ok(self.with_running_nodes(self.store.job(id)?.ok_or_else(missing)?))
     }
 
     fn with_running_nodes(&self, job: pb::Job) -> pb::Job {
@@ -45,22 +42,14 @@ impl Engine {
             nodes: worker.nodes,
             draining: worker.is_draining,
         };
-        let (running, faults) =
-            (jobs.iter().filter_map(first).collect::<Result<_>>()?, self.store.latest_faults()?);
-        Ok(pb::ListReply {
-            jobs,
-            workers: self.scheduler.workers().map(worker).collect(),
-            running,
-            faults,
-        })
+        let running = jobs.iter().filter_map(first).collect::<Result<_>>()?;
+        let workers = self.scheduler.workers().map(worker).collect();
+        Ok(pb::ListReply { jobs, workers, running, faults: self.store.latest_faults()? })
     }
 
-    pub fn inspect(
-        &mut self,
-        pb::PositionRequest { job, index }: pb::PositionRequest,
-    ) -> Result<pb::Position> {
+    pub fn inspect(&mut self, request: pb::PositionRequest) -> Result<pb::Position> {
         self.save();
-        self.position(job, index)
+        self.position(request.job, request.index)
     }
 
     fn position(&self, job: JobId, index: u32) -> Result<pb::Position> {
@@ -70,15 +59,13 @@ impl Engine {
         };
         let stored = self.store.position(id)?.ok_or_else(missing)?;
         let view = self.views(job).find(|view| view.index == index);
-        let first_moves = view.iter().flat_map(|view| {
-            self.scheduler.first_moves(job, index).into_iter().map(
-                |MoveView { first, interval, tasks }| {
-                    let bounds =
-                        Some(key_to(view.problem.game.position(), &KeyMove { first, interval }));
-                    pb::FirstMove { bounds, tasks: tasks as u32 }
-                },
-            )
-        });
+        let mut first_moves = Vec::new();
+        if let Some(view) = &view {
+            for MoveView { first, interval, tasks } in self.scheduler.first_moves(job, index) {
+                let bounds = key_to(view.problem.game.position(), &KeyMove { first, interval });
+                first_moves.push(pb::FirstMove { bounds: Some(bounds), tasks: tasks as u32 });
+            }
+        }
         // A position that is not being searched would have the threads of one that is.
         let threads = self.scheduler.threads_per_position();
         let idle = Load { threads, proving: stored.proving, provers_share: 1.0 };
@@ -92,7 +79,7 @@ impl Engine {
             load: load_to(self.scheduler.load(job, index).unwrap_or(idle)),
             job: Some(summary),
             finished: stored.result.is_some(),
-            first_moves: first_moves.collect(),
+            first_moves,
             result: Some(self.so_far(stored, view.as_ref())?),
             has_proof: self.store.has_proof(id)?,
             history: history_to(&self.store.history(id)?),
@@ -101,10 +88,8 @@ impl Engine {
     }
 
     /// The proof file of the best checked mate so far.
-    pub fn proof(
-        &self,
-        pb::PositionRequest { job, index }: pb::PositionRequest,
-    ) -> Result<Vec<u8>> {
+    pub fn proof(&self, request: pb::PositionRequest) -> Result<Vec<u8>> {
+        let pb::PositionRequest { job, index } = request;
         let missing =
             || Status::not_found(format!("there is no stored proof of that position of job {job}"));
         Ok(self.store.proof(PositionId { job, index })?.ok_or_else(missing)?)
@@ -125,12 +110,9 @@ impl Engine {
         if no_wait || first.is_none_or(|first| first.result.is_none()) {
             self.save();
             for view in self.views(job).take(RUNNING_PER_UPDATE) {
-                let stored = self.store.position(PositionId { job, index: view.index })?;
-                running.extend(
-                    stored
-                        .map(|it| self.so_far(it, Some(&view)).map(|it| (view.index, it)))
-                        .transpose()?,
-                );
+                if let Some(stored) = self.store.position(PositionId { job, index: view.index })? {
+                    running.insert(view.index, self.so_far(stored, Some(&view))?);
+                }
             }
         }
         let (mut results, mut result_bytes, mut running_bytes) = (Vec::new(), 0, 0);
@@ -146,11 +128,9 @@ impl Engine {
             }
             Ok((is_finished || no_wait) && result_bytes < RESULT_BYTES_PER_UPDATE)
         })?;
-        results
-            .iter_mut()
-            .chain(running.values_mut())
-            .filter(|_| is_owner)
-            .for_each(|it| it.problem = None);
+        if is_owner {
+            results.iter_mut().chain(running.values_mut()).for_each(|it| it.problem = None);
+        }
         let (summary, mut history) = (self.job(job)?, Vec::new());
         let load = self.scheduler.load(job, 0).filter(|_| summary.positions == 1);
         if load.is_some() {

@@ -11,19 +11,19 @@ use anyhow::{Context, Result};
 use deepmate_proto::pb;
 use deepmate_scheduler::{JobId, PositionId};
 use prost::Message;
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Connection, Row};
 
 use super::{
     Store,
     integrity::unseal,
     jobs::delete,
+    read::{blob, vertices},
     reopen::Finished,
-    rows::{place_of, signed, vertex_from},
-    save::{save_vertex, set},
+    rows::{place_of, run, select, signed},
+    save::{count_result, save_vertex, set},
 };
 
 /// The positions that the store had when it was opened, by a hash of their problems.
-#[derive(Default)]
 pub(crate) struct Earlier {
     hasher: RandomState,
     positions: HashMap<u64, PositionId>,
@@ -31,26 +31,19 @@ pub(crate) struct Earlier {
 
 impl Store {
     pub fn earlier(&self) -> Result<Earlier> {
-        let mut earlier = Earlier::default();
-        let mut query =
-            self.db.prepare("SELECT job, place, problem FROM positions ORDER BY job")?;
-        let mut rows = query.query([])?;
-        while let Some(row) = rows.next()? {
+        let hasher = RandomState::new();
+        let read = |row: &Row| {
             let id = place_of(row)?;
-            let problem = unseal(id, row, "problem")?.unwrap_or_default();
-            earlier.positions.insert(earlier.hasher.hash_one(problem), id);
-        }
-        Ok(earlier)
+            Ok((hasher.hash_one(unseal(id, row, "problem")?.unwrap_or_default()), id))
+        };
+        let query = "SELECT job, place, problem FROM positions ORDER BY job";
+        let positions = HashMap::from_iter(select(&self.db, query, [], read)?);
+        Ok(Earlier { hasher, positions })
     }
 
     /// Each position of the new job gets the result of its like, or else its bounds and the rest of
     /// its time. The jobs that those were of are deleted, and their core time counts as the new one's.
-    pub fn hand_over(
-        &mut self,
-        earlier: &Earlier,
-        job: JobId,
-        problems: &[pb::Problem],
-    ) -> Result<()> {
+    pub fn hand_over(&self, earlier: &Earlier, job: JobId, problems: &[pb::Problem]) -> Result<()> {
         let (db, time) = (self.begin()?, self.rules(job)?.time.unwrap_or(Duration::MAX));
         let mut old_jobs = BTreeSet::new();
         for (index, problem) in (0..).zip(problems) {
@@ -63,58 +56,37 @@ impl Store {
 
             let new = self.position(id)?.context("a position is missing")?;
             let Some(finished) = Finished::of(&new)? else { continue };
-            let nodes = new.result.and_then(|it| it.answer).map_or(0, |answer| answer.nodes);
-            db.execute(
-                "UPDATE jobs SET finished = finished + 1, failed = failed + ?, nodes = nodes + ? WHERE id = ?",
-                params![finished.has_failed(), signed(nodes), job],
-            )?;
+            count_result(&db, job, 1, finished.nodes())?;
             let taken = Duration::from_micros(finished.elapsed_us).saturating_sub(old.clock_start);
             if finished.has_failed() || finished.is_open() && taken < time {
                 finished.resume(&db)?;
-                db.execute(
-                    "UPDATE positions SET clock_start_us = ? WHERE job = ? AND place = ?",
-                    params![signed(old.clock_start.as_micros()), job, index],
-                )?;
+                let update = "UPDATE positions SET clock_start_us = ? WHERE job = ? AND place = ?";
+                run(&db, update, (signed(old.clock_start.as_micros()), job, index))?;
             }
         }
         for old in old_jobs {
-            db.execute(
-                "UPDATE jobs SET used_us = used_us + (SELECT used_us FROM jobs WHERE id = ?) WHERE id = ?",
-                [old, job],
-            )?;
+            let update = "UPDATE jobs SET used_us = used_us + (SELECT used_us FROM jobs WHERE id = ?) WHERE id = ?";
+            run(&db, update, [old, job])?;
             delete(&db, old)?;
         }
-        Ok(self.commit(db)?)
+        self.commit(db)
     }
 }
 
 /// Blobs and vertices are written anew, since their checksums cover their place.
 fn copy(db: &Connection, from: PositionId, to: PositionId) -> Result<()> {
-    let places = params![from.job, from.index, to.job, to.index];
-    let (source, origin) = (&places[..2], "WHERE job = ?1 AND place = ?2");
-    for statement in [
-        format!(
-            "UPDATE positions SET (nodes, elapsed_us, clock_start_us, proving_us) =
-                (SELECT nodes, elapsed_us, clock_start_us, proving_us FROM positions {origin})
-             WHERE job = ?3 AND place = ?4"
-        ),
-        format!("UPDATE history SET job = ?3, place = ?4 {origin}"),
-        format!("UPDATE examples SET job = ?3, place = ?4 {origin}"),
-        format!("UPDATE sources SET job = ?3, place = ?4 {origin}"),
-    ] {
-        db.prepare_cached(&statement)?.execute(places)?;
+    let places = (from.job, from.index, to.job, to.index);
+    let update = "UPDATE positions SET (nodes, elapsed_us, clock_start_us, proving_us) =
+            (SELECT nodes, elapsed_us, clock_start_us, proving_us FROM positions WHERE job = ? AND place = ?)
+         WHERE job = ? AND place = ?";
+    run(db, update, places)?;
+    for table in ["history", "examples", "sources"] {
+        let update =
+            format!("UPDATE {table} SET job = ?3, place = ?4 WHERE job = ?1 AND place = ?2");
+        run(db, &update, places)?;
     }
     for column in ["best", "draft", "result", "proof"] {
-        let read = |row: &Row| anyhow::Ok(unseal(from, row, column)?.map(<[u8]>::to_vec));
-        let blob = db.query_row_and_then(
-            &format!("SELECT {column} FROM positions {origin}"),
-            source,
-            read,
-        )?;
-        set(db, to, column, blob.as_deref())?;
+        set(db, to, column, blob(db, from, column)?.as_deref())?;
     }
-    let vertices: Vec<_> = (db.prepare_cached(&format!("SELECT * FROM vertices {origin}"))?)
-        .query_map(source, vertex_from)?
-        .collect::<Result<_, _>>()?;
-    Ok(vertices.iter().try_for_each(|vertex| save_vertex(db, to, vertex))?)
+    vertices(db, from)?.iter().try_for_each(|vertex| save_vertex(db, to, vertex))
 }

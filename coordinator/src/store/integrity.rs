@@ -6,7 +6,7 @@ use deepmate_scheduler::{PositionId, VertexRecord};
 use prost::Message;
 use rusqlite::{Connection, Row};
 
-use super::rows::{job_from, place_of, vertex_from};
+use super::rows::{job_from, place_of, select, vertex_from};
 
 fn checksum(place: PositionId, bytes: &[u8]) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
@@ -60,33 +60,28 @@ pub(super) fn check_pages(db: &Connection) -> Result<()> {
 
 /// Reads everything that could be served later.
 pub(super) fn check_rows(db: &Connection) -> Result<()> {
-    for_each_row(db, "SELECT *, id AS job, 0 AS place FROM jobs", |place, row| {
-        let (job, counts) = (job_from(row)?, "count(*), count(result), max(place) + 1");
-        let query = format!("SELECT {counts} FROM positions WHERE job = ?");
+    let for_each_row = |query, check: &dyn Fn(PositionId, &Row) -> Result<()>| {
+        select(db, query, [], |row| check(place_of(row)?, row))
+    };
+    for_each_row("SELECT *, id AS job, 0 AS place FROM jobs", &|place, row| {
+        let job = job_from(row)?;
+        let query = "SELECT count(*), count(result), max(place) + 1 FROM positions WHERE job = ?";
         let found: (u32, u32, Option<u32>) =
-            db.prepare_cached(&query)?.query_row([job.id], |row| row.try_into())?;
+            db.prepare_cached(query)?.query_row([job.id], |row| row.try_into())?;
         let wanted = (job.positions, job.finished, Some(job.positions));
         ensure!(found == wanted, "job {} has lost positions or results", job.id);
         unseal(place, row, "listing").map(drop)
     })?;
-    for_each_row(db, "SELECT * FROM positions", |place, row| {
+    for_each_row("SELECT * FROM positions", &|place, row| {
         let columns = ["problem", "draft", "best", "result", "proof"];
         columns.iter().try_for_each(|column| unseal(place, row, column).map(drop))
     })?;
-    for_each_row(db, "SELECT * FROM vertices", |place, row| {
-        let is_whole =
-            vertex_checksum(place, &vertex_from(row)?) == row.get::<_, u32>("checksum")?;
-        ensure!(is_whole, "a bound of {} has changed on the disk", name(place));
+    for_each_row("SELECT * FROM vertices", &|place, row| {
+        let (stored, sum): (u32, _) =
+            (row.get("checksum")?, vertex_checksum(place, &vertex_from(row)?));
+        ensure!(stored == sum, "a bound of {} has changed on the disk", name(place));
         Ok(())
     })?;
     ensure!(!db.prepare("PRAGMA foreign_key_check")?.exists([])?, "a job is missing");
     Ok(())
-}
-
-fn for_each_row(
-    db: &Connection,
-    query: &str,
-    check: impl Fn(PositionId, &Row) -> Result<()>,
-) -> Result<()> {
-    db.prepare(query)?.query_and_then([], |row| check(place_of(row)?, row))?.collect()
 }

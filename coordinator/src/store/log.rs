@@ -18,7 +18,7 @@ const FRAME_HEADER_BYTES: usize = 24;
 
 impl Store {
     /// Commits, and puts the change into the store's own file, safe from a power cut.
-    pub(super) fn commit(&self, change: Transaction) -> rusqlite::Result<()> {
+    pub(super) fn commit(&self, change: Transaction) -> anyhow::Result<()> {
         change.commit()?;
         self.checkpoint();
         Ok(())

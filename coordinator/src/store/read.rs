@@ -1,6 +1,6 @@
 //! Reading positions back.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use deepmate_board::Key;
@@ -13,13 +13,13 @@ use deepmate_proto::{
     pb,
     problem::problem_from,
 };
-use deepmate_scheduler::{JobId, PositionId, SearchState, Submission};
-use rusqlite::{OptionalExtension, Row, params};
+use deepmate_scheduler::{JobId, PositionId, SearchState, Submission, VertexRecord};
+use rusqlite::{Connection, Row};
 
 use super::{
     Store,
     integrity::{message, unseal},
-    rows::{interval_from, place_of, signed, vertex_from},
+    rows::{at, interval_from, place_of, select, signed, time_from, vertex_from},
 };
 
 const COLUMNS: &str =
@@ -48,9 +48,9 @@ impl StoredPosition {
             best: message(id, row, "best")?,
             result: message(id, row, "result")?,
             nodes: row.get("nodes")?,
-            elapsed: Duration::from_micros(row.get("elapsed_us")?),
-            clock_start: Duration::from_micros(row.get("clock_start_us")?),
-            proving: Duration::from_micros(row.get("proving_us")?),
+            elapsed: time_from(row, "elapsed_us")?,
+            clock_start: time_from(row, "clock_start_us")?,
+            proving: time_from(row, "proving_us")?,
         })
     }
 
@@ -71,7 +71,7 @@ impl Store {
         let query =
             format!("SELECT {COLUMNS} FROM positions WHERE job = ? AND place >= ? ORDER BY place");
         let mut query = self.db.prepare_cached(&query)?;
-        let mut rows = query.query(params![signed(job), from])?;
+        let mut rows = query.query((signed(job), from))?;
         while let Some(row) = rows.next()?
             && take(StoredPosition::from(row)?)?
         {}
@@ -79,92 +79,72 @@ impl Store {
     }
 
     pub fn position(&self, id: PositionId) -> Result<Option<StoredPosition>> {
-        let mut found = None;
-        self.read_positions(id.job, id.index, |position| {
-            found = Some(position);
-            Ok(false)
-        })?;
-        Ok(found)
+        let query = format!("SELECT {COLUMNS} FROM positions WHERE job = ? AND place = ?");
+        Ok(select(&self.db, &query, at(id), StoredPosition::from)?.pop())
     }
 
     /// Of the best mate that has been checked, whether or not the search is over.
     pub fn proof(&self, id: PositionId) -> Result<Option<Vec<u8>>> {
-        let query = "SELECT proof FROM positions WHERE job = ? AND place = ?";
-        let read = |row: &Row| Ok(unseal(id, row, "proof").map(|proof| proof.map(<[u8]>::to_vec)));
-        let found = self.db.query_row(query, params![signed(id.job), id.index], read).optional()?;
-        found.unwrap_or(Ok(None))
+        blob(&self.db, id, "proof")
     }
 
     pub fn has_proof(&self, id: PositionId) -> rusqlite::Result<bool> {
         let query = "SELECT 1 FROM positions WHERE job = ? AND place = ? AND proof IS NOT NULL";
-        self.db.prepare_cached(query)?.exists(params![signed(id.job), id.index])
+        self.db.prepare_cached(query)?.exists(at(id))
     }
 
-    pub fn history(&self, id: PositionId) -> rusqlite::Result<History> {
-        let mut query = self.db.prepare_cached(
-            "SELECT * FROM history WHERE job = ? AND place = ? ORDER BY at_least, at_most DESC",
-        )?;
+    pub fn history(&self, id: PositionId) -> Result<History> {
+        let query =
+            "SELECT * FROM history WHERE job = ? AND place = ? ORDER BY at_least, at_most DESC";
         let read = |row: &Row| {
-            let (elapsed, nodes) =
-                (Duration::from_micros(row.get("elapsed_us")?), row.get("nodes")?);
-            let proving = Duration::from_micros(row.get("proving_us")?);
-            Ok(Sample { elapsed, nodes, interval: interval_from(row)?, proving })
+            let (elapsed, proving) = (time_from(row, "elapsed_us")?, time_from(row, "proving_us")?);
+            Ok(Sample { elapsed, nodes: row.get("nodes")?, interval: interval_from(row)?, proving })
         };
-        query.query_map(params![signed(id.job), id.index], read)?.collect()
+        select(&self.db, query, at(id), read).map(History::from_iter)
     }
 
     /// The positions that a restarted coordinator goes on with, of one job or of all.
-    pub fn unfinished(&self, job: Option<JobId>) -> rusqlite::Result<Vec<PositionId>> {
+    pub fn unfinished(&self, job: Option<JobId>) -> Result<Vec<PositionId>> {
         let query = "SELECT job, place FROM jobs JOIN positions ON job = id
                      WHERE id = ifnull(?, id) AND finished < positions AND result IS NULL ORDER BY job, place";
-        self.db.prepare(query)?.query_map([job], place_of)?.collect()
+        select(&self.db, query, [job], place_of)
     }
 
     /// All that the searches of these positions go on with, by their jobs.
-    pub fn submissions(
-        &self,
-        positions: &[PositionId],
-    ) -> Result<BTreeMap<JobId, Vec<Submission>>> {
+    pub fn submissions(&self, ids: &[PositionId]) -> Result<BTreeMap<JobId, Vec<Submission>>> {
         let mut jobs = BTreeMap::<_, Vec<_>>::new();
-        for &id in positions {
-            let submission =
-                self.submission(id).with_context(|| format!("cannot read job {}", id.job))?;
-            jobs.entry(id.job).or_default().push(submission);
+        for &id in ids {
+            let unreadable = || format!("cannot read job {}", id.job);
+            jobs.entry(id.job).or_default().push(self.submission(id).with_context(unreadable)?);
         }
         Ok(jobs)
     }
 
-    pub fn submission(&self, id @ PositionId { job, index }: PositionId) -> Result<Submission> {
+    pub fn submission(&self, id @ PositionId { index, .. }: PositionId) -> Result<Submission> {
         let position = self.position(id)?.context("a position is missing")?;
         let StoredPosition { nodes, elapsed, clock_start, proving, .. } = position;
-        let problem = problem_from(&position.problem)?;
-        let vertices =
-            (self.db.prepare_cached("SELECT * FROM vertices WHERE job = ? AND place = ?")?)
-                .query_map(params![job, index], vertex_from)?
-                .collect::<Result<_, _>>()?;
-        let sources =
-            (self.db.prepare_cached("SELECT worker FROM sources WHERE job = ? AND place = ?")?)
-                .query_map(params![job, index], |row| row.get(0).map(i64::cast_unsigned))?
-                .collect::<Result<_, _>>()?;
+        let problem = Arc::new(problem_from(&position.problem)?);
+        let query = "SELECT worker FROM sources WHERE job = ? AND place = ?";
+        let read = |row: &Row| Ok(i64::cast_unsigned(row.get(0)?));
+        let sources = select(&self.db, query, at(id), read)?.into_iter().collect();
         let query = "SELECT root, batch FROM examples WHERE job = ? AND place = ? ORDER BY number";
         let read = |row: &Row| Ok((Key(u128::from_le_bytes(row.get(0)?)), row.get(1)?));
-        let examples = (self.db.prepare_cached(query)?)
-            .query_map(params![job, index], read)?
-            .collect::<Result<_, _>>()?;
+        let examples = select(&self.db, query, at(id), read)?;
         let draft = position.draft.as_ref().map(|draft| draft_from(&problem, draft)).transpose()?;
-        let (state, mate) = (
-            SearchState { vertices, draft, nodes, elapsed, proving, examples },
-            position.mate(&problem)?,
-        );
-        let has_first_try = mate.is_none() && state.vertices.is_empty();
-        Ok(Submission {
-            index,
-            problem: problem.into(),
-            state,
-            mate,
-            clock_start,
-            sources,
-            has_first_try,
-        })
+        let (vertices, mate) = (vertices(&self.db, id)?, position.mate(&problem)?);
+        let has_first_try = mate.is_none() && vertices.is_empty();
+        let state = SearchState { vertices, draft, nodes, elapsed, proving, examples };
+        Ok(Submission { index, problem, state, mate, clock_start, sources, has_first_try })
     }
+}
+
+/// A blob of a position.
+pub(super) fn blob(db: &Connection, id: PositionId, column: &str) -> Result<Option<Vec<u8>>> {
+    let query = format!("SELECT {column} FROM positions WHERE job = ? AND place = ?");
+    let read = |row: &Row| Ok(unseal(id, row, column)?.map(<[u8]>::to_vec));
+    Ok(select(db, &query, at(id), read)?.pop().flatten())
+}
+
+pub(super) fn vertices(db: &Connection, id: PositionId) -> Result<Vec<VertexRecord>> {
+    select(db, "SELECT * FROM vertices WHERE job = ? AND place = ?", at(id), vertex_from)
 }

@@ -6,13 +6,13 @@ use anyhow::Result;
 use deepmate_model::{Answer, Check, Problem};
 use deepmate_proto::{answer::result_from, problem::problem_from};
 use deepmate_scheduler::{JobId, PositionId, VertexRecord};
-use rusqlite::{Connection, params};
+use rusqlite::Connection;
 
 use super::{
     Store,
     read::StoredPosition,
-    rows::{place_of, signed},
-    save::{clear, save_best, save_vertex, set},
+    rows::{at, place_of, run, select, signed},
+    save::{clear, count_result, save_best, save_vertex, set},
 };
 
 /// A finished position with its problem, and its answer unless it failed.
@@ -40,49 +40,35 @@ impl Finished {
         self.answer.is_none()
     }
 
+    /// `None` if it has failed.
+    pub fn nodes(&self) -> Option<u64> {
+        self.answer.as_ref().map(|answer| answer.nodes)
+    }
+
     /// Reopens it with its bounds and its mate.
-    pub fn resume(&self, db: &Connection) -> rusqlite::Result<()> {
+    pub fn resume(&self, db: &Connection) -> Result<()> {
         self.reopen(db)?;
-        self.seed_root(db)?;
-        match self.answer.as_ref().filter(|answer| answer.mate().is_some()) {
-            Some(mate) => save_best(db, self.id, &self.problem, Some(mate)),
-            None => Ok(()),
+        let Finished { id, ref problem, answer: Some(ref answer), .. } = *self else {
+            return Ok(());
+        };
+        // Format 1 kept no bounds of a finished position but those of its answer. One that never
+        // had its turn keeps its first try.
+        let is_whole = problem.first_moves.is_empty() && problem.stipulation.is_none();
+        let mut any = db.prepare_cached("SELECT 1 FROM vertices WHERE job = ? AND place = ?")?;
+        if is_whole && answer.nodes > 0 && !any.exists(at(id))? {
+            let root = problem.root(answer.attacker(problem));
+            save_vertex(db, id, &VertexRecord::leaf(root.key(), answer.interval.at_least))?;
         }
+        if answer.mate().is_some() { save_best(db, id, problem, Some(answer)) } else { Ok(()) }
     }
 
     /// Its time starts again.
-    fn reopen(&self, db: &Connection) -> rusqlite::Result<()> {
-        let PositionId { job, index } = self.id;
-        let nodes = signed(self.answer.as_ref().map_or(0, |answer| answer.nodes));
-        db.execute(
-            "UPDATE positions SET result = NULL, nodes = max(nodes, ?1), elapsed_us = ?2,
-                clock_start_us = ?2 WHERE job = ?3 AND place = ?4",
-            params![nodes, signed(self.elapsed_us), job, index],
-        )?;
-        db.execute(
-            "UPDATE jobs SET finished = finished - 1, failed = failed - ?, nodes = nodes - ? WHERE id = ?",
-            params![self.answer.is_none(), nodes, job],
-        )
-        .map(drop)
-    }
-
-    /// Format 1 kept no bounds of a finished position but those of its answer.
-    fn seed_root(&self, db: &Connection) -> rusqlite::Result<()> {
-        let id = self.id;
-        let mut any = db.prepare_cached("SELECT 1 FROM vertices WHERE job = ? AND place = ?")?;
-        let Some(answer) = self
-            .answer
-            .as_ref()
-            .filter(|_| self.problem.first_moves.is_empty() && self.problem.stipulation.is_none())
-        else {
-            return Ok(());
-        };
-        // A position that never had its turn keeps its first try.
-        if answer.nodes == 0 || any.exists(params![id.job, id.index])? {
-            return Ok(());
-        }
-        let root = self.problem.root(answer.attacker(&self.problem));
-        save_vertex(db, id, &VertexRecord::leaf(root.key(), answer.interval.at_least))
+    fn reopen(&self, db: &Connection) -> Result<()> {
+        let (PositionId { job, index }, nodes) = (self.id, self.nodes());
+        let update = "UPDATE positions SET result = NULL, nodes = max(nodes, ?1), elapsed_us = ?2,
+                      clock_start_us = ?2 WHERE job = ?3 AND place = ?4";
+        run(db, update, (signed(nodes.unwrap_or(0)), signed(self.elapsed_us), job, index))?;
+        count_result(db, job, -1, nodes)
     }
 }
 
@@ -98,17 +84,11 @@ impl Store {
         let db = self.begin()?;
         open.iter().try_for_each(|finished| finished.resume(&db))?;
         let unfinished = "id = ?1 AND finished < positions";
-        db.execute(
-            &format!("UPDATE jobs SET paused = 0, cancelled = 0 WHERE {unfinished}"),
-            [job],
-        )?;
+        run(&db, &format!("UPDATE jobs SET paused = 0, cancelled = 0 WHERE {unfinished}"), [job])?;
         if let Some(time) = time {
-            let update = format!("UPDATE jobs SET time_ms = ?2 WHERE {unfinished}");
-            db.execute(
-                &update,
-                params![job, (time != Duration::MAX).then(|| signed(time.as_millis()))],
-            )?;
-            db.execute("UPDATE positions SET clock_start_us = elapsed_us WHERE job = ?", [job])?;
+            let time_ms = (time != Duration::MAX).then(|| signed(time.as_millis()));
+            run(&db, &format!("UPDATE jobs SET time_ms = ?2 WHERE {unfinished}"), (job, time_ms))?;
+            run(&db, "UPDATE positions SET clock_start_us = elapsed_us WHERE job = ?", [job])?;
         }
         self.commit(db)?;
         Ok(open.iter().map(|finished| finished.id).collect())
@@ -118,38 +98,27 @@ impl Store {
     /// with no bounds. Returns those. The scheduler withdraws the bounds of the searches under way.
     pub fn withdraw(&mut self) -> Result<Vec<PositionId>> {
         let faulty = "worker IN (SELECT worker FROM faults)";
-        let suspects: Vec<_> = (self
-            .db
-            .prepare(&format!("SELECT DISTINCT job, place FROM sources WHERE {faulty}"))?)
-        .query_map([], place_of)?
-        .collect::<Result<_, _>>()?;
-        let suspects: Result<Vec<_>> = suspects.into_iter().map(|id| self.position(id)).collect();
-        let (suspects, mut reopened) = (suspects?, Vec::new());
-        let db = self.begin()?;
+        let query = format!("SELECT DISTINCT job, place FROM sources WHERE {faulty}");
+        let (db, mut reopened) = (self.begin()?, Vec::new());
         let is_checked = |answer: &Answer| answer.check == Check::Passed;
-        for position in suspects.into_iter().flatten() {
-            let (id, problem) = (position.id, problem_from(&position.problem)?);
+        for id in select(&db, &query, [], place_of)? {
+            let Some(position) = self.position(id)? else { continue };
+            let problem = problem_from(&position.problem)?;
             // An error has no bounds, and says who is at fault.
-            let finished = Finished::of(&position)?.filter(|it| it.answer.is_some());
+            let finished = Finished::of(&position)?.filter(|it| !it.has_failed());
             let result = finished.as_ref().and_then(|it| it.answer.clone()).filter(is_checked);
-            save_best(
-                &db,
-                id,
-                &problem,
-                result.or(position.mate(&problem)?.filter(is_checked)).as_ref(),
-            )?;
+            let best = result.or(position.mate(&problem)?.filter(is_checked));
+            save_best(&db, id, &problem, best.as_ref())?;
             match finished {
                 Some(finished) => finished.reopen(&db)?,
                 None if position.draft.is_none() || position.result.is_some() => continue,
                 None => {}
             }
             set(&db, id, "draft", None)?;
-            ["vertices", "history", "examples"]
-                .into_iter()
-                .try_for_each(|table| clear(&db, id, table))?;
+            clear(&db, id, &["vertices", "history", "examples"])?;
             reopened.push(id);
         }
-        db.execute(&format!("DELETE FROM sources WHERE {faulty}"), [])?;
+        run(&db, &format!("DELETE FROM sources WHERE {faulty}"), [])?;
         self.commit(db)?;
         Ok(reopened)
     }

@@ -2,20 +2,21 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use anyhow::Result;
 use deepmate_board::Move;
-use deepmate_model::{Answer, Problem, forecast::Sample};
+use deepmate_model::{Answer, Interval, Problem, forecast::Sample};
 use deepmate_proto::{
     answer::{draft_to, result_to},
     pb,
 };
 use deepmate_scheduler::{Draft, JobId, PositionId, SearchState, VertexRecord, WorkerId};
 use prost::Message;
-use rusqlite::{Connection, params};
+use rusqlite::Connection;
 
 use super::{
     Store,
     integrity::{seal, vertex_checksum},
-    rows::signed,
+    rows::{at, run, signed},
 };
 
 /// A conclusion that has been through the checker.
@@ -69,21 +70,20 @@ impl News {
 
 impl Store {
     /// Stores all of it or none.
-    pub fn save(&mut self, news: &News) -> rusqlite::Result<()> {
+    pub fn save(&mut self, news: &News) -> Result<()> {
         let db = self.begin()?;
-        for FaultRecord { position, worker, name, cause } in &news.faults {
-            db.execute(
-                "INSERT INTO faults (job, place, worker, name, cause) VALUES (?, ?, ?, ?, ?)",
-                params![position.job, position.index, worker.map(u64::cast_signed), name, cause],
-            )?;
+        for FaultRecord { position: id, worker, name, cause } in &news.faults {
+            let insert =
+                "INSERT INTO faults (job, place, worker, name, cause) VALUES (?, ?, ?, ?, ?)";
+            run(&db, insert, (id.job, id.index, worker.map(u64::cast_signed), name, cause))?;
         }
         for (id, worker) in &news.sources {
-            db.prepare_cached("INSERT OR IGNORE INTO sources VALUES (?, ?, ?)")?
-                .execute(params![id.job, id.index, worker.cast_signed()])?;
+            let row = (id.job, id.index, worker.cast_signed());
+            run(&db, "INSERT OR IGNORE INTO sources VALUES (?, ?, ?)", row)?;
         }
         for (job, used) in &news.used {
-            db.prepare_cached("UPDATE jobs SET used_us = used_us + ? WHERE id = ?")?
-                .execute(params![signed(used.as_micros()), job])?;
+            let update = "UPDATE jobs SET used_us = used_us + ? WHERE id = ?";
+            run(&db, update, (signed(used.as_micros()), job))?;
         }
         for (id, problem, state) in &news.states {
             save_state(&db, *id, problem, state)?;
@@ -95,72 +95,53 @@ impl Store {
         }
         news.results.iter().try_for_each(|result| save_result(&db, result))?;
         // A sample is a new interval of a root, which is shown.
-        if news.is_urgent() || !news.samples.is_empty() { self.commit(db) } else { db.commit() }
+        let is_shown = news.is_urgent() || !news.samples.is_empty();
+        if is_shown { self.commit(db) } else { Ok(db.commit()?) }
     }
 }
 
 /// Sets a blob of a position.
-pub(super) fn set(
-    db: &Connection,
-    id: PositionId,
-    column: &str,
-    bytes: Option<&[u8]>,
-) -> rusqlite::Result<()> {
-    db.prepare_cached(&format!("UPDATE positions SET {column} = ? WHERE job = ? AND place = ?"))?
-        .execute(params![bytes.map(|bytes| seal(id, bytes)), id.job, id.index])
-        .map(drop)
+pub(super) fn set(db: &Connection, id: PositionId, name: &str, bytes: Option<&[u8]>) -> Result<()> {
+    let update = format!("UPDATE positions SET {name} = ? WHERE job = ? AND place = ?");
+    run(db, &update, (bytes.map(|bytes| seal(id, bytes)), id.job, id.index))
 }
 
-/// Removes a position's rows from a table.
-pub(super) fn clear(db: &Connection, id: PositionId, table: &str) -> rusqlite::Result<()> {
-    let mut delete =
-        db.prepare_cached(&format!("DELETE FROM {table} WHERE job = ? AND place = ?"))?;
-    delete.execute(params![id.job, id.index]).map(drop)
+/// Removes a position's rows from these tables.
+pub(super) fn clear(db: &Connection, id: PositionId, tables: &[&str]) -> Result<()> {
+    let delete = |table| format!("DELETE FROM {table} WHERE job = ? AND place = ?");
+    tables.iter().try_for_each(|table| run(db, &delete(table), at(id)))
 }
 
-fn save_state(
+/// Adds a result to its job's totals, or with a `sign` of -1 takes it back. A failure has no `nodes`.
+pub(super) fn count_result(
     db: &Connection,
-    id: PositionId,
-    problem: &Problem,
-    state: &SearchState,
-) -> rusqlite::Result<()> {
-    db.prepare_cached(
-        "UPDATE positions SET nodes = ?, elapsed_us = ?, proving_us = ? WHERE job = ? AND place = ?",
-    )?
-    .execute(params![
-        signed(state.nodes),
-        signed(state.elapsed.as_micros()),
-        signed(state.proving.as_micros()),
-        id.job,
-        id.index
-    ])?;
-    state
-        .draft
-        .iter()
-        .try_for_each(|it| set(db, id, "draft", Some(&draft_to(problem, it).encode_to_vec())))?;
+    job: JobId,
+    sign: i8,
+    nodes: Option<u64>,
+) -> Result<()> {
+    let update = "UPDATE jobs SET finished = finished + ?1, failed = failed + ?1 * ?2, nodes = nodes + ?1 * ?3 WHERE id = ?4";
+    run(db, update, (sign, nodes.is_none(), signed(nodes.unwrap_or(0)), job))
+}
+
+fn save_state(db: &Connection, id: PositionId, asked: &Problem, state: &SearchState) -> Result<()> {
+    let [elapsed, proving] = [state.elapsed, state.proving].map(|time| signed(time.as_micros()));
+    let update = "UPDATE positions SET nodes = ?, elapsed_us = ?, proving_us = ? WHERE job = ? AND place = ?";
+    run(db, update, (signed(state.nodes), elapsed, proving, id.job, id.index))?;
+    if let Some(draft) = &state.draft {
+        set(db, id, "draft", Some(&draft_to(asked, draft).encode_to_vec()))?;
+    }
     if !state.examples.is_empty() {
-        clear(db, id, "examples")?;
+        clear(db, id, &["examples"])?;
     }
     for (number, (root, batch)) in (0u32..).zip(&state.examples) {
-        db.prepare_cached("INSERT INTO examples VALUES (?, ?, ?, ?, ?)")?.execute(params![
-            id.job,
-            id.index,
-            number,
-            root.0.to_le_bytes(),
-            batch
-        ])?;
+        let row = (id.job, id.index, number, root.0.to_le_bytes(), batch);
+        run(db, "INSERT INTO examples VALUES (?, ?, ?, ?, ?)", row)?;
     }
     state.vertices.iter().try_for_each(|vertex| save_vertex(db, id, vertex))
 }
 
-pub(super) fn save_vertex(
-    db: &Connection,
-    id: PositionId,
-    vertex: &VertexRecord,
-) -> rusqlite::Result<()> {
-    let mut insert =
-        db.prepare_cached("REPLACE INTO vertices VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-    let row = params![
+pub(super) fn save_vertex(db: &Connection, id: PositionId, vertex: &VertexRecord) -> Result<()> {
+    let row = (
         id.job,
         id.index,
         vertex.key.0.to_le_bytes(),
@@ -171,29 +152,19 @@ pub(super) fn save_vertex(
         vertex.split_for_prover,
         vertex.split_for_finder,
         vertex_checksum(id, vertex),
-    ];
-    insert.execute(row).map(drop)
+    );
+    run(db, "REPLACE INTO vertices VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 }
 
 /// A sample that is wider than earlier ones takes their place.
-fn save_sample(db: &Connection, id: PositionId, sample: Sample) -> rusqlite::Result<()> {
-    let Sample { elapsed, nodes, interval, proving } = sample;
-    let (least, most) = (interval.at_least, interval.at_most);
-    db.prepare_cached(
-        "DELETE FROM history WHERE job = ? AND place = ? AND (at_least > ? OR at_most < ?)",
-    )?
-    .execute(params![id.job, id.index, least, most])?;
-    db.prepare_cached("INSERT OR IGNORE INTO history VALUES (?, ?, ?, ?, ?, ?, ?)")?
-        .execute(params![
-            id.job,
-            id.index,
-            least,
-            most,
-            elapsed.as_micros() as i64,
-            signed(nodes),
-            signed(proving.as_micros())
-        ])
-        .map(drop)
+fn save_sample(db: &Connection, id: PositionId, sample: Sample) -> Result<()> {
+    let (least, most) = (sample.interval.at_least, sample.interval.at_most);
+    let [elapsed, proving] = [sample.elapsed, sample.proving].map(|time| signed(time.as_micros()));
+    let delete =
+        "DELETE FROM history WHERE job = ? AND place = ? AND (at_least > ? OR at_most < ?)";
+    run(db, delete, (id.job, id.index, least, most))?;
+    let row = (id.job, id.index, least, most, elapsed, signed(sample.nodes), proving);
+    run(db, "INSERT OR IGNORE INTO history VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 }
 
 /// Only the mate is kept, since a lower bound may have to be withdrawn.
@@ -202,63 +173,45 @@ pub(super) fn save_best(
     id: PositionId,
     problem: &Problem,
     best: Option<&Answer>,
-) -> rusqlite::Result<()> {
-    let bare = |best: &Answer| {
-        let mut keys = best.keys.clone();
-        keys.retain(|key| Some(&key.first) == best.pv.first());
-        let Answer { verdict, mut interval, nodes, elapsed, check, .. } = *best;
-        keys.iter_mut()
-            .map(|key| &mut key.interval)
-            .chain([&mut interval])
-            .for_each(|it| it.at_least = 1);
-        let mate = Answer {
-            keys,
-            pv: best.pv.clone(),
-            nodes,
-            elapsed,
-            check,
-            ..Answer::bare(verdict, interval)
-        };
-        result_to(problem, &mate).encode_to_vec()
-    };
-    set(db, id, "best", best.map(bare).as_deref())
+) -> Result<()> {
+    let Some(best) = best else { return set(db, id, "best", None) };
+    let Answer { verdict, interval, nodes, elapsed, check, .. } = *best;
+    let (mut keys, pv) = (best.keys.clone(), best.pv.clone());
+    keys.retain(|key| Some(&key.first) == pv.first());
+    keys.iter_mut().for_each(|key| key.interval.at_least = 1);
+    let bare = Answer::bare(verdict, Interval { at_least: 1, ..interval });
+    let mate = Answer { keys, pv, nodes, elapsed, check, ..bare };
+    set(db, id, "best", Some(&result_to(problem, &mate).encode_to_vec()))
 }
 
-fn save_result(db: &Connection, checked: &Checked) -> rusqlite::Result<()> {
+fn save_result(db: &Connection, checked: &Checked) -> Result<()> {
     let Checked { id, ref problem, ref answer, ref proof, elapsed, .. } = *checked;
     proof.iter().try_for_each(|proof| set(db, id, "proof", Some(proof.as_bytes())))?;
-    let (result, nodes) = match answer {
+    let result = match answer {
         Ok(answer) if checked.is_draft() => {
             save_best(db, id, problem, Some(answer).filter(|it| it.mate().is_some()))?;
             let draft = Some(Draft { answer: answer.clone(), starts: Vec::new() });
-            let state =
-                SearchState { draft, nodes: answer.nodes, elapsed, ..SearchState::default() };
+            let state = SearchState { draft, nodes: answer.nodes, elapsed, ..Default::default() };
             return save_state(db, id, problem, &state);
         }
-        Ok(answer) => (result_to(problem, answer), answer.nodes),
+        Ok(answer) => result_to(problem, answer),
         Err(error) => {
             let (error, elapsed_us) = (error.clone(), elapsed.as_micros() as u64);
-            (pb::PositionResult { error, elapsed_us, ..Default::default() }, 0)
+            pb::PositionResult { error, elapsed_us, ..Default::default() }
         }
     };
     // What more search could add to keeps all that the search goes on with.
     let is_open = answer.as_ref().is_ok_and(|answer| answer.is_open(problem));
-    db.prepare_cached(
-        "UPDATE positions SET result = ?, draft = iif(?, draft, NULL) WHERE job = ? AND place = ?",
-    )?
-    .execute(params![seal(id, &result.encode_to_vec()), is_open, id.job, id.index])?;
-    db.prepare_cached("UPDATE jobs SET finished = finished + 1, failed = failed + ?, nodes = nodes + ? WHERE id = ?")?
-        .execute(params![answer.is_err(), signed(nodes), id.job])?;
-    if is_open {
-        return Ok(());
-    }
-    ["vertices", "examples"].into_iter().try_for_each(|table| clear(db, id, table))
+    let update =
+        "UPDATE positions SET result = ?, draft = iif(?, draft, NULL) WHERE job = ? AND place = ?";
+    run(db, update, (seal(id, &result.encode_to_vec()), is_open, id.job, id.index))?;
+    count_result(db, id.job, 1, answer.as_ref().ok().map(|answer| answer.nodes))?;
+    if is_open { Ok(()) } else { clear(db, id, &["vertices", "examples"]) }
 }
 
 #[cfg(test)]
 mod tests {
     use deepmate_board::{Key, Position, Rules};
-    use deepmate_model::Interval;
     use deepmate_proto::problem::problem_to;
 
     use super::*;
