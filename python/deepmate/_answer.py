@@ -111,8 +111,8 @@ class Answer:
 
     def tree(self, time: Time = None, pieces: Pieces = "S") -> Tree:
         """The composer's test, for an answer with goal="all-keys". `pieces` is for `magazine`."""
-        fields = self._with_solver().tree(time, pieces)
-        return Tree(details=json.loads(fields.pop("json")), **fields)
+        fields, details = map(json.loads, self._with_solver().tree(time, pieces))
+        return Tree(details=details, **fields)
 
     def _with_solver(self) -> _native.Answer:
         if self._native is None:
@@ -197,4 +197,6 @@ def verify(proof: str | bytes) -> Verified:
     """Checks the text of a proof file, without trusting the solver. Raises ProofError."""
     if not isinstance(proof, str | bytes):
         raise TypeError(f"a proof must be the text of its file, not {type(proof).__name__}")
-    return Verified(**_native.verify(proof.encode() if isinstance(proof, str) else proof))
+    shown = json.loads(_native.verify(proof.encode() if isinstance(proof, str) else proof))
+    shown["keys"] = shown["keys"] or []
+    return Verified(**{name: shown[name] for name in Verified.__annotations__})

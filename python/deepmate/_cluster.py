@@ -36,7 +36,7 @@ class Cluster(Engine):
         """Leaves the positions running, and returns the number of their job, or of several if they are very many."""
         if isinstance(positions, str):
             raise TypeError("positions must be many: put a single one in a list")
-        return self._native.submit(positions, {"mate": mate, **options}, time)
+        return self._native.submit(positions, _native.Question(mate, time, None, options))
 
     def results(self, job: int, wait: bool = True) -> list[Answer]:
         """A job's answers in order. If it does not `wait` for the end, they are the best so far."""

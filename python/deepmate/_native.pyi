@@ -2,9 +2,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, final
 
 from ._options import Path, Position, Time
-from ._repair import RepairFields
 
-__all__ = ["VERSION", "Answer", "Engine", "Stream", "main", "verify"]
+__all__ = ["VERSION", "Answer", "Engine", "Question", "Stream", "main", "verify"]
 
 VERSION: str
 
@@ -12,7 +11,11 @@ VERSION: str
 class Answer:
     def field(self, name: str) -> object: ...
     def proof(self, time: Time) -> str: ...
-    def tree(self, time: Time, pieces: str) -> dict[str, Any]: ...
+    def tree(self, time: Time, pieces: str) -> tuple[str, str]: ...
+
+@final
+class Question:
+    def __new__(cls, mate: int | None, time: Time, nodes: int | None, keywords: Mapping[str, object]) -> Question: ...
 
 @final
 class Stream:
@@ -26,44 +29,18 @@ class Engine:
     def solver(threads: int | None, hash_mb: int | None, tables: Path | None, is_repeatable: bool) -> Engine: ...
     @staticmethod
     def cluster(url: str, token: str | None, trusted: bytes | None) -> Engine: ...
-    def submit(self, positions: Iterable[Position], options: Mapping[str, object], time: Time) -> list[int]: ...
+    def submit(self, positions: Iterable[Position], question: Question) -> list[int]: ...
     def results(self, job: int) -> list[Answer | Exception]: ...
     def manage(self, action: str, job: int) -> str: ...
     def solve(
-        self,
-        position: Position,
-        options: Mapping[str, object],
-        time: Time,
-        nodes: int | None,
-        progress: Callable[[Answer | None, int, float], object] | None,
+        self, position: Position, question: Question, progress: Callable[[Answer | None, int, float], object] | None
     ) -> Answer: ...
-    def solve_many(
-        self,
-        positions: Iterable[Position],
-        options: Mapping[str, object],
-        time: Time,
-        nodes: int | None,
-    ) -> Stream: ...
-    def solve_file(
-        self, path: Path, options: Mapping[str, object], time: Time, nodes: int | None
-    ) -> Stream: ...
-    def repair(
-        self,
-        position: Position,
-        options: Mapping[str, object],
-        time: Time,
-        progress: Callable[[RepairFields], object] | None,
-    ) -> RepairFields: ...
+    def solve_many(self, positions: Iterable[Position], question: Question) -> Stream: ...
+    def solve_file(self, path: Path, question: Question) -> Stream: ...
+    def repair(self, position: Position, question: Question, progress: Callable[[str], object]) -> str: ...
     def scan(
-        self,
-        path: Path,
-        mate: int,
-        puzzles: bool,
-        time: Time,
-        nodes: int | None,
-        encoding: str | None,
-        language: str | None,
+        self, path: Path, question: Question, mate: int, puzzles: bool, encoding: str | None, language: str | None
     ) -> Stream: ...
 
-def verify(proof: bytes) -> dict[str, Any]: ...
+def verify(proof: bytes) -> str: ...
 def main(arguments: list[str]) -> NoReturn: ...

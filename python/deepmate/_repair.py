@@ -5,9 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
-
-RepairFields: TypeAlias = tuple[list[str], str | None, int, int, bool]
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -50,6 +48,6 @@ class Repairs:
         return self.found[index]
 
 
-def of_fields(fields: RepairFields) -> Repairs:
-    found, verdict, versions, tested, complete = fields
-    return Repairs([Repair(**json.loads(text)) for text in found], verdict, versions, tested, complete)
+def of_json(text: str) -> Repairs:
+    fields = json.loads(text)
+    return Repairs([Repair(**json.loads(repair)) for repair in fields.pop("found")], **fields)

@@ -12,7 +12,7 @@ from . import _native, _repair, _scan
 from ._answer import Answer, Progress
 from ._errors import BadInputError
 from ._options import Errors, Options, Path, Position, Time
-from ._repair import RepairFields, Repairs
+from ._repair import Repairs
 from ._scan import ScannedGame
 
 if TYPE_CHECKING:
@@ -41,8 +41,8 @@ class Engine:
         def report(best: _native.Answer | None, nodes: int, seconds: float) -> object:
             return progress and progress(Progress(Answer(best) if best else None, nodes, seconds))
 
-        asked = {"mate": mate, **options}
-        return Answer(self._native.solve(position, asked, time, nodes, report if progress else None))
+        question = _native.Question(mate, time, nodes, options)
+        return Answer(self._native.solve(position, question, report if progress else None))
 
     def solve_many(
         self,
@@ -57,7 +57,7 @@ class Engine:
         """Like `deepmate.solve_many`."""
         if isinstance(positions, str | os.PathLike):
             raise TypeError("positions must be many: use solve for one, and solve_file for a file")
-        stream = self._native.solve_many(positions, {"mate": mate, **options}, time, nodes)
+        stream = self._native.solve_many(positions, _native.Question(mate, time, nodes, options))
         return _results(stream, errors, Answer, Answer._of_error)
 
     def solve_file(
@@ -72,7 +72,7 @@ class Engine:
     ) -> Generator[Answer, None, None]:
         """Like `deepmate.solve_file`."""
         os.stat(path)  # For Python's own FileNotFoundError.
-        stream = self._native.solve_file(path, {"mate": mate, **options}, time, nodes)
+        stream = self._native.solve_file(path, _native.Question(mate, time, nodes, options))
         return _results(stream, errors, Answer, Answer._of_error)
 
 
@@ -100,10 +100,10 @@ class Solver(Engine):
     ) -> Repairs:
         """Like `deepmate.repair`."""
 
-        def report(fields: RepairFields) -> object:
-            return progress and progress(_repair.of_fields(fields))
+        def report(text: str) -> object:
+            return progress and progress(_repair.of_json(text))
 
-        return _repair.of_fields(self._native.repair(position, {"mate": mate, **options}, time, report))
+        return _repair.of_json(self._native.repair(position, _native.Question(mate, time, None, options), report))
 
     def scan(
         self,
@@ -119,7 +119,7 @@ class Solver(Engine):
     ) -> Generator[ScannedGame, None, None]:
         """Like `deepmate.scan`."""
         os.stat(path)
-        stream = self._native.scan(path, mate, puzzles, time, nodes, encoding, language)
+        stream = self._native.scan(path, _native.Question(None, time, nodes, {}), mate, puzzles, encoding, language)
 
         def game(fields: dict[str, Any]) -> ScannedGame:
             if fields["error"] and errors == "raise":

@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
-use deepmate::{Cancel, Engine, Limits, Pieces, Progress, ScannedGame, Tree, Verdict};
-use pyo3::{
-    IntoPyObjectExt,
-    exceptions::PyAttributeError,
-    prelude::*,
-    types::{IntoPyDict, PyDict},
-};
+use deepmate::{Cancel, Engine, Limits, Pieces, Progress, Puzzle, ScannedGame};
+use pyo3::{IntoPyObjectExt, exceptions::PyAttributeError, prelude::*, types::IntoPyDict};
+use serde_json::json;
 
 use crate::{
-    arguments::{choice, limits},
+    arguments::{Value, choice, limits},
     error::raise,
 };
+
+const PIECES: [(&str, Pieces); 5] = [
+    ("S", Pieces::S),
+    ("N", Pieces::N),
+    ("german", Pieces::German),
+    ("french", Pieces::French),
+    ("figurines", Pieces::Figurines),
+];
 
 #[pyclass(frozen, module = "deepmate._native")]
 pub struct Answer {
@@ -59,101 +63,53 @@ impl Answer {
         }
     }
 
-    fn proof(&self, py: Python, time: Option<&Bound<PyAny>>) -> PyResult<String> {
-        interruptible(py, limits(time, None)?, None, &self.engine, |limits, tick| {
+    fn proof(&self, py: Python, time: Option<Value>) -> PyResult<String> {
+        interruptible(py, limits(time, None)?, never, |limits, tick| {
             self.engine.prove_with_progress(&self.answer, limits, tick)
         })
     }
 
-    fn tree<'py>(
-        &self,
-        py: Python<'py>,
-        time: Option<&Bound<PyAny>>,
-        pieces: &Bound<PyAny>,
-    ) -> PyResult<Bound<'py, PyDict>> {
-        let pieces = choice(
-            "pieces",
-            pieces,
-            &[
-                ("S", Pieces::S),
-                ("N", Pieces::N),
-                ("german", Pieces::German),
-                ("french", Pieces::French),
-                ("figurines", Pieces::Figurines),
-            ],
-        )?;
-        let tree: Tree =
-            interruptible(py, limits(time, None)?, None, &self.engine, |limits, tick| {
-                self.engine.tree_with_progress(&self.answer, limits, tick)
-            })?;
-        let texts = [("text", tree.to_string()), ("pgn", tree.to_pgn()), ("html", tree.to_html())];
-        let fields = texts.into_py_dict(py)?;
-        fields.set_item("magazine", tree.to_magazine(pieces))?;
-        fields.set_item("json", tree.to_json())?;
-        fields.set_item("sound", tree.sound)?;
-        fields.set_item("duals", tree.duals)?;
-        fields.set_item("complete", tree.complete)?;
-        fields.set_item("statement", tree.statement())?;
-        Ok(fields)
+    /// In JSON: the fields of a `Tree`, and apart from them its details.
+    fn tree(&self, py: Python, time: Option<Value>, pieces: Value) -> PyResult<(String, String)> {
+        let pieces = choice("pieces", pieces, &PIECES)?;
+        let tree = interruptible(py, limits(time, None)?, never, |limits, tick| {
+            self.engine.tree_with_progress(&self.answer, limits, tick)
+        })?;
+        let fields = json!({
+            "sound": tree.sound, "duals": tree.duals, "complete": tree.complete, "statement": tree.statement(),
+            "text": tree.to_string(), "magazine": tree.to_magazine(pieces), "pgn": tree.to_pgn(), "html": tree.to_html(),
+        });
+        Ok((fields.to_string(), tree.to_json()))
     }
 }
 
+/// Gives JSON.
 #[pyfunction]
-pub fn verify<'py>(py: Python<'py>, proof: &[u8]) -> PyResult<Bound<'py, PyDict>> {
-    let verified = py.detach(|| deepmate::verify(proof)).map_err(raise)?;
-    let fields =
-        [("shortest", verified.shortest()), ("only_key", verified.only_key())].into_py_dict(py)?;
-    fields.set_item("fen", verified.fen)?;
-    fields.set_item("start", verified.start)?;
-    fields.set_item("moves", verified.moves)?;
-    fields.set_item("rules", verified.rules.to_string())?;
-    fields.set_item("verdict", verified.verdict.to_string())?;
-    fields.set_item("mate", (verified.verdict != Verdict::NoMate).then_some(verified.mate))?;
-    fields.set_item("at_least", verified.at_least)?;
-    fields.set_item("keys", verified.keys)?;
-    fields.set_item("keys_within", verified.keys_within)?;
-    Ok(fields)
+pub fn verify(py: Python, proof: &[u8]) -> PyResult<String> {
+    Ok(py.detach(|| deepmate::verify(proof)).map_err(raise)?.json().to_string())
 }
 
-pub fn game<'py>(py: Python<'py>, game: &ScannedGame) -> PyResult<Bound<'py, PyDict>> {
+pub fn game(py: Python, game: ScannedGame) -> PyResult<Py<PyAny>> {
     let texts = [("text", game.to_string()), ("pgn", game.to_pgn()), ("findings", game.to_json())];
     let fields = texts.into_py_dict(py)?;
     fields.set_item("number", game.number)?;
     fields.set_item("line", game.line)?;
-    fields.set_item("tags", game.tags.iter().cloned().into_py_dict(py)?)?;
+    fields.set_item("tags", game.tags.into_py_dict(py)?)?;
     fields.set_item("undecided", game.undecided)?;
-    fields.set_item("warnings", &game.warnings)?;
-    fields.set_item(
-        "error",
-        game.error.as_ref().map(|cause| format!("line {}: {cause}", game.line)),
-    )?;
-    fields.set_item(
-        "puzzles",
-        game.puzzles.iter().map(|puzzle| puzzle.to_csv()).collect::<String>(),
-    )?;
-    fields.set_item("header", deepmate::Puzzle::csv_header())?;
-    Ok(fields)
+    fields.set_item("warnings", game.warnings)?;
+    fields.set_item("error", game.error.map(|cause| format!("line {}: {cause}", game.line)))?;
+    fields.set_item("puzzles", game.puzzles.iter().map(Puzzle::to_csv).collect::<String>())?;
+    fields.set_item("header", Puzzle::csv_header())?;
+    fields.into_py_any(py)
 }
 
-/// Runs `work` without the GIL. At each tick Python handles its signals and `progress` is called:
+fn never(_: Python, _: &Progress) -> PyResult<bool> {
+    Ok(false)
+}
+
+/// Runs `work` without the GIL. At each tick Python handles its signals and `should_stop` is called:
 /// an exception from either is raised once the search has stopped, and a true result only stops it.
-pub fn interruptible<T: Send>(
-    py: Python,
-    limits: Limits,
-    progress: Option<&Py<PyAny>>,
-    engine: &Arc<dyn Engine>,
-    work: impl FnOnce(&Limits, &mut dyn FnMut(&Progress)) -> deepmate::Result<T> + Send,
-) -> PyResult<T> {
-    let should_stop = |py: Python, now: &Progress| {
-        let Some(progress) = progress else { return Ok(false) };
-        let best = now.best.clone().map(|answer| Answer { answer, engine: engine.clone() });
-        progress.call1(py, (best, now.nodes, now.elapsed.as_secs_f64()))?.is_truthy(py)
-    };
-    watched(py, limits, should_stop, work)
-}
-
-/// The same for work whose ticks tell of anything.
-pub fn watched<T: Send, P>(
+pub fn interruptible<T: Send, P>(
     py: Python,
     limits: Limits,
     mut should_stop: impl FnMut(Python, &P) -> PyResult<bool> + Send,

@@ -11,54 +11,50 @@ use pyo3::{
 
 use crate::error::{bad_input, raise};
 
-type Value<'a, 'py> = &'a Bound<'py, PyAny>;
+pub type Value<'a, 'py> = &'a Bound<'py, PyAny>;
 
-/// What is asked of each position.
-#[derive(Clone, Default)]
+const GOALS: [(&str, Goal); 3] =
+    [("shortest", Goal::Shortest), ("any", Goal::Any), ("all-keys", Goal::AllKeys)];
+const RULES: [(&str, Rules); 2] = [("problem", Rules::Problem), ("game", Rules::Game)];
+const BOARDS: [(&str, Board); 2] = [("8x8", Board::Standard), ("3x3", Board::Mini)];
+const ROLES: [(&str, PgnMoves); 2] =
+    [("history", PgnMoves::History), ("solution", PgnMoves::Solution)];
+
+/// What is asked of each position, and within what limits.
+#[pyclass(frozen, module = "deepmate._native")]
+#[derive(Clone)]
 pub struct Question {
     pub options: Options,
+    pub limits: Limits,
     /// They follow a board's own moves.
     moves: Option<String>,
 }
 
+#[pymethods]
 impl Question {
-    pub fn new(keywords: &Bound<PyDict>) -> PyResult<Question> {
-        let (mut options, mut moves) = (Options::new(), None);
+    #[new]
+    fn new(
+        mate: Option<Value>,
+        time: Option<Value>,
+        nodes: Option<Value>,
+        keywords: &Bound<PyDict>,
+    ) -> PyResult<Question> {
+        let mate = mate.map(|mate| number("mate", mate)).transpose()?;
+        let (mut options, mut moves) = (mate.into_iter().fold(Options::new(), Options::mate), None);
         for (name, value) in keywords {
             let (name, value) = (name.cast::<PyString>()?.to_str()?, &value);
             options = match name {
-                "mate" | "goal" | "rules" | "board" | "pgn_moves" | "strict" | "moves"
-                | "first" | "hint" | "solution" | "stip" | "post_key" | "intended"
-                | "refutations" | "language" | "encoding" | "test" | "certify"
+                "goal" | "rules" | "board" | "pgn_moves" | "strict" | "moves" | "first"
+                | "hint" | "solution" | "stip" | "post_key" | "intended" | "refutations"
+                | "language" | "encoding" | "test" | "certify"
                     if value.is_none() =>
                 {
                     continue;
                 }
-                "mate" => options.mate(number(name, value)?),
-                "goal" => options.goal(choice(
-                    name,
-                    value,
-                    &[
-                        ("shortest", Goal::Shortest),
-                        ("any", Goal::Any),
-                        ("all-keys", Goal::AllKeys),
-                    ],
-                )?),
-                "rules" => options.rules(choice(
-                    name,
-                    value,
-                    &[("problem", Rules::Problem), ("game", Rules::Game)],
-                )?),
-                "board" => options.board(choice(
-                    name,
-                    value,
-                    &[("8x8", Board::Standard), ("3x3", Board::Mini)],
-                )?),
-                "pgn_moves" => options.pgn_moves(choice(
-                    name,
-                    value,
-                    &[("history", PgnMoves::History), ("solution", PgnMoves::Solution)],
-                )?),
+                "goal" => options.goal(choice(name, value, &GOALS)?),
+                "rules" => options.rules(choice(name, value, &RULES)?),
+                "board" => options.board(choice(name, value, &BOARDS)?),
+                "pgn_moves" => options.pgn_moves(choice(name, value, &ROLES)?),
                 "stip" => options.stipulation(text(name, value)?).map_err(raise)?,
                 "language" => options.language(text(name, value)?).map_err(raise)?,
                 "encoding" => options.encoding(text(name, value)?).map_err(raise)?,
@@ -76,9 +72,11 @@ impl Question {
                 _ => return Err(PyTypeError::new_err(format!("there is no option {name:?}"))),
             };
         }
-        Ok(Question { options, moves })
+        Ok(Question { options, limits: limits(time, nodes)?, moves })
     }
+}
 
+impl Question {
     /// A string, or anything that behaves as a `chess.Board`.
     pub fn of(&self, position: Value) -> PyResult<deepmate::Result<Problem>> {
         if let Ok(text) = position.cast::<PyString>() {

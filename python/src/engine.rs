@@ -6,25 +6,25 @@ use std::{
     sync::{Arc, mpsc},
 };
 
-use deepmate::{Answers, Cluster, Event, Reader, Repair, Repairs, ScanOptions, Solver, Tables};
-use pyo3::{IntoPyObjectExt, prelude::*, types::PyDict};
+use deepmate::{
+    Answers, Cluster, Event, Problem, Progress, Reader, Repair, Repairs, ScanOptions, Solver,
+    Tables,
+};
+use pyo3::{IntoPyObjectExt, prelude::*};
+use serde_json::json;
 
 use crate::{
-    answer::{self, Answer, interruptible, watched},
-    arguments::{Question, limits, number},
+    answer::{self, Answer, interruptible},
+    arguments::{Question, Value, number},
     error::{raise, raise_at},
     positions::Positions,
-    stream::Stream,
+    stream::{Origin, Stream},
 };
 
-type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
-
-/// The repairs in JSON, the verdict, the counts of versions and of tested ones, and whether it is complete.
-type RepairFields = (Vec<String>, Option<String>, usize, usize, bool);
-
-fn repair_fields(repairs: &Repairs) -> RepairFields {
-    let found = repairs.found.iter().map(Repair::to_json).collect();
-    (found, repairs.verdict.clone(), repairs.versions, repairs.tested, repairs.complete)
+fn repairs_json(repairs: &Repairs) -> String {
+    let Repairs { found, verdict, versions, tested, complete, .. } = repairs;
+    let found = Vec::from_iter(found.iter().map(Repair::to_json));
+    json!({ "found": found, "verdict": verdict, "versions": versions, "tested": tested, "complete": complete }).to_string()
 }
 
 #[pyclass(frozen, module = "deepmate._native")]
@@ -40,8 +40,8 @@ impl Engine {
     /// A repeatable solver leaves no endgame tables in the user's cache for the next to find.
     #[staticmethod]
     fn solver(
-        threads: Optional,
-        hash_mb: Optional,
+        threads: Option<Value>,
+        hash_mb: Option<Value>,
         tables: Option<PathBuf>,
         is_repeatable: bool,
     ) -> PyResult<Engine> {
@@ -72,135 +72,98 @@ impl Engine {
 
     fn solve(
         &self,
-        position: &Bound<PyAny>,
-        options: &Bound<PyDict>,
-        time: Optional,
-        nodes: Optional,
+        position: Value,
+        question: &Question,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Answer> {
-        let problem = Question::new(options)?.of(position)?.map_err(raise)?;
-        let (py, limits) = (position.py(), limits(time, nodes)?);
-        let answer = interruptible(py, limits, progress.as_ref(), &self.engine, |limits, tick| {
-            self.engine.solve_with_progress(&problem, limits, tick)
-        })?;
-        Ok(Answer { answer, engine: self.engine.clone() })
-    }
-
-    fn solve_many(
-        &self,
-        positions: &Bound<PyAny>,
-        options: &Bound<PyDict>,
-        time: Optional,
-        nodes: Optional,
-    ) -> PyResult<Stream> {
-        let (positions, faults) = Positions::new(positions, Question::new(options)?)?;
-        let mut answers =
-            Answers::new(&*self.engine, positions, &limits(time, nodes)?).map_err(raise)?;
-        Ok(Stream::new(
-            move |patience| answers.next_within(patience),
-            self.wrap(),
-            Some(faults),
-            None,
-        ))
-    }
-
-    fn solve_file(
-        &self,
-        path: PathBuf,
-        options: &Bound<PyDict>,
-        time: Optional,
-        nodes: Optional,
-    ) -> PyResult<Stream> {
-        let (question, limits) = (Question::new(options)?, limits(time, nodes)?);
-        let (warn, warnings) = mpsc::channel();
-        let open = || {
-            let mut reader = Reader::open(path, &question.options)?;
-            let problems = iter::from_fn(move || {
-                let problem = reader.next();
-                reader.take_warnings().into_iter().for_each(|warning| _ = warn.send(warning));
-                problem
-            });
-            Answers::new(&*self.engine, problems, &limits)
+        let problem = question.of(position)?.map_err(raise)?;
+        let wrap = |answer| Answer { answer, engine: self.engine.clone() };
+        let should_stop = |py: Python, now: &Progress| {
+            let Some(progress) = &progress else { return Ok(false) };
+            let best = now.best.clone().map(wrap);
+            progress.call1(py, (best, now.nodes, now.elapsed.as_secs_f64()))?.is_truthy(py)
         };
-        let mut answers = options.py().detach(open).map_err(raise)?;
-        Ok(Stream::new(
-            move |patience| answers.next_within(patience),
-            self.wrap(),
-            None,
-            Some(warnings),
-        ))
+        let answer =
+            interruptible(position.py(), question.limits.clone(), should_stop, |limits, tick| {
+                self.engine.solve_with_progress(&problem, limits, tick)
+            });
+        answer.map(wrap)
     }
 
-    #[expect(clippy::too_many_arguments, reason = "they are the keywords of `deepmate.scan`")]
+    fn solve_many(&self, positions: Value, question: &Question) -> PyResult<Stream> {
+        let positions = Positions::new(positions, question.clone())?;
+        let origin = Origin::Iterable(positions.faults.clone());
+        self.stream(positions, question, origin)
+    }
+
+    fn solve_file(&self, py: Python, path: PathBuf, question: &Question) -> PyResult<Stream> {
+        let mut reader = py.detach(|| Reader::open(path, &question.options)).map_err(raise)?;
+        let (warn, warnings) = mpsc::channel();
+        let problems = iter::from_fn(move || {
+            let problem = reader.next();
+            reader.take_warnings().into_iter().for_each(|warning| _ = warn.send(warning));
+            problem
+        });
+        py.detach(|| self.stream(problems, question, Origin::File(warnings)))
+    }
+
+    /// Of the question, only the limits count.
     fn scan(
         &self,
         path: PathBuf,
-        mate: &Bound<PyAny>,
+        question: &Question,
+        mate: Value,
         puzzles: bool,
-        time: Optional,
-        nodes: Optional,
         encoding: Option<&str>,
         language: Option<&str>,
     ) -> PyResult<Stream> {
         let options = ScanOptions::new().mate(number("mate", mate)?).puzzles(puzzles);
-        let options = options.encoding(encoding.unwrap_or("utf-8")).map_err(raise)?;
-        let options = language.iter().try_fold(options, |options, code| options.language(code));
-        let options = options.map_err(raise)?;
-        let limits = limits(time, nodes)?;
+        let options =
+            encoding.into_iter().try_fold(options, ScanOptions::encoding).map_err(raise)?;
+        let options =
+            language.into_iter().try_fold(options, ScanOptions::language).map_err(raise)?;
         let solver = self.solver.as_ref().expect("only a solver scans");
-        let mut games =
-            mate.py().detach(|| solver.scan_file(path, &options, &limits)).map_err(raise)?;
-        let wrap = |py: Python, game| answer::game(py, &game)?.into_py_any(py);
+        let open = || solver.scan_file(path, &options, &question.limits);
+        let mut games = mate.py().detach(open).map_err(raise)?;
         let (warn, warnings) = mpsc::channel();
         let poll = move |patience| {
             let polled = games.next_within(patience);
             games.take_warnings().into_iter().for_each(|warning| _ = warn.send(warning));
             polled
         };
-        Ok(Stream::new(poll, wrap, None, Some(warnings)))
+        Ok(Stream::new(poll, answer::game, Origin::File(warnings)))
     }
 
-    /// `progress` gets the same as is returned, each time that there is a new repair.
+    /// Gives JSON. `progress` gets the same each time that there is a new repair.
     fn repair(
         &self,
-        position: &Bound<PyAny>,
-        options: &Bound<PyDict>,
-        time: Optional,
-        progress: Option<Py<PyAny>>,
-    ) -> PyResult<RepairFields> {
-        let problem = Question::new(options)?.of(position)?.map_err(raise)?;
+        position: Value,
+        question: &Question,
+        progress: Py<PyAny>,
+    ) -> PyResult<String> {
+        let problem = question.of(position)?.map_err(raise)?;
         let (solver, mut told) = (self.solver.as_ref().expect("only a solver repairs"), 0);
         let should_stop = |py: Python, now: &Repairs| {
             let is_news = std::mem::replace(&mut told, now.found.len()) < now.found.len();
-            let Some(progress) = progress.as_ref().filter(|_| is_news) else { return Ok(false) };
-            progress.call1(py, (repair_fields(now),))?.is_truthy(py)
+            Ok(is_news && progress.call1(py, (repairs_json(now),))?.is_truthy(py)?)
         };
-        let repairs = watched(position.py(), limits(time, None)?, should_stop, |limits, tick| {
-            solver.repair_with_progress(&problem, limits, tick)
-        })?;
-        Ok(repair_fields(&repairs))
+        let repairs =
+            interruptible(position.py(), question.limits.clone(), should_stop, |limits, tick| {
+                solver.repair_with_progress(&problem, limits, tick)
+            })?;
+        Ok(repairs_json(&repairs))
     }
 
     /// Leaves the positions to the cluster, and gives the numbers of their jobs.
-    fn submit(
-        &self,
-        positions: &Bound<PyAny>,
-        options: &Bound<PyDict>,
-        time: Optional,
-    ) -> PyResult<Vec<u64>> {
-        let (question, limits) = (Question::new(options)?, limits(time, None)?);
+    fn submit(&self, py: Python, positions: Value, question: &Question) -> PyResult<Vec<u64>> {
         let read = |(index, position): (usize, PyResult<Bound<PyAny>>)| {
-            question
-                .of(&position?)?
-                .map_err(|error| raise_at(&format!("position {index}: "), &error))
+            let refused = |error| raise_at(&format!("position {index}: "), &error);
+            question.of(&position?)?.map_err(refused)
         };
         let problems = positions.try_iter()?.enumerate().map(read).collect::<PyResult<Vec<_>>>()?;
-        let mut problems = problems.into_iter().map(Ok);
-        let jobs = iter::from_fn(|| self.as_cluster().submit(&mut problems, &limits).transpose());
-        positions
-            .py()
-            .detach(|| jobs.map(|job| Ok(job?.id)).collect::<deepmate::Result<_>>())
-            .map_err(raise)
+        let (mut problems, limits) = (problems.into_iter().map(Ok), &question.limits);
+        let jobs = iter::from_fn(|| self.as_cluster().submit(&mut problems, limits).transpose());
+        py.detach(|| jobs.map(|job| Ok(job.map_err(raise)?.id)).collect())
     }
 
     /// The answers that a job has so far, and in the place of a bad record its exception.
@@ -213,13 +176,11 @@ impl Engine {
             Ok(())
         };
         py.detach(|| self.as_cluster().watch(job, false, take)).map_err(raise)?;
-        let wrap = self.wrap();
-        answers
-            .into_iter()
-            .map(|answer| {
-                answer.map_or_else(|error| raise(error).into_py_any(py), |it| wrap(py, it))
-            })
-            .collect()
+        let wrap = |answer| match answer {
+            Ok(answer) => Answer { answer, engine: self.engine.clone() }.into_py_any(py),
+            Err(error) => raise(error).into_py_any(py),
+        };
+        answers.into_iter().map(wrap).collect()
     }
 
     /// Gives a list in JSON: of the job, or of all jobs for `list`.
@@ -232,7 +193,7 @@ impl Engine {
             "resume" => cluster.resume(job, None).map(|job| vec![job]),
             _ => cluster.position(job, 0).map(|first| vec![first.job]),
         });
-        Ok(serde_json::json!(jobs.map_err(raise)?).to_string())
+        Ok(json!(jobs.map_err(raise)?).to_string())
     }
 }
 
@@ -241,8 +202,16 @@ impl Engine {
         self.cluster.as_ref().expect("only a cluster has jobs")
     }
 
-    fn wrap(&self) -> impl Fn(Python, deepmate::Answer) -> PyResult<Py<PyAny>> + Send + use<> {
+    fn stream(
+        &self,
+        problems: impl Iterator<Item = deepmate::Result<Problem>> + Send + 'static,
+        question: &Question,
+        origin: Origin,
+    ) -> PyResult<Stream> {
+        let mut answers = Answers::new(&*self.engine, problems, &question.limits).map_err(raise)?;
         let engine = self.engine.clone();
-        move |py, answer| Answer { answer, engine: engine.clone() }.into_py_any(py)
+        let wrap =
+            move |py: Python, answer| Answer { answer, engine: engine.clone() }.into_py_any(py);
+        Ok(Stream::new(move |patience| answers.next_within(patience), wrap, origin))
     }
 }

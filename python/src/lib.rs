@@ -22,6 +22,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         answer::{Answer, verify},
+        arguments::Question,
         engine::Engine,
         stream::Stream,
     };

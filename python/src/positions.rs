@@ -21,7 +21,7 @@ pub struct Positions {
     question: Question,
     read: VecDeque<deepmate::Result<Problem>>,
     count: u64,
-    faults: Faults,
+    pub faults: Faults,
 }
 
 /// The exceptions that came of reading, for which the library's errors have no room.
@@ -42,13 +42,10 @@ impl Faults {
 }
 
 impl Positions {
-    pub fn new(iterable: &Bound<PyAny>, question: Question) -> PyResult<(Positions, Faults)> {
+    pub fn new(iterable: &Bound<PyAny>, question: Question) -> PyResult<Positions> {
         let (iterator, length) = (Some(iterable.try_iter()?.unbind()), iterable.len().ok());
         let (read, faults) = (VecDeque::new(), Faults::default());
-        Ok((
-            Positions { iterator, length, question, read, count: 0, faults: faults.clone() },
-            faults,
-        ))
+        Ok(Positions { iterator, length, question, read, count: 0, faults })
     }
 
     fn read_more(&mut self, py: Python) {

@@ -7,39 +7,65 @@ use std::{
     time::{Duration, Instant},
 };
 
-use pyo3::{exceptions::PyException, prelude::*};
+use pyo3::{IntoPyObjectExt, exceptions::PyException, prelude::*};
 
-use crate::{error::raise_at, positions::Faults};
+use crate::{
+    error::{raise, raise_at},
+    positions::Faults,
+};
 
 /// How long Ctrl-C may go unnoticed.
 const TICK: Duration = Duration::from_millis(50);
 /// Taking the GIL back may mean waiting for it, so results are gathered for up to this long first.
 const GATHERING_TIME: Duration = Duration::from_micros(500);
 
-/// A line of a file, and what there is to say of it.
-pub type Warning = (u64, &'static str);
-type Item = deepmate::Result<Py<PyAny>>;
-type Source = dyn FnMut(Python) -> PyResult<Poll<Option<Item>>> + Send;
+type Next = dyn FnMut(Python) -> PyResult<Option<Py<PyAny>>> + Send;
 
-/// Yields results, and in the place of a bad item its exception.
-#[pyclass(module = "deepmate._native")]
-pub struct Stream {
-    /// `None` once closed. The lock only makes it `Sync`.
-    source: Option<Mutex<Box<Source>>>,
-    /// `None` for a file, whose errors name their line.
-    faults: Option<Faults>,
-    count: u64,
+/// Where the items of a stream come from.
+pub enum Origin {
+    Iterable(Faults),
+    /// With the warnings on its lines. Its errors name their lines themselves.
+    File(mpsc::Receiver<(u64, &'static str)>),
 }
+
+impl Origin {
+    /// Passes on what the reading has brought up beside the items.
+    fn report(&self, py: Python, has_ended: bool) -> PyResult<()> {
+        match self {
+            Origin::Iterable(faults) => {
+                // An ordinary exception of the iterable comes after the results before it.
+                let is_due =
+                    |fault: &mut PyErr| has_ended || !fault.is_instance_of::<PyException>(py);
+                faults.lock().by_iterable.take_if(is_due).map_or(Ok(()), Err)
+            }
+            Origin::File(warnings) => warnings.try_iter().try_for_each(|(line, text)| {
+                let text = format!("line {line}: {}", text.replace("--encoding ", "encoding="));
+                py.import("warnings")?.call_method1("warn", (text, py.None(), 2)).map(drop)
+            }),
+        }
+    }
+
+    /// Of the item with this index.
+    fn exception(&self, index: u64, error: deepmate::Error) -> PyErr {
+        let Origin::Iterable(faults) = self else { return raise(error) };
+        let own = faults.lock().by_items.remove(&index);
+        own.unwrap_or_else(|| raise_at(&format!("position {index}: "), &error))
+    }
+}
+
+/// Yields results, and in the place of a bad item its exception. It holds `None` once it is closed,
+/// and its lock only makes it `Sync`.
+#[pyclass(module = "deepmate._native")]
+pub struct Stream(Option<Mutex<Box<Next>>>);
 
 impl Stream {
     pub fn new<T: Send + 'static>(
         mut poll: impl FnMut(Duration) -> Poll<Option<deepmate::Result<T>>> + Send + 'static,
         wrap: impl Fn(Python, T) -> PyResult<Py<PyAny>> + Send + 'static,
-        faults: Option<Faults>,
-        warnings: Option<mpsc::Receiver<Warning>>,
+        origin: Origin,
     ) -> Stream {
-        let mut ready = VecDeque::new();
-        let source = move |py: Python| {
+        let (mut ready, mut count) = (VecDeque::new(), 0);
+        let next = move |py: Python| loop {
             if ready.is_empty() {
                 py.detach(|| {
                     let (mut polled, start) = (poll(TICK), Instant::now());
@@ -50,47 +76,19 @@ impl Stream {
                     }
                 });
             }
-            for (line, text) in warnings.iter().flat_map(mpsc::Receiver::try_iter) {
-                let text = format!("line {line}: {}", text.replace("--encoding ", "encoding="));
-                py.import("warnings")?.call_method1("warn", (text, py.None(), 2))?;
-            }
-            Ok(match ready.pop_front() {
-                Some(Some(Ok(result))) => Poll::Ready(Some(Ok(wrap(py, result)?))),
-                Some(Some(Err(error))) => Poll::Ready(Some(Err(error))),
-                Some(None) => Poll::Ready(None),
-                None => Poll::Pending,
-            })
-        };
-        Stream { source: Some(Mutex::new(Box::new(source))), faults, count: 0 }
-    }
-
-    fn advance(&mut self, py: Python) -> PyResult<Option<Py<PyAny>>> {
-        let Some(source) = &mut self.source else { return Ok(None) };
-        let source = source.get_mut().unwrap_or_else(PoisonError::into_inner);
-        loop {
-            let polled = source(py)?;
-            // An ordinary exception of the iterable comes after the results before it.
-            let is_due = |fault: &mut PyErr| {
-                matches!(polled, Poll::Ready(None)) || !fault.is_instance_of::<PyException>(py)
-            };
-            let faults = self.faults.as_ref();
-            if let Some(fault) = faults.and_then(|faults| faults.lock().by_iterable.take_if(is_due))
-            {
-                return Err(fault);
-            }
-            let Poll::Ready(item) = polled else {
+            origin.report(py, matches!(ready.front(), Some(None)))?;
+            let Some(item) = ready.pop_front() else {
                 py.check_signals()?;
                 continue;
             };
-            let index = self.count;
-            self.count += 1;
-            let exception = |error| {
-                let own = faults.and_then(|faults| faults.lock().by_items.remove(&index));
-                let place = faults.map(|_| format!("position {index}: ")).unwrap_or_default();
-                own.unwrap_or_else(|| raise_at(&place, &error)).into_value(py).into_any()
+            count += 1;
+            return match item {
+                Some(Ok(result)) => wrap(py, result).map(Some),
+                Some(Err(error)) => origin.exception(count - 1, error).into_py_any(py).map(Some),
+                None => Ok(None),
             };
-            return Ok(item.map(|item| item.unwrap_or_else(exception)));
-        }
+        };
+        Stream(Some(Mutex::new(Box::new(next))))
     }
 }
 
@@ -101,12 +99,13 @@ impl Stream {
     }
 
     fn __next__(&mut self, py: Python) -> PyResult<Option<Py<PyAny>>> {
-        self.advance(py)
+        let Some(next) = &mut self.0 else { return Ok(None) };
+        next.get_mut().unwrap_or_else(PoisonError::into_inner)(py)
     }
 
     /// Stops the searches.
     fn close(&mut self, py: Python) {
-        let source = self.source.take();
-        py.detach(|| drop(source));
+        let next = self.0.take();
+        py.detach(|| drop(next));
     }
 }
