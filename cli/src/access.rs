@@ -25,21 +25,21 @@ pub struct Token {
 impl Token {
     pub fn read(&self) -> Result<Option<String>> {
         let text = match &self.token_file {
-            Some(path) => io::read_to_string(
-                DecodeReaderBytesBuilder::new().strip_bom(true).build(&*read_file(path)?),
-            )?,
-            None => {
-                env::var_os("DEEPMATE_TOKEN").unwrap_or_default().to_string_lossy().into_owned()
-            }
+            Some(path) => token_in(path)?,
+            None => env::var_os("DEEPMATE_TOKEN").unwrap_or_default().to_string_lossy().into(),
         };
         let token = text.trim();
-        if let Some(path) = &self.token_file {
-            ensure!(!token.is_empty(), BadInput(format!("{} holds no token", path.display())));
-        }
         let is_plain = token.bytes().all(|byte| byte.is_ascii_graphic());
         ensure!(is_plain, BadInput("the token must be printable ASCII without spaces".into()));
         Ok((!token.is_empty()).then(|| token.to_owned()))
     }
+}
+
+fn token_in(path: &Path) -> Result<String> {
+    let bytes = read_file(path)?;
+    let text = io::read_to_string(DecodeReaderBytesBuilder::new().strip_bom(true).build(&*bytes))?;
+    ensure!(!text.trim().is_empty(), BadInput(format!("{} holds no token", path.display())));
+    Ok(text)
 }
 
 /// What it takes to be let in by a coordinator.

@@ -80,8 +80,7 @@ pub fn host<End: Future<Output = ()>>(
 ) -> Result<ExitCode> {
     let runtime = deepmate_coordinator::runtime()?;
     let served = runtime.block_on(async {
-        let server = Server::bind(config).await?;
-        server.loss().inspect(|loss| tell(format_args!("warning: {loss}")));
+        let server = bind(config).await?;
         let page = deepmate_web::routes(Cluster::over(server.link()).connect_lazily()?);
         let end = start(&server).await?;
         server.run(page, end).await
@@ -91,6 +90,13 @@ pub fn host<End: Future<Output = ()>>(
     served.map(|()| ExitCode::SUCCESS)
 }
 
+/// Tells the user what the store was found to have lost.
+pub async fn bind(config: Config) -> Result<Server> {
+    let server = Server::bind(config).await?;
+    server.loss().inspect(|loss| tell(format_args!("warning: {loss}")));
+    Ok(server)
+}
+
 impl Args {
     fn config(&self) -> Result<Config> {
         let unusable =
@@ -98,12 +104,9 @@ impl Args {
         let listen =
             self.listen.to_socket_addrs().with_context(unusable)?.next().with_context(unusable)?;
         let token = self.token.read()?;
-        ensure!(
-            token.is_some() || self.insecure || listen.ip().is_loopback(),
-            BadInput(format!(
-                "{listen} is open to others: set DEEPMATE_TOKEN, give --token-file, or say --insecure"
-            ))
-        );
+        let is_safe = token.is_some() || self.insecure || listen.ip().is_loopback();
+        let advice = "set DEEPMATE_TOKEN, give --token-file, or say --insecure";
+        ensure!(is_safe, BadInput(format!("{listen} is open to others: {advice}")));
         let tls = match (&self.tls_cert, &self.tls_key) {
             (Some(chain), Some(key)) => {
                 Some(TlsIdentity { certificates: read_file(chain)?, key: read_file(key)? })
@@ -118,6 +121,7 @@ impl Args {
         };
         settings.smallest_grain = self.smallest_grain.unwrap_or(settings.smallest_grain).max(1);
         let state_bytes = self.state_limit.map(|megabytes| u64::from(megabytes) << 20);
-        Ok(Config { listen, state: Some(self.state.clone()), state_bytes, token, tls, settings })
+        let state = Some(self.state.clone());
+        Ok(Config { listen: Some(listen), state, state_bytes, token, tls, settings })
     }
 }

@@ -2,15 +2,12 @@
 
 mod target;
 
-use std::{
-    fmt::Display,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, bail};
 use clap::ValueHint;
 use deepmate_api::{Answer, ErrorKind, Pieces, Problem, Tree, Verdict, Verified, results::Stored};
-use target::FileKind;
+pub use target::FileKind;
 
 use crate::disk;
 
@@ -111,17 +108,12 @@ impl Exports {
 
     /// Writes the files. The answer gets their names as fields, and warnings on those that are left out.
     pub fn export(&self, answer: &mut Answer, is_single: bool, is_text: bool) -> Exported {
+        let (pieces, mut exported) = (self.pieces.unwrap_or_default(), Exported::default());
         let tree = answer.problem.has_test().then(|| answer.tree()).flatten();
-        let (tree, mut exported) = (
-            tree.map(|tree| tree.with_pieces(self.pieces.unwrap_or_default())),
-            Exported::default(),
-        );
+        let tree = tree.map(|tree| tree.with_pieces(pieces));
         match &tree {
             Some(tree) if is_text && self.magazine => {
-                let (magazine, end) = (
-                    tree.to_magazine(self.pieces.unwrap_or_default()),
-                    if is_single { "" } else { "\n" },
-                );
+                let (magazine, end) = (tree.to_magazine(pieces), if is_single { "" } else { "\n" });
                 exported.text = format!("\n{magazine}{}\n{end}", tree.conclusion());
             }
             Some(tree) if is_text => exported.text = format!("\n{tree}\n"),
@@ -129,28 +121,24 @@ impl Exports {
             _ => {}
         }
         for (kind, path) in self.targets() {
-            let write =
-                |text: &dyn Display| kind.write(&kind.file(path, &answer.problem, is_single), text);
+            let file = kind.file(path, &answer.problem, is_single);
+            let write_proof = |proof: deepmate_api::Result<&str>| match proof {
+                Err(error) if error.kind() == ErrorKind::Stopped => {
+                    bail!("{error}: raise --proof-time or --hash")
+                }
+                proof => kind.write(&file, &proof?),
+            };
             let written = match (kind.extension, &tree, answer.proof()) {
-                ("pgn", Some(tree), _) => Ok(write(&tree.to_pgn())),
-                ("html", Some(tree), _) => Ok(write(&tree.html())),
+                ("pgn", Some(tree), _) => Ok(kind.write(&file, &tree.to_pgn())),
+                ("html", Some(tree), _) => Ok(kind.write(&file, &tree.html())),
                 ("proof", _, Some(Err(error))) if error.kind() == ErrorKind::BadInput => {
                     Err(error.to_string())
                 }
-                ("proof", _, Some(proof)) => {
-                    let advised = |error: deepmate_api::Error| match error.kind() {
-                        ErrorKind::Stopped => anyhow!("{error}: raise --proof-time or --hash"),
-                        _ => error.into(),
-                    };
-                    Ok(proof
-                        .map_err(advised)
-                        .and_then(|proof| write(&proof))
-                        .context("no proof was written"))
-                }
+                ("proof", _, Some(proof)) => Ok(write_proof(proof).context("no proof was written")),
                 _ => Err("there is no solution to export".into()),
             };
             match written {
-                Ok(Ok(file)) => {
+                Ok(Ok(())) => {
                     exported.text += &format!("{}: {}\n", kind.label, file.display());
                     answer.add_field(kind.extension, file.display().to_string());
                 }

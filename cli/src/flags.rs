@@ -29,10 +29,8 @@ impl Machine {
     }
 
     pub fn solver(&self) -> SolverBuilder {
-        Solver::builder()
-            .threads(self.threads)
-            .hash_mb(self.hash_mb())
-            .tables(self.tables.or(Tables::Default))
+        let builder = Solver::builder().threads(self.threads).hash_mb(self.hash_mb());
+        builder.tables(self.tables.or(Tables::Default))
     }
 }
 
@@ -67,6 +65,11 @@ pub fn taken_by(
     move |text: &str| option(Options::new(), text).map(|_| text.to_owned())
 }
 
+/// The default of `--threads`.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS)
+}
+
 pub fn up_to<T: TryFrom<u64>>(most: usize) -> RangedU64ValueParser<T> {
     RangedU64ValueParser::new().range(1..=most as u64)
 }
@@ -98,9 +101,7 @@ pub fn parse_budget(text: &str) -> Result<Duration, &'static str> {
 pub fn extension(output: Option<&Path>) -> Result<Option<String>> {
     let extension = output.and_then(Path::extension).map(|it| it.to_string_lossy().to_lowercase());
     let is_packed = matches!(extension.as_deref(), Some("gz" | "zst"));
-    ensure!(
-        !is_packed,
-        BadInput("--output cannot compress: pipe the results to gzip or zstd".into())
-    );
+    let advice = "--output cannot compress: pipe the results to gzip or zstd";
+    ensure!(!is_packed, BadInput(advice.into()));
     Ok(extension)
 }

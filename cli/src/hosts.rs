@@ -4,21 +4,17 @@
 mod ssh;
 mod workers;
 
-use std::{
-    env, fs,
-    path::{Path, PathBuf},
-    process::ExitCode,
-    time::Duration,
-};
+use std::{env, fs, path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use deepmate_api::{Cluster, Tables};
-use deepmate_coordinator::{Server, Settings};
+use deepmate_coordinator::{Config, Settings};
 use tokio::sync::{oneshot, watch};
 
 use self::ssh::Launch;
 use crate::{
     access::{self, read_file},
+    coordinator,
     flags::Machine,
     report::{BadInput, tell},
 };
@@ -124,8 +120,9 @@ impl Hosts {
         solve: impl FnOnce(&Cluster) -> Result<ExitCode>,
     ) -> Result<ExitCode> {
         let runtime = deepmate_coordinator::runtime()?;
-        let server = runtime.block_on(Server::private(&self.state, self.settings))?;
-        server.loss().inspect(|loss| tell(format_args!("warning: {loss}")));
+        let (state, settings) = (Some(self.state.clone()), self.settings);
+        let server =
+            runtime.block_on(coordinator::bind(Config { state, settings, ..Config::default() }))?;
         let (link, (shut_down, shutdown)) = (server.link(), oneshot::channel::<()>());
         let server = runtime.spawn(server.run(Default::default(), async { _ = shutdown.await }));
         let cluster = access::connect(link.clone(), budget)?;
@@ -152,12 +149,15 @@ impl Hosts {
         drop(shut_down);
         runtime.block_on(server)??;
         runtime.shutdown_background();
-        match is_empty? {
-            true => _ = fs::remove_dir_all(&self.state),
-            false if has_started => {
-                advise(&self.state, budget.is_some_and(|it| cluster.used() >= it))
-            }
-            false => {}
+        if is_empty? {
+            _ = fs::remove_dir_all(&self.state);
+        } else if has_started {
+            let is_spent = budget.is_some_and(|it| cluster.used() >= it);
+            let change = if is_spent { ", with a larger --budget," } else { "" };
+            let place = self.state.display();
+            tell(format!(
+                "An unfinished run is kept in {place}. Its command{change} goes on with it."
+            ));
         }
         ensure!(has_hosts || !has_started, "no host is left");
         status
@@ -170,12 +170,4 @@ fn tidy(cluster: &Cluster, are_delivered: bool) -> Result<bool> {
         cluster.delete(job.id)?;
     }
     Ok(cluster.overview()?.jobs.is_empty())
-}
-
-fn advise(state: &Path, is_spent: bool) {
-    let change = if is_spent { ", with a larger --budget," } else { "" };
-    tell(format_args!(
-        "An unfinished run is kept in {}. Its command{change} goes on with it.",
-        state.display()
-    ));
 }

@@ -39,6 +39,7 @@ pub fn is_meant(arguments: &[OsString]) -> bool {
         || arguments.get(1).is_some_and(|first| FLAGS.iter().any(|flag| first == flag))
 }
 
+#[derive(Default)]
 struct Settings {
     hash_mb: usize,
     threads: Option<usize>,
@@ -51,14 +52,8 @@ struct Settings {
 
 impl Settings {
     fn read(arguments: Vec<OsString>) -> Result<Settings> {
-        let mut settings = Settings {
-            hash_mb: SolverBuilder::default_hash_mb(),
-            threads: None,
-            time: None,
-            is_regression: false,
-            options: Options::new(),
-            file: None,
-        };
+        let hash_mb = SolverBuilder::default_hash_mb();
+        let mut settings = Settings { hash_mb, ..Settings::default() };
         let mut arguments = arguments.into_iter().peekable();
         while let Some(argument) = arguments.next() {
             let flag = argument.to_string_lossy();

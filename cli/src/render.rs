@@ -37,13 +37,11 @@ pub struct Rendered {
 
 impl Style {
     pub fn bad_input(&self, error: &Error) -> Rendered {
+        let place = label(error.line(), error.id());
         let bytes = match &self.layout {
             Some(layout) => layout.encode(Err(error)),
             None if !self.is_brief => Vec::new(),
-            None => {
-                format!("{}: error: {}\n", label(error.line(), error.id()), one_line(error.cause()))
-                    .into()
-            }
+            None => format!("{place}: error: {}\n", one_line(error.cause())).into(),
         };
         let (marks, cause) = (Marks::new("error", None, None, None, None), error.cause().into());
         Rendered { line: error.line(), bytes, marks, error: Some(cause), ..Rendered::default() }
@@ -61,25 +59,17 @@ impl Style {
             None => self.text(&answer, &plies.unwrap_or_default(), text).into(),
         };
         let (stated, audit) = (answer.stated.map(|it| it.name()), answer.audit.map(|it| it.name()));
+        let (verdict, problem) = (answer.verdict.name(), &answer.problem);
+        // The summary counts the positions that were not searched.
+        let has_notes = !(problem.is_skipped() && self.is_brief);
         Rendered {
-            line: answer.problem.line(),
+            line: problem.line(),
             bytes,
-            marks: Marks::new(
-                answer.verdict.name(),
-                stated,
-                audit,
-                answer.soundness(),
-                Some(&answer.problem),
-            ),
+            marks: Marks::new(verdict, stated, audit, answer.soundness(), Some(problem)),
             error: None,
             failures,
             cut_short: (answer.stopped && is_interrupted()).then(|| summary(&answer)),
-            // The summary counts the positions that were not searched.
-            notes: if answer.problem.is_skipped() && self.is_brief {
-                Vec::new()
-            } else {
-                answer.notes
-            },
+            notes: if has_notes { answer.notes } else { Vec::new() },
             warnings: answer.warnings,
         }
     }
@@ -135,10 +125,8 @@ pub fn summary(answer: &Answer) -> String {
 fn play_out(answer: &Answer) -> Vec<String> {
     let is_whites = answer.problem.diagram().side() == "White";
     let describe = |(index, m): (usize, &String)| {
-        let (side, left) = (
-            if is_whites == (index % 2 == 0) { "White" } else { "Black" },
-            answer.pv.len() - index,
-        );
+        let side = if is_whites == (index % 2 == 0) { "White" } else { "Black" };
+        let left = answer.pv.len() - index;
         let bound = if answer.shortest || left <= 2 { "" } else { "at most " };
         let fate = if left % 2 == 1 { "mate" } else { "mated" };
         format!("{side}  {m:5} {fate} in {bound}{}", left.div_ceil(2))

@@ -131,10 +131,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     sink.flush().with_context(unwritable)?;
     tell(tally.summary(format, progress.elapsed()));
     if tally.undecided > 0 {
-        tell(format_args!(
-            "warning: {} searches reached their limit, so findings may be missing: raise --time or --nodes",
-            tally.undecided
-        ));
+        let fate = "so findings may be missing: raise --time or --nodes";
+        tell(format_args!("warning: {} searches reached their limit, {fate}", tally.undecided));
     }
     ensure!(!is_interrupted(), "interrupted before the end of the input");
     Ok(ExitCode::from(if tally.errors + tally.broken > 0 { 2 } else { 0 }))
@@ -143,25 +141,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
 impl Args {
     fn format(&self) -> Result<Format> {
         let named = flags::extension(self.output.as_deref())?;
-        Ok(match (self.format.or(self.json.then_some(Format::Json)), named.as_deref()) {
-            (Some(format), _) => format,
-            (None, None) => Format::Text,
-            (None, Some(name)) => clap::ValueEnum::from_str(name, true).map_err(|_| {
-                BadInput(format!(
-                    "scan writes .pgn, .csv, .jsonl or .txt, not .{name}: give --format"
-                ))
-            })?,
-        })
+        let flagged = self.format.or(self.json.then_some(Format::Json));
+        let (None, Some(name)) = (flagged, named) else {
+            return Ok(flagged.unwrap_or(Format::Text));
+        };
+        let advice = format!("scan writes .pgn, .csv, .jsonl or .txt, not .{name}: give --format");
+        Ok(clap::ValueEnum::from_str(&name, true).map_err(|_| BadInput(advice))?)
     }
 
     fn scan(&self, format: Format) -> deepmate_api::Result<Scan> {
         let solver = self.machine.solver();
         let time = self.time.or(self.nodes.is_none().then_some(USUAL_TIME));
         let limits = Limits::none().time(time).nodes(self.nodes);
-        let options = ScanOptions::new()
-            .mate(self.mate)
-            .puzzles(format == Format::Csv)
-            .encoding(&self.text.encoding)?;
+        let options = ScanOptions::new().mate(self.mate).puzzles(format == Format::Csv);
+        let options = options.encoding(&self.text.encoding)?;
         let options =
             self.text.language.iter().try_fold(options, |options, code| options.language(code))?;
         match self.input == *"-" {
@@ -177,10 +170,8 @@ impl Args {
         let file =
             disk::open_locked(path).with_context(|| BadInput(format!("cannot use {name}")))?;
         if file.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) {
-            ensure!(
-                self.overwrite,
-                BadInput(format!("{name} exists: give --overwrite to replace it"))
-            );
+            let advice = format!("{name} exists: give --overwrite to replace it");
+            ensure!(self.overwrite, BadInput(advice));
             file.set_len(0)?;
         }
         Ok(Box::new(file))

@@ -40,14 +40,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let is_free = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok();
     let port = args.port.unwrap_or_else(|| if is_free(USUAL_PORT) { USUAL_PORT } else { 0 });
-    let config = deepmate_coordinator::Config {
-        listen: SocketAddr::from((Ipv4Addr::LOCALHOST, port)),
-        state: args.state,
-        state_bytes: None,
-        token: None,
-        tls: None,
-        settings: Default::default(),
-    };
+    let listen = Some(SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
+    let config = deepmate_coordinator::Config { listen, state: args.state, ..Default::default() };
     let (signal, mut worked) = (signals::catch()?, Ok(()));
     let outcome = &mut worked;
     let status = coordinator::host(config, async move |server| {

@@ -10,8 +10,6 @@ use std::{
 
 use anyhow::{Context, Result};
 use deepmate_api::Cancel;
-#[cfg(unix)]
-use tokio::signal::unix;
 use tokio::sync::watch;
 
 /// `timeout` signals its child and then the whole group, so one request can come twice.
@@ -28,54 +26,38 @@ pub fn is_interrupted() -> bool {
 /// What it returns turns true at the first signal.
 pub fn catch() -> Result<watch::Receiver<bool>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-    let mut signals =
-        runtime.block_on(async { Signals::new() }).context("cannot listen for signals")?;
+    let mut next = runtime.block_on(async { listen() }).context("cannot listen for signals")?;
     let (first, has_come) = watch::channel(false);
-    let wait = async move {
-        signals.next().await;
+    let mut wait = async move || {
+        next().await;
         let start = Instant::now();
         INTERRUPT.cancel();
         first.send_replace(true);
         loop {
-            let status = signals.next().await;
+            let status = next().await;
             if start.elapsed() > SAME_REQUEST {
                 std::process::exit(status.into());
             }
         }
     };
-    thread::Builder::new().spawn(move || runtime.block_on(wait))?;
+    thread::Builder::new().spawn(move || runtime.block_on(wait()))?;
     Ok(has_come)
 }
 
+/// What it returns waits for a signal, and gives its exit status.
 #[cfg(unix)]
-struct Signals(unix::Signal, unix::Signal);
-
-#[cfg(unix)]
-impl Signals {
-    fn new() -> io::Result<Signals> {
-        Ok(Signals(
-            unix::signal(unix::SignalKind::interrupt())?,
-            unix::signal(unix::SignalKind::terminate())?,
-        ))
-    }
-
-    /// Waits for one, and gives its exit status.
-    async fn next(&mut self) -> u8 {
-        tokio::select! { _ = self.0.recv() => BY_CTRL_C, _ = self.1.recv() => 143 }
-    }
+fn listen() -> io::Result<impl AsyncFnMut() -> u8> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut ctrl_c, mut term) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move || tokio::select! { _ = ctrl_c.recv() => BY_CTRL_C, _ = term.recv() => 143 })
 }
 
 #[cfg(windows)]
-struct Signals(tokio::signal::windows::CtrlC);
-
-#[cfg(windows)]
-impl Signals {
-    fn new() -> io::Result<Signals> {
-        tokio::signal::windows::ctrl_c().map(Signals)
-    }
-
-    async fn next(&mut self) -> u8 {
-        self.0.recv().await;
+fn listen() -> io::Result<impl AsyncFnMut() -> u8> {
+    let mut ctrl_c = tokio::signal::windows::ctrl_c()?;
+    Ok(async move || {
+        ctrl_c.recv().await;
         BY_CTRL_C
-    }
+    })
 }

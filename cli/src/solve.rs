@@ -19,7 +19,7 @@ use output::Output;
 use source::Source;
 
 use crate::{
-    exports::Exports,
+    exports::{Exports, FileKind},
     render::Style,
     report::{BadInput, tell, tell_at},
     signals,
@@ -99,10 +99,9 @@ fn detach(
     let records = source.map_while(|record| record.map_err(|error| unreadable = Err(error)).ok());
     let remark = |problem: &deepmate_api::Result<Problem>| match problem {
         Ok(problem) => {
-            problem
-                .warnings()
-                .iter()
-                .for_each(|text| tell_at("warning", name.as_deref(), problem.line(), text));
+            for text in problem.warnings() {
+                tell_at("warning", name.as_deref(), problem.line(), text);
+            }
             skipped += u64::from(problem.is_skipped());
         }
         Err(error) => {
@@ -114,10 +113,9 @@ fn detach(
     while let Some(job) = cluster.submit(&mut problems, limits)? {
         let object = serde_json::json!({"job": job.id, "positions": job.positions});
         writeln!(io::stdout(), "{}", if is_json { &object } else { &object["job"] })?;
-        for (kind, _) in exports.targets() {
-            let (what, id, flag) =
-                (if kind.extension == "proof" { "proof" } else { "test" }, job.id, kind.flag);
-            tell(format_args!(
+        for (FileKind { flag, extension, .. }, _) in exports.targets() {
+            let (what, id) = (if extension == "proof" { "proof" } else { "test" }, job.id);
+            tell(format!(
                 "The cluster keeps the {what} for `deepmate jobs result {id} {flag} FILE`."
             ));
         }

@@ -6,7 +6,6 @@ use std::{
     ops::ControlFlow,
     path::Path,
     process::ExitCode,
-    thread,
     time::{Duration, Instant},
 };
 
@@ -19,7 +18,7 @@ use deepmate_api::{
 use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{
-    flags::{Folder, up_to},
+    flags::{Folder, cores, up_to},
     report::{BadInput, tell},
     signals::{self, BY_CTRL_C, is_interrupted},
 };
@@ -71,7 +70,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
     ensure!(is_folder, BadInput(format!("{} is not a folder", folder.display())));
     match args.action {
         Action::Build { materials, threads } => {
-            let cores = || thread::available_parallelism().map_or(1, usize::from);
             return build(tables, folder, &materials, threads.unwrap_or_else(cores));
         }
         Action::List => list(tables, folder)?,

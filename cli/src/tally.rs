@@ -1,6 +1,6 @@
 //! Counting results, for the summary and the exit status.
 
-use std::fmt;
+use std::{fmt, process::ExitCode};
 
 use deepmate_api::Problem;
 
@@ -56,6 +56,8 @@ fn place(names: &[&str], word: Option<&str>) -> Option<usize> {
 #[derive(Clone, Default)]
 pub struct Tally {
     pub positions: u64,
+    /// Something could not be written beside the results.
+    pub has_failure: bool,
     counts: [[u64; VERDICTS.len()]; 4],
 }
 
@@ -72,9 +74,15 @@ impl Tally {
         errors > 0
     }
 
-    pub fn has_faulty_puzzle(&self) -> bool {
+    /// The exit status, if there was no bad input.
+    pub fn status(&self, is_strict: bool) -> ExitCode {
         let [_, [_, misstated, ..], [_, cooked, wrong, ..], problems] = self.counts;
-        misstated + cooked + wrong + problems[1..4].iter().sum::<u64>() > 0
+        let faults = misstated + cooked + wrong + problems[1..4].iter().sum::<u64>();
+        match is_strict && faults > 0 {
+            _ if self.has_failure => ExitCode::FAILURE,
+            true => ExitCode::from(3),
+            false => ExitCode::SUCCESS,
+        }
     }
 }
 

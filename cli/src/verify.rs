@@ -115,10 +115,8 @@ fn statement(verified: &Verified) -> String {
     let mut text = match (verified.verdict, verified.at_least) {
         (Verdict::NoMate, None) => return format!("{attacker}, to move, cannot force mate at all"),
         (Verdict::NoMate, Some(least)) => {
-            return format!(
-                "{attacker}, to move, has no mate within {}",
-                counted(least - 1, "move")
-            );
+            let moves = counted(least - 1, "move");
+            return format!("{attacker}, to move, has no mate within {moves}");
         }
         (Verdict::Mated, _) => {
             format!("{defender}, to move, is mated within {moves} of {attacker}")
@@ -156,15 +154,12 @@ fn in_full(verified: &Verified) -> String {
         let moves = counted(verified.moves.len(), "legal half-move");
         lines.push(format!("History:  {moves} from {}", verified.start));
     }
-    lines.push(
-        match verified.rules {
-            Rules::Game => {
-                "Rules:    game; the defender can claim no draw by fifty moves or repetition"
-            }
-            _ => "Rules:    problem; the fifty-move counter and repetitions are ignored",
+    lines.push(String::from(match verified.rules {
+        Rules::Game => {
+            "Rules:    game; the defender can claim no draw by fifty moves or repetition"
         }
-        .into(),
-    );
+        _ => "Rules:    problem; the fifty-move counter and repetitions are ignored",
+    }));
     let (mut checked, mut size) = (Vec::new(), Vec::new());
     if verified.verdict != Verdict::NoMate {
         checked
@@ -185,29 +180,10 @@ fn in_full(verified: &Verified) -> String {
 }
 
 fn as_json(file: &str, result: &Result<Verified, Failure>) -> serde_json::Value {
-    match result {
-        Ok(verified) => json!({
-            "file": file,
-            "verified": true,
-            "fen": verified.fen,
-            "board": verified.board.to_string(),
-            "rules": verified.rules.to_string(),
-            "start": verified.start,
-            "moves": verified.moves,
-            "verdict": verified.verdict.name(),
-            "mate": (verified.verdict != Verdict::NoMate).then_some(verified.mate),
-            "at_least": verified.at_least,
-            "shortest": verified.shortest(),
-            "keys": verified.keys_within.map(|_| &verified.keys),
-            "keys_within": verified.keys_within,
-            "only_key": verified.only_key(),
-            "positions": verified.positions,
-            "defences": verified.defences,
-            "checkmates": verified.checkmates,
-            "refutations": verified.refutations,
-        }),
-        Err(Failure { line, cause }) => {
-            json!({ "file": file, "verified": false, "line": line, "error": cause })
-        }
-    }
+    let mut object = match result {
+        Ok(verified) => verified.json(),
+        Err(Failure { line, cause }) => json!({ "line": line, "error": cause }),
+    };
+    (object["file"], object["verified"]) = (file.into(), result.is_ok().into());
+    object
 }

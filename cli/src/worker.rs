@@ -15,7 +15,7 @@ use tokio::sync::watch;
 
 use crate::{
     access::{Access, DEFAULT_URL, Logs},
-    flags::{Folder, hash_size, parse_time, up_to},
+    flags::{Folder, cores, hash_size, parse_time, up_to},
     pipe,
     report::tell,
     signals,
@@ -90,8 +90,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 async fn work(args: &Args, signal: watch::Receiver<bool>) -> Result<()> {
     if !args.stdio {
-        return deepmate_worker::run(args.config(args.access.link(&args.coordinator)?), signal)
-            .await;
+        let link = args.access.link(&args.coordinator)?;
+        return deepmate_worker::run(args.config(link), signal).await;
     }
     let (link, far_end) = Link::over_one_pipe()?;
     writeln!(io::stdout(), "{GREETING}")?;
@@ -103,7 +103,6 @@ async fn work(args: &Args, signal: watch::Receiver<bool>) -> Result<()> {
 
 impl Args {
     fn config(&self, link: Link) -> Config {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         let threads = self.threads.unwrap_or_else(cores);
         Config {
             link,

@@ -1,10 +1,6 @@
 //! One port for gRPC and plain HTTP.
 
-use std::{
-    net::SocketAddr,
-    path::{Path, PathBuf},
-    sync::mpsc,
-};
+use std::{net::SocketAddr, path::PathBuf, sync::mpsc};
 
 use anyhow::{Context, Result, anyhow};
 use axum::{Router, extract::State, http::header, middleware, routing::get};
@@ -33,8 +29,11 @@ pub fn runtime() -> std::io::Result<Runtime> {
     builder.max_blocking_threads(cores + 2).thread_stack_size(16 << 20).enable_all().build()
 }
 
+#[derive(Default)]
 pub struct Config {
-    pub listen: SocketAddr,
+    /// With none, it serves one run of one client in this process. The jobs of earlier runs then
+    /// stand still, and hand their positions over to a new job that has the same problems.
+    pub listen: Option<SocketAddr>,
     /// The store's directory. With none, the jobs last as long as the process.
     pub state: Option<PathBuf>,
     /// The most that the store may grow to.
@@ -64,47 +63,25 @@ pub struct Server {
 
 impl Server {
     pub async fn bind(config: Config) -> Result<Server> {
-        let tls = config.tls.as_ref().map(|tls| listener::tls(&tls.certificates, &tls.key));
+        let Config { listen, state, state_bytes, token, tls, settings } = config;
+        let tls = tls.map(|tls| listener::tls(&tls.certificates, &tls.key));
         let tls = tls.transpose().context("cannot use the TLS certificate and key")?;
-        let listener = Listener::bind(config.listen, tls).await;
-        let listener = listener.with_context(|| format!("cannot listen on {}", config.listen))?;
-        let guard = Guard {
-            token: config.token.as_deref().map(Into::into),
-            is_loopback: config.listen.ip().is_loopback(),
-        };
-        Server::new(
-            Some(listener),
-            guard,
-            config.state.as_deref(),
-            config.state_bytes,
-            config.settings,
-        )
-        .await
-    }
-
-    /// For one run of one client, with no port. The jobs of earlier runs stand still, and hand
-    /// their positions over to a new job that has the same problems.
-    pub async fn private(state: &Path, settings: Settings) -> Result<Server> {
-        Server::new(None, Guard { token: None, is_loopback: true }, Some(state), None, settings)
-            .await
-    }
-
-    async fn new(
-        listener: Option<Listener>,
-        guard: Guard,
-        state: Option<&Path>,
-        state_bytes: Option<u64>,
-        settings: Settings,
-    ) -> Result<Server> {
+        let mut listener = None;
+        if let Some(address) = listen {
+            let bound = Listener::bind(address, tls).await;
+            listener = Some(bound.with_context(|| format!("cannot listen on {address}"))?);
+        }
+        let is_loopback = listen.is_none_or(|address| address.ip().is_loopback());
+        let guard = Guard { token: token.map(Into::into), is_loopback };
         let (handle, commands) = Handle::new(&settings);
         let router = router(settings, handle.clone()).await?;
         let (link, pipes) = Link::in_process(guard.token.as_deref())?;
         let open = || {
-            let store = state.map_or_else(Store::temporary, Store::open)?;
+            let store = state.as_deref().map_or_else(Store::temporary, Store::open)?;
             state_bytes.map(|bytes| store.limit(bytes)).transpose()?;
             Engine::new(store, settings, handle, listener.is_none())
         };
-        let place = state.map(|state| format!(" in {}", state.display()));
+        let place = state.as_ref().map(|state| format!(" in {}", state.display()));
         let engine = open()
             .with_context(|| format!("cannot open the store{}", place.unwrap_or_default()))?;
         Ok(Server { listener, router, guard, link, pipes, engine, commands })
@@ -132,12 +109,10 @@ impl Server {
         let router = router.merge(page).fallback(async || axum::http::StatusCode::NOT_FOUND);
         let routes =
             Routes::from(router.layer(middleware::from_fn_with_state(guard, guard::admit)));
-        let pipes = UnboundedReceiverStream::new(pipes)
-            .map(std::io::Result::Ok)
-            .chain(tokio_stream::pending());
+        let pipes = UnboundedReceiverStream::new(pipes).map(std::io::Result::Ok);
         let in_process = tonic::transport::Server::builder()
             .add_routes(routes.clone())
-            .serve_with_incoming(pipes);
+            .serve_with_incoming(pipes.chain(tokio_stream::pending()));
         let on_port = async {
             match listener {
                 Some(listener) => listener.serve(routes).await,

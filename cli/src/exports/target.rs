@@ -40,7 +40,7 @@ impl FileKind {
             return Ok(());
         } else {
             self.check_replaceable(path).with_context(problem)?;
-            parent(path)
+            path.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."))
         };
         tempfile::tempfile_in(directory).map(drop).with_context(problem)
     }
@@ -51,18 +51,12 @@ impl FileKind {
             return path.into();
         }
         // The hash keeps apart the positions of different inputs that share a line number.
-        path.join(format!(
-            "{:06}-{:08x}.{}",
-            problem.line().unwrap_or(0),
-            problem.fingerprint(),
-            self.extension
-        ))
+        let (line, hash) = (problem.line().unwrap_or(0), problem.fingerprint());
+        path.join(format!("{line:06}-{hash:08x}.{}", self.extension))
     }
 
-    /// Returns the name of the file.
-    pub fn write(&self, path: &Path, text: &dyn Display) -> Result<PathBuf> {
-        self.replace(path, text).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(path.into())
+    pub fn write(&self, path: &Path, text: &dyn Display) -> Result<()> {
+        self.replace(path, text).with_context(|| format!("cannot write {}", path.display()))
     }
 
     fn replace(&self, path: &Path, text: &dyn Display) -> Result<()> {
@@ -99,8 +93,4 @@ pub fn head(path: &Path) -> io::Result<String> {
 
 pub fn is_directory(path: &Path, is_single: bool) -> bool {
     !is_single || path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
-}
-
-fn parent(path: &Path) -> &Path {
-    path.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."))
 }

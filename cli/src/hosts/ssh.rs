@@ -1,7 +1,7 @@
 //! One ssh connection: it brings the program to a host, and then is the link to the worker there.
 
 use std::{
-    io,
+    io::{self, ErrorKind},
     process::{ExitStatus, Stdio},
     time::Duration,
 };
@@ -57,14 +57,10 @@ impl Launch {
         let mut ssh = match self.spawn(host) {
             Ok(ssh) => ssh,
             Err(error) => {
-                let is_lasting = matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied
-                );
-                return Failure {
-                    cause: format!("cannot run {}: {error}", self.command[0]),
-                    is_lasting,
-                };
+                let is_lasting =
+                    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied);
+                let cause = format!("cannot run {}: {error}", self.command[0]);
+                return Failure { cause, is_lasting };
             }
         };
         let piped = "its streams are piped";
@@ -79,7 +75,7 @@ impl Launch {
             pipe::join(link.pipe()?, &mut output, &mut input).await
         };
         let is_silent = tokio::select! {
-            ended = work => ended.is_err_and(|error| error.kind() == io::ErrorKind::TimedOut),
+            ended = work => ended.is_err_and(|error| error.kind() == ErrorKind::TimedOut),
             () = end => false,
         };
         // The worker ends with its input.
@@ -133,7 +129,7 @@ impl Launch {
         loop {
             let mut line = Vec::new();
             if timeout(PATIENCE, output.read_until(b'\n', &mut line)).await?? == 0 {
-                return Err(io::ErrorKind::UnexpectedEof.into());
+                return Err(ErrorKind::UnexpectedEof.into());
             }
             let line = String::from_utf8_lossy(line.trim_ascii_end());
             if let Some((_, name)) = line.split_once("deepmate: host ") {

@@ -31,12 +31,8 @@ pub struct Args {
 
 /// Prints the answers in input order, and to stderr how the others are coming on. If it does not
 /// `wait` for them, their mates so far are printed too.
-pub fn print(
-    cluster: &Cluster,
-    Args { job, strict, exports }: Args,
-    wait: bool,
-    json: bool,
-) -> Result<ExitCode> {
+pub fn print(cluster: &Cluster, args: Args, wait: bool, json: bool) -> Result<ExitCode> {
+    let Args { job, strict, exports } = args;
     let mut is_single = true;
     if exports.wants_test() {
         let first = cluster.position(job, 0)?;
@@ -46,94 +42,61 @@ pub fn print(
     }
     let layout = json.then(|| Layout::new(Format::Json, None));
     let style = Style { layout, exports, is_single, is_brief: false };
-    let (mut printer, mut shown, mut answered) =
-        (Printer { style, tally: Tally::default(), has_failure: false }, HashMap::new(), 0);
-    let positions = cluster
-        .watch(job, wait, |event| {
-            match event {
-                Event::Running(index, best) => {
-                    let news = best.headline();
-                    if shown.insert(index, news.clone()).as_ref() != Some(&news) {
-                        tell(format_args!(
-                            "position {} so far: {news} ({})",
-                            index + 1,
-                            effort(best.nodes, best.elapsed)
-                        ));
-                    }
-                }
-                Event::Record { index: Some(index), answer: Err(error), .. } => {
-                    tell(format_args!("error: position {}: {error}", index + 1))
-                }
-                Event::Record { index, mut answer, is_finished } => {
-                    answered += u32::from(index.is_some() && is_finished);
-                    if let Some(best) = answer.as_mut().ok().filter(|_| !is_finished) {
-                        best.add_field("finished", false);
-                        best.notes
-                            .push("this is the best so far, and the search is not over".into());
-                    }
-                    printer.print(answer)?;
+    let (mut tally, mut shown, mut answered) = (Tally::default(), HashMap::new(), 0);
+    let take = |event| {
+        match event {
+            Event::Running(index, best) => {
+                let (news, effort) = (best.headline(), effort(best.nodes, best.elapsed));
+                if shown.insert(index, news.clone()).as_ref() != Some(&news) {
+                    tell(format_args!("position {} so far: {news} ({effort})", index + 1));
                 }
             }
-            anyhow::Ok(())
-        })?
-        .positions;
-    ensure!(
-        answered >= positions,
-        "job {job} has answers for {answered} of its {positions} positions"
-    );
-    let is_faulty = strict && printer.tally.has_faulty_puzzle();
-    Ok(ExitCode::from(if printer.has_failure {
-        1
-    } else if is_faulty {
-        3
-    } else {
-        0
-    }))
-}
-
-struct Printer {
-    style: Style,
-    tally: Tally,
-    has_failure: bool,
-}
-
-impl Printer {
-    fn print(&mut self, answer: Result<Answer, Error>) -> io::Result<()> {
-        let (id, known, above, rendered) = match answer {
-            Err(error) => (
-                error.id().map(String::from),
-                0,
-                format!("error: {}\n", one_line(error.cause())),
-                self.style.bad_input(&error),
-            ),
-            Ok(answer) => {
-                let problem = answer.problem.clone();
-                let mut rendered = self.style.answer(answer);
-                let is_bare = problem.is_skipped() && self.style.layout.is_none();
-                rendered.bytes.retain(|_| !is_bare);
-                let above =
-                    if is_bare { format!("{NOT_SEARCHED}\n") } else { render::heading(&problem) };
-                (problem.id().map(String::from), problem.warnings().len(), above, rendered)
+            Event::Record { index: Some(index), answer: Err(error), .. } => {
+                tell(format_args!("error: position {}: {error}", index + 1))
             }
-        };
-        let mut out = io::stdout().lock();
-        if self.style.layout.is_none() {
-            let label = rendered.line.map(|line| render::label(Some(line), id.as_deref()) + ":\n");
-            write!(
-                out,
-                "{}{}{above}",
-                if self.tally.positions > 0 { "\n" } else { "" },
-                label.unwrap_or_default()
-            )?;
+            Event::Record { index, mut answer, is_finished } => {
+                answered += u32::from(index.is_some() && is_finished);
+                if let Some(best) = answer.as_mut().ok().filter(|_| !is_finished) {
+                    best.add_field("finished", false);
+                    best.notes.push("this is the best so far, and the search is not over".into());
+                }
+                print_answer(answer, &style, &mut tally)?;
+            }
         }
-        out.write_all(&rendered.bytes)?;
-        // Those of the input were told when it was submitted.
-        rendered.warnings[known..]
-            .iter()
-            .for_each(|warning| tell(format_args!("warning: {warning}")));
-        rendered.failures.iter().for_each(|failure| tell(format_args!("error: {failure}")));
-        self.has_failure |= !rendered.failures.is_empty();
-        self.tally.add(rendered.marks);
-        Ok(())
+        anyhow::Ok(())
+    };
+    let all = cluster.watch(job, wait, take)?.positions;
+    ensure!(answered >= all, "job {job} has answers for {answered} of its {all} positions");
+    Ok(tally.status(strict))
+}
+
+fn print_answer(answer: Result<Answer, Error>, style: &Style, tally: &mut Tally) -> io::Result<()> {
+    let (id, known, above, rendered) = match answer {
+        Err(error) => {
+            let above = format!("error: {}\n", one_line(error.cause()));
+            (error.id().map(String::from), 0, above, style.bad_input(&error))
+        }
+        Ok(answer) => {
+            let problem = answer.problem.clone();
+            let mut rendered = style.answer(answer);
+            let is_bare = problem.is_skipped() && style.layout.is_none();
+            rendered.bytes.retain(|_| !is_bare);
+            let above =
+                if is_bare { format!("{NOT_SEARCHED}\n") } else { render::heading(&problem) };
+            (problem.id().map(String::from), problem.warnings().len(), above, rendered)
+        }
+    };
+    let mut out = io::stdout().lock();
+    if style.layout.is_none() {
+        let gap = if tally.positions > 0 { "\n" } else { "" };
+        let label = rendered.line.map(|line| render::label(Some(line), id.as_deref()) + ":\n");
+        write!(out, "{gap}{}{above}", label.unwrap_or_default())?;
     }
+    out.write_all(&rendered.bytes)?;
+    // Those of the input were told when it was submitted.
+    rendered.warnings[known..].iter().for_each(|text| tell(format_args!("warning: {text}")));
+    rendered.failures.iter().for_each(|failure| tell(format_args!("error: {failure}")));
+    tally.has_failure |= !rendered.failures.is_empty();
+    tally.add(rendered.marks);
+    Ok(())
 }

@@ -31,13 +31,11 @@ pub fn print_jobs(jobs: &[Job], running: &[JobPosition], json: bool) -> Result<(
     }
     for job in jobs {
         let (mut object, mut lines) = (serde_json::to_value(job)?, Vec::new());
-        lines.extend(
-            (job.core_hours > 0.0 || job.budget.is_some())
-                .then(|| format!("has used {}", job.cost())),
-        );
-        if let Some(JobPosition { index, answer: Ok(Some(best)), pace, activity, .. }) =
-            running.iter().find(|it| it.job.id == job.id)
-        {
+        if job.core_hours > 0.0 || job.budget.is_some() {
+            lines.push(format!("has used {}", job.cost()));
+        }
+        let position = running.iter().find(|it| it.job.id == job.id);
+        if let Some(JobPosition { index, answer: Ok(Some(best)), pace, activity, .. }) = position {
             let (news, effort) = (best.headline(), report::effort(best.nodes, best.elapsed));
             lines.push(format!("position {}: {news} ({effort}{})", index + 1, report::speed(pace)));
             lines.extend(activity.map(|activity| activity.to_string()));

@@ -21,14 +21,8 @@ pub struct Output<'a> {
 
 impl Output<'_> {
     pub fn new(file: Option<&Path>, is_regression: bool) -> Output<'_> {
-        let input = file.unwrap_or(Path::new("-"));
-        Output {
-            input,
-            is_regression,
-            stdout: BufWriter::new(io::stdout()),
-            protocol: None,
-            paths: Vec::new(),
-        }
+        let (input, stdout) = (file.unwrap_or(Path::new("-")), BufWriter::new(io::stdout()));
+        Output { input, is_regression, stdout, protocol: None, paths: Vec::new() }
     }
 
     /// As in Popeye, the file is added to, and under `-regression` begun anew.

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, atomic::Ordering::Relaxed},
 };
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result, ensure};
 use deepmate_api::{Batch, Engine, Limits};
 
 use super::{output::Output, source::Source};
@@ -49,10 +49,10 @@ pub fn solve(
         let (shared, is_drained) = (writing.clone(), is_drained.clone());
         move || {
             let Shared { output, failure, .. } = &mut *lock(&shared);
-            let written = rendered.and_then(|rendered| output.accept(&rendered));
-            *failure = written
-                .and_then(|()| if is_drained.load(Relaxed) { output.flush() } else { Ok(()) })
-                .err();
+            *failure = rendered.and_then(|rendered| output.accept(&rendered)).err();
+            if failure.is_none() && is_drained.load(Relaxed) {
+                *failure = output.flush().err();
+            }
             if failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         }
     });
@@ -68,10 +68,8 @@ pub fn solve(
     };
     let is_whole = batch.is_idle();
     let Shared { output, failure, unread } = &mut *lock(&shared);
-    failure
-        .take()
-        .or((has_ended && !is_whole).then(|| anyhow!("a search thread failed")))
-        .map_or(Ok(()), Err)?;
+    failure.take().map_or(Ok(()), Err)?;
+    ensure!(is_whole || !has_ended, "a search thread failed");
     output.is_incomplete |= !has_ended || matches!(unread, Some(Ok(())));
     let status = output.finish();
     unread.take().transpose().and(status)

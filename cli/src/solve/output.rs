@@ -7,6 +7,7 @@ use std::{
     collections::HashMap,
     fs::File,
     io::{self, BufWriter, IsTerminal, Write},
+    path::PathBuf,
     process::ExitCode,
     sync::Arc,
     time::Duration,
@@ -14,6 +15,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use deepmate_api::{Cluster, Limits, Reader, core_time, counted};
+use resume::Earlier;
 use retry::Retries;
 
 use super::{
@@ -41,7 +43,7 @@ pub struct Output {
     input: Option<String>,
     is_strict: bool,
     writer: BufWriter<Box<dyn Write + Send>>,
-    file: Option<(File, String)>,
+    file: Option<(File, PathBuf)>,
     is_terminal: bool,
 
     tally: Tally,
@@ -55,7 +57,6 @@ pub struct Output {
     pub is_incomplete: bool,
     /// A result was left out, so none after it may be written.
     has_gap: bool,
-    has_failure: bool,
 }
 
 impl Output {
@@ -66,18 +67,14 @@ impl Output {
         style: Arc<Style>,
         source: &mut Source,
     ) -> Result<Output> {
-        let mut earlier = resume::Earlier::new(args.output.clone().unwrap_or_default());
-        let open = |path: &std::path::PathBuf| {
-            earlier
-                .open(path, args, limits, &style, source)
-                .map(|file| (file, path.display().to_string()))
-        };
-        let file = args.output.as_ref().map(open).transpose()?;
-        let resume::Earlier { tally, retries, length } = earlier;
-        let writer: Box<dyn Write + Send> = match &file {
-            Some((file, _)) => Box::new(file.try_clone()?),
-            None => Box::new(io::stdout()),
-        };
+        let (mut earlier, mut file) = (Earlier::default(), None);
+        let mut writer: Box<dyn Write + Send> = Box::new(io::stdout());
+        if let Some(path) = &args.output {
+            let opened = earlier.open(path, args, limits, &style, source)?;
+            writer = Box::new(opened.try_clone()?);
+            file = Some((opened, path.clone()));
+        }
+        let Earlier { tally, retries, length } = earlier;
         let mut output = Output {
             style: style.clone(),
             status: StatusLine::new(),
@@ -97,7 +94,6 @@ impl Output {
             errors: 0,
             is_incomplete: false,
             has_gap: false,
-            has_failure: false,
         };
         if let Some(layout) = style.layout.as_ref().filter(|_| length == 0) {
             output.write(&layout.header())?;
@@ -118,7 +114,8 @@ impl Output {
     }
 
     fn failure(&self) -> String {
-        format!("cannot write to {}", self.file.as_ref().map_or("stdout", |(_, name)| name))
+        let name = self.file.as_ref().map_or("stdout".into(), |(_, path)| path.to_string_lossy());
+        format!("cannot write to {name}")
     }
 
     /// Whether an interrupted position is left out of the results, for `--resume` to solve.
@@ -146,7 +143,7 @@ impl Output {
         }
         for failure in &done.failures {
             self.say("error", done.line, failure);
-            self.has_failure = true;
+            self.tally.has_failure = true;
         }
         self.warn(done.line, &done.warnings);
         for note in done.notes.iter().filter(|_| !is_text_on_stdout) {
@@ -163,9 +160,10 @@ impl Output {
     }
 
     fn save_retries(&mut self) -> Result<()> {
-        let Some((file, name)) = &mut self.file else { return Ok(()) };
-        let failure = || format!("cannot replace {name}, whose earlier results are kept");
-        if let Some(new) = self.retries.save(file).with_context(failure)? {
+        let Some((file, path)) = &mut self.file else { return Ok(()) };
+        let failure =
+            || format!("cannot replace {}, whose earlier results are kept", path.display());
+        if let Some(new) = self.retries.save(file, path).with_context(failure)? {
             *self.writer.get_mut() = Box::new(new.try_clone()?);
             *file = new;
         }
@@ -230,30 +228,20 @@ impl Output {
             let more = self.errors - MOST_ERRORS;
             tell(format_args!("error: {more} more bad records; the results name them all"));
         }
-        if self.unshown_warnings > 0 {
-            tell(format_args!(
-                "warning: {} more like these; a result file has them all",
-                self.unshown_warnings
-            ));
+        if let more @ 1.. = self.unshown_warnings {
+            tell(format_args!("warning: {more} more like these; a result file has them all"));
         }
         if self.retries.has_stale {
-            tell(
-                "error: some results are still those of earlier flags: resume again, with more --time if the new ones said less",
-            );
-            self.has_failure = true;
+            let advice = "resume again, with more --time if the new ones said less";
+            tell(format_args!("error: some results are still those of earlier flags: {advice}"));
+            self.tally.has_failure = true;
         }
         if !self.style.is_single {
-            let (all, seconds) = (self.tally.positions, self.status.elapsed().as_secs_f64());
-            let colon = if all == 0 { "" } else { ": " };
-            let earlier = Some(self.resumed)
-                .filter(|&count| count > 0)
-                .map(|count| format!(" ({count} from before)"));
-            tell(format_args!(
-                "{}{} in {seconds:.2} s{colon}{}",
-                counted(all, "position"),
-                earlier.unwrap_or_default(),
-                self.tally
-            ));
+            let mut all = counted(self.tally.positions, "position");
+            all.extend((self.resumed > 0).then(|| format!(" ({} from before)", self.resumed)));
+            let colon = if self.tally.positions == 0 { "" } else { ": " };
+            let seconds = self.status.elapsed().as_secs_f64();
+            tell(format_args!("{all} in {seconds:.2} s{colon}{}", self.tally));
         }
         self.used().inspect(|used| tell(format_args!("The workers have used {used}.")));
         if self.is_incomplete && self.may_resume() {
@@ -261,11 +249,7 @@ impl Output {
         } else if self.is_incomplete {
             bail!("interrupted before the end of the input");
         }
-        Ok(ExitCode::from(match self.is_strict {
-            _ if self.has_failure => 1,
-            _ if self.tally.has_bad_input() => 2,
-            true if self.tally.has_faulty_puzzle() => 3,
-            _ => 0,
-        }))
+        let is_bad_input = self.tally.has_bad_input() && !self.tally.has_failure;
+        Ok(if is_bad_input { 2.into() } else { self.tally.status(self.is_strict) })
     }
 }

@@ -77,11 +77,9 @@ pub fn with_checkpoint(
         let file = disk::open_locked(path)?;
         let saved = read_checkpoint(&file)?;
         let mut checkpoint = Checkpoint::new(solver, problem, &saved)?;
+        let name = path.display();
         match checkpoint.earlier.map(|time| time.as_secs_f64()) {
-            Some(seconds) => tell(format_args!(
-                "Going on from {}, after {seconds:.1} s of search.",
-                path.display()
-            )),
+            Some(seconds) => tell(format!("Going on from {name}, after {seconds:.1} s of search.")),
             // A bad path shows before the search.
             None if saved.is_empty() => return Ok((replace(&checkpoint.to_bytes())?, checkpoint)),
             None => tell(
@@ -136,10 +134,8 @@ struct Shown {
 impl Shown {
     fn update(&mut self, now: &Progress, output: &mut Output) {
         let tree = now.best.as_ref().and_then(Answer::tree).filter(|tree| tree.stage().is_some());
-        if let Some(news) = tree
-            .as_ref()
-            .filter(|_| output.style.layout.is_none())
-            .and_then(|tree| self.news(tree, output))
+        if let Some(tree) = tree.as_ref().filter(|_| output.style.layout.is_none())
+            && let Some(news) = self.news(tree, output)
         {
             // A failure to write shows again with the result.
             _ = output.write(format!("{news}\n").as_bytes()).and_then(|()| output.flush());
@@ -162,18 +158,12 @@ impl Shown {
             start.get_or_insert_with(Instant::now);
         }
         start.take_if(|start| start.elapsed() >= INTERIM_PAUSE)?;
-        tree.clone()
-            .with_pieces(output.style.exports.pieces.unwrap_or_default())
-            .news(&mut self.variations)
+        let pieces = output.style.exports.pieces.unwrap_or_default();
+        tree.clone().with_pieces(pieces).news(&mut self.variations)
     }
 
-    fn show(
-        &mut self,
-        Progress { nodes, elapsed, pace, .. }: &Progress,
-        state: String,
-        cost: &str,
-        status: &mut StatusLine,
-    ) {
+    fn show(&mut self, now: &Progress, state: String, cost: &str, status: &mut StatusLine) {
+        let Progress { nodes, elapsed, pace, .. } = now;
         if status.elapsed() >= QUIET_START && std::mem::take(&mut self.is_endless) {
             status.clear();
             tell("With no --mate and no --time, this runs until it is solved or you press Ctrl-C.");
@@ -188,12 +178,8 @@ impl Shown {
         }
         status.show(if state == self.state { IDLE_PAUSE } else { NEWS_PAUSE }, || {
             self.state = state;
-            format!(
-                "{seconds:.1} s{}, {} nodes{cost}: {}",
-                report::speed(pace),
-                report::count(*nodes),
-                self.state
-            )
+            let (speed, nodes) = (report::speed(pace), report::count(*nodes));
+            format!("{seconds:.1} s{speed}, {nodes} nodes{cost}: {}", self.state)
         });
     }
 }

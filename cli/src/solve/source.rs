@@ -97,16 +97,13 @@ impl Source {
                 tell("Reading positions from the terminal; Ctrl-D ends.");
             }
             let mut requests = Requests::default();
-            if is_dialogue
-                && let Some(first) =
-                    requests.next_refused(options).context(BadInput("stdin".into()))?
-            {
+            if is_dialogue && let Some(first) = requests.next_refused(options).context(stdin())? {
                 return Ok(Source::after_refusal(first, requests, options.clone()));
             }
             ("stdin".into(), Reader::new(requests.rest(), options), Extent::Unknown)
         } else if is_fen && !path.exists() {
             let record = Ok(Record::of_position(&text, options));
-            return Ok(Source { few: Some(1), ..Source::of(iter::once(record)) });
+            return Ok(Source { few: Some(1), ..Source::of(None, iter::once(record)) });
         } else if words.len() > 1 {
             bail!(BadInput(format!("give one file or one FEN, not {} arguments", words.len())));
         } else {
@@ -132,16 +129,12 @@ impl Source {
         Ok(Source { name: Some(name), columns, few, extent, is_drained, records })
     }
 
-    fn of(records: impl Iterator<Item = Result<Record>> + Send + 'static) -> Source {
-        let (records, is_drained) = (Box::new(records), Arc::new(true.into()));
-        Source {
-            name: None,
-            columns: None,
-            few: None,
-            extent: Extent::Unknown,
-            is_drained,
-            records,
-        }
+    fn of(
+        name: Option<String>,
+        all: impl Iterator<Item = Result<Record>> + Send + 'static,
+    ) -> Source {
+        let (records, is_drained) = (Box::new(all), Arc::new(true.into()));
+        Source { name, columns: None, few: None, extent: Extent::Unknown, is_drained, records }
     }
 
     /// The first line of stdin was refused: any more such lines follow, and then the records.
@@ -150,29 +143,17 @@ impl Source {
         let (mut requests, flag) = (Some(requests), is_drained.clone());
         let mut next_part = move || -> Result<Option<Records>> {
             let Some(mut open) = requests.take() else { return Ok(None) };
-            Ok(match open.next_refused(&options)? {
-                Some(record) => {
-                    requests = Some(open);
-                    Some(Box::new(iter::once(Ok(record))))
-                }
-                None if open.is_over() => None,
-                None => Some(with_warnings(
-                    Reader::new(open.rest(), &options)?,
-                    "stdin".into(),
-                    flag.clone(),
-                )),
-            })
+            if let Some(record) = open.next_refused(&options)? {
+                requests = Some(open);
+                return Ok(Some(Box::new(iter::once(Ok(record)))));
+            }
+            let reader =
+                (!open.is_over()).then(|| Reader::new(open.rest(), &options)).transpose()?;
+            Ok(reader.map(|reader| with_warnings(reader, "stdin".into(), flag.clone())))
         };
-        let failed = |error: anyhow::Error| {
-            Box::new(iter::once(Err(error.context(BadInput("stdin".into()))))) as _
-        };
-        let rest = iter::from_fn(move || next_part().transpose())
-            .flat_map(move |part| part.unwrap_or_else(failed));
-        Source {
-            name: Some("stdin".into()),
-            is_drained,
-            ..Source::of(iter::once(Ok(first)).chain(rest))
-        }
+        let parts = iter::from_fn(move || next_part().context(stdin()).transpose());
+        let rest = parts.flat_map(|part| part.unwrap_or_else(|it| Box::new(iter::once(Err(it)))));
+        Source { is_drained, ..Source::of(Some("stdin".into()), iter::once(Ok(first)).chain(rest)) }
     }
 
     pub fn put_back(&mut self, records: Vec<Record>) {
@@ -188,12 +169,8 @@ impl Source {
         };
         let extent =
             if matches!(self.extent, Extent::Small(..)) { Extent::Unknown } else { self.extent };
-        Source {
-            few: self.few.map(|few| 2 * few),
-            records: Box::new(self.records.flat_map(both)),
-            extent,
-            ..self
-        }
+        let records = Box::new(self.records.flat_map(both));
+        Source { few: self.few.map(|few| 2 * few), records, extent, ..self }
     }
 
     pub fn is_single(&self) -> bool {
@@ -211,6 +188,10 @@ impl Iterator for Source {
     fn size_hint(&self) -> (usize, Option<usize>) {
         (0, self.few)
     }
+}
+
+fn stdin() -> BadInput {
+    BadInput("stdin".into())
 }
 
 fn open_file(path: &Path, options: &Options) -> io::Result<(Counted, Extent)> {
@@ -258,10 +239,9 @@ fn peek(
         reader
     })?;
     let (start, mut peeked) = (Instant::now(), Vec::new());
+    let left = || patience.unwrap_or(Duration::MAX).saturating_sub(start.elapsed());
     let few = loop {
-        match receiver
-            .recv_timeout(patience.unwrap_or(Duration::MAX).saturating_sub(start.elapsed()))
-        {
+        match receiver.recv_timeout(left()) {
             Ok(record) => peeked.push(record),
             Err(RecvTimeoutError::Disconnected) => {
                 break Some(peeked.len()).filter(|&count| count < enough);

@@ -3,12 +3,12 @@
 use std::{
     fs::File,
     io::{BufReader, Read, Seek, SeekFrom},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use deepmate_api::{
-    Format, Limits,
+    Error, Format, Limits, Problem,
     results::{Attainment, Fit, Layout, Piece},
 };
 
@@ -22,6 +22,7 @@ use crate::{
 };
 
 /// The results of earlier runs.
+#[derive(Default)]
 pub struct Earlier {
     /// Those that stay,
     pub tally: Tally,
@@ -32,10 +33,6 @@ pub struct Earlier {
 }
 
 impl Earlier {
-    pub fn new(path: PathBuf) -> Earlier {
-        Earlier { tally: Tally::default(), retries: Retries::new(path), length: 0 }
-    }
-
     /// The file, ready to be appended to.
     pub fn open(
         &mut self,
@@ -73,7 +70,7 @@ impl Earlier {
         source: &mut Source,
     ) -> Result<u64> {
         let Earlier { tally, retries, .. } = self;
-        let mut file = BufReader::new(file);
+        let (mut file, is_json) = (BufReader::new(file), layout.format() == Format::Json);
         let (header, mut start) = (layout.header(), Vec::new());
         file.by_ref().take(header.len() as u64).read_to_end(&mut start)?;
         if !header.starts_with(&start) {
@@ -101,22 +98,11 @@ impl Earlier {
             let surplus = || BadInput("it has more results than the input has positions".into());
             let record = source.next().transpose()?.with_context(surplus)?;
             let problem = record.clone().problem();
-            let line = problem
-                .as_ref()
-                .map_or_else(|error| error.line(), |problem| problem.line())
-                .unwrap_or(0);
+            let line = problem.as_ref().map_or_else(Error::line, Problem::line).unwrap_or(0);
             let mismatch = format!("its result {number} is not for line {line} of the input");
+            let are_there = |it| style.exports.are_there(it, &stored, style.is_single, is_json);
             let fit = match &problem {
-                Ok(problem)
-                    if style.exports.are_there(
-                        problem,
-                        &stored,
-                        style.is_single,
-                        layout.format() == Format::Json,
-                    ) =>
-                {
-                    problem.fit(&stored)
-                }
+                Ok(problem) if are_there(problem) => problem.fit(&stored),
                 Ok(problem) => problem.fit(&stored).min(Fit::Lacking),
                 Err(_) if stored.get("fen").is_none() => Fit::Whole,
                 Err(bad) => bail!(BadInput(format!("{mismatch}, which is bad: {}", bad.cause()))),
@@ -130,12 +116,8 @@ impl Earlier {
             let is_due = fit != Fit::Whole
                 || problem.is_ok_and(|problem| retry::is_worthwhile(&attained, &problem, limits));
             if is_due && unsolved.len() < MOST_RETRIES {
-                retries.waiting.push_back(Retry {
-                    place: kept..kept + length,
-                    marks,
-                    attained,
-                    fit,
-                });
+                let place = kept..kept + length;
+                retries.waiting.push_back(Retry { place, marks, attained, fit });
                 unsolved.push(record);
             } else {
                 postponed += u64::from(is_due);
@@ -145,9 +127,8 @@ impl Earlier {
             kept += length;
         }
         if postponed > 0 {
-            tell(format_args!(
-                "warning: one run solves {MOST_RETRIES} results again: resume again for {postponed} more"
-            ));
+            let advice = format!("resume again for {postponed} more");
+            tell(format_args!("warning: one run solves {MOST_RETRIES} results again: {advice}"));
         }
         source.put_back(unsolved);
         Ok(kept)

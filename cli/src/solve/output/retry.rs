@@ -6,7 +6,7 @@ use std::{
     fs::File,
     io::{self, BufReader, Read, Seek},
     ops::Range,
-    path::PathBuf,
+    path::Path,
     time::{Duration, Instant},
 };
 
@@ -42,7 +42,6 @@ pub fn is_worthwhile(attained: &Attainment, problem: &Problem, limits: &Limits) 
 }
 
 pub struct Retries {
-    path: PathBuf,
     pub waiting: VecDeque<Retry>,
     /// A result stays that may not be what the flags now ask for.
     pub has_stale: bool,
@@ -50,17 +49,14 @@ pub struct Retries {
     last_save: Instant,
 }
 
-impl Retries {
-    pub fn new(path: PathBuf) -> Retries {
-        Retries {
-            path,
-            waiting: VecDeque::new(),
-            has_stale: false,
-            unsaved: Vec::new(),
-            last_save: Instant::now(),
-        }
+impl Default for Retries {
+    fn default() -> Retries {
+        let (waiting, unsaved) = Default::default();
+        Retries { waiting, has_stale: false, unsaved, last_save: Instant::now() }
     }
+}
 
+impl Retries {
     /// Takes the new result for `old`, unless that still holds and says more. Returns the marks of
     /// the one that stays.
     pub fn replace(&mut self, old: Retry, new: &Rendered, layout: &Layout) -> Marks {
@@ -82,13 +78,13 @@ impl Retries {
     }
 
     /// Returns the file that has taken the place of `old`, locked and at its end.
-    pub fn save(&mut self, mut old: &File) -> io::Result<Option<File>> {
+    pub fn save(&mut self, mut old: &File, path: &Path) -> io::Result<Option<File>> {
         if self.unsaved.is_empty() {
             return Ok(None);
         }
         old.rewind()?;
         let (mut reader, mut copied, mut written) = (BufReader::new(old), 0, 0);
-        let new = disk::replace(&self.path, |writer| {
+        let new = disk::replace(path, |writer| {
             for (place, bytes) in &self.unsaved {
                 written += io::copy(&mut reader.by_ref().take(place.start - copied), writer)?;
                 reader.seek_relative((place.end - place.start) as i64)?;
@@ -117,7 +113,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("results");
         fs::write(&path, "a BB c DD e").unwrap();
-        let mut retries = Retries::new(path.clone());
+        let mut retries = Retries::default();
         let retry = |place| Retry {
             place,
             marks: Marks::default(),
@@ -129,7 +125,7 @@ mod tests {
         for new in ["bbbbb", "d"] {
             let old = retries.waiting.pop_front().unwrap();
             retries.unsaved.push((old.place, new.into()));
-            file = retries.save(&file).unwrap().unwrap();
+            file = retries.save(&file, &path).unwrap().unwrap();
         }
         file.write_all(b" f").unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "a bbbbb c d e f");
