@@ -81,7 +81,7 @@ pub fn host<End: Future<Output = ()>>(
     let runtime = deepmate_coordinator::runtime()?;
     let served = runtime.block_on(async {
         let server = bind(config).await?;
-        let page = deepmate_web::routes(Cluster::over(server.link()).connect_lazily()?);
+        let page = deepmate_web::router(Cluster::over(server.link()).connect_lazily()?);
         let end = start(&server).await?;
         server.run(page, end).await
     });

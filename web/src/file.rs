@@ -80,29 +80,22 @@ pub(crate) fn entries(packed: &[u8], query: &str) -> Result<Value, Refusal> {
     let mut warnings: Vec<_> =
         reader.take_warnings().iter().map(|(line, text)| format!("line {line}: {text}")).collect();
     if has_more && entries.len() < MOST_POSITIONS {
-        warnings.insert(
-            0,
-            format!(
-                "The list has reached its limit of {} MB, or of {READING_TIME:?} of reading.",
-                MOST_LIST_BYTES >> 20
-            ),
-        );
+        let limit = format!("{} MB, or of {READING_TIME:?} of reading", MOST_LIST_BYTES >> 20);
+        warnings.insert(0, format!("The list has reached its limit of {limit}."));
     }
-    Ok(
-        json!({ "entries": entries, "warnings": warnings, "has_more": has_more, "is_pgn": reader.is_pgn() }),
-    )
+    let is_pgn = reader.is_pgn();
+    Ok(json!({ "entries": entries, "warnings": warnings, "has_more": has_more, "is_pgn": is_pgn }))
 }
 
 /// The proof's position, with what the proof shows of it.
 fn verified(proof: &[u8]) -> Result<Value, Refusal> {
-    let proven = verify_with(proof, Some(1), &Limits::none().time(CHECKING_TIME)).map_err(
-        |why| match why.kind() {
-            ErrorKind::Stopped => {
-                format!("the proof takes more than {CHECKING_TIME:?} to check: use deepmate verify")
-            }
-            _ => format!("the proof is refused: {why}"),
-        },
-    )?;
+    let checked = verify_with(proof, Some(1), &Limits::none().time(CHECKING_TIME));
+    let proven = checked.map_err(|why| match why.kind() {
+        ErrorKind::Stopped => {
+            format!("the proof takes more than {CHECKING_TIME:?} to check: use deepmate verify")
+        }
+        _ => format!("the proof is refused: {why}"),
+    })?;
     let options =
         Options::new().board(proven.board).rules(proven.rules).moves(proven.moves.join(" "));
     let side = if proven.white_mates { "White" } else { "Black" };

@@ -68,12 +68,11 @@ impl Fields {
 
     /// The same for a problem of a file. If that wants every key, it is a composer's.
     pub fn of_entry(problem: &Problem) -> Fields {
-        let fields = Fields::of(problem);
+        let mut fields = Fields::of(problem);
         if problem.goal() == Goal::AllKeys {
-            Fields { goal: "test".into(), ..fields }
-        } else {
-            fields
+            fields.goal = "test".into();
         }
+        fields
     }
 
     /// The shortest mate after some moves of a game.
@@ -106,16 +105,12 @@ impl Fields {
             }
         };
         options = filled(&self.language).into_iter().try_fold(options, Options::language)?;
-        options = filled(&self.rules)
-            .map(str::parse)
-            .transpose()?
-            .into_iter()
-            .fold(options, Options::rules);
-        options = filled(&self.intended)
-            .map(intended)
-            .transpose()?
-            .into_iter()
-            .fold(options, Options::intended);
+        if let Some(rules) = filled(&self.rules) {
+            options = options.rules(rules.parse()?);
+        }
+        if let Some(count) = filled(&self.intended) {
+            options = options.intended(intended(count)?);
+        }
         options = filled(&self.moves).into_iter().fold(options, Options::moves);
         options = filled(&self.hint).into_iter().fold(options, Options::hint);
         options = filled(&self.solution).into_iter().fold(options, Options::solution);
@@ -140,12 +135,11 @@ pub(crate) fn read_many(
     if all.len() > MOST_POSITIONS {
         return Err(format!("the page takes at most {MOST_POSITIONS} positions at once").into());
     }
-    let placed =
-        |number, Refusal(status, cause)| Refusal(status, format!("position {number}: {cause}"));
-    (1..)
-        .zip(all)
-        .map(|(number, fields)| fields.read(wants_proof).map_err(|refusal| placed(number, refusal)))
-        .collect()
+    let read = |(fields, number): (&Fields, usize)| {
+        let placed = |Refusal(status, why)| Refusal(status, format!("position {number}: {why}"));
+        fields.read(wants_proof).map_err(placed)
+    };
+    all.iter().zip(1..).map(read).collect()
 }
 
 pub(crate) fn filled(field: &str) -> Option<&str> {

@@ -19,9 +19,8 @@ pub(crate) fn submit(
 ) -> Result<Value, Refusal> {
     let limits = Limits::none().time(forms.first().and_then(|&(_, time)| time));
     let mut problems = forms.into_iter().map(|(problem, _)| Ok(problem));
-    let first = cluster
-        .submit(&mut problems, &limits)?
-        .ok_or_else(|| "there is no position to solve".to_owned())?;
+    let first = cluster.submit(&mut problems, &limits)?;
+    let first = first.ok_or_else(|| "there is no position to solve".to_owned())?;
     while cluster.submit(&mut problems, &limits)?.is_some() {}
     Ok(json!(first))
 }
@@ -61,21 +60,19 @@ pub(crate) fn position(cluster: &Cluster, job: u64, number: &str) -> Result<JobP
 }
 
 pub(crate) fn view(position: &JobPosition) -> Value {
-    let JobPosition { job, problem, is_finished, is_open, has_proof, pace, .. } = position;
-    let answer = position.answer.iter().flatten().next();
-    let mut standing = Standing { answer, pace: Some(pace), ..Standing::waiting(problem) };
-    (standing.is_finished, standing.is_open, standing.has_proof) =
-        (*is_finished, *is_open, *has_proof);
-    standing.check = match answer.map_or(Check::None, Answer::check) {
+    let JobPosition { ref job, ref problem, is_finished, is_open, has_proof, .. } = *position;
+    let (answer, pace) = (position.answer.iter().flatten().next(), Some(&position.pace));
+    let check = match answer.map_or(Check::None, Answer::check) {
         Check::Passed => view::CONFIRMED,
         Check::ProofTooLarge => "Not checked: the proof is too large.",
         Check::ProofTooLate => "Not checked: no worker sent the proof in time.",
         Check::None => "Not checked: some defences were left out.",
     };
+    let standing = Standing { problem, answer, pace, is_finished, is_open, has_proof, check };
     let mut view = view::position(&standing);
     view["job"] = json!(job);
     view["cost"] = job.cost().into();
-    view["may_resume"] = (job.state == "paused" || *is_finished && *is_open).into();
+    view["may_resume"] = (job.state == "paused" || is_finished && is_open).into();
     view["may_pause"] = (job.state == "running").into();
     view["error"] = json!(position.answer.as_ref().err().map(ToString::to_string));
     view["activity"] = json!(position.activity.map(|activity| activity.to_string()));

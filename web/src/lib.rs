@@ -1,6 +1,6 @@
 //! The web page, and the answers to its requests. The page itself knows no chess.
 //!
-//! Natively, `routes` serves the page and sends its jobs to a cluster. As WebAssembly, the crate is what
+//! Natively, `router` serves the page and sends its jobs to a cluster. As WebAssembly, the crate is what
 //! the page's Web Workers run. All that needs no job is answered by the same code in both.
 
 #[cfg(target_family = "wasm")]
@@ -24,4 +24,4 @@ mod server;
 mod view;
 
 #[cfg(not(target_family = "wasm"))]
-pub use server::routes;
+pub use server::router;

@@ -14,6 +14,7 @@ use crate::{explore, file, form, refusal::Refusal, repair, scan, view};
 const REPAIR_TIME: Duration =
     if cfg!(target_family = "wasm") { Duration::MAX } else { Duration::from_secs(15) };
 
+#[derive(Default)]
 pub(crate) struct Local {
     hash_mb: usize,
     /// Made when a request first searches.
@@ -24,12 +25,7 @@ pub(crate) struct Local {
 
 impl Local {
     pub fn new(hash_mb: usize) -> Local {
-        Local {
-            hash_mb,
-            solver: OnceLock::new(),
-            explorations: Default::default(),
-            repairing: Mutex::default(),
-        }
+        Local { hash_mb, ..Local::default() }
     }
 
     pub fn solver(&self) -> Result<&Solver, Refusal> {

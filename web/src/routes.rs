@@ -1,5 +1,14 @@
 //! The addresses of a server: the page's files, its jobs, and all that is answered locally.
 
+use axum::{
+    body::Bytes,
+    http::{
+        Method, StatusCode,
+        header::{CONTENT_DISPOSITION, CONTENT_TYPE},
+        request::Parts,
+    },
+    response::{IntoResponse, Response},
+};
 use deepmate_api::{Cluster, Diagram};
 use serde_json::{Value, json};
 
@@ -25,41 +34,23 @@ const FILES: &[(&str, &str)] = &files!(
     "form.js" "job.js" "moving.js" "page.js" "plot.js" "repairs.js" "scan.js" "steps.js" "tree.js" "page.css" "icon.svg"
 );
 
-pub(crate) struct Request {
-    pub path: String,
-    pub query: String,
-    /// The content type of a POST. `None` for a GET.
-    pub posted: Option<String>,
-    pub body: Vec<u8>,
-}
-
-pub(crate) struct Response {
-    pub status: u16,
-    pub content_type: &'static str,
-    /// The name to save it under.
-    pub download: Option<String>,
-    pub body: Vec<u8>,
-}
-
-impl Response {
-    fn json(status: u16, value: &Value) -> Response {
-        Response { status, content_type: JSON, download: None, body: value.to_string().into() }
-    }
-
-    fn of_file(path: &str, text: &str) -> Response {
-        let content_type = match path.rsplit('.').next() {
-            Some("js") => "text/javascript; charset=utf-8",
-            Some("css") => "text/css",
-            Some("svg") => "image/svg+xml",
-            _ => "text/html; charset=utf-8",
-        };
-        Response { status: 200, content_type, download: None, body: text.into() }
+fn content_type(path: &str) -> &'static str {
+    match path.rsplit('.').next() {
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css",
+        Some("svg") => "image/svg+xml",
+        _ => "text/html; charset=utf-8",
     }
 }
 
-impl From<Refusal> for Response {
-    fn from(Refusal(status, cause): Refusal) -> Response {
-        Response::json(status, &json!({ "error": cause }))
+fn json_response(value: Value) -> Response {
+    ([(CONTENT_TYPE, JSON)], value.to_string()).into_response()
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.0).expect("a refusal has an HTTP status");
+        (status, json_response(json!({ "error": self.1 }))).into_response()
     }
 }
 
@@ -72,25 +63,28 @@ pub(crate) fn takes_file(path: &str) -> bool {
 pub(crate) fn answer(
     cluster: &Cluster,
     local: &Local,
-    request: &Request,
+    head: &Parts,
+    body: &Bytes,
 ) -> Result<Response, Refusal> {
-    let Request { path, query, body, posted } = request;
-    if let Some((_, text)) = FILES.iter().find(|(name, _)| name == path && posted.is_none()) {
-        return Ok(Response::of_file(path, text));
+    let (path, is_post) = (head.uri.path(), head.method == Method::POST);
+    if let Some((_, text)) = FILES.iter().find(|(name, _)| *name == path && !is_post) {
+        return Ok(([(CONTENT_TYPE, content_type(path))], *text).into_response());
     }
     let words: Vec<_> = path.trim_start_matches("/dashboard/").split('/').collect();
     // Another site's page cannot post these types without the server's leave, which is never given.
     // That holds even where a proxy has dropped the `Origin` that the coordinator goes by.
     let wanted = if takes_file(path) { BYTES } else { JSON };
-    if posted.as_ref().is_some_and(|kind| kind.split(';').next() != Some(wanted)) {
+    let kind =
+        head.headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()?.split(';').next());
+    if is_post && kind != Some(wanted) {
         return Err(Refusal(415, format!("the content type must be {wanted}")));
     }
-    let value = match (posted.is_some(), words.as_slice()) {
+    let value = match (is_post, words.as_slice()) {
         (true, ["jobs"]) => jobs::submit(cluster, vec![form::read(body, true)?])?,
         (true, ["batches"]) => jobs::submit(cluster, form::read_many(body, true)?)?,
-        (true, [name]) => local.answer(name, query, body)?,
+        (true, [name]) => local.answer(name, head.uri.query().unwrap_or_default(), body)?,
         (false, ["jobs"]) => jobs::overview(cluster)?,
-        (is_post, ["jobs", job, rest @ ..]) => {
+        (_, ["jobs", job, rest @ ..]) => {
             let job = job.parse().map_err(|_| Refusal::missing(format!("job {job}")))?;
             let position = |number| jobs::position(cluster, job, number);
             match (is_post, rest) {
@@ -102,8 +96,9 @@ pub(crate) fn answer(
                 (false, ["positions", number, "files", kind]) => {
                     let position = position(number)?;
                     let body = jobs::download(cluster, &position, kind)?;
-                    let download = Some(format!("deepmate-{job}-{}.{kind}", position.index + 1));
-                    return Ok(Response { status: 200, content_type: BYTES, download, body });
+                    let name = format!("deepmate-{job}-{}.{kind}", position.index + 1);
+                    let attachment = format!("attachment; filename=\"{name}\"");
+                    return Ok(([(CONTENT_DISPOSITION, attachment)], body).into_response());
                 }
                 // The body lists the defences to follow.
                 (true, ["positions", number, "proof-line"]) => {
@@ -116,5 +111,5 @@ pub(crate) fn answer(
         }
         _ => return Err(Refusal::missing("such address")),
     };
-    Ok(Response::json(200, &value))
+    Ok(json_response(value))
 }

@@ -30,13 +30,14 @@ pub(crate) struct Standing<'a> {
     pub check: &'a str,
 }
 
+#[cfg(target_family = "wasm")]
 impl Standing<'_> {
     pub fn waiting(problem: &Problem) -> Standing<'_> {
-        let check = "Its proof is checked at the end.";
+        let (answer, pace, check) = (None, None, "Its proof is checked at the end.");
         Standing {
             problem,
-            answer: None,
-            pace: None,
+            answer,
+            pace,
             is_finished: false,
             is_open: true,
             has_proof: false,
@@ -110,12 +111,8 @@ fn assurance(answer: &Answer, &Standing { is_finished, check, .. }: &Standing) -
             (_, false) => "The best so far.",
         };
         let is_partial = answer.problem.goal() == Goal::AllKeys && !answer.all_keys;
-        sentences.extend(
-            [length, check]
-                .into_iter()
-                .chain(is_partial.then_some("There may be more keys."))
-                .map(String::from),
-        );
+        sentences.extend([length.into(), check.into()]);
+        sentences.extend(is_partial.then(|| "There may be more keys.".into()));
     }
     if is_finished {
         let tree = test(answer).map(|tree| tree.with_pieces(Pieces::N));
