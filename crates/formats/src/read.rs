@@ -32,17 +32,18 @@ mod stated;
 mod strategy;
 mod table;
 
-use std::io::{self, Read};
+use std::{
+    collections::VecDeque,
+    io::{self, Read},
+};
 
 pub use self::strategy::strategy;
 pub use bytes::{Encoding, unpack};
 use detect::Syntax;
-
 pub use language::Language;
 use lines::Lines;
 pub use moves::{Break, MOST_PLIES, Played};
-pub use record::MAY_BE_SOLUTION;
-pub use record::{PgnMoves, Puzzle, Record};
+pub use record::{MAY_BE_SOLUTION, PgnMoves, Puzzle, Record};
 
 /// Why a file cannot be read any further. A fault of one record is in its [`Record`] instead.
 #[derive(Debug, thiserror::Error)]
@@ -58,7 +59,8 @@ pub struct Reader {
     lines: Lines,
     kind: Syntax,
     titles: Vec<u64>,
-    has_failed: bool,
+    /// A problem with twins gives several records at once.
+    waiting: VecDeque<Record>,
 }
 
 impl Reader {
@@ -90,7 +92,7 @@ impl Reader {
     fn open(plain: bytes::Bytes, encoding: Encoding, is_file: bool) -> Result<Reader, InputError> {
         let mut lines = Lines::new(Box::new(encoding.decode(plain)), is_file);
         let (kind, titles) = detect::detect(&mut lines)?;
-        Ok(Reader { lines, kind, titles, has_failed: false })
+        Ok(Reader { lines, kind, titles, waiting: VecDeque::new() })
     }
 
     /// The names of the columns, if the file is a table.
@@ -107,7 +109,7 @@ impl Reader {
 
     /// Whether the input itself has said that the last record was its last.
     pub fn has_declared_end(&self) -> bool {
-        matches!(&self.kind, Syntax::Popeye(popeye) if popeye.has_ended())
+        self.waiting.is_empty() && matches!(&self.kind, Syntax::Popeye(popeye) if popeye.has_ended)
     }
 
     /// Whether the next record must be waited for.
@@ -135,19 +137,24 @@ impl Iterator for Reader {
     type Item = Result<Record, InputError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.has_failed {
-            return None;
+        let Reader { lines, kind, waiting, .. } = self;
+        match kind {
+            _ if !waiting.is_empty() => {}
+            Syntax::List(list) => waiting.extend(list.read(lines)),
+            Syntax::Json => waiting.extend(json::read(lines)),
+            Syntax::Olive => waiting.extend(olive::read(lines)),
+            Syntax::Pgn => waiting.extend(pgn::read(lines)),
+            Syntax::Popeye(popeye) => waiting.extend(popeye.read(lines)),
+            Syntax::Sheet(table) => waiting.extend(table.read(lines)),
         }
-        let record = match &mut self.kind {
-            Syntax::List(list) => list.read(&mut self.lines),
-            Syntax::Json => json::read(&mut self.lines),
-            Syntax::Olive(olive) => olive.read(&mut self.lines),
-            Syntax::Pgn => pgn::read(&mut self.lines),
-            Syntax::Popeye(popeye) => popeye.read(&mut self.lines),
-            Syntax::Sheet(table) => table.read(&mut self.lines),
-        };
-        self.has_failed = record.is_err();
-        record.transpose()
+        // What the failure has cut short is no record.
+        if (lines.is_overrun || waiting.is_empty())
+            && let Some(failure) = lines.failure.take()
+        {
+            waiting.clear();
+            return Some(Err(failure));
+        }
+        waiting.pop_front().map(Ok)
     }
 }
 

@@ -1,11 +1,11 @@
 //! What the named cells of a row mean, in a table or in JSON.
 
-use super::stated::{self, is_nothing};
 use super::{
     fen,
     moves::{self, move_words},
     record::Record,
     side,
+    stated::{self, is_nothing},
 };
 use crate::names::{COLUMNS, OTHER_INPUT};
 

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::stated::{self, is_only_stipulation};
 use super::{
     fen::{self, is_opcode},
     moves,
     record::Record,
+    stated::{self, is_only_stipulation},
 };
 
 /// The name given to text that is no operation.
@@ -35,53 +35,45 @@ pub fn parse(line: u64, text: &str) -> Record {
     if !record.fen.contains(' ') {
         record.take_turn_from(text);
     }
-    interpret(&mut record);
-    record
+    let fields = std::mem::take(&mut record.fields);
+    // In deepmate's results, the operations after the version are only a copy of its input's.
+    let version = fields.iter().position(|(name, _)| name == "deepmate");
+    interpret(&mut record, &fields[..version.unwrap_or(fields.len())]);
+    Record { fields, ..record }
 }
 
-fn interpret(record: &mut Record) {
-    // In deepmate's results, the operations after the version are only a copy of its input's.
-    let version = record.fields.iter().position(|(name, _)| name == "deepmate");
-    let fields = &record.fields[..version.unwrap_or(record.fields.len())];
+fn interpret(record: &mut Record, fields: &[(String, String)]) {
     let field = |name: &str| {
         let found = fields.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        found.map(|(_, value)| value.clone())
+        found.map(|(_, value)| value.as_str())
     };
-    let (best, direct, comment) = (field("bm"), field("dm"), field(COMMENT));
-    let (line, history, counter, number) =
-        (field("pv"), field("moves"), field("hmvc"), field("fmvn"));
-    let (stipulation, key) = match best {
-        Some(best) if best.starts_with('#') => (Some(best), None),
-        best => (None, best.filter(|best| moves::move_words(best).count() == 1)),
-    };
-    let line = line.or(field("solution"));
-    let comment = comment.unwrap_or_default();
-    let bare = comment.split_whitespace().next().map(String::from);
+    if let Some(count @ 1..) = field("intended").and_then(|count| count.parse().ok()) {
+        record.instructions_mut().intended = Some(count);
+    }
+    let comment = field(COMMENT).unwrap_or_default();
+    let bare = comment.split_whitespace().next().filter(|word| is_stipulation(word));
     // `Mate in 2` looks like an operation.
     let phrases = fields.iter().filter(|(name, _)| !is_opcode(name));
     let phrases = phrases.map(|(name, value)| format!("{name} {value}"));
-    let spelled_out = phrases.chain([comment.clone()]).find(|text| stated::is_spelled_out(text));
+    let spelled_out = phrases.chain([comment.into()]).find(|text| stated::is_spelled_out(text));
+    let (stipulation, key) = match field("bm") {
+        Some(best) if best.starts_with('#') => (Some(best), None),
+        best => (None, best.filter(|best| moves::move_words(best).count() == 1)),
+    };
     let named = field("stip").or(field("stipulation"));
-    let intended =
-        field("intended").and_then(|count| count.parse().ok()).filter(|&count| count > 0);
-    let after_bare = bare.as_deref().filter(|word| is_stipulation(word)).map_or(0, str::len);
-    let bare = spelled_out.or(bare.filter(|word| is_stipulation(word)));
-    if intended.is_some() {
-        record.instructions_mut().intended = intended;
-    }
-    for stipulation in [bare, stipulation, direct, named] {
+    for stipulation in [spelled_out.as_deref().or(bare), stipulation, field("dm"), named] {
         stipulation.inspect(|text| record.state(text));
     }
-    let unnamed = &comment.trim_start()[after_bare..];
-    match line.or(key) {
-        Some(solution) => record.solution = solution,
+    let unnamed = &comment.trim_start()[bare.map_or(0, str::len)..];
+    match field("pv").or(field("solution")).or(key) {
+        Some(solution) => record.solution = solution.into(),
         None if moves::is_line(unnamed) => record.guess_solution(unnamed),
         None => {}
     }
-    record.history = history.unwrap_or_default();
-    if (counter.is_some() || number.is_some()) && record.fen.split(' ').count() == 4 {
-        let [counter, number] = [counter, number].map(|text| text.unwrap_or("-".into()));
-        record.fen += &format!(" {counter} {number}");
+    record.history = field("moves").unwrap_or_default().into();
+    let (counter, number) = (field("hmvc"), field("fmvn"));
+    if counter.or(number).is_some() && record.fen.split(' ').count() == 4 {
+        record.fen += &format!(" {} {}", counter.unwrap_or("-"), number.unwrap_or("-"));
     }
 }
 

@@ -3,10 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::{
-    InputError,
     columns::{self, Columns},
-    fen,
-    fen::is_blank,
+    fen::{self, is_blank},
     lines::{Lines, TOO_LONG},
     record::Record,
 };
@@ -28,29 +26,27 @@ pub fn is_record(text: &str) -> bool {
     text.starts_with('{') && object(text).map_or_else(|_| is_damaged(), has_fen)
 }
 
-pub fn read(lines: &mut Lines) -> Result<Option<Record>, InputError> {
-    while let Some(line) = lines.read()? {
+pub fn read(lines: &mut Lines) -> Option<Record> {
+    let line = loop {
+        let line = lines.read()?;
         if line.is_cut {
-            return Ok(Some(Record::bad(line.number, TOO_LONG)));
-        } else if line.is_idle() || matches!(line.text.trim(), "[" | "]") {
-            lines.skip_comment(&line);
-            continue;
+            return Some(Record::bad(line.number, TOO_LONG));
+        } else if !line.is_idle() && !matches!(line.text.trim(), "[" | "]") {
+            break line;
         }
-        let mut record = Record::at(line.number);
-        match object(&line.text) {
-            Ok(object)
-                if ["fen", "verdict", "version"].iter().all(|&name| object.contains_key(name)) =>
-            {
-                take_result(&mut record, &object);
-            }
-            Ok(object) => take_members(&mut record, &object),
-            Err(error) => {
-                record.fail(format!("the line is not a JSON object from column {}", error.column()))
-            }
+        lines.skip_comment(&line);
+    };
+    let is_result =
+        |it: &Object| ["fen", "verdict", "version"].iter().all(|&name| it.contains_key(name));
+    let mut record = Record::at(line.number);
+    match object(&line.text) {
+        Ok(object) if is_result(&object) => take_result(&mut record, &object),
+        Ok(object) => take_members(&mut record, &object),
+        Err(error) => {
+            record.fail(format!("the line is not a JSON object from column {}", error.column()))
         }
-        return Ok(Some(record));
     }
-    Ok(None)
+    Some(record)
 }
 
 /// A value as a cell would hold it.

@@ -40,9 +40,11 @@ pub struct Lines {
     is_file: bool,
     count: u64,
     ahead: VecDeque<Line>,
-    /// What ended the reading ahead. It is told when the lines before it have been read.
-    failure: Option<InputError>,
+    /// What ended the input early. To the readers of the formats, that is an end like any other.
+    pub failure: Option<InputError>,
     has_ended: bool,
+    /// A line was asked for after the last, and not only peeked at.
+    pub is_overrun: bool,
     follows_return: bool,
     is_in_cut_line: bool,
     has_undecoded: bool,
@@ -59,6 +61,7 @@ impl Lines {
             ahead: VecDeque::new(),
             failure: None,
             has_ended: false,
+            is_overrun: false,
             follows_return: false,
             is_in_cut_line: false,
             has_undecoded: false,
@@ -66,19 +69,14 @@ impl Lines {
         }
     }
 
-    /// Makes these the next lines.
-    pub fn put_back(
-        &mut self,
-        lines: impl IntoIterator<Item = Line, IntoIter: DoubleEndedIterator>,
-    ) {
-        lines.into_iter().rev().for_each(|line| self.ahead.push_front(line));
+    /// Makes this the next line.
+    pub fn put_back(&mut self, line: Line) {
+        self.ahead.push_front(line);
     }
 
-    pub fn read(&mut self) -> Result<Option<Line>, InputError> {
-        if self.peek(0).is_none() {
-            self.check()?;
-        }
-        Ok(self.ahead.pop_front())
+    pub fn read(&mut self) -> Option<Line> {
+        self.is_overrun |= self.peek(0).is_none();
+        self.ahead.pop_front()
     }
 
     /// The line that is this far ahead, unless the input ends or fails before it.
@@ -90,11 +88,6 @@ impl Lines {
             }
         }
         self.ahead.get(index)
-    }
-
-    /// Whether peeking has run into an error.
-    pub fn check(&mut self) -> Result<(), InputError> {
-        self.failure.take().map_or(Ok(()), Err)
     }
 
     /// The lines that were peeked at.

@@ -1,12 +1,11 @@
 //! Lists of FENs or EPD lines. A position may have its title above it and its solution below.
 
-use super::stated;
 use super::{
-    InputError, epd, fen,
+    epd, fen,
     lines::{LONGEST_LINE, Line, Lines, TOO_LONG},
     moves,
     record::Record,
-    side,
+    side, stated,
 };
 
 const MOST_TITLE_LINES: usize = 4;
@@ -75,25 +74,26 @@ impl List {
         lines.peek(index).map(|line| self.content(line))
     }
 
-    pub fn read(&mut self, lines: &mut Lines) -> Result<Option<Record>, InputError> {
+    pub fn read(&mut self, lines: &mut Lines) -> Option<Record> {
         let (mut title, mut follows_blank) = (None, false);
-        while let Some(line) = lines.read()? {
+        loop {
+            let line = lines.read()?;
             match self.content(&line) {
                 Content::Blank => follows_blank = true,
                 Content::Comment => lines.skip_comment(&line),
-                Content::Position => return self.read_position(&line, title, lines).map(Some),
+                Content::Position => return Some(self.read_position(&line, title, lines)),
                 Content::Moves => {
                     // Sent alone, they are a bad request, whose writer waits for each answer.
                     self.has_blocks |= lines.is_at_hand(0);
                     let cause = "these moves have no position right above them";
-                    return Ok(Some(Record::bad(line.number, cause)));
+                    return Some(Record::bad(line.number, cause));
                 }
                 Content::Text => {
                     let mut text = vec![line];
                     let mut last = text[0].number;
                     while self.ahead(lines, 0) == Some(Content::Text) {
                         text.truncate(MOST_TITLE_LINES);
-                        text.extend(lines.read()?.inspect(|line| last = line.number));
+                        text.extend(lines.read().inspect(|line| last = line.number));
                     }
                     let (first, is_short) = (&text[0], text.len() <= MOST_TITLE_LINES);
                     let may_be_title = follows_blank || self.has_titles || self.has_blocks;
@@ -103,23 +103,17 @@ impl List {
                     } else if is_short && self.has_blocks {
                         lines.warn(first.number, "no position and no moves: skipped");
                     } else if last == first.number {
-                        return Ok(Some(epd::parse(last, &first.text)));
+                        return Some(epd::parse(last, &first.text));
                     } else {
                         let cause = format!("there is no FEN from here to line {last}");
-                        return Ok(Some(Record::bad(first.number, cause)));
+                        return Some(Record::bad(first.number, cause));
                     }
                 }
             }
         }
-        Ok(None)
     }
 
-    fn read_position(
-        &mut self,
-        line: &Line,
-        title: Option<String>,
-        lines: &mut Lines,
-    ) -> Result<Record, InputError> {
+    fn read_position(&mut self, line: &Line, title: Option<String>, lines: &mut Lines) -> Record {
         let mut record = match line.is_cut {
             true => Record::bad(line.number, TOO_LONG),
             false => epd::parse(line.number, &line.text),
@@ -130,17 +124,16 @@ impl List {
                 Some(Content::Blank | Content::Comment) if idle < MOST_IDLE_LINES => idle += 1,
                 Some(Content::Moves) => {
                     for _ in 0..std::mem::take(&mut idle) {
-                        lines.read()?.inspect(|line| lines.skip_comment(line));
+                        lines.read().inspect(|line| lines.skip_comment(line));
                     }
-                    let moves = lines.read()?.map(|line| line.text).unwrap_or_default();
+                    let moves = lines.read().map(|line| line.text).unwrap_or_default();
                     match solution.len() < LONGEST_LINE {
                         true => solution.extend([&moves, "\n"]),
                         false => record.fail("the solution is longer than 256 KB"),
                     }
                     self.has_blocks = true;
                 }
-                Some(Content::Text)
-                    if idle == 0 && self.take_stipulation(&mut record, lines)? => {}
+                Some(Content::Text) if idle == 0 && self.take_stipulation(&mut record, lines) => {}
                 next => break next,
             }
         };
@@ -152,11 +145,11 @@ impl List {
         let title = title.or(first_title);
         title.as_ref().inspect(|title| record.take_turn_from(title));
         record.id = record.id.or(title);
-        Ok(record)
+        record
     }
 
     /// Takes a line such as `Mate in 2` or `Black to move` below a position, unless it is the next one's title.
-    fn take_stipulation(&self, record: &mut Record, lines: &mut Lines) -> Result<bool, InputError> {
+    fn take_stipulation(&self, record: &mut Record, lines: &mut Lines) -> bool {
         let text = lines.peek(0).map(|line| line.text.clone()).unwrap_or_default();
         let is_stated = stated::is_spelled_out(&text);
         let is_taken = (is_stated || side::in_prose(&text).is_some())
@@ -166,8 +159,8 @@ impl List {
             if is_stated {
                 record.state(&text);
             }
-            lines.read()?;
+            lines.read();
         }
-        Ok(is_taken)
+        is_taken
     }
 }

@@ -1,11 +1,10 @@
 //! Olive's `.olv`: a YAML document for each problem, with its options and twins in Popeye's words.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
 use yaml_rust2::{Event, Yaml, YamlLoader, parser::Parser};
 
 use super::{
-    InputError,
     fen::is_blank,
     lines::{LONGEST_LINE, Line, Lines},
     popeye,
@@ -41,37 +40,29 @@ fn is_gap(text: &str) -> bool {
     is_fence(text) || text.trim_end() == "..." || text.starts_with("%YAML")
 }
 
-#[derive(Default)]
-pub struct Olive {
-    /// The twins of the last problem.
-    waiting: VecDeque<Record>,
-}
-
-impl Olive {
-    pub fn read(&mut self, lines: &mut Lines) -> Result<Option<Record>, InputError> {
-        while self.waiting.is_empty()
-            && let Some(first) = lines.read()?
-        {
-            let is_next = |line: &Line| is_document_start(&line.text) || is_gap(&line.text);
-            let mut text =
-                format!("{}\n", if is_gap(&first.text) { "" } else { visible(&first.text) });
-            while lines.peek(0).is_some_and(|line| !is_next(line)) {
-                let line = lines.read()?.filter(|_| text.len() <= LONGEST_LINE);
-                line.inspect(|line| text.extend([&line.text, "\n"]));
-            }
-            // Text that was copied from a web page is indented with no-break spaces.
-            self.waiting = match load(&text.replace('\u{a0}', " "), first.number) {
-                Ok(Yaml::Null) => VecDeque::new(),
-                _ if is_fence(&first.text) && !text.contains("algebraic") => {
-                    lines.warn(first.number + 1, "no problem beside the code block: skipped");
-                    VecDeque::new()
-                }
-                Ok(problem) => records(&problem, first.number).into(),
-                Err(cause) => [Record::bad(first.number, cause)].into(),
-            };
+/// The twins of the next problem, or none at the end of the input.
+pub fn read(lines: &mut Lines) -> Vec<Record> {
+    while let Some(first) = lines.read() {
+        let is_next = |line: &Line| is_document_start(&line.text) || is_gap(&line.text);
+        let mut text = format!("{}\n", if is_gap(&first.text) { "" } else { visible(&first.text) });
+        while lines.peek(0).is_some_and(|line| !is_next(line)) {
+            let line = lines.read().filter(|_| text.len() <= LONGEST_LINE);
+            line.inspect(|line| text.extend([&line.text, "\n"]));
         }
-        Ok(self.waiting.pop_front())
+        // Text that was copied from a web page is indented with no-break spaces.
+        match load(&text.replace('\u{a0}', " "), first.number) {
+            Ok(Yaml::Null) => {}
+            _ if is_fence(&first.text) && !text.contains("algebraic") => {
+                lines.warn(first.number + 1, "no problem beside the code block: skipped");
+            }
+            Ok(problem) => match records(&problem, first.number) {
+                twins if twins.is_empty() => {}
+                twins => return twins,
+            },
+            Err(cause) => return vec![Record::bad(first.number, cause)],
+        }
     }
+    Vec::new()
 }
 
 fn load(text: &str, start: u64) -> Result<Yaml, String> {

@@ -4,13 +4,12 @@
 use deepmate_board::Position;
 
 use super::{
-    InputError, Language,
+    Language,
     fen::{self, is_blank},
     lines::{LONGEST_LINE, Line, Lines, TOO_LONG},
     moves::{self, move_words, next_move},
     record::{Record, UNPLAYED},
 };
-
 use crate::names::is_orthodox;
 
 const HIDDEN_MOVES: &str =
@@ -43,8 +42,13 @@ fn promotion(text: &str) -> Option<&str> {
     text.strip_prefix(['Q', 'R', 'B', 'N', 'S'])?.strip_prefix(')')
 }
 
-pub(super) fn is_tag_line(text: &str) -> bool {
-    tag(text).is_some()
+/// The word, the bracket or the annotation glyph that a text starts with, and the text after it.
+fn split_token(text: &str) -> (&str, &str) {
+    let end = match text.strip_prefix('$') {
+        Some(glyph) => glyph.find(|c: char| !c.is_ascii_digit()).map(|end| end + 1),
+        None => text.find(|c: char| c.is_whitespace() || "{();$".contains(c)),
+    };
+    text.split_at(end.unwrap_or(text.len()).max(1))
 }
 
 /// Whether a line starts a game that has no tags.
@@ -112,19 +116,19 @@ struct Draft {
     followed: (usize, Option<Position>),
 }
 
-pub(super) fn read(lines: &mut Lines) -> Result<Option<Record>, InputError> {
+pub(super) fn read(lines: &mut Lines) -> Option<Record> {
     let mut draft = Draft::default();
-    while let Some(line) = lines.read()? {
+    while let Some(line) = lines.read() {
         if draft.open_comment.is_none() && line.is_idle() {
             lines.skip_comment(&line);
             continue;
         }
         if let Some(rest) = draft.take(&line) {
-            lines.put_back([Line { text: rest.into(), ..line }]);
+            lines.put_back(Line { text: rest.into(), ..line });
             break;
         }
     }
-    Ok(draft.finish())
+    draft.finish()
 }
 
 impl Draft {
@@ -163,15 +167,7 @@ impl Draft {
                 self.begin(line).fail(format!("the tag on line {} is malformed", line.number));
                 return None;
             } else {
-                let end = text.find(|c: char| c.is_whitespace() || "{();$".contains(c));
-                let (token, rest) = text.split_at(match end {
-                    Some(0) if text.starts_with('$') => {
-                        text.len()
-                            - text[1..].trim_start_matches(|c: char| c.is_ascii_digit()).len()
-                    }
-                    Some(0) => 1,
-                    end => end.unwrap_or(text.len()),
-                });
+                let (token, rest) = split_token(text);
                 match token {
                     ";" => return None,
                     "{" => self.open_comment = Some(line.number),

@@ -6,14 +6,13 @@ mod tokens;
 mod twin;
 mod words;
 
-use std::collections::VecDeque;
+use std::io;
 
 use draft::{Draft, takes_line};
 use tokens::{Tokens, is_separator};
 use words::{CHANGES, COLORS, COMMANDS, ENDS, Language, OPTIONS, TWINS};
 
 use super::{
-    InputError,
     lines::{Line, Lines},
     record::Record,
 };
@@ -63,53 +62,45 @@ pub fn is_telltale(text: &str) -> bool {
 pub struct Popeye {
     language: Language,
     /// Popeye reads nothing after `EndProblem`, but files that were joined begin again.
-    has_ended: bool,
-    /// The twins of the last problem.
-    waiting: VecDeque<Record>,
+    pub has_ended: bool,
 }
 
 impl Popeye {
-    pub fn read(&mut self, lines: &mut Lines) -> Result<Option<Record>, InputError> {
-        while self.waiting.is_empty() && self.skip_to_problem(lines)? {
-            let mut failure = None;
-            let mut source =
-                || lines.read().unwrap_or_else(|error| (failure = Some(error), None).1);
-            let mut tokens = Tokens::new(self.language, &mut source);
-            self.waiting = read_problem(&mut tokens).into();
+    /// The twins of the next problem, or none at the end of the input.
+    pub fn read(&mut self, lines: &mut Lines) -> Vec<Record> {
+        let mut records = Vec::new();
+        while records.is_empty()
+            && let Some(first) = self.first_line(lines)
+        {
+            lines.put_back(first);
+            let mut tokens = Tokens::new(self.language, lines);
+            records = read_problem(&mut tokens);
             let is_new = Language::begun_by(&tokens.peek()).is_some();
             self.has_ended = !is_new && tokens.keyword(ENDS) != Ok(Some("NextProblem"));
             self.language = tokens.language;
-            let rest = tokens.finish();
-            failure.map_or(Ok(()), Err)?;
-            lines.put_back([rest].into_iter().filter(|rest| !rest.text.trim().is_empty()));
+            tokens.finish();
         }
-        Ok(self.waiting.pop_front())
+        records
     }
 
-    /// Whether the last record was the last before an `EndProblem`.
-    pub fn has_ended(&self) -> bool {
-        self.has_ended && self.waiting.is_empty()
-    }
-
-    /// Returns whether there is more to read.
-    fn skip_to_problem(&mut self, lines: &mut Lines) -> Result<bool, InputError> {
+    fn first_line(&self, lines: &mut Lines) -> Option<Line> {
         let mut has_warned = false;
-        while let Some(line) = lines.read()? {
+        loop {
+            let line = lines.read()?;
             if !self.has_ended || begins_problem(&line.text) {
-                lines.put_back([line]);
-                return Ok(true);
+                return Some(line);
             } else if is_telltale(&line.text) && !std::mem::replace(&mut has_warned, true) {
                 lines.warn(line.number, "skipped what follows EndProblem, as Popeye does");
             }
         }
-        Ok(false)
     }
 }
 
 /// The records of one problem in English, all of which are said to start on one line.
 pub fn read_lines(texts: Vec<String>, number: u64) -> Vec<Record> {
-    let mut lines = texts.into_iter().map(|text| Line { number, text, is_cut: false });
-    read_problem(&mut Tokens::new(Language::English, &mut || lines.next()))
+    let mut lines = Lines::new(Box::new(io::empty()), true);
+    texts.into_iter().rev().for_each(|text| lines.put_back(Line { number, text, is_cut: false }));
+    read_problem(&mut Tokens::new(Language::English, &mut lines))
 }
 
 /// Reads up to the word that ends the problem. A fault in the diagram gives one record in all.

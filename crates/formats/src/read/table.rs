@@ -7,7 +7,6 @@ use std::ops::Range;
 use cells::{Row, Splitter, has_odd_quotes};
 
 use super::{
-    InputError,
     columns::{self, Columns, SEPARATORS},
     fen,
     lines::{Line, Lines, TOO_LONG},
@@ -182,12 +181,13 @@ impl Sheet {
         &self.columns.names
     }
 
-    pub(super) fn read(&mut self, lines: &mut Lines) -> Result<Option<Record>, InputError> {
+    pub(super) fn read(&mut self, lines: &mut Lines) -> Option<Record> {
         let fen = self.columns.fen;
-        while let Some(line) = lines.peek(0) {
+        loop {
+            let line = lines.peek(0)?;
             let (number, is_cut) = (line.number, line.is_cut);
             if is_comment(line, &mut self.splitter, Some(fen)) {
-                lines.read()?.inspect(|line| lines.skip_comment(line));
+                lines.read().inspect(|line| lines.skip_comment(line));
                 continue;
             }
             // A quote that is never closed must not swallow the rows below.
@@ -200,7 +200,7 @@ impl Sheet {
                 };
                 is_alone && cells.get(fen).is_some_and(|cell| is_position(cell)) && is_outside()
             };
-            let Some(mut row) = self.splitter.row(lines, 0, is_row) else { break };
+            let mut row = self.splitter.row(lines, 0, is_row)?;
             let mut record = Record::at(number);
             if !row.is_closed
                 && let Some(whole) = self.well_formed_row(lines)
@@ -209,7 +209,7 @@ impl Sheet {
                 row = whole;
             }
             for _ in 0..row.height {
-                lines.read()?;
+                lines.read();
             }
             if is_cut {
                 record.fail(TOO_LONG);
@@ -222,10 +222,9 @@ impl Sheet {
             if !is_header && has_text || record.error.is_some() {
                 let cells = self.fitted(row.cells, &mut record);
                 self.columns.fill(&mut record, cells);
-                return Ok(Some(record));
+                return Some(record);
             }
         }
-        lines.check().map(|()| None)
     }
 
     /// The next row, if it is as wide as the table and its last line closes a cell as CSV has it.

@@ -35,33 +35,29 @@ pub fn role(name: &str, language: Language) -> Result<Role, String> {
 pub fn read_men(tokens: &mut Tokens) -> Result<Vec<(Square, Piece)>, String> {
     let mut men = Vec::new();
     while let Some(name) = tokens.keyword(COLORS)? {
-        if !matches!(name, "White" | "Black") {
-            return Err(format!(
-                "{} men are fairy pieces, which are not supported",
-                name.to_lowercase()
-            ));
-        }
+        let name = name.to_lowercase();
+        let Ok(color) = name.parse::<Color>() else {
+            return Err(format!("{name} men are fairy pieces, which are not supported"));
+        };
         let count = men.len();
         while !tokens.is_too_long() {
             let word = tokens.peek();
             let (letters, rest) = word.split_at_checked(2 - word.len() % 2).unwrap_or_default();
             let is_piece = letters.starts_with(char::is_alphanumeric) && squares(letters).is_none();
-            if !is_piece
-                || if rest.is_empty() { letters.len() > 1 } else { squares(rest).is_none() }
-            {
+            let is_placed =
+                if rest.is_empty() { letters.len() <= 1 } else { squares(rest).is_some() };
+            if !is_piece || !is_placed {
                 break;
             }
-            let piece = role(letters, tokens.language).inspect_err(|_| _ = tokens.take())?;
             tokens.take();
+            let man = role(letters, tokens.language)?.of(color);
             let first = if rest.is_empty() { tokens.peek() } else { rest.into() };
             let mut places = squares(&first).ok_or(format!("{word} has no square"))?;
             if rest.is_empty() {
                 tokens.take();
             }
             places.extend(further_squares(tokens)?);
-            men.extend(
-                places.iter().map(|&square| (square, piece.of(Color::from_white(name == "White")))),
-            );
+            men.extend(places.into_iter().map(|square| (square, man)));
         }
         if men.len() == count {
             let word = tokens.peek();

@@ -119,7 +119,8 @@ impl Draft {
         let instructions = &mut self.instructions;
         while let Some(option) = tokens.keyword(OPTIONS)? {
             let word = tokens.language.translate(OPTIONS, option);
-            let mut count = || tokens.count().ok_or(format!("the option {word} takes a number"));
+            let fault = |cause: &str| format!("the option {word} {cause}");
+            let mut count = || tokens.count().ok_or(fault("takes a number"));
             match option {
                 "Defence" => instructions.refutations = Some(count()?),
                 "Try" => instructions.refutations = Some(1),
@@ -144,9 +145,7 @@ impl Draft {
                 }
                 "Duplex" | "HalfDuplex" => {}
                 "NoCastling" => match tokens.squares() {
-                    squares if squares.is_empty() => {
-                        return Err(format!("the option {word} takes squares"));
-                    }
+                    squares if squares.is_empty() => return Err(fault("takes squares")),
                     squares => self.diagram.has_moved.extend(squares),
                 },
                 "EnPassant" => match tokens.squares()[..] {
@@ -154,12 +153,12 @@ impl Draft {
                     _ => return Err(format!("{word} takes the three squares of one double step")),
                 },
                 "Intelligent" if count().is_ok() => {
-                    return Err(format!("the option {word} is not supported with a limit"));
+                    return Err(fault("is not supported with a limit"));
                 }
-                "NonTrivial" if count().and_then(|_| count()).is_err() => {
-                    return Err(format!("the option {word} takes two numbers"));
+                "NonTrivial" => {
+                    count().and_then(|_| count()).map_err(|_| fault("takes two numbers"))?;
+                    instructions.restrictions.push(word);
                 }
-                "NonTrivial" => instructions.restrictions.push(word),
                 "MaxFlightsquares" | "Threat" => {
                     count()?;
                     instructions.restrictions.push(word);
@@ -168,7 +167,7 @@ impl Draft {
                 // These only steer Popeye's search, or trim its output.
                 "Intelligent" | "KeepMatingPiece" | "MoveNumbers" | "NoShortVariations"
                 | "MatesIn1" | "SuppressGrid" | "WriteGrid" => {}
-                _ => return Err(format!("the option {word} is not supported")),
+                _ => return Err(fault("is not supported")),
             }
         }
         Ok(())

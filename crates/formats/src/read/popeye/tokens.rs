@@ -5,7 +5,7 @@ use deepmate_board::Square;
 use super::words::{Language, Vocabulary};
 use crate::read::{
     fen::is_blank,
-    lines::{LONGEST_LINE, Line},
+    lines::{LONGEST_LINE, Line, Lines},
 };
 
 pub fn is_separator(c: char) -> bool {
@@ -21,7 +21,7 @@ pub fn squares(word: &str) -> Option<Vec<Square>> {
 
 pub struct Tokens<'a> {
     pub language: Language,
-    source: &'a mut dyn FnMut() -> Option<Line>,
+    source: &'a mut Lines,
     line: Line,
     /// Where the part of the line begins that is not yet taken.
     at: usize,
@@ -33,7 +33,7 @@ pub struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(language: Language, source: &'a mut dyn FnMut() -> Option<Line>) -> Tokens<'a> {
+    pub fn new(language: Language, source: &'a mut Lines) -> Tokens<'a> {
         let line = Line { number: 0, text: String::new(), is_cut: false };
         Tokens { language, source, line, at: 0, size: 0, number: 0, awaits_stipulation: false }
     }
@@ -42,9 +42,12 @@ impl<'a> Tokens<'a> {
         self.size > LONGEST_LINE
     }
 
-    /// What is left of the last line.
-    pub fn finish(self) -> Line {
-        Line { text: self.line.text[self.at..].into(), ..self.line }
+    /// Puts back what is left of the last line.
+    pub fn finish(self) {
+        let rest = &self.line.text[self.at..];
+        if !rest.trim().is_empty() {
+            self.source.put_back(Line { text: rest.into(), ..self.line });
+        }
     }
 
     /// The next word of this line, or an empty one.
@@ -57,7 +60,7 @@ impl<'a> Tokens<'a> {
     /// The next word, or an empty one at the end of the input.
     pub fn peek(&mut self) -> String {
         while self.peek_in_line().is_empty() {
-            let Some(line) = (self.source)() else { break };
+            let Some(line) = self.source.read() else { break };
             if !line.is_idle() || self.awaits_stipulation {
                 self.size += line.text.len() + if line.is_cut { LONGEST_LINE } else { 100 };
                 (self.line, self.at) = (line, 0);

@@ -14,27 +14,23 @@ fn named(language: Language, square: Square, man: Piece) -> String {
     format!("{}{}{square}", color[..1].to_lowercase(), language.letters().of(man.role))
 }
 
-fn two_squares(tokens: &mut Tokens, change: &str) -> Result<(Square, Square), String> {
-    match tokens.squares()[..] {
-        [from, to] => Ok((from, to)),
-        _ => Err(format!("the twin's {change} takes two squares")),
-    }
-}
-
 impl Diagram {
     /// Makes the change of this name, and describes it as Popeye does.
     pub fn change(&mut self, change: &'static str, tokens: &mut Tokens) -> Result<String, String> {
         let (language, word) = (tokens.language, tokens.language.translate(CHANGES, change));
         let name = |square, man| named(language, square, man);
+        let fault = |cause: &str| format!("the twin's {word} {cause}");
+        let mut two_squares =
+            || <[_; 2]>::try_from(tokens.squares()).map_err(|_| fault("takes two squares"));
         Ok(match change {
             "move" => {
-                let (from, to) = two_squares(tokens, word)?;
+                let [from, to] = two_squares()?;
                 let man = self.lift(from)?;
                 self.men.insert(to, man);
                 format!("{}-->{to}", name(from, man))
             }
             "exchange" => {
-                let (one, other) = two_squares(tokens, word)?;
+                let [one, other] = two_squares()?;
                 let men = [(other, self.lift(one)?), (one, self.lift(other)?)];
                 self.men.extend(men);
                 format!("{}<-->{}", name(one, men[0].1), name(other, men[1].1))
@@ -52,37 +48,34 @@ impl Diagram {
                     tokens.squares().into_iter().map(lifted).collect::<Result<Vec<_>, String>>()?;
                 Some(names.join("  "))
                     .filter(|names| !names.is_empty())
-                    .ok_or(format!("the twin's {word} has no square"))?
+                    .ok_or(fault("has no square"))?
             }
             "rotate" => {
                 let angle = tokens.count().filter(|angle| matches!(angle, 90 | 180 | 270));
-                let angle = angle.ok_or(format!("the twin's {word} takes 90, 180 or 270"))?;
+                let angle = angle.ok_or(fault("takes 90, 180 or 270"))?;
                 for _ in 0..angle / 90 {
                     self.transform(|square| Some(square.flip_diagonal().flip_horizontal()))?;
                 }
                 format!("{word} {angle}")
             }
             "mirror" => {
-                let written = squares(&tokens.peek().replace("<-->", "")).unwrap_or_default();
-                let mut corners =
-                    if written.is_empty() { written } else { (tokens.take(), written).1 };
+                let mut corners = squares(&tokens.peek().replace("<-->", "")).unwrap_or_default();
+                if !corners.is_empty() {
+                    tokens.take();
+                }
                 corners.extend(tokens.squares());
                 let flip = match corners[..] {
                     [Square::A1, Square::H1] => Square::flip_horizontal,
                     [Square::A1, Square::A8] => Square::flip_vertical,
                     [Square::A1, Square::H8] => Square::flip_anti_diagonal,
                     [Square::A8, Square::H1] => Square::flip_diagonal,
-                    _ => {
-                        return Err(format!(
-                            "the twin's {word} takes a1<-->h1, a1<-->a8, a1<-->h8 or a8<-->h1"
-                        ));
-                    }
+                    _ => return Err(fault("takes a1<-->h1, a1<-->a8, a1<-->h8 or a8<-->h1")),
                 };
                 self.transform(|square| Some(flip(square)))?;
                 format!("{word} {}<-->{}", corners[0], corners[1])
             }
             "shift" => {
-                let (from, to) = two_squares(tokens, word)?;
+                let [from, to] = two_squares()?;
                 let (files, ranks) = (to.file() - from.file(), to.rank() - from.rank());
                 self.transform(|square| {
                     Some(Square::from_coords(
