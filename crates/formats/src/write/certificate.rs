@@ -1,6 +1,5 @@
 //! Writing the strategies of both sides as a proof file, and checking that a proof file answers a problem.
 
-mod head;
 mod ruled_out;
 
 use std::{collections::HashMap, fmt::Write, ops::Range};
@@ -8,8 +7,7 @@ use std::{collections::HashMap, fmt::Write, ops::Range};
 use deepmate_board::{Color, FIFTY_MOVES, Key, Move, Position, Rules};
 use deepmate_model::{Distance, MAX_MATE, Node, Problem, Strategy};
 pub use deepmate_proof::Effort;
-use deepmate_proof::{Refusal, VERSION, Verified};
-use head::head;
+use deepmate_proof::{MAGIC, Refusal, VERSION, Verified};
 pub use ruled_out::{certify, is_certificate};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,6 +39,16 @@ pub fn write(problem: &Problem, attacker: Color, strategy: &Strategy) -> Result<
     let mut text = head(problem, VERSION, &format!("{kind} {}", whole.length));
     proof.write_steps(&root.position, &mut text).expect("a string takes any text");
     Ok(text)
+}
+
+/// The first lines of a proof file.
+fn head(problem: &Problem, version: u32, claim: &str) -> String {
+    let Problem { game, rules, .. } = problem;
+    let (board, start) = (game.position().board(), game.start_fen());
+    let moves: String = game.moves().iter().map(|&m| format!(" {}", game.start().uci(m))).collect();
+    format!(
+        "{MAGIC} {version}\nboard {board}\nrules {rules}\nstart {start}\nmoves{moves}\nclaim {claim}\n"
+    )
 }
 
 /// Runs the independent checker, and makes sure that the proof is about this very problem.

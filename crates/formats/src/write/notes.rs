@@ -4,7 +4,7 @@ use deepmate_board::{Game, Move, Rules};
 use deepmate_model::{
     Answer, Goal, NEVER, Problem, Spoiled, Stated, StatedMate, Verdict,
     audit::{Audit, Audited, Judgement},
-    hint::{Hint, HintProgress},
+    hint::HintProgress,
 };
 
 use super::solution;
@@ -68,22 +68,16 @@ pub fn notes(problem: &Problem, answer: &Answer) -> Vec<String> {
     if problem.is_skipped {
         return vec![NOT_SEARCHED.into()];
     }
-    let mut notes = Vec::new();
+    let (mut notes, mover) = (Vec::new(), side_name(problem.mover()));
     if answer.verdict == Verdict::NoMate && answer.is_stopped {
-        notes.push(format!(
-            "{STOPPED} before it knew whether {} is mated",
-            side_name(problem.mover())
-        ));
+        notes.push(format!("{STOPPED} before it knew whether {mover} is mated"));
     }
     notes.extend(first_moves_note(problem));
     notes.extend(answer.longer_mate().map(|length| {
-        let (mover, line) =
-            (side_name(problem.mover()), numbered_line(&problem.game, &answer.longer));
+        let line = numbered_line(&problem.game, &answer.longer);
         format!("beyond the limit, {mover} mates in at most {length}: {line}")
     }));
-    notes.extend(
-        answer.hint.iter().flat_map(|it| on_hint(&problem.game, &problem.whole_hint(), it)),
-    );
+    notes.extend(answer.hint.iter().flat_map(|progress| on_hint(problem, progress)));
     if let Some((stated, Stated::Wrong)) = answer.stated(problem) {
         notes.push(on_wrong_mate(problem, answer, stated));
     }
@@ -121,10 +115,8 @@ fn on_spoiled(problem: &Problem, Spoiled { mate, is_shortest, is_mated }: Spoile
         None => format!("{} can claim a draw first", side_name(problem.mover() ^ !is_mated)),
     };
     let verdict = if is_mated { Verdict::Mated } else { Verdict::Mate };
-    format!(
-        "{verdict} in {}{mate} as a problem, but {obstacle}",
-        if is_shortest { "" } else { "at most " }
-    )
+    let bound = if is_shortest { "" } else { "at most " };
+    format!("{verdict} in {bound}{mate} as a problem, but {obstacle}")
 }
 
 /// What is wrong with a solution that starts at the end of `game`: a sentence for each fault.
@@ -132,29 +124,29 @@ fn faults(game: &Game, audit: &Audited) -> Vec<String> {
     if audit.verdict() == Audit::Sound {
         return Vec::new();
     }
-    let mut game = Game::new(*game.position(), game.move_number());
+    let mut game = after(game, &[]);
     let mut faults = Vec::new();
     let mut open = Vec::new();
     for ply in &audit.plies {
         let played = numbered_line(&game, &[ply.played]);
         let san = |m: &Move| game.position().san(*m);
-        faults.extend(match &ply.judgement {
-            judgement if judgement.verdict() == Audit::Sound => None,
-            Judgement::Quickest { mate, rival: Some(rival) } => Some(format!(
-                "cooked: {played} is not the only mate in {mate}: also {}",
-                san(rival)
-            )),
+        match &ply.judgement {
+            judgement if judgement.verdict() == Audit::Sound => {}
+            Judgement::Quickest { mate, rival: Some(rival) } => {
+                faults.push(format!(
+                    "cooked: {played} is not the only mate in {mate}: also {}",
+                    san(rival)
+                ));
+            }
             Judgement::NotQuickest { mate, better } => {
-                Some(format!("wrong: {played} misses the mate in {mate} by {}", san(better)))
+                faults
+                    .push(format!("wrong: {played} misses the mate in {mate} by {}", san(better)));
             }
             Judgement::NoMate { within } => {
-                Some(format!("wrong: {played} forces no mate in {within}"))
+                faults.push(format!("wrong: {played} forces no mate in {within}"));
             }
-            _ => {
-                open.push(played);
-                None
-            }
-        });
+            _ => open.push(played),
+        }
         game.push(ply.played);
     }
     faults.extend(match open.as_slice() {
@@ -183,16 +175,15 @@ fn after(game: &Game, line: &[Move]) -> Game {
 }
 
 /// A sentence for what is proven, and one for the defences that are open.
-fn on_hint(game: &Game, hint: &Hint, progress: &HintProgress) -> Vec<String> {
+fn on_hint(problem: &Problem, progress: &HintProgress) -> Vec<String> {
+    let (game, hint) = (&problem.game, problem.whole_hint());
     let line = hint.main_line();
     let named = |plies: usize, m: Move| numbered_line(&after(game, &line[..plies]), &[m]);
     let attacker = side_name(hint.winner(game.position()).unwrap_or(game.position().turn()));
     let mut sentences = vec![match progress.proven {
         Some((plies @ 1.., mate @ 1..)) => {
-            format!(
-                "after {}, {attacker} mates in at most {mate}",
-                named(plies - 1, line[plies - 1])
-            )
+            let last = named(plies - 1, line[plies - 1]);
+            format!("after {last}, {attacker} mates in at most {mate}")
         }
         Some((0, mate)) => {
             format!("with no limit and any first move, {attacker} mates in at most {mate}")

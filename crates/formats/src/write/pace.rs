@@ -51,9 +51,8 @@ impl Pace {
     /// Has the prover's tree sampled to some depth, if a forecast now needs that.
     pub fn sample_tree(&mut self, sample: impl FnOnce(Distance) -> Branching) {
         let sampled = self.branching.as_ref().map(|(depth, _)| *depth);
-        if let Some(depth) =
-            self.history.depth_to_sample(self.limit).filter(|&it| Some(it) != sampled)
-        {
+        let wanted = self.history.depth_to_sample(self.limit);
+        if let Some(depth) = wanted.filter(|_| wanted != sampled) {
             self.branching = Some((depth, sample(depth)));
         }
     }
@@ -63,15 +62,10 @@ impl Pace {
         (self.nodes, self.elapsed) = (nodes, self.earlier + elapsed);
         // A resumed search begins below the bounds that it is about to find in the table.
         let last = self.history.samples().last().map(|last| last.interval);
-        if let Some(interval) =
-            interval.filter(|&new| last.is_none_or(|it| it.merge(new) != Ok(it)))
-        {
-            self.history.record(Sample {
-                elapsed: self.elapsed,
-                nodes,
-                interval,
-                proving: self.load.proving,
-            });
+        let is_news = |&new: &Interval| last.is_none_or(|it| it.merge(new) != Ok(it));
+        if let Some(interval) = interval.filter(is_news) {
+            let (elapsed, proving) = (self.elapsed, self.load.proving);
+            self.history.record(Sample { elapsed, nodes, interval, proving });
         }
     }
 
@@ -84,11 +78,8 @@ impl Pace {
     /// shortest that was found.
     pub fn bounds(&self) -> Vec<(Duration, Option<Distance>, Option<Distance>)> {
         let least = |interval: Interval| Some(interval.at_least).filter(|&least| least != NEVER);
-        self.history
-            .samples()
-            .iter()
-            .map(|it| (it.elapsed, least(it.interval), it.interval.mate()))
-            .collect()
+        let bounds = |it: &Sample| (it.elapsed, least(it.interval), it.interval.mate());
+        self.history.samples().iter().map(bounds).collect()
     }
 
     /// What it took to rule out the last length.
@@ -125,16 +116,11 @@ impl Pace {
         let last = end.unwrap_or(next);
         let cost = (self.on_threads(last).likely < LONGEST)
             .then(|| format!(", or {}", core_time(last.likely)));
+        let first = format!("mate in {depth} is decided in {}", range(next));
         let times = match end {
             Some(end) if end == next => format!("{goal} is decided in {}", range(end)),
-            Some(end) => {
-                format!(
-                    "mate in {depth} is decided in {}, and {goal} in {}",
-                    range(next),
-                    range(end)
-                )
-            }
-            None => format!("mate in {depth} is decided in {}", range(next)),
+            Some(end) => format!("{first}, and {goal} in {}", range(end)),
+            None => first,
         };
         Some(times + &cost.unwrap_or_default())
     }

@@ -9,7 +9,7 @@ mod pgn;
 use deepmate_board::Move;
 use deepmate_model::{Answer, Distance, Problem, Source, analysis::Analysis};
 
-use super::{notes::ending, solution::uci_line};
+use super::notes::ending;
 
 /// The version of the JSON, EPD, CSV and PGN results. Fields may be added within a version.
 pub const RESULT_VERSION: u32 = 1;
@@ -109,8 +109,7 @@ impl<'a> Row<'a> {
 
     fn asked(&self, format: Format) -> Option<String> {
         let (problem, answer) = self.solved.ok()?;
-        let asked = asked::Shown::of(answer, format).asked(problem);
-        (!asked.is_empty()).then(|| asked.join(", "))
+        filled(asked::Shown::of(answer, format).asked(problem).join(", "))
     }
 
     fn ending(&self) -> Option<String> {
@@ -121,7 +120,7 @@ impl<'a> Row<'a> {
     fn remarks(&self) -> Option<String> {
         let ending = self.ending();
         let all = ending.iter().chain(self.notes).chain(self.warnings);
-        Some(all.map(String::as_str).collect::<Vec<_>>().join(" | ")).filter(|all| !all.is_empty())
+        filled(all.map(String::as_str).collect::<Vec<_>>().join(" | "))
     }
 
     /// Why the record is bad input, with its line.
@@ -137,15 +136,17 @@ impl<'a> Row<'a> {
         Some(lines.collect::<Vec<_>>().join(", "))
     }
 
-    /// Of a composed problem: the stipulation, the solutions, whether they are all, and the soundness.
-    fn composed(&self) -> [Option<String>; 4] {
-        let Some(answer) = self.answer() else { return Default::default() };
-        [
-            answer.stipulated().map(|analysis| analysis.stipulation.to_string()),
-            self.solutions(uci_line).filter(|solutions| !solutions.is_empty()),
-            answer.stipulated().map(|analysis| analysis.complete.to_string()),
-            answer.analysis.as_ref().map(|analysis| analysis.soundness().name().into()),
-        ]
+    fn stipulation(&self) -> Option<String> {
+        Some(self.answer()?.stipulated()?.stipulation.to_string())
+    }
+
+    /// Whether the solutions are all.
+    fn complete(&self) -> Option<bool> {
+        Some(self.answer()?.stipulated()?.complete)
+    }
+
+    fn soundness(&self) -> Option<&'static str> {
+        Some(self.answer()?.analysis.as_ref()?.soundness().name())
     }
 }
 
@@ -153,6 +154,10 @@ impl<'a> Row<'a> {
 fn identifier(name: &str) -> String {
     let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("x{name}") }
+}
+
+fn filled(text: String) -> Option<String> {
+    Some(text).filter(|text| !text.is_empty())
 }
 
 fn text(value: Option<impl ToString>) -> Option<String> {

@@ -12,6 +12,7 @@ mod statement;
 mod text;
 mod verdict;
 
+use deepmate_board::Color;
 use deepmate_model::analysis::Analysis;
 pub use {
     heading::Heading,
@@ -42,6 +43,12 @@ pub struct Export<'a> {
 impl<'a> Export<'a> {
     pub fn new(analysis: &'a Analysis, heading: Heading) -> Export<'a> {
         Export { analysis, heading, pieces: Pieces::default(), all_defences: false }
+    }
+
+    /// `(3+4)`.
+    fn count_of_men(&self) -> String {
+        let count = |color| self.analysis.root().men_of(color).count();
+        format!("({}+{})", count(Color::White), count(Color::Black))
     }
 
     /// The verdict, and on a line of its own the statement of a direct mate.

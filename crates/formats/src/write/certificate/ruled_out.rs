@@ -9,7 +9,7 @@ use deepmate_model::{
 };
 use deepmate_proof::{CERTIFICATE_VERSION, MAGIC};
 
-use super::head::head;
+use super::head;
 
 /// Whether a proof file, or its start, is of a certificate.
 pub fn is_certificate(proof: &str) -> bool {
@@ -39,10 +39,8 @@ fn write_all(Refutations { claim, done, .. }: &Refutations, text: &mut String) -
 }
 
 /// The most frequent defence is written once, for all of its attacks.
-fn write_one(
-    Refutation { position, within, defences }: &Refutation,
-    text: &mut String,
-) -> fmt::Result {
+fn write_one(refutation: &Refutation, text: &mut String) -> fmt::Result {
+    let Refutation { position, within, defences } = refutation;
     let count = |m: &&Move| defences.iter().filter(|&&other| other == Some(**m)).count();
     let usual = defences.iter().flatten().max_by_key(count).copied();
     let word = usual.map_or("-".into(), |m| position.uci(m));

@@ -23,10 +23,8 @@ pub fn header(input: Option<&[String]>) -> Vec<u8> {
 }
 
 pub fn encode(row: &Row, has_columns: bool) -> Vec<u8> {
-    let [stipulation, .., soundness] = row.composed();
     let asked = row.asked(Format::Csv).map(|asked| format!("{ASKED}{asked}"));
-    let notes: Vec<_> =
-        [stipulation, soundness, row.remarks(), asked].into_iter().flatten().collect();
+    let notes = [row.stipulation(), text(row.soundness()), row.remarks(), asked];
     let results: [_; COLUMNS.len()] = [
         row.fen(),
         Some(row.verdict().into()),
@@ -40,7 +38,7 @@ pub fn encode(row: &Row, has_columns: bool) -> Vec<u8> {
         text(row.seconds()),
         text(row.stated()),
         text(row.audit()),
-        Some(notes.join(" | ")),
+        Some(Vec::from_iter(notes.into_iter().flatten()).join(" | ")),
         text(row.solved.err()),
         Some(RESULT_VERSION.to_string()),
     ];
@@ -50,11 +48,8 @@ pub fn encode(row: &Row, has_columns: bool) -> Vec<u8> {
         return line(source.fields.iter().map(|(_, cell)| cell.as_str()).chain(results));
     }
     let (number, fields) = (source.line.to_string(), epd::input_operations(row));
-    line(
-        [&number, source.id.as_deref().unwrap_or_default(), fields.trim()]
-            .into_iter()
-            .chain(results),
-    )
+    let input = [&number, source.id.as_deref().unwrap_or_default(), fields.trim()];
+    line(input.into_iter().chain(results))
 }
 
 fn line<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<u8> {

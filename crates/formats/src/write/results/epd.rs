@@ -2,65 +2,47 @@
 
 use deepmate_board::Position;
 
-use super::{Format, RESULT_VERSION, Row, identifier, text};
-use crate::write::pgn::escaped;
+use super::{Format, RESULT_VERSION, Row, filled, identifier, text};
+use crate::write::{pgn::escaped, solution::uci_line};
 
-/// The input's operations of these names are kept as `input_NAME`.
-const OURS: [&str; 21] = [
-    "dm",
-    "pv",
-    "keys",
-    "acn",
-    "hmvc",
-    "fmvn",
-    "moves",
-    "verdict",
-    "at_least",
-    "shortest",
-    "stated",
-    "audit",
-    "notes",
-    "error",
-    "seconds",
-    "deepmate",
-    "stip",
-    "solutions",
-    "complete",
-    "soundness",
-    "asked",
+type Operand = fn(&Row) -> Option<String>;
+
+/// The operations of a result, in order. The input's of these names are kept as `input_NAME`.
+const OURS: [(&str, Operand); 21] = [
+    ("dm", |row| {
+        Some(format!("{}{}", if row.verdict() == "mated" { "-" } else { "" }, row.mate()?))
+    }),
+    ("pv", |row| (!row.playable_line().is_empty()).then(|| row.san.join(" "))),
+    // Other readers take a word without quotes for a move.
+    ("verdict", |row| Some(quoted(row.verdict()))),
+    ("at_least", |row| text(row.at_least())),
+    ("shortest", |row| Some(quoted(row.answer()?.is_shortest().to_string()))),
+    ("keys", |row| filled(row.keys.join(" ")).map(quoted)),
+    ("hmvc", |row| Some(row.problem()?.game.position().counter().to_string())),
+    ("fmvn", |row| Some(row.problem()?.game.move_number().to_string())),
+    // The position is the one after them.
+    ("moves", |_| None),
+    ("acn", |row| Some(row.answer()?.nodes.to_string())),
+    ("seconds", |row| text(row.seconds())),
+    ("stip", |row| row.stipulation().map(quoted)),
+    ("solutions", |row| filled(row.solutions(uci_line)?).map(quoted)),
+    ("complete", |row| text(row.complete()).map(quoted)),
+    ("soundness", |row| row.soundness().map(quoted)),
+    ("stated", |row| row.stated().map(quoted)),
+    ("audit", |row| row.audit().map(quoted)),
+    ("asked", |row| row.asked(Format::Epd).map(quoted)),
+    ("notes", |row| row.remarks().map(quoted)),
+    ("error", |row| row.error().map(quoted)),
+    ("deepmate", |_| Some(RESULT_VERSION.to_string())),
 ];
 const MOVE_OPCODES: [&str; 4] = ["bm", "am", "sm", "pm"];
 const NUMBER_OPCODES: [&str; 4] = ["ce", "acd", "acs", "input_dm"];
 
 pub fn encode(row: &Row) -> String {
     let mut line = row.problem().map_or("#".into(), |problem| problem.game.position().epd());
-    let mut put = |opcode: &str, operand: Option<String>| {
-        operand.inspect(|operand| line.extend([" ", opcode, " ", operand, ";"]));
-    };
-    let sign = if row.verdict() == "mated" { "-" } else { "" };
-    put("dm", row.mate().map(|mate| format!("{sign}{mate}")));
-    put("pv", (!row.playable_line().is_empty()).then(|| row.san.join(" ")));
-    // Other readers take a word without quotes for a move.
-    put("verdict", Some(quoted(row.verdict())));
-    if let Ok((problem, answer)) = row.solved {
-        put("at_least", text(answer.at_least()));
-        put("shortest", Some(quoted(&answer.is_shortest().to_string())));
-        put("keys", (!row.keys.is_empty()).then(|| quoted(&row.keys.join(" "))));
-        put("hmvc", Some(problem.game.position().counter().to_string()));
-        put("fmvn", Some(problem.game.move_number().to_string()));
-        put("acn", Some(answer.nodes.to_string()));
-        put("seconds", text(row.seconds()));
+    for (opcode, operand) in OURS {
+        operand(row).inspect(|operand| line.extend([" ", opcode, " ", operand, ";"]));
     }
-    let composed = ["stip", "solutions", "complete", "soundness"].into_iter().zip(row.composed());
-    let others = [
-        ("stated", text(row.stated())),
-        ("audit", text(row.audit())),
-        ("asked", row.asked(Format::Epd)),
-        ("notes", row.remarks()),
-        ("error", row.error()),
-    ];
-    composed.chain(others).for_each(|(opcode, value)| put(opcode, value.as_deref().map(quoted)));
-    put("deepmate", Some(RESULT_VERSION.to_string()));
     line + &input_operations(row) + "\n"
 }
 
@@ -70,7 +52,7 @@ pub fn input_operations(&Row { source, solved, .. }: &Row) -> String {
     let others = source.fields.iter().map(|(name, value)| (name.as_str(), value));
     let mut text = String::new();
     for (name, value) in id.chain(others.filter(|(name, _)| *name != "id")) {
-        let is_ours = OURS.iter().any(|ours| ours.eq_ignore_ascii_case(name));
+        let is_ours = OURS.iter().any(|(ours, _)| ours.eq_ignore_ascii_case(name));
         let opcode = if is_ours { format!("input_{name}") } else { identifier(name) };
         // Other readers take an operand without quotes for a number or for legal moves.
         let bare = match solved {
@@ -94,6 +76,6 @@ fn in_san(position: &Position, moves: &str) -> Option<String> {
 }
 
 /// EPD's standard has no escapes. These are PGN's, which python-chess reads in EPD too.
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", escaped(text))
+fn quoted(text: impl AsRef<str>) -> String {
+    format!("\"{}\"", escaped(text.as_ref()))
 }

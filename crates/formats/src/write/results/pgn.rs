@@ -2,13 +2,14 @@
 
 use deepmate_model::Answer;
 
-use super::{Format, RESULT_VERSION, Row, identifier, text};
+use super::{Format, RESULT_VERSION, Row, filled, identifier, text};
 use crate::{
     names::is_orthodox,
     notation::numbered_line,
     write::{
         notes::STOPPED,
         pgn::{self, ROSTER},
+        solution::uci_line,
     },
 };
 
@@ -27,7 +28,7 @@ pub fn encode(row: &Row) -> String {
         ("MateIn", text(row.mate())),
         ("AtLeast", text(row.at_least())),
         ("Shortest", text(answer.map(Answer::is_shortest))),
-        ("Keys", Some(row.keys.join(" ")).filter(|keys| !keys.is_empty())),
+        ("Keys", filled(row.keys.join(" "))),
         // For resuming with higher limits.
         ("Seconds", text(row.seconds().filter(|_| is_open))),
         ("Nodes", text(answer.filter(|_| is_open).map(|answer| answer.nodes))),
@@ -37,8 +38,13 @@ pub fn encode(row: &Row) -> String {
         ("Notes", row.remarks()),
         ("Error", row.error()),
     ];
-    let composed = ["Stipulation", "Solutions", "Complete", "Soundness"].into_iter();
-    ours.extend(composed.zip(row.composed()).filter(|(_, value)| value.is_some()));
+    let composed = [
+        ("Stipulation", row.stipulation()),
+        ("Solutions", row.solutions(uci_line).and_then(filled)),
+        ("Complete", text(row.complete())),
+        ("Soundness", text(row.soundness())),
+    ];
+    ours.extend(composed.into_iter().filter(|(_, value)| value.is_some()));
     ours.push(("Deepmate", Some(RESULT_VERSION.to_string())));
 
     let mut tags = Vec::new();

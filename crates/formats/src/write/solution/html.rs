@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Display};
 
-use deepmate_board::Color;
 use serde_json::{Value, json};
 
 use super::{
@@ -39,12 +38,11 @@ impl Export<'_> {
             }
             None => format!("{side} to play: {}", stipulation.name()),
         };
-        let [white, black] = [Color::White, Color::Black].map(|color| root.men_of(color).count());
         json!({
             "title": self.heading.title.as_ref().map_or(task.clone(), |title| format!("{title}: {task}")),
             "heading": self.heading.lines(),
             "stipulation": stipulation.to_string(),
-            "count": format!("({white}+{black})"),
+            "count": self.count_of_men(),
             "verdict": self.conclusion(),
             "magazine": self.magazine().to_string(),
             "fen": analysis.game.fen(),

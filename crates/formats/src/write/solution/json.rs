@@ -133,10 +133,8 @@ impl Serialize for At<'_, Defence> {
         if !defence.has_all_continuations {
             object.serialize_entry("all_continuations", &false)?;
         }
-        object.serialize_entry(
-            "continuations",
-            &At(before.play(defence.m), &defence.continuations[..]),
-        )?;
+        let after = before.play(defence.m);
+        object.serialize_entry("continuations", &At(after, &defence.continuations[..]))?;
         object.end()
     }
 }

@@ -6,7 +6,7 @@ use std::{
     fmt::{self, Display},
 };
 
-use deepmate_board::{Color, Key, Move, Position, Role};
+use deepmate_board::{Key, Move, Position, Role};
 use deepmate_model::{
     Distance,
     analysis::{Attack, Defence, Play, Stage},
@@ -28,10 +28,8 @@ type Lines = Vec<String>;
 impl Export<'_> {
     /// The author, the source, and the stipulation with the count of men. Each line is ended.
     pub fn magazine_heading(&self) -> String {
-        let [white, black] =
-            [Color::White, Color::Black].map(|it| self.analysis.root().men_of(it).count());
         let lines = self.heading.lines().into_iter().map(|line| format!("{line}\n"));
-        lines.chain([format!("{} ({white}+{black})\n", self.analysis.stipulation)]).collect()
+        lines.chain([format!("{} {}\n", self.analysis.stipulation, self.count_of_men())]).collect()
     }
 
     /// The solutions, the tries and the set play.
@@ -43,12 +41,8 @@ impl Export<'_> {
             };
             let first_moves = |attacks: &[Attack], mark| -> Lines {
                 let one = |attack: &Attack| {
-                    let (text, after) = (self.short(root, attack.m), root.play(attack.m));
-                    Writer::new(self).opening(
-                        format!("1.{text}{mark}"),
-                        attack.play.as_deref(),
-                        &after,
-                    )
+                    let first = format!("1.{}{mark}", self.short(root, attack.m));
+                    Writer::new(self).opening(first, attack.play.as_deref(), &root.play(attack.m))
                 };
                 attacks.iter().flat_map(one).collect()
             };
@@ -58,7 +52,7 @@ impl Export<'_> {
             }
             let mut set_play = lines(&analysis.set_lines);
             let groups = Writer::new(self).groups(&analysis.set_play, &[], &root.pass(), 1, 0);
-            if groups.iter().all(|group| group.length <= 1) {
+            if are_last_moves(&groups) {
                 set_play.extend(joined(groups, 1).iter().map(|line| format!("1...{line}")));
             } else {
                 set_play.extend(groups.into_iter().flat_map(|group| numbered_line(group, 1)));
@@ -89,7 +83,7 @@ impl Export<'_> {
     /// The line of each dual in a long problem's main line. A cook's stands among the solutions.
     fn main_duals(&self) -> Lines {
         let (analysis, mut lines) = (self.analysis, Lines::new());
-        for main in analysis.main_moves().iter().filter(|_| Writer::new(self).is_long) {
+        for main in analysis.main_moves().iter().filter(|_| self.is_long()) {
             let others = main.others.iter().filter(|other| main.number > 1 && other.length() > 1);
             lines.extend(others.map(|other| line_of(analysis, main, other, self.pieces)));
         }
@@ -104,7 +98,7 @@ impl Export<'_> {
         let keys =
             analysis.keys.iter().filter_map(|key| Some((key.play.as_deref()?, root.play(key.m))));
         let plays = keys.chain(analysis.post_key.iter().map(|play| (play, *root)));
-        for (play, after) in plays.filter(|_| Writer::new(self).is_long && !self.all_defences) {
+        for (play, after) in plays.filter(|_| self.is_long() && !self.all_defences) {
             self.list_duals(play, &after, 1, "", &mut lines);
         }
         if lines.len() > MOST_HIDDEN_DUALS {
@@ -129,7 +123,7 @@ impl Export<'_> {
                 _ => format!("{path} {name} {}.", number + 1),
             };
             let (attacks, followed) = (&defence.continuations, defence.continuation());
-            let line = path.clone() + &Writer::new(self).choice(attacks, followed, &before);
+            let line = path.clone() + &self.choice(attacks, followed, &before);
             if lines.len() > MOST_HIDDEN_DUALS {
                 return;
             } else if !path.is_empty() && attacks.len() > 1 && !lines.contains(&line) {
@@ -160,6 +154,33 @@ impl Export<'_> {
             .then(|| format!("{news}Still to be tested: {}.\n", untested(self.analysis)))
     }
 
+    /// What stands in brackets after the move of this number.
+    fn sequel(&self, play: Option<&Play>, after: &Position, number: usize) -> String {
+        match Sequel::of(play, after) {
+            Sequel::None => String::new(),
+            Sequel::Cut => " ...".into(),
+            Sequel::Zugzwang => " (zugzwang)".into(),
+            Sequel::Threat => {
+                let (threats, before) = (play.map_or(&[][..], Play::threats), after.pass());
+                let aim = self.analysis.stipulation.aim();
+                let mut words = self.pieces.variation(before, &threats[0], number + 1, aim);
+                words[0] = format!("{}.{}", number + 1, self.choice(threats, &threats[0], &before));
+                format!(" ({})", words.join(" "))
+            }
+        }
+    }
+
+    /// `Qa1/Qb2`, with the one that is followed first.
+    fn choice(&self, attacks: &[Attack], followed: &Attack, before: &Position) -> String {
+        let others = attacks.iter().filter(|attack| attack.m != followed.m);
+        let moves = [followed].into_iter().chain(others).map(|it| self.short(before, it.m));
+        moves.collect::<Vec<_>>().join("/")
+    }
+
+    fn is_long(&self) -> bool {
+        self.analysis.stipulation.moves() > LONGEST_IN_FULL
+    }
+
     fn short(&self, before: &Position, m: Move) -> String {
         self.pieces.short(before, m, self.analysis.stipulation.aim())
     }
@@ -175,24 +196,22 @@ struct Group {
 
 struct Writer<'a> {
     export: &'a Export<'a>,
-    is_long: bool,
     /// Positions whose play is printed, so that a transposition ends in `etc.`
     seen: HashSet<Key>,
 }
 
 impl<'a> Writer<'a> {
     fn new(export: &'a Export<'a>) -> Writer<'a> {
-        let is_long = export.analysis.stipulation.moves() > LONGEST_IN_FULL;
-        Writer { export, is_long, seen: HashSet::new() }
+        Writer { export, seen: HashSet::new() }
     }
 
     /// A key or a try, with all that follows it.
     fn opening(&mut self, first: String, play: Option<&Play>, after: &Position) -> Lines {
-        let mut head = first + &self.sequel(play, after, 1);
+        let mut head = first + &self.export.sequel(play, after, 1);
         let Some(play) = play else { return vec![head] };
-        let groups = self.variations(play, after, 1, false);
+        let groups = self.variations(play, after, 1);
         let mut lines = Vec::new();
-        if groups.iter().all(|group| group.length <= 1) {
+        if are_last_moves(&groups) {
             let dots = if self.export.analysis.post_key.is_some() { "1..." } else { "" };
             joined(groups, 1).iter().for_each(|line| head += &format!(" {dots}{line}"));
         } else {
@@ -213,62 +232,9 @@ impl<'a> Writer<'a> {
         lines
     }
 
-    /// What stands in brackets after the move of this number.
-    fn sequel(&self, play: Option<&Play>, after: &Position, number: usize) -> String {
-        match Sequel::of(play, after) {
-            Sequel::None => String::new(),
-            Sequel::Cut => " ...".into(),
-            Sequel::Zugzwang => " (zugzwang)".into(),
-            Sequel::Threat => {
-                let (threats, mut position) = (play.map_or(&[][..], Play::threats), after.pass());
-                let mut text =
-                    format!("{}.{}", number + 1, self.choice(threats, &threats[0], &position));
-                let mut line = Vec::new();
-                threats[0].main_line(&mut line);
-                for (ply, pair) in line.windows(2).enumerate() {
-                    position = position.play(pair[0]);
-                    let count = if ply % 2 == 1 {
-                        format!("{}.", number + 2 + ply / 2)
-                    } else {
-                        String::new()
-                    };
-                    text += &format!(" {count}{}", self.export.short(&position, pair[1]));
-                }
-                format!(" ({text})")
-            }
-        }
-    }
-
-    /// `Qa1/Qb2`, with the one that is followed first.
-    fn choice(&self, attacks: &[Attack], followed: &Attack, before: &Position) -> String {
-        let others = attacks.iter().filter(|attack| attack.m != followed.m);
-        let moves = [followed].into_iter().chain(others).map(|it| self.export.short(before, it.m));
-        moves.collect::<Vec<_>>().join("/")
-    }
-
-    /// With `may_use_threat`, the threat is a variation where no other is as long.
-    fn variations(
-        &mut self,
-        play: &Play,
-        after: &Position,
-        number: usize,
-        may_use_threat: bool,
-    ) -> Vec<Group> {
-        let least = if self.is_long { play.length() - 1 } else { 0 };
-        let mut groups = self.groups(&play.defences, &play.refutations, after, number, least);
-        if let [threat, ..] = play.threats()
-            && groups.is_empty()
-            && may_use_threat
-        {
-            let answer = self.continuation(play.threats(), threat, true, &after.pass(), number + 1);
-            groups.push(Group {
-                defences: Vec::new(),
-                label: "~".into(),
-                length: threat.length(),
-                answer,
-            });
-        }
-        groups
+    fn variations(&mut self, play: &Play, after: &Position, number: usize) -> Vec<Group> {
+        let least = if self.export.is_long() { play.length() - 1 } else { 0 };
+        self.groups(&play.defences, &play.refutations, after, number, least)
     }
 
     fn groups(
@@ -281,7 +247,7 @@ impl<'a> Writer<'a> {
     ) -> Vec<Group> {
         let is_shown = |it: &&Defence| {
             self.export.all_defences
-                || (it.parries || it.is_main && self.is_long) && it.length() >= least
+                || (it.parries || it.is_main && self.export.is_long()) && it.length() >= least
         };
         let mut shown: Vec<_> = defences.iter().filter(is_shown).collect();
         // No transposition cuts the main line short.
@@ -289,25 +255,13 @@ impl<'a> Writer<'a> {
         let main = shown.first().filter(|it| it.is_main && it.length() > 1).map(|it| it.m);
         let mut groups: Vec<Group> = Vec::new();
         for defence in &shown {
-            let Defence { m, ref continuations, has_all_continuations: is_whole, .. } = **defence;
-            let answer = match defence.length() {
-                0 => vec![String::new()],
-                _ => self.continuation(
-                    continuations,
-                    defence.continuation(),
-                    is_whole,
-                    &position.play(m),
-                    number + 1,
-                ),
-            };
+            let (m, length) = (defence.m, defence.length());
+            let answer = self.answer(defence, &position.play(m), number + 1);
             match groups.iter_mut().find(|group| group.answer == answer) {
                 Some(group) => group.defences.push(m),
-                None => groups.push(Group {
-                    defences: vec![m],
-                    label: String::new(),
-                    length: defence.length(),
-                    answer,
-                }),
+                None => {
+                    groups.push(Group { defences: vec![m], label: String::new(), length, answer })
+                }
             }
         }
         let printed: Vec<_> =
@@ -345,33 +299,53 @@ impl<'a> Writer<'a> {
         men.flat_map(of_one_man).collect::<Vec<_>>().join("/")
     }
 
-    fn continuation(
-        &mut self,
-        attacks: &[Attack],
-        followed: &Attack,
-        is_whole: bool,
-        before: &Position,
-        number: usize,
-    ) -> Lines {
-        let (after, play) = (before.play(followed.m), followed.play.as_deref());
-        let mut text = format!("{number}.{}", self.choice(attacks, followed, before));
+    /// What follows a defence, from the attack of this number on.
+    fn answer(&mut self, defence: &Defence, before: &Position, number: usize) -> Lines {
+        if defence.length() == 0 {
+            return vec![String::new()];
+        }
+        let followed = defence.continuation();
+        let mut choice = self.export.choice(&defence.continuations, followed, before);
         let is_reached = self.export.analysis.stage >= Stage::Duals || followed.is_main;
-        if !is_whole && (is_reached || !followed.distance.is_exact()) {
-            text.push(NO_DUAL_TEST);
+        if !defence.has_all_continuations && (is_reached || !followed.distance.is_exact()) {
+            choice.push(NO_DUAL_TEST);
         }
-        let Some(play) = play else { return vec![text + &self.sequel(None, &after, number)] };
-        if followed.length() > 2 && !self.seen.insert(after.key()) {
+        self.follow(&choice, followed, before, number)
+    }
+
+    /// A choice of attacks, and the play after one of them.
+    fn follow(&mut self, choice: &str, attack: &Attack, before: &Position, number: usize) -> Lines {
+        let (export, after) = (self.export, before.play(attack.m));
+        let mut text = format!("{number}.{choice}");
+        let Some(play) = attack.play.as_deref() else {
+            return vec![text + &export.sequel(None, &after, number)];
+        };
+        if attack.length() > 2 && !self.seen.insert(after.key()) {
             return vec![text + " etc."];
-        } else if !self.is_long {
-            text += &self.sequel(Some(play), &after, number);
+        } else if !export.is_long() {
+            text += &export.sequel(Some(play), &after, number);
         }
-        let mut lines = joined(self.variations(play, &after, number, self.is_long), number);
+        let mut groups = self.variations(play, &after, number);
+        // In a long problem, the threat is a variation where no other is as long.
+        if let Some(threat) =
+            play.threats().first().filter(|_| groups.is_empty() && export.is_long())
+        {
+            let choice = export.choice(play.threats(), threat, &after.pass());
+            let (length, answer) =
+                (threat.length(), self.follow(&choice, threat, &after.pass(), number + 1));
+            groups.push(Group { defences: Vec::new(), label: "~".into(), length, answer });
+        }
+        let mut lines = joined(groups, number);
         match lines.first_mut() {
             Some(first) => *first = format!("{text} {first}"),
             None => lines.push(text),
         }
         lines
     }
+}
+
+fn are_last_moves(groups: &[Group]) -> bool {
+    groups.iter().all(|group| group.length <= 1)
 }
 
 fn labelled(Group { label, mut answer, .. }: Group) -> Lines {
@@ -391,7 +365,7 @@ fn side_line(group: Group, number: usize) -> Lines {
 
 /// Last moves share a line. Of longer variations, the first goes on and the others are side lines.
 fn joined(groups: Vec<Group>, number: usize) -> Lines {
-    if groups.iter().all(|group| group.length <= 1) {
+    if are_last_moves(&groups) {
         let parts: Lines = groups.into_iter().flat_map(labelled).collect();
         return Some(parts.join("; ")).filter(|line| !line.is_empty()).into_iter().collect();
     }

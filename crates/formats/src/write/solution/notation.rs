@@ -1,7 +1,10 @@
 //! Moves and lines as problemists write them.
 
 use deepmate_board::{Move, MoveKind, Position, Role};
-use deepmate_model::{analysis::Analysis, stipulation::Aim};
+use deepmate_model::{
+    analysis::{Analysis, Attack},
+    stipulation::Aim,
+};
 
 use crate::notation::Pieces;
 
@@ -20,6 +23,24 @@ impl Pieces {
         }
         text.extend(sign(&before.play(m), aim));
         text
+    }
+
+    /// The main line of the attack of this number, a word for each move: `7.Sf7`, `Kb8`, `8.Rh8#`.
+    pub(super) fn variation(
+        self,
+        mut at: Position,
+        attack: &Attack,
+        number: usize,
+        aim: Aim,
+    ) -> Vec<String> {
+        let mut line = Vec::new();
+        attack.main_line(&mut line);
+        let word = |(ply, m): (usize, Move)| {
+            let name = self.short(&at, m, aim);
+            at = at.play(m);
+            if ply % 2 == 0 { format!("{}.{name}", number + ply / 2) } else { name }
+        };
+        line.into_iter().enumerate().map(word).collect()
     }
 
     /// `Sb1-c3`, `e5*d6 ep.`, `f7-f8=S #`.

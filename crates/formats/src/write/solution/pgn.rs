@@ -24,11 +24,7 @@ impl Export<'_> {
             let verdict = Export { pieces: Pieces::N, ..self.clone() }.conclusion();
             writer.comment(&verdict.replace('\n', " "))?;
             let first_moves: Vec<&Attack> = analysis.keys.iter().chain(&analysis.tries).collect();
-            writer.alternatives(
-                &first_moves,
-                &|writer, it| writer.attack(it, true),
-                &Writer::play,
-            )?;
+            writer.attacks(&first_moves, true)?;
             if let Some(play) = &analysis.post_key {
                 writer.sequel(play, &root)?;
                 writer.defences(&play.defences, &play.refutations)?;
@@ -125,6 +121,10 @@ impl<'a, 'f> Writer<'a, 'f> {
         })
     }
 
+    fn attacks(&mut self, attacks: &[&Attack], are_first: bool) -> fmt::Result {
+        self.alternatives(attacks, &|writer, it| writer.attack(it, are_first), &Writer::play)
+    }
+
     fn attack(&mut self, attack: &Attack, is_first: bool) -> fmt::Result {
         self.write_move(attack.m)?;
         let after = self.game.position().play(attack.m);
@@ -180,7 +180,7 @@ impl<'a, 'f> Writer<'a, 'f> {
     fn continuations(&mut self, (m, defence): Reply) -> fmt::Result {
         let attacks: Vec<&Attack> = defence.iter().flat_map(|it| &it.continuations).collect();
         self.game.push(m);
-        self.alternatives(&attacks, &|writer, attack| writer.attack(attack, false), &Writer::play)?;
+        self.attacks(&attacks, false)?;
         self.game.pop();
         Ok(())
     }

@@ -85,18 +85,19 @@ pub fn visit(
     take: &mut dyn FnMut(&Row) -> fmt::Result,
 ) -> fmt::Result {
     let (root, mut rows) = (*analysis.root(), Rows(take));
+    let first = |kind, attack: &Attack| Row::new(kind, 0, root, attack.m, false);
     match phase {
         Phase::SetPlay => {
             rows.lines(analysis, &analysis.set_lines)?;
             analysis.set_play.iter().try_for_each(|it| rows.defence(it, root.pass(), 1, false))
         }
         Phase::Tries => {
-            analysis.tries.iter().try_for_each(|it| rows.attack(it, RowRole::Try, root, 0, false))
+            analysis.tries.iter().try_for_each(|it| rows.attack(it, first(RowRole::Try, it)))
         }
         Phase::Solution => {
             rows.lines(analysis, &analysis.lines)?;
             analysis.post_key.iter().try_for_each(|play| rows.play(play, root, 0, false))?;
-            analysis.keys.iter().try_for_each(|it| rows.attack(it, RowRole::Key, root, 0, false))
+            analysis.keys.iter().try_for_each(|it| rows.attack(it, first(RowRole::Key, it)))
         }
     }
 }
@@ -119,28 +120,23 @@ impl Rows<'_> {
         Ok(())
     }
 
-    fn attack(
-        &mut self,
-        attack: &Attack,
-        kind: RowRole,
-        before: Position,
-        ply: usize,
-        is_idle: bool,
-    ) -> fmt::Result {
-        let (after, play) = (before.play(attack.m), attack.play.as_deref());
+    fn attack(&mut self, attack: &Attack, row: Row) -> fmt::Result {
+        let (after, play) = (row.before.play(attack.m), attack.play.as_deref());
         let untested = match play {
             Some(play) if !play.has_all_defences => "other defences not tested",
             Some(play) if play.threats.is_none() && !after.is_check() => "threat not tested",
             _ => "",
         };
-        let sequel = Sequel::of(play, &after);
-        self.0(&Row { sequel, untested, ..Row::new(kind, ply, before, attack.m, is_idle) })?;
-        play.map_or(Ok(()), |play| self.play(play, after, ply, is_idle))
+        self.0(&Row { sequel: Sequel::of(play, &after), untested, ..row })?;
+        play.map_or(Ok(()), |play| self.play(play, after, row.ply, row.is_idle))
     }
 
     fn play(&mut self, play: &Play, after: Position, ply: usize, is_idle: bool) -> fmt::Result {
         for threat in play.threats() {
-            self.attack(threat, RowRole::Threat, after.pass(), ply + 2, is_idle)?;
+            self.attack(
+                threat,
+                Row::new(RowRole::Threat, ply + 2, after.pass(), threat.m, is_idle),
+            )?;
         }
         for defence in &play.defences {
             self.defence(defence, after, ply + 1, is_idle)?;
@@ -162,7 +158,7 @@ impl Rows<'_> {
         self.0(&Row { untested, ..Row::new(RowRole::Defence, ply, before, m, is_idle) })?;
         let kind =
             if defence.continuations.len() > 1 { RowRole::Dual } else { RowRole::Continuation };
-        let attack = |attack| self.attack(attack, kind, before.play(m), ply + 1, is_idle);
-        defence.continuations.iter().try_for_each(attack)
+        let row = |attack: &Attack| Row::new(kind, ply + 1, before.play(m), attack.m, is_idle);
+        defence.continuations.iter().try_for_each(|attack| self.attack(attack, row(attack)))
     }
 }

@@ -110,14 +110,8 @@ pub(super) fn named_duals(analysis: &Analysis, pieces: Pieces) -> String {
 
 /// The line of an attack in the place of a move of the main line: `7.Sf7 Kb8 8.Rh8#`.
 pub fn line_of(analysis: &Analysis, main: &MainMove, attack: &Attack, pieces: Pieces) -> String {
-    let (mut position, mut line) = (main.before, Vec::new());
-    attack.main_line(&mut line);
-    let word = |(ply, m): (usize, Move)| {
-        let name = pieces.short(&position, m, analysis.stipulation.aim());
-        position = position.play(m);
-        if ply % 2 == 0 { format!("{}.{name}", main.number + ply / 2) } else { name }
-    };
-    Vec::from_iter(line.into_iter().enumerate().map(word)).join(" ").replace('\u{a0}', " ")
+    let words = pieces.variation(main.before, attack, main.number, analysis.stipulation.aim());
+    words.join(" ").replace('\u{a0}', " ")
 }
 
 /// Where the author's line leaves the solution, as a sentence without its full stop.
