@@ -180,29 +180,6 @@ impl Analysis {
         line
     }
 
-    /// Each attack of the main line, with the moves that do as well.
-    pub fn main_moves(&self) -> Vec<MainMove<'_>> {
-        main_line::walk(*self.root(), self.main_key(), self.first_choice(), self.post_key.as_ref())
-    }
-
-    /// Where the author's line leaves the solution, if it does.
-    pub fn departure(&self) -> Option<Departure<'_>> {
-        authors_line::departure(self.follow(&self.authors_line), &self.authors_line, self.root())
-    }
-
-    pub fn duals_apart(&self) -> Duals {
-        Duals::of(&self.keys, self.main_key(), self.post_key.as_ref())
-    }
-
-    /// The choice that the attacker has at each of his moves in a line, as far as the tree holds it.
-    pub(crate) fn follow(&self, line: &[Move]) -> Vec<(usize, main_line::Choice<'_>)> {
-        authors_line::follow(line, self.first_choice(), self.post_key.as_ref())
-    }
-
-    fn first_choice(&self) -> main_line::Choice<'_> {
-        main_line::Choice { attacks: &self.keys, is_whole: self.complete }
-    }
-
     /// Puts the line of a mate into the tree, with nothing beside it tested.
     pub(crate) fn plant(&mut self, line: &[Move], is_exact: bool) {
         if let Some(post_key) = &mut self.post_key {

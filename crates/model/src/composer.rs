@@ -208,11 +208,9 @@ impl Grower<'_> {
             found?;
         }
         if self.stage == Stage::MainLine {
-            let longest = play.defences.first_mut().into_iter();
-            queue.extend(longest.flat_map(|defence| {
-                let before = node.child(defence.m);
-                defence.continuations.first_mut().map(|next| (next, before))
-            }));
+            if let Some(Defence { m, continuations, .. }) = play.defences.first_mut() {
+                queue.extend(continuations.first_mut().map(|next| (next, node.child(*m))));
+            }
             return Ok(());
         }
         if !was_whole {
@@ -248,16 +246,14 @@ impl Grower<'_> {
             }
             let answer = self.questions.defence(node, m, length);
             match self.ask(answer)? {
-                Some(Some(defence)) => match place {
-                    Some(place) => {
-                        self.moves += defence.continuations.len() - 1;
-                        play.defences[place] = defence;
-                    }
-                    None => {
-                        self.moves += 1 + defence.continuations.len();
-                        play.defences.push(defence);
-                    }
-                },
+                Some(Some(defence)) if let Some(place) = place => {
+                    self.moves += defence.continuations.len() - 1;
+                    play.defences[place] = defence;
+                }
+                Some(Some(defence)) => {
+                    self.moves += 1 + defence.continuations.len();
+                    play.defences.push(defence);
+                }
                 Some(None) => play.refutations.push(m),
                 None => is_whole &= place.is_some(),
             }

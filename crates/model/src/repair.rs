@@ -115,12 +115,10 @@ impl Version {
             let (from, to) = (change.shifted(m.from())?, change.shifted(m.to())?);
             let elsewhere = moved.take_if(|&mut (old, _)| old == from || old == to);
             let place = |square| elsewhere.filter(|it| it.0 == square).map_or(square, |it| it.1);
+            let legal = position.legal_moves();
             let find = |from, to| {
                 let squares = (from, to, m.promotion());
-                position
-                    .legal_moves()
-                    .into_iter()
-                    .find(|m| (m.from(), m.to(), m.promotion()) == squares)
+                legal.iter().copied().find(|m| (m.from(), m.to(), m.promotion()) == squares)
             };
             let m = find(place(from), place(to)).or_else(|| find(place(from), to))?;
             position = position.play(m);

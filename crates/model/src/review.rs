@@ -52,19 +52,16 @@ impl Answer {
         let mut answer = Answer::bare(Verdict::Unknown, Interval::UNKNOWN);
         answer.review = if has_test { Review::Test } else { Review::Done };
         let stage = if has_defence { Stage::MainLine } else { Stage::SetPlay };
-        answer.set_analysis(
-            Analysis {
-                keys,
-                lines,
-                complete,
-                post_key: test.is_key_played.then(Play::default),
-                is_key_played: test.is_key_played,
-                stage: if complete { stage } else { Stage::Solutions },
-                cut: (has_test || !complete).then_some(Cut::Stopped),
-                ..Analysis::new(problem, stipulation)
-            }
-            .into(),
-        );
+        answer.set_analysis(Arc::new(Analysis {
+            keys,
+            lines,
+            complete,
+            post_key: test.is_key_played.then(Play::default),
+            is_key_played: test.is_key_played,
+            stage: if complete { stage } else { Stage::Solutions },
+            cut: (has_test || !complete).then_some(Cut::Stopped),
+            ..Analysis::new(problem, stipulation)
+        }));
         answer
     }
 

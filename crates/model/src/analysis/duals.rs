@@ -1,6 +1,6 @@
 //! Counting duals by where they are.
 
-use super::tree::{Attack, Play};
+use super::{Analysis, Attack, Play};
 
 /// How many variations have more than one quickest continuation. Threats are no variations, nor
 /// are defences beside the main line that parry nothing.
@@ -28,17 +28,19 @@ impl Line {
     }
 }
 
+impl Analysis {
+    pub fn duals_apart(&self) -> Duals {
+        let mut duals = Duals::default();
+        duals.add_attacks(&self.keys, self.main_key(), Line::Main);
+        self.post_key.iter().for_each(|play| duals.add_play(play, Line::Main));
+        duals
+    }
+}
+
 impl Duals {
     /// All three counts together.
     pub fn all(self) -> usize {
         self.main_line + self.full_length + self.short
-    }
-
-    pub(super) fn of(keys: &[Attack], main: Option<&Attack>, post_key: Option<&Play>) -> Duals {
-        let mut duals = Duals::default();
-        duals.add_attacks(keys, main, Line::Main);
-        post_key.inspect(|play| duals.add_play(play, Line::Main));
-        duals
     }
 
     fn add_attacks(&mut self, attacks: &[Attack], followed: Option<&Attack>, line: Line) {

@@ -2,7 +2,7 @@
 
 use deepmate_board::{Move, Position};
 
-use super::tree::{Attack, Defence, Play};
+use super::{Analysis, Attack, Defence, Play};
 use crate::audit::Judgement;
 
 /// Whether another move does as well as one of the main line.
@@ -69,30 +69,35 @@ pub struct MainMove<'a> {
     pub defence: Option<Move>,
 }
 
-pub(super) fn walk<'a>(
-    root: Position,
-    key: Option<&'a Attack>,
-    keys: Choice<'a>,
-    post_key: Option<&'a Play>,
-) -> Vec<MainMove<'a>> {
-    let reply = |position: Position, play: &'a Play| {
-        let defence = play.main_defence().filter(|defence| defence.length() > 0)?;
-        Some((position.play(defence.m), defence.continuation(), Choice::after(defence)))
-    };
-    let mut next = key.map(|key| (root, key, keys)).or_else(|| reply(root, post_key?));
-    let mut moves = Vec::new();
-    while let Some((before, attack, choice)) = next {
-        let others: Vec<_> = choice.attacks.iter().filter(|other| other.m != attack.m).collect();
-        let status = match choice.is_whole {
-            _ if !others.is_empty() => MoveStatus::Dual,
-            true => MoveStatus::Unique,
-            false => MoveStatus::Open,
-        };
-        let (play, is_tested) = (attack.play.as_deref(), choice.is_tested());
-        let defence = play.and_then(Play::main_defence).map(|defence| defence.m);
-        let number = moves.len() + 1 + usize::from(key.is_none());
-        moves.push(MainMove { number, before, attack, others, is_tested, status, defence });
-        next = play.and_then(|play| reply(before.play(attack.m), play));
+impl Analysis {
+    pub(super) fn first_choice(&self) -> Choice<'_> {
+        Choice { attacks: &self.keys, is_whole: self.complete }
     }
-    moves
+
+    /// Each attack of the main line, with the moves that do as well.
+    pub fn main_moves<'a>(&'a self) -> Vec<MainMove<'a>> {
+        let (root, key, keys) = (*self.root(), self.main_key(), self.first_choice());
+        let reply = |position: Position, play: &'a Play| {
+            let defence = play.main_defence().filter(|defence| defence.length() > 0)?;
+            Some((position.play(defence.m), defence.continuation(), Choice::after(defence)))
+        };
+        let mut next =
+            key.map(|key| (root, key, keys)).or_else(|| reply(root, self.post_key.as_ref()?));
+        let mut moves = Vec::new();
+        while let Some((before, attack, choice)) = next {
+            let others: Vec<_> =
+                choice.attacks.iter().filter(|other| other.m != attack.m).collect();
+            let status = match choice.is_whole {
+                _ if !others.is_empty() => MoveStatus::Dual,
+                true => MoveStatus::Unique,
+                false => MoveStatus::Open,
+            };
+            let (play, is_tested) = (attack.play.as_deref(), choice.is_tested());
+            let defence = play.and_then(Play::main_defence).map(|defence| defence.m);
+            let number = moves.len() + 1 + usize::from(key.is_none());
+            moves.push(MainMove { number, before, attack, others, is_tested, status, defence });
+            next = play.and_then(|play| reply(before.play(attack.m), play));
+        }
+        moves
+    }
 }
