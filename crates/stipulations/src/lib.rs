@@ -20,8 +20,8 @@ mod help;
 mod kernels;
 mod mating_net;
 mod memory;
-
 mod pictures;
+mod question;
 mod routes;
 mod table;
 
@@ -30,6 +30,7 @@ use std::{io, sync::Arc};
 use budget::Budget;
 use deepmate_board::{Geometry, Move, WithGeometry};
 use deepmate_model::{Answer, Control, Problem, Review};
+use question::Question;
 use table::BoundsTable;
 
 /// The table of one problem, which any number of its searches may share.
@@ -57,7 +58,7 @@ impl Solver {
         control: &dyn Control,
     ) -> Answer {
         let mut answer = Answer::unsearched(problem);
-        self.run(problem, Task::Solve(start), &mut answer, threads, control);
+        self.run(problem, Some(start), &mut answer, threads, control);
         answer
     }
 
@@ -70,20 +71,20 @@ impl Solver {
         control: &dyn Control,
     ) {
         if answer.review != Review::Done {
-            self.run(problem, Task::Review, answer, threads, control);
+            self.run(problem, None, answer, threads, control);
         }
     }
 
     fn run(
         &self,
         problem: &Problem,
-        task: Task,
+        start: Option<&[Move]>,
         answer: &mut Answer,
         threads: usize,
         control: &dyn Control,
     ) {
         let budget = Budget::new(control);
-        let run = Run { solver: self, problem, task, answer, threads, budget: &budget };
+        let run = Run { solver: self, problem, start, answer, threads, budget: &budget };
         if let Err(cause) = problem.game.position().board().dispatch(run) {
             answer.warnings.push(format!("the system refused the search's memory: {cause}"));
             answer.review = Review::Done;
@@ -92,15 +93,11 @@ impl Solver {
     }
 }
 
-enum Task<'a> {
-    Solve(&'a [Move]),
-    Review,
-}
-
 struct Run<'a> {
     solver: &'a Solver,
     problem: &'a Problem,
-    task: Task<'a>,
+    /// `None` for the review.
+    start: Option<&'a [Move]>,
     answer: &'a mut Answer,
     threads: usize,
     budget: &'a Budget<'a>,
@@ -110,38 +107,32 @@ impl WithGeometry for Run<'_> {
     type Output = io::Result<()>;
 
     fn run<G: Geometry>(self) -> io::Result<()> {
-        let Run { solver, problem, task, answer, threads, budget } = self;
+        let Run { solver, problem, start, answer, threads, budget } = self;
         let table = solver.table.as_ref().map_err(|cause| io::Error::other(cause.to_string()))?;
         let mut analysis = answer.analysis.clone().expect("the problem is no direct mate");
-        let (root, stipulation) = (*analysis.root(), analysis.stipulation);
-        let Task::Solve(start) = task else {
+        let question = Question {
+            problem,
+            stipulation: analysis.stipulation,
+            root: *analysis.root(),
+            start: start.unwrap_or_default(),
+            first_moves: &problem.first_moves,
+            table,
+            threads: threads.max(1),
+            budget,
+        };
+        let has_defence = analysis.stipulation.has_defence();
+        if start.is_none() {
             let tree = Arc::make_mut(&mut analysis);
-            let is_done = match stipulation.has_defence() {
-                true => duel::grow::<G>(problem, tree, table, budget),
-                false => {
-                    // The other side is to move there, which the table's keys do not always tell.
-                    let table = &BoundsTable::new(solver.hash_mb)?;
-                    help::Search { problem, stipulation, table, threads, budget }
-                        .set_play::<G>(tree)?
-                }
+            let is_done = match has_defence {
+                true => duel::grow::<G>(&question, tree),
+                false => help::set_play::<G>(&question, solver.hash_mb, tree)?,
             };
             answer.review = if is_done { Review::Done } else { Review::Test };
             answer.set_analysis(analysis);
             return Ok(());
-        };
-        let allows = |ply: usize, m: Move| {
-            start.get(ply).is_none_or(|&own| own == m) && (ply > 0 || problem.allows(m))
-        };
-        *answer = if stipulation.has_defence() {
-            let allows = |m| allows(0, m) && !problem.test.is_key_played;
-            let (keys, complete) =
-                duel::keys::<G>(problem, stipulation, &allows, table, threads, budget);
-            Answer::of_solutions(problem, keys, Vec::new(), complete)
-        } else {
-            let search = help::Search { problem, stipulation, table, threads, budget };
-            let (lines, complete) = search.solutions::<G>(root, start.len(), &allows)?;
-            Answer::of_solutions(problem, Vec::new(), lines, complete)
-        };
+        }
+        *answer =
+            if has_defence { duel::solve::<G>(&question) } else { help::solve::<G>(&question)? };
         answer.is_stopped =
             budget.is_stopped() && answer.stipulated().is_some_and(|it| !it.complete);
         Ok(())

@@ -4,7 +4,10 @@ use std::io;
 
 use deepmate_board::Pages;
 
-/// Past `small` bytes, it is in huge pages if the system has them.
-pub fn reserve(bytes: usize, small: usize) -> io::Result<Pages> {
-    Pages::new(bytes).inspect(|memory| memory.prefer_huge(small..bytes))
+/// What an easy problem touches.
+const SMALL_BYTES: usize = 2 << 20;
+
+/// Past its start, it is in huge pages if the system has them.
+pub fn reserve(bytes: usize) -> io::Result<Pages> {
+    Pages::new(bytes).inspect(|memory| memory.prefer_huge(SMALL_BYTES..bytes))
 }

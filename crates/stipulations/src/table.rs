@@ -41,7 +41,7 @@ pub struct BoundsTable {
 
 impl BoundsTable {
     pub fn new(megabytes: usize) -> io::Result<BoundsTable> {
-        let memory = reserve(1 << (20 + megabytes.clamp(1, 1 << 18).ilog2()), 2 << 20)?;
+        let memory = reserve(1 << (20 + megabytes.clamp(1, 1 << 18).ilog2()))?;
         Ok(BoundsTable { memory, mask: (FIRST_BUCKETS - 1).into(), growing: Mutex::new(()) })
     }
 

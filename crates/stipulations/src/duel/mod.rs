@@ -6,17 +6,16 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use deepmate_board::{Geometry, Move, Position};
 use deepmate_model::{
-    Distance, Node, Problem,
+    Answer, Distance, Node,
     analysis::{Analysis, Attack},
     composer::{self, Halt, Oracle},
-    stipulation::Stipulation,
 };
 use search::Searcher;
 
 use crate::{
-    budget::{Budget, Stopped, on_threads},
+    budget::{Stopped, on_threads},
     kernels::sorted_moves,
-    table::BoundsTable,
+    question::Question,
 };
 
 /// A first move, to be tried at one length.
@@ -29,18 +28,11 @@ struct Task {
     is_key: AtomicBool,
 }
 
-/// The keys among the first moves that are allowed, and whether they are all.
-pub fn keys<G: Geometry>(
-    problem: &Problem,
-    stipulation: Stipulation,
-    allows: &dyn Fn(Move) -> bool,
-    table: &BoundsTable,
-    threads: usize,
-    budget: &Budget,
-) -> (Vec<Attack>, bool) {
-    let (root, within) = (*problem.game.position(), stipulation.moves() as u8);
-    let mut moves = sorted_moves(&root);
-    moves.retain(|&m| allows(m));
+/// Finds the keys among the first moves that are allowed.
+pub fn solve<G: Geometry>(question: &Question) -> Answer {
+    let &Question { problem, stipulation, root, table, threads, budget, .. } = question;
+    let (mut moves, within) = (sorted_moves(&root), stipulation.moves() as u8);
+    moves.retain(|&m| question.allows(0, m) && !problem.test.is_key_played);
     let task = |m, length| Task {
         m,
         length,
@@ -51,16 +43,16 @@ pub fn keys<G: Geometry>(
     let rounds: Vec<Vec<Task>> =
         (1..=within).map(|length| moves.iter().map(|&m| task(m, length)).collect()).collect();
     let new_searcher = |_| Searcher::<G>::new(stipulation, table, budget);
-    let mut searchers: Vec<_> = (0..threads.max(1)).map(new_searcher).collect();
+    let mut searchers: Vec<_> = (0..threads).map(new_searcher).collect();
 
-    let (mut keys, mut complete) = (Vec::new(), true);
+    let (mut keys, mut complete) = (Vec::<Attack>::new(), true);
     let is_obliged = searchers[0].is_obliged(&root);
     for round in rounds.iter().filter(|_| !is_obliged) {
-        let is_open = |task: &&Task| keys.iter().all(|&(m, _)| m != task.m);
+        let is_open = |task: &&Task| keys.iter().all(|key| key.m != task.m);
         let tasks: Vec<&Task> = round.iter().filter(is_open).collect();
         run(&mut searchers, &root, &tasks);
         let found = tasks.iter().filter(|task| task.is_key.load(Relaxed));
-        keys.extend(found.map(|task| (task.m, task.length)));
+        keys.extend(found.map(|task| Attack::new(task.m, task.length.into())));
         complete = tasks.iter().all(|task| task.is_settled.load(Relaxed))
             && keys.len() <= problem.most_solutions();
         complete &= !problem.test.stops_at_shortest || keys.is_empty() || round[0].length == within;
@@ -68,19 +60,13 @@ pub fn keys<G: Geometry>(
             break;
         }
     }
-
-    (keys.iter().map(|&(m, length)| Attack::new(m, length.into())).collect(), complete)
+    Answer::of_solutions(problem, keys, Vec::new(), complete)
 }
 
 /// Works out the play after the keys. Returns whether that is done.
-pub fn grow<G: Geometry>(
-    problem: &Problem,
-    analysis: &mut Analysis,
-    table: &BoundsTable,
-    budget: &Budget,
-) -> bool {
-    let mut searcher = Searcher::<G>::new(analysis.stipulation, table, budget);
-    composer::grow(&mut searcher, problem, analysis, budget.control).is_ok()
+pub fn grow<G: Geometry>(question: &Question, analysis: &mut Analysis) -> bool {
+    let mut searcher = Searcher::<G>::new(question.stipulation, question.table, question.budget);
+    composer::grow(&mut searcher, question.problem, analysis, question.budget.control).is_ok()
 }
 
 impl<G: Geometry> Oracle for Searcher<'_, G> {

@@ -7,76 +7,60 @@ mod search;
 
 use std::io;
 
-use deepmate_board::{Board, Geometry, Move, Position};
+use deepmate_board::{Board, Geometry, Move};
 use deepmate_model::{
-    Problem,
+    Answer,
     analysis::{Analysis, Stage},
-    stipulation::{Aim, Genre, Stipulation},
+    stipulation::{Aim, Genre},
 };
-use pass::{Allows, Pass};
+use pass::Pass;
 use race::Race;
 use schedule::Schedule;
 use search::Searcher;
 
 use crate::{
-    budget::Budget,
     kernels::{Ending, is_forced, order, sorted_moves},
+    question::Question,
     table::BoundsTable,
 };
 
-/// Solutions, and whether they are all.
-type Lines = (Vec<Vec<Move>>, bool);
-
-pub struct Search<'a> {
-    pub problem: &'a Problem,
-    pub stipulation: Stipulation,
-    pub table: &'a BoundsTable,
-    pub threads: usize,
-    pub budget: &'a Budget<'a>,
+pub fn solve<G: Geometry>(question: &Question) -> io::Result<Answer> {
+    let (lines, complete) = lines::<G>(question, &Schedule(question.stipulation).lengths())?;
+    Ok(Answer::of_solutions(question.problem, Vec::new(), lines, complete))
 }
 
-impl Search<'_> {
-    /// `allows` has a say on the first `fixed` half-moves, and always on the first.
-    pub fn solutions<G: Geometry>(
-        &self,
-        root: Position,
-        fixed: usize,
-        allows: Allows,
-    ) -> io::Result<Lines> {
-        lines::<G>(self, root, &Schedule(self.stipulation).lengths(), fixed, allows)
+/// Solves with the other side to move, and half a move less. Returns whether that is done.
+pub fn set_play<G: Geometry>(
+    question: &Question,
+    hash_mb: usize,
+    analysis: &mut Analysis,
+) -> io::Result<bool> {
+    let &Question { stipulation, root, budget, .. } = question;
+    let (is_check, set) = (root.is_check(), root.pass());
+    let lengths = if is_check { Vec::new() } else { Schedule(stipulation).set_play_lengths() };
+    // The other side is to move, which the table's keys do not always tell.
+    let table = &BoundsTable::new(hash_mb)?;
+    let (set_lines, are_all) =
+        lines::<G>(&Question { root: set, first_moves: &[], table, ..*question }, &lengths)?;
+    analysis.set_lines = set_lines;
+    if stipulation.genre() == Genre::SeriesSelf
+        && !is_check
+        && is_forced::<G>(&set, stipulation.aim())
+    {
+        analysis.set_lines = sorted_moves(&set).into_iter().map(|m| vec![m]).collect();
     }
-
-    /// Solves with the other side to move, and half a move less. Returns whether that is done.
-    pub fn set_play<G: Geometry>(&self, analysis: &mut Analysis) -> io::Result<bool> {
-        let (is_check, set) = (analysis.root().is_check(), analysis.root().pass());
-        let lengths =
-            if is_check { Vec::new() } else { Schedule(self.stipulation).set_play_lengths() };
-        let (set_lines, are_all) = lines::<G>(self, set, &lengths, 0, &|_, _| true)?;
-        analysis.set_lines = set_lines;
-        if self.stipulation.genre() == Genre::SeriesSelf
-            && !is_check
-            && is_forced::<G>(&set, self.stipulation.aim())
-        {
-            analysis.set_lines = sorted_moves(&set).into_iter().map(|m| vec![m]).collect();
-        }
-        if analysis.complete && are_all {
-            (analysis.stage, analysis.cut) = (Stage::Done, None);
-        }
-        Ok(are_all || !self.budget.is_stopped())
+    if analysis.complete && are_all {
+        (analysis.stage, analysis.cut) = (Stage::Done, None);
     }
+    Ok(are_all || !budget.is_stopped())
 }
 
-/// The solutions of these lengths.
-fn lines<G: Geometry>(
-    &Search { problem, stipulation, table, threads, budget }: &Search,
-    root: Position,
-    lengths: &[u8],
-    fixed: usize,
-    allows: Allows,
-) -> io::Result<Lines> {
+/// The solutions of these lengths, and whether they are all.
+fn lines<G: Geometry>(question: &Question, lengths: &[u8]) -> io::Result<(Vec<Vec<Move>>, bool)> {
+    let &Question { problem, stipulation, table, threads, budget, .. } = question;
     let (schedule, mut race) = (Schedule(stipulation), Race::new());
     let new_searcher = |_| Ok((Searcher::<G>::new(schedule, table, budget)?, Vec::new()));
-    let mut workers = (0..threads.max(1)).map(new_searcher).collect::<io::Result<Vec<_>>>()?;
+    let mut workers = (0..threads).map(new_searcher).collect::<io::Result<Vec<_>>>()?;
     let has_pictures =
         G::BOARD == Board::Standard && schedule.ending() == Ending::Reach(Aim::Stalemate);
     let mut solutions: Vec<Vec<Move>> = Vec::new();
@@ -84,18 +68,12 @@ fn lines<G: Geometry>(
         if problem.test.stops_at_shortest && !solutions.is_empty() {
             return Ok((solutions, false));
         }
-        let pass = Pass::new(
-            problem,
-            schedule,
-            &mut workers,
-            (root, length),
-            (fixed, allows),
-            solutions.len(),
-        );
         let first = solutions.len();
-        let is_whole = match has_pictures {
-            true => pass.run_race(&mut workers, budget, &mut race),
-            false => pass.run(&mut workers, None),
+        let pass = Pass::new(question, &mut workers, length, first);
+        let mut search = |pictures| pass.run(&mut workers, pictures);
+        let is_whole = match has_pictures && !pass.is_empty() {
+            true => race.run(budget, || pass.pictures(), search),
+            false => search(None),
         };
         workers.iter_mut().for_each(|(_, found)| solutions.append(found));
         solutions[first..]

@@ -10,23 +10,19 @@ use std::{
 };
 
 use deepmate_board::{Bitboard, Geometry, MOST_MOVES, Move, Position};
-use deepmate_model::Problem;
 
 use super::{
-    race::Race,
     schedule::Schedule,
     search::{Node, Searcher},
 };
 use crate::{
-    budget::{Budget, on_threads},
+    budget::on_threads,
     pictures::{Pictures, Prospects},
+    question::Question,
 };
 
 /// The top of the tree is split until each thread has about this many subtrees to draw.
 const TASKS_PER_THREAD: usize = 100;
-
-/// Whether a move may be played at this half-move.
-pub type Allows<'a> = &'a (dyn Fn(usize, Move) -> bool + Sync);
 
 /// A subtree, and every line that leads to it.
 struct Task {
@@ -45,9 +41,7 @@ impl Task {
 pub type Worker<'a, G> = (Searcher<'a, G>, Vec<Vec<Move>>);
 
 pub struct Pass<'a> {
-    problem: &'a Problem,
-    schedule: Schedule,
-    allows: Allows<'a>,
+    question: &'a Question<'a>,
     tasks: Vec<Task>,
     /// The half-moves that are left in each task.
     left: u8,
@@ -60,54 +54,32 @@ pub struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// For the lines of a length from the root. `allows` fixes their first `fixed` half-moves.
+    /// For the lines of a length from the root.
     pub fn new<G: Geometry>(
-        problem: &'a Problem,
-        schedule: Schedule,
+        question: &'a Question,
         workers: &mut [Worker<G>],
-        (root, length): (Position, u8),
-        (fixed, allows): (usize, Allows<'a>),
+        length: u8,
         shorter: usize,
     ) -> Pass<'a> {
-        let wanted = (workers.len() - 1) * 2 * TASKS_PER_THREAD;
         workers[0].0.prospects = None;
-        let (tasks, left) = split(&mut workers[0].0, root, length, wanted, fixed, allows);
+        let (tasks, left) = split(question, &mut workers[0].0, length);
         let line = tasks.first().map_or(&[][..], |task| &task.lines[0]);
-        let given = fixed.min(line.len());
+        let (given, schedule) =
+            (question.start.len().min(line.len()), Schedule(question.stipulation));
         let moves = line[..given].iter().zip((0..=length).rev());
-        let start = moves.fold(root, |position, (&m, left)| schedule.play(&position, m, left));
-        let start_left = length - given as u8;
-        Pass { problem, schedule, allows, tasks, left, given, start, start_left, shorter }
+        let start = moves.fold(question.root, |at, (&m, left)| schedule.play(&at, m, left));
+        Pass { question, tasks, left, given, start, start_left: length - given as u8, shorter }
     }
 
-    /// Runs with the pictures of its stalemates, or without them if that is over sooner.
-    pub fn run_race<G: Geometry>(
-        &self,
-        workers: &mut [Worker<G>],
-        budget: &Budget,
-        race: &mut Race,
-    ) -> bool {
-        if self.tasks.is_empty() {
-            return true;
-        }
-        let schedule = self.schedule;
+    pub fn is_empty(&self) -> bool {
+        self.tasks.is_empty()
+    }
+
+    /// Those of the stalemates that its lines may end in.
+    pub fn pictures(&self) -> Option<Pictures> {
+        let schedule = Schedule(self.question.stipulation);
         let loser = self.start.turn() ^ !schedule.turn(self.start_left).is_losers;
-        let list = || Pictures::list(&self.start, loser, schedule.moves(self.start_left), budget);
-        loop {
-            if let Some((Some(pictures), spent)) = race.listing().map(|it| budget.attempt(it, list))
-            {
-                race.finish(true, spent);
-                return self.run(workers, Some(pictures.into()));
-            } else if budget.is_stopped() {
-                return false;
-            }
-            let (is_whole, spent) = budget.attempt(race.search(), || self.run(workers, None));
-            if is_whole || spent < race.search() || budget.is_stopped() {
-                race.finish(false, spent);
-                return is_whole;
-            }
-            race.go_on();
-        }
+        Pictures::list(&self.start, loser, schedule.moves(self.start_left), self.question.budget)
     }
 
     /// Leaves the solutions with the workers, and returns whether they are all.
@@ -116,7 +88,10 @@ impl<'a> Pass<'a> {
         workers: &mut [Worker<G>],
         pictures: Option<Arc<Pictures>>,
     ) -> bool {
-        let &Pass { problem, allows, ref tasks, left, .. } = self;
+        let &Pass { question, ref tasks, left, .. } = self;
+        let most = question.problem.most_solutions();
+        let is_allowed =
+            |line: &Vec<Move>| (0..).zip(line).all(|(ply, &m)| question.allows(ply, m));
         let (next, count) = (AtomicUsize::new(0), AtomicUsize::new(self.shorter));
         let (is_cut, is_parallel) = (AtomicBool::new(false), workers.len() > 1);
         tasks.iter().for_each(|task| task.is_done.store(false, Relaxed));
@@ -125,7 +100,7 @@ impl<'a> Pass<'a> {
             searcher.has_shorter = self.shorter > 0;
             searcher.prospects = pictures.clone().map(Prospects::new);
             searcher.is_parallel = is_parallel;
-            searcher.room = problem.most_solutions().max(MOST_MOVES);
+            searcher.room = most.max(MOST_MOVES);
             // A few subtrees take most of the time, so a thread with none left joins another's.
             let drawn = iter::from_fn(|| Some((tasks.get(next.fetch_add(1, Relaxed))?, true)));
             let all = drawn.chain(tasks.iter().map(|task| (task, false)));
@@ -141,12 +116,11 @@ impl<'a> Pass<'a> {
                     continue;
                 }
                 is_cut.fetch_or(!is_whole, Relaxed);
-                let joined = task
-                    .lines
-                    .iter()
-                    .flat_map(|start| ends.iter().map(move |end| [&start[..], end].concat()));
-                for line in joined.filter(|line| (0..).zip(line).all(|(ply, &m)| allows(ply, m))) {
-                    if count.fetch_add(1, Relaxed) >= problem.most_solutions() {
+                let starts = task.lines.iter();
+                let joined =
+                    starts.flat_map(|start| ends.iter().map(move |end| [&start[..], end].concat()));
+                for line in joined.filter(is_allowed) {
+                    if count.fetch_add(1, Relaxed) >= most {
                         is_cut.store(true, Relaxed);
                         break;
                     }
@@ -158,16 +132,14 @@ impl<'a> Pass<'a> {
     }
 }
 
-/// Plays the first move and the fixed ones, and more until there are `wanted` tasks. Returns the half-moves left.
+/// Plays the first move and the given ones, and more until the threads have enough tasks. Returns the half-moves left.
 fn split<G: Geometry>(
+    question: &Question,
     searcher: &mut Searcher<G>,
-    root: Position,
     length: u8,
-    wanted: usize,
-    fixed: usize,
-    allows: Allows,
 ) -> (Vec<Task>, u8) {
-    let node = Node { position: root, targets: Bitboard::FULL };
+    let wanted = (question.threads - 1) * 2 * TASKS_PER_THREAD;
+    let node = Node { position: question.root, targets: Bitboard::FULL };
     let (mut tasks, mut left) = (vec![Task::new(node, vec![Vec::new()])], length);
     // Transpositions multiply the lines without adding tasks.
     let is_few = |tasks: &[Task]| {
@@ -175,11 +147,11 @@ fn split<G: Geometry>(
             && tasks.iter().map(|task| task.lines.len()).sum::<usize>() < 8 * wanted
     };
     let ply = |left: u8| usize::from(length - left);
-    while left > 1 && (ply(left) < fixed.max(1) || left > 3 && is_few(&tasks)) {
+    while left > 1 && (ply(left) < question.start.len().max(1) || left > 3 && is_few(&tasks)) {
         let (mut deeper, mut places) = (Vec::<Task>::new(), HashMap::new());
         for task in &tasks {
             for (m, node) in searcher.children(&task.node, left) {
-                if allows(ply(left), m) {
+                if question.allows(ply(left), m) {
                     let place = *places.entry(node.position.key()).or_insert_with(|| {
                         deeper.push(Task::new(node, Vec::new()));
                         deeper.len() - 1

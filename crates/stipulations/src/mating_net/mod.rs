@@ -59,7 +59,7 @@ impl Drop for MatingNets {
 impl MatingNets {
     pub fn new(aim: Aim) -> io::Result<MatingNets> {
         let spare = SPARE_CACHES.try_lock().ok().and_then(|mut spare| spare.pop());
-        let fresh = || reserve(size_of::<Entry>() << CACHE_BITS, 2 << 20);
+        let fresh = || reserve(size_of::<Entry>() << CACHE_BITS);
         let entries = spare.map_or_else(fresh, Ok)?;
         Ok(MatingNets { aim, entries: Some(entries), mask: FIRST_ENTRIES - 1, misses: 0 })
     }

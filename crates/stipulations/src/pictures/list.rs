@@ -35,7 +35,7 @@ pub struct Clock {
 
 impl Clock {
     #[inline(always)]
-    pub fn new(position: &Position, loser: Color, loser_moves: u8, winner_moves: u8) -> Clock {
+    pub fn new(position: &Position, loser: Color, [loser_moves, winner_moves]: [u8; 2]) -> Clock {
         let gain = |color| CASTLING_GAIN * u8::from(position.may_castle(color));
         Clock {
             moves: [loser_moves + gain(loser), winner_moves + gain(!loser)],
@@ -67,16 +67,15 @@ pub struct Pictures {
 }
 
 impl Pictures {
-    /// `None` if they are too many, or the search is stopped.
+    /// `moves` are the loser's and the winner's. `None` if the pictures are too many, or the search is stopped.
     pub fn list(
         root: &Position,
         loser: Color,
-        [loser_moves, winner_moves]: [u8; 2],
+        moves: [u8; 2],
         budget: &Budget,
     ) -> Option<Pictures> {
-        let men = Men::of(root, loser).filter(|_| loser_moves.max(winner_moves) <= MOST_MOVES)?;
-        let clock = Some(Clock::new(root, loser, loser_moves, winner_moves))
-            .filter(|it| !it.has_en_passant)?;
+        let men = Men::of(root, loser).filter(|_| moves[0].max(moves[1]) <= MOST_MOVES)?;
+        let clock = Some(Clock::new(root, loser, moves)).filter(|it| !it.has_en_passant)?;
         let counts = [LOSER, WINNER].map(|side| men.side(side).len());
         let (goals, all, at_start) = (Goals::new(), Vec::new(), Vec::new());
         let mut pictures = Pictures { goals, all, counts, men, at_start };

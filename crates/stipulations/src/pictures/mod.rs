@@ -55,10 +55,9 @@ impl Prospects {
 
     /// Whether any is left after a move, with so many moves of the loser and of the winner to come.
     #[inline(always)]
-    pub fn allow(&self, before: &Position, after: &Position, [losers, winners]: [u8; 2]) -> bool {
+    pub fn allow(&self, before: &Position, after: &Position, moves: [u8; 2]) -> bool {
         let (mut men, prospects) = self.current();
-        let (change, clock) =
-            (men.play(before, after), Clock::new(after, men.loser, losers, winners));
+        let (change, clock) = (men.play(before, after), Clock::new(after, men.loser, moves));
         for prospect in prospects {
             if self.pictures.after(prospect, change, &men, clock).is_some() {
                 return true;
@@ -69,10 +68,9 @@ impl Prospects {
 
     /// Adds that move to the line.
     #[inline(always)]
-    pub fn push(&mut self, before: &Position, after: &Position, [losers, winners]: [u8; 2]) {
+    pub fn push(&mut self, before: &Position, after: &Position, moves: [u8; 2]) {
         let ((mut men, _), count, first) = (self.current(), self.count(), self.stack.len());
-        let (change, clock) =
-            (men.play(before, after), Clock::new(after, men.loser, losers, winners));
+        let (change, clock) = (men.play(before, after), Clock::new(after, men.loser, moves));
         for index in 0..count {
             let prospect = match self.line.last() {
                 Some(&(_, start)) => &self.stack[start + index],
