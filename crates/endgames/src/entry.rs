@@ -4,7 +4,7 @@ use std::{array, sync::LazyLock};
 
 use deepmate_board::{Color, Position, Square};
 
-use crate::material::{LISTS, Man, Material, OTHERS, list_number, numbered_list};
+use crate::material::{LISTS, Man, Material, OTHERS, fits_a_table, list_number, numbered_list};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Entry {
@@ -75,5 +75,13 @@ impl Entry {
             (kinds[index], list[index]) = (Man::on(position, square), square);
         }
         Arrangement::of(kinds).entry(turn, turn.fold_wb([ours, theirs], [theirs, ours]), list)
+    }
+}
+
+impl Material {
+    /// `None` above five men, and on the 3x3 board.
+    #[inline]
+    pub fn of(position: &Position) -> Option<Material> {
+        fits_a_table(position).then(|| Entry::of(position).material)
     }
 }

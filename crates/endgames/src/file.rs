@@ -8,7 +8,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use positioned_io::ReadAt;
+use positioned_io::{ReadAt, Size};
 use rayon::prelude::*;
 use zstd::bulk::{Compressor, Decompressor};
 
@@ -132,23 +132,17 @@ pub(crate) struct TableFile {
 }
 
 impl TableFile {
+    #[cfg_attr(target_family = "wasm", expect(unused_variables))]
     pub fn open(material: Material, file: File) -> Result<TableFile, Fault> {
-        let length = file.metadata()?.len();
         // WebAssembly opens no file, and its `File` has no positioned reads.
         #[cfg(target_family = "wasm")]
-        let file = Vec::new();
-        TableFile::new(material, Box::new(file), length)
+        let file = Vec::<u8>::new();
+        TableFile::new(material, file)
     }
 
-    pub fn in_memory(material: Material, bytes: Vec<u8>) -> Result<TableFile, Fault> {
-        let length = bytes.len() as u64;
-        TableFile::new(material, Box::new(bytes), length)
-    }
-
-    fn new(
+    pub fn new(
         material: Material,
-        source: Box<dyn ReadAt + Send + Sync>,
-        length: u64,
+        source: impl ReadAt + Size + Send + Sync + 'static,
     ) -> Result<TableFile, Fault> {
         let mut found = [0; HEADER_BYTES];
         source.read_exact_at(0, &mut found)?;
@@ -160,12 +154,10 @@ impl TableFile {
         let mut index = vec![0; layout.bytes() / BLOCK_BYTES * INDEX_ENTRY_BYTES];
         source.read_exact_at(HEADER_BYTES as u64, &mut index)?;
         let is_intact = found[..] == header(material, &index);
-        let file = TableFile { layout, source, index, damaged: false.into() };
-        if is_intact && file.start(file.blocks()) == length {
-            Ok(file)
-        } else {
-            Err(Fault::Damaged)
-        }
+        let length = source.size()?;
+        let file = TableFile { layout, source: Box::new(source), index, damaged: false.into() };
+        let is_whole = Some(file.start(file.blocks())) == length;
+        if is_intact && is_whole { Ok(file) } else { Err(Fault::Damaged) }
     }
 
     pub fn blocks(&self) -> usize {

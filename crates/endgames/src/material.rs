@@ -2,7 +2,6 @@
 
 use std::{fmt, str::FromStr};
 
-use arrayvec::ArrayVec;
 use deepmate_board::{Bitboard, Board, Color, Piece, Position, Role, Square};
 
 pub(crate) const MOST_MEN: usize = 5;
@@ -78,20 +77,6 @@ impl Material {
     /// Two kings: drawn, and in need of no table.
     pub(crate) const KINGS: Material = Material(LISTS as u16 - 1);
 
-    /// `None` above five men, and on the 3x3 board.
-    #[inline]
-    pub fn of(position: &Position) -> Option<Material> {
-        if !fits_a_table(position) {
-            return None;
-        }
-        let mut kinds = [Man::NONE; OTHERS];
-        let others = position.occupied() & !position.by_role(Role::King);
-        for (kind, square) in kinds.iter_mut().zip(others) {
-            *kind = Man::on(position, square);
-        }
-        Some(Material::normalise(kinds).0)
-    }
-
     /// The material of these men, and whether it calls the colours the other way round.
     pub(crate) fn normalise(kinds: [Man; OTHERS]) -> (Material, bool) {
         let strength = |color: Color| {
@@ -157,11 +142,8 @@ impl Material {
         let mut all = vec![self];
         let mut next = 0;
         while let Some(material) = all.get(next) {
-            for successor in material.successors() {
-                if !all.contains(&successor) {
-                    all.push(successor);
-                }
-            }
+            let new = material.successors().into_iter().filter(|it| !all.contains(it));
+            all.extend(Vec::from_iter(new));
             next += 1;
         }
         all.retain(|&material| material != Material::KINGS);
@@ -232,8 +214,7 @@ impl FromStr for Material {
         }
         let white = white.iter().map(|role| Man::of(role.of(Color::White)));
         let black = black.iter().map(|role| Man::of(role.of(Color::Black)));
-        let kinds: ArrayVec<Man, OTHERS> = white.chain(black).collect();
-        let padded = std::array::from_fn(|index| kinds.get(index).copied().unwrap_or(Man::NONE));
-        Ok(Material::normalise(padded).0)
+        let mut kinds = white.chain(black);
+        Ok(Material::normalise(std::array::from_fn(|_| kinds.next().unwrap_or(Man::NONE))).0)
     }
 }

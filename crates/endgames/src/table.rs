@@ -68,7 +68,7 @@ mod tests {
     #[test]
     fn blocks_beyond_the_allowance_are_read_but_not_kept() {
         let bytes = include_bytes!("../tests/samples/format-1/KRvK.dtm").to_vec();
-        let file = Arc::new(TableFile::in_memory("KRvK".parse().unwrap(), bytes).unwrap());
+        let file = Arc::new(TableFile::new("KRvK".parse().unwrap(), bytes).unwrap());
         let limited = Table::new(file.clone(), Some(Arc::new(2.into())));
         let free = Table::new(file.clone(), None);
         for index in (0..file.layout.bytes()).step_by(64 * 7) {

@@ -233,8 +233,9 @@ impl Tables {
         let bytes = generator::generate(material, &sub_tables, meter)?;
         let file = match self.save(material, &bytes, meter)? {
             Some(file) => file,
-            None => TableFile::in_memory(material, bytes)
-                .map_err(|_| BuildError::Unreadable(material))?,
+            None => {
+                TableFile::new(material, bytes).map_err(|_| BuildError::Unreadable(material))?
+            }
         };
         slot.append(self.table(file));
         Ok(())

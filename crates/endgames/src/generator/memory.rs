@@ -10,19 +10,6 @@ use crate::{material::Material, progress::BuildError};
 /// Below this, asking the system for pages costs more than it saves.
 const MAPPED_BYTES: usize = 1 << 20;
 
-/// Starts to load an item into the cache. The generator mostly waits for memory.
-#[inline(always)]
-pub(super) fn prefetch<T>(item: &T) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of::<T>()).step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>((&raw const *item).cast::<i8>().wrapping_add(offset)) }
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = item;
-}
-
 /// An array of zeros. A large one takes memory only as it is written, in huge pages where the
 /// system has them, and returns it at once when dropped.
 pub(super) enum Zeroed<T> {

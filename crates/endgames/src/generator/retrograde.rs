@@ -4,11 +4,11 @@
 //! not won within `n`) and every conversion loses within `n`. The attacker wins in `n + 1` with a
 //! move to such a loss, or with a conversion that does.
 
-use deepmate_board::{Bitboard, Color};
+use deepmate_board::{Bitboard, Color, prefetch};
 use rayon::prelude::*;
 
 use super::{
-    memory::{Zeroed, prefetch},
+    memory::Zeroed,
     plane::{Plane, PlaneCodes},
     quiet::QuietMoves,
     row,
@@ -38,7 +38,7 @@ impl Due {
         Due { rows: [distance; 64], first: distance }
     }
 
-    /// Asks for the rows that the plane after `at` will need.
+    /// Asks for the rows that the plane after `at` will need. The generator mostly waits for memory.
     #[inline(always)]
     fn prefetch_next(due: &[Due], codes: &[PlaneCodes], at: usize, distance: u8) {
         if let Some(next) = due.get(at + 1).filter(|next| next.first == distance) {
