@@ -89,6 +89,10 @@ impl Ranking {
         self.lost.contains(&m) || self.proven.iter().any(|line| line.moves[0] == m)
     }
 
+    pub fn undecided(&self, moves: &[Move]) -> Vec<Move> {
+        moves.iter().copied().filter(|&m| !self.is_decided(m)).collect()
+    }
+
     pub fn wins(&self) -> usize {
         self.proven.iter().filter(|line| matches!(line.score, Score::Mate(_))).count()
     }

@@ -98,15 +98,11 @@ impl Terminal {
     /// Plays the game on the standard input and output. Returns the engine's notes.
     pub fn run(mut self) -> Result<Vec<String>> {
         let play = move || {
-            self.play(&mut io::stdin().lock(), &mut io::stdout().lock())
-                .map(|()| self.engine.take_notes())
+            self.play(&mut io::stdin().lock(), &mut io::stdout().lock())?;
+            Ok(self.engine.take_notes())
         };
-        thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn(play)?
-            .join()
-            .ok()
-            .context("the search failed")?
+        let player = thread::Builder::new().stack_size(STACK_BYTES).spawn(play)?;
+        player.join().ok().context("the search failed")?
     }
 
     fn play(&mut self, input: &mut impl BufRead, out: &mut impl Write) -> Result<()> {

@@ -15,10 +15,9 @@ use std::{
     thread,
 };
 
+use anyhow::Context;
 use deepmate_formats::read::Encoding;
 use deepmate_search::STACK_BYTES;
-
-use anyhow::Context;
 
 pub use self::options::Memory;
 use self::{
@@ -59,9 +58,12 @@ pub fn run(memory: Memory) -> anyhow::Result<()> {
                 }
             }
         }
+        // The session parks while a search is held.
+        worker.thread().unpark();
     }
     // A script's searches run to their limits, but nobody is left to end an endless one.
     searches.iter().filter(|search| search.is_held()).for_each(|search| search.stop());
+    worker.thread().unpark();
     drop(orders);
     worker.join().map_err(|_| anyhow::anyhow!("the search failed"))
 }

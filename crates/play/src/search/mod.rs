@@ -9,7 +9,7 @@ mod tree;
 mod worker;
 
 use std::{
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     thread,
 };
 
@@ -62,7 +62,7 @@ impl Guess {
 /// Limits and watches a search.
 pub(crate) trait Guide: Sync {
     /// Is told of new nodes.
-    fn count(&self, _nodes: u64) {}
+    fn count(&self, nodes: u64);
 
     fn should_stop(&self) -> bool {
         false
@@ -74,9 +74,12 @@ pub(crate) trait Guide: Sync {
     }
 }
 
-struct Unguided;
-
-impl Guide for Unguided {}
+/// Only counts the nodes.
+impl Guide for AtomicU64 {
+    fn count(&self, nodes: u64) {
+        self.fetch_add(nodes, Relaxed);
+    }
+}
 
 /// The playing search and what it remembers from move to move.
 pub struct Searcher {
@@ -103,7 +106,8 @@ impl Searcher {
     /// The best move after so many nodes, and its worth in centipawns. There must be a legal move.
     pub fn choose(&mut self, game: &Game, nodes: u64) -> (Move, i32) {
         let moves = &game.position().legal_moves();
-        let best = self.search(&Query { game, moves, lines: 1, depth: u32::MAX, nodes }, &Unguided);
+        let query = Query { game, moves, lines: 1, depth: u32::MAX, nodes };
+        let best = self.search(&query, &AtomicU64::new(0));
         (best[0].moves[0], best[0].centipawns())
     }
 

@@ -25,7 +25,7 @@ impl<G: Geometry> Worker<'_, G> {
         reduction: Option<i32>,
     ) -> i32 {
         let next = position.play_on::<G>(m);
-        self.prefetch(key(&next));
+        self.shared.table.prefetch(key(&next));
         self.stack[frame.ply + 2].arrival = arrival(position, m);
         let depth = frame.depth - 1;
         if let Some(reduction) = reduction {
@@ -184,7 +184,7 @@ impl<G: Geometry> Worker<'_, G> {
     #[inline(always)]
     fn at_sight(&self, position: &Position, known: Option<Entry>) -> i32 {
         let stored = known.map(|entry| entry.at_sight).filter(|&value| value != -MATE);
-        stored.unwrap_or_else(|| evaluate::<G>(self.weights, position))
+        stored.unwrap_or_else(|| evaluate::<G>(self.shared.weights, position))
     }
 
     /// A value for a node so good that no move needs a search: by a margin, or even after a pass.

@@ -42,8 +42,7 @@ pub(super) struct Level {
 }
 
 pub(super) struct Worker<'a, G> {
-    shared: Shared<'a>,
-    pub weights: &'a Weights,
+    pub shared: Shared<'a>,
     pub history: &'a mut History,
     /// The keys of the game and of the moves being tried.
     pub path: Vec<u64>,
@@ -69,7 +68,6 @@ impl<'a, G: Geometry> Worker<'a, G> {
         let recent = shared.query.game.positions().iter().rev().take(FIFTY_MOVES.into());
         Worker {
             shared,
-            weights: shared.weights,
             history,
             path: recent.rev().map(key).collect(),
             stack: [Level::default(); MAX_PLY + 3],
@@ -84,13 +82,11 @@ impl<'a, G: Geometry> Worker<'a, G> {
 
     /// Searches deeper and deeper. Only the leading thread talks to the guide about it.
     pub fn deepen(&mut self, leads: bool) -> Vec<Guess> {
-        let Shared { query, guide, .. } = self.shared;
+        let Shared { query, guide, weights, .. } = self.shared;
         let position = query.game.position();
-        self.stack[2].standing = evaluate::<G>(self.weights, position);
-        let at_first_sight = |&m: &Move| Guess {
-            value: -evaluate::<G>(self.weights, &position.play(m)),
-            moves: vec![m],
-        };
+        self.stack[2].standing = evaluate::<G>(weights, position);
+        let at_first_sight =
+            |&m: &Move| Guess { value: -evaluate::<G>(weights, &position.play(m)), moves: vec![m] };
         let mut roots: Vec<Guess> = query.moves.iter().map(at_first_sight).collect();
         roots.sort_by_key(|root| Reverse(root.value));
         let lines = query.lines.min(roots.len());
@@ -219,11 +215,6 @@ impl<'a, G: Geometry> Worker<'a, G> {
             line.push(m);
             line.extend_from_slice(rest);
         }
-    }
-
-    #[inline(always)]
-    pub fn prefetch(&self, key: u64) {
-        self.shared.table.prefetch(key);
     }
 
     /// The table counts a mate from its position, the search from the root.

@@ -15,21 +15,12 @@ use crate::{
 /// The nodes for a move to go with an answer that has no mate.
 const GLANCE_NODES: u64 = 5_000;
 
-/// Counts nodes, and shows nothing.
-struct Silent<'a>(&'a Thought<'a>);
-
-impl Guide for Silent<'_> {
-    fn count(&self, nodes: u64) {
-        self.0.count(nodes);
-    }
-}
-
 impl Thought<'_> {
     /// Gives every line a first guess, since GUIs drop a report that has too few.
     pub(super) fn fill_lines(&self, searcher: &mut Searcher) {
         if self.wanted() > 1 {
             let nodes = self.request.nodes.map_or(GLANCE_NODES, |most| GLANCE_NODES.min(most / 8));
-            self.guess(searcher, self.moves, self.wanted(), nodes, &Silent(self));
+            self.guess(searcher, self.moves, self.wanted(), nodes, &self.playing_nodes);
         }
     }
 
@@ -42,7 +33,7 @@ impl Thought<'_> {
         let lines = self.wanted() - lock(&self.ranking).wins();
         let moves = self.candidates(lines);
         let mut nodes = request.nodes.map_or(u64::MAX, |most| most.saturating_sub(self.nodes()));
-        if request.approach == Approach::Solve && !self.has_no_limit() {
+        if self.is_glance() {
             nodes = nodes.min(GLANCE_NODES);
         }
         self.guess(searcher, &moves, lines, nodes, self);
@@ -66,15 +57,16 @@ impl Thought<'_> {
         self.note(&searcher.search(&Query { game, moves, lines, depth, nodes }, guide));
     }
 
-    /// Whether only the watcher can end the search.
-    fn has_no_limit(&self) -> bool {
-        let Request { mate, depth, nodes, time, .. } = *self.request;
-        mate.is_none() && depth.is_none() && nodes.is_none() && time == Time::UNLIMITED
+    /// Whether the limits are all the solver's. With none, the playing search goes on after it.
+    fn is_glance(&self) -> bool {
+        let Request { approach, mate, depth, nodes, time, .. } = *self.request;
+        let has_limit =
+            mate.is_some() || depth.is_some() || nodes.is_some() || time != Time::UNLIMITED;
+        approach == Approach::Solve && has_limit
     }
 
     fn candidates(&self, lines: usize) -> Vec<Move> {
-        let mut open = self.moves.to_vec();
-        open.retain(|&m| !lock(&self.ranking).is_decided(m));
+        let open = lock(&self.ranking).undecided(self.moves);
         let request = self.request;
         if request.game.position().board() == Board::Mini && request.approach != Approach::Solve {
             let safe: Vec<Move> =
@@ -108,8 +100,7 @@ impl Guide for Thought<'_> {
         let request = self.request;
         self.depth.store(depth, Relaxed);
         self.note(guesses);
-        let mut rest = self.moves.to_vec();
-        rest.retain(|&m| !lock(&self.ranking).is_decided(m));
+        let mut rest = lock(&self.ranking).undecided(self.moves);
         // Who asks for a mate in N is told of no longer one.
         for guess in guesses.iter().filter(|_| request.mate.is_none()) {
             let first = guess.moves[0];
@@ -118,8 +109,7 @@ impl Guide for Thought<'_> {
             }
             rest.retain(|&m| m != first);
         }
-        let is_glance = request.approach == Approach::Solve && !self.has_no_limit();
-        if !is_glance && !self.watcher.should_stop() {
+        if !self.is_glance() && !self.watcher.should_stop() {
             self.show(&self.best_lines());
         }
         let is_on_clock = request.time.enough < request.time.most;

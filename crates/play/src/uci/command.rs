@@ -92,40 +92,51 @@ fn split_at_word<'a>(words: &'a [&'a str], word: &str) -> (&'a [&'a str], &'a [&
     }
 }
 
-impl Limits {
-    const WORDS: [&str; 12] = [
-        "mate",
-        "depth",
-        "nodes",
-        "movetime",
-        "wtime",
-        "btime",
-        "winc",
-        "binc",
-        "movestogo",
-        "infinite",
-        "ponder",
-        "searchmoves",
-    ];
+type Setter = fn(&mut Limits, i64);
 
+/// The words of `go` that take a number.
+const NUMBERED: [(&str, Setter); 9] = [
+    ("mate", |it, moves| it.mate = Some(moves.unsigned_abs())),
+    ("depth", |it, plies| it.depth = Some(count(plies))),
+    ("nodes", |it, nodes| it.nodes = Some(count(nodes))),
+    ("movestogo", |it, moves| it.moves_to_go = (moves > 0).then_some(count(moves))),
+    ("movetime", |it, ms| it.move_time = Some(time(ms))),
+    ("wtime", |it, ms| it.clock[Color::White as usize] = Some(time(ms))),
+    ("btime", |it, ms| it.clock[Color::Black as usize] = Some(time(ms))),
+    ("winc", |it, ms| it.increment[Color::White as usize] = time(ms)),
+    ("binc", |it, ms| it.increment[Color::Black as usize] = time(ms)),
+];
+
+fn count(number: i64) -> u64 {
+    number.clamp(0, 1 << 60) as u64
+}
+
+/// A clock that has run out is sent as a negative time.
+fn time(milliseconds: i64) -> Duration {
+    Duration::from_millis(milliseconds.clamp(0, 1 << 40) as u64)
+}
+
+impl Limits {
     /// Unknown words are ignored, and so is a limit without its number, unless no other is left.
     fn parse(words: &[&str]) -> Result<Limits, String> {
         let (mut limits, mut unknown) = (Limits::default(), Vec::new());
-        for group in words.chunk_by(|_, next| !Limits::WORDS.contains(next)) {
+        let setter = |word: &str| NUMBERED.iter().find(|(name, _)| *name == word);
+        let is_known = |word: &str| {
+            matches!(word, "infinite" | "ponder" | "searchmoves") || setter(word).is_some()
+        };
+        for group in words.chunk_by(|_, next| !is_known(next)) {
             let (word, mut rest) = (group[0], group[1..].to_vec());
-            match word {
-                "infinite" => limits.infinite = true,
-                "ponder" => limits.ponder = true,
-                "searchmoves" => limits.search_moves.extend(rest.drain(..).map(String::from)),
-                _ if !Limits::WORDS.contains(&word) => unknown.push(word),
-                _ => match rest.iter().enumerate().find_map(|(at, text)| Some((at, number(text)?)))
-                {
-                    Some((at, number)) => {
-                        rest.remove(at);
-                        limits.set(word, number);
-                    }
-                    None => limits.warnings.push(format!("{word} needs a number")),
-                },
+            let found = rest.iter().enumerate().find_map(|(at, text)| Some((at, number(text)?)));
+            match (word, setter(word), found) {
+                ("infinite", ..) => limits.infinite = true,
+                ("ponder", ..) => limits.ponder = true,
+                ("searchmoves", ..) => limits.search_moves.extend(rest.drain(..).map(String::from)),
+                (_, None, _) => unknown.push(word),
+                (_, Some(_), None) => limits.warnings.push(format!("{word} needs a number")),
+                (_, Some((_, set)), Some((at, number))) => {
+                    rest.remove(at);
+                    set(&mut limits, number);
+                }
             }
             unknown.extend(rest);
         }
@@ -134,24 +145,6 @@ impl Limits {
         }
         limits.warnings.extend(ignored(&unknown));
         Ok(limits)
-    }
-
-    fn set(&mut self, word: &str, signed: i64) {
-        // A clock that has run out is sent as a negative time.
-        let number = signed.clamp(0, 1 << 60) as u64;
-        let time = Duration::from_millis(number.min(1 << 40));
-        match word {
-            "mate" => self.mate = Some(signed.unsigned_abs()),
-            "depth" => self.depth = Some(number),
-            "nodes" => self.nodes = Some(number),
-            "movestogo" => self.moves_to_go = Some(number).filter(|&moves| moves > 0),
-            "movetime" => self.move_time = Some(time),
-            "wtime" => self.clock[Color::White as usize] = Some(time),
-            "btime" => self.clock[Color::Black as usize] = Some(time),
-            "winc" => self.increment[Color::White as usize] = time,
-            "binc" => self.increment[Color::Black as usize] = time,
-            _ => unreachable!("the other words take no number"),
-        }
     }
 
     pub fn has_clock(&self) -> bool {

@@ -85,11 +85,8 @@ pub fn search(
 ) -> Result<String, String> {
     let position = game.position();
     if !position.has_legal_move() {
-        say(if position.is_check() {
-            "info depth 0 score mate 0"
-        } else {
-            "info depth 0 score cp 0"
-        });
+        let score = if position.is_check() { "mate" } else { "cp" };
+        say(format_args!("info depth 0 score {score} 0"));
         return Ok("(none)".into());
     }
     let request = request(options, game, limits, signals.is_endless())?;

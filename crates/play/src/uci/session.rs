@@ -1,6 +1,6 @@
 //! The state between commands.
 
-use std::sync::Arc;
+use std::{sync::Arc, thread};
 
 use deepmate_board::{Game, Position};
 use deepmate_endgames::{Location, Tables};
@@ -30,12 +30,8 @@ fn engine(options: &Options, tables: &Option<Arc<Tables>>) -> Result<Engine, Has
 impl Session {
     pub fn new(memory: Memory) -> Result<Session, HashError> {
         let (options, tables) = (Options::new(memory), Location::Default.open());
-        Ok(Session {
-            engine: engine(&options, &tables)?,
-            options,
-            tables,
-            game: Some(Position::initial().into()),
-        })
+        let game = Some(Position::initial().into());
+        Ok(Session { engine: engine(&options, &tables)?, options, tables, game })
     }
 
     pub fn obey(&mut self, order: Order) {
@@ -79,7 +75,9 @@ impl Session {
                     "(none)".into()
                 });
                 self.engine.take_notes().into_iter().for_each(remark);
-                signals.wait_while_held();
+                while signals.is_held() {
+                    thread::park();
+                }
                 signals.stop();
                 say(format_args!("bestmove {best}"));
             }
@@ -88,15 +86,13 @@ impl Session {
     }
 
     fn set_option(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let size = |options: &Options| (options.tables_mb(), options.threads);
         let is_tables = name.eq_ignore_ascii_case("Tables");
         let options = if is_tables { self.options } else { self.options.with(name, value)? };
         if is_tables {
             self.tables = Location::named(if value == "<empty>" { "" } else { value }).open();
         }
-        if is_tables
-            || (options.tables_mb(), options.threads)
-                != (self.options.tables_mb(), self.options.threads)
-        {
+        if is_tables || size(&options) != size(&self.options) {
             self.engine = engine(&options, &self.tables).map_err(|error| error.to_string())?;
         }
         self.options = options;

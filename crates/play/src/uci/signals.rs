@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Condvar, Mutex, OnceLock,
+        OnceLock,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
     time::Instant,
@@ -13,8 +13,6 @@ pub struct Signals {
     is_pondering: AtomicBool,
     is_over: AtomicBool,
     clock_started: OnceLock<Instant>,
-    lock: Mutex<()>,
-    changed: Condvar,
 }
 
 impl Signals {
@@ -24,20 +22,16 @@ impl Signals {
             is_pondering: is_pondering.into(),
             is_over: false.into(),
             clock_started: OnceLock::new(),
-            lock: Mutex::new(()),
-            changed: Condvar::new(),
         }
     }
 
     pub fn stop(&self) {
         self.is_over.store(true, SeqCst);
-        self.wake();
     }
 
     pub fn ponder_hit(&self) {
         if self.is_pondering.swap(false, SeqCst) {
             self.start_clock();
-            self.wake();
         }
     }
 
@@ -55,10 +49,6 @@ impl Signals {
         !self.is_over() && (self.is_endless || self.is_pondering.load(SeqCst))
     }
 
-    pub fn wait_while_held(&self) {
-        drop(self.lock.lock().map(|guard| self.changed.wait_while(guard, |()| self.is_held())));
-    }
-
     /// Starts the time limits, unless the search is on the opponent's time.
     pub fn start_clock(&self) {
         if !self.is_pondering.load(SeqCst) {
@@ -68,11 +58,5 @@ impl Signals {
 
     pub fn clock_started(&self) -> Option<Instant> {
         self.clock_started.get().copied()
-    }
-
-    fn wake(&self) {
-        // Taking the lock keeps the news from falling between the waiter's test and its sleep.
-        drop(self.lock.lock());
-        self.changed.notify_all();
     }
 }
