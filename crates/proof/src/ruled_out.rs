@@ -138,18 +138,15 @@ fn check_all(header: &Header, refutations: &Refutations, effort: Effort) -> Resu
         refusal.inspect(|_| next.store(all.len(), Relaxed))
     };
     let helpers = effort.threads.min(all.len().div_ceil(CHUNK)).saturating_sub(1);
-    let refusal = match helpers {
-        0 => work(),
-        _ => thread::scope(|scope| {
-            // A thread that the system refuses only leaves more for the others.
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-            let (helpers, own) = (Vec::from_iter((0..helpers).map_while(spawn)), work());
-            let join = |helper: thread::ScopedJoinHandle<_>| {
-                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            helpers.into_iter().filter_map(join).chain(own).min_by_key(|it: &Refusal| it.line)
-        }),
-    };
+    let refusal = thread::scope(|scope| {
+        // A thread that the system refuses only leaves more for the others.
+        let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
+        let (helpers, own) = (Vec::from_iter((0..helpers).map_while(spawn)), work());
+        let join = |helper: thread::ScopedJoinHandle<_>| {
+            helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
+        helpers.into_iter().filter_map(join).chain(own).min_by_key(|it: &Refusal| it.line)
+    });
     refusal.map_or(Ok(()), Err)
 }
 
