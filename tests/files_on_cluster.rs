@@ -46,9 +46,14 @@ fn errors_audits_and_order_survive_the_trip() {
     };
     jobs("watch", &[]);
     assert_eq!(jobs("result", &["--json"]).object()["mate"], 2);
+    assert_eq!(jobs("result", &["--magazine"]).unused_flags(), ["--magazine"]);
 
     let detach = |args: &[&str]| solve(&[args, &["--cluster", &url, "--detach"]].concat());
+    let unused = ["--threads=1", "--hash=16", "--tables=a", "--proof-time=1s", "--format=epd"];
+    let run = detach(&[&[MORPHY, "--proof", "a.proof"], &unused[..]].concat());
+    assert_eq!(run.unused_flags(), unused.map(|flag| flag.split_once('=').unwrap().0));
     let puzzles = detach(&["lichess.csv"]);
+    assert!(puzzles.unused_flags().is_empty());
     let job = puzzles.stdout.trim();
     let answers = Run::of(deepmate(&["jobs", "watch", job, "--json", "--cluster", &url]));
     for field in ["id", "verdict", "searched", "audit"] {

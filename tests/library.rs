@@ -83,6 +83,15 @@ fn a_cancelled_stream_answers_what_it_has_read_and_ends() {
 }
 
 #[test]
+fn an_option_that_only_the_test_obeys_starts_it() {
+    let two = || Options::new().stipulation("#2").unwrap();
+    let has_test = |options| Problem::with(MORPHY, &options).unwrap().has_test();
+    let of_tree = [two().refutations(2), two().tree_limit(9), two().all_defences(true)];
+    assert!(of_tree.into_iter().chain([two().intended(2), two().post_key(true)]).all(has_test));
+    assert!(!has_test(two()) && !has_test(two().stipulation("h#2").unwrap().intended(2)));
+}
+
+#[test]
 fn bad_input_is_an_error_that_names_its_cause() {
     let options = Options::new;
     for (position, options, cause) in [
@@ -92,6 +101,9 @@ fn bad_input_is_an_error_that_names_its_cause() {
         (MORPHY, options().mate(251), "mate is 251"),
         (MORPHY, options().hint("1. Rb8"), "hint: White's move 1: Rb8 is not a legal move"),
         (MORPHY, options().first(""), "first: it has no move"),
+        (MORPHY, options().first("Ra6").solution("Ra6"), "solution cannot be used with first"),
+        (MORPHY, options().goal(Goal::Any).test(true), "test cannot be used with the goal"),
+        (MORPHY, options().goal(Goal::Any).intended(2), "intended cannot be used with the goal"),
     ] {
         let error = Problem::with(position, &options).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::BadInput);

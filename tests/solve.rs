@@ -44,7 +44,7 @@ fn a_position_may_be_unquoted_a_url_or_an_epd_line() {
 
 #[test]
 fn bad_input_names_its_cause() {
-    let cases: [(&[&str], &str); 10] = [
+    let cases: [(&[&str], &str); 11] = [
         (&["8/8/8/8/8/8/8/K6R w - - 0 1"], "Black has no king"),
         (&["k7/8/8/8/8/8/K7 w - - 0 1"], "7 ranks"),
         (&["kqN/1R1/2K w - -"], "--board 3x3"),
@@ -55,12 +55,47 @@ fn bad_input_names_its_cause() {
         (&[" "], "there is no FEN"),
         (&[MORPHY, "--time", "soon"], "such as 500ms"),
         (&[MORPHY, "--mate", "251"], "1..=250"),
+        (&[MORPHY, "--any", "--intended", "2"], "cannot be used with '--intended"),
     ];
     for (args, cause) in cases {
         let run = solve(args);
         assert_has(&run.stderr, cause);
         assert_eq!((run.status, run.stdout.as_str()), (2, ""), "{args:?}");
     }
+}
+
+#[test]
+fn the_intended_solutions_are_counted() {
+    let run = solve(&[MORPHY, "--mate", "2", "--intended", "2", "--strict", "--json"]);
+    assert_eq!((run.status, &run.object()["soundness"]), (3, &json!("no-solution")));
+}
+
+#[test]
+fn a_flag_without_effect_gets_a_warning() {
+    for (flags, unused) in [
+        ("--pieces german", Some("--pieces")),
+        ("--pieces german --all-keys", None),
+        ("--pieces german --stip h#1", None),
+        ("--pieces german --all-keys --json", Some("--pieces")),
+        ("--pieces german --magazine --json", None),
+        ("--magazine --format csv", Some("--magazine")),
+        ("--play-out --format epd", Some("--play-out")),
+        ("--play-out --stip h#1", Some("--play-out")),
+        ("--play-out --json", None),
+    ] {
+        let run = solve(&Vec::from_iter([MORPHY].into_iter().chain(flags.split(' '))));
+        assert_eq!((run.status, run.unused_flags()), (0, Vec::from_iter(unused)), "{flags}");
+    }
+}
+
+#[test]
+fn the_help_gives_the_format_of_an_unknown_extension() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("x.foo");
+    solve(&[MORPHY, "-o", file.to_str().unwrap()]);
+    assert!(std::fs::read_to_string(file).unwrap().starts_with("{\"fen\""));
+    let help = Vec::from_iter(solve(&["--help"]).stdout.split_whitespace().map(String::from));
+    assert_has(&help.join(" "), "json for any but .txt, .epd, .csv and .pgn");
 }
 
 #[test]

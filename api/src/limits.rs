@@ -49,6 +49,7 @@ impl Limits {
 
     /// The time to gather the proof that [`Options::proof`](crate::Options::proof) asks for, after the
     /// search. The default is a minute and ten times what the search took, or 100 times for a certificate.
+    /// A cluster does not obey it.
     pub fn proof_time(self, time: impl Into<Option<Duration>>) -> Limits {
         Limits { proof_time: time.into(), ..self }
     }

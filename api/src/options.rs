@@ -75,32 +75,37 @@ impl Options {
     }
 
     /// The key of the [`stipulation`](Options::stipulation) has been played, and the defender is to move.
+    /// It implies the [`test`](Options::test).
     pub fn post_key(self, is_key_played: bool) -> Options {
         Options { is_key_played, ..self }
     }
 
-    /// How many solutions a sound problem has. The default is what its file says, or one.
+    /// How many solutions a sound problem has. The default is what its file says, or one. For a direct
+    /// mate it implies the [`test`](Options::test), which counts them.
     pub fn intended(self, solutions: usize) -> Options {
         Options { intended: Some(solutions.max(1)), ..self }
     }
 
-    /// A first move that fails to no more defences than this is a try. The default is 1.
+    /// A first move that fails to no more defences than this is a try. The default is 1. It implies
+    /// the [`test`](Options::test).
     pub fn refutations(self, most: usize) -> Options {
         Options { refutations: Some(most), ..self }
     }
 
     /// Works out the composer's test with the answer, which [`Answer::tree`](crate::Answer::tree) then
-    /// gives. It implies [`Goal::AllKeys`].
+    /// gives. It implies [`Goal::AllKeys`]. No option of the test can be given with [`Goal::Any`].
     pub fn test(self, has_test: bool) -> Options {
         Options { has_test, ..self }
     }
 
     /// The tree of the composer's test stops growing at about this many moves. The default is 20,000.
+    /// It implies the [`test`](Options::test).
     pub fn tree_limit(self, moves: usize) -> Options {
         Options { tree_limit: Some(moves), ..self }
     }
 
-    /// The composer's test follows and prints the defences that parry no threat too.
+    /// The composer's test follows and prints the defences that parry no threat too. It implies the
+    /// [`test`](Options::test).
     pub fn all_defences(self, all_defences: bool) -> Options {
         Options { all_defences, ..self }
     }
@@ -151,7 +156,8 @@ impl Options {
         Options { moves: Some(moves.into()), ..self }
     }
 
-    /// Searches only these first moves. The verdict is of them alone.
+    /// Searches only these first moves. The verdict is of them alone, so no
+    /// [`solution`](Options::solution) can be given.
     pub fn first(self, moves: impl Into<String>) -> Options {
         Options { first: Some(moves.into()), ..self }
     }
@@ -215,9 +221,27 @@ impl Options {
         others.into_iter().chain(of_tree.into_iter().filter(|_| has_tree)).flatten().collect()
     }
 
+    /// The name of an option that was given, and that only the composer's test obeys.
+    pub(crate) fn of_test(&self, is_direct_mate: bool) -> Option<&'static str> {
+        let options = [
+            ("test", self.has_test),
+            ("post_key", self.is_key_played),
+            ("refutations", self.refutations.is_some()),
+            ("tree_limit", self.tree_limit.is_some()),
+            ("all_defences", self.all_defences),
+            // Under another stipulation, the search itself counts the solutions.
+            ("intended", self.intended.is_some() && is_direct_mate),
+        ];
+        options.into_iter().find_map(|(name, is_given)| is_given.then_some(name))
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if self.is_key_played && self.stipulation.is_none() {
             return Err(Error::bad_input("post_key needs a stipulation"));
+        } else if let Some(name) = self.of_test(true).filter(|_| self.goal == Goal::Any) {
+            return Err(Error::bad_input(format!("{name} cannot be used with the goal \"any\"")));
+        } else if self.first.is_some() && self.solution.is_some() {
+            return Err(Error::bad_input("solution cannot be used with first"));
         }
         self.mate.map_or(Ok(()), check_mate)
     }

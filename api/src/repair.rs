@@ -17,6 +17,7 @@ impl Solver {
     ///
     /// The author's line is the problem's solution or hint. With neither, it is the main line of any
     /// key of full length. The time limit holds for the whole call, and a node limit for each version.
+    /// Every version gets the same test, under problem rules and with all first moves.
     ///
     /// ```
     /// # use deepmate_api::*;

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::ValueHint;
-use deepmate_api::{Answer, ErrorKind, Pieces, Problem, Tree, Verdict, Verified, results::Stored};
+use deepmate_api::{
+    Answer, ErrorKind, Format, Pieces, Problem, Tree, Verdict, Verified, results::Stored,
+};
 pub use target::FileKind;
 
-use crate::disk;
+use crate::{disk, report::warn_of_unused};
 
 pub const PROOF: FileKind =
     FileKind { flag: "--proof", label: "Proof", extension: "proof", mark: Verified::MARK };
@@ -52,6 +54,29 @@ pub struct Exported {
 impl Exports {
     pub fn wants_test(&self) -> bool {
         self.magazine || self.pgn.is_some() || self.html.is_some()
+    }
+
+    /// Warns of each flag that shows nothing in results of this format, which is `None` for text.
+    pub fn warn_of_unused(&self, format: Option<Format>) {
+        let has_no_fields = !matches!(format, None | Some(Format::Json));
+        let has_letters = format.is_none() || self.wants_test();
+        let flags = [
+            ("--magazine", self.magazine && has_no_fields),
+            ("--play-out", self.play_out && has_no_fields),
+            ("--pieces", self.pieces.is_some() && !has_letters),
+        ];
+        warn_of_unused(&flags, "on what this format shows");
+    }
+
+    /// The same for a flag that shows nothing of this problem.
+    pub fn warn_of_unused_for(&self, problem: &Problem, is_text: bool) {
+        let (is_direct, has_test) = (problem.stipulation().is_none(), problem.has_test());
+        let flags = [
+            ("--magazine", self.magazine && !has_test),
+            ("--pieces", self.pieces.is_some() && is_text && is_direct && !has_test),
+        ];
+        warn_of_unused(&flags, "without the composer's test");
+        warn_of_unused(&[("--play-out", self.play_out && !is_direct)], "except on a direct mate");
     }
 
     pub fn targets(&self) -> impl Iterator<Item = (FileKind, &Path)> {

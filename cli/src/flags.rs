@@ -11,6 +11,8 @@ use deepmate_api::{Limits, MAX_HASH_MB, MAX_THREADS, Options, Solver, SolverBuil
 
 use crate::report::BadInput;
 
+const TABLES_VARIABLE: &str = "DEEPMATE_TABLES";
+
 #[derive(clap::Args)]
 pub struct Machine {
     /// Threads to search with [default: all cores]
@@ -37,11 +39,16 @@ impl Machine {
 #[derive(clap::Args)]
 pub struct Folder {
     /// The folder of endgame tables, or none to use no tables [default: in the user's cache folder]
-    #[arg(long, value_name = "DIR|none", env = "DEEPMATE_TABLES", global = true)]
+    #[arg(long, value_name = "DIR|none", env = TABLES_VARIABLE, global = true)]
     tables: Option<PathBuf>,
 }
 
 impl Folder {
+    /// Whether the command line names another folder than the environment does.
+    pub fn is_flag(&self) -> bool {
+        self.tables.as_ref().is_some_and(|it| Some(it.into()) != std::env::var_os(TABLES_VARIABLE))
+    }
+
     pub fn or(&self, unnamed: Tables) -> Tables {
         self.tables.as_ref().map_or(unnamed, Tables::named)
     }

@@ -48,9 +48,13 @@ pub struct Hosts {
 }
 
 impl Args {
+    pub fn are_given(&self) -> bool {
+        !self.hosts.is_empty()
+    }
+
     /// `None` without `--hosts`. The `input` tells this run from others.
     pub fn hosts(&self, input: &[PathBuf], machine: &Machine) -> Result<Option<Hosts>> {
-        if self.hosts.is_empty() {
+        if !self.are_given() {
             return Ok(None);
         }
         let command = shlex::split(&self.ssh).filter(|words| !words.is_empty());

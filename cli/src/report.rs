@@ -32,6 +32,13 @@ pub fn tell_at(kind: &str, file: Option<&str>, line: Option<u64>, text: &str) {
     tell(format_args!("{kind}: {place}{}", one_line(text)));
 }
 
+/// `warning: --hash has no effect on a cluster`, for each of the flags that was given.
+pub fn warn_of_unused(flags: &[(&str, bool)], circumstance: &str) {
+    for (flag, _) in flags.iter().filter(|(_, is_given)| *is_given) {
+        tell(format_args!("warning: {flag} has no effect {circumstance}"));
+    }
+}
+
 /// `1.2M nodes in 0.310 s`.
 pub fn effort(nodes: u64, elapsed: Duration) -> String {
     format!("{} nodes in {:.3} s", count(nodes), elapsed.as_secs_f64())

@@ -27,6 +27,7 @@ use crate::{
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (format, solver) = (args.format()?, args.solver());
+    args.warn_of_unused(format);
     let is_dialogue = format == Some(Format::Json) && args.output.is_none();
     let source = Source::open(&args.input, &args.options()?, solver.thread_count(), is_dialogue)?;
     let mut source = if args.duplex { source.with_duplex() } else { source };

@@ -43,11 +43,11 @@ class Options(TypedDict, total=False):
     stip: str | None
     """A stipulation in Popeye's spelling, such as "h#2" or "s#3". The side to move begins."""
     post_key: bool | None
-    """The key of `stip` has been played, and the defender is to move."""
+    """The key of `stip` has been played, and the defender is to move. It implies `test`."""
     intended: int | None
-    """How many solutions a sound problem has. The default is one."""
+    """How many solutions a sound problem has. The default is one. For a direct mate it implies `test`."""
     refutations: int | None
-    """A first move that fails to no more defences than this is a try. The default is one."""
+    """A first move that fails to no more defences than this is a try. The default is one. It implies `test`."""
     rules: Literal["problem", "game"] | None
     """In a game the defender may claim a draw. The default is "game" after any moves."""
     board: Literal["8x8", "3x3"] | None

@@ -99,6 +99,9 @@ class Solver(Engine):
         **options: Unpack[Options],
     ) -> Repairs:
         """Like `deepmate.repair`."""
+        for name in ("goal", "certify", "refutations", "rules", "first", "strict"):
+            if options.get(name) is not None:
+                warnings.warn(f"{name} has no effect on a repair", stacklevel=2)
 
         def report(text: str) -> object:
             return progress and progress(_repair.of_json(text))

@@ -11,6 +11,11 @@ def test_the_repair_with_the_fewest_men_comes_first():
     assert all(deepmate.solve(it.fen, 2, test=True).tree().sound for it in repairs)
 
 
+def test_an_option_without_effect_gets_a_warning():
+    with pytest.warns(UserWarning, match="first has no effect"):
+        deepmate.repair(COOKED, mate=2, time=0.01, first="Ra6")
+
+
 def test_bad_input_is_named():
     with pytest.raises(deepmate.BadInputError, match="needs the number of moves"):
         deepmate.repair(COOKED)

@@ -37,6 +37,12 @@ impl Run {
         object
     }
 
+    /// Those that a warning says have no effect.
+    pub fn unused_flags(&self) -> Vec<&str> {
+        let warnings = self.stderr.lines().filter_map(|line| line.strip_prefix("warning: "));
+        warnings.filter_map(|text| Some(text.split_once(" has no effect")?.0)).collect()
+    }
+
     /// One field of each object.
     pub fn column(&self, name: &str) -> Value {
         self.objects().iter().map(|object| object[name].clone()).collect()

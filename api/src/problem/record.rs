@@ -179,7 +179,7 @@ fn problem_of(text: &read::Record, options: &Options) -> Result<model::Problem, 
 /// `listed` is how many solutions the record gives.
 fn test_of(text: &read::Record, listed: Option<usize>, options: &Options) -> Test {
     let (asked, usual) = (text.instructions(), Test::default());
-    let is_asked = options.has_test
+    let is_asked = options.of_test(text.stipulation().is_none()).is_some()
         || options.goal == Goal::AllKeys && text.stipulation().is_some()
         || asked.variations
         || asked.set_play

@@ -33,6 +33,8 @@ pub struct Args {
 /// `wait` for them, their mates so far are printed too.
 pub fn print(cluster: &Cluster, args: Args, wait: bool, json: bool) -> Result<ExitCode> {
     let Args { job, strict, exports } = args;
+    let format = json.then_some(Format::Json);
+    exports.warn_of_unused(format);
     let mut is_single = true;
     if exports.wants_test() {
         let first = cluster.position(job, 0)?;
@@ -40,7 +42,7 @@ pub fn print(cluster: &Cluster, args: Args, wait: bool, json: bool) -> Result<Ex
         exports.check_apart(None, &[], is_single)?;
         exports.prepare(is_single)?;
     }
-    let layout = json.then(|| Layout::new(Format::Json, None));
+    let layout = format.map(|format| Layout::new(format, None));
     let style = Style { layout, exports, is_single, is_brief: false };
     let (mut tally, mut shown, mut answered) = (Tally::default(), HashMap::new(), 0);
     let take = |event| {
@@ -78,6 +80,9 @@ fn print_answer(answer: Result<Answer, Error>, style: &Style, tally: &mut Tally)
         }
         Ok(answer) => {
             let problem = answer.problem.clone();
+            if tally.positions == 0 {
+                style.exports.warn_of_unused_for(&problem, style.layout.is_none());
+            }
             let mut rendered = style.answer(answer);
             let is_bare = problem.is_skipped() && style.layout.is_none();
             rendered.bytes.retain(|_| !is_bare);

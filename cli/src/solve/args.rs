@@ -16,14 +16,15 @@ use crate::{
     exports::Exports,
     flags::{self, Machine, Text, parse_budget, parse_nodes, parse_time, taken_by, up_to},
     hosts,
-    report::BadInput,
+    report::{BadInput, warn_of_unused},
     signals::INTERRUPT,
 };
 
 /// For each position of a file, unless `--time` or `--nodes` says otherwise.
 const FILE_TIME: Duration = Duration::from_secs(10);
 /// The flags of the composer's test.
-const TEST: [&str; 6] = ["magazine", "pgn", "html", "all_defences", "refutations", "tree_limit"];
+const TEST: [&str; 7] =
+    ["magazine", "pgn", "html", "all_defences", "refutations", "tree_limit", "intended"];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -110,7 +111,8 @@ pub struct Args {
     /// Print one JSON object for each position
     #[arg(long, conflicts_with = "format", help_heading = "Output")]
     json: bool,
-    /// The format of the results [default: by the extension of --output, else text]
+    /// The format of the results [default: text; with --output by its extension, and json for any
+    /// but .txt, .epd, .csv and .pgn]
     #[arg(long, help_heading = "Output")]
     format: Option<Style>,
     /// Write the results to this file: .jsonl, .epd, .csv, .pgn or .txt
@@ -204,22 +206,43 @@ impl Args {
         })
     }
 
+    /// Warns of each flag that the others leave without effect.
+    pub fn warn_of_unused(&self, format: Option<Format>) {
+        let Machine { threads, hash, tables } = &self.machine;
+        let of_workers = [
+            ("--threads", threads.is_some()),
+            ("--hash", hash.is_some()),
+            ("--tables", tables.is_flag()),
+        ];
+        if self.cluster.is_some() {
+            warn_of_unused(&of_workers, "on a cluster's search: give it to the workers");
+        }
+        if self.cluster.is_some() || self.hosts.are_given() {
+            warn_of_unused(&[("--proof-time", self.proof_time.is_some())], "on a cluster");
+        }
+        if self.detach {
+            let of_answers = [
+                ("--format", !matches!(format, None | Some(Format::Json))),
+                ("--pieces", self.exports.pieces.is_some()),
+                ("--play-out", self.exports.play_out),
+            ];
+            warn_of_unused(&of_answers, "with --detach, which prints only the job's number");
+        } else {
+            self.exports.warn_of_unused(format);
+        }
+    }
+
     /// What is asked of each position.
     pub fn options(&self) -> Result<Options> {
         /// Sets an option if its flag was given.
         fn with<T>(options: Options, value: Option<T>, set: fn(Options, T) -> Options) -> Options {
             value.into_iter().fold(options, set)
         }
-        let has_test = self.all_keys
-            || self.post_key
-            || self.all_defences
-            || self.exports.wants_test()
-            || self.refutations.or(self.tree_limit).is_some();
         let mut options = Options::new()
             .as_flags()
             .encoding(&self.text.encoding)?
             .goal(if self.any { Goal::Any } else { Goal::Shortest })
-            .test(has_test)
+            .test(self.all_keys || self.exports.wants_test())
             .all_defences(self.all_defences)
             .post_key(self.post_key)
             .proof(self.proof.is_some())

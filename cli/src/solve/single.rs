@@ -45,7 +45,9 @@ pub fn solve(
             }
         };
         output.warn(problem.line(), problem.warnings());
-        if output.style.layout.is_none() {
+        let is_text = output.style.layout.is_none();
+        output.style.exports.warn_of_unused_for(&problem, is_text);
+        if is_text {
             output.write(render::heading(&problem).as_bytes())?;
             output.flush()?;
         }
