@@ -23,6 +23,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ Line = tuple[str, ...]
 MACHINE = ["--threads", "1", "--tables", "none"]
 LONGEST_REFERENCE = float(os.environ.get("LONGEST_REFERENCE", "120"))
 SHORTEST_REFERENCE = 10
+MOST_OF_A_PROBLEM = 8
 
 
 def run(command: list[str], limit: float) -> tuple[list[Any], float]:
@@ -100,22 +102,37 @@ def starts(line: list[str]) -> Iterator[Line]:
     return (tuple(line[:ply]) for ply in range(0, len(line), 2))
 
 
+def tests(deepmate: str, suite: str, reference: str) -> Iterator[tuple[str, Any, Any]]:
+    """Variations whose exhaustive test takes long enough, each with its test after 2 s and the reference's answer.
+
+    Variations of one problem take about as long, so a problem is left after a few that do not fit.
+    """
+    rng, seen = random.Random(1), set()
+    for original, mate in problems(suite, 8, 11):
+        fitting = misfits = 0
+        for fen in [original, *(variation(original, rng) for _ in range(30))]:
+            if fitting == MOST_OF_A_PROBLEM or misfits > fitting + 1:
+                break
+            if fen in seen or solve(deepmate, fen, mate, 0.1, "--any")[0].get("verdict") != "mate":
+                continue
+            seen.add(fen)
+            answer, _ = solve(deepmate, fen, mate, 2, "--all-keys")
+            misfits += 1
+            # The others take the reference too little time, or far too much.
+            if answer["composer"]["all_keys"] or answer["at_least"] < mate - 2:
+                continue
+            whole, seconds = solve(reference, fen, mate, LONGEST_REFERENCE, "--all-keys", "--refutations", "0")
+            if whole["composer"]["cut"] == "stopped" or seconds < SHORTEST_REFERENCE:
+                print(f"{fen} #{mate} is left out after {seconds:.0f} s", flush=True)
+                continue
+            fitting, misfits = fitting + 1, misfits - 1
+            yield f"{fen} #{mate} {seconds:.0f} s", answer["composer"], whole
+
+
 def duals(deepmate: str, suite: str, count: int, reference: str) -> None:
-    rng, tested, true, reported, false, unchecked = random.Random(1), 0, 0, 0, 0, 0
-    for original, mate in problems(suite, 8, 12) * 10:
-        fen = variation(original, rng)
-        if solve(deepmate, fen, mate, 0.1, "--any")[0].get("verdict") != "mate":
-            continue
-        answer, _ = solve(deepmate, fen, mate, 2, "--all-keys")
-        quick = answer["composer"]
-        # The others take the reference too little time, or far too much.
-        if quick["all_keys"] or answer["at_least"] < mate - 3:
-            continue
-        whole, seconds = solve(reference, fen, mate, LONGEST_REFERENCE, "--all-keys", "--refutations", "0")
+    tested = true = reported = false = unchecked = 0
+    for name, quick, whole in islice(tests(deepmate, suite, reference), count):
         test = whole["composer"]
-        if test["cut"] == "stopped" or seconds < SHORTEST_REFERENCE:
-            print(f"{fen} #{mate} is left out after {seconds:.0f} s", flush=True)
-            continue
         for start in starts(whole["pv"]):
             attacks = choice(test, start) or {""}
             true += len(attacks) - 1
@@ -126,9 +143,7 @@ def duals(deepmate: str, suite: str, count: int, reference: str) -> None:
             unchecked += len(move["others"]) if known is None else 0
             false += len({move["move"], *move["others"]} - known) if known and move["others"] else 0
         tested += 1
-        print(f"{fen} #{mate} {seconds:.0f} s: so far {reported} of {true}, {false} false, {unchecked} off the tree", flush=True)
-        if tested == count:
-            break
+        print(f"{name}: so far {reported} of {true}, {false} false, {unchecked} off the tree", flush=True)
     print(f"{tested} problems: {reported} of {true} cooks and duals, {false} false, {unchecked} off the reference's tree")
 
 
