@@ -219,6 +219,7 @@ fn workers_learn_from_each_other_under_faults() {
         assert!(record.faults.is_empty(), "seed {seed}: {record:?}");
         println!("seed {seed}: {} taught turns, {} mates", run.taught_turns, record.mates.len());
         assert!(run.taught_turns > 0, "seed {seed}: no example has passed");
+        assert!(run.guided_turns > 0, "seed {seed}: no weights have passed");
         (lost_tasks, restarts) = (lost_tasks + run.lost_tasks, restarts + run.restarts);
     }
     assert!(lost_tasks > 0 && restarts > 0, "too mild");

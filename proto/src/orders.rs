@@ -12,6 +12,7 @@ use crate::{
     basics::*,
     pb::{self, order::Action},
     problem::{bare_problem_to, problem_from},
+    reports::{learned_from, learned_to},
 };
 
 pub fn order_to(order: Order) -> pb::Order {
@@ -41,15 +42,16 @@ fn assignment_to(
         (reach.into(), threads as u32, rank.into(), work.node().map(node_to));
     let mut task = pb::Assignment { budget, reach, threads, rank, node, ..Default::default() };
     match work {
-        Work::Prove { known, deepening, .. } => {
-            (task.known, task.deepening) = (interval_to(known), deepening)
+        Work::Prove { known, deepening, long_proof, .. } => {
+            (task.known, task.deepening) = (interval_to(known), deepening);
+            task.long_proof = long_proof.map(key_to).unwrap_or_default();
         }
         Work::Find { rates_moves, .. } => task.rates_moves = rates_moves,
         Work::Line { known, .. } => task.known = interval_to(known),
         Work::Proof { .. } | Work::Recheck { .. } => {}
-        Work::Root { node, known, hint, part, examples } => {
+        Work::Root { node, known, hint, part, learned } => {
             (task.known, task.lines) = (interval_to(known), lines_to(&node.position, &hint.lines));
-            (task.graph_only, task.examples) = (part.is_graph_only, examples);
+            (task.graph_only, task.learned) = (part.is_graph_only, learned_to(learned));
             (task.copy, task.copies) = (part.copy as u32, part.copies as u32);
         }
         Work::Solve { problem, start } => {
@@ -74,7 +76,10 @@ fn assignment_from(id: TaskId, task: pb::Assignment) -> Result<Assignment> {
     let mut whole = task.whole.unwrap_or_default();
     let mut problem = || problem_from(&whole.problem.take().unwrap_or_default()).map(Arc::new);
     let work = match id.kind {
-        TaskKind::Prove => Work::Prove { node: node()?, known: known()?, deepening },
+        TaskKind::Prove => {
+            let long_proof = key_from(&task.long_proof).ok();
+            Work::Prove { node: node()?, known: known()?, deepening, long_proof }
+        }
         TaskKind::Find => Work::Find { node: node()?, rates_moves },
         TaskKind::Line => Work::Line { node: node()?, known: known()? },
         TaskKind::Proof => Work::Proof { node: node()? },
@@ -83,7 +88,7 @@ fn assignment_from(id: TaskId, task: pb::Assignment) -> Result<Assignment> {
             let (node, copy, copies) = (node()?, task.copy as usize, task.copies as usize);
             let part = RootPart { is_graph_only, copy, copies };
             let hint = Hint { lines: lines_from(&node.position, &task.lines, false)? };
-            Work::Root { node, known: known()?, hint, part, examples: task.examples }
+            Work::Root { node, known: known()?, hint, part, learned: learned_from(task.learned) }
         }
         TaskKind::Solve => {
             let problem = problem()?;

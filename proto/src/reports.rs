@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use deepmate_board::Move;
+use deepmate_model::GraphProgress;
 use deepmate_model::{Problem, Strategy, refutation::Defences};
 use deepmate_scheduler::{
-    ChildBound, GraphProgress, MOST_PROOF_STEPS, Report, Searched, Step, TaskResult,
+    ChildBound, Learned, MOST_PROOF_STEPS, Report, Searched, Step, TaskResult,
 };
 
 use crate::{
@@ -126,7 +127,7 @@ fn searched_to(searched: Searched) -> pb::Searched {
         depth: searched.depth.into(),
         depth_nodes: searched.depth_nodes,
         children: searched.children.into_iter().map(child).collect(),
-        examples: searched.examples,
+        learned: learned_to(searched.learned),
         proving: searched.proving,
         graph: graph_to(searched.graph),
     }
@@ -149,10 +150,19 @@ fn searched_from(message: pb::Searched) -> Result<Searched> {
         depth: distance_from(message.depth)?,
         depth_nodes: message.depth_nodes,
         children: message.children.into_iter().map(child).collect::<Result<_>>()?,
-        examples: message.examples,
+        learned: learned_from(message.learned),
         proving: message.proving,
         graph: graph_from(message.graph)?,
     })
+}
+
+pub(crate) fn learned_to(Learned { examples, weights }: Learned) -> Option<pb::Learned> {
+    Some(pb::Learned { examples, weights })
+}
+
+pub(crate) fn learned_from(message: Option<pb::Learned>) -> Learned {
+    let pb::Learned { examples, weights } = message.unwrap_or_default();
+    Learned { examples, weights }
 }
 
 pub fn graph_to(graph: GraphProgress) -> Option<pb::GraphProgress> {

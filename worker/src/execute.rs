@@ -10,11 +10,12 @@ use deepmate_model::{
     Answer, Control, Distance, Interval, Method, Node, Outcome, Problem, Task, effort::RootPart,
     prefer_parry, refutation::Unrefuted,
 };
-use deepmate_proto::examples::{examples_from, examples_to};
 use deepmate_scheduler::{
-    Assignment, ChildBound, GraphProgress, MOST_PROOF_STEPS, Searched, TaskResult,
+    Assignment, ChildBound, Learned, MOST_PROOF_STEPS, Searched, TaskResult, Work,
 };
 use deepmate_search::{ResumableSearch, Solver, Turn, TurnOutcome};
+
+use crate::learned;
 
 /// A proof is read with about one poll a step, so this many show that it is too large.
 const MOST_PROOF_POLLS: u64 = 2 * MOST_PROOF_STEPS as u64;
@@ -79,7 +80,13 @@ impl<'a> Run<'a> {
 
     fn search(&mut self, node: &Node, depth: Distance, method: Method, budget: u64) -> Outcome {
         let task = Task { node: node.clone(), depth, method };
-        let outcome = self.solver.run(&task, &self.meter(budget.min(u64::MAX - 1), u64::MAX));
+        let meter = self.meter(budget.min(u64::MAX - 1), u64::MAX);
+        let outcome = match self.task.work {
+            Work::Prove { long_proof: Some(root), .. } => {
+                self.solver.run_learning(&task, root, &meter)
+            }
+            _ => self.solver.run(&task, &meter),
+        };
         self.nodes += outcome.nodes;
         outcome
     }
@@ -188,20 +195,16 @@ impl<'a> Run<'a> {
         search: &mut ResumableSearch,
         at_least: Distance,
         part: RootPart,
-        examples: &[u8],
+        given: &Learned,
     ) -> Searched {
         let Assignment { budget, threads, id, .. } = *self.task;
         let turn = Turn { horizon: id.depth, at_least, budget, part, threads };
-        let board = search.node().position.board();
-        self.solver.add_examples(search.node(), part.copy, examples_from(examples, board));
-        let TurnOutcome { outcome, work, proving, given_up, graph_positions, longest_side_line } =
+        learned::take_in(self.solver, search.node(), part, given);
+        let TurnOutcome { outcome, work: depth_nodes, proving, given_up: depth, graph } =
             self.solver.advance(search, turn, self.control);
         let Outcome { interval, best, proof_number, nodes } = outcome;
-
         self.nodes = nodes.max(1);
-        let (depth, depth_nodes, children) = (given_up, work, Vec::new());
-        let examples = examples_to(&self.solver.take_new_examples(search.node()));
-        let graph = GraphProgress { positions: graph_positions, longest_side_line };
+        let (children, learned) = (Vec::new(), learned::take_new(self.solver, search.node(), part));
         Searched {
             interval,
             best,
@@ -209,7 +212,7 @@ impl<'a> Run<'a> {
             depth,
             depth_nodes,
             children,
-            examples,
+            learned,
             proving,
             graph,
         }
@@ -306,7 +309,7 @@ impl<'a> Run<'a> {
 #[cfg(test)]
 mod tests {
     use deepmate_board::{Board, Color, Game, Position, Rules};
-    use deepmate_scheduler::{PositionId, TaskId, TaskKind, Work};
+    use deepmate_scheduler::{PositionId, TaskId, TaskKind};
     use deepmate_search::Unlimited;
 
     use super::*;
@@ -320,7 +323,12 @@ mod tests {
         let position = PositionId { job: 1, index: 0 };
         let task = Assignment {
             id: TaskId { position, node: node.key(), kind: TaskKind::Prove, depth },
-            work: Work::Prove { node: node.clone(), known: Interval::UNKNOWN, deepening: 0 },
+            work: Work::Prove {
+                node: node.clone(),
+                known: Interval::UNKNOWN,
+                deepening: 0,
+                long_proof: None,
+            },
             budget,
             reach: depth,
             threads: 0,

@@ -10,7 +10,7 @@ use deepmate_endgames::Tables;
 use deepmate_model::{
     Control, Node, Problem, effort::RootPart, hint::Hint, stipulation::Stipulation,
 };
-use deepmate_scheduler::{Assignment, Report, TaskId, TaskResult, Work};
+use deepmate_scheduler::{Assignment, Learned, Report, TaskId, TaskResult, Work};
 use deepmate_search::{HashError, ResumableSearch, Solver};
 
 use crate::execute::Run;
@@ -48,7 +48,7 @@ impl Executor {
     pub fn execute(&self, task: &Assignment, control: &dyn Control) -> Report {
         let mut run = Run { solver: self.solver_for(task), task, control, nodes: 0 };
         let result = match &task.work {
-            Work::Prove { node, known, deepening } => {
+            Work::Prove { node, known, deepening, .. } => {
                 TaskResult::Searched(run.prove(node, *known, *deepening))
             }
             Work::Find { node, rates_moves } => TaskResult::Searched(run.find(node, *rates_moves)),
@@ -57,12 +57,17 @@ impl Executor {
             Work::Refute { nodes, within } => run.refute(nodes, *within),
             Work::Recheck { node } => {
                 let mut search = ResumableSearch::new(node.clone(), Hint::default());
-                TaskResult::Searched(run.root(&mut search, 0, RootPart::default(), &[]))
+                TaskResult::Searched(run.root(
+                    &mut search,
+                    0,
+                    RootPart::default(),
+                    &Learned::default(),
+                ))
             }
-            Work::Root { node, known, hint, part, examples } => {
+            Work::Root { node, known, hint, part, learned } => {
                 let new = || ResumableSearch::new(node.clone(), hint.clone());
                 let mut search = self.take_search(task.id).unwrap_or_else(new);
-                let searched = run.root(&mut search, known.at_least, *part, examples);
+                let searched = run.root(&mut search, known.at_least, *part, learned);
                 if search.is_open(task.id.depth) {
                     keep(&mut lock(&self.searches), (task.id, search), MOST_SEARCHES);
                 }

@@ -174,7 +174,7 @@ mod tests {
         let game = Game::from(Position::initial());
         let id = TaskId { position: PositionId { job, index: 0 }, node: Key(name), kind, depth: 5 };
         let node = Node::root(&game, Rules::Problem, game.position().turn());
-        let work = Work::Prove { node, known: Interval::UNKNOWN, deepening: 1 };
+        let work = Work::Prove { node, known: Interval::UNKNOWN, deepening: 1, long_proof: None };
         queue.obey(Order::Assign(
             Assignment { id, work, budget: 1, reach: 5, threads: 0, rank }.into(),
         ));

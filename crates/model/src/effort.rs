@@ -18,6 +18,9 @@ pub const GRAPHS_SHARE: u64 = 90;
 /// A search begins to learn from its problem after this much work.
 pub const LEARNING_START: u64 = 4_000_000;
 
+/// The prover begins to learn after this much work of its own.
+pub const TRIALS_START: u64 = 10_000_000;
+
 /// A search that has had this much is not one of the easy ones.
 const HARD: u64 = 2_000_000;
 
@@ -37,6 +40,13 @@ pub struct RootPart {
     /// Which of the machines on the root it is. The first has the graph, and the others only restart.
     pub copy: usize,
     pub copies: usize,
+}
+
+impl RootPart {
+    /// Whether it fits the guide, for all. The first has no time for that: a pass over its graph takes long.
+    pub fn is_trainer(self) -> bool {
+        self.copy == 1 || self.copies <= 1
+    }
 }
 
 /// What the shares of one node's searches go by.

@@ -47,7 +47,7 @@ pub use interval::{Contradiction, Distance, Interval, MAX_MATE, NEVER};
 pub use node::Node;
 pub use problem::{Goal, Problem, Solution, Source, StatedMate, Test};
 pub use strategy::Strategy;
-pub use task::{Bound, Method, Outcome, Task};
+pub use task::{Bound, GraphProgress, Method, Outcome, Task};
 
 /// Changes whenever keys change, or a fault is mended that could have made a bound wrong.
 /// Bounds from another solver version must not be trusted, unless a migration vouches for them.

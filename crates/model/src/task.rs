@@ -44,6 +44,14 @@ pub struct Outcome {
     pub nodes: u64,
 }
 
+/// How far the graph search has come. It is only shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GraphProgress {
+    pub positions: u64,
+    /// The longest mate that it has proven below the root; 0 if there is none.
+    pub longest_side_line: Distance,
+}
+
 /// A table entry that was costly enough to hand to other machines of the same solver version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bound {

@@ -6,7 +6,7 @@ use deepmate_board::Board;
 use deepmate_model::{
     Contradiction, Distance,
     driver::is_open,
-    effort::{Effort, GRAPH_DEPTH, GRAPHS_SHARE, LEARNING_START, finders_horizon},
+    effort::{Effort, GRAPH_DEPTH, GRAPHS_SHARE, LEARNING_START, TRIALS_START, finders_horizon},
 };
 
 use crate::{
@@ -51,6 +51,8 @@ pub(crate) struct DistanceSearch {
     /// The work of the root searches that have ended.
     roots_work: u64,
     pub proof_number: u64,
+    /// Whether the prover has had enough work on each worker to learn from it.
+    pub is_long_proof: bool,
     provers_share: f64,
     roots_share: f64,
 }
@@ -89,6 +91,7 @@ impl DistanceSearch {
             root_threads: BTreeMap::new(),
             roots_work: 0,
             proof_number: u64::MAX / 2,
+            is_long_proof: false,
             provers_share: 1.0,
             roots_share: 1.0,
         }
@@ -169,6 +172,7 @@ impl DistanceSearch {
             self.proof_number = graph[root].root_search.proof_number;
         }
 
+        self.is_long_proof |= self.proving.charged / workers.max(1) as u64 >= TRIALS_START;
         let known = graph[root].interval;
         let effort = Effort {
             target: reach,

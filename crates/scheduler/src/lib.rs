@@ -36,8 +36,8 @@ pub use exchange::Exchange;
 pub use fault::Fault;
 pub use graph::VertexRecord;
 pub use message::{
-    Assignment, ChildBound, GraphProgress, JobId, Order, PositionId, Report, Searched, Step,
-    TaskId, TaskKind, TaskResult, Work, WorkerId,
+    Assignment, ChildBound, JobId, Learned, Order, PositionId, Report, Searched, Step, TaskId,
+    TaskKind, TaskResult, Work, WorkerId,
 };
 pub use priority::SPARE_RANK;
 pub use scheduler::{Ready, Scheduler};

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use deepmate_board::{Key, Move};
 use deepmate_model::{
-    Answer, Distance, Interval, Node, Problem,
+    Answer, Distance, GraphProgress, Interval, Node, Problem,
     effort::{FINDER_NODE_COST, RootPart},
     hint::Hint,
     refutation::Defences,
@@ -79,17 +79,18 @@ pub struct Assignment {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Work {
     /// The exhaustive search. It goes on towards the task's reach, which saves round trips, but
-    /// starts no further depth after `deepening` nodes.
-    Prove { node: Node, known: Interval, deepening: u64 },
+    /// starts no further depth after `deepening` nodes. A proof that is long enough for the prover to
+    /// learn from it has the key of its root.
+    Prove { node: Node, known: Interval, deepening: u64, long_proof: Option<Key> },
     /// The proof-number search. It rates each move if the node may be split.
     Find { node: Node, rates_moves: bool },
     /// The main line of a known mate.
     Line { node: Node, known: Interval },
     /// The attacker's moves in the whole proof of a known mate.
     Proof { node: Node },
-    /// The searches of one computer, which go on from turn to turn on one worker. The
-    /// `examples` are those that other workers have sent since its last turn.
-    Root { node: Node, known: Interval, hint: Hint, part: RootPart, examples: Vec<u8> },
+    /// The searches of one computer, which go on from turn to turn on one worker. It is given
+    /// what other workers have learned since its last turn.
+    Root { node: Node, known: Interval, hint: Hint, part: RootPart, learned: Learned },
     /// Another worker's lower bound is sought again, on a table that has no shared entries.
     Recheck { node: Node },
     /// A direct mate with its proof and its review, or the solutions of another stipulation that
@@ -187,25 +188,26 @@ pub struct Searched {
     pub depth_nodes: u64,
     /// The prover lists every move of a defender, the most promising first.
     pub children: Vec<ChildBound>,
-    /// Of a root search, for the other workers' guides. The scheduler does not read them.
-    pub examples: Vec<u8>,
+    /// Of a root search, for the other workers.
+    pub learned: Learned,
     /// Of a root search: the prover's part of the turn's work, and how the worker's graph stands.
     pub proving: u64,
     pub graph: GraphProgress,
 }
 
-/// How far the graph search on a worker has come. It is only shown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct GraphProgress {
-    pub positions: u64,
-    /// The longest mate that it has proven below the root; 0 if there is none.
-    pub longest_side_line: Distance,
+/// The scheduler passes both on unread. Either may be empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Learned {
+    /// For the worker that fits the guide.
+    pub examples: Vec<u8>,
+    /// The guide that it has fitted.
+    pub weights: Vec<u8>,
 }
 
 impl Searched {
     /// With nothing but these bounds.
     pub fn of(interval: Interval) -> Searched {
-        let (best, proof_number, depth, depth_nodes, children, examples) = Default::default();
+        let (best, proof_number, depth, depth_nodes, children, learned) = Default::default();
         let (proving, graph) = Default::default();
         Searched {
             interval,
@@ -214,7 +216,7 @@ impl Searched {
             depth,
             depth_nodes,
             children,
-            examples,
+            learned,
             proving,
             graph,
         }

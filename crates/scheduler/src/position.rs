@@ -284,12 +284,14 @@ impl MateSearch {
         let has_hint =
             kind == TaskKind::Root && copy == 0 && self.graph[request.vertex].root_search.has_hint;
         let hint = has_hint.then(|| self.hint_at(request.vertex)).flatten().unwrap_or_default();
+        let long_proof = search.map(|search| &self.searches[search]).filter(|it| it.is_long_proof);
+        let long_proof = long_proof.map(|search| self.graph[search.root].key);
         let vertex = &mut self.graph[request.vertex];
         let (node, known) = (vertex.node.clone(), vertex.interval);
         let work = match kind {
             TaskKind::Prove => {
                 vertex.prover.home = Some(worker);
-                Work::Prove { node, known, deepening: request.deepening }
+                Work::Prove { node, known, deepening: request.deepening, long_proof }
             }
             TaskKind::Find => {
                 vertex.finder.home = Some(worker);
@@ -299,13 +301,8 @@ impl MateSearch {
                 vertex.root_search.place(copy, worker, threads);
                 let part =
                     RootPart { is_graph_only: request.is_graph_only, copy, copies: request.copies };
-                Work::Root {
-                    node,
-                    known,
-                    hint,
-                    part,
-                    examples: vertex.root_search.examples.take_for(worker),
-                }
+                let learned = vertex.root_search.learned.take_for(worker, part.is_trainer());
+                Work::Root { node, known, hint, part, learned }
             }
             TaskKind::Line => Work::Line { node, known },
             _ => Work::Proof { node },

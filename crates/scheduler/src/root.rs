@@ -1,9 +1,12 @@
 //! The tasks that run a single computer's searches on a root. The graph search and a hint keep their state
 //! on one worker, so each turn goes back there. Several workers may search one root: the
-//! first grows the graph and the others run restarts. They learn from each other's examples, and
+//! first grows the graph and the others run restarts. One fits the guide to the examples of all, and
 //! their mates meet in the shared table entries.
 
-use deepmate_model::{Distance, MAX_MATE, effort::GRAPH_DEPTH};
+use deepmate_model::{
+    Distance, MAX_MATE,
+    effort::{GRAPH_DEPTH, RootPart},
+};
 
 use crate::{
     graph::{Graph, VertexId},
@@ -14,8 +17,12 @@ use crate::{
 
 /// A search that has had this much work keeps its thread between turns.
 const LONG_SEARCH: u64 = 2_000_000;
-/// On each thread, a turn is no longer if others wait for its examples.
-const SHARED_TURN: u64 = 6_000_000;
+/// On each thread, the length of a turn between which workers pass on what they have learned...
+const SHARED_TURN: (u64, u64) = (1_500_000, 6_000_000);
+/// ...which is this part of its work so far, since a young guide changes fastest...
+const TURNS_SO_FAR: u64 = 64;
+/// ...and grows with the workers beyond this many, for the coordinator's sake.
+const MANY_COPIES: usize = 64;
 
 /// The vertices that get root searches, each with its depth.
 pub(crate) fn targets(graph: &Graph, root: VertexId, depth: Distance) -> Vec<(VertexId, Distance)> {
@@ -60,11 +67,21 @@ pub(crate) fn spread(
         && turn.depth >= GRAPH_DEPTH
         && !is_last_try(graph, turn.vertex, turn.depth);
     let copies = if grows_graph { due.min(workers).max(1) } else { 1 };
+    let shared_turn = (stats.spent / due.max(1) as u64 / TURNS_SO_FAR)
+        .clamp(SHARED_TURN.0, SHARED_TURN.1)
+        * copies.div_ceil(MANY_COPIES) as u64;
     (0..copies).map(move |copy| {
         let threads = (due + copies - 1 - copy) / copies;
         let is_long = turn.own_threads > 0 || copies > 1;
         let own_threads = if is_long { threads.max(1) } else { 0 };
-        let most = if copies > 1 { SHARED_TURN * own_threads as u64 } else { turn.budget };
+        let most = match copies {
+            1 => turn.budget,
+            // All wait for its weights, so it does little else.
+            _ if RootPart { copy, copies, ..RootPart::default() }.is_trainer() => {
+                shared_turn * 2 / copies.min(8) as u64 * own_threads as u64
+            }
+            _ => shared_turn * own_threads as u64,
+        };
         let (budget, estimate) = (turn.budget.min(most), turn.estimate.min(most));
         TaskRequest { copy, copies, home: stats.home(copy), own_threads, budget, estimate, ..turn }
     })

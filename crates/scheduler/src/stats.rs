@@ -1,7 +1,7 @@
 //! What each search keeps at a vertex.
 
-mod examples;
 mod finder;
+mod learned;
 mod prover;
 mod root;
 

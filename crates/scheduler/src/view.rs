@@ -3,10 +3,10 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use deepmate_board::Move;
-use deepmate_model::{Answer, Interval, NEVER, Problem, forecast::Load};
+use deepmate_model::{Answer, GraphProgress, Interval, NEVER, Problem, forecast::Load};
 
 use crate::{
-    message::{GraphProgress, JobId, PositionId, WorkerId},
+    message::{JobId, PositionId, WorkerId},
     position::MateSearch,
     root,
     scheduler::Scheduler,

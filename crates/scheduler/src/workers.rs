@@ -47,7 +47,7 @@ pub(crate) struct Held {
 pub(crate) struct Worker {
     pub threads: usize,
     /// The work that keeps one thread busy until its next tasks arrive.
-    window: u64,
+    pub window: u64,
     pub heard: Duration,
     pub is_draining: bool,
     /// The time in which a queued task should start.

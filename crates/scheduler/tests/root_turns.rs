@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use deepmate_board::{Position, Rules};
-use deepmate_model::{Interval, Problem};
+use deepmate_model::{GraphProgress, Interval, Problem};
 use deepmate_scheduler::{
-    Activity, GraphProgress, JobRules, Order, PositionId, Report, Scheduler, SearchState, Searched,
+    Activity, JobRules, Learned, Order, PositionId, Report, Scheduler, SearchState, Searched,
     Settings, Submission, TaskResult, Work, WorkerId,
 };
 
@@ -40,10 +40,10 @@ impl Cluster {
             assert_eq!(self.scheduler.activity(ID).busy_threads, 1);
             for (_, order) in orders {
                 let Order::Assign(task) = order else { continue };
-                let Work::Root { node, examples, .. } = task.work else { panic!("it is split") };
+                let Work::Root { node, learned, .. } = task.work else { panic!("it is split") };
                 let mut found = Searched::of(Interval::NO_MATE);
                 if node.attacker_to_move() {
-                    (given, found) = (Some(examples), searched.clone());
+                    (given, found) = (Some(learned.examples), searched.clone());
                 }
                 let nodes = if node.attacker_to_move() { WORK } else { 0 };
                 let result = TaskResult::Searched(found);
@@ -59,7 +59,8 @@ impl Cluster {
 }
 
 fn with_examples(examples: &[u8]) -> Searched {
-    Searched { examples: examples.to_vec(), ..Searched::of(Interval::UNKNOWN) }
+    let learned = Learned { examples: examples.to_vec(), weights: Vec::new() };
+    Searched { learned, ..Searched::of(Interval::UNKNOWN) }
 }
 
 #[test]

@@ -6,8 +6,8 @@ use fastrand::Rng;
 use crate::{
     control::{Control, Unlimited},
     driver::{context::Context, work::Search},
-    graph::GraphSearch,
     learning::{run::examples_of_variation, walk::Walker},
+    lock::lock,
     solver::Solver,
     tables::intervals::narrowed,
 };
@@ -86,7 +86,7 @@ pub fn restarts_and_graph(solver: &mut Solver, node: &Node, nodes: u64) -> Inter
 /// The examples in the graph that the last search from a node has left.
 pub fn graph_examples(solver: &Solver, node: &Node, rng: &mut Rng) -> Vec<Example> {
     let Some(lease) = solver.resources.graphs.holding(node) else { return Vec::new() };
-    let (known, graph) = (solver.resources.view(node), GraphSearch::lock(&lease.graph));
+    let (known, graph) = (solver.resources.view(node), lock(&lease.graph));
     examples_of_variation(known, &graph, node, rng).0
 }
 

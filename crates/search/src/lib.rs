@@ -27,6 +27,7 @@ mod guide;
 mod kernels;
 pub mod lab;
 mod learning;
+mod lock;
 mod moremover;
 mod prover;
 mod repair;

@@ -135,7 +135,7 @@ settings! {
     graph_recost = 0,
     /// In thousands of the prover's nodes: the work after which the guide begins to learn, and the prover.
     learning_start = (deepmate_model::effort::LEARNING_START / 1000) as i32,
-    trials_start = 10_000,
+    trials_start = (deepmate_model::effort::TRIALS_START / 1000) as i32,
     /// In hundred thousandths; with 0 the networks stay as they are.
     learning_rate = 150,
     /// How far the weights of a restart are drawn from these.

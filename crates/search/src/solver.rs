@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use deepmate_board::Move;
+use deepmate_board::{Key, Move};
 use deepmate_endgames::Tables;
 use deepmate_model::{
     Answer, Bound, Contradiction, Distance, Interval, Node, Outcome, Problem, Strategy, Task,
@@ -24,6 +24,7 @@ use crate::{
         resources::{MAX_THREADS, Resources},
         resumable::{ResumableSearch, Turn, TurnOutcome},
     },
+    guide::weights::Purpose,
     moremover::UntilMate,
     prover::FirstOrder,
     tables::{endgames::Endgames, memory::HashError},
@@ -117,6 +118,13 @@ impl Solver {
     /// If the control's depth cap falls below the task's depth, the cap is decided instead.
     pub fn run(&self, task: &Task, control: &dyn Control) -> Outcome {
         Context::new(&self.resources, control).run(task)
+    }
+
+    /// The same for a task of a long proof. The prover learns from all tasks with the key of that `root`.
+    pub fn run_learning(&self, task: &Task, root: Key, control: &dyn Control) -> Outcome {
+        let mut context = Context::new(&self.resources, control);
+        context.join_long_proof(root, &task.node);
+        context.run(task)
     }
 
     /// The exact distance if it is at most `within`; else an interval that rules that out.
@@ -235,16 +243,31 @@ impl Solver {
         self.resources.learners.find(root).map_or_else(Vec::new, |learner| learner.mates.examples())
     }
 
-    /// Some of those that are new since the last call, for other machines.
-    pub fn take_new_examples(&self, root: &Node) -> Vec<Arc<Example>> {
-        self.resources.learners.find(root).map_or_else(Vec::new, |learner| learner.mates.take_new())
+    /// Some of those that are new since the last call, for the trainer of so many machines.
+    pub fn take_new_examples(&self, root: &Node, machines: usize) -> Vec<Arc<Example>> {
+        let learner = self.resources.learners.find(root);
+        learner.map_or_else(Vec::new, |learner| learner.mates.take_new_examples(machines))
+    }
+
+    /// How the guide differs from the built-in one, if it was fitted here since the last call.
+    pub fn take_new_weights(&self, root: &Node) -> Option<Vec<i16>> {
+        let weights = self.resources.learners.find(root)?.mates.take_new_weights()?;
+        Some(weights.minus(self.resources.settings.networks[Purpose::Mates as usize].as_ref()?))
+    }
+
+    /// Has the search of a root, as machine number `copy`, go on with the guide that another has fitted.
+    pub fn adopt_weights(&self, root: &Node, copy: usize, changes: &[i16]) {
+        let built_in = &self.resources.settings.networks[Purpose::Mates as usize];
+        if let Some(weights) = built_in.as_ref().and_then(|built_in| built_in.plus(changes)) {
+            self.resources.learners.begin(root.key(), root.salt(), copy).mates.adopt(weights);
+        }
     }
 
     /// Has the search of a root learn from an earlier run, or from other machines of which this is
     /// number `copy`.
     pub fn add_examples(&self, root: &Node, copy: usize, examples: Vec<Example>) {
         if !examples.is_empty() {
-            let learner = self.resources.learners.begin(root, copy);
+            let learner = self.resources.learners.begin(root.key(), root.salt(), copy);
             learner.mates.add(examples, false);
         }
     }

@@ -48,7 +48,7 @@ fn main() -> Result<()> {
     let args = Args::parse();
     let suite = suite::read(&args.suite)?;
     println!(
-        "goal,splitting,line,latency_ms,workers,solved,seconds,busy_seconds,tasks,bounds,scheduler_seconds,nodes"
+        "goal,splitting,line,latency_ms,workers,solved,seconds,busy_seconds,tasks,bounds,scheduler_seconds,nodes,bytes"
     );
     for &line in &args.lines {
         let known =
@@ -103,6 +103,6 @@ fn measure(args: &Args, known: &KnownMate, latency: u64, workers: usize) -> Resu
     let [time, busy, scheduling] =
         [run.time, run.busy, run.scheduling].map(|time| time.as_secs_f64());
     let is_solved = !run.conclusions.is_empty();
-    let Run { tasks, bounds, .. } = run;
-    Ok(format!("{is_solved},{time:.4},{busy:.4},{tasks},{bounds},{scheduling:.4},{nodes}"))
+    let Run { tasks, bounds, bytes, .. } = run;
+    Ok(format!("{is_solved},{time:.4},{busy:.4},{tasks},{bounds},{scheduling:.4},{nodes},{bytes}"))
 }

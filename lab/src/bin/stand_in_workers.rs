@@ -81,7 +81,7 @@ impl Recording {
     fn replay(&self, task: &Assignment, budget: u64) -> Report {
         let Assignment { id, reach, .. } = *task;
         let (node, known, deepening, rates_moves) = match &task.work {
-            Work::Prove { node, known, deepening } => (node, *known, *deepening, false),
+            Work::Prove { node, known, deepening, .. } => (node, *known, *deepening, false),
             Work::Find { node, rates_moves } => (node, Interval::UNKNOWN, 0, *rates_moves),
             Work::Solve { problem, .. } => {
                 let open = Answer { is_stopped: true, ..Answer::unsearched(problem) };

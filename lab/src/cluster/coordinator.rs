@@ -6,7 +6,7 @@ use cpu_time::ThreadTime;
 use deepmate_model::{Answer, Problem};
 use deepmate_scheduler::{
     Conclusion, Draft, Evidence, Exchange, JobRules, Order, PositionId, Scheduler, Submission,
-    WorkerId,
+    Work, WorkerId,
 };
 
 use super::{Down, Record, Run, Setup, Up};
@@ -165,7 +165,10 @@ impl Coordinator {
         }
         let mut orders = BTreeMap::<_, Vec<_>>::new();
         for (id, order) in ready.orders {
-            if let Order::Assign(_) = &order {
+            if let Order::Assign(task) = &order {
+                if let Work::Root { learned, .. } = &task.work {
+                    self.run.guided_turns += u64::from(!learned.weights.is_empty());
+                }
                 (self.run.tasks, self.debt) = (self.run.tasks + 1, self.debt + MESSAGE_TIME);
             }
             orders.entry(id).or_default().push(order);

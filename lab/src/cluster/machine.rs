@@ -111,8 +111,8 @@ impl Machine {
 
     /// Whether its guide has the last of a task's examples, if there are any.
     fn has_given_example(&self, task: &Assignment) -> Option<bool> {
-        let Work::Root { node, examples, .. } = &task.work else { return None };
-        let given = examples_from(examples, node.position.board()).pop()?;
+        let Work::Root { node, learned, .. } = &task.work else { return None };
+        let given = examples_from(&learned.examples, node.position.board()).pop()?;
         Some(self.executor.solver.examples(node).iter().any(|example| **example == given))
     }
 }

@@ -9,7 +9,8 @@ use std::{collections::BTreeMap, rc::Rc, time::Duration};
 
 use deepmate_model::{Answer, Bound, Problem};
 use deepmate_scheduler::{
-    Conclusion, Exchange, Fault, Order, PositionId, Report, Settings, TaskId, WorkerId,
+    Conclusion, Exchange, Fault, Learned, Order, PositionId, Report, Settings, TaskId, TaskResult,
+    Work, WorkerId,
 };
 use fastrand::Rng;
 
@@ -56,8 +57,12 @@ pub struct Run {
     pub lost_tasks: u64,
     pub restarts: u64,
     pub bounds: u64,
-    /// With faults: the turns in which a worker's guide took in an example that it had not found.
+    /// Without faults: what went through the coordinator's link, both ways.
+    pub bytes: u64,
+    /// With faults: the turns in which the trainer took in an example that it had not found, and
+    /// those in which a worker was given another's weights.
     pub taught_turns: u64,
+    pub guided_turns: u64,
     /// Processor time, spent in the scheduler.
     pub scheduling: Duration,
 }
@@ -96,11 +101,21 @@ enum Down {
 impl Event {
     /// About what it takes on the wire.
     fn bytes(&self) -> usize {
+        let learned = |it: &Learned| it.examples.len() + it.weights.len();
+        let order = |order: &Order| match order {
+            Order::Assign(task) if let Work::Root { learned: given, .. } = &task.work => {
+                130 + learned(given)
+            }
+            _ => 130,
+        };
         50 + match self {
             Event::Up(_, Up::Bounds(bounds)) => 23 * bounds.len(),
+            Event::Up(_, Up::Report(Report { result: TaskResult::Searched(it), .. })) => {
+                400 + learned(&it.learned)
+            }
             Event::Up(_, Up::Report(_)) => 400,
             Event::Down(_, Down::Bounds(bounds)) => 17 * bounds.len(),
-            Event::Down(_, Down::Orders(orders)) => 130 * orders.len(),
+            Event::Down(_, Down::Orders(orders)) => orders.iter().map(order).sum(),
             _ => 0,
         }
     }
@@ -184,6 +199,7 @@ impl World {
     fn send(&mut self, event: Event) {
         let Setup { latency, faults, settings, .. } = self.setup;
         let Some(Faults { mishap, .. }) = faults else {
+            self.coordinator.run.bytes += event.bytes() as u64;
             let is_down = matches!(event, Event::Down(..));
             let ready = if is_down { self.busy_until.max(self.now) } else { self.now };
             let link = &mut self.links_busy_until[usize::from(is_down)];

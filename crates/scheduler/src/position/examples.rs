@@ -22,7 +22,7 @@ impl MateSearch {
         (self.has_unsaved_examples, self.examples_saved_at) = (false, self.clock.elapsed);
         let of_root = |id| {
             let vertex = &self.graph[id];
-            vertex.root_search.examples.batches().map(|batch| (vertex.key, batch.to_vec()))
+            vertex.root_search.learned.batches().map(|batch| (vertex.key, batch.to_vec()))
         };
         self.roots().into_iter().flat_map(of_root).collect()
     }
@@ -30,14 +30,14 @@ impl MateSearch {
     pub(super) fn recall_examples(&mut self, batches: &[(Key, Vec<u8>)]) {
         for (root, batch) in batches {
             if let Some(id) = self.graph.find(*root) {
-                self.graph[id].root_search.examples.add(None, batch);
+                self.graph[id].root_search.learned.add_examples(None, batch);
             }
         }
     }
 
     /// During a pause, other jobs take the place of what the workers have learned.
     pub(super) fn offer_examples_again(&mut self) {
-        self.roots().into_iter().for_each(|id| self.graph[id].root_search.examples.offer_again());
+        self.roots().into_iter().for_each(|id| self.graph[id].root_search.learned.offer_again());
     }
 
     fn roots(&self) -> BTreeSet<VertexId> {

@@ -92,8 +92,9 @@ impl MateSearch {
                 if vertex.root_search.home(0) == Some(worker) {
                     vertex.root_search.graph = found.graph;
                 }
-                self.has_unsaved_examples |=
-                    vertex.root_search.examples.add(Some(worker), &found.examples);
+                let (pool, learned) = (&mut vertex.root_search.learned, &found.learned);
+                self.has_unsaved_examples |= pool.add_examples(Some(worker), &learned.examples);
+                pool.set_weights(worker, &learned.weights);
             }
             Some(SearchResult::Prover(result)) => {
                 vertex.prover.record(&result, work, &mut self.growth);

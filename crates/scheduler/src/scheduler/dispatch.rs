@@ -13,6 +13,9 @@ use crate::{
 /// What a task costs besides its search, so that a job of trifles pays for them too.
 const TASK_OVERHEAD: u64 = 2_000;
 
+/// A turn on a root is at least this many times the work that a worker has queued.
+const WINDOWS_PER_TURN: u64 = 4;
+
 /// About so many threads find work when one task is split.
 const THREADS_PER_SPLIT: usize = 8;
 
@@ -195,7 +198,10 @@ impl Scheduler {
         };
         let Some(search) = job.mates.get_mut(&position.index) else { return };
         let own_threads = request.own_threads.min(worker.unreserved_threads().max(1));
-        let assignment = search.assign(TaskRequest { own_threads, ..request }, side, id);
+        // Its threads idle for a round trip after each turn.
+        let least = if request.copies > 1 { WINDOWS_PER_TURN * worker.window } else { 0 };
+        let budget = request.budget.max(least * own_threads as u64);
+        let assignment = search.assign(TaskRequest { own_threads, budget, ..request }, side, id);
         let is_spare = request.kind == TaskKind::Prove && request.priority.is_spare();
         job.charged = job.charged.saturating_add(request.estimate).saturating_add(TASK_OVERHEAD);
         self.hand_out(id, request.estimate, is_spare, assignment);

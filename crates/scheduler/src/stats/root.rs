@@ -1,12 +1,9 @@
 //! Where the root searches of a vertex run, and what they have spent.
 
-use deepmate_model::Distance;
+use deepmate_model::{Distance, GraphProgress};
 
-use super::examples::ExamplePool;
-use crate::{
-    message::{GraphProgress, WorkerId},
-    results::RootResult,
-};
+use super::learned::LearnedPool;
+use crate::{message::WorkerId, results::RootResult};
 
 /// Where a copy of a root search runs.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +24,7 @@ pub(crate) struct RootStats {
     /// The graph search sees no mate within this depth.
     pub given_up: Distance,
     pub spent: u64,
-    pub examples: ExamplePool,
+    pub learned: LearnedPool,
     /// After the latest turn of the first copy.
     pub graph: GraphProgress,
 }

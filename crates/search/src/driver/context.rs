@@ -8,8 +8,10 @@ use std::{
     },
 };
 
-use deepmate_board::Move;
-use deepmate_model::{Distance, Interval, MAX_MATE, Method, NEVER, Node, Outcome, Task};
+use deepmate_board::{Key, Move};
+use deepmate_model::{
+    Distance, Interval, MAX_MATE, Method, NEVER, Node, Outcome, Task, effort::RootPart,
+};
 
 use super::{
     resources::Resources,
@@ -20,6 +22,7 @@ use crate::{
     control::{Control, Stopped},
     graph::{GraphLease, GraphSearch},
     learning::learner::Learner,
+    lock::lock,
     searcher::Slice,
     tables::intervals::Entry,
 };
@@ -38,8 +41,9 @@ pub(crate) struct Context<'a> {
     /// Of those, the prover's.
     proving: u64,
     pub most_threads: usize,
-    /// Which of the machines on the problem this is. Only the first grows a graph.
-    pub copy: usize,
+    /// Whether the prover learns from its first node on.
+    is_long_proof: bool,
+    pub part: RootPart,
     /// A line that may be the mate. The prover tries its attacks first.
     pub expected: &'a [Move],
     /// Of each attacker that has needed any.
@@ -55,7 +59,8 @@ impl<'a> Context<'a> {
             nodes: 0,
             proving: 0,
             most_threads: resources.threads,
-            copy: 0,
+            is_long_proof: false,
+            part: RootPart::default(),
             expected: &[],
             graphs: Vec::new(),
             learners: Vec::new(),
@@ -94,12 +99,15 @@ impl<'a> Context<'a> {
     /// From now on, all searches for the node's attacker have a guide that learns.
     pub fn begin_learning(&mut self, node: &Node) {
         if self.learner(node).is_none() {
-            self.learners.push(
-                self.resources
-                    .learners
-                    .begin(node, self.copy + self.resources.settings.seed as usize),
-            );
+            let seed = self.part.copy + self.resources.settings.seed as usize;
+            self.learners.push(self.resources.learners.begin(node.key(), node.salt(), seed));
         }
+    }
+
+    /// The prover goes on with what it has learned at other nodes below a root.
+    pub fn join_long_proof(&mut self, root: Key, node: &Node) {
+        self.learners.push(self.resources.learners.begin(root, node.salt(), 0));
+        self.is_long_proof = true;
     }
 
     /// Builds an endgame table, if a search from the node has earned one with this much work.
@@ -125,8 +133,7 @@ impl<'a> Context<'a> {
         let known = self.resources.view(node);
         let entry = known.probe(&node.position, known.key(&node.position), depth);
         let graphs = self.graphs.iter().filter(|lease| lease.salt == node.salt());
-        graphs
-            .fold(entry, |entry, lease| entry.narrowed(GraphSearch::lock(&lease.graph).entry(node)))
+        graphs.fold(entry, |entry, lease| entry.narrowed(lock(&lease.graph).entry(node)))
     }
 
     pub fn run(&mut self, task: &Task) -> Outcome {
@@ -180,7 +187,8 @@ impl<'a> Context<'a> {
         if graphs > 0 {
             self.prepare_graph(node);
         }
-        let is_long_proof = self.proving >= 1000 * self.resources.settings.trials_start as u64;
+        let is_long_proof = self.is_long_proof
+            || self.proving >= 1000 * self.resources.settings.trials_start as u64;
         if is_long_proof && matches!(searches[0], Search::Prover(_)) {
             self.begin_learning(node);
         }
@@ -188,7 +196,7 @@ impl<'a> Context<'a> {
         if restarts > 0 {
             self.begin_learning(node);
             mate = self.peek(node, MAX_MATE).interval.at_most;
-            let spare = if self.copy > 0 { self.resources.graphs.bytes() * 3 / 4 } else { 0 };
+            let spare = if self.part.copy > 0 { self.resources.graphs.bytes() * 3 / 4 } else { 0 };
             room = self.resources.learners.room(spare) / self.most_threads;
         }
         let slice = Slice {
@@ -209,6 +217,7 @@ impl<'a> Context<'a> {
             node,
             search: searches[0],
             expected: self.expected,
+            part: self.part,
             is_long_proof,
             mate,
             room,

@@ -13,7 +13,7 @@ use super::{
     context::Context,
     work::{Search, SliceResult},
 };
-use crate::{control::Stopped, graph::GraphSearch, tables::intervals::Entry};
+use crate::{control::Stopped, lock::lock, tables::intervals::Entry};
 
 const FIRST_SLICE: u64 = 10_000;
 /// A depth below this takes less time than starting a slice for it.
@@ -213,8 +213,7 @@ impl DistanceSearch {
         if has_graph {
             searches.push(Search::Graph(target));
             // A graph that changes its root, or gives examples, has passes over all of it.
-            let size =
-                context.graph(&self.node).map_or(0, |graph| GraphSearch::lock(graph).positions());
+            let size = context.graph(&self.node).map_or(0, |graph| lock(graph).positions());
             work = work.max(4 * FINDER_NODE_COST * size as u64);
         }
         (searches, (work / FINDER_NODE_COST).max(1))

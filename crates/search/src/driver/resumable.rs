@@ -1,7 +1,7 @@
 //! The search of one node in turns, for a worker that reports between them.
 
 use deepmate_model::{
-    Distance, Interval, MAX_MATE, Node, Outcome,
+    Distance, GraphProgress, Interval, MAX_MATE, Node, Outcome,
     effort::{FINDER_NODE_COST, RootPart},
     hint::Hint,
 };
@@ -12,7 +12,7 @@ use super::{
     hint::HintSearch,
     resources::MAX_THREADS,
 };
-use crate::{control::Stopped, graph::GraphSearch};
+use crate::{control::Stopped, lock::lock};
 
 /// A turn ends at a new lower bound once it has had this part of its budget.
 const SHORTEST_TURN: u64 = 8;
@@ -48,9 +48,7 @@ pub struct TurnOutcome {
     pub proving: u64,
     /// Neither the graph search nor the hint leads to a mate within this depth.
     pub given_up: Distance,
-    /// Of the node's graph: its positions, and its longest mate below the node. 0 for none.
-    pub graph_positions: u64,
-    pub longest_side_line: Distance,
+    pub graph: GraphProgress,
 }
 
 impl ResumableSearch {
@@ -71,7 +69,7 @@ impl ResumableSearch {
         let Turn { at_least: first_depth, budget: longest_slice, part: root, .. } = turn;
         self.search.part = Part { first_depth, longest_slice, root };
         context.most_threads = turn.threads.clamp(1, MAX_THREADS);
-        context.copy = root.copy;
+        context.part = root;
         if !self.hint.lines.is_empty() {
             let (root, hint) = (self.search.node.clone(), std::mem::take(&mut self.hint));
             self.hinted = Some(HintSearch::at(context, root, turn.horizon, &hint));
@@ -80,14 +78,13 @@ impl ResumableSearch {
         let given_up = self.take_turn(context, turn, &mut work).unwrap_or(0);
         let DistanceSearch { interval, best, proof_number, .. } = self.search;
         let outcome = Outcome { interval, best, proof_number, nodes: context.nodes };
-        let graph = context.graph(&self.search.node).map(GraphSearch::lock);
+        let graph = context.graph(&self.search.node).map(lock);
         TurnOutcome {
             outcome,
             work: work.max(context.nodes),
             proving: self.search.proving - earlier_proving,
             given_up,
-            graph_positions: graph.as_ref().map_or(0, |graph| graph.positions() as u64),
-            longest_side_line: graph.map_or(0, |graph| graph.longest_side_line()),
+            graph: graph.map(|graph| graph.progress()).unwrap_or_default(),
         }
     }
 

@@ -3,12 +3,13 @@
 use std::sync::Mutex;
 
 use deepmate_board::{Geometry, Move, WithGeometry};
-use deepmate_model::{Distance, Node};
+use deepmate_model::{Distance, Node, effort::RootPart};
 
 use crate::{
     finder::Finder,
     graph::{GraphSearch, explore},
     learning::{learner::Learner, run::Learning},
+    lock::lock,
     prover::Prover,
     searcher::{Searcher, Slice},
     settings::Settings,
@@ -55,6 +56,7 @@ pub(super) struct Work<'a> {
     pub node: &'a Node,
     pub search: Search,
     pub expected: &'a [Move],
+    pub part: RootPart,
     /// Whether the prover has had enough work to learn from it.
     pub is_long_proof: bool,
     /// For restarts: the length of the best mate so far, the bytes for a graph, and a place for the
@@ -76,15 +78,16 @@ impl WithGeometry for Work<'_> {
             known,
             slice,
             settings: self.settings,
+            part: self.part,
             nodes: 0,
         });
         // Examples may have come from elsewhere.
-        learning.iter_mut().for_each(|learning| learning.learn::<G>(Vec::new()));
+        learning.iter_mut().for_each(|learning| learning.fit::<G>());
         let learned = self.learner.map(|learner| learner.settings(self.settings));
         let settings = learned.as_ref().unwrap_or(self.settings);
         let (entry, proof_number, nodes) = match (search, self.graph, learning) {
             (Search::Graph(limit), Some(graph), learning) => {
-                let mut graph = GraphSearch::lock(graph);
+                let mut graph = lock(graph);
                 let mut nodes = explore(&mut graph, searcher, settings, node, limit);
                 let entry = graph.entry(node);
                 if let Some(mut learning) =
@@ -99,7 +102,7 @@ impl WithGeometry for Work<'_> {
                 let proof = learning.restart::<G>(node, limit, self.mate, self.room);
                 let entry = known.probe(position, key, limit);
                 let entry = proof.as_ref().map_or(entry, |proof| entry.narrowed(proof.entry(node)));
-                self.proofs.lock().expect("no holder of this lock panics").extend(proof);
+                lock(self.proofs).extend(proof);
                 (entry, 1, learning.nodes)
             }
             (Search::Finder(depth @ 3..), ..) => {

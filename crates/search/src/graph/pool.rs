@@ -6,6 +6,7 @@ use deepmate_board::Key;
 use deepmate_model::Node;
 
 use super::search::GraphSearch;
+use crate::lock::lock;
 
 /// Graphs wait here between calls, so that a line or a proof can still be read from them.
 pub(crate) struct GraphPool {
@@ -48,7 +49,7 @@ impl GraphPool {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().expect("no holder of this lock panics")
+        lock(&self.state)
     }
 
     /// The idle graph that holds the node, if there is one.

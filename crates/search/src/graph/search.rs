@@ -1,9 +1,7 @@
 //! The rounds of one graph.
 
-use std::sync::{Mutex, MutexGuard};
-
 use deepmate_board::{Geometry, Key, Position, Rules, hot};
-use deepmate_model::{Distance, Interval, NEVER, Node};
+use deepmate_model::{Distance, GraphProgress, Interval, NEVER, Node};
 
 use super::{
     backward::{Backward, update_useful},
@@ -81,17 +79,15 @@ impl GraphSearch {
         GraphSearch { room, is_private, ..GraphSearch::default() }
     }
 
-    pub fn lock(graph: &Mutex<GraphSearch>) -> MutexGuard<'_, GraphSearch> {
-        graph.lock().expect("no holder of this lock panics")
-    }
-
     pub fn positions(&self) -> usize {
         self.graph.len()
     }
 
-    /// The longest proven mate of a position below the root; 0 if there is none.
-    pub fn longest_side_line(&self) -> Distance {
-        self.longest_side_line
+    pub fn progress(&self) -> GraphProgress {
+        GraphProgress {
+            positions: self.graph.len() as u64,
+            longest_side_line: self.longest_side_line,
+        }
     }
 
     fn note_side_line(&mut self, id: VertexId) {

@@ -47,6 +47,20 @@ impl Weights {
         (cfg!(target_endian = "little") && weights.serve(purpose)).then_some(weights)
     }
 
+    /// What each weight differs from that of `base` by.
+    pub(crate) fn minus(&self, base: &Weights) -> Vec<i16> {
+        let [own, base] = [self, base].map(|it| bytemuck::cast_slice::<_, i16>(it.rows()));
+        own.iter().zip(base).map(|(own, base)| own.wrapping_sub(*base)).collect()
+    }
+
+    /// The reverse. `None` unless there is a change for each weight.
+    pub(crate) fn plus(&self, changes: &[i16]) -> Option<Weights> {
+        let mut rows: Arc<[Row]> = self.rows().into();
+        let weights = bytemuck::cast_slice_mut::<_, i16>(Arc::get_mut(&mut rows)?);
+        weights.iter_mut().zip(changes).for_each(|(own, change)| *own = own.wrapping_add(*change));
+        (weights.len() == changes.len()).then_some(Weights::Fitted(rows))
+    }
+
     /// Whether there is a row for each feature.
     pub fn serve(&self, purpose: Purpose) -> bool {
         self.rows().len() == purpose.features() + OUTPUT_ROWS

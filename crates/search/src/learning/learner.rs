@@ -6,11 +6,8 @@ use deepmate_board::Key;
 use deepmate_model::Node;
 use fastrand::Rng;
 
-use super::{
-    online::{OnlineNetwork, lock},
-    restart::Restarts,
-};
-use crate::{cost::scaled, guide::weights::Purpose, settings::Settings};
+use super::{online::OnlineNetwork, restart::Restarts};
+use crate::{cost::scaled, guide::weights::Purpose, lock::lock, settings::Settings};
 
 /// The models, their weights and the examples.
 const BYTES: usize = 8 << 20;
@@ -66,29 +63,29 @@ impl Learners {
     }
 
     pub fn find(&self, root: &Node) -> Option<Arc<Learner>> {
-        let all = lock(&self.all);
-        all.iter().find(|learner| learner.root == root.key()).cloned()
+        lock(&self.all).iter().find(|learner| learner.root == root.key()).cloned()
     }
 
     /// Learners with different seeds try different restarts.
-    pub fn begin(&self, root: &Node, seed: usize) -> Arc<Learner> {
-        self.find(root).unwrap_or_else(|| {
-            let mut rng = Rng::with_seed(root.key().with(seed as u64).0 as u64);
-            let learner = Arc::new(Learner {
-                salt: root.salt(),
-                root: root.key(),
-                mates: OnlineNetwork::new(Purpose::Mates, rng.fork()),
-                refutations: OnlineNetwork::new(Purpose::Refutations, rng.fork()),
-                restarts: Mutex::new(Restarts::new(rng)),
-            });
-            let mut all = lock(&self.all);
-            let is_idle = |learner: &Arc<Learner>| Arc::strong_count(learner) == 1;
-            if let Some(oldest) = all.iter().position(is_idle).filter(|_| all.len() >= MOST_KEPT) {
-                all.remove(oldest);
-            }
-            all.push(learner.clone());
-            learner
-        })
+    pub fn begin(&self, root: Key, salt: Key, seed: usize) -> Arc<Learner> {
+        let mut all = lock(&self.all);
+        if let Some(learner) = all.iter().find(|learner| learner.root == root) {
+            return learner.clone();
+        }
+        let mut rng = Rng::with_seed(root.with(seed as u64).0 as u64);
+        let learner = Arc::new(Learner {
+            salt,
+            root,
+            mates: OnlineNetwork::new(Purpose::Mates, rng.fork()),
+            refutations: OnlineNetwork::new(Purpose::Refutations, rng.fork()),
+            restarts: Mutex::new(Restarts::new(rng)),
+        });
+        let is_idle = |learner: &Arc<Learner>| Arc::strong_count(learner) == 1;
+        if let Some(oldest) = all.iter().position(is_idle).filter(|_| all.len() >= MOST_KEPT) {
+            all.remove(oldest);
+        }
+        all.push(learner.clone());
+        learner
     }
 
     /// The bytes for the graphs of one learner's restarts, if all may have `spare` more.

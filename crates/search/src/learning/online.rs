@@ -2,7 +2,10 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use deepmate_board::Geometry;
@@ -12,6 +15,7 @@ use fastrand::Rng;
 use super::{loss::Losses, model::Model};
 use crate::{
     guide::weights::{Purpose, Weights},
+    lock::lock,
     settings::Settings,
 };
 
@@ -28,17 +32,15 @@ const LEAST_EXAMPLES: usize = 150;
 const MOST_STEPS: usize = 24_000;
 /// A step takes about as long as this many nodes, and one more for each move.
 const STEP_NODES: u64 = 4;
-/// So many of the new examples are passed to other machines.
-const SHARED_EXAMPLES: usize = 250;
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no holder of this lock panics")
-}
+/// A machine passes on at least so many of its new examples, however many machines there are.
+const LEAST_SHARED: usize = 50;
 
 pub(crate) struct OnlineNetwork {
     purpose: Purpose,
     /// `None` before the first fit.
     weights: Mutex<Option<Weights>>,
+    /// Whether they were fitted here, and have not been passed on.
+    has_unshared_weights: AtomicBool,
     examples: Mutex<Examples>,
     /// With its steps so far. One thread fits while the others search.
     model: Mutex<Option<(Model, usize)>>,
@@ -56,28 +58,39 @@ struct Examples {
 
 impl OnlineNetwork {
     pub fn new(purpose: Purpose, rng: Rng) -> OnlineNetwork {
-        let (window, unfitted, unshared, weights, model) = Default::default();
+        let (window, unfitted, unshared, weights, has_unshared_weights, model) = Default::default();
         let examples = Mutex::new(Examples { window, unfitted, unshared, rng });
-        OnlineNetwork { purpose, weights, examples, model }
+        OnlineNetwork { purpose, weights, has_unshared_weights, examples, model }
     }
 
     pub fn weights(&self) -> Option<Weights> {
         lock(&self.weights).clone()
     }
 
+    /// The weights, if they were fitted here since the last call.
+    pub fn take_new_weights(&self) -> Option<Weights> {
+        self.weights().filter(|_| self.has_unshared_weights.swap(false, Relaxed))
+    }
+
+    /// Takes another machine's weights. A later fit goes on from them.
+    pub fn adopt(&self, weights: Weights) {
+        *lock(&self.model) = None;
+        *lock(&self.weights) = Some(weights);
+    }
+
     pub fn examples(&self) -> Vec<Arc<Example>> {
         lock(&self.examples).window.iter().cloned().collect()
     }
 
-    /// Some of the examples that were found here since the last call. Those with a mating attack go
-    /// first, since every machine has failures enough.
-    pub fn take_new(&self) -> Vec<Arc<Example>> {
+    /// Some of the examples that were found here since the last call, as one of so many machines'
+    /// share of the window. Those with a mating attack go first, since there are failures enough.
+    pub fn take_new_examples(&self, machines: usize) -> Vec<Arc<Example>> {
         let Examples { window, unshared, rng, .. } = &mut *lock(&self.examples);
         let mut new: Vec<_> = window.iter().rev().take(std::mem::take(unshared)).cloned().collect();
         let mates =
             |example: &Example| example.moves.iter().any(|it| matches!(it.1, Label::Mate(_)));
         new.sort_by_cached_key(|it| rng.u16(..) >> if it.attacks && mates(it) { 2 } else { 0 });
-        new.truncate(SHARED_EXAMPLES);
+        new.truncate(LEAST_SHARED.max(WINDOW / machines.max(2)));
         new
     }
 
@@ -101,7 +114,9 @@ impl OnlineNetwork {
         if batch.is_empty() || base.learning_rate == 0 {
             return 0;
         }
-        let (model, steps) = model.get_or_insert_with(|| (Model::of(self.purpose, built_in), 0));
+        let (model, steps) = model.get_or_insert_with(|| {
+            (Model::of(self.purpose, self.weights().as_ref().unwrap_or(built_in)), 0)
+        });
         let (mut rate, mut losses) = (base.learning_rate as f32 / 1e5, Losses::default());
         *steps += batch.len();
         match self.purpose {
@@ -111,6 +126,7 @@ impl OnlineNetwork {
         }
         batch.iter().for_each(|example| model.step::<G>(example, rate, &mut losses));
         *lock(&self.weights) = Some(model.weights::<G>());
+        self.has_unshared_weights.store(true, Relaxed);
         batch.iter().map(|example| STEP_NODES + example.moves.len() as u64).sum()
     }
 }

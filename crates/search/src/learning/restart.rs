@@ -5,7 +5,10 @@
 //! lengths is within a small factor of the best for any problem.
 
 use deepmate_board::Key;
-use deepmate_model::{Distance, MAX_MATE, Node, effort::is_long};
+use deepmate_model::{
+    Distance, MAX_MATE, Node,
+    effort::{RootPart, is_long},
+};
 use fastrand::Rng;
 
 use super::variation::{vary, weaken};
@@ -92,6 +95,7 @@ impl Restarts {
         mate: Distance,
         settings: Settings,
         room: usize,
+        part: RootPart,
     ) -> Restart {
         while let Some(restart) = self.paused.pop() {
             if restart.served == root.key()
@@ -115,8 +119,9 @@ impl Restarts {
             subject = Subject::Graph;
             (root.clone(), limit)
         });
+        // The machines on a root take turns in one sequence, as the threads of one do.
+        let run = self.runs[subject as usize] * part.copies.max(1) as u32 + part.copy as u32 + 1;
         self.runs[subject as usize] += 1;
-        let run = self.runs[subject as usize];
         let nodes_left = match subject {
             Subject::Graph => 400_000 * luby(run),
             Subject::Finder => 600_000 * luby(run),

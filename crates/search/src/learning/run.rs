@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use deepmate_board::Geometry;
-use deepmate_model::{Distance, MAX_MATE, Node, example::Example};
+use deepmate_model::{Distance, MAX_MATE, Node, effort::RootPart, example::Example};
 use fastrand::Rng;
 
 use super::{
@@ -39,6 +39,7 @@ pub(crate) struct Learning<'a> {
     pub slice: &'a Slice<'a>,
     /// With the built-in weights.
     pub settings: &'a Settings,
+    pub part: RootPart,
     pub nodes: u64,
 }
 
@@ -58,7 +59,8 @@ impl Learning<'_> {
         known = known.min(in_table(self).at_most);
         loop {
             let settings = self.learner.settings(self.settings);
-            let mut restart = self.learner.restarts().next(root, limit, known, settings, room);
+            let mut restart =
+                self.learner.restarts().next(root, limit, known, settings, room, self.part);
             if !self.advance::<G>(&mut restart) {
                 self.learner.restarts().pause(restart);
                 return None;
@@ -160,9 +162,15 @@ impl Learning<'_> {
         examples
     }
 
-    pub fn learn<G: Geometry>(&mut self, examples: Vec<Example>) {
+    fn learn<G: Geometry>(&mut self, examples: Vec<Example>) {
         self.learner.mates.add(examples, true);
-        self.spend(self.learner.mates.fit::<G>(self.settings));
+        self.fit::<G>();
+    }
+
+    pub fn fit<G: Geometry>(&mut self) {
+        if self.part.is_trainer() {
+            self.spend(self.learner.mates.fit::<G>(self.settings));
+        }
     }
 }
 

@@ -9,6 +9,8 @@ use deepmate_board::{Color, Key, Position};
 use deepmate_endgames::{Material, Tables, Value};
 use deepmate_model::{Distance, NEVER, effort::NODES_PER_SECOND};
 
+use crate::lock::lock;
+
 pub(crate) const MOST_MEN: usize = 5;
 /// Larger tables take too long and too much memory to build unasked.
 const MOST_MEN_ON_DEMAND: usize = 4;
@@ -31,7 +33,7 @@ impl Endgames {
     }
 
     fn missed(&self) -> MutexGuard<'_, HashMap<Material, u64>> {
-        self.missed.lock().expect("no holder of this lock panics")
+        lock(&self.missed)
     }
 
     /// The attacker's distance under problem rules.

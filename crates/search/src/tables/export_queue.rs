@@ -7,6 +7,8 @@ use std::sync::{
 
 use deepmate_model::Bound;
 
+use crate::lock::lock;
+
 /// A cheaper entry is sooner searched again than sent.
 const LEAST_WORK: u8 = 7;
 /// Few lines transpose into a check, so such an entry saves others about an eighth as much.
@@ -50,7 +52,7 @@ impl ExportQueue {
     }
 
     pub fn bounds(&self) -> MutexGuard<'_, Vec<Bound>> {
-        self.bounds.lock().expect("no holder of this lock panics")
+        lock(&self.bounds)
     }
 }
 
