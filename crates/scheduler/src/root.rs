@@ -4,7 +4,7 @@
 //! their mates meet in the shared table entries.
 
 use deepmate_model::{
-    Distance, MAX_MATE,
+    Distance, MAX_MATE, NEVER,
     effort::{GRAPH_DEPTH, RootPart},
 };
 
@@ -90,7 +90,8 @@ pub(crate) fn spread(
 /// Whether the prover has reached the longest mate, so that only a closed graph can say more.
 pub(crate) fn is_last_try(graph: &Graph, id: VertexId, depth: Distance) -> bool {
     let vertex = &graph[id];
-    (depth, vertex.interval.at_least) == (MAX_MATE, MAX_MATE + 1)
+    depth == MAX_MATE
+        && (MAX_MATE + 1..NEVER).contains(&vertex.interval.at_least)
         && vertex.root_search.given_up < MAX_MATE
         && !vertex.is_restricted
 }

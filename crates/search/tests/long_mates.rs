@@ -2,7 +2,7 @@
 
 use deepmate_board::{Board, Game, Move, Position, Rules};
 use deepmate_model::{
-    Distance, Goal, Interval, MAX_MATE, Method, Node, Problem, Strategy, Task, hint::Hint,
+    Distance, Goal, Interval, MAX_MATE, Method, NEVER, Node, Problem, Strategy, Task, hint::Hint,
 };
 use deepmate_search::{NodeLimit, Solver, Unlimited, lab};
 
@@ -133,6 +133,24 @@ fn no_mate_at_all_is_shown_though_the_table_already_rules_out_every_length() {
         assert_eq!(distance(&solver), Some(Interval::NO_MATE), "{position:?}");
         closed += 1;
     }
+}
+
+/// The prover adds its own moves to the table's bounds, and so gets beyond the longest mate.
+#[test]
+fn no_mate_at_all_is_shown_though_the_prover_rules_out_more_than_every_length() {
+    let wall = position("4k3/8/8/p1p1p1p1/P1P1P1P1/8/8/4K3 w - -");
+    let root = Node::root(&wall.into(), Rules::Problem, wall.turn());
+    let children = |node: Node| node.position.legal_moves().into_iter().map(move |m| node.child(m));
+    let solver = || {
+        let solver = Solver::new(4, 1).unwrap();
+        for node in children(root.clone()).flat_map(children).flat_map(children) {
+            solver.restore(&[], &node, MAX_MATE + 1, &Strategy::default()).unwrap();
+        }
+        solver
+    };
+    let nodes = [root.clone()];
+    assert_eq!(solver().refute(&nodes, NEVER, &Unlimited).find_map(Result::err), None);
+    assert_eq!(solver().distance(&root, MAX_MATE, &Unlimited), Some(Interval::NO_MATE));
 }
 
 #[test]

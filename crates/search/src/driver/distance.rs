@@ -89,7 +89,7 @@ impl DistanceSearch {
         if !self.learn(context.peek(&self.node, target)) {
             self.search(context, target);
         }
-        if self.interval == Interval::no_mate_within(MAX_MATE) {
+        if self.interval.at_least > MAX_MATE {
             self.close_graph(context)?;
         }
         Ok(())
