@@ -8,14 +8,15 @@ use std::{
 use deepmate_model::Distance;
 
 use super::vertices::{Id, Vertices};
-use crate::control::Stopped;
+use crate::{
+    control::Stopped,
+    cost::{Cost, log},
+};
 
 /// How many times the work of a search for a dual each other question gets.
 pub(super) const SHORTER_MATE: u64 = 4;
-pub(super) const COOK: u64 = 3;
+pub(super) const COOK: u64 = 6;
 pub(super) const DUAL: u64 = 1;
-/// The work on a question counts as many times as this power of its proof number.
-const DOUBT: f64 = 0.25;
 
 /// Whether a vertex has a mate within a length.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,8 +31,8 @@ pub(super) struct Questions {
     asked: HashSet<(Id, Distance)>,
     /// The nearest to the mate first. A shorter mate is ruled out before the duals are.
     for_prover: BinaryHeap<Reverse<(Distance, bool, Question)>>,
-    /// By the work that each has had, weighted.
-    for_finder: BinaryHeap<Reverse<(u64, Question)>>,
+    /// By the work that each has had, times its proof number and over its weight.
+    for_finder: BinaryHeap<Reverse<(Cost, Question)>>,
 }
 
 impl Questions {
@@ -66,8 +67,8 @@ impl Questions {
         let vertex = &vertices[question.id];
         // Where the finder has given up, the prover is often quick.
         let doubt = if vertex.proof_number == u64::MAX { 1 << 30 } else { vertex.proof_number };
-        let turn = vertex.spent as f64 * (doubt.max(1) as f64).powf(DOUBT) / question.weight as f64;
-        self.for_finder.push(Reverse((turn as u64, question)));
+        let turn = log(vertex.spent as f32 * doubt.max(1) as f32 / question.weight as f32);
+        self.for_finder.push(Reverse((turn, question)));
     }
 
     /// A turn of the prover. Returns whether there was any question for it.

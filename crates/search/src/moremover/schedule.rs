@@ -54,6 +54,8 @@ const PARTS: [(Part, f64); 7] = [
 ];
 /// The root has this many times its share if its mate is not the stipulated one, and so may be loose.
 const LOOSE_ROOT: f64 = 8.0;
+/// The search for cooks and duals has this many times its share early on.
+const EARLY_SEEKING: f64 = 4.0;
 /// A turn of the prover or of the tree is a part of all work so far, but at least this.
 const LEAST_TURN: u64 = 60_000;
 const LONGEST_TURN: u64 = 20_000_000;
@@ -164,8 +166,11 @@ impl Test<'_> {
                 self.settle()?;
             }
             let is_loose = self.subject.limit != Some(self.vertices.mate(self.subject.root));
-            let share =
-                if matches!(part, Part::Root) && is_loose { share * LOOSE_ROOT } else { share };
+            let share = match part {
+                Part::Root if is_loose => share * LOOSE_ROOT,
+                Part::SeekInMainLine if self.vertices.is_early() => share * EARLY_SEEKING,
+                _ => share,
+            };
             clocks[index] += (self.vertices.work - work + 1) as f64 / share;
             // A part saves up no time while it has nothing to do.
             clocks.iter_mut().for_each(|clock| *clock = clock.max(now));

@@ -1,11 +1,16 @@
 //! What is known of the positions of a test, and the searches on one of them.
 
-use std::{collections::HashMap, ops::Index};
+use std::{
+    collections::HashMap,
+    ops::{Index, Range},
+};
 
 use deepmate_board::{Key, Move};
 use deepmate_model::{
-    Distance, Interval, MAX_MATE, Method, Node, composer::order, driver::backed_up,
-    effort::FINDER_NODE_COST,
+    Distance, Interval, MAX_MATE, Method, Node,
+    composer::order,
+    driver::backed_up,
+    effort::{FINDER_NODE_COST, GRAPH_DEPTH},
 };
 
 use crate::{
@@ -24,6 +29,8 @@ const SHALLOW: Distance = 2;
 const LEAST_TURN: u64 = 1000;
 /// The finder alone has this much of a position, before all searches share it.
 const FINDERS_START: u64 = 100_000;
+/// Most cooks and duals are found by the end of this work. An easy test is over before its start.
+const EARLY_WORK: Range<u64> = 3_000_000..60_000_000;
 /// So much work in vain makes it likely that a mate is the shortest.
 pub(super) const SETTLED: u64 = 30_000;
 /// What a search or a new vertex costs besides its nodes.
@@ -260,10 +267,16 @@ impl<'a> Vertices<'a> {
         }
     }
 
+    /// Whether finding comes before proving, for now.
+    pub fn is_early(&self) -> bool {
+        EARLY_WORK.contains(&self.work)
+    }
+
     /// A turn of the selective searches. The prover joins them where it may soon be done.
     pub fn seek(&mut self, id: Id, within: Distance) -> Result<(), Stopped> {
         let Vertex { spent, proof_number, .. } = self[id];
-        if spent < FINDERS_START && proof_number != u64::MAX {
+        let is_finders = spent < FINDERS_START || self.is_early() && within < GRAPH_DEPTH;
+        if is_finders && proof_number != u64::MAX {
             self.find(id, within, LEAST_TURN.max(spent / 2 / FINDER_NODE_COST));
         } else {
             self.advance(id, within)?;
