@@ -32,7 +32,8 @@ Line = tuple[str, ...]
 MACHINE = ["--threads", "1", "--tables", "none"]
 LONGEST_REFERENCE = float(os.environ.get("LONGEST_REFERENCE", "120"))
 SHORTEST_REFERENCE = 10
-MOST_OF_A_PROBLEM = 8
+LONGEST_STOP = 5
+MOST_OF_A_PROBLEM = 12
 
 
 def run(command: list[str], limit: float) -> tuple[list[Any], float]:
@@ -46,6 +47,8 @@ def run(command: list[str], limit: float) -> tuple[list[Any], float]:
             if seconds >= limit and not is_stopped:
                 child.send_signal(signal.SIGINT)
                 is_stopped = True
+            if seconds >= limit + LONGEST_STOP:
+                child.kill()
             time.sleep(min(0.05, limit / 10))
         out.seek(0)
         return [json.loads(line) for line in out], seconds
@@ -122,7 +125,7 @@ def tests(deepmate: str, suite: str, reference: str) -> Iterator[tuple[str, Any,
             if answer["composer"]["all_keys"] or answer["at_least"] < mate - 2:
                 continue
             whole, seconds = solve(reference, fen, mate, LONGEST_REFERENCE, "--all-keys", "--refutations", "0")
-            if whole["composer"]["cut"] == "stopped" or seconds < SHORTEST_REFERENCE:
+            if not whole or whole["composer"]["cut"] == "stopped" or seconds < SHORTEST_REFERENCE:
                 print(f"{fen} #{mate} is left out after {seconds:.0f} s", flush=True)
                 continue
             fitting, misfits = fitting + 1, misfits - 1
@@ -133,15 +136,16 @@ def duals(deepmate: str, suite: str, count: int, reference: str) -> None:
     tested = true = reported = false = unchecked = 0
     for name, quick, whole in islice(tests(deepmate, suite, reference), count):
         test = whole["composer"]
-        for start in starts(whole["pv"]):
-            attacks = choice(test, start) or {""}
-            true += len(attacks) - 1
-            reported += max(len(attacks & (choice(quick, start) or set())) - 1, 0)
         line = [move for it in quick["main_line"] for move in (it["move"], (it["defence"] or it)["move"])]
+        # A problem may have several main lines, so the reference's tree is read along the one that is shown.
         for start, move in zip(starts(line), quick["main_line"], strict=True):
-            known = choice(test, start)
-            unchecked += len(move["others"]) if known is None else 0
-            false += len({move["move"], *move["others"]} - known) if known and move["others"] else 0
+            known, shown = choice(test, start), {move["move"], *move["others"]}
+            if known is None:
+                unchecked += len(move["others"])
+            else:
+                true += len(known) - 1
+                reported += max(len(known & shown) - 1, 0)
+                false += len(shown - known) if move["others"] else 0
         tested += 1
         print(f"{name}: so far {reported} of {true}, {false} false, {unchecked} off the tree", flush=True)
     print(f"{tested} problems: {reported} of {true} cooks and duals, {false} false, {unchecked} off the reference's tree")

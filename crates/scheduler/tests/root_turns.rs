@@ -1,4 +1,5 @@
-//! What the scheduler makes of all that a root search reports beside its bounds.
+//! What the scheduler makes of all that a root search reports beside its bounds, and when
+//! it has the prover learn.
 
 use std::time::Duration;
 
@@ -95,4 +96,27 @@ fn examples_are_stored_seldom_and_at_a_pause_and_come_back_after_either() {
         assert_eq!(cluster.turn(with_examples(&[])), all);
         assert_eq!(cluster.turn(with_examples(&[])), []);
     }
+}
+
+#[test]
+fn the_provers_tasks_name_their_root_once_the_proof_is_long() {
+    let settings = Settings { prover_only: true, recheck_one_in: 0, ..Settings::default() };
+    let mut scheduler = Scheduler::new(settings, Duration::ZERO);
+    (1..=2).for_each(|worker| scheduler.join(worker, 1, Duration::ZERO));
+    let problem = Problem { limit: Some(9), ..Problem::new(Position::initial(), Rules::Problem) };
+    let root = problem.root(problem.mover());
+    let submission = Submission { has_first_try: false, ..Submission::new(0, problem) };
+    scheduler.add(ID.job, JobRules::default(), vec![submission]);
+    let mut named = Vec::new();
+    for _ in 0..40 {
+        for (worker, order) in scheduler.advance(Duration::ZERO).orders {
+            let Order::Assign(task) = order else { continue };
+            let Work::Prove { node, long_proof, .. } = task.work else { continue };
+            named.extend((node.attacker == root.attacker).then_some(long_proof));
+            let result = TaskResult::Searched(Searched::of(Interval::UNKNOWN));
+            scheduler.report(worker, Report { id: task.id, nodes: 2_000_000, result });
+        }
+    }
+    named.dedup();
+    assert_eq!(named, [None, Some(root.key())]);
 }

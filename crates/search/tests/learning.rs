@@ -1,8 +1,8 @@
 //! The guide that learns from the problem at hand. The hard problem is from matetrack.
 
-use deepmate_board::{Board, Position, Rules};
-use deepmate_model::{Answer, Distance, Goal, Problem};
-use deepmate_search::{NodeLimit, Solver, Unlimited, lab};
+use deepmate_board::{Board, Color, Position, Rules};
+use deepmate_model::{Answer, Distance, Goal, Method, Problem, Task, effort::RootPart, hint::Hint};
+use deepmate_search::{NodeLimit, ResumableSearch, Solver, Turn, Unlimited, lab};
 
 const HARD: (&str, Distance) = ("4Q3/4pp2/8/1p5P/1P1p2p1/K7/1p3P2/k7 w - -", 14);
 const NODES: u64 = 30_000_000;
@@ -61,4 +61,47 @@ fn the_provers_trials_change_no_verdict() {
             long += 1;
         }
     }
+}
+
+/// One turn on the hard problem as one of three machines. Returns the weights to pass on.
+fn turn(solver: &Solver, copy: usize) -> Option<Vec<i16>> {
+    let root = problem(HARD).root(Color::White);
+    let part = RootPart { is_graph_only: true, copy, copies: 3 };
+    let turn = Turn { horizon: HARD.1 - 1, at_least: 0, budget: 6_000_000, part, threads: 1 };
+    solver.advance(&mut ResumableSearch::new(root.clone(), Hint::default()), turn, &Unlimited);
+    assert!(!solver.examples(&root).is_empty());
+    solver.take_new_weights(&root)
+}
+
+#[test]
+fn only_the_trainer_fits_the_guide_and_a_new_one_goes_on_from_its_weights() {
+    let root = problem(HARD).root(Color::White);
+    assert_eq!(turn(&solver("seed", 0), 2), None);
+    let trainer = solver("seed", 0);
+    let changes = turn(&trainer, 1).unwrap();
+    assert!(changes.iter().any(|&change| change != 0));
+    assert_eq!(trainer.take_new_weights(&root), None);
+
+    // No example has every feature, so some weights keep what they were given.
+    let (heir, marked) = (solver("learning_rate", 1), vec![100; changes.len()]);
+    heir.adopt_weights(&root, 1, &marked);
+    heir.adopt_weights(&root, 1, &changes[1..]);
+    let kept = turn(&heir, 1).unwrap().into_iter().filter(|change| (90..=100).contains(change));
+    assert!(kept.count() > changes.len() / 2);
+}
+
+#[test]
+fn the_tasks_of_a_long_proof_learn_and_keep_their_verdicts() {
+    let root = problem(HARD).root(Color::White);
+    let (plain, learner) = (solver("seed", 0), solver("seed", 0));
+    let mut nodes = [0; 2];
+    for m in root.position.legal_moves() {
+        let task = Task { node: root.child(m), depth: 7, method: Method::Prove };
+        let outcomes =
+            [plain.run(&task, &Unlimited), learner.run_learning(&task, root.key(), &Unlimited)];
+        let [plain, learned] = outcomes.map(|outcome| outcome.interval.decides(task.depth));
+        assert!(plain.is_some() && plain == learned, "{m:?}");
+        nodes = [nodes[0] + outcomes[0].nodes, nodes[1] + outcomes[1].nodes];
+    }
+    assert_ne!(nodes[0], nodes[1]);
 }
