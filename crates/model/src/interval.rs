@@ -87,6 +87,12 @@ impl Interval {
     }
 }
 
+impl Default for Interval {
+    fn default() -> Interval {
+        Interval::UNKNOWN
+    }
+}
+
 impl fmt::Display for Interval {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.at_least, self.at_most) {

@@ -23,13 +23,6 @@ pub struct Task {
     pub method: Method,
 }
 
-impl Task {
-    /// A name made from the task's content.
-    pub fn key(&self) -> Key {
-        self.node.key().with(u64::from(self.depth) << 1 | self.method as u64)
-    }
-}
-
 /// What a task learned, whether it finished or was stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outcome {

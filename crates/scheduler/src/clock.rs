@@ -11,8 +11,9 @@ pub struct JobRules {
 }
 
 /// What a job, or one of its positions, is to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Mode {
+    #[default]
     Searching,
     /// The mate in hand still gets its line and its proof.
     Paused,

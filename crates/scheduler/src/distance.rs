@@ -10,7 +10,7 @@ use deepmate_model::{
 };
 
 use crate::{
-    find::{Allotment, FinderWalk},
+    find::{self, Allotment},
     graph::{Graph, VertexId},
     message::{TaskKind, WorkerId},
     prove::{ProverPlan, Terms},
@@ -36,12 +36,13 @@ struct Lane<Tasks> {
     charged: u64,
 }
 
+#[derive(Default)]
 pub(crate) struct DistanceSearch {
     pub root: VertexId,
     /// No longer mate matters.
     horizon: Distance,
     proving: Lane<ProverPlan>,
-    result: Lane<RequestQueue>,
+    finding: Lane<RequestQueue>,
     root_turns: Lane<Vec<TaskRequest>>,
     /// The workers that have a root search of the last plan, with its vertex.
     root_homes: BTreeSet<(VertexId, WorkerId)>,
@@ -79,21 +80,13 @@ impl DistanceSearch {
         for (id, _) in root::targets(graph, root, 1) {
             graph[id].is_root = true;
         }
-        let (proving, result, root_turns) = Default::default();
         DistanceSearch {
             root,
             horizon,
-            proving,
-            result,
-            root_turns,
-            root_homes: BTreeSet::new(),
-            has_root_threads: false,
-            root_threads: BTreeMap::new(),
-            roots_work: 0,
             proof_number: u64::MAX / 2,
-            is_long_proof: false,
             provers_share: 1.0,
             roots_share: 1.0,
+            ..DistanceSearch::default()
         }
     }
 
@@ -103,14 +96,14 @@ impl DistanceSearch {
     }
 
     pub fn charged(&self) -> u64 {
-        let lanes = [self.proving.charged, self.result.charged, self.root_turns.charged];
+        let lanes = [self.proving.charged, self.finding.charged, self.root_turns.charged];
         lanes.into_iter().fold(0, u64::saturating_add)
     }
 
     /// Replaces an estimate by what the task took.
     pub fn charge(&mut self, kind: TaskKind, estimate: u64, work: u64) {
         let charged = match kind {
-            TaskKind::Find => &mut self.result.charged,
+            TaskKind::Find => &mut self.finding.charged,
             TaskKind::Root => &mut self.root_turns.charged,
             _ => &mut self.proving.charged,
         };
@@ -126,7 +119,7 @@ impl DistanceSearch {
     }
 
     pub fn is_finder_starved(&self) -> bool {
-        self.provers_share < 1.0 && !self.result.tasks.has_due()
+        self.provers_share < 1.0 && !self.finding.tasks.has_due()
     }
 
     pub fn prover(&self) -> &ProverPlan {
@@ -168,7 +161,7 @@ impl DistanceSearch {
             .filter(|_| !settings.prover_only || !has_prover)
             .collect();
         turns.sort_by_key(|turn| turn.budget);
-        if self.result.charged == 0 && graph[root].root_search.proof_number != 0 {
+        if self.finding.charged == 0 && graph[root].root_search.proof_number != 0 {
             self.proof_number = graph[root].root_search.proof_number;
         }
 
@@ -209,7 +202,7 @@ impl DistanceSearch {
             let is_read_from = request.kind == TaskKind::Root && readers.contains(&request.home);
             !is_out(request.slot()) && !is_read_from
         };
-        self.result.tasks = finds.iter().filter(is_ready).copied().collect();
+        self.finding.tasks = finds.iter().filter(is_ready).copied().collect();
         self.root_turns.tasks = turns.iter().filter(is_ready).copied().collect();
         Ok([finds, turns].concat())
     }
@@ -237,17 +230,16 @@ impl DistanceSearch {
         if settings.prover_only {
             return Ok(Vec::new());
         }
-        let grain = settings.grain(self.result.charged, threads).min(LONGEST_TURN);
+        let grain = settings.grain(self.finding.charged, threads).min(LONGEST_TURN);
         let (known, given_up) = (graph[root].interval, graph[root].finder.given_up);
         let depth = finders_horizon(reach, known, self.charged() / threads as u64, given_up);
         let kept = |id| self.root_threads.get(&id).map_or(0.0, |&threads| threads as f64);
         let threads_of = &|id| (threads_of(id) - kept(id)).max(0.0);
         let threads = threads.saturating_sub(self.root_threads.values().sum()).max(1);
-        let mut walk = FinderWalk::new(graph);
         let finds =
-            walk.requests(root, depth, Allotment { threads, threads_of, grain, root_only })?;
-        if self.result.charged > 0 {
-            self.proof_number = walk.proof_number(root, depth);
+            Allotment { threads, threads_of, grain, root_only }.requests(graph, root, depth)?;
+        if self.finding.charged > 0 {
+            self.proof_number = find::proof_number(&graph[root], depth);
         }
         Ok(finds)
     }
@@ -269,16 +261,16 @@ impl DistanceSearch {
         if is_root_due && let Some(turn) = self.take_root_turn(worker) {
             return Some(turn);
         }
-        let (proving, result) = (&mut self.proving.tasks.queue, &mut self.result.tasks);
+        let (proving, finding) = (&mut self.proving.tasks.queue, &mut self.finding.tasks);
         let due = match is_provers_turn {
             true => proving.take(worker, Admission::Due),
-            false => result.take_warm(worker, admission),
+            false => finding.take_warm(worker, admission),
         };
         if due.is_some() || !is_idle {
             return due;
         }
         (proving.take(worker, admission))
-            .or_else(|| result.take_warm(worker, admission))
+            .or_else(|| finding.take_warm(worker, admission))
             .or_else(|| self.take_root_turn(worker))
     }
 

@@ -27,17 +27,13 @@ pub struct Fault {
 /// A mate that is in doubt, while its proof is gathered.
 pub(crate) struct Dispute {
     pub assembly: ProofAssembly,
-    cause: String,
+    pub cause: String,
 }
 
 impl Dispute {
     pub fn new(graph: &mut Graph, id: VertexId, cause: impl std::fmt::Display) -> Dispute {
         let cause = format!("{cause} (at {})", graph[id].node.position.fen());
         Dispute { assembly: ProofAssembly::new(graph, id, true), cause }
-    }
-
-    pub fn cause(&self) -> &str {
-        &self.cause
     }
 
     /// Once no part of the proof is missing.

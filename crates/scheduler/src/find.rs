@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 use deepmate_model::{Contradiction, Distance};
 
 use crate::{
-    graph::{Graph, VertexId},
+    graph::{Graph, Vertex, VertexId},
     message::{TaskKind, WorkerId},
     priority::Priority,
     requests::TaskRequest,
@@ -37,10 +37,6 @@ struct Claim {
     home: Option<WorkerId>,
 }
 
-pub(crate) struct FinderWalk<'a> {
-    graph: &'a mut Graph,
-}
-
 /// What the finder may use.
 #[derive(Clone, Copy)]
 pub(crate) struct Allotment<'a> {
@@ -55,46 +51,29 @@ impl Allotment<'_> {
     fn passes_down(self, is_root: bool, share: f64, depth: Distance) -> bool {
         share > THREADS_TO_SPLIT && (is_root || !self.root_only) && depth >= 2
     }
-}
-
-impl<'a> FinderWalk<'a> {
-    pub fn new(graph: &'a mut Graph) -> Self {
-        FinderWalk { graph }
-    }
-
-    pub fn proof_number(&self, id: VertexId, depth: Distance) -> u64 {
-        let vertex = &self.graph[id];
-        match vertex.interval.decides(depth) {
-            Some(true) => 0,
-            Some(false) => HOPELESS,
-            None if vertex.finder.given_up >= depth => HOPELESS,
-            None => vertex.finder.proof_number.max(1),
-        }
-    }
 
     /// The searches that may still lead to a mate within `depth`, the most deserving first.
     pub fn requests(
-        &mut self,
+        self,
+        graph: &mut Graph,
         root: VertexId,
         depth: Distance,
-        allotment: Allotment,
     ) -> Result<Vec<TaskRequest>, Contradiction> {
         let mut loads = BTreeMap::new();
         let mut turns = Vec::new();
-        for Claim { share, vertex, depth, home } in self.claims(root, depth, allotment)? {
-            let FinderStats { spent, is_split, .. } = self.graph[vertex].finder;
+        for Claim { share, vertex, depth, home } in self.claims(graph, root, depth)? {
+            let FinderStats { spent, is_split, .. } = graph[vertex].finder;
             let part = share.min(1.0);
-            let budget =
-                ((allotment.grain as f64 * part) as u64).max(allotment.grain / TURNS_PER_GRAIN);
+            let budget = ((self.grain as f64 * part) as u64).max(self.grain / TURNS_PER_GRAIN);
             let (load, threads) =
-                (loads.entry(home).or_insert(0.0), home.map_or(0.0, allotment.threads_of));
+                (loads.entry(home).or_insert(0.0), home.map_or(0.0, self.threads_of));
             let stays = threads > 0.0 && *load + part <= (threads * OVERLOAD).max(1.0);
             *load += if stays { part } else { 0.0 };
             let request = TaskRequest {
                 home: home.filter(|_| stays),
                 rates_moves: !is_split
-                    && self.graph.has_room()
-                    && allotment.passes_down(vertex == root, share, depth),
+                    && graph.has_room()
+                    && self.passes_down(vertex == root, share, depth),
                 ..TaskRequest::new(vertex, TaskKind::Find, depth, budget)
             };
             turns.push((spent.saturating_add(budget) as f64 / share, request));
@@ -111,62 +90,71 @@ impl<'a> FinderWalk<'a> {
 
     /// Shares the threads out, and splits what is due. The largest claims come first.
     fn claims(
-        &mut self,
+        self,
+        graph: &mut Graph,
         root: VertexId,
         depth: Distance,
-        allotment: Allotment,
     ) -> Result<Vec<Claim>, Contradiction> {
-        self.graph.start_walk();
+        graph.start_walk();
         // Shares are positive, so their bits sort as they do.
-        let mut heap =
-            BinaryHeap::from([((allotment.threads as f64).to_bits(), root, depth, None)]);
+        let mut heap = BinaryHeap::from([((self.threads as f64).to_bits(), root, depth, None)]);
         let mut claims = Vec::new();
         while let Some((share, vertex, depth, home)) = heap.pop() {
             let share = f64::from_bits(share);
-            if matches!(self.proof_number(vertex, depth), 0 | HOPELESS)
-                || !self.graph.first_visit(vertex)
+            if matches!(proof_number(&graph[vertex], depth), 0 | HOPELESS)
+                || !graph.first_visit(vertex)
             {
                 continue;
             }
-            let stats = self.graph[vertex].finder;
+            let stats = graph[vertex].finder;
             let home = stats.home.or(home);
-            let is_ripe = stats.has_rated_moves && stats.spent >= allotment.grain / 2;
-            let is_restricted = self.graph[vertex].is_restricted;
-            let is_due = is_restricted || allotment.passes_down(vertex == root, share, depth);
-            if !(is_due && (stats.is_split || is_ripe && self.graph.has_room())) {
+            let is_ripe = stats.has_rated_moves && stats.spent >= self.grain / 2;
+            let is_restricted = graph[vertex].is_restricted;
+            let is_due = is_restricted || self.passes_down(vertex == root, share, depth);
+            if !(is_due && (stats.is_split || is_ripe && graph.has_room())) {
                 claims.push(Claim { share, vertex, depth, home });
                 continue;
             }
             if !stats.is_split {
-                self.graph[vertex].finder.is_split = true;
-                self.graph.expand(vertex)?;
+                graph[vertex].finder.is_split = true;
+                graph.expand(vertex)?;
             }
             // Where most moves transpose, one table beats many, so the vertex's own search goes on.
             let kept = if is_restricted { 0.0 } else { 1.0 };
             claims.extend((!is_restricted).then_some(Claim { share: kept, vertex, depth, home }));
-            let below = self.graph[vertex].node.depth_below(depth);
-            let parts = self.parts(vertex, below, allotment.grain as f64 * CREDIT).into_iter();
+            let below = graph[vertex].node.depth_below(depth);
+            let parts = parts(graph, vertex, below, self.grain as f64 * CREDIT).into_iter();
             heap.extend(
                 parts.map(|(part, child)| (((share - kept) * part).to_bits(), child, below, home)),
             );
         }
         Ok(claims)
     }
+}
 
-    /// The open children of a split vertex, each with its part of the threads.
-    fn parts(&self, id: VertexId, depth: Distance, credit: f64) -> Vec<(f64, VertexId)> {
-        let tilt = if self.graph[id].node.attacker_to_move() { ATTACK_TILT } else { DEFENCE_TILT };
+/// The open children of a split vertex, each with its part of the threads.
+fn parts(graph: &Graph, id: VertexId, depth: Distance, credit: f64) -> Vec<(f64, VertexId)> {
+    let tilt = if graph[id].node.attacker_to_move() { ATTACK_TILT } else { DEFENCE_TILT };
 
-        let weigh = |&(_, child): &(_, VertexId)| match self.proof_number(child, depth) {
-            0 | HOPELESS => None,
-            number => {
-                let work = self.graph[child].finder.spent as f64 + credit;
-                Some((work * (number as f64).powi(tilt), child))
-            }
-        };
-        let mut weights: Vec<_> = self.graph[id].edges.iter().filter_map(weigh).collect();
-        let total: f64 = weights.iter().map(|(weight, _)| weight).sum();
-        weights.iter_mut().for_each(|(weight, _)| *weight /= total);
-        weights
+    let weigh = |&(_, child): &(_, VertexId)| match proof_number(&graph[child], depth) {
+        0 | HOPELESS => None,
+        number => {
+            let work = graph[child].finder.spent as f64 + credit;
+            Some((work * (number as f64).powi(tilt), child))
+        }
+    };
+    let mut weights: Vec<_> = graph[id].edges.iter().filter_map(weigh).collect();
+    let total: f64 = weights.iter().map(|(weight, _)| weight).sum();
+    weights.iter_mut().for_each(|(weight, _)| *weight /= total);
+    weights
+}
+
+/// 0 if there is a mate within `depth`, and [`HOPELESS`] if the finder sees no way to one.
+pub(crate) fn proof_number(vertex: &Vertex, depth: Distance) -> u64 {
+    match vertex.interval.decides(depth) {
+        Some(true) => 0,
+        Some(false) => HOPELESS,
+        None if vertex.finder.given_up >= depth => HOPELESS,
+        None => vertex.finder.proof_number.max(1),
     }
 }

@@ -14,7 +14,7 @@ use crate::{
 pub(crate) type VertexId = usize;
 
 /// What must outlive the coordinator. The edges follow from the position, so a split is one row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct VertexRecord {
     pub key: Key,
     pub interval: Interval,
@@ -28,9 +28,8 @@ pub struct VertexRecord {
 impl VertexRecord {
     /// With nothing but a lower bound.
     pub fn leaf(key: Key, at_least: Distance) -> VertexRecord {
-        let (best, expanded, split_for_prover, split_for_finder) = Default::default();
         let interval = Interval { at_least, at_most: NEVER };
-        VertexRecord { key, interval, best, expanded, split_for_prover, split_for_finder }
+        VertexRecord { key, interval, ..VertexRecord::default() }
     }
 }
 

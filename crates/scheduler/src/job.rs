@@ -17,6 +17,7 @@ use crate::{
 /// Easy positions spend most of their time on the wire, so each thread has several.
 const POSITIONS_PER_THREAD: usize = 4;
 
+#[derive(Default)]
 pub(crate) struct Job {
     pub id: JobId,
     pub rules: JobRules,

@@ -19,12 +19,10 @@ mod priority;
 mod prove;
 mod recheck;
 mod requests;
-mod results;
 mod root;
 mod scheduler;
 mod settings;
 mod solution;
-
 mod stats;
 mod submission;
 mod view;
@@ -42,5 +40,5 @@ pub use message::{
 pub use priority::SPARE_RANK;
 pub use scheduler::{Ready, Scheduler};
 pub use settings::{MOST_PROOF_STEPS, Settings};
-pub use submission::{Conclusion, Draft, Evidence, SearchState, Submission};
+pub use submission::{Conclusion, Draft, Evidence, SearchState, StateChange, Submission};
 pub use view::{Activity, MoveView, PositionView, WorkerView};

@@ -177,7 +177,7 @@ pub enum TaskResult {
     Nothing,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Searched {
     pub interval: Interval,
     pub best: Option<Move>,
@@ -207,19 +207,7 @@ pub struct Learned {
 impl Searched {
     /// With nothing but these bounds.
     pub fn of(interval: Interval) -> Searched {
-        let (best, proof_number, depth, depth_nodes, children, learned) = Default::default();
-        let (proving, graph) = Default::default();
-        Searched {
-            interval,
-            best,
-            proof_number,
-            depth,
-            depth_nodes,
-            children,
-            learned,
-            proving,
-            graph,
-        }
+        Searched { interval, ..Searched::default() }
     }
 }
 
@@ -233,4 +221,11 @@ pub struct ChildBound {
     pub proof_number: u64,
     /// What the finder has spent on it.
     pub nodes: u64,
+}
+
+impl ChildBound {
+    /// With nothing but the bounds after one move.
+    pub fn of(first: Move, interval: Interval) -> ChildBound {
+        ChildBound { first, second: None, interval, proof_number: 0, nodes: 0 }
+    }
 }

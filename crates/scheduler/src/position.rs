@@ -32,7 +32,7 @@ use crate::{
     requests::{Slot, TaskRequest},
     root,
     stats::Growth,
-    submission::{Conclusion, Draft, Evidence, SearchState, Submission},
+    submission::{Conclusion, Draft, Evidence, SearchState, StateChange, Submission},
     workers::Admission,
 };
 
@@ -381,7 +381,7 @@ impl MateSearch {
 
     /// What it has learned since the last call, with the news of its early test. Bounds that have
     /// crossed are not worth keeping.
-    pub fn take_state(&mut self, draft: Option<Draft>) -> Option<SearchState> {
+    pub fn take_state(&mut self, draft: Option<Draft>) -> Option<StateChange> {
         self.graph.has_unsaved_split = false;
         if self.graph.conflict.is_some() {
             return None;
@@ -390,23 +390,22 @@ impl MateSearch {
             (self.graph.take_records(), self.nodes, self.clock.elapsed);
         let has_news = std::mem::replace(&mut self.saved_nodes, nodes) != nodes;
         let examples = self.take_examples();
-        (has_news || !vertices.is_empty() || !examples.is_empty() || draft.is_some()).then_some(
-            SearchState { vertices, draft, nodes, elapsed, proving: self.load.proving(), examples },
-        )
+        if !has_news && vertices.is_empty() && examples.is_empty() && draft.is_none() {
+            return None;
+        }
+        let proving = self.load.proving();
+        let state = SearchState { vertices, draft, nodes, elapsed, proving, examples };
+        Some((self.id, self.problem.clone(), state))
     }
 
     /// The interval that is shown, if it has changed since the last call.
     pub fn take_sample(&mut self) -> Option<Sample> {
         let at_most = self.mates.announced().map_or(NEVER, |mate| mate.length);
         let interval = Interval { at_most, ..self.graph[self.main_root()].interval };
-        let is_due = self.clock.elapsed >= Sample::EARLIEST && self.graph.conflict.is_none();
+        let (elapsed, nodes, proving) = (self.clock.elapsed, self.nodes, self.load.proving());
+        let is_due = elapsed >= Sample::EARLIEST && self.graph.conflict.is_none();
         let is_news = is_due && std::mem::replace(&mut self.sampled, interval) != interval;
-        is_news.then_some(Sample {
-            elapsed: self.clock.elapsed,
-            nodes: self.nodes,
-            interval,
-            proving: self.load.proving(),
-        })
+        is_news.then_some(Sample { elapsed, nodes, interval, proving })
     }
 
     /// A mate whose proof has come in since the last call.
@@ -457,7 +456,7 @@ impl MateSearch {
             test.filter(|test| answer.mate().is_some() && test.mate() <= answer.mate());
         answer.begin_review(&self.problem, audit.filter(|_| answer.analysis.is_some()));
         let goes_on = answer.review != Review::Done && self.mode != Mode::Stopped;
-        let unsettled = self.dispute.as_ref().map(|dispute| dispute.cause().to_owned());
+        let unsettled = self.dispute.map(|dispute| dispute.cause);
         let answer = (answer, evidence.unwrap_or(Evidence::NotNeeded));
         let outcome = self.failure.or(unsettled).map_or(Ok(answer), Err);
         Conclusion {

@@ -8,7 +8,6 @@
 
 mod choice;
 mod plan;
-
 mod visit;
 
 pub(crate) use self::{plan::ProverPlan, visit::Terms};

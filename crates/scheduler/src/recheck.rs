@@ -39,22 +39,18 @@ impl Recheck {
 }
 
 /// Picks the results.
+#[derive(Default)]
 pub(crate) struct Sampler {
-    /// 0 for none.
-    one_in: u32,
     claims: BTreeMap<WorkerId, u64>,
 }
 
 impl Sampler {
-    pub fn new(one_in: u32) -> Sampler {
-        Sampler { one_in, claims: BTreeMap::new() }
-    }
-
-    pub fn picks(&mut self, worker: WorkerId, task: TaskId, depth: Distance) -> bool {
+    /// After probation it picks one in so many; none at all for 0.
+    pub fn picks(&mut self, one_in: u32, worker: WorkerId, task: TaskId, depth: Distance) -> bool {
         let claims = self.claims.entry(worker).or_default();
         *claims += 1;
         let lot = task.node.with(depth.into()).with(*claims).0 as u64;
-        self.one_in > 0 && (*claims <= PROBATION || lot.is_multiple_of(self.one_in.into()))
+        one_in > 0 && (*claims <= PROBATION || lot.is_multiple_of(one_in.into()))
     }
 }
 

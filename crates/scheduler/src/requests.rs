@@ -40,21 +40,20 @@ pub(crate) struct TaskRequest {
 impl TaskRequest {
     /// Due at once, for one depth, and expected to use its budget.
     pub fn new(vertex: VertexId, kind: TaskKind, depth: Distance, budget: u64) -> TaskRequest {
-        let (copy, deepening, is_graph_only, rates_moves, home, own_threads) = Default::default();
         TaskRequest {
             vertex,
             kind,
-            copy,
+            copy: 0,
             depth,
             reach: depth,
             estimate: budget,
             budget,
-            deepening,
-            is_graph_only,
-            rates_moves,
+            deepening: 0,
+            is_graph_only: false,
+            rates_moves: false,
             priority: Priority::Due(0),
-            home,
-            own_threads,
+            home: None,
+            own_threads: 0,
             copies: 1,
         }
     }
@@ -125,10 +124,8 @@ impl RequestQueue {
         let mut admitted =
             self.levels.iter().take_while(|(priority, _)| admission.admits(**priority));
         let (priority, home) = admitted.find_map(|(&priority, queues)| {
-            Some((
-                priority,
-                [Some(worker), None].into_iter().find(|home| queues.contains_key(home))?,
-            ))
+            let home = [Some(worker), None].into_iter().find(|home| queues.contains_key(home))?;
+            Some((priority, home))
         })?;
         self.pop(priority, home)
     }

@@ -17,9 +17,9 @@ use crate::{
     message::{JobId, Order, PositionId, Report, Searched, TaskId, TaskKind, TaskResult, WorkerId},
     position::MateSearch,
     priority::SPARE_RANK,
-    recheck::Sampler,
+    recheck::{Recheck, Sampler},
     settings::Settings,
-    submission::{Conclusion, SearchState, Submission},
+    submission::{Conclusion, StateChange, Submission},
     whole::WholeSearch,
     workers::{self, Worker, Workers},
 };
@@ -53,6 +53,7 @@ pub struct Ready {
     pub used: Vec<(JobId, Duration)>,
 }
 
+#[derive(Default)]
 pub struct Scheduler {
     settings: Settings,
     pub(crate) jobs: BTreeMap<JobId, Job>,
@@ -64,36 +65,21 @@ pub struct Scheduler {
     /// The number of the latest report, and of the first one after each worker was first heard of.
     reports: u64,
     arrivals: BTreeMap<WorkerId, u64>,
-
     /// What positions learned between the last call of `take_states` and their conclusions.
-    last_states: Vec<(PositionId, Arc<Problem>, SearchState)>,
+    last_states: Vec<StateChange>,
 }
 
 impl Scheduler {
     /// Its time starts at `now`.
     pub fn new(settings: Settings, now: Duration) -> Scheduler {
-        Scheduler {
-            settings,
-            jobs: BTreeMap::new(),
-            workers: Workers::new(),
-            now,
-            next_sweep: now,
-            ready: Ready::default(),
-            sampler: Sampler::new(settings.recheck_one_in),
-            reports: 0,
-            arrivals: BTreeMap::new(),
-
-            last_states: Vec::new(),
-        }
+        Scheduler { settings, now, next_sweep: now, ..Scheduler::default() }
     }
 
     /// Adds positions to a job, which need not be running yet. Those that come back, for their
     /// review or after a fault, go before the positions that have not begun.
     pub fn add(&mut self, id: JobId, rules: JobRules, positions: Vec<Submission>) {
         let charged = self.jobs.values().map(|job| job.charged).min().unwrap_or(0);
-        let (waiting, mates, wholes) = Default::default();
-        let new = Job { id, rules, waiting, mates, wholes, mode: Mode::Searching, charged };
-        let job = self.jobs.entry(id).or_insert(new);
+        let job = self.jobs.entry(id).or_insert(Job { id, rules, charged, ..Job::default() });
         for submission in positions {
             job.wholes.remove(&submission.index);
             match job.waiting.binary_search_by_key(&submission.index, |other| other.index) {
@@ -195,9 +181,10 @@ impl Scheduler {
         let recheck = search.recheck_of(id, &report).filter(|_| has_peer);
         search.graph.clock = self.reports;
         search.absorb(id, report);
-        search
-            .rechecks
-            .extend(recheck.filter(|it| is_picked || self.sampler.picks(id, task, it.id.depth)));
+        let one_in = self.settings.recheck_one_in;
+        let is_wanted =
+            |it: &Recheck| is_picked || self.sampler.picks(one_in, id, task, it.id.depth);
+        search.rechecks.extend(recheck.filter(is_wanted));
     }
 
     fn report_on_whole(&mut self, id: WorkerId, report: Report) {
@@ -211,9 +198,9 @@ impl Scheduler {
         let is_answer = matches!(report.result, TaskResult::Answered(..));
         let is_enough = search.absorb(id, report);
         let Some(fallback) = search.fallback.as_ref().filter(|_| is_answer) else { return };
-        let Answer { interval: Interval { at_least, .. }, .. } = search.answer;
+        let (at_least, one_in) = (search.answer.interval.at_least, self.settings.recheck_one_in);
         let is_picked =
-            is_enough && has_peer && at_least > 1 && self.sampler.picks(id, task, at_least);
+            is_enough && has_peer && at_least > 1 && self.sampler.picks(one_in, id, task, at_least);
         if is_enough && !is_picked {
             return;
         }
@@ -244,7 +231,8 @@ impl Scheduler {
         self.drop_rechecks_without_peer();
         let mut has_planned = false;
         loop {
-            if let Some(fault) = self.next_fault() {
+            let fault = self.searches().find_map(|search| search.fault.take());
+            if let Some(fault) = fault {
                 self.withdraw(fault);
             } else if has_planned {
                 break;
@@ -288,19 +276,14 @@ impl Scheduler {
     /// What the positions have learned since the last call. It waits here until the store has time
     /// and room for it. A position that was stopped short of its answer has its last state here
     /// after its conclusion.
-    pub fn take_states(&mut self) -> Vec<(PositionId, Arc<Problem>, SearchState)> {
+    pub fn take_states(&mut self) -> Vec<StateChange> {
         let mut states = std::mem::take(&mut self.last_states);
         for job in self.jobs.values_mut() {
             for (index, search) in &mut job.mates {
-                let state =
-                    search.take_state(job.wholes.get_mut(index).and_then(WholeSearch::take_draft));
-                states.extend(state.map(|state| (search.id, search.problem.clone(), state)));
+                let draft = job.wholes.get_mut(index).and_then(WholeSearch::take_draft);
+                states.extend(search.take_state(draft));
             }
-            states.extend(
-                job.wholes.values_mut().filter_map(|it| {
-                    it.take_state().map(|state| (it.id, it.problem.clone(), state))
-                }),
-            );
+            states.extend(job.wholes.values_mut().filter_map(WholeSearch::take_state));
         }
         states
     }
@@ -326,10 +309,6 @@ impl Scheduler {
 
     fn searches(&mut self) -> impl Iterator<Item = &mut MateSearch> {
         self.jobs.values_mut().flat_map(|job| job.mates.values_mut())
-    }
-
-    fn next_fault(&mut self) -> Option<Fault> {
-        self.searches().find_map(|search| search.fault.take())
     }
 
     /// Shared table entries carry a false bound to all workers, so all that any of them has said
@@ -392,12 +371,10 @@ impl Scheduler {
     fn release(&mut self, worker: WorkerId, task: TaskId, work: u64) {
         self.workers.entry(worker).and_modify(|worker| worker.drop_task(task, work));
         let Some(job) = self.jobs.get_mut(&task.position.job) else { return };
-        let estimate = match (
-            job.mates.get_mut(&task.position.index).filter(|_| task.kind < TaskKind::Solve),
-            job.wholes.get_mut(&task.position.index),
-        ) {
-            (Some(search), _) => search.release(task, worker, work),
-            (_, search) => search.map_or(0, |search| search.release(task, worker)),
+        let index = &task.position.index;
+        let estimate = match job.mates.get_mut(index).filter(|_| task.kind < TaskKind::Solve) {
+            Some(search) => search.release(task, worker, work),
+            None => job.wholes.get_mut(index).map_or(0, |search| search.release(task, worker)),
         };
         job.charged = job.charged.saturating_sub(estimate).saturating_add(work);
     }
@@ -426,9 +403,7 @@ impl Scheduler {
                 |_: &u32, search: &mut WholeSearch| search.is_over() && !search.is_early_test;
             for (_, mut search) in job.wholes.extract_if(.., is_over) {
                 if search.mode == Mode::Stopped {
-                    self.last_states.extend(
-                        search.take_state().map(|it| (search.id, search.problem.clone(), it)),
-                    );
+                    self.last_states.extend(search.take_state());
                 }
                 self.ready.conclusions.push(search.conclude());
             }
@@ -440,9 +415,8 @@ impl Scheduler {
                 let tasks = search.tasks().chain(test.iter().flat_map(WholeSearch::tasks));
                 orders.extend(tasks.map(|(worker, task)| (worker, Order::Cancel(task))));
                 if search.mode() == Mode::Stopped {
-                    let state = search.take_state(test.as_mut().and_then(WholeSearch::take_draft));
-                    self.last_states
-                        .extend(state.map(|it| (search.id, search.problem.clone(), it)));
+                    let draft = test.as_mut().and_then(WholeSearch::take_draft);
+                    self.last_states.extend(search.take_state(draft));
                 }
                 self.ready.conclusions.push(search.conclude(test.map(|test| test.answer)));
             }

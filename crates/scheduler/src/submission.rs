@@ -51,6 +51,9 @@ pub struct SearchState {
     pub examples: Vec<(Key, Vec<u8>)>,
 }
 
+/// What a position has learned since its state was last taken.
+pub type StateChange = (PositionId, Arc<Problem>, SearchState);
+
 /// An answer that workers still add to: its review, or the solutions of another stipulation.
 #[derive(Clone, Debug)]
 pub struct Draft {

@@ -68,25 +68,23 @@ impl Scheduler {
 
     /// The nodes of those positions so far.
     pub fn running_nodes(&self, job: JobId) -> u64 {
-        let wholes = self.jobs.get(&job).into_iter().flat_map(|job| job.wholes.values());
-        let nodes =
-            self.searches_of(job).map(|search| search.nodes).chain(wholes.map(|it| it.nodes));
-        nodes.fold(0, u64::saturating_add)
+        let Some(job) = self.jobs.get(&job) else { return 0 };
+        let mates = job.mates.values().map(|search| search.nodes);
+        mates.chain(job.wholes.values().map(|search| search.nodes)).fold(0, u64::saturating_add)
     }
 
     /// Each first move of a position that is being searched; none until its root is split.
     pub fn first_moves(&self, job: JobId, index: u32) -> Vec<MoveView> {
-        let search = self.searches_of(job).find(|search| search.id.index == index);
-        search.map(MateSearch::first_moves).unwrap_or_default()
+        self.mate_search(job, index).map(MateSearch::first_moves).unwrap_or_default()
     }
 
     /// What works on a direct mate that is being searched.
     pub fn load(&self, job: JobId, index: u32) -> Option<Load> {
-        Some(self.jobs.get(&job)?.mates.get(&index)?.load.on(self.threads_per_position()))
+        Some(self.mate_search(job, index)?.load.on(self.threads_per_position()))
     }
 
     pub fn activity(&self, id: PositionId) -> Activity {
-        let search = self.jobs.get(&id.job).and_then(|job| job.mates.get(&id.index));
+        let search = self.mate_search(id.job, id.index);
         Activity {
             threads: workers::threads(&self.workers),
             busy_threads: self.workers.values().map(|worker| worker.threads_on(id)).sum(),
@@ -108,8 +106,8 @@ impl Scheduler {
         })
     }
 
-    fn searches_of(&self, job: JobId) -> impl Iterator<Item = &MateSearch> {
-        self.jobs.get(&job).into_iter().flat_map(|job| job.mates.values())
+    fn mate_search(&self, job: JobId, index: u32) -> Option<&MateSearch> {
+        self.jobs.get(&job)?.mates.get(&index)
     }
 }
 

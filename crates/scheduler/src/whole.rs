@@ -17,7 +17,7 @@ use crate::{
     clock::{Clock, Mode},
     message::{Assignment, PositionId, Report, TaskId, TaskKind, TaskResult, Work, WorkerId},
     settings::Settings,
-    submission::{Conclusion, Draft, Evidence, SearchState, Submission},
+    submission::{Conclusion, Draft, Evidence, SearchState, StateChange, Submission},
     workers::Workers,
 };
 
@@ -169,14 +169,8 @@ impl WholeSearch {
         // A short task waits in the worker's queue, and a whole turn has threads of its own.
         let free = workers[&worker].unreserved_threads().max(1);
         let threads = if part.budget < self.turn { 0 } else { share.min(free) };
-        Some(Assignment {
-            id: part.id,
-            work,
-            budget: part.budget,
-            reach: MAX_MATE,
-            threads,
-            rank: 0,
-        })
+        let Part { id, budget, .. } = *part;
+        Some(Assignment { id, work, budget, reach: MAX_MATE, threads, rank: 0 })
     }
 
     /// Takes over a task that a worker has from before a restart, unless another worker has it.
@@ -309,9 +303,9 @@ impl WholeSearch {
             return part.budget = self.turn.max(part.budget.saturating_mul(2));
         }
         let Part { start, .. } = self.parts.remove(place);
-        moves
-            .into_iter()
-            .for_each(|m| self.add(TaskKind::Solve, [&start[..], &[m]].concat(), self.turn));
+        for m in moves {
+            self.add(TaskKind::Solve, [&start[..], &[m]].concat(), self.turn);
+        }
     }
 
     fn next_moves(&self, start: &[Move]) -> Vec<Move> {
@@ -333,13 +327,9 @@ impl WholeSearch {
     /// The answer so far, with all the work on it. A first try's waits for the checker.
     pub fn shown_answer(&self) -> Answer {
         let answer = if self.fallback.is_some() {
+            let mover = self.problem.mover();
             let known = |attacker| self.problem.root(attacker).at_a_glance();
-            Answer::new(
-                &self.problem,
-                known(self.problem.mover()),
-                known(!self.problem.mover()),
-                Vec::new(),
-            )
+            Answer::new(&self.problem, known(mover), known(!mover), Vec::new())
         } else {
             self.answer.clone()
         };
@@ -347,9 +337,10 @@ impl WholeSearch {
     }
 
     /// What it has learned since the last call.
-    pub fn take_state(&mut self) -> Option<SearchState> {
+    pub fn take_state(&mut self) -> Option<StateChange> {
         let (draft, nodes, elapsed) = (Some(self.take_draft()?), self.nodes, self.clock.elapsed);
-        Some(SearchState { draft, nodes, elapsed, ..SearchState::default() })
+        let state = SearchState { draft, nodes, elapsed, ..SearchState::default() };
+        Some((self.id, self.problem.clone(), state))
     }
 
     /// The answer so far, if it has changed since the last call.

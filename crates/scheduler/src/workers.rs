@@ -44,6 +44,7 @@ pub(crate) struct Held {
     pub renewed: Duration,
 }
 
+#[derive(Default)]
 pub(crate) struct Worker {
     pub threads: usize,
     /// The work that keeps one thread busy until its next tasks arrive.
@@ -70,21 +71,14 @@ impl Worker {
         let window = (round_trip.as_secs_f64().clamp(0.002, 0.5)
             * NODES_PER_SECOND
             * ROUND_TRIPS_QUEUED) as u64;
-        let tasks = BTreeMap::new();
         Worker {
             threads,
             window,
             patience: round_trip.mul_f64(ROUND_TRIPS_OF_PATIENCE) + LEAST_PATIENCE,
             heard: now,
-            is_draining: false,
-            tasks,
-            load: 0,
-            due_load: 0,
             took: window,
             expected: window,
-            reserved: 0,
-            reservations: 0,
-            nodes: 0,
+            ..Worker::default()
         }
     }
 
@@ -206,9 +200,14 @@ impl Worker {
 
 pub(crate) type Workers = BTreeMap<WorkerId, Worker>;
 
+/// The workers that take new tasks.
+pub(crate) fn able(workers: &Workers) -> impl Iterator<Item = (&WorkerId, &Worker)> {
+    workers.iter().filter(|(_, worker)| !worker.is_draining)
+}
+
 /// The threads that take new tasks.
 pub(crate) fn threads(workers: &Workers) -> usize {
-    workers.values().filter(|worker| !worker.is_draining).map(|worker| worker.threads).sum()
+    able(workers).map(|(_, worker)| worker.threads).sum()
 }
 
 #[cfg(test)]

@@ -98,12 +98,8 @@ impl MateSearch {
         let changed = self.graph.take_changes();
         let is_out = &|vertex| self.leases.contains_key(&(vertex, TaskKind::Prove, 0));
         for &search in &self.open {
-            self.searches[search].prover_mut().update(
-                &mut self.graph,
-                &changed,
-                is_out,
-                visited,
-            )?;
+            let plan = self.searches[search].prover_mut();
+            plan.update(&mut self.graph, &changed, is_out, visited)?;
         }
         Ok(())
     }
@@ -156,8 +152,7 @@ impl MateSearch {
             worker.map_or(0.0, |worker| worker.threads as f64 * part)
         };
         let readers = &self.mate_requests.iter().map(|request| request.home).collect::<Vec<_>>();
-        let (growth, workers) =
-            (self.growth, workers.values().filter(|it| !it.is_draining).count());
+        let (growth, workers) = (self.growth, workers::able(workers).count());
         let mut requests = self.mate_requests.clone();
         self.mate_requests.retain(|request| !is_out(request.slot()));
         let work = |search: &DistanceSearch| search.charged() as f64 + 1.0;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use deepmate_board::MOST_MOVES;
 use deepmate_model::Contradiction;
 
 use super::MateSearch;
@@ -10,7 +11,6 @@ use crate::{
     graph::VertexId,
     message::{Report, Searched, TaskId, TaskKind, TaskResult, WorkerId},
     recheck::Recheck,
-    results::SearchResult,
     solution::Trouble,
 };
 
@@ -85,25 +85,23 @@ impl MateSearch {
             return;
         }
         let vertex = &mut self.graph[id];
-        match SearchResult::new(task.kind, found) {
-            Some(SearchResult::Finder(result)) => vertex.finder.record(&result, work, worker),
-            Some(SearchResult::Root(result)) => {
-                vertex.root_search.record(&result, work);
-                if vertex.root_search.home(0) == Some(worker) {
-                    vertex.root_search.graph = found.graph;
-                }
+        match task.kind {
+            TaskKind::Find => vertex.finder.record(found, work, worker),
+            TaskKind::Root => {
+                vertex.root_search.record(found, work, worker);
                 let (pool, learned) = (&mut vertex.root_search.learned, &found.learned);
                 self.has_unsaved_examples |= pool.add_examples(Some(worker), &learned.examples);
                 pool.set_weights(worker, &learned.weights);
             }
-            Some(SearchResult::Prover(result)) => {
-                vertex.prover.record(&result, work, &mut self.growth);
-                vertex.best = result.best.or(vertex.best);
+            TaskKind::Prove => {
+                vertex.prover.record(found, work, &mut self.growth);
+                vertex.best = found.best.or(vertex.best);
                 if !vertex.node.attacker_to_move() {
-                    vertex.defences = result.moves;
+                    let defences = found.children.iter().filter(|child| child.second.is_none());
+                    vertex.defences = defences.map(|child| child.first).take(MOST_MOVES).collect();
                 }
             }
-            None => {}
+            _ => {}
         }
     }
 

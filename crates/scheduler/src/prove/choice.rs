@@ -67,7 +67,7 @@ mod tests {
     use deepmate_model::{Interval, Node};
 
     use super::*;
-    use crate::results::ProverResult;
+    use crate::message::Searched;
 
     #[test]
     fn defences_go_by_the_workers_order_and_their_cost_and_the_doomed_last() {
@@ -84,8 +84,11 @@ mod tests {
         assert_eq!(order(&graph), ids);
 
         for (&id, nodes) in ids.iter().zip([10, 90, 70, 20]) {
-            let moves = Box::default();
-            let result = ProverResult { depth: 3, nodes, is_finished: true, best: None, moves };
+            let result = Searched {
+                depth: 3,
+                depth_nodes: nodes,
+                ..Searched::of(Interval::no_mate_within(3))
+            };
             graph[id].prover.record(&result, nodes, &mut Growth::default());
         }
         graph.narrow(ids[0], Interval::mate_within(7)).unwrap();

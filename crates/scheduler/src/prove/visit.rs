@@ -219,14 +219,8 @@ impl Visitor<'_> {
     fn push_defences(&self, from: Visit, below: &mut Vec<Visit>) {
         let graph = &*self.graph;
         let Visit { vertex, depth, reach, .. } = from;
-        let choice = Choice {
-            graph,
-            vertex,
-            depth,
-            reach,
-            grain: self.terms.grain,
-            growth: self.terms.growth,
-        };
+        let Terms { grain, growth, .. } = self.terms;
+        let choice = Choice { graph, vertex, depth, reach, grain, growth };
         let open = choice.open_defences();
         let Some((&favourite, others)) = open.split_first() else { return };
         let is_in_doubt = graph[favourite].interval.at_least < depth;

@@ -43,18 +43,16 @@ impl Scheduler {
     /// Takes back what waits too long, if another worker would start it at once. Returns whether
     /// there was any.
     pub(super) fn recall_backlogs(&mut self) -> bool {
-        let able = || self.workers.values().filter(|worker| !worker.is_draining);
+        let able = || workers::able(&self.workers).map(|(_, worker)| worker);
         let spares_too = able().any(Worker::has_idle_thread);
         if !spares_too && !able().any(Worker::has_only_spares) {
             return false;
         }
-        let backlogs: Vec<_> = self
-            .workers
-            .iter()
-            .flat_map(|(&id, worker)| {
-                worker.backlog(self.now, spares_too).into_iter().map(move |task| (id, task))
-            })
-            .collect();
+        let mut backlogs = Vec::new();
+        for (&id, worker) in &self.workers {
+            let tasks = worker.backlog(self.now, spares_too);
+            backlogs.extend(tasks.into_iter().map(|task| (id, task)));
+        }
         self.recall(backlogs)
     }
 
@@ -73,10 +71,10 @@ impl Scheduler {
         }
         let take = |search: &mut MateSearch| (search.id, std::mem::take(&mut search.mate_requests));
         let mate_requests: Vec<_> =
-            self.searches().filter(|i| !i.mate_requests.is_empty()).map(take).collect();
+            self.searches().filter(|it| !it.mate_requests.is_empty()).map(take).collect();
         for (position, requests) in mate_requests {
             for request in requests {
-                let able = self.workers.iter().filter(|(_, worker)| !worker.is_draining);
+                let able = workers::able(&self.workers);
                 let best = able.min_by_key(|&(&id, w)| (Some(id) != request.home, w.tasks.len()));
                 if let Some((&worker, _)) = best {
                     self.assign(position, request, None, worker);
@@ -86,8 +84,7 @@ impl Scheduler {
     }
 
     pub(super) fn drop_rechecks_without_peer(&mut self) {
-        let able = self.workers.iter().filter(|(_, worker)| !worker.is_draining);
-        let able: Vec<_> = able.map(|(&id, _)| id).take(2).collect();
+        let able: Vec<_> = workers::able(&self.workers).map(|(&id, _)| id).take(2).collect();
         if able.len() > 1 {
             return;
         }
@@ -118,9 +115,8 @@ impl Scheduler {
                 let best = others.min_by_key(|(_, worker)| (!worker.has_room(), worker.fullness()));
                 if let Some((&id, worker)) = best {
                     worker.hold(task.id, TASK_OVERHEAD, false, self.now);
-                    self.ready
-                        .orders
-                        .push((id, Order::Assign(search.assign_recheck(place, id).into())));
+                    let assignment = search.assign_recheck(place, id);
+                    self.ready.orders.push((id, Order::Assign(assignment.into())));
                 }
             }
         }
@@ -149,9 +145,8 @@ impl Scheduler {
             for job in &mut jobs {
                 let mates = job.mates.values().filter(|search| search.has_subtrees());
                 let mates = mates.map(|search| (search.charged(), search.id, false));
-                let mut positions = Vec::from_iter(
-                    mates.chain(job.wholes.values().map(|it| (it.nodes, it.id, true))),
-                );
+                let wholes = job.wholes.values().map(|search| (search.nodes, search.id, true));
+                let mut positions = Vec::from_iter(mates.chain(wholes));
                 positions.sort_unstable();
                 for (_, id, is_whole) in positions {
                     let search = job.mates.get_mut(&id.index).filter(|_| !is_whole);
@@ -191,11 +186,8 @@ impl Scheduler {
         side: Option<usize>,
         id: WorkerId,
     ) {
-        let (Some(job), Some(worker)) =
-            (self.jobs.get_mut(&position.job), self.workers.get_mut(&id))
-        else {
-            return;
-        };
+        let Some(worker) = self.workers.get(&id) else { return };
+        let Some(job) = self.jobs.get_mut(&position.job) else { return };
         let Some(search) = job.mates.get_mut(&position.index) else { return };
         let own_threads = request.own_threads.min(worker.unreserved_threads().max(1));
         // Its threads idle for a round trip after each turn.

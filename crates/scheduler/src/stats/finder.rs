@@ -2,10 +2,7 @@
 
 use deepmate_model::{Distance, effort::FINDER_NODE_COST};
 
-use crate::{
-    message::{ChildBound, WorkerId},
-    results::FinderResult,
-};
+use crate::message::{ChildBound, Searched, WorkerId};
 
 pub(crate) const HOPELESS: u64 = u64::MAX;
 
@@ -30,15 +27,15 @@ impl FinderStats {
         self.is_split || self.home.is_some()
     }
 
-    pub fn record(&mut self, result: &FinderResult, work: u64, worker: WorkerId) {
+    pub fn record(&mut self, found: &Searched, work: u64, worker: WorkerId) {
         let earlier = if self.warmth.0 == Some(worker) { self.warmth.1 } else { 0 };
         self.warmth = (Some(worker), earlier.saturating_add(work));
         // A worker with a cold table starts again from hopeful numbers.
         let is_catching_up = self.warmth.1 < self.spent / 2;
         self.spent = self.spent.saturating_add(work.max(1));
-        self.has_rated_moves = result.has_rated_moves;
-        match result.proof_number {
-            HOPELESS => self.given_up = self.given_up.max(result.depth),
+        self.has_rated_moves = found.children.iter().any(|child| child.proof_number != 0);
+        match found.proof_number {
+            HOPELESS => self.given_up = self.given_up.max(found.depth),
             // The search for a shorter mate starts afresh.
             0 => (self.proof_number, self.spent) = (0, 0),
             number if is_catching_up => self.proof_number = self.proof_number.max(number),

@@ -2,7 +2,7 @@
 
 use deepmate_model::Distance;
 
-use crate::{message::WorkerId, results::ProverResult};
+use crate::message::{Searched, WorkerId};
 
 /// The prover's work on one vertex.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,19 +34,19 @@ impl Growth {
 }
 
 impl ProverStats {
-    pub fn record(&mut self, result: &ProverResult, nodes: u64, growth: &mut Growth) {
-        self.spent = self.spent.saturating_add(nodes.max(1));
-        if result.depth < self.depth {
+    pub fn record(&mut self, found: &Searched, work: u64, growth: &mut Growth) {
+        self.spent = self.spent.saturating_add(work.max(1));
+        if found.depth < self.depth {
             return;
         }
-        if self.is_finished && result.depth == self.depth + 1 {
+        if self.is_finished && found.depth == self.depth + 1 {
             growth.before = growth.before.saturating_add(self.nodes);
-            growth.after = growth.after.saturating_add(result.nodes);
+            growth.after = growth.after.saturating_add(found.depth_nodes);
         }
-        let earlier = if result.depth == self.depth { self.nodes } else { 0 };
-        self.nodes = earlier.saturating_add(result.nodes).max(1);
-        self.depth = result.depth;
-        self.is_finished = result.is_finished;
+        let earlier = if found.depth == self.depth { self.nodes } else { 0 };
+        self.nodes = earlier.saturating_add(found.depth_nodes).max(1);
+        self.depth = found.depth;
+        self.is_finished = found.interval.decides(found.depth).is_some();
     }
 
     /// Whether it is split, or has had more than this much work.

@@ -3,7 +3,7 @@
 use deepmate_model::{Distance, GraphProgress};
 
 use super::learned::LearnedPool;
-use crate::{message::WorkerId, results::RootResult};
+use crate::message::{Searched, WorkerId};
 
 /// Where a copy of a root search runs.
 #[derive(Clone, Copy, Debug)]
@@ -30,12 +30,16 @@ pub(crate) struct RootStats {
 }
 
 impl RootStats {
-    pub fn record(&mut self, result: &RootResult, work: u64) {
+    pub fn record(&mut self, found: &Searched, work: u64, worker: WorkerId) {
         if self.spent == 0 || self.copies.len() <= 1 {
-            self.proof_number = result.proof_number;
+            self.proof_number = found.proof_number;
         }
         self.spent = self.spent.saturating_add(work.max(1));
-        self.given_up = self.given_up.max(result.given_up);
+        // The depth of a root search's report is that within which it has given up.
+        self.given_up = self.given_up.max(found.depth);
+        if self.home(0) == Some(worker) {
+            self.graph = found.graph;
+        }
     }
 
     pub fn home(&self, copy: usize) -> Option<WorkerId> {

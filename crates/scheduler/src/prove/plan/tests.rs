@@ -3,7 +3,7 @@ use deepmate_model::{Distance, Interval, Node};
 use fastrand::Rng;
 
 use super::*;
-use crate::{results::ProverResult, stats::Growth, workers::Admission};
+use crate::{message::Searched, stats::Growth, workers::Admission};
 
 fn terms(graph: &Graph, root: VertexId) -> Terms {
     let (depth, growth) = (graph[root].interval.at_least, Growth::default());
@@ -38,7 +38,8 @@ fn report(graph: &mut Graph, task: TaskRequest, rng: &mut Rng) {
     let TaskRequest { vertex, depth, .. } = task;
     let is_finished = rng.u8(..3) != 0;
     let nodes = if is_finished { rng.u64(1..3000) } else { 2000 };
-    let result = ProverResult { depth, nodes, is_finished, best: None, moves: Box::default() };
+    let interval = if is_finished { Interval::no_mate_within(depth) } else { Interval::UNKNOWN };
+    let result = Searched { depth, depth_nodes: nodes, ..Searched::of(interval) };
     graph[vertex].prover.record(&result, nodes, &mut Growth::default());
     graph.note_change(vertex);
     let is_mate = graph[vertex].node.attacker_to_move() && rng.u8(..8) == 0;
