@@ -10,11 +10,10 @@ use deepmate_model::{
 
 use crate::{
     control::Control,
+    driver::resources::Resources,
     prover::Prover,
     searcher::{Searcher, Slice},
-    settings::Settings,
     solver::Solver,
-    tables::view::TableView,
 };
 
 /// Up to this length, one prover tries all the moves, so that one's refutation serves the next.
@@ -71,20 +70,10 @@ fn judge(
         let mates = |m| Some(solver.distance(&node.child(m), mate - 1, control)?.at_most < mate);
         return compare(&node.position, played, mate, mates);
     }
-    let slice = Slice {
-        control,
-        nodes: AtomicU64::new(0),
-        ends_at: u64::MAX,
-        depth_cap: 0,
-        is_over: AtomicBool::new(false),
-        is_parallel: false,
-    };
-    let known = solver.resources.view(node);
     node.position.board().dispatch(ShortMate {
-        known,
-        settings: &solver.resources.settings,
-        slice: &slice,
-        position: &node.position,
+        resources: &solver.resources,
+        control,
+        node,
         played,
         mate,
     })
@@ -98,17 +87,15 @@ fn compare(
     mut mates: impl FnMut(Move) -> Option<bool>,
 ) -> Option<Judgement> {
     let is_quickest = mates(played)?;
-    let (moves, checks) = (position.legal_moves(), Checks::of(position));
-    let mut other = None;
-    'search: for wants_check in [true, false] {
-        for &m in &moves {
-            if m != played && checks.given_by(position, m) == wants_check && mates(m)? {
-                other = Some(m);
-                break 'search;
-            }
+    let (mut others, checks) = (position.legal_moves().to_vec(), Checks::of(position));
+    others.retain(|&m| m != played);
+    others.sort_by_key(|&m| !checks.given_by(position, m));
+    for m in others {
+        if mates(m)? {
+            return judgement(is_quickest, mate, Some(m));
         }
     }
-    judgement(is_quickest, mate, other)
+    judgement(is_quickest, mate, None)
 }
 
 fn judgement(is_quickest: bool, mate: Distance, other: Option<Move>) -> Option<Judgement> {
@@ -120,10 +107,9 @@ fn judgement(is_quickest: bool, mate: Distance, other: Option<Move>) -> Option<J
 }
 
 struct ShortMate<'a> {
-    known: TableView<'a>,
-    settings: &'a Settings,
-    slice: &'a Slice<'a>,
-    position: &'a Position,
+    resources: &'a Resources,
+    control: &'a dyn Control,
+    node: &'a Node,
     played: Move,
     mate: Distance,
 }
@@ -132,8 +118,17 @@ impl WithGeometry for ShortMate<'_> {
     type Output = Option<Judgement>;
 
     fn run<G: Geometry>(self) -> Option<Judgement> {
-        let ShortMate { known, settings, slice, position, played, mate } = self;
-        let mut prover = Prover::<G>::new(Searcher::new(known, slice), settings);
+        let ShortMate { resources, control, node, played, mate } = self;
+        let slice = Slice {
+            control,
+            nodes: AtomicU64::new(0),
+            ends_at: u64::MAX,
+            depth_cap: 0,
+            is_over: AtomicBool::new(false),
+            is_parallel: false,
+        };
+        let (known, position) = (resources.view(node), &node.position);
+        let mut prover = Prover::<G>::new(Searcher::new(known, &slice), &resources.settings);
         let child = position.play(played);
         let solved = known.probe(position, known.key(position), mate);
         let is_quickest = solved.best == Some(played) && solved.interval.at_most <= mate

@@ -70,11 +70,5 @@ fn screen(context: &mut Context, problem: &Problem, suspects: &[Move]) -> Result
 }
 
 fn mates(context: &mut Context, node: &Node, within: Distance) -> Result<bool, Stopped> {
-    let mut search = DistanceSearch::new(node.clone());
-    loop {
-        match search.interval.decides(within) {
-            Some(mates) => return Ok(mates),
-            None => search.advance(context, within)?,
-        }
-    }
+    Ok(DistanceSearch::new(node.clone()).until_mate(context, within)?.interval.at_most <= within)
 }

@@ -37,7 +37,6 @@ const LONG_TEST: Distance = 8;
 /// ask one solver at once. With one thread and one caller, the same questions take the same nodes.
 pub struct Solver {
     pub(crate) resources: Resources,
-
     /// Whether the table holds the next problem's own entries, which must not age.
     is_restored: AtomicBool,
 }

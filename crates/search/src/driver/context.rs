@@ -130,8 +130,7 @@ impl<'a> Context<'a> {
         if node.is_drawn() {
             return Entry { interval: Interval::NO_MATE, best: None };
         }
-        let known = self.resources.view(node);
-        let entry = known.probe(&node.position, known.key(&node.position), depth);
+        let entry = self.resources.probe(node, depth);
         let graphs = self.graphs.iter().filter(|lease| lease.salt == node.salt());
         graphs.fold(entry, |entry, lease| entry.narrowed(lock(&lease.graph).entry(node)))
     }

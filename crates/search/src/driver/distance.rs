@@ -95,6 +95,18 @@ impl DistanceSearch {
         Ok(())
     }
 
+    /// Searches until it has any mate within the horizon, or has ruled that out.
+    pub fn until_mate(
+        mut self,
+        context: &mut Context,
+        horizon: Distance,
+    ) -> Result<Entry, Stopped> {
+        while self.is_open(horizon) && self.interval.mate().is_none_or(|mate| mate > horizon) {
+            self.advance(context, horizon)?;
+        }
+        Ok(Entry { interval: self.interval, best: self.best })
+    }
+
     fn search(&mut self, context: &mut Context, target: Distance) {
         let (searches, budget) = self.plan(context, target);
         let ruled_out = self.interval.at_least;

@@ -122,15 +122,18 @@ impl HintSearch {
             .learn(Entry { interval: Interval::mate_within(mate), best: Some(m) })
     }
 
+    fn length_under(&self, aim: Aim) -> Distance {
+        if aim == Aim::AsHinted { self.length } else { self.horizon }
+    }
+
     /// For each vertex, the length within which a mate is still wanted there under this aim.
     fn wants(&self, aim: Aim) -> Vec<Option<Distance>> {
-        let length = if aim == Aim::AsHinted { self.length } else { self.horizon };
+        let length = self.length_under(aim);
         let mut wants: Vec<Option<Distance>> = Vec::with_capacity(self.vertices.len());
         for (id, vertex) in self.vertices.iter().enumerate() {
             let is_needed = vertex.parent.is_none_or(|parent| wants[parent].is_some());
-            wants.push(
-                length.checked_sub(vertex.moves).filter(|&left| is_needed && self.mate(id) > left),
-            );
+            let left = length.checked_sub(vertex.moves);
+            wants.push(left.filter(|&left| is_needed && self.mate(id) > left));
         }
         wants
     }
@@ -159,11 +162,8 @@ impl HintSearch {
     pub fn advance(&mut self, context: &mut Context, allowance: u64) -> Result<bool, Stopped> {
         let (mut choice, mut in_vain) = (None::<(u64, usize, usize, Distance)>, 0);
         for (index, (aim, weight)) in AIMS.into_iter().enumerate() {
-            let is_unmet = |vertex: &&Vertex| match aim {
-                Aim::AsHinted => {
-                    vertex.search.interval.at_most.saturating_add(vertex.moves) > self.length
-                }
-                _ => vertex.search.interval.at_most.saturating_add(vertex.moves) > self.horizon,
+            let is_unmet = |vertex: &&Vertex| {
+                vertex.search.interval.at_most.saturating_add(vertex.moves) > self.length_under(aim)
             };
             let spent: u64 =
                 self.vertices.iter().filter(is_unmet).map(|vertex| vertex.spent[index]).sum();

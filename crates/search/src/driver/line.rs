@@ -43,9 +43,8 @@ impl Context<'_> {
     }
 
     pub fn remember_mate(&self, node: &Node, length: Distance, m: Move) {
-        let known = self.resources.view(node);
         let entry = Entry { interval: Interval::mate_within(length), best: Some(m) };
-        known.store(&node.position, known.key(&node.position), length, entry, 1 << length.min(12));
+        self.resources.store(node, length, entry, 1 << length.min(12));
     }
 
     /// The line of an exact distance: every position on it has an exact distance too.
@@ -171,14 +170,8 @@ impl Context<'_> {
         if entry.interval.at_most <= bound {
             return Ok(entry);
         }
-        let mut search = DistanceSearch::new(node.clone());
-        while search.interval.at_most > bound {
-            if !search.is_open(bound) {
-                return Err(Stopped);
-            }
-            search.advance(self, bound)?;
-        }
-        Ok(Entry { interval: search.interval, best: search.best })
+        let entry = DistanceSearch::new(node.clone()).until_mate(self, bound)?;
+        if entry.interval.at_most <= bound { Ok(entry) } else { Err(Stopped) }
     }
 }
 

@@ -116,17 +116,13 @@ impl PositionSearch {
         let (is_split, attacks) = (self.is_split(), self.root.attacker_to_move());
         // A line may show that its bound was loose, and then another first move may be the main one.
         loop {
-            let by_bound = self
-                .searches
-                .iter_mut()
-                .enumerate()
-                .map(|(index, search)| (search.interval.at_most, index, search));
-            let main = if attacks {
-                by_bound.min_by_key(|main| main.0)
-            } else {
-                by_bound.max_by_key(|main| main.0)
+            let searches = self.searches.iter_mut().enumerate();
+            let main = match attacks {
+                true => searches.min_by_key(|(_, search)| search.interval.at_most),
+                false => searches.max_by_key(|(_, search)| search.interval.at_most),
             };
-            let (bound, index, search) = main.ok_or(Stopped)?;
+            let (index, search) = main.ok_or(Stopped)?;
+            let bound = search.interval.at_most;
             let mut line = context.line(&search.node, search.interval)?;
             let length = (line.len() + usize::from(search.node.attacker_to_move())) as Distance / 2;
             search.interval = narrowed(search.interval, Interval::mate_within(length));

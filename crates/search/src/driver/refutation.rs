@@ -134,11 +134,8 @@ impl Context<'_> {
             let found = self.search(node, within, Method::Prove, u64::MAX);
             return found.interval.decides(within).map(|mates| !mates).ok_or(Stopped);
         }
-        let mut search = DistanceSearch::new(node.clone());
-        while search.is_open(within) && search.interval.mate().is_none_or(|mate| mate > within) {
-            search.advance(self, within)?;
-        }
-        Ok(rules_out(search.interval, within))
+        let found = DistanceSearch::new(node.clone()).until_mate(self, within)?;
+        Ok(rules_out(found.interval, within))
     }
 }
 

@@ -11,8 +11,7 @@ use crate::{
     tables::{
         endgames::Endgames,
         export_queue::ExportQueue,
-        intervals::Entry,
-        intervals::narrowed,
+        intervals::{Entry, narrowed},
         memory::{HashError, MAX_HASH_MB},
         set::Tables,
         view::TableView,
@@ -95,8 +94,18 @@ impl Resources {
         if glance.is_exact() {
             return Entry { interval: glance, best: None };
         }
-        let known = self.view(node);
-        let entry = known.probe(&node.position, known.key(&node.position), depth);
+        let entry = self.probe(node, depth);
         Entry { interval: narrowed(entry.interval, glance), ..entry }
+    }
+
+    /// What the table alone says of it.
+    pub fn probe(&self, node: &Node, depth: Distance) -> Entry {
+        let known = self.view(node);
+        known.probe(&node.position, known.key(&node.position), depth)
+    }
+
+    pub fn store(&self, node: &Node, depth: Distance, entry: Entry, work: u64) {
+        let known = self.view(node);
+        known.store(&node.position, known.key(&node.position), depth, entry, work);
     }
 }

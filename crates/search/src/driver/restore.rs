@@ -23,14 +23,7 @@ impl Context<'_> {
             let (interval, depth) =
                 (Interval { at_least, ..Interval::UNKNOWN }, depth.min(MAX_MATE));
             self.resources.entry(root, depth).interval.merge(interval)?;
-            let (known, position) = (self.resources.view(root), &root.position);
-            known.store(
-                position,
-                known.key(position),
-                depth,
-                Entry { interval, best: None },
-                ROOT_WORK,
-            );
+            self.resources.store(root, depth, Entry { interval, best: None }, ROOT_WORK);
         }
         Ok(())
     }

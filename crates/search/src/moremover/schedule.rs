@@ -204,10 +204,8 @@ impl Test<'_> {
         if ply + 1 >= line.len() || !vertices[before].node.attacker_to_move() {
             return Ok(false);
         }
-        let (id, within) = (
-            vertices.child(before, line[ply]),
-            self.subject.within(vertices, before, ply == 0) - 1,
-        );
+        let id = vertices.child(before, line[ply]);
+        let within = self.subject.within(vertices, before, ply == 0) - 1;
         if !vertices.is_open(id, within) {
             return Ok(false);
         }
@@ -282,11 +280,8 @@ impl Test<'_> {
             elapsed: earlier.elapsed,
             ..Analysis::new(self.problem, stipulation)
         };
-        self.answer.set_backward_test(
-            self.problem,
-            Arc::new(analysis),
-            vertices[root].known.at_least,
-        );
+        let at_least = vertices[root].known.at_least;
+        self.answer.set_backward_test(self.problem, Arc::new(analysis), at_least);
         self.answer.nodes = self.earlier_nodes + vertices.context.nodes;
         vertices.context.control.report(self.answer);
         Ok(())
