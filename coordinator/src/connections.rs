@@ -30,7 +30,6 @@ pub(crate) struct Connection {
     pub name: String,
     /// The faults that had been found when it was made. After another, it is not believed.
     epoch: usize,
-
     sender: mpsc::Sender<Outgoing>,
     /// Tells the stream's reader to stop.
     pub closed: Notify,

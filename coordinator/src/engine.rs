@@ -207,10 +207,8 @@ impl Engine {
 
     /// Starts positions from what is stored of them.
     fn restart(&mut self, positions: &[PositionId]) -> anyhow::Result<()> {
-        self.store
-            .submissions(positions)?
-            .into_iter()
-            .try_for_each(|(job, all)| self.start(job, all))
+        let jobs = self.store.submissions(positions)?;
+        jobs.into_iter().try_for_each(|(job, all)| self.start(job, all))
     }
 
     fn carry_out(&mut self, mut ready: Ready) {
@@ -361,10 +359,8 @@ impl Engine {
         for Checked { answer, .. } in &results {
             shared.metrics.positions_finished_total.add(1);
             shared.metrics.positions_failed_total.add(answer.is_err().into());
-            shared
-                .metrics
-                .proofs_checked_total
-                .add(answer.as_ref().is_ok_and(|it| it.check == Check::Passed).into());
+            let is_checked = answer.as_ref().is_ok_and(|it| it.check == Check::Passed);
+            shared.metrics.proofs_checked_total.add(is_checked.into());
         }
         for job in BTreeSet::from_iter(results.iter().map(|result| result.id.job)) {
             shared.results.send_replace(());

@@ -2,14 +2,16 @@
 
 use std::{
     fmt,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::{
+        LazyLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
 use clap::ValueEnum;
 use cpu_time::ProcessTime;
-use deepmate_board::Rules;
-use deepmate_model::{Answer, Distance, Goal, Interval, Method, Problem, Task};
+use deepmate_model::{Answer, Distance, Goal, Interval, Method, Task};
 use deepmate_search::{Control, Solver, lab};
 
 use crate::suite::KnownMate;
@@ -39,30 +41,21 @@ pub enum Clock {
     Wall,
 }
 
-enum Start {
-    Processor(ProcessTime),
-    Wall(Instant),
-}
-
-impl Start {
-    fn now(clock: Clock) -> Start {
-        match clock {
-            Clock::Processor => Start::Processor(ProcessTime::now()),
-            Clock::Wall => Start::Wall(Instant::now()),
-        }
-    }
-
-    fn elapsed(&self) -> Duration {
+impl Clock {
+    /// Since some earlier moment.
+    fn now(self) -> Duration {
+        static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
         match self {
-            Start::Processor(start) => start.elapsed(),
-            Start::Wall(start) => start.elapsed(),
+            Clock::Processor => ProcessTime::now().as_duration(),
+            Clock::Wall => EPOCH.elapsed(),
         }
     }
 }
 
 /// Stops at the time limit, or when the mate is as short as wanted.
 struct Limit {
-    start: Start,
+    clock: Clock,
+    start: Duration,
     seconds: f64,
     wanted: Distance,
     is_met: AtomicBool,
@@ -70,7 +63,7 @@ struct Limit {
 
 impl Control for Limit {
     fn should_stop(&self, _: u64) -> bool {
-        self.start.elapsed().as_secs_f64() > self.seconds || self.is_met.load(Relaxed)
+        (self.clock.now() - self.start).as_secs_f64() > self.seconds || self.is_met.load(Relaxed)
     }
 
     fn report(&self, answer: &Answer) {
@@ -95,16 +88,13 @@ pub fn attempt(
 ) -> Attempt {
     solver.clear();
     let wanted = if let Job::Blind = job { known.mate } else { 0 };
-    let limit = Limit { start: Start::now(clock), seconds, wanted, is_met: false.into() };
+    let limit = Limit { clock, start: clock.now(), seconds, wanted, is_met: false.into() };
     let run = |depth, method| {
         let outcome = solver.run(&Task { node: known.root(), depth, method }, &limit);
         (outcome.interval, outcome.nodes)
     };
     let solve = |goal, within| {
-        let answer = solver.solve(
-            &Problem { goal, limit: within, ..Problem::new(known.position, Rules::Problem) },
-            &limit,
-        );
+        let answer = solver.solve(&known.problem(goal, within), &limit);
         let at_most = answer.longer_mate().unwrap_or(answer.interval.at_most);
         (Interval { at_most, ..answer.interval }, answer.nodes)
     };
@@ -121,7 +111,7 @@ pub fn attempt(
         Job::Shortest => interval.is_exact(),
         _ => interval.at_most <= known.mate,
     };
-    Attempt { is_done, interval, nodes, seconds: limit.start.elapsed().as_secs_f64() }
+    Attempt { is_done, interval, nodes, seconds: (clock.now() - limit.start).as_secs_f64() }
 }
 
 #[derive(Clone, Copy, Default)]

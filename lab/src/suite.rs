@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 use deepmate_board::{Board, Position, Rules};
-use deepmate_model::{Distance, Node};
+use deepmate_model::{Distance, Goal, Node, Problem};
 
 #[derive(Clone, Copy, Debug)]
 pub struct KnownMate {
@@ -16,12 +16,11 @@ pub struct KnownMate {
 
 impl KnownMate {
     pub fn root(&self) -> Node {
-        self.node(self.position)
+        Node::root(&self.position.into(), Rules::Problem, self.position.turn() ^ self.is_lost)
     }
 
-    /// Any position, with this mate's attacker.
-    pub fn node(&self, position: Position) -> Node {
-        Node::root(&position.into(), Rules::Problem, self.position.turn() ^ self.is_lost)
+    pub fn problem(&self, goal: Goal, limit: Option<Distance>) -> Problem {
+        Problem { goal, limit, ..Problem::new(self.position, Rules::Problem) }
     }
 }
 

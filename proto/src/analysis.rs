@@ -48,10 +48,8 @@ pub(crate) fn analysis_from(problem: &Problem, message: &pb::Analysis) -> Result
     let set = if root.is_check() { *root } else { root.pass() };
     let lines = lines_from(root, &message.lines, true)?;
     if let Some(line) = lines.iter().find(|line| !stipulation.is_solved_by(root, line)) {
-        return Err(BadMessage::new(format!(
-            "{} does not solve {stipulation}",
-            root.uci_line(line).join(" ")
-        )));
+        let line = root.uci_line(line).join(" ");
+        return Err(BadMessage::new(format!("{line} does not solve {stipulation}")));
     }
     let mut reader = Reader { rest: message.tree.iter().peekable(), longest: stipulation.moves() };
     let stage = Stage::ALL.into_iter().find(|stage| stage.name() == message.stage);
@@ -86,10 +84,9 @@ impl Writer<'_> {
 
     fn attacks(&mut self, role: Role, depth: u32, attacks: &[Attack]) {
         for &Attack { m, distance, is_main: main, ref play } in attacks {
-            self.attack(
-                TreeMove { distance: interval_to(distance), main, ..self.entry(role, depth, m) },
-                play.as_deref(),
-            );
+            let head =
+                TreeMove { distance: interval_to(distance), main, ..self.entry(role, depth, m) };
+            self.attack(head, play.as_deref());
         }
     }
 
@@ -131,10 +128,8 @@ impl<'a> Reader<'a> {
         while let Some(head) = self.next(role, depth) {
             let (m, distance) = (move_from(before, &head.played)?, interval_from(head.distance)?);
             if !(1..=self.longest).contains(&distance.at_most) {
-                return Err(BadMessage::new(format!(
-                    "{} has no length within the stipulation",
-                    head.played
-                )));
+                let cause = format!("{} has no length within the stipulation", head.played);
+                return Err(BadMessage::new(cause));
             }
             let play = head.has_play.then(|| self.play(head, &before.play(m))).transpose()?;
             attacks.push(Attack { m, distance, is_main: head.main, play: play.map(Box::new) });
@@ -160,13 +155,8 @@ impl<'a> Reader<'a> {
         while let Some(head) = self.next(role, depth) {
             let m = move_from(before, &head.played)?;
             let continuations = self.attacks(Role::Continuation, depth + 1, &before.play(m))?;
-            defences.push(Defence {
-                m,
-                parries: head.parries,
-                is_main: head.main,
-                continuations,
-                has_all_continuations: head.whole,
-            });
+            let &TreeMove { parries, main: is_main, whole: has_all_continuations, .. } = head;
+            defences.push(Defence { m, parries, is_main, continuations, has_all_continuations });
         }
         Ok(defences)
     }

@@ -96,12 +96,9 @@ pub fn answer_from(problem: &Problem, message: &pb::Answer) -> Result<Answer> {
     let verdict = verdicts.iter().find(|verdict| verdict.name() == message.verdict);
     let verdict = *verdict.ok_or_else(|| BadMessage::new("an answer has an unknown verdict"))?;
     let start = problem.game.position();
-    let spoiled = |it: pb::Spoiled| {
-        distance_from(it.mate).map(|mate| Spoiled {
-            mate,
-            is_shortest: it.shortest,
-            is_mated: it.mated,
-        })
+    let spoiled = |it: pb::Spoiled| -> Result<Spoiled> {
+        let mate = distance_from(it.mate)?;
+        Ok(Spoiled { mate, is_shortest: it.shortest, is_mated: it.mated })
     };
     let mut answer = Answer {
         keys: message.keys.iter().map(|key| key_from(start, key)).collect::<Result<_>>()?,

@@ -5,7 +5,7 @@ use deepmate_model::{Bound, Interval, NEVER};
 
 use crate::{
     BadMessage, Result,
-    basics::{records, word},
+    basics::{key_from, records, word},
     pb,
 };
 
@@ -37,13 +37,8 @@ pub fn bounds_from(message: &pb::Bounds) -> Result<Vec<Bound>> {
     for bytes in records::<BOUND_BYTES>(&message.packed)? {
         let interval = Interval { at_least: word(bytes, 16), at_most: word(bytes, 18) };
         let interval = interval.merge(Interval::UNKNOWN).map_err(BadMessage::new)?;
-        let key = Key(u128::from_le_bytes(std::array::from_fn(|index| bytes[index])));
-        bounds.push(Bound {
-            key,
-            interval,
-            best: Move::from_bits(word(bytes, 20)),
-            work: bytes[22],
-        });
+        let (key, best) = (key_from(&bytes[..KEY_BYTES])?, Move::from_bits(word(bytes, 20)));
+        bounds.push(Bound { key, interval, best, work: bytes[22] });
     }
     for run in &message.runs {
         let at_least = run.at_least.try_into().map_err(BadMessage::new)?;

@@ -98,17 +98,13 @@ fn assignment_from(id: TaskId, task: pb::Assignment) -> Result<Assignment> {
         TaskKind::Refute => {
             let at_least = known()?.at_least;
             let within = if at_least == NEVER { NEVER } else { at_least.max(2) - 1 };
-            Work::Refute {
-                nodes: task.nodes.into_iter().map(node_from).collect::<Result<_>>()?,
-                within,
-            }
+            let nodes = task.nodes.into_iter().map(node_from).collect::<Result<_>>()?;
+            Work::Refute { nodes, within }
         }
         TaskKind::Review => {
             let (problem, none) = (problem()?, || BadMessage::new("there is no answer to review"));
-            Work::Review {
-                answer: result_from(&problem, &whole)?.ok_or_else(none)?.into(),
-                problem,
-            }
+            let answer = result_from(&problem, &whole)?.ok_or_else(none)?.into();
+            Work::Review { problem, answer }
         }
     };
     let (reach, threads) = (distance_from(task.reach)?, task.threads as usize);

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use deepmate_board::Move;
-use deepmate_model::GraphProgress;
-use deepmate_model::{Problem, Strategy, refutation::Defences};
+use deepmate_model::{GraphProgress, Problem, Strategy, refutation::Defences};
 use deepmate_scheduler::{
     ChildBound, Learned, MOST_PROOF_STEPS, Report, Searched, Step, TaskResult,
 };
@@ -49,11 +48,9 @@ pub fn report_to(Report { id, nodes, result }: Report) -> Vec<pb::Report> {
         TaskResult::ProofTooLarge => Some(Found::ProofTooLarge(true)),
         TaskResult::NoSuchMate => Some(Found::NoSuchMate(true)),
         TaskResult::Answered(problem, answer, proof) => {
+            let answer = Some(answer_to(&problem, &answer));
             let proof = Some(pb::Steps { packed: steps_to(&proof), more: false });
-            Some(Found::Answered(pb::Answered {
-                answer: Some(answer_to(&problem, &answer)),
-                proof,
-            }))
+            Some(Found::Answered(pb::Answered { answer, proof }))
         }
         TaskResult::Refuted(all) => {
             Some(Found::Refuted(pb::Refuted { defences: all.iter().map(defences_to).collect() }))
@@ -76,7 +73,7 @@ impl ReportReader {
         let result = match message.result {
             Some(Found::Searched(searched)) => TaskResult::Searched(searched_from(searched)?),
             Some(Found::Line(line)) => TaskResult::Line {
-                moves: line.moves.into_iter().map(move_from).collect::<Result<_>>()?,
+                moves: line.moves.into_iter().map(unpack_move).collect::<Result<_>>()?,
                 is_best_play: line.best_play,
             },
             Some(Found::Steps(pb::Steps { packed, more })) => {
@@ -105,11 +102,8 @@ impl ReportReader {
 /// An answer can only be read beside its problem.
 pub fn answered_from(problem: Arc<Problem>, message: pb::Answered) -> Result<TaskResult> {
     let answer = answer_from(&problem, &message.answer.unwrap_or_default())?;
-    Ok(TaskResult::Answered(
-        problem,
-        answer.into(),
-        steps_from(&message.proof.unwrap_or_default().packed)?,
-    ))
+    let proof = steps_from(&message.proof.unwrap_or_default().packed)?;
+    Ok(TaskResult::Answered(problem, answer.into(), proof))
 }
 
 fn searched_to(searched: Searched) -> pb::Searched {
@@ -136,7 +130,7 @@ fn searched_to(searched: Searched) -> pb::Searched {
 fn searched_from(message: pb::Searched) -> Result<Searched> {
     let child = |child: pb::ChildBound| {
         Ok(ChildBound {
-            first: move_from(child.first)?,
+            first: unpack_move(child.first)?,
             second: Move::from_bits(child.second as u16),
             interval: interval_from(child.interval)?,
             proof_number: child.proof_number,
@@ -187,7 +181,7 @@ fn steps_to(steps: &[Step]) -> Vec<u8> {
 
 fn steps_from(packed: &[u8]) -> Result<Vec<Step>> {
     let step = |step: &[u8; STEP_BYTES]| {
-        Ok((key_from(&step[..16])?, move_from(word(step, 16).into())?, word(step, 18)))
+        Ok((key_from(&step[..16])?, unpack_move(word(step, 16).into())?, word(step, 18)))
     };
     records(packed)?.iter().map(step).collect()
 }
@@ -204,7 +198,7 @@ fn bits(m: Option<Move>) -> u32 {
     m.map_or(0, Move::to_bits).into()
 }
 
-fn move_from(bits: u32) -> Result<Move> {
+fn unpack_move(bits: u32) -> Result<Move> {
     let m = u16::try_from(bits).ok().and_then(Move::from_bits);
     m.ok_or_else(|| BadMessage::new(format!("{bits} is no packed move")))
 }

@@ -8,7 +8,7 @@ use std::sync::{
 use deepmate_board::Move;
 use deepmate_model::{
     Answer, Control, Distance, Interval, Method, Node, Outcome, Problem, Task, effort::RootPart,
-    prefer_parry, refutation::Unrefuted,
+    hint::Hint, prefer_parry, refutation::Unrefuted,
 };
 use deepmate_scheduler::{
     Assignment, ChildBound, Learned, MOST_PROOF_STEPS, Searched, TaskResult, Work,
@@ -21,10 +21,6 @@ use crate::learned;
 const MOST_PROOF_POLLS: u64 = 2 * MOST_PROOF_STEPS as u64;
 /// The same for a first try, whose proof the coordinator checks at once.
 const MOST_FIRST_TRY_POLLS: u64 = 4000;
-
-fn child_bound(first: Move, interval: Interval) -> ChildBound {
-    ChildBound { first, second: None, interval, proof_number: 0, nodes: 0 }
-}
 
 /// A task runs until it is done, its budget is spent or the control stops it. The control sees the
 /// nodes of the whole task.
@@ -66,16 +62,9 @@ impl Control for Meter<'_> {
 
 impl<'a> Run<'a> {
     fn meter(&self, budget: u64, most_polls: u64) -> Meter<'a> {
+        let (outer, earlier) = (self.control, self.nodes);
         let (polls, nodes, has_stopped) = Default::default();
-        Meter {
-            outer: self.control,
-            earlier: self.nodes,
-            budget,
-            most_polls,
-            polls,
-            nodes,
-            has_stopped,
-        }
+        Meter { outer, earlier, budget, most_polls, polls, nodes, has_stopped }
     }
 
     fn search(&mut self, node: &Node, depth: Distance, method: Method, budget: u64) -> Outcome {
@@ -128,17 +117,14 @@ impl<'a> Run<'a> {
             && let Some(ChildBound { first, interval, .. }) = stubborn
         {
             let deeper = self.look_below(&node.child(first), interval, depth.saturating_sub(1));
-            children.extend(deeper.into_iter().map(|g| ChildBound {
-                first,
-                second: Some(g.first),
-                ..g
-            }));
+            let from_here = |it: ChildBound| ChildBound { first, second: Some(it.first), ..it };
+            children.extend(deeper.into_iter().map(from_here));
         }
         // The order matters when the favourite is mated, at a later depth.
         let listed = |first| {
             let news =
                 children.iter().filter(move |child_bound| child_bound.first == first).copied();
-            let nothing = child_bound(first, Interval::UNKNOWN);
+            let nothing = ChildBound::of(first, Interval::UNKNOWN);
             news.clone().chain(news.clone().next().is_none().then_some(nothing))
         };
         self.solver.defences(node, depth + 1).into_iter().flat_map(listed).collect()
@@ -148,7 +134,7 @@ impl<'a> Run<'a> {
         let look = |first| {
             let interval = self.solver.lookup(&node.child(first), depth);
             let is_news = interval.mate().is_some() || interval.at_least >= known.at_least.max(2);
-            is_news.then_some(child_bound(first, interval))
+            is_news.then_some(ChildBound::of(first, interval))
         };
         node.position.legal_moves().into_iter().filter_map(look).collect()
     }
@@ -156,7 +142,7 @@ impl<'a> Run<'a> {
     pub fn find(&mut self, node: &Node, rates_moves: bool) -> Searched {
         let Assignment { budget, id, .. } = self.task;
         let cap = self.control.depth_cap();
-        let Outcome { interval, best, mut proof_number, nodes } =
+        let Outcome { interval, best, mut proof_number, nodes: depth_nodes } =
             self.search(node, id.depth, Method::Find, *budget);
         let depth = id.depth.min(self.control.depth_cap());
         if depth < cap.min(id.depth) && interval.decides(depth).is_none() {
@@ -167,14 +153,7 @@ impl<'a> Run<'a> {
         if !matches!(proof_number, 0 | u64::MAX) && rates_moves {
             children = self.rate_moves(node, depth);
         }
-        Searched {
-            best,
-            proof_number,
-            depth,
-            depth_nodes: nodes,
-            children,
-            ..Searched::of(interval)
-        }
+        Searched { best, proof_number, depth, depth_nodes, children, ..Searched::of(interval) }
     }
 
     /// Asks the finder, for a moment each, what it thinks of the moves of a node that will be split.
@@ -204,18 +183,15 @@ impl<'a> Run<'a> {
             self.solver.advance(search, turn, self.control);
         let Outcome { interval, best, proof_number, nodes } = outcome;
         self.nodes = nodes.max(1);
-        let (children, learned) = (Vec::new(), learned::take_new(self.solver, search.node(), part));
-        Searched {
-            interval,
-            best,
-            proof_number,
-            depth,
-            depth_nodes,
-            children,
-            learned,
-            proving,
-            graph,
-        }
+        let learned = learned::take_new(self.solver, search.node(), part);
+        let searched =
+            Searched { best, proof_number, depth, depth_nodes, ..Searched::of(interval) };
+        Searched { learned, proving, graph, ..searched }
+    }
+
+    pub fn recheck(&mut self, node: &Node) -> Searched {
+        let mut search = ResumableSearch::new(node.clone(), Hint::default());
+        self.root(&mut search, 0, RootPart::default(), &Learned::default())
     }
 
     pub fn line(&mut self, node: &Node, known: Interval) -> TaskResult {

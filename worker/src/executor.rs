@@ -7,10 +7,8 @@ use std::{
 
 use deepmate_board::Position;
 use deepmate_endgames::Tables;
-use deepmate_model::{
-    Control, Node, Problem, effort::RootPart, hint::Hint, stipulation::Stipulation,
-};
-use deepmate_scheduler::{Assignment, Learned, Report, TaskId, TaskResult, Work};
+use deepmate_model::{Control, Node, Problem, stipulation::Stipulation};
+use deepmate_scheduler::{Assignment, Report, TaskId, TaskResult, Work};
 use deepmate_search::{HashError, ResumableSearch, Solver};
 
 use crate::execute::Run;
@@ -55,15 +53,7 @@ impl Executor {
             Work::Line { node, known } => run.line(node, *known),
             Work::Proof { node } => run.proof(node),
             Work::Refute { nodes, within } => run.refute(nodes, *within),
-            Work::Recheck { node } => {
-                let mut search = ResumableSearch::new(node.clone(), Hint::default());
-                TaskResult::Searched(run.root(
-                    &mut search,
-                    0,
-                    RootPart::default(),
-                    &Learned::default(),
-                ))
-            }
+            Work::Recheck { node } => TaskResult::Searched(run.recheck(node)),
             Work::Root { node, known, hint, part, learned } => {
                 let new = || ResumableSearch::new(node.clone(), hint.clone());
                 let mut search = self.take_search(task.id).unwrap_or_else(new);
@@ -82,12 +72,10 @@ impl Executor {
                 let (mut answer, threads) = (answer.clone(), task.threads);
                 run.metered(|control| match problem.stipulation {
                     None => self.solver.review(problem, &mut answer, threads, control),
-                    Some(_) => self.stipulated(problem, task).review(
-                        problem,
-                        &mut answer,
-                        threads,
-                        control,
-                    ),
+                    Some(_) => {
+                        let solver = self.stipulated(problem, task);
+                        solver.review(problem, &mut answer, threads, control);
+                    }
                 });
                 TaskResult::Answered(problem.clone(), answer, Vec::new())
             }
@@ -140,11 +128,12 @@ impl Executor {
     }
 }
 
-fn lock<T>(kept: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(kept: &Mutex<T>) -> MutexGuard<'_, T> {
     kept.lock().expect("no holder of this lock panics")
 }
 
-fn keep<T>(kept: &mut VecDeque<T>, value: T, most: usize) {
+/// The oldest makes way.
+pub(crate) fn keep<T>(kept: &mut VecDeque<T>, value: T, most: usize) {
     if kept.len() == most {
         kept.pop_front();
     }

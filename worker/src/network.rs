@@ -1,7 +1,6 @@
 //! The stream to the coordinator: dialling, heartbeats, reconnection and draining.
 
 use std::{
-    fmt,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -18,12 +17,10 @@ use deepmate_proto::{
     reports::report_to,
 };
 use deepmate_scheduler::{Exchange, Report};
-
 use tokio::{
     sync::{mpsc, watch},
     time::{MissedTickBehavior, interval, sleep, timeout},
 };
-
 use tonic::{Code, Status, Streaming};
 
 use crate::{executor::Executor, pool::Pool, uplink::Uplink};
@@ -47,16 +44,9 @@ pub struct Config {
 }
 
 /// A refusal for a wrong token or a false result. Starting the worker again does not mend it.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct TurnedAway(String);
-
-impl fmt::Display for TurnedAway {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for TurnedAway {}
 
 struct Worker {
     config: Config,

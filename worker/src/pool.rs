@@ -11,7 +11,10 @@ use deepmate_scheduler::{Order, PositionId, Report};
 use deepmate_search::STACK_BYTES;
 use tokio::sync::mpsc;
 
-use crate::{executor::Executor, queue::TaskQueue};
+use crate::{
+    executor::{Executor, lock},
+    queue::TaskQueue,
+};
 
 /// Old entries give way to a new position only after this much search, so that a file of easy
 /// positions does not wear out the entries of a long job beside it.
@@ -52,17 +55,17 @@ impl Pool {
     }
 
     pub fn tasks(&self) -> MutexGuard<'_, TaskQueue> {
-        self.tasks.lock().expect("a panic ends the process")
+        lock(&self.tasks)
     }
 
     pub fn executor(&self) -> Arc<Executor> {
-        self.executor.lock().expect("a panic ends the process").clone()
+        lock(&self.executor).clone()
     }
 
     /// How long it has had no task.
     pub fn idle_time(&self) -> Duration {
         match self.tasks().is_empty() {
-            true => self.last_work.lock().expect("a panic ends the process").elapsed(),
+            true => lock(&self.last_work).elapsed(),
             false => Duration::ZERO,
         }
     }
@@ -71,7 +74,7 @@ impl Pool {
     pub fn replace(&self, executor: Executor) {
         let mut tasks = self.tasks();
         tasks.abandon();
-        *self.executor.lock().expect("a panic ends the process") = with_pages(executor);
+        *lock(&self.executor) = with_pages(executor);
     }
 
     pub fn obey(&self, orders: Vec<Order>) {
@@ -90,7 +93,7 @@ impl Pool {
             drop(tasks);
             let report = executor.execute(&task, &*signal);
             self.age_table(&report);
-            *self.last_work.lock().expect("a panic ends the process") = Instant::now();
+            *lock(&self.last_work) = Instant::now();
             tasks = self.tasks();
             tasks.finish(&signal, &report);
             if Arc::ptr_eq(&executor, &self.executor()) && reports.send(report).is_err() {
@@ -100,7 +103,7 @@ impl Pool {
     }
 
     fn age_table(&self, report: &Report) {
-        let (newest, nodes) = &mut *self.age.lock().expect("a panic ends the process");
+        let (newest, nodes) = &mut *lock(&self.age);
         *nodes += report.nodes;
         if Some(report.id.position) > *newest {
             *newest = Some(report.id.position);

@@ -12,6 +12,8 @@ use deepmate_model::Distance;
 use deepmate_scheduler::{Assignment, Order, Report, SPARE_RANK, TaskId, TaskKind, TaskResult};
 use deepmate_search::Control;
 
+use crate::executor::keep;
+
 /// Enough for all that a coordinator can have received and not yet stored.
 const REPORTS_KEPT: usize = 4096;
 
@@ -121,10 +123,7 @@ impl TaskQueue {
         let count = self.running.len();
         self.running.retain(|running| !Arc::ptr_eq(&running.signal, signal));
         if self.running.len() < count && matches!(report.result, TaskResult::Searched(_)) {
-            if self.recent.len() == REPORTS_KEPT {
-                self.recent.pop_front();
-            }
-            self.recent.push_back(Report { nodes: 0, ..report.clone() });
+            keep(&mut self.recent, Report { nodes: 0, ..report.clone() }, REPORTS_KEPT);
         }
     }
 

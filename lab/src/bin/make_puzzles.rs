@@ -50,10 +50,8 @@ fn main() -> Result<()> {
             };
             let rows = &mut stock[usize::from(mate) - 1];
             if rows.len() < share && seen.insert(position.key()) {
-                let (first, line) = (
-                    position.uci(blunder),
-                    position.uci_line(if unsolved { &[] } else { &answer.pv }).join(" "),
-                );
+                let first = position.uci(blunder);
+                let line = position.uci_line(if unsolved { &[] } else { &answer.pv }).join(" ");
                 let rating = rng.u32(600..2400);
                 rows.push(format!("{},{first} {line},{rating},mate mateIn{mate}", game.fen()));
             }

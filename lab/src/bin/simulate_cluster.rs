@@ -4,12 +4,11 @@ use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Parser;
-use deepmate_board::Rules;
 use deepmate_lab::{
     cluster::{Run, Setup, simulate},
     suite::{self, KnownMate},
 };
-use deepmate_model::{Goal, Problem, effort::NODES_PER_SECOND};
+use deepmate_model::{Goal, effort::NODES_PER_SECOND};
 use deepmate_scheduler::Settings;
 
 /// The tables of one worker.
@@ -50,25 +49,23 @@ fn main() -> Result<()> {
     println!(
         "goal,splitting,line,latency_ms,workers,solved,seconds,busy_seconds,tasks,bounds,scheduler_seconds,nodes,bytes"
     );
+    let goal = match (args.find, args.blind) {
+        (true, true) => "blind",
+        (true, false) => "find",
+        _ => "prove",
+    };
+    let splitting = match (args.root_only, args.no_sharing) {
+        (true, _) => "root-only",
+        (_, true) => "unshared",
+        _ => "full",
+    };
     for &line in &args.lines {
         let known =
             suite.get(line.wrapping_sub(1)).ok_or_else(|| anyhow!("there is no line {line}"))?;
         for &latency in &args.latency {
             for &workers in &args.workers {
-                let goal = match (args.find, args.blind) {
-                    (true, true) => "blind",
-                    (true, false) => "find",
-                    _ => "prove",
-                };
-                let splitting = match (args.root_only, args.no_sharing) {
-                    (true, _) => "root-only",
-                    (_, true) => "unshared",
-                    _ => "full",
-                };
-                println!(
-                    "{goal},{splitting},{line},{latency},{workers},{}",
-                    measure(&args, known, latency, workers)?
-                );
+                let figures = measure(&args, known, latency, workers)?;
+                println!("{goal},{splitting},{line},{latency},{workers},{figures}");
             }
         }
     }
@@ -77,9 +74,7 @@ fn main() -> Result<()> {
 
 fn measure(args: &Args, known: &KnownMate, latency: u64, workers: usize) -> Result<String> {
     let limit = Some(if args.find { known.mate } else { known.mate.saturating_sub(1) });
-    let limit = limit.filter(|_| !args.blind);
-    let problem =
-        Problem { limit, goal: Goal::Any, ..Problem::new(known.position, Rules::Problem) };
+    let problem = known.problem(Goal::Any, limit.filter(|_| !args.blind));
     let setup = Setup {
         workers,
         hash_mb: (args.total_hash / workers).clamp(1, MOST_HASH_MB),

@@ -85,11 +85,8 @@ impl Recording {
             Work::Find { node, rates_moves } => (node, Interval::UNKNOWN, 0, *rates_moves),
             Work::Solve { problem, .. } => {
                 let open = Answer { is_stopped: true, ..Answer::unsearched(problem) };
-                return Report {
-                    id,
-                    nodes: budget,
-                    result: TaskResult::Answered(problem.clone(), open.into(), Vec::new()),
-                };
+                let result = TaskResult::Answered(problem.clone(), open.into(), Vec::new());
+                return Report { id, nodes: budget, result };
             }
             work => (work.node().expect("nothing is there to review"), Interval::UNKNOWN, 0, false),
         };
@@ -114,13 +111,8 @@ impl Recording {
         }
         let proof_number = if id.kind == TaskKind::Find { 1000 } else { 0 };
         let is_listed = rates_moves || id.kind == TaskKind::Prove && !node.attacker_to_move();
-        let listed = moves.iter().filter(|_| is_listed).map(|&first| ChildBound {
-            first,
-            second: None,
-            interval: Interval::UNKNOWN,
-            proof_number,
-            nodes: 0,
-        });
+        let rate = |&first| ChildBound { proof_number, ..ChildBound::of(first, Interval::UNKNOWN) };
+        let listed = moves.iter().filter(|_| is_listed).map(rate);
         let (best, children) = (moves.first().copied(), listed.collect());
         // A graph search has not given up.
         let depth = if id.kind == TaskKind::Root { 0 } else { depth };

@@ -39,11 +39,8 @@ impl Coordinator {
         let mut store = BTreeMap::new();
         for (job, problems) in (0..).zip(jobs) {
             for (index, problem) in (0..).zip(problems.iter().cloned()) {
-                let stored = Stored {
-                    submission: Submission::new(index, problem),
-                    evidence: Evidence::NotNeeded,
-                };
-                store.insert(PositionId { job, index }, stored);
+                let (submission, evidence) = (Submission::new(index, problem), Evidence::NotNeeded);
+                store.insert(PositionId { job, index }, Stored { submission, evidence });
             }
         }
         let (unsaved_mates, debt, run, record) = Default::default();
@@ -142,11 +139,8 @@ impl Coordinator {
             let (id, mut stored) =
                 self.store.remove_entry(&conclusion.id).expect("a position concludes once");
             if let Ok((answer, evidence)) = &mut conclusion.outcome {
-                let has_its_length = stored
-                    .submission
-                    .mate
-                    .as_ref()
-                    .is_some_and(|mate| mate.mate() == answer.mate());
+                let mate = stored.submission.mate.as_ref();
+                let has_its_length = mate.is_some_and(|mate| mate.mate() == answer.mate());
                 if matches!(evidence, Evidence::NotInTime | Evidence::NotNeeded) && has_its_length {
                     *evidence = stored.evidence;
                 }
@@ -195,10 +189,8 @@ impl Coordinator {
 impl Record {
     fn note(&mut self, id: PositionId, answer: Answer) {
         let shown = self.shown.entry(id).or_default();
-        if shown
-            .last()
-            .is_none_or(|last| (last.verdict, last.interval) != (answer.verdict, answer.interval))
-        {
+        let gist = |answer: &Answer| (answer.verdict, answer.interval);
+        if shown.last().map(gist) != Some(gist(&answer)) {
             shown.push(answer);
         }
     }

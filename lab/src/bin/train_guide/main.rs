@@ -55,10 +55,8 @@ fn main() -> Result<()> {
     let purpose = if args.refutations { Purpose::Refutations } else { Purpose::Mates };
     let (suite, held_back) = (suite::read(&args.suite)?, suite::read(&args.held_back)?);
     fs::create_dir_all(&args.folder)?;
-    let (mut examples, output) = (
-        examples::Examples::open(&args.folder.join("examples.txt"))?,
-        args.folder.join("weights.bin"),
-    );
+    let mut examples = examples::Examples::open(&args.folder.join("examples.txt"))?;
+    let output = args.folder.join("weights.bin");
     let mut settings = Settings::default();
     if output.exists() {
         *settings.weights(purpose) = Some(weights::read(purpose, &output)?);
@@ -78,13 +76,8 @@ fn main() -> Result<()> {
                 suite::write(&latest_file, &sources.latest)?;
             }
             Purpose::Refutations => {
-                refutations::collect(
-                    &suite,
-                    &settings,
-                    args.samples * suite.len(),
-                    &mut examples,
-                    &mut rng,
-                )?;
+                let lines = args.samples * suite.len();
+                refutations::collect(&suite, &settings, lines, &mut examples, &mut rng)?;
             }
         }
         let start = settings.weights(purpose).as_ref().filter(|_| !args.afresh);
