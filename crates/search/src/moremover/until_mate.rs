@@ -40,4 +40,35 @@ impl Control for UntilMate<'_> {
         }
         self.control.report(answer);
     }
+
+    fn report_load(&self, threads: usize, provers_share: f64) {
+        self.control.report_load(threads, provers_share);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use deepmate_board::{Position, Rules};
+
+    use super::*;
+
+    struct Threads(AtomicU64);
+
+    impl Control for Threads {
+        fn should_stop(&self, _: u64) -> bool {
+            false
+        }
+
+        fn report_load(&self, threads: usize, _: f64) {
+            self.0.store(threads as u64, Relaxed);
+        }
+    }
+
+    #[test]
+    fn the_load_reaches_the_caller_for_its_forecast() {
+        let (problem, seen) =
+            (Problem::new(Position::initial(), Rules::Problem), Threads(0.into()));
+        UntilMate::new(&problem, &seen).report_load(3, 0.5);
+        assert_eq!(seen.0.into_inner(), 3);
+    }
 }
