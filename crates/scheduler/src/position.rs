@@ -14,7 +14,6 @@ use std::{
 use deepmate_model::{
     Answer, Contradiction, Distance, Interval, NEVER, Problem, Review, Verdict,
     driver::{MOVER, OPPONENT, Side, Stage, add_keys},
-    effort::RootPart,
     forecast::Sample,
     hint::Hint,
 };
@@ -279,10 +278,11 @@ impl MateSearch {
         worker: WorkerId,
     ) -> Assignment {
         let TaskRequest {
-            kind, depth, reach, priority, estimate, copy, own_threads: threads, ..
+            kind, depth, reach, priority, estimate, part, own_threads: threads, ..
         } = request;
-        let has_hint =
-            kind == TaskKind::Root && copy == 0 && self.graph[request.vertex].root_search.has_hint;
+        let has_hint = kind == TaskKind::Root
+            && part.copy == 0
+            && self.graph[request.vertex].root_search.has_hint;
         let hint = has_hint.then(|| self.hint_at(request.vertex)).flatten().unwrap_or_default();
         let long_proof = search.map(|search| &self.searches[search]).filter(|it| it.is_long_proof);
         let long_proof = long_proof.map(|search| self.graph[search.root].key);
@@ -298,9 +298,7 @@ impl MateSearch {
                 Work::Find { node, rates_moves: request.rates_moves }
             }
             TaskKind::Root => {
-                vertex.root_search.place(copy, worker, threads);
-                let part =
-                    RootPart { is_graph_only: request.is_graph_only, copy, copies: request.copies };
+                vertex.root_search.place(part.copy, worker, threads);
                 let learned = vertex.root_search.learned.take_for(worker, part.is_trainer());
                 Work::Root { node, known, hint, part, learned }
             }

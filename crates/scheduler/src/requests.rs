@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use deepmate_model::Distance;
+use deepmate_model::{Distance, effort::RootPart};
 
 use crate::{
     graph::VertexId,
@@ -18,8 +18,8 @@ pub(crate) type Slot = (VertexId, TaskKind, usize);
 pub(crate) struct TaskRequest {
     pub vertex: VertexId,
     pub kind: TaskKind,
-    /// Tells apart the root searches that several workers make of one vertex; else 0.
-    pub copy: usize,
+    /// Tells apart the root searches that several workers make of one vertex.
+    pub part: RootPart,
     pub depth: Distance,
     /// The greatest depth that can matter.
     pub reach: Distance,
@@ -27,14 +27,11 @@ pub(crate) struct TaskRequest {
     pub estimate: u64,
     pub budget: u64,
     pub deepening: u64,
-    pub is_graph_only: bool,
     pub rates_moves: bool,
     pub priority: Priority,
     pub home: Option<WorkerId>,
     /// The threads that are given nothing else meanwhile, so that they are free for the next turn.
     pub own_threads: usize,
-    /// How many workers search its root.
-    pub copies: usize,
 }
 
 impl TaskRequest {
@@ -43,23 +40,21 @@ impl TaskRequest {
         TaskRequest {
             vertex,
             kind,
-            copy: 0,
+            part: RootPart { copies: 1, ..RootPart::default() },
             depth,
             reach: depth,
             estimate: budget,
             budget,
             deepening: 0,
-            is_graph_only: false,
             rates_moves: false,
             priority: Priority::Due(0),
             home: None,
             own_threads: 0,
-            copies: 1,
         }
     }
 
     pub fn slot(&self) -> Slot {
-        (self.vertex, self.kind, self.copy)
+        (self.vertex, self.kind, self.part.copy)
     }
 }
 

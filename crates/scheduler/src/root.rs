@@ -23,6 +23,10 @@ const SHARED_TURN: (u64, u64) = (1_500_000, 6_000_000);
 const TURNS_SO_FAR: u64 = 64;
 /// ...and grows with the workers beyond this many, for the coordinator's sake.
 const MANY_COPIES: usize = 64;
+/// The trainer's turn is as long as the others' with so many workers, and shrinks with more of them...
+const COPIES_AT_FULL_TURN: u64 = 2;
+/// ...up to this many.
+const COPIES_AT_SHORTEST_TURN: usize = 8;
 
 /// The vertices that get root searches, each with its depth.
 pub(crate) fn targets(graph: &Graph, root: VertexId, depth: Distance) -> Vec<(VertexId, Distance)> {
@@ -48,7 +52,7 @@ pub(crate) fn request(
     (is_open && (is_alone || has_use) || is_last_try(graph, id, depth)).then(|| TaskRequest {
         // Most first turns end long before their budget.
         estimate: if stats.spent == 0 { smallest_grain / 4 } else { budget },
-        is_graph_only: !is_alone && stats.spent > 0,
+        part: RootPart { is_graph_only: !is_alone && stats.spent > 0, copy: 0, copies: 1 },
         own_threads: (stats.spent >= LONG_SEARCH).into(),
         ..TaskRequest::new(id, TaskKind::Root, depth, budget)
     })
@@ -63,7 +67,7 @@ pub(crate) fn spread(
     workers: usize,
 ) -> impl Iterator<Item = TaskRequest> {
     let stats = &graph[turn.vertex].root_search;
-    let grows_graph = turn.is_graph_only
+    let grows_graph = turn.part.is_graph_only
         && turn.depth >= GRAPH_DEPTH
         && !is_last_try(graph, turn.vertex, turn.depth);
     let copies = if grows_graph { due.min(workers).max(1) } else { 1 };
@@ -71,19 +75,18 @@ pub(crate) fn spread(
         .clamp(SHARED_TURN.0, SHARED_TURN.1)
         * copies.div_ceil(MANY_COPIES) as u64;
     (0..copies).map(move |copy| {
+        let part = RootPart { copy, copies, ..turn.part };
         let threads = (due + copies - 1 - copy) / copies;
         let is_long = turn.own_threads > 0 || copies > 1;
         let own_threads = if is_long { threads.max(1) } else { 0 };
-        let most = match copies {
-            1 => turn.budget,
+        let each = match part.is_trainer() {
             // All wait for its weights, so it does little else.
-            _ if RootPart { copy, copies, ..RootPart::default() }.is_trainer() => {
-                shared_turn * 2 / copies.min(8) as u64 * own_threads as u64
-            }
-            _ => shared_turn * own_threads as u64,
+            true => shared_turn * COPIES_AT_FULL_TURN / copies.min(COPIES_AT_SHORTEST_TURN) as u64,
+            false => shared_turn,
         };
+        let most = if copies == 1 { turn.budget } else { each * own_threads as u64 };
         let (budget, estimate) = (turn.budget.min(most), turn.estimate.min(most));
-        TaskRequest { copy, copies, home: stats.home(copy), own_threads, budget, estimate, ..turn }
+        TaskRequest { part, home: stats.home(copy), own_threads, budget, estimate, ..turn }
     })
 }
 

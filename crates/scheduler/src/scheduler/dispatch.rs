@@ -191,7 +191,7 @@ impl Scheduler {
         let Some(search) = job.mates.get_mut(&position.index) else { return };
         let own_threads = request.own_threads.min(worker.unreserved_threads().max(1));
         // Its threads idle for a round trip after each turn.
-        let least = if request.copies > 1 { WINDOWS_PER_TURN * worker.window } else { 0 };
+        let least = if request.part.copies > 1 { WINDOWS_PER_TURN * worker.window } else { 0 };
         let budget = request.budget.max(least * own_threads as u64);
         let assignment = search.assign(TaskRequest { own_threads, budget, ..request }, side, id);
         let is_spare = request.kind == TaskKind::Prove && request.priority.is_spare();
