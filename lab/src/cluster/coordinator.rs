@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, rc::Rc, time::Duration};
 use cpu_time::ThreadTime;
 use deepmate_model::{Answer, Problem};
 use deepmate_scheduler::{
-    Conclusion, Draft, Evidence, Exchange, JobRules, Order, PositionId, Scheduler, Submission,
-    Work, WorkerId,
+    Conclusion, Draft, Evidence, Exchange, JobRules, Order, PositionId, Scheduler, SearchState,
+    Submission, Work, WorkerId,
 };
 
 use super::{Down, Record, Run, Setup, Up};
@@ -76,15 +76,14 @@ impl Coordinator {
     }
 
     pub fn save(&mut self) {
-        for (id, _, mut new) in self.scheduler.take_states() {
+        for (id, _, new) in self.scheduler.take_states() {
             let stored =
                 &mut self.store.get_mut(&id).expect("it is still running").submission.state;
-            stored.vertices.append(&mut new.vertices);
-            if !new.examples.is_empty() {
-                stored.examples = new.examples;
-            }
-            (stored.nodes, stored.elapsed, stored.draft) =
-                (new.nodes, new.elapsed, new.draft.or(stored.draft.take()));
+            let old = std::mem::take(stored);
+            let (mut vertices, draft) = (old.vertices, new.draft.or(old.draft));
+            vertices.extend(new.vertices);
+            let examples = if new.examples.is_empty() { old.examples } else { new.examples };
+            *stored = SearchState { vertices, draft, examples, ..new };
         }
         for mate in std::mem::take(&mut self.unsaved_mates) {
             let Some(stored) = self.store.get_mut(&mate.id) else { continue };
