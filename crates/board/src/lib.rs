@@ -25,7 +25,6 @@ mod moves;
 mod notation;
 mod packed;
 mod pages;
-mod placement;
 mod position;
 mod prefetch;
 mod random;

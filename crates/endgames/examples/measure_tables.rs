@@ -1,5 +1,8 @@
 //! Builds, checks and probes tables, for the figures in `docs/endgame-design.md`. Times are processor time.
 
+#[path = "../tests/tables/successors.rs"]
+mod successors;
+
 use std::{
     hint::black_box,
     io::{self, BufRead, Write},
@@ -9,11 +12,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use cpu_time::ProcessTime;
 use deepmate_board::{Board, Position};
-use deepmate_endgames::{Material, Tables, Value, check_successors};
+use deepmate_endgames::{Material, Tables, Value};
 
 #[derive(Parser)]
 struct Args {
@@ -39,7 +42,10 @@ fn main() -> Result<()> {
         Command::Build { materials } => materials.iter().try_for_each(|&each| build(&open(), each)),
         Command::Check { materials } => materials.iter().try_for_each(|&material| {
             let start = ProcessTime::now();
-            let checked = check_successors(&open().with_cache(usize::MAX), material)?;
+            let checked = successors::check_successors(&open().with_cache(usize::MAX), material)
+                .with_context(|| {
+                    format!("{material} or one of its sub-tables is missing or damaged")
+                })?;
             println!("{material}: {checked:?}, {:.1?}", start.elapsed());
             Ok(())
         }),

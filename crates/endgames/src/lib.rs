@@ -14,7 +14,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod check;
 mod en_passant;
 mod entry;
 mod estimate;
@@ -31,7 +30,6 @@ mod tables;
 mod value;
 
 pub use {
-    check::{Checked, Mismatch, check_successors},
     folder::{Listed, list, remove},
     location::Location,
     material::{Material, MaterialError},

@@ -3,7 +3,7 @@
 //! A position with no such move starts as checkmate, the worst code. An illegal one is a draw.
 
 use deepmate_board::{
-    Bitboard, Color, Move, Piece, Position, Rank, Role, Square, attacks, pawn_pushes,
+    Bitboard, Board, Color, Move, Piece, Position, Rank, Role, Square, attacks, pawn_pushes,
 };
 use rayon::prelude::*;
 
@@ -88,7 +88,7 @@ impl Men {
         let others = (0..=OTHERS).filter_map(|man| Some((self.squares[man], self.pieces[man]?)));
         let men: arrayvec::ArrayVec<_, { OTHERS + 2 }> =
             others.chain([(black_king, Color::Black.king())]).collect();
-        Position::from_valid_men(&men, turn).expect("only legal squares are tried")
+        Position::from_men(&men, turn, Board::Standard).expect("only legal squares are tried")
     }
 }
 

@@ -6,10 +6,10 @@ use std::{
 };
 
 use deepmate_board::{Board, Position};
-use deepmate_endgames::{Mismatch, Tables, Value, check_successors};
+use deepmate_endgames::{Tables, Value};
 use tempfile::tempdir;
 
-use crate::{ROOK, build, material, probe};
+use crate::{ROOK, build, material, probe, successors::check_successors};
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/format-1");
 
@@ -68,7 +68,7 @@ fn no_change_to_a_file_is_believed() {
     for bytes in changed.chain([[&intact[..], b"more"].concat()]) {
         fs::write(folder.path().join("KRvK.dtm"), bytes).unwrap();
         let tables = open(&folder);
-        assert!(matches!(check_successors(&tables, rook), Err(Mismatch::Missing(_))));
+        assert!(check_successors(&tables, rook).is_none());
         assert_eq!((probe(&tables, ROOK), tables.missing(rook)), (None, vec![rook]));
         assert_eq!(tables.take_notes().len(), 1);
         build(&tables, "KRvK");

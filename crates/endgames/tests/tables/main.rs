@@ -3,6 +3,7 @@
 mod building;
 mod files;
 mod material;
+mod successors;
 mod values;
 
 use std::ops::ControlFlow;

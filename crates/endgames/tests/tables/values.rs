@@ -1,9 +1,12 @@
 use std::sync::LazyLock;
 
 use deepmate_board::{Board, Position};
-use deepmate_endgames::{Material, Tables, Value, check_successors};
+use deepmate_endgames::{Material, Tables, Value};
 
-use crate::{build, material, position, probe};
+use crate::{
+    build, material, position, probe,
+    successors::{self, check_successors},
+};
 
 static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let tables = Tables::new(None);
@@ -30,15 +33,7 @@ fn whole_tables_follow_from_their_successors() {
 }
 
 fn best_move(position: &Position) -> Value {
-    let values = position.legal_moves().into_iter().map(|m| {
-        match TABLES.probe(&position.play(m)).unwrap() {
-            Value::Loss(moves) => (1000 - i32::from(moves), Value::Win(moves + 1)),
-            Value::Draw => (0, Value::Draw),
-            Value::Win(moves) => (i32::from(moves) - 1000, Value::Loss(moves)),
-        }
-    });
-    let no_move = if position.is_check() { Value::Loss(0) } else { Value::Draw };
-    values.max_by_key(|&(score, _)| score).map_or(no_move, |(_, value)| value)
+    successors::best_move(position, |next| TABLES.probe(next)).unwrap()
 }
 
 /// Unlike the check of whole tables, this meets both colours and all corners of the board.
