@@ -10,8 +10,8 @@ from statistics import geometric_mean
 
 import matplotlib.pyplot as plt
 
-# goal, splitting, latency
-Curve = tuple[str, str, int]
+# The goal, and the label.
+Curve = tuple[str, str]
 TITLES = {"prove": "Ruling out a shorter mate", "find": "Finding a long mate"}
 
 
@@ -22,14 +22,12 @@ def speedups(path: str) -> dict[Curve, dict[int, float]]:
     alone = {
         (row["goal"], row["line"]): float(row["seconds"])
         for row in rows
-        if (row["splitting"], row["latency_ms"], row["workers"]) == ("full", "1", "1")
+        if (row["latency_ms"], row["workers"]) == ("1", "1")
     }
     ratios: dict[Curve, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        splitting = f"{row['splitting']} splitting"
-        if row["solved"] != "true":
-            splitting += " (given up: at most)"
-        curve = (row["goal"], splitting, int(row["latency_ms"]))
+        remark = "" if row["solved"] == "true" else " (given up: at most)"
+        curve = (row["goal"], f"{row['latency_ms']} ms links{remark}")
         ratio = alone[row["goal"], row["line"]] / float(row["seconds"])
         ratios[curve][int(row["workers"])].append(ratio)
     return {
@@ -41,15 +39,14 @@ def speedups(path: str) -> dict[Curve, dict[int, float]]:
 def main(runs: str, plot: str) -> None:
     curves = speedups(runs)
     plt.rcParams["svg.fonttype"] = "none"
-    titles = {goal: TITLES[goal] for goal, _, _ in curves}
+    titles = {goal: TITLES[goal] for goal, _ in curves}
     figure = plt.figure(figsize=(5 * len(titles), 4.4), layout="constrained")
     for place, (goal, title) in enumerate(titles.items(), start=1):
         axes = figure.add_subplot(1, len(titles), place)
         ticks = [1, 4, 16, 64]
         axes.plot(ticks, ticks, color="0.7", linestyle=":", label="perfect")
-        for (curve_goal, splitting, latency), points in curves.items():
+        for (curve_goal, label), points in curves.items():
             if curve_goal == goal:
-                label = f"{splitting}, {latency} ms"
                 axes.plot(list(points), list(points.values()), marker="o", label=label)
                 cells = (f"{n}: {gain:.1f}x ({gain / n:.0%})" for n, gain in points.items())
                 print(f"{goal}, {label}: {', '.join(cells)}")

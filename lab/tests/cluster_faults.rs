@@ -65,7 +65,6 @@ fn setup(workers: usize, smallest_grain: u64, faults: Faults) -> Setup {
             smallest_grain,
             ..Settings::default()
         },
-        shares_bounds: true,
         patience: Duration::from_secs(60),
         faults: Some(faults),
     }

@@ -213,10 +213,10 @@ impl DistanceSearch {
         reach: Distance,
         PlanInputs { settings, threads, growth, is_out, .. }: PlanInputs,
     ) -> Result<(), Contradiction> {
-        let (root, root_only, plan) = (self.root, settings.root_only, &mut self.proving.tasks);
+        let (root, plan) = (self.root, &mut self.proving.tasks);
         let grain = settings.provers_grain(self.proving.charged, plan.work_left() as u64, threads);
         let depth = graph[root].interval.at_least;
-        plan.set_terms(graph, Terms { root, depth, reach, grain, growth, threads, root_only });
+        plan.set_terms(graph, Terms { root, depth, reach, grain, growth, threads });
         plan.update(graph, &[], &|vertex| is_out((vertex, TaskKind::Prove, 0)), &mut Vec::new())
     }
 
@@ -226,7 +226,7 @@ impl DistanceSearch {
         reach: Distance,
         PlanInputs { settings, threads, threads_of, .. }: PlanInputs,
     ) -> Result<Vec<TaskRequest>, Contradiction> {
-        let (root, root_only) = (self.root, settings.root_only);
+        let root = self.root;
         if settings.prover_only {
             return Ok(Vec::new());
         }
@@ -236,8 +236,7 @@ impl DistanceSearch {
         let kept = |id| self.root_threads.get(&id).map_or(0.0, |&threads| threads as f64);
         let threads_of = &|id| (threads_of(id) - kept(id)).max(0.0);
         let threads = threads.saturating_sub(self.root_threads.values().sum()).max(1);
-        let finds =
-            Allotment { threads, threads_of, grain, root_only }.requests(graph, root, depth)?;
+        let finds = Allotment { threads, threads_of, grain }.requests(graph, root, depth)?;
         if self.finding.charged > 0 {
             self.proof_number = find::proof_number(&graph[root], depth);
         }

@@ -44,14 +44,14 @@ pub(crate) struct Allotment<'a> {
     /// A worker's part of them; 0 if it takes no tasks.
     pub threads_of: &'a dyn Fn(WorkerId) -> f64,
     pub grain: u64,
-    pub root_only: bool,
+}
+
+/// Whether a vertex that is due this many threads is to be split.
+fn passes_down(share: f64, depth: Distance) -> bool {
+    share > THREADS_TO_SPLIT && depth >= 2
 }
 
 impl Allotment<'_> {
-    fn passes_down(self, is_root: bool, share: f64, depth: Distance) -> bool {
-        share > THREADS_TO_SPLIT && (is_root || !self.root_only) && depth >= 2
-    }
-
     /// The searches that may still lead to a mate within `depth`, the most deserving first.
     pub fn requests(
         self,
@@ -71,9 +71,7 @@ impl Allotment<'_> {
             *load += if stays { part } else { 0.0 };
             let request = TaskRequest {
                 home: home.filter(|_| stays),
-                rates_moves: !is_split
-                    && graph.has_room()
-                    && self.passes_down(vertex == root, share, depth),
+                rates_moves: !is_split && graph.has_room() && passes_down(share, depth),
                 ..TaskRequest::new(vertex, TaskKind::Find, depth, budget)
             };
             turns.push((spent.saturating_add(budget) as f64 / share, request));
@@ -110,7 +108,7 @@ impl Allotment<'_> {
             let home = stats.home.or(home);
             let is_ripe = stats.has_rated_moves && stats.spent >= self.grain / 2;
             let is_restricted = graph[vertex].is_restricted;
-            let is_due = is_restricted || self.passes_down(vertex == root, share, depth);
+            let is_due = is_restricted || passes_down(share, depth);
             if !(is_due && (stats.is_split || is_ripe && graph.has_room())) {
                 claims.push(Claim { share, vertex, depth, home });
                 continue;

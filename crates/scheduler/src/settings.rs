@@ -50,8 +50,6 @@ pub struct Settings {
     pub share_mb_per_second: u32,
     /// One "no mate" result in this many is searched again by another worker; none for 0.
     pub recheck_one_in: u32,
-    /// Split nothing but the root, to measure what the rest is worth.
-    pub root_only: bool,
     /// Leave the finder out, to measure the prover alone.
     pub prover_only: bool,
 }
@@ -63,7 +61,6 @@ impl Default for Settings {
             smallest_grain: 300_000,
             share_mb_per_second: 800,
             recheck_one_in: 100,
-            root_only: false,
             prover_only: false,
         }
     }

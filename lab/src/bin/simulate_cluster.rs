@@ -31,10 +31,6 @@ struct Args {
     /// With --find: do not tell the search the length, and take any mate
     #[arg(long, requires = "find")]
     blind: bool,
-    #[arg(long)]
-    root_only: bool,
-    #[arg(long)]
-    no_sharing: bool,
     /// Give a run up when its workers together could have searched this many nodes
     #[arg(long, default_value_t = 1e12)]
     most_nodes: f64,
@@ -47,17 +43,12 @@ fn main() -> Result<()> {
     let args = Args::parse();
     let suite = suite::read(&args.suite)?;
     println!(
-        "goal,splitting,line,latency_ms,workers,solved,seconds,busy_seconds,tasks,bounds,scheduler_seconds,nodes,bytes"
+        "goal,line,latency_ms,workers,solved,seconds,busy_seconds,tasks,bounds,scheduler_seconds,nodes,bytes"
     );
     let goal = match (args.find, args.blind) {
         (true, true) => "blind",
         (true, false) => "find",
         _ => "prove",
-    };
-    let splitting = match (args.root_only, args.no_sharing) {
-        (true, _) => "root-only",
-        (_, true) => "unshared",
-        _ => "full",
     };
     for &line in &args.lines {
         let known =
@@ -65,7 +56,7 @@ fn main() -> Result<()> {
         for &latency in &args.latency {
             for &workers in &args.workers {
                 let figures = measure(&args, known, latency, workers)?;
-                println!("{goal},{splitting},{line},{latency},{workers},{figures}");
+                println!("{goal},{line},{latency},{workers},{figures}");
             }
         }
     }
@@ -79,12 +70,7 @@ fn measure(args: &Args, known: &KnownMate, latency: u64, workers: usize) -> Resu
         workers,
         hash_mb: (args.total_hash / workers).clamp(1, MOST_HASH_MB),
         latency: Duration::from_millis(latency),
-        settings: Settings {
-            root_only: args.root_only,
-            prover_only: !args.find,
-            ..Settings::default()
-        },
-        shares_bounds: !args.no_sharing,
+        settings: Settings { prover_only: !args.find, ..Settings::default() },
         patience: Duration::from_secs_f64(args.most_nodes / NODES_PER_SECOND / workers as f64),
         faults: None,
     };

@@ -29,7 +29,6 @@ pub struct Setup {
     /// Each way.
     pub latency: Duration,
     pub settings: Settings,
-    pub shares_bounds: bool,
     /// The simulated time after which the run is given up.
     pub patience: Duration,
     /// With faults, a running task is not interrupted: its orders count as late.
@@ -354,7 +353,7 @@ impl World {
     fn share(&mut self, machine: &mut Machine) {
         machine.last_share = self.now;
         let bounds = machine.executor.solver.take_costly_bounds();
-        if self.setup.shares_bounds && !bounds.is_empty() {
+        if !bounds.is_empty() {
             self.send(Event::Up(machine.id, Up::Bounds(bounds)));
         }
     }

@@ -39,7 +39,6 @@ pub(crate) struct Terms {
     pub grain: u64,
     pub growth: Growth,
     pub threads: usize,
-    pub root_only: bool,
 }
 
 impl Terms {
@@ -147,13 +146,9 @@ impl Visitor<'_> {
         if visit.is_trial { visit.depth } else { of_root.clamp(visit.depth, visit.reach) }
     }
 
-    fn may_split(&self, id: VertexId) -> bool {
-        (!self.terms.root_only || id == self.terms.root) && self.graph.has_room()
-    }
-
     fn splits(&self, visit: Visit) -> bool {
         let (id, vertex) = (visit.vertex, &self.graph[visit.vertex]);
-        if !self.may_split(id) || vertex.interval.at_least < 2 || visit.is_trial {
+        if !self.graph.has_room() || vertex.interval.at_least < 2 || visit.is_trial {
             return false;
         }
         let (is_root, attacks) = (id == self.terms.root, vertex.node.attacker_to_move());
@@ -188,7 +183,7 @@ impl Visitor<'_> {
         // A task that is foreseen to be large must come back to be split, or all others wait for it.
         let most = self.splitting_cost().saturating_mul(2).min(LONGEST_TURN);
         // What cannot be split must not be cut short for ever.
-        let budget = if self.may_split(id) { budget.min(most) } else { budget };
+        let budget = if self.graph.has_room() { budget.min(most) } else { budget };
         let depth = self.task_depth(visit);
         let guess = if depth > at_least { budget / 2 } else { 0 };
         let last_cost = stats.estimate(depth, self.terms.growth).unwrap_or(guess);

@@ -7,7 +7,7 @@ use crate::{message::Searched, stats::Growth, workers::Admission};
 
 fn terms(graph: &Graph, root: VertexId) -> Terms {
     let (depth, growth) = (graph[root].interval.at_least, Growth::default());
-    Terms { root, depth, reach: 9, grain: 1000, growth, threads: 1, root_only: false }
+    Terms { root, depth, reach: 9, grain: 1000, growth, threads: 1 }
 }
 
 /// Returns how many vertices it visited.
