@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use deepmate_board::{Color, Draws, Position};
 use deepmate_model::{Interval, NEVER, Node, effort::RootPart, hint::Hint};
-use deepmate_scheduler::{Assignment, Order, TaskId, TaskKind, Work};
+use deepmate_scheduler::{Assignment, Order, Priority, TaskId, TaskKind, Work};
 
 use crate::{
     BadMessage, Result,
@@ -17,7 +17,7 @@ use crate::{
 
 pub fn order_to(order: Order) -> pb::Order {
     let (id, action) = match order {
-        Order::Rank(id, rank) => (id, Action::Rank(rank.into())),
+        Order::Rank(id, priority) => (id, Action::Rank(priority.0.into())),
         Order::Narrow(id, cap) => (id, Action::Narrow(cap.into())),
         Order::Cancel(id) => (id, Action::Cancel(true)),
         Order::Assign(task) => (task.id, Action::Assign(assignment_to(*task))),
@@ -29,17 +29,17 @@ pub fn order_from(message: pb::Order) -> Result<Order> {
     let id = task_from(&message.task.unwrap_or_default())?;
     Ok(match message.action.ok_or_else(|| BadMessage::new("an order is empty"))? {
         Action::Narrow(cap) => Order::Narrow(id, distance_from(cap)?),
-        Action::Rank(rank) => Order::Rank(id, rank as u8),
+        Action::Rank(rank) => Order::Rank(id, Priority(rank as u8)),
         Action::Cancel(_) => Order::Cancel(id),
         Action::Assign(task) => Order::Assign(assignment_from(id, task)?.into()),
     })
 }
 
 fn assignment_to(
-    Assignment { work, budget, reach, threads, rank, .. }: Assignment,
+    Assignment { work, budget, reach, threads, priority, .. }: Assignment,
 ) -> pb::Assignment {
     let (reach, threads, rank, node) =
-        (reach.into(), threads as u32, rank.into(), work.node().map(node_to));
+        (reach.into(), threads as u32, priority.0.into(), work.node().map(node_to));
     let mut task = pb::Assignment { budget, reach, threads, rank, node, ..Default::default() };
     match work {
         Work::Prove { known, deepening, long_proof, .. } => {
@@ -108,7 +108,7 @@ fn assignment_from(id: TaskId, task: pb::Assignment) -> Result<Assignment> {
         }
     };
     let (reach, threads) = (distance_from(task.reach)?, task.threads as usize);
-    Ok(Assignment { id, work, budget, reach, threads, rank: task.rank as u8 })
+    Ok(Assignment { id, work, budget, reach, threads, priority: Priority(task.rank as u8) })
 }
 
 fn node_to(node: &Node) -> pb::Node {

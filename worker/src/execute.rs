@@ -285,7 +285,7 @@ impl<'a> Run<'a> {
 #[cfg(test)]
 mod tests {
     use deepmate_board::{Board, Color, Game, Position, Rules};
-    use deepmate_scheduler::{PositionId, TaskId, TaskKind};
+    use deepmate_scheduler::{PositionId, Priority, TaskId, TaskKind};
     use deepmate_search::Unlimited;
 
     use super::*;
@@ -308,7 +308,7 @@ mod tests {
             budget,
             reach: depth,
             threads: 0,
-            rank: 0,
+            priority: Priority::URGENT,
         };
         Run { solver, task: &task, control: &Unlimited, nodes: 0 }.prove(node, Interval::UNKNOWN, 0)
     }

@@ -9,7 +9,7 @@ use std::{
 };
 
 use deepmate_model::Distance;
-use deepmate_scheduler::{Assignment, Order, Report, SPARE_RANK, TaskId, TaskKind, TaskResult};
+use deepmate_scheduler::{Assignment, Order, Priority, Report, TaskId, TaskKind, TaskResult};
 use deepmate_search::Control;
 
 use crate::executor::keep;
@@ -35,7 +35,7 @@ impl Control for Signal {
 
 struct Running {
     id: TaskId,
-    rank: u8,
+    priority: Priority,
     signal: Arc<Signal>,
 }
 
@@ -78,10 +78,13 @@ impl TaskQueue {
                     running.signal.cap.fetch_min(cap, Relaxed);
                 }
             }
-            Order::Rank(id, rank) => {
-                let waiting = self.queue.iter_mut().map(|task| (task.id, &mut task.rank));
-                let running = self.running.iter_mut().map(|task| (task.id, &mut task.rank));
-                waiting.chain(running).filter(|task| task.0 == id).for_each(|task| *task.1 = rank);
+            Order::Rank(id, priority) => {
+                let waiting = self.queue.iter_mut().map(|task| (task.id, &mut task.priority));
+                let running = self.running.iter_mut().map(|task| (task.id, &mut task.priority));
+                waiting
+                    .chain(running)
+                    .filter(|task| task.0 == id)
+                    .for_each(|task| *task.1 = priority);
             }
             Order::Cancel(id) => {
                 self.queue.retain(|waiting| waiting.id != id);
@@ -92,10 +95,12 @@ impl TaskQueue {
 
     /// Stops one of the prover's spare tasks for each of its due ones that waits for a thread.
     fn make_way(&self, threads: usize) {
-        let is_due = |task: &&Assignment| task.id.kind == TaskKind::Prove && task.rank < SPARE_RANK;
+        let is_due =
+            |task: &&Assignment| task.id.kind == TaskKind::Prove && !task.priority.is_spare();
         let live = self.running.iter().filter(|running| !running.is_stopped());
         let wanted = live.clone().count() + self.queue.iter().filter(is_due).count();
-        let spares = live.filter(|task| task.id.kind == TaskKind::Prove && task.rank >= SPARE_RANK);
+        let spares =
+            live.filter(|task| task.id.kind == TaskKind::Prove && task.priority.is_spare());
         spares.take(wanted.saturating_sub(threads)).for_each(Running::stop);
     }
 
@@ -110,12 +115,12 @@ impl TaskQueue {
                 == (oldest.position, TaskKind::Prove, TaskKind::Prove)
         };
         let peers = self.queue.iter().take_while(is_peer).enumerate();
-        let most_urgent = peers.min_by_key(|(_, task)| task.rank).map_or(0, |(place, _)| place);
+        let most_urgent = peers.min_by_key(|(_, task)| task.priority).map_or(0, |(place, _)| place);
         let place = self.queue.iter().position(is_line_or_proof).unwrap_or(most_urgent);
         let assignment = self.queue.remove(place);
         let signal = Arc::new(Signal { cap: assignment.reach.into(), is_stopped: false.into() });
-        let Assignment { id, rank, .. } = assignment;
-        self.running.push(Running { id, rank, signal: signal.clone() });
+        let Assignment { id, priority, .. } = assignment;
+        self.running.push(Running { id, priority, signal: signal.clone() });
         Some((assignment, signal))
     }
 
@@ -175,7 +180,8 @@ mod tests {
         let node = Node::root(&game, Rules::Problem, game.position().turn());
         let work = Work::Prove { node, known: Interval::UNKNOWN, deepening: 1, long_proof: None };
         queue.obey(Order::Assign(
-            Assignment { id, work, budget: 1, reach: 5, threads: 0, rank }.into(),
+            Assignment { id, work, budget: 1, reach: 5, threads: 0, priority: Priority(rank) }
+                .into(),
         ));
         id
     }
@@ -184,8 +190,8 @@ mod tests {
     fn a_new_rank_reorders_the_queue() {
         let mut queue = TaskQueue::default();
         assign(&mut queue, 1, TaskKind::Prove, 0, 1);
-        let spare = assign(&mut queue, 1, TaskKind::Prove, 1, SPARE_RANK);
-        queue.obey(Order::Rank(spare, 0));
+        let spare = assign(&mut queue, 1, TaskKind::Prove, 1, Priority::SPARE.0);
+        queue.obey(Order::Rank(spare, Priority::URGENT));
         assert_eq!(queue.start().unwrap().0.id, spare);
     }
 
@@ -196,10 +202,10 @@ mod tests {
             .into_iter()
             .zip(0..);
         let start = |(kind, name)| {
-            (assign(&mut queue, 1, kind, name, SPARE_RANK), queue.start().unwrap().1)
+            (assign(&mut queue, 1, kind, name, Priority::SPARE.0), queue.start().unwrap().1)
         };
         let (ids, signals): (Vec<_>, Vec<_>) = tasks.map(start).unzip();
-        queue.obey(Order::Rank(ids[1], 0));
+        queue.obey(Order::Rank(ids[1], Priority::URGENT));
         let stopped_after = |name| {
             assign(&mut queue, 1, TaskKind::Prove, name, 1);
             queue.make_way(5);

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use deepmate_model::{KeyMove, forecast::Load};
+use deepmate_model::forecast::Load;
 use deepmate_proto::{
     answer::{answer_to, history_to, key_to, load_to},
     pb,
     reports::graph_to,
 };
-use deepmate_scheduler::{Activity, JobId, MoveView, PositionId, PositionView, WorkerView};
+use deepmate_scheduler::{Activity, JobId, PositionId, PositionView, WorkerView};
 use prost::Message;
 use tonic::Status;
 
@@ -61,8 +61,8 @@ impl Engine {
         let view = self.views(job).find(|view| view.index == index);
         let mut first_moves = Vec::new();
         if let Some(view) = &view {
-            for MoveView { first, interval, tasks } in self.scheduler.first_moves(job, index) {
-                let bounds = key_to(view.problem.game.position(), &KeyMove { first, interval });
+            for (first, tasks) in self.scheduler.first_moves(job, index) {
+                let bounds = key_to(view.problem.game.position(), &first);
                 first_moves.push(pb::FirstMove { bounds: Some(bounds), tasks: tasks as u32 });
             }
         }

@@ -29,11 +29,12 @@ const ENDING_MEN: usize = 4;
 /// On a long mate restarts gain more than the finder does, so part of a thread's due begins them.
 const ROUNDING_UP: f64 = 0.25;
 
+/// For each search: the work done, and the estimates of the tasks that are out.
 #[derive(Default)]
-struct Lane<Tasks> {
-    tasks: Tasks,
-    /// The work done, and the estimates of the tasks that are out.
-    charged: u64,
+struct Charged {
+    proving: u64,
+    finding: u64,
+    root_turns: u64,
 }
 
 #[derive(Default)]
@@ -41,9 +42,10 @@ pub(crate) struct DistanceSearch {
     pub root: VertexId,
     /// No longer mate matters.
     horizon: Distance,
-    proving: Lane<ProverPlan>,
-    finding: Lane<RequestQueue>,
-    root_turns: Lane<Vec<TaskRequest>>,
+    pub prover: ProverPlan,
+    finds: RequestQueue,
+    root_turns: Vec<TaskRequest>,
+    charged: Charged,
     /// The workers that have a root search of the last plan, with its vertex.
     root_homes: BTreeSet<(VertexId, WorkerId)>,
     /// Whether root searches are due whole threads, which they then keep, and those of each worker.
@@ -96,16 +98,16 @@ impl DistanceSearch {
     }
 
     pub fn charged(&self) -> u64 {
-        let lanes = [self.proving.charged, self.finding.charged, self.root_turns.charged];
-        lanes.into_iter().fold(0, u64::saturating_add)
+        let each = [self.charged.proving, self.charged.finding, self.charged.root_turns];
+        each.into_iter().fold(0, u64::saturating_add)
     }
 
     /// Replaces an estimate by what the task took.
     pub fn charge(&mut self, kind: TaskKind, estimate: u64, work: u64) {
         let charged = match kind {
-            TaskKind::Find => &mut self.finding.charged,
-            TaskKind::Root => &mut self.root_turns.charged,
-            _ => &mut self.proving.charged,
+            TaskKind::Find => &mut self.charged.finding,
+            TaskKind::Root => &mut self.charged.root_turns,
+            _ => &mut self.charged.proving,
         };
         *charged = charged.saturating_sub(estimate).saturating_add(work);
         if kind == TaskKind::Root && estimate > 0 {
@@ -115,19 +117,11 @@ impl DistanceSearch {
 
     /// Whether the prover should have most threads, and has no task for them.
     pub fn is_prover_starved(&self) -> bool {
-        self.provers_share > 0.5 && !self.prover().is_empty() && !self.prover().queue.has_due()
+        self.provers_share > 0.5 && !self.prover.is_empty() && !self.prover.queue.has_due()
     }
 
     pub fn is_finder_starved(&self) -> bool {
-        self.provers_share < 1.0 && !self.finding.tasks.has_due()
-    }
-
-    pub fn prover(&self) -> &ProverPlan {
-        &self.proving.tasks
-    }
-
-    pub fn prover_mut(&mut self) -> &mut ProverPlan {
-        &mut self.proving.tasks
+        self.provers_share < 1.0 && !self.finds.has_due()
     }
 
     /// Shares the work out, sets the terms of the prover's plan and fills the other queues anew.
@@ -147,31 +141,31 @@ impl DistanceSearch {
         let is_alone = (threads == 1 || is_ending)
             && !settings.prover_only
             && !graph[root].prover.is_split
-            && self.root_turns.charged < MOST_UNSPLIT_WORK;
+            && self.charged.root_turns < MOST_UNSPLIT_WORK;
         let finds = if is_alone {
-            self.proving.tasks = ProverPlan::default();
+            self.prover = ProverPlan::default();
             Vec::new()
         } else {
             self.plan_prover(graph, reach, inputs)?;
             self.plan_finder(graph, reach, inputs)?
         };
-        let has_prover = !self.prover().is_empty();
+        let has_prover = !self.prover.is_empty();
         let mut turns: Vec<_> = (root::targets(graph, root, reach).into_iter())
             .filter_map(|target| root::request(graph, target, settings.smallest_grain, is_alone))
             .filter(|_| !settings.prover_only || !has_prover)
             .collect();
         turns.sort_by_key(|turn| turn.budget);
-        if self.finding.charged == 0 && graph[root].root_search.proof_number != 0 {
+        if self.charged.finding == 0 && graph[root].root_search.proof_number != 0 {
             self.proof_number = graph[root].root_search.proof_number;
         }
 
-        self.is_long_proof |= self.proving.charged / workers.max(1) as u64 >= TRIALS_START;
+        self.is_long_proof |= self.charged.proving / workers.max(1) as u64 >= TRIALS_START;
         let known = graph[root].interval;
         let effort = Effort {
             target: reach,
             known,
             spent: self.charged(),
-            forecast: provers_forecast(self.proving.charged, self.prover().work_left(), known),
+            forecast: provers_forecast(self.charged.proving, self.prover.work_left(), known),
             has_finder: !finds.is_empty(),
             has_graph: !turns.is_empty(),
             is_learning: self.charged() >= LEARNING_START,
@@ -202,8 +196,8 @@ impl DistanceSearch {
             let is_read_from = request.kind == TaskKind::Root && readers.contains(&request.home);
             !is_out(request.slot()) && !is_read_from
         };
-        self.finding.tasks = finds.iter().filter(is_ready).copied().collect();
-        self.root_turns.tasks = turns.iter().filter(is_ready).copied().collect();
+        self.finds = finds.iter().filter(is_ready).copied().collect();
+        self.root_turns = turns.iter().filter(is_ready).copied().collect();
         Ok([finds, turns].concat())
     }
 
@@ -213,8 +207,8 @@ impl DistanceSearch {
         reach: Distance,
         PlanInputs { settings, threads, growth, is_out, .. }: PlanInputs,
     ) -> Result<(), Contradiction> {
-        let (root, plan) = (self.root, &mut self.proving.tasks);
-        let grain = settings.provers_grain(self.proving.charged, plan.work_left() as u64, threads);
+        let (root, plan) = (self.root, &mut self.prover);
+        let grain = settings.provers_grain(self.charged.proving, plan.work_left() as u64, threads);
         let depth = graph[root].interval.at_least;
         plan.set_terms(graph, Terms { root, depth, reach, grain, growth, threads });
         plan.update(graph, &[], &|vertex| is_out((vertex, TaskKind::Prove, 0)), &mut Vec::new())
@@ -230,14 +224,14 @@ impl DistanceSearch {
         if settings.prover_only {
             return Ok(Vec::new());
         }
-        let grain = settings.grain(self.finding.charged, threads).min(LONGEST_TURN);
+        let grain = settings.grain(self.charged.finding, threads).min(LONGEST_TURN);
         let (known, given_up) = (graph[root].interval, graph[root].finder.given_up);
         let depth = finders_horizon(reach, known, self.charged() / threads as u64, given_up);
         let kept = |id| self.root_threads.get(&id).map_or(0.0, |&threads| threads as f64);
         let threads_of = &|id| (threads_of(id) - kept(id)).max(0.0);
         let threads = threads.saturating_sub(self.root_threads.values().sum()).max(1);
         let finds = Allotment { threads, threads_of, grain }.requests(graph, root, depth)?;
-        if self.finding.charged > 0 {
+        if self.charged.finding > 0 {
             self.proof_number = find::proof_number(&graph[root], depth);
         }
         Ok(finds)
@@ -246,21 +240,19 @@ impl DistanceSearch {
     /// The next task. A search gets more than its share only if the worker is idle.
     pub fn take(&mut self, worker: WorkerId, admission: Admission) -> Option<TaskRequest> {
         let (is_idle, all) = (admission == Admission::Idle, self.charged() as f64);
-        let is_provers_turn = self.proving.charged as f64 <= all * self.provers_share;
+        let is_provers_turn = self.charged.proving as f64 <= all * self.provers_share;
         // Root searches keep whole threads, unless other jobs leave so few that the prover would starve.
         let is_root_due = match self.has_root_threads {
             true => self.roots_work as f64 <= all * self.roots_share.midpoint(1.0),
-            false => self.root_turns.charged as f64 <= all * self.roots_share,
+            false => self.charged.root_turns as f64 <= all * self.roots_share,
         };
         if admission == Admission::Spare {
-            return is_provers_turn
-                .then(|| self.proving.tasks.queue.take(worker, admission))
-                .flatten();
+            return is_provers_turn.then(|| self.prover.queue.take(worker, admission)).flatten();
         }
         if is_root_due && let Some(turn) = self.take_root_turn(worker) {
             return Some(turn);
         }
-        let (proving, finding) = (&mut self.proving.tasks.queue, &mut self.finding.tasks);
+        let (proving, finding) = (&mut self.prover.queue, &mut self.finds);
         let due = match is_provers_turn {
             true => proving.take(worker, Admission::Due),
             false => finding.take_warm(worker, admission),
@@ -275,7 +267,7 @@ impl DistanceSearch {
 
     /// The worker's own root search, or else one that has no worker, of a vertex where it has none.
     fn take_root_turn(&mut self, worker: WorkerId) -> Option<TaskRequest> {
-        let (queue, homes) = (&mut self.root_turns.tasks, &mut self.root_homes);
+        let (queue, homes) = (&mut self.root_turns, &mut self.root_homes);
         let is_free = |it: &TaskRequest| it.home.is_none() && !homes.contains(&(it.vertex, worker));
         let own = queue.iter().position(|turn| turn.home == Some(worker));
         let turn = queue.remove(own.or_else(|| queue.iter().position(is_free))?);

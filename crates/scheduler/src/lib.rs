@@ -4,7 +4,6 @@
 //! Tell a [`Scheduler`] what happened, call [`Scheduler::advance`] with the time, and carry out
 //! the [`Ready`]. Messages may be lost, repeated and reordered.
 
-mod certificate;
 mod clock;
 mod distance;
 mod exchange;
@@ -37,8 +36,8 @@ pub use message::{
     Assignment, ChildBound, JobId, Learned, Order, PositionId, Report, Searched, Step, TaskId,
     TaskKind, TaskResult, Work, WorkerId,
 };
-pub use priority::SPARE_RANK;
+pub use priority::Priority;
 pub use scheduler::{Ready, Scheduler};
 pub use settings::{MOST_PROOF_STEPS, Settings};
 pub use submission::{Conclusion, Draft, Evidence, SearchState, StateChange, Submission};
-pub use view::{Activity, MoveView, PositionView, WorkerView};
+pub use view::{Activity, PositionView, WorkerView};

@@ -10,6 +10,8 @@ use deepmate_model::{
     refutation::Defences,
 };
 
+use crate::priority::Priority;
+
 pub type JobId = u64;
 
 /// Chosen by the worker when it starts, so that it is known again after a reconnection.
@@ -71,8 +73,7 @@ pub struct Assignment {
     pub reach: Distance,
     /// So many of the worker's threads are kept free for it.
     pub threads: usize,
-    /// A worker starts the lowest first.
-    pub rank: u8,
+    pub priority: Priority,
 }
 
 /// What a task asks. Those on a node are about a mate within the depth of their [`TaskId`].
@@ -124,7 +125,7 @@ pub enum Order {
     Narrow(TaskId, Distance),
     Cancel(TaskId),
     /// The task has become more urgent, or less.
-    Rank(TaskId, u8),
+    Rank(TaskId, Priority),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

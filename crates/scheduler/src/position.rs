@@ -310,7 +310,7 @@ impl MateSearch {
         search.into_iter().for_each(|search| self.searches[search].charge(kind, 0, estimate));
         self.leases.insert(request.slot(), Lease { id, worker, reach, priority, charge });
         let budget = request.budget / kind.node_cost();
-        Assignment { id, work, budget, reach, threads, rank: priority.rank() }
+        Assignment { id, work, budget, reach, threads, priority }
     }
 
     /// Hands out the recheck at this place.
@@ -318,7 +318,7 @@ impl MateSearch {
         let Recheck { vertex, id, budget, .. } = self.rechecks[place];
         self.rechecks[place].worker = Some(worker);
         let work = Work::Recheck { node: self.graph[vertex].node.clone() };
-        Assignment { id, work, budget, reach: id.depth, threads: 0, rank: 0 }
+        Assignment { id, work, budget, reach: id.depth, threads: 0, priority: Priority::URGENT }
     }
 
     /// The tasks that are out, with their workers.
@@ -339,7 +339,7 @@ impl MateSearch {
         }
         self.leases.insert(
             slot,
-            Lease { id, worker, reach: NEVER, priority: Priority::Urgent, charge: None },
+            Lease { id, worker, reach: NEVER, priority: Priority::URGENT, charge: None },
         );
         self.replan();
         true

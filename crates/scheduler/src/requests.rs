@@ -47,7 +47,7 @@ impl TaskRequest {
             budget,
             deepening: 0,
             rates_moves: false,
-            priority: Priority::Due(0),
+            priority: Priority::of_level(0),
             home: None,
             own_threads: 0,
         }

@@ -16,7 +16,6 @@ use crate::{
     job::Job,
     message::{JobId, Order, PositionId, Report, Searched, TaskId, TaskKind, TaskResult, WorkerId},
     position::MateSearch,
-    priority::SPARE_RANK,
     recheck::{Recheck, Sampler},
     settings::Settings,
     submission::{Conclusion, StateChange, Submission},
@@ -424,8 +423,8 @@ impl Scheduler {
         for &(id, ref order) in &orders {
             match *order {
                 Order::Cancel(task) => self.release(id, task, 0),
-                Order::Rank(task, rank) => {
-                    let is_spare = rank >= SPARE_RANK;
+                Order::Rank(task, priority) => {
+                    let is_spare = priority.is_spare();
                     self.workers.entry(id).and_modify(|worker| worker.set_spare(task, is_spare));
                 }
                 Order::Assign(_) | Order::Narrow(..) => {}

@@ -2,8 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use deepmate_board::Move;
-use deepmate_model::{Answer, GraphProgress, Interval, NEVER, Problem, forecast::Load};
+use deepmate_model::{Answer, GraphProgress, KeyMove, NEVER, Problem, forecast::Load};
 
 use crate::{
     message::{JobId, PositionId, WorkerId},
@@ -20,15 +19,6 @@ pub struct PositionView {
     pub problem: Arc<Problem>,
     /// The best so far. Its mate is the last one that was announced.
     pub answer: Answer,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct MoveView {
-    pub first: Move,
-    /// Of the mate that the answer is about, after this first move and counting it.
-    pub interval: Interval,
-    /// The tasks that are out below it.
-    pub tasks: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -73,8 +63,9 @@ impl Scheduler {
         mates.chain(job.wholes.values().map(|search| search.nodes)).fold(0, u64::saturating_add)
     }
 
-    /// Each first move of a position that is being searched; none until its root is split.
-    pub fn first_moves(&self, job: JobId, index: u32) -> Vec<MoveView> {
+    /// Each first move of a position that is being searched, with its bounds on the mate that the answer
+    /// is about and the tasks that are out below it. There are none until the root is split.
+    pub fn first_moves(&self, job: JobId, index: u32) -> Vec<(KeyMove, usize)> {
         self.mate_search(job, index).map(MateSearch::first_moves).unwrap_or_default()
     }
 
@@ -122,7 +113,7 @@ impl MateSearch {
         })
     }
 
-    fn first_moves(&self) -> Vec<MoveView> {
+    fn first_moves(&self) -> Vec<(KeyMove, usize)> {
         if self.graph.conflict.is_some() {
             return Vec::new();
         }
@@ -139,14 +130,14 @@ impl MateSearch {
                         interval.at_most = NEVER;
                     }
                 }
-                MoveView { first, interval, tasks: 0 }
+                (KeyMove { first, interval }, 0)
             })
             .collect();
         for &(vertex, ..) in self.leases.keys() {
             // A transposition counts for the move that it was first reached by.
             let mut path = std::iter::successors(Some(vertex), |&id| graph.first_parent(id));
             let place = path.find_map(|id| root.edges.iter().position(|edge| edge.1 == id));
-            place.into_iter().for_each(|place| moves[place].tasks += 1);
+            place.into_iter().for_each(|place| moves[place].1 += 1);
         }
         moves
     }

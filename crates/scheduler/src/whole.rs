@@ -1,21 +1,26 @@
 //! The positions whose tasks are on the whole problem, and not on nodes of its tree: the first try
-//! at a direct mate, the search under any other stipulation, and the review of an answer.
+//! at a direct mate, the search under any other stipulation, and the review and the certificate
+//! of an answer.
 //!
 //! Every task has a budget, and reports what it has found when that is spent. The rest is then
 //! split by its next move or, where it cannot be, goes on in another turn on the same worker. So
 //! other jobs get their turns, and a lost worker takes little with it.
 
+mod certificate;
+
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use deepmate_board::Move;
+use deepmate_board::{Key, Move};
 use deepmate_model::{
-    Answer, MAX_MATE, Problem, Review, refutation::RuledOut, stipulation::Stipulation,
+    Answer, Distance, MAX_MATE, Node, Problem, Review,
+    refutation::{Refutations, RuledOut, Unrefuted},
+    stipulation::Stipulation,
 };
 
 use crate::{
-    certificate::Certifier,
     clock::{Clock, Mode},
     message::{Assignment, PositionId, Report, TaskId, TaskKind, TaskResult, Work, WorkerId},
+    priority::Priority,
     settings::Settings,
     submission::{Conclusion, Draft, Evidence, SearchState, StateChange, Submission},
     workers::Workers,
@@ -26,16 +31,35 @@ const GRACE: Duration = Duration::from_secs(1);
 /// With more parts than this, none is split.
 const MOST_PARTS: usize = 20_000;
 
+enum Piece {
+    /// The solutions that begin with these moves.
+    Solutions(Vec<Move>),
+    Review,
+    /// Positions of a certificate, which have no mate within so many moves.
+    Batch(Vec<Node>, Distance),
+}
+
 /// A task that is still to be done.
 struct Part {
     id: TaskId,
-    /// The moves that its solutions begin with.
-    start: Vec<Move>,
+    piece: Piece,
     budget: u64,
     /// Whose table holds its earlier turns.
     home: Option<WorkerId>,
     /// While it is out.
     worker: Option<WorkerId>,
+}
+
+impl Part {
+    fn start(&self) -> Option<&[Move]> {
+        if let Piece::Solutions(start) = &self.piece { Some(start) } else { None }
+    }
+
+    fn lease(&mut self, worker: WorkerId) {
+        self.worker = Some(worker);
+        // Any worker can go on with a batch.
+        self.home = self.worker.filter(|_| self.id.kind != TaskKind::Refute);
+    }
 }
 
 pub(crate) struct WholeSearch {
@@ -46,8 +70,8 @@ pub(crate) struct WholeSearch {
     evidence: Evidence,
     /// The next to hand out is the last.
     parts: Vec<Part>,
-    /// In the place of parts, once only the certificate is left.
-    certifier: Option<Certifier>,
+    /// Once only the certificate is left.
+    refutations: Option<Result<Refutations, Unrefuted>>,
     /// The budget of a turn, unless it has shown that it needs more.
     turn: u64,
     /// The tasks that were taken back and have not reported.
@@ -93,8 +117,6 @@ impl WholeSearch {
             starts: vec![Vec::new()],
         });
         let claim = (answer.review == Review::Certificate).then(|| RuledOut::of(&problem, &answer));
-        let certifier =
-            claim.and_then(Result::ok).map(|it| Certifier::new(id, it, settings.turn()));
         let tested = answer.analysis.as_ref().map(|test| test.elapsed).unwrap_or_default();
         let mut search = WholeSearch {
             earlier: tested.saturating_sub(submission.state.elapsed),
@@ -104,7 +126,7 @@ impl WholeSearch {
             answer,
             evidence: Evidence::NotNeeded,
             parts: Vec::new(),
-            certifier,
+            refutations: claim.and_then(Result::ok).map(|claim| Ok(Refutations::new(claim))),
             turn: settings.turn(),
             awaited: 0,
             clock: Clock::new(submission.state.elapsed, submission.clock_start),
@@ -115,23 +137,27 @@ impl WholeSearch {
             fallback: is_first_try.then_some(Submission { has_first_try: false, ..submission }),
             is_early_test,
         };
-        starts.into_iter().for_each(|start| search.add(TaskKind::Solve, start, budget));
+        starts.into_iter().for_each(|start| search.add_solutions(start, budget));
         search.review_if_due(None);
         search
     }
 
-    fn add(&mut self, kind: TaskKind, start: Vec<Move>, budget: u64) {
+    fn add_solutions(&mut self, start: Vec<Move>, budget: u64) {
         let root = self.problem.game.position().key();
-        let node = start.iter().fold(root, |key, m| key.with(m.to_bits().into()));
-        let id = TaskId { position: self.id, node, kind, depth: 0 };
-        self.parts.push(Part { id, start, budget, home: None, worker: None });
+        let name = start.iter().fold(root, |key, m| key.with(m.to_bits().into()));
+        self.add(TaskKind::Solve, name, Piece::Solutions(start), budget);
+    }
+
+    fn add(&mut self, kind: TaskKind, name: Key, piece: Piece, budget: u64) {
+        let id = TaskId { position: self.id, node: name, kind, depth: 0 };
+        self.parts.push(Part { id, piece, budget, home: None, worker: None });
     }
 
     fn review_if_due(&mut self, home: Option<WorkerId>) {
         if self.parts.is_empty() && self.answer.review < Review::Certificate {
             // A short first turn soon has something to show.
             let budget = if self.is_early_test { self.turn / 4 } else { self.turn };
-            self.add(TaskKind::Review, Vec::new(), budget);
+            self.add(TaskKind::Review, self.problem.game.position().key(), Piece::Review, budget);
             self.parts[0].home = home;
         }
     }
@@ -150,41 +176,40 @@ impl WholeSearch {
         workers: &Workers,
         threads: usize,
     ) -> Option<Assignment> {
-        if let Some(certifier) = self.certifier.as_mut().filter(|_| self.mode == Mode::Searching) {
-            return certifier.take(worker, threads);
+        if self.mode != Mode::Searching {
+            return None;
         }
+        self.add_batch(threads);
         let is_away = |home| workers.get(&home).is_none_or(|home| home.is_draining);
         let is_free = |part: &&mut Part| {
             part.worker.is_none() && part.home.is_none_or(|home| home == worker || is_away(home))
         };
         let share = threads.div_ceil(self.parts.len().max(1) + usize::from(self.is_early_test));
-        let part =
-            self.parts.iter_mut().rev().find(is_free).filter(|_| self.mode == Mode::Searching)?;
-        (part.home, part.worker) = (Some(worker), Some(worker));
+        let part = self.parts.iter_mut().rev().find(is_free)?;
+        part.lease(worker);
         let problem = self.problem.clone();
-        let work = match part.id.kind {
-            TaskKind::Review => Work::Review { problem, answer: self.answer.clone().into() },
-            _ => Work::Solve { problem, start: part.start.clone() },
+        let work = match &part.piece {
+            Piece::Solutions(start) => Work::Solve { problem, start: start.clone() },
+            Piece::Review => Work::Review { problem, answer: self.answer.clone().into() },
+            Piece::Batch(nodes, within) => Work::Refute { nodes: nodes.clone(), within: *within },
         };
         // A short task waits in the worker's queue, and a whole turn has threads of its own.
         let free = workers[&worker].unreserved_threads().max(1);
-        let threads = if part.budget < self.turn { 0 } else { share.min(free) };
+        let threads =
+            if part.budget < self.turn || self.refutations.is_some() { 0 } else { share.min(free) };
         let Part { id, budget, .. } = *part;
-        Some(Assignment { id, work, budget, reach: MAX_MATE, threads, rank: 0 })
+        Some(Assignment { id, work, budget, reach: MAX_MATE, threads, priority: Priority::URGENT })
     }
 
     /// Takes over a task that a worker has from before a restart, unless another worker has it.
     pub fn adopt(&mut self, id: TaskId, worker: WorkerId) -> bool {
         let part = self.parts.iter_mut().find(|part| part.id == id && part.worker.is_none());
         let part = part.filter(|_| self.mode == Mode::Searching);
-        part.map(|part| (part.home, part.worker) = (Some(worker), Some(worker))).is_some()
+        part.map(|part| part.lease(worker)).is_some()
     }
 
     /// Ends a worker's lease, and returns the task's budget.
     pub fn release(&mut self, id: TaskId, worker: WorkerId) -> u64 {
-        if let Some(certifier) = &mut self.certifier {
-            return certifier.release(id, worker);
-        }
         let part = self.parts.iter_mut().find(|part| (part.id, part.worker) == (id, Some(worker)));
         part.map_or(0, |part| {
             part.worker = None;
@@ -194,8 +219,7 @@ impl WholeSearch {
 
     /// The tasks that are out, with their workers.
     pub fn tasks(&self) -> impl Iterator<Item = (WorkerId, TaskId)> {
-        let parts = self.parts.iter().filter_map(|part| Some((part.worker?, part.id)));
-        parts.chain(self.certifier.iter().flat_map(Certifier::tasks))
+        self.parts.iter().filter_map(|part| Some((part.worker?, part.id)))
     }
 
     /// The tasks to take back, if the position is not to be searched.
@@ -213,21 +237,16 @@ impl WholeSearch {
     pub fn absorb(&mut self, worker: WorkerId, report: Report) -> bool {
         self.awaited = self.awaited.saturating_sub(1);
         self.nodes = self.nodes.saturating_add(report.nodes);
-        if let Some(certifier) = &mut self.certifier {
-            match report.result {
-                TaskResult::Refuted(found) => {
-                    certifier.absorb(report.id, report.nodes, Some(found))
-                }
-                TaskResult::NoDefence => certifier.absorb(report.id, report.nodes, None),
-                _ => {}
-            }
-            return true;
-        }
-        let place = self.parts.iter().position(|part| part.id == report.id);
-        let (Some(place), TaskResult::Answered(_, found, proof)) = (place, report.result) else {
+        let Some(place) = self.parts.iter().position(|part| part.id == report.id) else {
             return true;
         };
-        let (found, is_spent) = (*found, report.nodes >= self.parts[place].budget);
+        let is_spent = report.nodes >= self.parts[place].budget;
+        if self.refutations.is_some() {
+            self.absorb_batch(place, report.result, is_spent);
+            return true;
+        }
+        let TaskResult::Answered(_, found, proof) = report.result else { return true };
+        let found = *found;
         if self.fallback.is_some() {
             if found.is_stopped {
                 return false;
@@ -279,7 +298,7 @@ impl WholeSearch {
         // The limit on the solutions has ended the part, or is passed by all parts together.
         let is_cut =
             !found.is_stopped && !new.complete || all.stipulated().is_some_and(|it| !it.complete);
-        if !found.is_stopped && self.parts[place].start.is_empty() {
+        if !found.is_stopped && self.parts[place].start() == Some(&[]) {
             self.parts.clear();
             return self.answer = found;
         } else if is_cut {
@@ -297,14 +316,15 @@ impl WholeSearch {
     /// Puts a part for each next move in the place of one that has spent its budget. If it cannot be
     /// split, its next turn is twice as long.
     fn split(&mut self, place: usize) {
-        let moves = self.next_moves(&self.parts[place].start);
+        let start = self.parts[place].start().unwrap_or_default().to_vec();
+        let moves = self.next_moves(&start);
         if moves.is_empty() || self.parts.len() > MOST_PARTS {
             let part = &mut self.parts[place];
             return part.budget = self.turn.max(part.budget.saturating_mul(2));
         }
-        let Part { start, .. } = self.parts.remove(place);
+        self.parts.remove(place);
         for m in moves {
-            self.add(TaskKind::Solve, [&start[..], &[m]].concat(), self.turn);
+            self.add_solutions([&start[..], &[m]].concat(), self.turn);
         }
     }
 
@@ -346,16 +366,22 @@ impl WholeSearch {
     /// The answer so far, if it has changed since the last call.
     pub fn take_draft(&mut self) -> Option<Draft> {
         std::mem::take(&mut self.is_unsaved).then(|| {
-            let parts = self.parts.iter().filter(|part| part.id.kind == TaskKind::Solve);
-            let starts = parts.map(|part| part.start.clone()).collect();
+            let starts = self.parts.iter().filter_map(Part::start).map(Vec::from).collect();
             Draft { answer: self.answer.clone(), starts }
         })
     }
 
+    fn is_done(&self) -> bool {
+        match &self.refutations {
+            Some(Ok(refutations)) => self.parts.is_empty() && refutations.open() == 0,
+            Some(Err(_)) => true,
+            None => self.parts.is_empty(),
+        }
+    }
+
     pub fn is_over(&self) -> bool {
         let has_waited = self.awaited == 0 || self.clock.overtime > GRACE;
-        let is_done = self.certifier.as_ref().map_or(self.parts.is_empty(), Certifier::is_over);
-        is_done || self.failure.is_some() || self.mode == Mode::Stopped && has_waited
+        self.is_done() || self.failure.is_some() || self.mode == Mode::Stopped && has_waited
     }
 
     pub fn conclude(mut self) -> Conclusion {
@@ -367,8 +393,10 @@ impl WholeSearch {
         if is_first_try || self.problem.stipulation.is_some() {
             self.answer.elapsed = elapsed;
         }
-        if let Some(certifier) = self.certifier {
-            self.evidence = Evidence::Refutations(certifier.conclude().map(Box::new));
+        let is_done = self.is_done();
+        if let Some(found) = self.refutations {
+            let found = if is_done { found.map(Box::new) } else { Err(Unrefuted::Stopped) };
+            self.evidence = Evidence::Refutations(found);
         }
         let goes_on = self.answer.review != Review::Done && self.mode != Mode::Stopped;
         let outcome = self.failure.map_or(Ok((self.answer, self.evidence)), Err);

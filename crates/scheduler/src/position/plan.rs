@@ -46,7 +46,7 @@ impl Lease {
         }
         if priority != self.priority && id.kind == TaskKind::Prove {
             self.priority = priority;
-            orders.push((worker, Order::Rank(id, priority.rank())));
+            orders.push((worker, Order::Rank(id, priority)));
         }
     }
 }
@@ -98,7 +98,7 @@ impl MateSearch {
         let changed = self.graph.take_changes();
         let is_out = &|vertex| self.leases.contains_key(&(vertex, TaskKind::Prove, 0));
         for &search in &self.open {
-            let plan = self.searches[search].prover_mut();
+            let plan = &mut self.searches[search].prover;
             plan.update(&mut self.graph, &changed, is_out, visited)?;
         }
         Ok(())
@@ -117,7 +117,7 @@ impl MateSearch {
         let mut orders = Vec::new();
         for slot @ (vertex, kind, _) in slots {
             let Some(lease) = self.leases.get_mut(&slot) else { continue };
-            let provers = self.open.iter().map(|&search| self.searches[search].prover());
+            let provers = self.open.iter().map(|&search| &self.searches[search].prover);
             let need = match kind {
                 TaskKind::Prove => need(provers.filter_map(|plan| plan.request(vertex))),
                 _ => need(running.remove(&slot).unwrap_or_default()),
@@ -142,7 +142,7 @@ impl MateSearch {
         }
         // A search that is not open is told of no changes.
         for closed in (0..self.searches.len()).filter(|search| !self.open.contains(search)) {
-            *self.searches[closed].prover_mut() = ProverPlan::default();
+            self.searches[closed].prover = ProverPlan::default();
         }
         let leases = &self.leases;
         let is_out = &|slot| leases.contains_key(&slot);

@@ -192,7 +192,7 @@ impl Visitor<'_> {
             reach,
             estimate: first_cost.max(last_cost).min(budget),
             deepening: if id == self.terms.root { budget } else { budget / DEEPENING_SHARE },
-            priority: if is_urgent { Priority::Urgent } else { priority },
+            priority: if is_urgent { Priority::URGENT } else { priority },
             home,
             ..TaskRequest::new(id, TaskKind::Prove, depth, budget)
         }

@@ -135,7 +135,7 @@ fn urgent_tasks_go_before_the_root_depth_and_that_before_the_next() {
     graph.narrow(ahead, Interval::no_mate_within(4)).unwrap();
     let defences = split(&mut graph, without_favourite);
     let ranks: Vec<_> =
-        requests(&mut graph, root).iter().map(|w| (w.vertex, w.priority.rank())).collect();
+        requests(&mut graph, root).iter().map(|w| (w.vertex, w.priority.0)).collect();
     for request in [(cut_short, 0), (defences[0], 0), (defences[7], 0), (plain, 1), (ahead, 2)] {
         assert!(ranks.contains(&request), "{request:?} in {ranks:?}");
     }
