@@ -3,9 +3,12 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use deepmate_board::{Board, Game, Position, Rules};
-use deepmate_lab::cluster::{Faults, Record, Run, Setup, simulate, simulate_with};
+use deepmate_lab::cluster::{Faults, Machine, Run, Setup, simulate, simulate_with};
 use deepmate_model::{Answer, Distance, Goal, Interval, Node, Problem, Strategy, Verdict};
-use deepmate_scheduler::{Conclusion, Evidence, Report, Settings, TaskKind, TaskResult};
+use deepmate_proto::examples::examples_from;
+use deepmate_scheduler::{
+    Assignment, Conclusion, Evidence, Report, Settings, TaskKind, TaskResult, Work,
+};
 use deepmate_search::{NodeLimit, Solver, Unlimited};
 use fastrand::Rng;
 
@@ -70,7 +73,7 @@ fn setup(workers: usize, smallest_grain: u64, faults: Faults) -> Setup {
     }
 }
 
-fn faulty_run(seed: u64, pool: &[(Problem, Answer)]) -> ((Run, Record), Vec<Vec<usize>>) {
+fn faulty_run(seed: u64, pool: &[(Problem, Answer)]) -> (Run, Vec<Vec<usize>>) {
     let mut rng = Rng::with_seed(seed);
     let picks: Vec<Vec<_>> = match rng.u8(..8) {
         0 => vec![
@@ -83,7 +86,7 @@ fn faulty_run(seed: u64, pool: &[(Problem, Answer)]) -> ((Run, Record), Vec<Vec<
         picks.iter().map(|job| job.iter().map(|&pick| pool[pick].0.clone()).collect()).collect();
     let crash_gap = Duration::from_millis(rng.u64(3..40));
     let faults = Faults { seed, mishap: 0.15 * rng.f64(), crashes: rng.usize(..8), crash_gap };
-    (simulate_with(&jobs, setup(rng.usize(1..11), 1 << rng.u8(5..12), faults), None), picks)
+    (simulate(&jobs, setup(rng.usize(1..11), 1 << rng.u8(5..12), faults)), picks)
 }
 
 fn mates(strategy: &Strategy, node: &Node, within: Distance) -> bool {
@@ -111,15 +114,15 @@ fn has_proof(problem: &Problem, answer: &Answer, evidence: &Evidence) -> bool {
     mates(strategy, &root, mate)
 }
 
-fn assert_nothing_taken_back(record: &Record, seed: u64) {
-    for shown in record.shown.values() {
+fn assert_nothing_taken_back(run: &Run, seed: u64) {
+    for shown in run.shown.values() {
         for [before, after] in shown.array_windows() {
             let is_other_side = before.mate().is_none() && after.verdict == Verdict::Mated;
             let is_narrower = before.interval.merge(after.interval) == Ok(after.interval);
             assert!(is_other_side || is_narrower, "seed {seed}: {before:?}, and then {after:?}");
         }
     }
-    for Conclusion { problem, outcome, .. } in &record.mates {
+    for Conclusion { problem, outcome, .. } in &run.mates {
         let (answer, evidence) = outcome.as_ref().unwrap();
         assert!(has_proof(problem, answer, evidence), "seed {seed}: {answer:?}");
     }
@@ -162,14 +165,10 @@ fn a_thousand_fault_schedules_give_the_local_answer() {
     let (pool, solver) = (problems(150), Solver::new(4, 1).unwrap());
     let (mut tasks, mut lost_tasks, mut restarts, mut early_mates) = (0, 0, 0, 0);
     for seed in 0..SCHEDULES {
-        let ((run, record), picks) = faulty_run(seed, &pool);
-        assert!(
-            record.faults.is_empty(),
-            "seed {seed} blames an honest worker: {:?}",
-            record.faults
-        );
-        assert_nothing_taken_back(&record, seed);
-        early_mates += record.mates.len() as u64;
+        let (run, picks) = faulty_run(seed, &pool);
+        assert!(run.faults.is_empty(), "seed {seed} blames an honest worker: {:?}", run.faults);
+        assert_nothing_taken_back(&run, seed);
+        early_mates += run.mates.len() as u64;
         assert_eq!(run.conclusions.len(), picks.concat().len(), "seed {seed} is stuck");
         for (_, conclusion) in &run.conclusions {
             let pick = picks[conclusion.id.job as usize][conclusion.id.index as usize];
@@ -193,12 +192,23 @@ fn a_long_mate_that_several_workers_look_for_survives_faults() {
     for seed in 0..12 {
         let faults = Faults { seed, mishap: 0.05, crashes: 4, crash_gap: Duration::from_millis(8) };
         let setup = Setup { hash_mb: 8, ..setup(3 + seed as usize, 2000, faults) };
-        let (run, record) = simulate_with(&[vec![problem.clone()]], setup, None);
-        assert_nothing_taken_back(&record, seed);
-        assert!(record.faults.is_empty() && run.conclusions.len() == 1, "seed {seed}: {record:?}");
+        let run = simulate(&[vec![problem.clone()]], setup);
+        assert_nothing_taken_back(&run, seed);
+        assert!(
+            run.faults.is_empty() && run.conclusions.len() == 1,
+            "seed {seed}: {:?}",
+            run.faults
+        );
         let (answer, evidence) = run.conclusions[0].1.outcome.as_ref().unwrap();
         assert!(has_proof(&problem, answer, evidence), "seed {seed}: {answer:?}");
     }
+}
+
+/// Whether the machine's guide has the last of a task's examples, if there are any.
+fn has_given_example(machine: &Machine, task: &Assignment) -> Option<bool> {
+    let Work::Root { node, learned, .. } = &task.work else { return None };
+    let given = examples_from(&learned.examples, node.position.board()).pop()?;
+    Some(machine.executor.solver.examples(node).iter().any(|example| **example == given))
 }
 
 #[test]
@@ -213,12 +223,23 @@ fn workers_learn_from_each_other_under_faults() {
             Faults { seed, mishap: 0.05, crashes: 6, crash_gap: Duration::from_millis(250) };
         let setup =
             Setup { hash_mb: 32, patience: Duration::from_secs(2), ..setup(4, 200_000, faults) };
-        let (run, record) = simulate_with(&[vec![problem.clone()]], setup, None);
-        assert_nothing_taken_back(&record, seed);
-        assert!(record.faults.is_empty(), "seed {seed}: {record:?}");
-        println!("seed {seed}: {} taught turns, {} mates", run.taught_turns, record.mates.len());
-        assert!(run.taught_turns > 0, "seed {seed}: no example has passed");
-        assert!(run.guided_turns > 0, "seed {seed}: no weights have passed");
+        // The turns in which the trainer took in an example that it had not found, and those in
+        // which a worker was given another's weights.
+        let (mut taught_turns, mut guided_turns) = (0, 0);
+        let run = simulate_with(&[vec![problem.clone()]], setup, &mut |machine, task, signal| {
+            let lacked = has_given_example(machine, task) == Some(false);
+            let report = machine.executor.execute(task, signal);
+            taught_turns += u64::from(lacked && has_given_example(machine, task) == Some(true));
+            if let Work::Root { learned, .. } = &task.work {
+                guided_turns += u64::from(!learned.weights.is_empty());
+            }
+            report
+        });
+        assert_nothing_taken_back(&run, seed);
+        assert!(run.faults.is_empty(), "seed {seed}: {:?}", run.faults);
+        println!("seed {seed}: {taught_turns} taught turns, {} mates", run.mates.len());
+        assert!(taught_turns > 0, "seed {seed}: no example has passed");
+        assert!(guided_turns > 0, "seed {seed}: no weights have passed");
         (lost_tasks, restarts) = (lost_tasks + run.lost_tasks, restarts + run.restarts);
     }
     assert!(lost_tasks > 0 && restarts > 0, "too mild");
@@ -257,11 +278,21 @@ fn a_lying_worker_is_named_and_changes_no_answer() {
             let mut setup = setup(2 + seed as usize % 4, 1 << (5 + seed % 7), calm);
             setup.settings.lease = Duration::from_millis(500);
             setup.settings.recheck_one_in = 1;
-            let (run, record) = simulate_with(&[vec![problem.clone()]], setup, Some(spoil));
+            let (mut liar, mut lies) = (None, 0);
+            let run =
+                simulate_with(&[vec![problem.clone()]], setup, &mut |machine, task, signal| {
+                    let mut report = machine.executor.execute(task, signal);
+                    if machine.number == 0 {
+                        let true_report = report.clone();
+                        spoil(&mut report);
+                        (liar, lies) = (Some(machine.id), lies + u64::from(report != true_report));
+                    }
+                    report
+                });
             assert_eq!(run.conclusions.len(), 1, "seed {seed} is stuck");
             assert_same(&run.conclusions[0].1, local, &solver, seed);
-            for &worker in record.faults.iter().flat_map(|fault| &fault.workers) {
-                assert!(Some(worker) == record.liar && record.lies > 0, "seed {seed}: {record:?}");
+            for &worker in run.faults.iter().flat_map(|fault| &fault.workers) {
+                assert!(Some(worker) == liar && lies > 0, "seed {seed}: {:?}", run.faults);
                 named += 1;
             }
         }
@@ -273,7 +304,7 @@ fn a_lying_worker_is_named_and_changes_no_answer() {
 fn a_seed_replays() {
     let pool = problems(5);
     let trace = |seed| {
-        let ((run, _), _) = faulty_run(seed, &pool);
+        let (run, _) = faulty_run(seed, &pool);
         (run.time, run.busy, run.tasks, run.lost_tasks)
     };
     assert!((0..10).all(|seed| trace(seed) == trace(seed)));

@@ -6,10 +6,10 @@ use cpu_time::ThreadTime;
 use deepmate_model::{Answer, Problem};
 use deepmate_scheduler::{
     Conclusion, Draft, Evidence, Exchange, JobRules, Order, PositionId, Scheduler, SearchState,
-    Submission, Work, WorkerId,
+    Submission, WorkerId,
 };
 
-use super::{Down, Record, Run, Setup, Up};
+use super::{Down, Run, Setup, Up};
 
 /// What a real coordinator spends on a report or an order beside the scheduler: gRPC and the store.
 const MESSAGE_TIME: Duration = Duration::from_micros(35);
@@ -31,7 +31,6 @@ pub(super) struct Coordinator {
     /// Processor time that the simulated clock has not been charged yet.
     pub debt: Duration,
     pub run: Run,
-    pub record: Record,
 }
 
 impl Coordinator {
@@ -43,11 +42,11 @@ impl Coordinator {
                 store.insert(PositionId { job, index }, Stored { submission, evidence });
             }
         }
-        let (unsaved_mates, debt, run, record) = Default::default();
+        let (unsaved_mates, debt, run) = Default::default();
         let (scheduler, exchange) =
             (Scheduler::new(setup.settings, Duration::ZERO), Exchange::new(&setup.settings));
         let mut coordinator =
-            Coordinator { setup, scheduler, exchange, store, unsaved_mates, debt, run, record };
+            Coordinator { setup, scheduler, exchange, store, unsaved_mates, debt, run };
         coordinator.resume();
         coordinator
     }
@@ -90,7 +89,7 @@ impl Coordinator {
             let (answer, evidence) = mate.outcome.clone().expect("a mate is no error");
             self.scheduler.announce(mate.id, &answer);
             (stored.submission.mate, stored.evidence) = (Some(answer), evidence);
-            self.record.mates.push(mate);
+            self.run.mates.push(mate);
         }
         self.show();
     }
@@ -101,7 +100,7 @@ impl Coordinator {
         jobs.dedup();
         for job in jobs {
             for view in self.scheduler.positions(job) {
-                self.record.note(PositionId { job, index: view.index }, view.answer);
+                self.run.note(PositionId { job, index: view.index }, view.answer);
             }
         }
     }
@@ -131,7 +130,7 @@ impl Coordinator {
         self.run.lost_tasks += ready.lost_tasks;
         for fault in ready.faults {
             self.exchange.forget();
-            self.record.faults.push(fault);
+            self.run.faults.push(fault);
         }
         self.unsaved_mates.extend(ready.mates);
         for mut conclusion in ready.conclusions {
@@ -143,7 +142,7 @@ impl Coordinator {
                 if matches!(evidence, Evidence::NotInTime | Evidence::NotNeeded) && has_its_length {
                     *evidence = stored.evidence;
                 }
-                self.record.note(id, answer.clone());
+                self.run.note(id, answer.clone());
                 if conclusion.goes_on {
                     stored.submission.state.draft =
                         Some(Draft { answer: answer.clone(), starts: Vec::new() });
@@ -158,10 +157,7 @@ impl Coordinator {
         }
         let mut orders = BTreeMap::<_, Vec<_>>::new();
         for (id, order) in ready.orders {
-            if let Order::Assign(task) = &order {
-                if let Work::Root { learned, .. } = &task.work {
-                    self.run.guided_turns += u64::from(!learned.weights.is_empty());
-                }
+            if matches!(order, Order::Assign(_)) {
                 (self.run.tasks, self.debt) = (self.run.tasks + 1, self.debt + MESSAGE_TIME);
             }
             orders.entry(id).or_default().push(order);
@@ -185,7 +181,7 @@ impl Coordinator {
     }
 }
 
-impl Record {
+impl Run {
     fn note(&mut self, id: PositionId, answer: Answer) {
         let shown = self.shown.entry(id).or_default();
         let gist = |answer: &Answer| (answer.verdict, answer.interval);

@@ -8,8 +8,7 @@ use std::{
 
 use cpu_time::ThreadTime;
 use deepmate_model::{Distance, effort::NODES_PER_SECOND};
-use deepmate_proto::examples::examples_from;
-use deepmate_scheduler::{Assignment, Report, Work, WorkerId};
+use deepmate_scheduler::{Assignment, Report, WorkerId};
 use deepmate_search::{Control, STACK_BYTES};
 use deepmate_worker::{Executor, Signal, TaskQueue};
 
@@ -24,6 +23,9 @@ const NODES_PER_LOOK: u64 = 4096;
 /// The processor time of a step, and the report if it was the last.
 type Step = (Duration, Option<Report>);
 
+/// Does a task in one step. A test may watch the machine meanwhile, or spoil the report.
+pub type Execute<'a> = &'a mut dyn FnMut(&Machine, &Assignment, &Signal) -> Report;
+
 struct Task {
     signal: Arc<Signal>,
     /// Known once the last step has run, and sent when that step's time is over.
@@ -36,16 +38,16 @@ struct Pacer {
     steps: mpsc::Receiver<Step>,
 }
 
-pub(super) struct Machine {
+pub struct Machine {
     pub id: WorkerId,
+    /// From 0. A machine has the number of the one that it replaces.
+    pub number: usize,
     pub executor: Arc<Executor>,
     pub queue: TaskQueue,
     pub frozen_until: Duration,
     pub last_share: Duration,
     /// Time that went into storing others' entries, and is added to the next step.
     pub debt: Duration,
-    /// Whether its last task has added a given example to what its guide learns from.
-    pub was_taught: bool,
     task: Option<Task>,
     pacer: Option<Pacer>,
 }
@@ -53,7 +55,7 @@ pub(super) struct Machine {
 impl Machine {
     /// A paced task takes the processor time that is measured. Any other runs in one step, cannot
     /// be interrupted, and takes a time that follows from its nodes.
-    pub fn new(id: WorkerId, hash_mb: usize, is_paced: bool) -> Machine {
+    pub fn new(id: WorkerId, number: usize, hash_mb: usize, is_paced: bool) -> Machine {
         let mut executor = Executor::new(hash_mb, None).expect("there is memory for the table");
         if is_paced {
             // A worker pays for its table's pages once, and not in every job.
@@ -61,18 +63,8 @@ impl Machine {
         }
         let executor = Arc::new(executor);
         let pacer = is_paced.then(|| Pacer::start(executor.clone()));
-        let (queue, frozen_until, last_share, debt, was_taught) = Default::default();
-        Machine {
-            id,
-            executor,
-            queue,
-            frozen_until,
-            last_share,
-            debt,
-            was_taught,
-            task: None,
-            pacer,
-        }
+        let (queue, frozen_until, last_share, debt, task) = Default::default();
+        Machine { id, number, executor, queue, frozen_until, last_share, debt, task, pacer }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -86,7 +78,7 @@ impl Machine {
     }
 
     /// Runs the next step, if there is work, and returns how long it takes.
-    pub fn step(&mut self) -> Option<Duration> {
+    pub fn step(&mut self, execute: Execute) -> Option<Duration> {
         let mut overhead = std::mem::take(&mut self.debt);
         let mut start = None;
         if self.task.is_none() {
@@ -100,20 +92,11 @@ impl Machine {
             pacer.steps.recv().expect("the search does not panic")
         } else {
             let (task, signal) = start?;
-            let lacked = self.has_given_example(&task) == Some(false);
-            let report = self.executor.execute(&task, &*signal);
-            self.was_taught = lacked && self.has_given_example(&task) == Some(true);
+            let report = execute(self, &task, &signal);
             (Duration::from_secs_f64(report.work() as f64 / NODES_PER_SECOND), Some(report))
         };
         self.task.as_mut()?.report = report;
         Some(overhead + time)
-    }
-
-    /// Whether its guide has the last of a task's examples, if there are any.
-    fn has_given_example(&self, task: &Assignment) -> Option<bool> {
-        let Work::Root { node, learned, .. } = &task.work else { return None };
-        let given = examples_from(&learned.examples, node.position.board()).pop()?;
-        Some(self.executor.solver.examples(node).iter().any(|example| **example == given))
     }
 }
 

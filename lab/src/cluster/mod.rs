@@ -14,7 +14,8 @@ use deepmate_scheduler::{
 };
 use fastrand::Rng;
 
-use self::{coordinator::Coordinator, machine::Machine};
+use self::coordinator::Coordinator;
+pub use self::machine::{Execute, Machine};
 
 /// The coordinator takes its messages in batches, this long after the first.
 const BATCH_TIME: Duration = Duration::from_micros(250);
@@ -58,27 +59,13 @@ pub struct Run {
     pub bounds: u64,
     /// Without faults: what went through the coordinator's link, both ways.
     pub bytes: u64,
-    /// With faults: the turns in which the trainer took in an example that it had not found, and
-    /// those in which a worker was given another's weights.
-    pub taught_turns: u64,
-    pub guided_turns: u64,
     /// Processor time, spent in the scheduler.
     pub scheduling: Duration,
-}
-
-/// What one of the workers does to its reports.
-pub type Liar = fn(&mut Report);
-
-/// What clients were told on the way.
-#[derive(Debug, Default)]
-pub struct Record {
-    /// Each answer that differed from the one before, the conclusion's included.
+    /// What clients were told on the way: each answer that differed from the one before, the conclusion's included.
     pub shown: BTreeMap<PositionId, Vec<Answer>>,
     /// The mates that were stored before their conclusions.
     pub mates: Vec<Conclusion>,
     pub faults: Vec<Fault>,
-    pub liar: Option<WorkerId>,
-    pub lies: u64,
 }
 
 #[derive(Clone)]
@@ -131,7 +118,7 @@ enum Event {
     Crash,
 }
 
-struct World {
+struct World<'a> {
     setup: Setup,
     now: Duration,
     events: BTreeMap<(Duration, u64), Event>,
@@ -140,7 +127,7 @@ struct World {
     machines: BTreeMap<WorkerId, Machine>,
     coordinator: Coordinator,
     has_batch_coming: bool,
-    liar: Option<Liar>,
+    execute: Execute<'a>,
     /// When the coordinator's thread is free again, and its links from and to the workers.
     busy_until: Duration,
     links_busy_until: [Duration; 2],
@@ -150,10 +137,11 @@ struct World {
 
 /// Runs jobs, each a list of problems, to their end. They are numbered from 0.
 pub fn simulate(jobs: &[Vec<Problem>], setup: Setup) -> Run {
-    simulate_with(jobs, setup, None).0
+    simulate_with(jobs, setup, &mut |machine, task, signal| machine.executor.execute(task, signal))
 }
 
-pub fn simulate_with(jobs: &[Vec<Problem>], setup: Setup, liar: Option<Liar>) -> (Run, Record) {
+/// The same, where tasks under faults go through `execute`.
+pub fn simulate_with(jobs: &[Vec<Problem>], setup: Setup, execute: Execute) -> Run {
     let mut world = World {
         setup,
         now: Duration::ZERO,
@@ -163,17 +151,16 @@ pub fn simulate_with(jobs: &[Vec<Problem>], setup: Setup, liar: Option<Liar>) ->
         machines: BTreeMap::new(),
         coordinator: Coordinator::new(jobs, setup),
         has_batch_coming: false,
-        liar,
+        execute,
         busy_until: Duration::ZERO,
         links_busy_until: Default::default(),
         first_believed: 0,
     };
-    for _ in 0..setup.workers {
+    for number in 0..setup.workers {
         // The workers are there before the jobs come.
-        let id = world.add_machine();
+        let id = world.add_machine(number);
         world.coordinator.receive(id, Up::Join(Vec::new()));
     }
-    world.coordinator.record.liar = liar.and(world.machines.keys().next().copied());
     world.after(Duration::ZERO, Event::Tick);
     if let Some(faults) = setup.faults {
         for crash in 0..faults.crashes {
@@ -186,10 +173,10 @@ pub fn simulate_with(jobs: &[Vec<Problem>], setup: Setup, liar: Option<Liar>) ->
         world.now = now;
         world.handle(event);
     }
-    (Run { time: world.now, ..world.coordinator.run }, world.coordinator.record)
+    Run { time: world.now, ..world.coordinator.run }
 }
 
-impl World {
+impl World<'_> {
     fn after(&mut self, delay: Duration, event: Event) {
         self.serial += 1;
         self.events.insert((self.now + delay, self.serial), event);
@@ -215,9 +202,10 @@ impl World {
         }
     }
 
-    fn add_machine(&mut self) -> WorkerId {
+    fn add_machine(&mut self, number: usize) -> WorkerId {
         let id = self.serial;
-        self.machines.insert(id, Machine::new(id, self.setup.hash_mb, self.setup.faults.is_none()));
+        let is_paced = self.setup.faults.is_none();
+        self.machines.insert(id, Machine::new(id, number, self.setup.hash_mb, is_paced));
         self.after(Duration::ZERO, Event::Heartbeat(id));
         id
     }
@@ -268,24 +256,19 @@ impl World {
     /// After a fault the workers come back with empty tables, but for those who were named.
     fn replace_machines(&mut self) {
         self.first_believed = self.serial;
-        let Record { faults, liar, .. } = &self.coordinator.record;
-        let is_named = |id: &WorkerId| faults.iter().any(|fault| fault.workers.contains(id));
-        let old = std::mem::take(&mut self.machines).into_keys().filter(|id| !is_named(id));
-        let (old, liar): (Vec<_>, _) = (old.collect(), *liar);
-        for id in old {
-            let new = self.add_machine();
-            if Some(id) == liar {
-                self.coordinator.record.liar = Some(new);
+        for (id, old) in std::mem::take(&mut self.machines) {
+            if !self.coordinator.run.faults.iter().any(|fault| fault.workers.contains(&id)) {
+                self.add_machine(old.number);
             }
         }
     }
 
     fn advance(&mut self) {
-        let faults = self.coordinator.record.faults.len();
+        let faults = self.coordinator.run.faults.len();
         let messages = self.coordinator.advance(self.now);
         self.charge_coordinator();
         messages.into_iter().for_each(|(id, message)| self.send(Event::Down(id, message)));
-        if self.coordinator.record.faults.len() > faults {
+        if self.coordinator.run.faults.len() > faults {
             self.replace_machines();
         }
         if self.setup.faults.is_some() && self.rng.bool() {
@@ -298,8 +281,8 @@ impl World {
         match self.rng.u8(..3) {
             0 => self.coordinator.restart(self.now),
             1 => {
-                self.machines.remove(&victim);
-                self.add_machine();
+                let dead = self.machines.remove(&victim).expect("it was chosen among them");
+                self.add_machine(dead.number);
             }
             _ => {
                 let until = self.now + self.setup.settings.lease.mul_f64(3.0 * self.rng.f64());
@@ -334,13 +317,7 @@ impl World {
                 self.after(self.setup.settings.lease / 5, event);
             }
             _ => {
-                let mut report = machine.take_report();
-                let liar = self.liar.filter(|_| self.coordinator.record.liar == Some(id));
-                if let Some((report, spoil)) = report.as_mut().zip(liar) {
-                    let true_report = report.clone();
-                    spoil(report);
-                    self.coordinator.record.lies += u64::from(*report != true_report);
-                }
+                let report = machine.take_report();
                 if report.is_some() || self.now >= machine.last_share + Exchange::OFFER_PERIOD {
                     self.share(machine);
                 }
@@ -359,9 +336,8 @@ impl World {
     }
 
     fn step(&mut self, machine: &mut Machine) {
-        if let Some(time) = machine.step() {
+        if let Some(time) = machine.step(self.execute) {
             self.coordinator.run.busy += time;
-            self.coordinator.run.taught_turns += u64::from(std::mem::take(&mut machine.was_taught));
             self.after(time, Event::StepEnds(machine.id));
         }
     }
