@@ -8,10 +8,10 @@ use deepmate_proto::{
     basics::task_from,
     bounds::bounds_from,
     describe,
-    pb::{self, from_worker::Message as Up},
+    pb::{self, from_worker::Message as Up, report::Result as Found},
     reports::{ReportReader, answered_from},
 };
-use deepmate_scheduler::{Report, Scheduler, TaskId, TaskResult};
+use deepmate_scheduler::{Report, Scheduler, TaskResult};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
@@ -119,23 +119,29 @@ impl Reader {
         });
     }
 
-    fn take_answer(&self, task: TaskId, nodes: u64, answer: pb::Answered) {
+    fn take_report(&mut self, mut message: pb::Report) -> Result<(), Status> {
+        // An answer can only be read beside its problem, which the scheduler has.
+        let answer = message.result.take_if(|result| matches!(result, Found::Answered(_)));
+        let Some(mut report) = self.reports.read(message)? else { return Ok(()) };
         let (worker, connection) = (self.hello.id, self.connection.clone());
-        self.handle.shared.metrics.nodes_total.add(nodes);
+        self.handle.shared.metrics.nodes_total.add(report.nodes);
         self.tell(move |scheduler| {
-            let read =
-                scheduler.problem(task.position).map(|problem| answered_from(problem, answer));
-            let result = read.unwrap_or(Ok(TaskResult::Nothing)).unwrap_or_else(|cause| {
-                scheduler.fail(
-                    task.position,
-                    format!("worker {} sent a false result: {cause}", connection.name),
-                );
-                TaskResult::Nothing
-            });
-            let report = Report { id: task, nodes, result };
+            if let Some(Found::Answered(answer)) = answer
+                && let Some(problem) = scheduler.problem(report.id.position)
+            {
+                match answered_from(problem, answer) {
+                    Ok(result) => report.result = result,
+                    Err(cause) => {
+                        let lie =
+                            format!("worker {} sent a false result: {cause}", connection.name);
+                        scheduler.fail(report.id.position, lie);
+                    }
+                }
+            }
             log(worker, &report);
             scheduler.report(worker, report);
         });
+        Ok(())
     }
 
     fn take(&mut self, message: pb::FromWorker) -> Result<(), Status> {
@@ -150,20 +156,7 @@ impl Reader {
                 }
                 self.tell(move |scheduler| scheduler.heartbeat(id, &held));
             }
-            Some(Up::Report(pb::Report {
-                task,
-                nodes,
-                result: Some(pb::report::Result::Answered(answer)),
-            })) => self.take_answer(task_from(&task.unwrap_or_default())?, nodes, answer),
-            Some(Up::Report(report)) => {
-                if let Some(report) = self.reports.read(report)? {
-                    handle.shared.metrics.nodes_total.add(report.nodes);
-                    self.tell(move |scheduler| {
-                        log(id, &report);
-                        scheduler.report(id, report);
-                    });
-                }
-            }
+            Some(Up::Report(report)) => self.take_report(report)?,
             Some(Up::Bounds(bounds)) => {
                 handle.shared.connections.offer(&self.connection, bounds_from(&bounds)?)
             }

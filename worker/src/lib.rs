@@ -12,5 +12,5 @@ mod queue;
 mod uplink;
 
 pub use executor::Executor;
-pub use network::{Config, TurnedAway, run};
+pub use network::{Config, Session, TurnedAway, run};
 pub use queue::{Signal, TaskQueue};

@@ -58,9 +58,10 @@ struct Worker {
     epoch: Option<u64>,
 }
 
-struct Session {
-    up: Uplink,
-    down: Streaming<pb::ToWorker>,
+/// A stream to a coordinator that has welcomed the worker.
+pub struct Session {
+    pub up: Uplink,
+    pub down: Streaming<pb::ToWorker>,
     welcome: pb::Welcome,
     round_trip: Duration,
 }
@@ -96,10 +97,10 @@ async fn idle_for(pool: &Pool, limit: Duration) {
 async fn work(mut worker: Worker) -> Result<()> {
     let mut backoff = FIRST_BACKOFF;
     while !*worker.drain.borrow() {
-        let mut drain = worker.drain.clone();
+        let Config { link, name, threads, .. } = &worker.config;
         let dialled = tokio::select! {
-            dialled = timeout(PATIENCE, worker.dial()) => dialled,
-            _ = drain.changed() => break,
+            dialled = timeout(PATIENCE, Session::dial(link, worker.id, name, *threads)) => dialled,
+            _ = worker.drain.changed() => break,
         };
         let trouble = match dialled.unwrap_or_else(|_| Err(Status::unavailable("no answer"))) {
             Ok(session) => {
@@ -143,17 +144,17 @@ fn is_refusal(status: &Status) -> bool {
     )
 }
 
-impl Worker {
-    async fn dial(&self) -> Result<Session, Status> {
-        let mut client = self.config.link.tasks().await?;
+impl Session {
+    pub async fn dial(link: &Link, id: u64, name: &str, threads: usize) -> Result<Session, Status> {
+        let mut client = link.tasks().await?;
         let (up, outbox) = Uplink::new();
         up.send(Up::Hello(pb::Hello {
             protocol_version: PROTOCOL_VERSION,
             solver_version: deepmate_model::SOLVER_VERSION,
             release: env!("CARGO_PKG_VERSION").into(),
-            id: self.id,
-            name: self.config.name.clone(),
-            threads: self.config.threads as u32,
+            id,
+            name: name.into(),
+            threads: threads as u32,
         }));
         let start = Instant::now();
         let mut down = client.work(outbox).await?.into_inner();
@@ -165,7 +166,9 @@ impl Worker {
             _ => Err(Status::unavailable("the coordinator sent no welcome")),
         }
     }
+}
 
+impl Worker {
     /// Returns why the connection ended, or `None` once the worker has drained.
     async fn serve(&mut self, session: Session) -> Result<Option<Status>> {
         let Session { up, mut down, welcome, round_trip } = session;

@@ -16,14 +16,14 @@ use tokio_stream::{Stream, StreamExt, wrappers::UnboundedReceiverStream};
 /// No report or heartbeat waits behind more messages of table entries than this.
 const MOST_UNSENT_BOUNDS: usize = 2;
 
-pub(crate) struct Uplink {
+pub struct Uplink {
     sender: mpsc::UnboundedSender<Up>,
     unsent_bounds: Arc<AtomicUsize>,
 }
 
 impl Uplink {
     /// With the stream that the connection reads as fast as the link allows.
-    pub fn new() -> (Uplink, impl Stream<Item = pb::FromWorker>) {
+    pub(crate) fn new() -> (Uplink, impl Stream<Item = pb::FromWorker>) {
         let ((sender, receiver), unsent) =
             (mpsc::unbounded_channel(), Arc::<AtomicUsize>::default());
         let uplink = Uplink { sender, unsent_bounds: unsent.clone() };

@@ -10,11 +10,10 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use deepmate_board::{Color, Position, Rules};
 use deepmate_model::{
-    Answer, Distance, Interval, Method, Node, Problem, SOLVER_VERSION, Task,
-    effort::NODES_PER_SECOND,
+    Answer, Distance, Interval, Method, Node, Problem, Task, effort::NODES_PER_SECOND,
 };
 use deepmate_proto::{
-    Link, PROTOCOL_VERSION,
+    Link,
     basics::task_to,
     orders::order_from,
     pb::{self, from_worker::Message as Up, to_worker::Message as Down},
@@ -23,9 +22,8 @@ use deepmate_proto::{
 };
 use deepmate_scheduler::{Assignment, ChildBound, Report, Searched, TaskKind, TaskResult, Work};
 use deepmate_search::{Control, Solver, Unlimited};
-use deepmate_worker::{Signal, TaskQueue};
-use tokio::{sync::mpsc, time::sleep_until};
-use tokio_stream::{StreamExt, wrappers::UnboundedReceiverStream};
+use deepmate_worker::{Session, Signal, TaskQueue};
+use tokio::time::sleep_until;
 
 const RECORDED_NODES: usize = 48;
 const RECORDED_DEPTH: Distance = 4;
@@ -132,15 +130,12 @@ struct Running {
 /// Works until `end`, and returns when each task began and ended.
 async fn work(
     link: Link,
-    hello: pb::Hello,
+    id: u64,
+    threads: usize,
     recording: Arc<Recording>,
     end: Instant,
 ) -> Result<Vec<(Instant, Instant)>> {
-    let ((up, outbox), threads) = (mpsc::unbounded_channel(), hello.threads as usize);
-    up.send(Up::Hello(hello))?;
-    let outbox =
-        UnboundedReceiverStream::new(outbox).map(|up| pb::FromWorker { message: Some(up) });
-    let mut down = link.tasks().await?.work(outbox).await?.into_inner();
+    let Session { up, mut down, .. } = Session::dial(&link, id, "", threads).await?;
     let (mut queue, mut running, mut spans) = (TaskQueue::default(), Vec::new(), Vec::new());
     let mut heartbeats = tokio::time::interval(Duration::from_secs(2));
     while Instant::now() < end {
@@ -154,7 +149,7 @@ async fn work(
             }
             _ = heartbeats.tick() => {
                 let held = queue.held().into_iter().map(task_to).collect();
-                up.send(Up::Heartbeat(pb::Heartbeat { held, round_trip_us: 2000 }))?;
+                up.send(Up::Heartbeat(pb::Heartbeat { held, round_trip_us: 2000 }));
             }
             () = sleep_until(next.into()) => {}
         }
@@ -166,9 +161,7 @@ async fn work(
             let budget = if end <= now { task.budget } else { task.budget.min(done as u64) };
             let report = recording.replay(&task, budget);
             queue.finish(&signal, &report);
-            for report in report_to(report) {
-                up.send(Up::Report(report))?;
-            }
+            report_to(report).into_iter().for_each(|report| up.send(Up::Report(report)));
             spans.push((start, end.min(now)));
         }
         while running.len() < threads
@@ -195,13 +188,8 @@ async fn main() -> Result<()> {
         Problem { limit: Some(LIMIT), ..Problem::new(Position::initial(), Rules::Problem) };
     let recording = Arc::new(Recording::make(&problem.root(Color::White))?);
     let (start, second) = (Instant::now(), Duration::from_secs(1));
-    let spawn = |id| {
-        let (protocol_version, solver_version) = (PROTOCOL_VERSION, SOLVER_VERSION);
-        let threads = threads as u32;
-        let hello =
-            pb::Hello { protocol_version, solver_version, id, threads, ..Default::default() };
-        tokio::spawn(work(link.clone(), hello, recording.clone(), start + second * seconds as u32))
-    };
+    let end = start + second * seconds as u32;
+    let spawn = |id| tokio::spawn(work(link.clone(), id, threads, recording.clone(), end));
     let all: Vec<_> = (1..=workers).map(spawn).collect();
     let request = pb::SubmitRequest { problems: vec![problem_to(&problem)], ..Default::default() };
     let job = link.jobs().await?.submit(request).await?.into_inner().id;

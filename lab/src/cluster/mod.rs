@@ -61,7 +61,8 @@ pub struct Run {
     pub bytes: u64,
     /// Processor time, spent in the scheduler.
     pub scheduling: Duration,
-    /// What clients were told on the way: each answer that differed from the one before, the conclusion's included.
+    /// What clients were told on the way: each answer that differed from the one before, the
+    /// conclusion's included.
     pub shown: BTreeMap<PositionId, Vec<Answer>>,
     /// The mates that were stored before their conclusions.
     pub mates: Vec<Conclusion>,
