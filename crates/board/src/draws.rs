@@ -1,15 +1,19 @@
 //! The draws that a defender can reach inside a search.
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::sync::Arc;
 
 use shakmaty::{Bitboard, Color};
+use strum::{Display, EnumString};
 
 use crate::{key::Key, position::Position};
 
 /// The counter at which a draw can be claimed.
 pub const FIFTY_MOVES: u8 = 100;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString,
+)]
+#[strum(serialize_all = "lowercase", parse_err_ty = String, parse_err_fn = unknown_rules)]
 pub enum Rules {
     /// The fifty-move counter and the history are ignored, as composers do.
     #[default]
@@ -18,25 +22,8 @@ pub enum Rules {
     Game,
 }
 
-impl fmt::Display for Rules {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Rules::Problem => "problem",
-            Rules::Game => "game",
-        })
-    }
-}
-
-impl FromStr for Rules {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Rules, String> {
-        match text {
-            "problem" => Ok(Rules::Problem),
-            "game" => Ok(Rules::Game),
-            _ => Err(format!("unknown rules {text:?}: use problem or game")),
-        }
-    }
+fn unknown_rules(text: &str) -> String {
+    format!("unknown rules {text:?}: use problem or game")
 }
 
 /// The rules, and the positions that the game has seen twice. A shortest mate never repeats a

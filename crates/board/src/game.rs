@@ -1,6 +1,6 @@
 //! A position with the moves that led to it.
 
-use std::{collections::HashSet, fmt};
+use std::collections::HashSet;
 
 use shakmaty::Color;
 
@@ -23,25 +23,17 @@ pub struct Game {
 }
 
 /// Why a game is over without anyone's claim.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Ending {
     Checkmate,
     Stalemate,
+    #[strum(to_string = "draw by insufficient material")]
     InsufficientMaterial,
+    #[strum(to_string = "draw by the seventy-five-move rule")]
     SeventyFiveMoves,
+    #[strum(to_string = "draw by fivefold repetition")]
     FivefoldRepetition,
-}
-
-impl fmt::Display for Ending {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Ending::Checkmate => "checkmate",
-            Ending::Stalemate => "stalemate",
-            Ending::InsufficientMaterial => "draw by insufficient material",
-            Ending::SeventyFiveMoves => "draw by the seventy-five-move rule",
-            Ending::FivefoldRepetition => "draw by fivefold repetition",
-        })
-    }
 }
 
 impl From<Position> for Game {

@@ -1,14 +1,18 @@
 //! The shape of the board and the instruction set, fixed at compile time for the hot path.
 
-use std::{fmt, str::FromStr};
-
 use shakmaty::{Bitboard, Color, Rank, Square};
+use strum::{Display, EnumString};
 
 /// Which board a position is on. The 3x3 board lives on a6 to c8 of the 8x8 one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString,
+)]
+#[strum(parse_err_ty = String, parse_err_fn = unknown_board)]
 pub enum Board {
     #[default]
+    #[strum(serialize = "8x8")]
     Standard,
+    #[strum(serialize = "3x3")]
     Mini,
 }
 
@@ -81,25 +85,8 @@ impl Board {
     }
 }
 
-impl fmt::Display for Board {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Board::Standard => "8x8",
-            Board::Mini => "3x3",
-        })
-    }
-}
-
-impl FromStr for Board {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Board, String> {
-        match text {
-            "8x8" => Ok(Board::Standard),
-            "3x3" => Ok(Board::Mini),
-            _ => Err(format!("unknown board {text:?}: use 8x8 or 3x3")),
-        }
-    }
+fn unknown_board(text: &str) -> String {
+    format!("unknown board {text:?}: use 8x8 or 3x3")
 }
 
 pub(crate) struct Portable<const MINI: bool>;

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Who mates, if anyone does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Verdict {
     /// The side to move mates.
@@ -23,6 +23,7 @@ pub enum Verdict {
     /// Proven: the side to move has no mate within the limit, or none at all.
     NoMate,
     /// The search was stopped first.
+    #[default]
     Unknown,
     /// Checkmate, stalemate or, under game rules, an automatic draw is on the board.
     GameOver,
@@ -50,9 +51,10 @@ pub enum Stated {
 words!(Stated: Right "right", Wrong "wrong", Open "open");
 
 /// What a coordinator's proof checker made of an answer's mate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Check {
     /// There is no mate, no coordinator, or no proof file that could hold it.
+    #[default]
     None,
     /// The proof holds, and is stored.
     Passed,
@@ -63,13 +65,14 @@ pub enum Check {
 }
 
 /// The searches that follow the one for the verdict, in their order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Review {
     Audit,
     Draws,
     Test,
     /// Only on a cluster, whose workers gather it.
     Certificate,
+    #[default]
     Done,
 }
 
@@ -88,7 +91,7 @@ pub struct Spoiled {
     pub is_mated: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Answer {
     pub verdict: Verdict,
     /// Of the opponent's mate when the verdict is `Mated`, else of the mover's direct mate.
@@ -141,24 +144,7 @@ impl Answer {
 
     /// With no line, and no work done.
     pub fn bare(verdict: Verdict, interval: Interval) -> Answer {
-        Answer {
-            verdict,
-            interval,
-            keys: Vec::new(),
-            all_keys: false,
-            pv: Vec::new(),
-            longer: Vec::new(),
-            nodes: 0,
-            elapsed: Duration::ZERO,
-            is_stopped: false,
-            hint: None,
-            check: Check::None,
-            review: Review::Done,
-            audit: None,
-            spoiled: None,
-            analysis: None,
-            warnings: Vec::new(),
-        }
+        Answer { verdict, interval, ..Answer::default() }
     }
 
     /// The length of the direct mate, whoever gives it.
