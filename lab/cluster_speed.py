@@ -6,7 +6,6 @@ nodes and CPU times do not.
 """
 
 import json
-import resource
 import subprocess
 import sys
 import tempfile
@@ -16,17 +15,14 @@ from pathlib import Path
 from statistics import geometric_mean
 from urllib.request import urlopen
 
+from common import children_seconds
+
 # A longer mate is only found, and not proven shortest.
 LONGEST_PROOF = 14
 FLAGS = ["--threads", "1", "--tables", "none"]
 # A new worker maps its table's pages in this time.
 SETTLING_SECONDS = 1.5
 NO_MATE = "r3k3/1pp5/8/8/8/8/1PPQ4/4K1N1 w - - 0 1"
-
-
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def start(stack: ExitStack, command: list[str], ready: str) -> str:
@@ -81,8 +77,8 @@ def feed(deepmate: str) -> None:
             with urlopen(f"{url}/metrics") as page:
                 metrics = dict(line.split() for line in page if not line.startswith(b"#"))
             # A process is counted when it has ended, and only the coordinator ends here.
-            cpu = children_cpu()
-        cpu = children_cpu() - cpu
+            cpu = children_seconds()
+        cpu = children_seconds() - cpu
     tasks = int(metrics[b"deepmate_tasks_assigned_total"])
     print(f"the coordinator takes {cpu / tasks * 1e6:.0f} us of CPU for each of {tasks} tasks")
 
@@ -96,14 +92,14 @@ def main(deepmate: str, suite: str, *lines: str) -> None:
             one_url = start_cluster(single, deepmate, 1)
             for line in lines:
                 print(f"line {line}")
-                record, cpu = records[int(line) - 1], children_cpu()
+                record, cpu = records[int(line) - 1], children_seconds()
                 local = measure(deepmate, record, "local")
-                local_cpu += children_cpu() - cpu
+                local_cpu += children_seconds() - cpu
                 one = measure(deepmate, record, "one worker", "--cluster", one_url)
                 two = measure(deepmate, record, "two workers", "--cluster", two_url)
                 times.append((local, one, two))
-            cpu = children_cpu()
-        cpu = children_cpu() - cpu
+            cpu = children_seconds()
+        cpu = children_seconds() - cpu
     slower = geometric_mean(one / local for local, one, _ in times)
     faster = geometric_mean(one / two for _, one, two in times)
     print(f"one worker takes {slower:.2f} times local mode; two are {faster:.2f} times as fast")

@@ -9,8 +9,6 @@ import functools
 import http.server
 import json
 import random
-import re
-import resource
 import shutil
 import statistics
 import subprocess
@@ -19,6 +17,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from common import children_seconds, known_mates
 from playwright.sync_api import sync_playwright
 
 SOLVE = """async (form) => {
@@ -41,11 +40,6 @@ class Files(http.server.SimpleHTTPRequestHandler):
         pass
 
 
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def solve_natively(binary: str, fen: str, flags: list[str], seconds: int) -> tuple[dict[str, Any] | None, float]:
     with tempfile.TemporaryDirectory() as folder:
         command = ["prlimit", f"--cpu={seconds}", binary, "solve", fen, "--json", "--threads=1", f"--tables={folder}", *flags]
@@ -66,7 +60,7 @@ def main() -> None:
     args = parser.parse_args()
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Files, directory=str(args.site)))
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    problems = [(fen, length) for fen, length in re.findall(r"^(.*?) bm #-?(\d+);", args.suite.read_text(), re.MULTILINE) if int(length) > args.prove]
+    problems = [(fen, abs(mate)) for fen, mate in known_mates(args.suite) if abs(mate) > args.prove]
     random.Random(1).shuffle(problems)
     same, alike, left_out, ratios = [], 0, 0, []
     with sync_playwright() as playwright:
@@ -78,7 +72,7 @@ def main() -> None:
             return float(sum(process["cpuTime"] for process in session.send("SystemInfo.getProcessInfo")["processInfo"]))
 
         for fen, length in problems:
-            mate = str(int(length) - args.prove)
+            mate = str(length - args.prove)
             flags = [f"--mate={mate}", *([] if args.prove else ["--any"])]
             wanted, native = solve_natively(args.binary, fen, flags, args.seconds)
             if wanted is None or args.hard and native < LEAST_SECONDS:

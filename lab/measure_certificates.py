@@ -10,13 +10,14 @@ what the second takes beyond the first, plus the third, over the first.
 import argparse
 import json
 import os
-import re
 import statistics
 import subprocess
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from common import known_mates
 
 
 class Run(NamedTuple):
@@ -42,10 +43,10 @@ def main() -> None:
     rows: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         proof = Path(folder, "mate.proof")
-        for fen, mate in re.findall(r"(.*) bm #(\d+);", args.suite.read_text()):
-            if int(mate) > args.longest:
+        for fen, mate in known_mates(args.suite):
+            if not 0 <= mate <= args.longest:
                 continue
-            solve = (args.deepmate, "solve", fen, "--mate", mate, "--tables", "none")
+            solve = (args.deepmate, "solve", fen, "--mate", str(mate), "--tables", "none")
             search = run(*solve)
             write = run(*solve, "--certify", "--proof", str(proof))
             check = run(args.deepmate, "verify", str(proof))

@@ -6,7 +6,6 @@ The package must be installed. The puzzles are those of `make_puzzles --unsolved
 """
 
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -16,21 +15,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import deepmate
+from common import children_seconds
 
 COMMAND = [sys.executable, "-m", "deepmate", "solve", "--json"]
 CALLS = 2000
 ROUNDS = 7
 
 
-def processor_time() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
-
-
 def cost(work: Callable[[], None]) -> float:
-    start = processor_time()
+    start = time.process_time() + children_seconds()
     work()
-    return processor_time() - start
+    return time.process_time() + children_seconds() - start
 
 
 def each(name: str, fens: list[str], ask: Callable[[str], object]) -> None:

@@ -27,6 +27,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from common import known_mates, popeye_input
+
 Line = tuple[str, ...]
 
 MACHINE = ["--threads", "1", "--tables", "none"]
@@ -60,9 +62,7 @@ def solve(deepmate: str, fen: str, mate: int, limit: float, *flags: str) -> tupl
 
 
 def problems(suite: str, shortest: int, longest: int) -> list[tuple[str, int]]:
-    stated = [(line, re.search(r"bm #(\d+)", line)) for line in Path(suite).read_text().splitlines()]
-    found = [(" ".join(line.split()[:4]), int(mate[1])) for line, mate in stated if mate]
-    found = [(fen, mate) for fen, mate in found if shortest <= mate <= longest]
+    found = [(fen, mate) for fen, mate in known_mates(suite) if shortest <= mate <= longest]
     random.Random(1).shuffle(found)
     return found
 
@@ -153,13 +153,9 @@ def duals(deepmate: str, suite: str, count: int, reference: str) -> None:
 
 def is_sound(popeye: str, fen: str, mate: int) -> bool:
     """Whether Popeye has one key, and none in a move less."""
-    placement, turn, rights, _ = fen.split()[:4]
-    moved = "".join(rook for right, rook in zip("KQkq", ("h1", "a1", "h8", "a8"), strict=True) if right not in rights)
-    options = f"NoBoard {'NoCastling ' + moved if moved else ''} {'HalfDuplex' if turn == 'b' else ''}"
-    forsyth = placement.replace("N", "S").replace("n", "s")
 
     def keys(moves: int) -> int:
-        text = f"BeginProblem\nOption {options}\nStipulation #{moves}\nForsyth {forsyth}\nEndProblem\n"
+        text = popeye_input(fen, f"#{moves}", "HalfDuplex" if fen.split()[1] == "b" else "")
         done = subprocess.run([popeye, "-maxmem", "16M"], input=text, capture_output=True, text=True, check=True)
         return len(re.findall(r"(?m)^ +1\.\S.*!$", done.stdout))
 

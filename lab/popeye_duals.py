@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import chess
+from common import known_mates, popeye_input
 
 Line = tuple[str, ...]
 # Every line from the diagram to any move of the tree. A refutation ends in "!".
@@ -34,13 +35,11 @@ def solve(deepmate: str, fen: str, *flags: str) -> Any:
 
 def positions(deepmate: str, suite: str) -> Iterator[tuple[chess.Board, int]]:
     """One position from each line, with White to move, taking the lengths in turn."""
-    with open(suite) as file:
-        records = [(line, re.search(r"bm #(\d+)", line)) for line in file]
-    known = [(line, int(mate[1])) for line, mate in records if mate and 4 <= int(mate[1]) <= 9]
+    known = [(fen, mate) for fen, mate in known_mates(suite) if 4 <= mate <= 9]
     random.Random(1).shuffle(known)
     found = 0
-    for line, mate in known:
-        board = chess.Board(" ".join(line.split()[:4]))
+    for fen, mate in known:
+        board = chess.Board(fen)
         pv = solve(deepmate, board.fen(), "--any", "--mate", str(mate), "--time", "100ms")["pv"]
         length = LENGTHS[found % len(LENGTHS)]
         remainder = length - (length > 2 and found % 4 == 0)
@@ -68,20 +67,9 @@ def our_trees(deepmate: str, board: chess.Board, length: int) -> Trees:
     return {phase: set(lines(test[phase], ())) for phase in ("keys", "tries", "set_play")}
 
 
-def popeye_input(board: chess.Board, length: int) -> str:
-    options = "NoBoard NoThreat Variation Try" + ("" if board.is_check() else " SetPlay")
-    lost = chess.SquareSet(chess.BB_CORNERS & ~board.clean_castling_rights())
-    if lost:
-        options += " NoCastling " + "".join(map(chess.square_name, lost))
-    if board.ep_square is not None and board.has_legal_en_passant():
-        passed = (board.ep_square + step for step in (8, 0, -8))
-        options += " EnPassant " + "".join(map(chess.square_name, passed))
-    forsyth = board.board_fen().replace("N", "S").replace("n", "s")
-    return f"BeginProblem\nForsyth {forsyth}\nStipulation #{length}\nOption {options}\nEndProblem\n"
-
-
 def popeye_trees(popeye: str, board: chess.Board, length: int) -> Trees:
-    command, problem = [popeye, "-maxmem", "64M"], popeye_input(board, length)
+    options = "NoThreat Variation Try" + ("" if board.is_check() else " SetPlay")
+    command, problem = [popeye, "-maxmem", "64M"], popeye_input(board.fen(), f"#{length}", options)
     run = subprocess.run(command, input=problem, capture_output=True, text=True, check=True)
     if "solution finished" not in run.stdout:
         raise SystemExit(f"Popeye fails on {board.fen()}:\n{run.stdout}{run.stderr}")

@@ -11,13 +11,14 @@ counts, and the ratios are given over the problems that take it 0.2 s or more.
 import argparse
 import json
 import re
-import resource
 import signal
 import statistics
 import subprocess
 import sys
 from collections import Counter, defaultdict
 from pathlib import Path
+
+from common import children_seconds, popeye_input
 
 MOVE = re.compile(r"(0-0(?:-0)?)|([a-h][1-8])[-*]([a-h][1-8])(?:=([QRBS]))?")
 CASTLING = {"e1g1": "0-0", "e8g8": "0-0", "e1c1": "0-0-0", "e8c8": "0-0-0"}
@@ -27,31 +28,19 @@ Run = tuple[float, list[str]]
 
 
 def timed(command: list[str], text: str, limit: float) -> tuple[float, str] | None:
-    def used() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
     def restrict() -> None:
         signal.setitimer(signal.ITIMER_PROF, limit)
 
-    before = used()
+    before = children_seconds()
     done = subprocess.run(command, input=text, capture_output=True, text=True, preexec_fn=restrict, check=False)
-    seconds = used() - before
+    seconds = children_seconds() - before
     if done.returncode < 0 and done.returncode != -signal.SIGPROF:
         raise SystemExit(f"{command[0]} crashes on:\n{text}")
     return (seconds, done.stdout) if done.returncode >= 0 else None
 
 
 def run_popeye(popeye: str, fen: str, stipulation: str, option: str, limit: float) -> Run | None:
-    placement, turn, rights, passed = fen.split()
-    moved = "".join(rook for letter, rook in zip("KQkq", ["h1", "a1", "h8", "a8"]) if letter not in rights)
-    if moved:
-        option += f" NoCastling {moved}"
-    if passed != "-":
-        option += " EnPassant " + "".join(passed[0] + rank for rank in ("765" if turn == "w" else "234"))
-    forsyth = placement.replace("N", "S").replace("n", "s")
-    text = f"BeginProblem\nOption NoBoard {option}\nStipulation {stipulation}\nForsyth {forsyth}\nEndProblem\n"
-    done = timed([popeye, "-maxmem", "256M"], text, limit)
+    done = timed([popeye, "-maxmem", "256M"], popeye_input(fen, stipulation, option), limit)
     if done is None:
         return None
     if "Time =" not in done[1]:
