@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Compares solutions and processor time with Popeye's, on an EPD file with `stip "h#3";`.
 
-    popeye_stipulations.py SOLVER PATH/TO/py FILE [--race] [--time SECONDS] [--cache FILE]
+    popeye_stipulations.py DEEPMATE PATH/TO/py FILE [--race] [--time SECONDS] [--cache FILE]
 
-SOLVER is the example `solve_stipulations`. Lines are compared in help and series play, and keys
-otherwise. With --race, Popeye also runs with `Intelligent` where that applies, its quicker run
-counts, and the ratios are given over the problems that take it 0.2 s or more.
+Lines are compared in help and series play, and keys otherwise. With --race, Popeye also runs with
+`Intelligent` where that applies, its quicker run counts, and the ratios are given over the problems
+that take it 0.2 s or more.
 """
 
 import argparse
@@ -56,13 +56,13 @@ def run_popeye(popeye: str, fen: str, stipulation: str, option: str, limit: floa
     return done[0], solutions
 
 
-def run_ours(solver: str, line: str, limit: float) -> Run | None:
-    done = timed([solver, "1000"], line + "\n", limit)
+def run_ours(deepmate: str, line: str, limit: float) -> Run | None:
+    done = timed([deepmate, "solve", "-", "--json", "--threads=1", "--hash=256"], line + "\n", limit)
     if done is None:
         return None
-    _, _, complete, _, _, lines = done[1].rstrip("\n").split("\t")
-    solutions = [" ".join(CASTLING.get(move, move) for move in it.split()) for it in lines.split(",") if it]
-    return (done[0], solutions) if complete == "true" else None
+    answer = json.loads(done[1])
+    solutions = [" ".join(CASTLING.get(move, move) for move in moves) for moves in answer["solutions"]]
+    return (done[0], solutions) if answer["complete"] else None
 
 
 def special_moves(fen: str, solutions: list[str]) -> list[str]:
@@ -78,7 +78,7 @@ def special_moves(fen: str, solutions: list[str]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("solver", "popeye", "epd"):
+    for name in ("deepmate", "popeye", "epd"):
         parser.add_argument(name)
     parser.add_argument("--race", action="store_true")
     parser.add_argument("--time", type=float, default=10)
@@ -101,7 +101,7 @@ def main() -> None:
                 with args.cache.open("a") as file:
                     print(json.dumps([line, best]), file=file)
         kind, theirs = stipulation.rstrip("0123456789."), cache[line]
-        ours = run_ours(args.solver, line, args.time) if theirs else None
+        ours = run_ours(args.deepmate, line, args.time) if theirs else None
         if theirs is None or ours is None:
             counts[kind][3] += 1
             if theirs:
