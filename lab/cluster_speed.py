@@ -13,7 +13,6 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import geometric_mean
-from urllib.request import urlopen
 
 from common import children_seconds
 
@@ -22,7 +21,6 @@ LONGEST_PROOF = 14
 FLAGS = ["--threads", "1", "--tables", "none"]
 # A new worker maps its table's pages in this time.
 SETTLING_SECONDS = 1.5
-NO_MATE = "r3k3/1pp5/8/8/8/8/1PPQ4/4K1N1 w - - 0 1"
 
 
 def start(stack: ExitStack, command: list[str], ready: str) -> str:
@@ -35,14 +33,9 @@ def start(stack: ExitStack, command: list[str], ready: str) -> str:
     raise SystemExit(f"{command[1]} did not start")
 
 
-def start_coordinator(stack: ExitStack, deepmate: str, *flags: str) -> str:
-    state = stack.enter_context(tempfile.TemporaryDirectory())
-    command = [deepmate, "coordinator", "--listen", "127.0.0.1:0", "--state", state, *flags]
-    return start(stack, command, "listening on")
-
-
 def start_cluster(stack: ExitStack, deepmate: str, workers: int) -> str:
-    url = start_coordinator(stack, deepmate)
+    state = stack.enter_context(tempfile.TemporaryDirectory())
+    url = start(stack, [deepmate, "coordinator", "--listen", "127.0.0.1:0", "--state", state], "listening on")
     for _ in range(workers):
         start(stack, [deepmate, "worker", "--coordinator", url, *FLAGS], "working for")
     time.sleep(SETTLING_SECONDS)
@@ -62,25 +55,6 @@ def measure(deepmate: str, record: str, name: str, *flags: str) -> float:
         raise SystemExit(f"not proven: {answer}")
     print(f"  {name:11} {seconds:6.2f} s {answer['nodes']:11} nodes", flush=True)
     return seconds
-
-
-def feed(deepmate: str) -> None:
-    """Prints the coordinator's CPU time for a task, on a job that is cut into tiny ones."""
-    with ExitStack() as workers:
-        with ExitStack() as stack:
-            url = start_coordinator(stack, deepmate, "--smallest-grain", "2000")
-            for _ in range(16):
-                worker = [deepmate, "worker", "--coordinator", url, "--threads", "1", "--hash", "2"]
-                start(workers, worker, "working for")
-            solve = [deepmate, "solve", NO_MATE, "--mate", "6", "--cluster", url]
-            subprocess.run(solve, capture_output=True, check=True)
-            with urlopen(f"{url}/metrics") as page:
-                metrics = dict(line.split() for line in page if not line.startswith(b"#"))
-            # A process is counted when it has ended, and only the coordinator ends here.
-            cpu = children_seconds()
-        cpu = children_seconds() - cpu
-    tasks = int(metrics[b"deepmate_tasks_assigned_total"])
-    print(f"the coordinator takes {cpu / tasks * 1e6:.0f} us of CPU for each of {tasks} tasks")
 
 
 def main(deepmate: str, suite: str, *lines: str) -> None:
@@ -104,7 +78,6 @@ def main(deepmate: str, suite: str, *lines: str) -> None:
     faster = geometric_mean(one / two for _, one, two in times)
     print(f"one worker takes {slower:.2f} times local mode; two are {faster:.2f} times as fast")
     print(f"one worker and its coordinator take {cpu / local_cpu:.2f} times local mode's CPU")
-    feed(deepmate)
 
 
 if __name__ == "__main__":
