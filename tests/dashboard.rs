@@ -398,7 +398,7 @@ fn a_certificate_of_no_mate_is_not_taken_for_a_mate() {
     let proof = solver.prove(&solver.solve(&problem, &limits).unwrap(), &limits).unwrap();
     assert_eq!(
         Site::start().drop_file(&proof)["verified"],
-        "Verified: White has no forced mate within 1 move."
+        "Verified: White, to move, has no mate within 1 move."
     );
 }
 

@@ -4,10 +4,7 @@ mod solve_support;
 
 use std::{fs, io::Cursor};
 
-use deepmate::{
-    Format,
-    results::{Layout, Piece},
-};
+use deepmate::{Format, results::Piece};
 use solve_support::*;
 
 const FORMATS: [(&str, Format); 4] =
@@ -23,7 +20,6 @@ k7/8/8/8/2R2P2/3K4/7R/8 w - - 98 90
 
 /// What each result of a file says.
 fn findings(path: &str, format: Format) -> Vec<String> {
-    let layout = Layout::new(format, None);
     let bytes = fs::read(path).unwrap();
     let header = if format == Format::Csv {
         bytes.iter().position(|&it| it == b'\n').unwrap() + 1
@@ -31,7 +27,7 @@ fn findings(path: &str, format: Format) -> Vec<String> {
         0
     };
     let mut file = Cursor::new(&bytes[header..]);
-    let next = || match layout.read(&mut file).unwrap() {
+    let next = || match Piece::read(format, &mut file).unwrap() {
         Piece::Whole(it, _) => {
             Some(format!("{:?} {}", FIELDS.map(|name| it.get(name)), it.count()))
         }

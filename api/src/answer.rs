@@ -1,6 +1,6 @@
 //! What is found out about a problem.
 
-use std::{fmt, time::Duration};
+use std::time::Duration;
 
 use deepmate_formats::{
     notation::{Pieces, numbered, one_line},
@@ -31,7 +31,9 @@ use crate::{error::Result, problem::Problem};
 /// assert!(answer.to_string().starts_with("White mates in 2, proven shortest.\nKey:  f8=R\n"));
 /// # deepmate::Result::<()>::Ok(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug, derive_more::Display)]
+#[debug("Answer({})", self.to_json())]
+#[display("{}", self.to_text(Some(Pieces::N)).trim_end())]
 #[non_exhaustive]
 pub struct Answer {
     /// What was asked.
@@ -223,17 +225,5 @@ impl Answer {
         let Answer { problem, found, keys, pv, san, notes, warnings, more, .. } = self;
         let (source, solved) = (&problem.asked().source, Ok((problem.asked(), found)));
         Row { source, solved, keys, pv, san, notes, warnings, more }
-    }
-}
-
-impl fmt::Display for Answer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.to_text(Some(Pieces::N)).trim_end())
-    }
-}
-
-impl fmt::Debug for Answer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Answer({})", self.to_json())
     }
 }

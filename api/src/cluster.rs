@@ -6,7 +6,6 @@ mod submission;
 mod views;
 
 use std::{
-    fmt,
     sync::{
         Arc, Mutex,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -19,6 +18,7 @@ use deepmate_formats::write::pace::Pace;
 use deepmate_model::{Control, Review};
 use deepmate_proof::Effort;
 use deepmate_proto::{Link, MOST_POSITIONS, pb};
+use derive_setters::Setters;
 pub use jobs::Event;
 use submission::Submission;
 pub use views::{Activity, FirstMove, Job, JobPosition, Overview, Worker};
@@ -26,7 +26,7 @@ pub use views::{Activity, FirstMove, Job, JobPosition, Overview, Worker};
 use crate::{
     answer::{Answer, Progress},
     batch::{self, Batch},
-    engine::{Answers, Engine, Watcher},
+    engine::{Engine, Watcher},
     error::{Error, ErrorKind, Result},
     limits::Limits,
     monitor::Monitor,
@@ -47,54 +47,41 @@ use crate::{
 /// assert_eq!(answer.keys, ["a1a6"]);
 /// # Result::<()>::Ok(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Cluster {{ url: {:?}, .. }}", client.link.url())]
 pub struct Cluster {
     client: Arc<Client>,
-    terms: Terms,
+    wants_proofs: bool,
+    budget: Option<Duration>,
     used_us: Arc<AtomicU64>,
 }
 
-/// What a connection asks of each of its jobs.
-#[derive(Clone, Copy, Default)]
-struct Terms {
-    wants_proofs: bool,
-    budget: Option<Duration>,
-}
-
 /// What it takes to be let in by a coordinator, and what to ask of it.
+#[derive(Setters)]
 #[must_use]
 pub struct ClusterBuilder {
-    url: String,
-    link: Option<Link>,
+    /// The cluster's token.
+    #[setters(into, strip_option)]
     token: Option<String>,
-    trusted: Option<Vec<u8>>,
-    terms: Terms,
+    /// Trusts this PEM certificate, and not the public authorities.
+    #[setters(into, strip_option)]
+    trust: Option<Vec<u8>>,
+    /// Fetches each mate's proof with its answer, so that [`Solver::prove`](crate::Solver::prove) need not search.
+    proofs: bool,
+    /// The core time that this connection's jobs may use together, where `Duration::MAX` is no limit.
+    /// The job that spends it is paused. One problem then gets its best answer so far, and many end
+    /// with an error of the kind `Stopped`. A job that is left running gets all that is not yet used.
+    #[setters(into)]
+    budget: Option<Duration>,
+    #[setters(skip)]
+    url: String,
+    #[setters(skip)]
+    link: Option<Link>,
+    #[setters(skip)]
     notify: Box<dyn Fn(&str) + Send + Sync>,
 }
 
 impl ClusterBuilder {
-    /// The cluster's token.
-    pub fn token(self, token: impl Into<String>) -> ClusterBuilder {
-        ClusterBuilder { token: Some(token.into()), ..self }
-    }
-
-    /// Trusts this PEM certificate, and not the public authorities.
-    pub fn trust(self, certificate: impl Into<Vec<u8>>) -> ClusterBuilder {
-        ClusterBuilder { trusted: Some(certificate.into()), ..self }
-    }
-
-    /// Fetches each mate's proof with its answer, so that [`Solver::prove`](crate::Solver::prove) need not search.
-    pub fn proofs(self, wants_proofs: bool) -> ClusterBuilder {
-        ClusterBuilder { terms: Terms { wants_proofs, ..self.terms }, ..self }
-    }
-
-    /// The core time that this connection's jobs may use together, where `Duration::MAX` is no limit.
-    /// The job that spends it is paused. One problem then gets its best answer so far, and many end
-    /// with an error of the kind `Stopped`. A job that is left running gets all that is not yet used.
-    pub fn budget(self, budget: impl Into<Option<Duration>>) -> ClusterBuilder {
-        ClusterBuilder { terms: Terms { budget: budget.into(), ..self.terms }, ..self }
-    }
-
     /// Is told why a job waits: it has no worker, or the coordinator is lost.
     pub fn on_notice(self, notify: impl Fn(&str) + Send + Sync + 'static) -> ClusterBuilder {
         ClusterBuilder { notify: Box::new(notify), ..self }
@@ -108,10 +95,15 @@ impl ClusterBuilder {
 
     /// Dials only when the cluster is first used.
     pub fn connect_lazily(self) -> Result<Cluster> {
-        let new = || Link::new(&self.url, self.token.as_deref(), self.trusted.as_deref());
+        let new = || Link::new(&self.url, self.token.as_deref(), self.trust.as_deref());
         let link = self.link.map_or_else(new, Ok).map_err(Error::bad_input)?;
         let client = Client::new(link, self.notify)?.into();
-        Ok(Cluster { client, terms: self.terms, used_us: Arc::default() })
+        Ok(Cluster {
+            client,
+            wants_proofs: self.proofs,
+            budget: self.budget,
+            used_us: Arc::default(),
+        })
     }
 }
 
@@ -123,8 +115,9 @@ impl Cluster {
 
     /// For a token, TLS or proofs.
     pub fn builder(url: &str) -> ClusterBuilder {
-        let (url, terms, notify) = (url.into(), Terms::default(), Box::new(|_: &str| {}));
-        ClusterBuilder { url, link: None, token: None, trusted: None, terms, notify }
+        let (url, notify) = (url.into(), Box::new(|_: &str| {}));
+        let (token, trust, proofs, budget, link) = Default::default();
+        ClusterBuilder { token, trust, proofs, budget, url, link, notify }
     }
 
     /// Over a link, which has its own token and certificate, or leads to a coordinator in this process.
@@ -202,8 +195,8 @@ impl Cluster {
 
     /// If one is wanted.
     fn with_proof(&self, mut answer: Answer, limits: &Limits) -> Answer {
-        if self.terms.wants_proofs || answer.problem.wants_proof() {
-            answer.proof = Some(self.prove_with_progress(&answer, limits, &mut |_| {}));
+        if self.wants_proofs || answer.problem.wants_proof() {
+            answer.proof = Some(self.proof_of(&answer, limits, &mut |_| {}));
         }
         answer
     }
@@ -223,14 +216,6 @@ impl Cluster {
         }
         answers.into_iter().collect()
     }
-
-    /// Like [`Solver::solve_many`](crate::Solver::solve_many), as a job for every few thousand problems.
-    pub fn solve_many<I>(&self, problems: I, limits: &Limits) -> Result<Answers<I::IntoIter>>
-    where
-        I: IntoIterator<Item: Into<Result<Problem>>>,
-    {
-        Answers::new(self, problems.into_iter(), limits)
-    }
 }
 
 fn spent(job: &Job) -> Error {
@@ -244,12 +229,7 @@ fn ended(paused: Result<Option<Job>>) -> Result<()> {
 }
 
 impl Engine for Cluster {
-    fn solve_with_progress(
-        &self,
-        problem: &Problem,
-        limits: &Limits,
-        progress: Watcher,
-    ) -> Result<Answer> {
+    fn answer(&self, problem: &Problem, limits: &Limits, progress: Watcher) -> Result<Answer> {
         self.solve_with_progress(problem, limits, progress)
     }
 
@@ -276,7 +256,7 @@ impl Engine for Cluster {
     }
 
     /// The coordinator has kept it.
-    fn prove_with_progress(&self, answer: &Answer, _: &Limits, _: Watcher) -> Result<String> {
+    fn proof_of(&self, answer: &Answer, _: &Limits, _: Watcher) -> Result<String> {
         let (job, index) =
             answer.place.ok_or_else(|| Error::bad_input("the answer is not of a cluster"))?;
         let missing = |cause: &str| Err(Error::new(ErrorKind::NotFound, cause));
@@ -291,18 +271,7 @@ impl Engine for Cluster {
     }
 
     /// Unless the answer holds it, the test is a new job.
-    fn tree_with_progress(
-        &self,
-        answer: &Answer,
-        limits: &Limits,
-        progress: Watcher,
-    ) -> Result<Tree> {
+    fn tree_of(&self, answer: &Answer, limits: &Limits, progress: Watcher) -> Result<Tree> {
         answer.tree_by(|problem| self.solve_with_progress(&problem, limits, progress))
-    }
-}
-
-impl fmt::Debug for Cluster {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Cluster").field("url", &self.client.link.url()).finish_non_exhaustive()
     }
 }

@@ -1,7 +1,5 @@
 //! A board to draw, and to play moves on.
 
-use std::fmt;
-
 use deepmate_board::{Game, Position};
 use deepmate_formats::{
     notation::{diagram, men, side_name, squares},
@@ -9,7 +7,8 @@ use deepmate_formats::{
 };
 
 /// A position with its move number. It prints as the command line draws it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("{}", diagram(position))]
 pub struct Diagram {
     position: Position,
     move_number: u32,
@@ -60,11 +59,5 @@ impl Diagram {
         let (before, m) = (self.position, self.position.parse_move(text).ok()?);
         let move_number = self.move_number.saturating_add(before.turn().is_black().into());
         Some((before.san(m), Diagram { position: before.play(m), move_number }))
-    }
-}
-
-impl fmt::Display for Diagram {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&diagram(&self.position))
     }
 }

@@ -24,7 +24,7 @@ pub(crate) type Watcher<'a> = &'a mut dyn FnMut(&Progress);
 /// ```
 /// # use deepmate_api::*;
 /// fn key(engine: &dyn Engine, fen: &str) -> Result<String> {
-///     let answer = engine.solve_with_progress(&Problem::new(fen)?, &Limits::none(), &mut |_| {})?;
+///     let answer = engine.answer(&Problem::new(fen)?, &Limits::none(), &mut |_| {})?;
 ///     Ok(answer.san[0].clone())
 /// }
 /// assert_eq!(key(&Solver::new()?, "kbK5/pp6/1P6/8/8/8/8/R7 w - -")?, "Ra6");
@@ -32,31 +32,16 @@ pub(crate) type Watcher<'a> = &'a mut dyn FnMut(&Progress);
 /// ```
 pub trait Engine: Send + Sync {
     /// Answers a problem, and checks what came with it: a stated mate, a solution, a near draw.
-    fn solve_with_progress(
-        &self,
-        problem: &Problem,
-        limits: &Limits,
-        progress: Watcher,
-    ) -> Result<Answer>;
+    fn answer(&self, problem: &Problem, limits: &Limits, progress: Watcher) -> Result<Answer>;
 
     /// Starts on the problems of a batch, and returns at once. The limits hold for each.
     fn start(&self, batch: &Batch, limits: &Limits) -> Result<()>;
 
     /// The text of a proof file for the answer's mate, which has passed [`verify`](crate::verify).
-    fn prove_with_progress(
-        &self,
-        answer: &Answer,
-        limits: &Limits,
-        progress: Watcher,
-    ) -> Result<String>;
+    fn proof_of(&self, answer: &Answer, limits: &Limits, progress: Watcher) -> Result<String>;
 
     /// The composer's test, for an answer whose goal was [`AllKeys`](crate::Goal::AllKeys).
-    fn tree_with_progress(
-        &self,
-        answer: &Answer,
-        limits: &Limits,
-        progress: Watcher,
-    ) -> Result<Tree>;
+    fn tree_of(&self, answer: &Answer, limits: &Limits, progress: Watcher) -> Result<Tree>;
 }
 
 type Problems<I> = Map<I, fn(<I as Iterator>::Item) -> Result<Problem>>;

@@ -14,7 +14,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// let error = deepmate::Problem::new("8/8/8/8/8/8/8/K7 w - - 0 1").unwrap_err();
 /// assert_eq!(error.to_string(), "Black has no king");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("{}{cause}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
 pub struct Error {
     kind: ErrorKind,
     cause: String,
@@ -91,13 +92,6 @@ impl Error {
     /// The text without the line.
     pub fn cause(&self) -> &str {
         &self.cause
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.line.map_or(Ok(()), |line| write!(f, "line {line}: "))?;
-        f.write_str(&self.cause)
     }
 }
 

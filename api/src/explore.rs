@@ -4,7 +4,7 @@ mod branch;
 mod place;
 mod words;
 
-use std::{cmp::Reverse, fmt};
+use std::cmp::Reverse;
 
 use branch::Branch;
 use deepmate_model::Control;
@@ -31,6 +31,8 @@ const STIPULATION_MB: usize = 32;
 /// assert!(after.headline().starts_with("Rb1 does not mate in 2: "));
 /// # Result::<()>::Ok(())
 /// ```
+#[derive(derive_more::Debug)]
+#[debug("Exploration({})", self.headline())]
 pub struct Exploration {
     place: Place,
     branches: Vec<Branch>,
@@ -142,11 +144,5 @@ impl Solver {
             }
             Ok(())
         })?
-    }
-}
-
-impl fmt::Debug for Exploration {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Exploration({})", self.headline())
     }
 }

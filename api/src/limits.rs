@@ -8,6 +8,8 @@ use std::{
     time::Duration,
 };
 
+use derive_setters::Setters;
+
 use crate::problem::Problem;
 
 /// When to stop the work on one position. The best answer so far then stands.
@@ -21,37 +23,29 @@ use crate::problem::Problem;
 /// assert!(answer.at_least > Some(2));
 /// # deepmate::Result::<()>::Ok(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Setters)]
+#[setters(into)]
 #[must_use]
 pub struct Limits {
+    /// Stops after this long.
     time: Option<Duration>,
+    /// The time for a problem if neither [`Limits::time`] nor its file gives one.
     usual_time: Option<Duration>,
+    /// The time to gather the proof that [`Options::proof`](crate::Options::proof) asks for, after the
+    /// search. The default is a minute and ten times what the search took, or 100 times for a certificate.
+    /// A cluster does not obey it.
     pub(crate) proof_time: Option<Duration>,
+    /// Stops when a search has taken about this many nodes. A new solver with one thread, and with
+    /// endgame tables that are not kept in a folder, then gives the same answer on every run.
     pub(crate) nodes: Option<u64>,
-    pub(crate) cancel: Option<Cancel>,
+    #[setters(skip)]
+    cancel: Option<Cancel>,
 }
 
 impl Limits {
     /// Searches until the position is solved, which may be never.
     pub fn none() -> Limits {
         Limits::default()
-    }
-
-    /// Stops after this long.
-    pub fn time(self, time: impl Into<Option<Duration>>) -> Limits {
-        Limits { time: time.into(), ..self }
-    }
-
-    /// The time for a problem if neither [`Limits::time`] nor its file gives one.
-    pub fn usual_time(self, time: impl Into<Option<Duration>>) -> Limits {
-        Limits { usual_time: time.into(), ..self }
-    }
-
-    /// The time to gather the proof that [`Options::proof`](crate::Options::proof) asks for, after the
-    /// search. The default is a minute and ten times what the search took, or 100 times for a certificate.
-    /// A cluster does not obey it.
-    pub fn proof_time(self, time: impl Into<Option<Duration>>) -> Limits {
-        Limits { proof_time: time.into(), ..self }
     }
 
     /// Reads a time as people write it: `500ms`, `1.5`, `2h`, or `none`, which is `Duration::MAX`.
@@ -72,12 +66,6 @@ impl Limits {
     /// The time and the nodes that a problem gets, each if there is a limit.
     pub fn allowance(&self, problem: &Problem) -> (Option<Duration>, Option<u64>) {
         (self.time_for(problem.asked().source.time), self.nodes)
-    }
-
-    /// Stops when a search has taken about this many nodes. A new solver with one thread, and with
-    /// endgame tables that are not kept in a folder, then gives the same answer on every run.
-    pub fn nodes(self, nodes: impl Into<Option<u64>>) -> Limits {
-        Limits { nodes: nodes.into(), ..self }
     }
 
     /// Stops when `cancel` is set.

@@ -22,7 +22,7 @@ use crate::{
 pub(crate) struct Monitor<'a> {
     pub limits: &'a Limits,
     /// Stops this one too.
-    outer: Option<&'a AtomicBool>,
+    pub outer: Option<&'a AtomicBool>,
     start: Stopwatch,
     time: Option<Duration>,
     most_nodes: u64,
@@ -70,11 +70,6 @@ impl<'a> Monitor<'a> {
         let time = self.time.map(|time| (time / 4).min(longest)).or(unlimited);
         let outer = self.outer.or(Some(&self.has_stopped));
         Monitor { time, outer, ..self.capped(self.most_nodes / 4) }
-    }
-
-    /// For work that has limits of its own, but ends with this one's caller.
-    pub fn beside<'b>(&'b self, limits: &'b Limits) -> Monitor<'b> {
-        Monitor::new(limits, None, self.outer)
     }
 
     pub fn elapsed(&self) -> Duration {

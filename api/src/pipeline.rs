@@ -105,17 +105,13 @@ impl<J, R> Lanes<J, R> {
     }
 }
 
-/// Counts a lane as running. One that panics leaves a gap, which nothing may be delivered behind.
-struct Running<J, R>(Arc<Lanes<J, R>>);
-
-impl<J, R> Drop for Running<J, R> {
-    fn drop(&mut self) {
-        if thread::panicking() {
-            self.0.close();
-        }
-        lock(&self.0.order).running -= 1;
-        self.0.has_ended.notify_all();
+/// A lane has ended. One that panics leaves a gap, which nothing may be delivered behind.
+fn end_lane<J, R>(lanes: Arc<Lanes<J, R>>) {
+    if thread::panicking() {
+        lanes.close();
     }
+    lock(&lanes.order).running -= 1;
+    lanes.has_ended.notify_all();
 }
 
 impl<J: 'static, R: 'static> Pipeline<J, R> {
@@ -140,8 +136,8 @@ impl<J: 'static, R: 'static> Pipeline<J, R> {
         let (lane, mut threads) = (Arc::new(lane), lock(&self.threads));
         for _ in 0..count {
             lock(&self.lanes.order).running += 1;
-            let (running, lane) = (Running(self.lanes.clone()), lane.clone());
-            match search_thread().spawn(move || lane(&running.0)) {
+            let (running, lane) = (scopeguard::guard(self.lanes.clone(), end_lane), lane.clone());
+            match search_thread().spawn(move || lane(&running)) {
                 Ok(thread) => threads.push(thread),
                 Err(error) if threads.is_empty() => return Err(no_thread(error)),
                 // A thread that the system refuses only leaves more for the others.

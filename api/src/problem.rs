@@ -2,7 +2,7 @@
 
 mod record;
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use deepmate_board::{Board, Rules};
 use deepmate_formats::read;
@@ -23,7 +23,8 @@ use crate::{
 /// assert_eq!(problem.id(), Some("Morphy"));
 /// # deepmate::Result::<()>::Ok(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Problem {{ fen: {:?}, .. }}", self.fen())]
 pub struct Problem(Arc<Parts>);
 
 struct Parts {
@@ -194,11 +195,5 @@ impl std::str::FromStr for Problem {
 impl From<Problem> for Result<Problem> {
     fn from(problem: Problem) -> Result<Problem> {
         Ok(problem)
-    }
-}
-
-impl fmt::Debug for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Problem").field("fen", &self.fen()).finish_non_exhaustive()
     }
 }

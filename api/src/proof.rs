@@ -1,9 +1,9 @@
 //! Checking proofs.
 
-use std::io::BufRead;
+use std::{fmt, io::BufRead};
 
 use deepmate_board::{Board, Rules};
-use deepmate_formats::write::certificate;
+use deepmate_formats::{notation::counted, write::certificate};
 use deepmate_model::{Control, NEVER, Verdict, refutation::RuledOut};
 use deepmate_proof::{Effort, Refusal};
 
@@ -147,6 +147,35 @@ impl Verified {
             "checkmates": self.checkmates,
             "refutations": self.refutations,
         })
+    }
+}
+
+/// `White, to move, forces mate within 2 moves, and no sooner`.
+impl fmt::Display for Verified {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (attacker, defender) =
+            if self.white_mates { ("White", "Black") } else { ("Black", "White") };
+        let moves = counted(self.mate, "move");
+        match (self.verdict, self.at_least) {
+            (Verdict::NoMate, None) => {
+                return write!(f, "{attacker}, to move, cannot force mate at all");
+            }
+            (Verdict::NoMate, Some(least)) => {
+                let moves = counted(least.saturating_sub(1), "move");
+                return write!(f, "{attacker}, to move, has no mate within {moves}");
+            }
+            (Verdict::Mated, _) => {
+                write!(f, "{defender}, to move, is mated within {moves} of {attacker}")?
+            }
+            _ => write!(f, "{attacker}, to move, forces mate within {moves}")?,
+        }
+        match self.at_least {
+            Some(least @ 2..) if least == self.mate => write!(f, ", and no sooner")?,
+            Some(least @ 2..) => write!(f, ", and not within {}", least - 1)?,
+            _ => {}
+        }
+        let Some(within) = self.keys_within else { return Ok(()) };
+        write!(f, "; no first move but {} mates within {within}", self.keys.join(", "))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Reading problems from files.
 
 use std::{
-    fmt,
     fs::File,
     io::{self, Cursor, Read},
     path::Path,
@@ -33,8 +32,10 @@ use crate::{
 /// assert_eq!(reader.next().unwrap().unwrap_err().to_string(), "line 3: Black has no king");
 /// # deepmate::Result::<()>::Ok(())
 /// ```
+#[derive(derive_more::Debug)]
 pub struct Reader {
     /// `None` after a bug has shown in it.
+    #[debug(skip)]
     records: Option<read::Reader>,
     options: Arc<Options>,
 }
@@ -47,13 +48,13 @@ impl Reader {
     /// Reads as far as the first position. The options hold for each. The source may be a pipe whose
     /// writer waits for each answer.
     pub fn new(source: impl Read + Send + 'static, options: &Options) -> Result<Reader> {
-        Reader::opened(options, || read::Reader::new(source, options.encoding))
+        Reader::opened(options, || read::Reader::new(source, options.encoding, false))
     }
 
     /// The same for a source that never waits for a writer, so that the line below a position can
     /// always be looked at.
     pub fn of_whole(source: impl Read + Send + 'static, options: &Options) -> Result<Reader> {
-        Reader::opened(options, || read::Reader::of_file(source, options.encoding))
+        Reader::opened(options, || read::Reader::new(source, options.encoding, true))
     }
 
     /// The same, from a file.
@@ -80,8 +81,8 @@ impl Reader {
             let cause = format!("it is larger than {most_mb} MB when unpacked: use deepmate solve");
             return Err(Error::bad_input(cause));
         }
-        let source = Timed { bytes: Cursor::new(bytes), time, clock };
-        Reader::opened(options, || read::Reader::of_unpacked(source, options.encoding))
+        let source = Box::new(Timed { bytes: Cursor::new(bytes), time, clock });
+        Reader::opened(options, || read::Reader::of_unpacked(source, options.encoding, true))
     }
 
     /// The bad record of a text that is one whole line, and that no readable file starts with. A reader
@@ -89,7 +90,7 @@ impl Reader {
     pub fn refused_line(bytes: &[u8], options: &Options) -> Option<Record> {
         let text = io::read_to_string(options.encoding.decode(bytes)).ok()?;
         text.strip_suffix('\n').filter(|line| !line.contains('\n'))?;
-        let read = |text: String| read::Reader::of_file(Cursor::new(text), Default::default());
+        let read = |text: String| read::Reader::new(Cursor::new(text), Default::default(), true);
         let above_position = || read(format!("{text}{}", Position::initial().fen()));
         let is_refused = matches!(read(text.clone()), Err(InputError::NoPositions(_)))
             && !above_position().is_ok_and(|file| file.title_lines().is_empty());
@@ -152,12 +153,6 @@ impl Iterator for Reader {
 
     fn next(&mut self) -> Option<Result<Problem>> {
         Some(self.next_record()?.and_then(Record::problem))
-    }
-}
-
-impl fmt::Debug for Reader {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Reader").field("options", &self.options).finish_non_exhaustive()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Files of results: writing them, and reading them back to go on with a run.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, Write};
 
 pub use deepmate_formats::resume::{Attainment, Fit, Piece, Stored};
 use deepmate_formats::{
@@ -18,7 +18,8 @@ use crate::{
 /// A format, together with the columns of the input if that is a table. CSV results repeat them.
 #[derive(Clone, Debug)]
 pub struct Layout {
-    format: Format,
+    /// Of each record.
+    pub format: Format,
     columns: Option<Vec<String>>,
 }
 
@@ -26,11 +27,6 @@ impl Layout {
     /// `columns` are those of [`Reader::columns`](crate::Reader::columns).
     pub fn new(format: Format, columns: Option<&[String]>) -> Layout {
         Layout { format, columns: columns.map(<[_]>::to_vec) }
-    }
-
-    /// The format.
-    pub fn format(&self) -> Format {
-        self.format
     }
 
     /// What a file starts with.
@@ -44,11 +40,6 @@ impl Layout {
         let of_error =
             |error| Row::of_error(Error::record(error).unwrap_or(&unknown), error.cause());
         result.map_or_else(of_error, Answer::row).encode(self.format, self.columns.is_some())
-    }
-
-    /// Reads the next record of a file, whose header has been read.
-    pub fn read(&self, file: &mut impl BufRead) -> io::Result<Piece> {
-        Piece::read(self.format, file)
     }
 
     /// Whether `torn` may be the start of the result for this problem, or for bad input.

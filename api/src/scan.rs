@@ -6,9 +6,10 @@ mod pgn;
 mod puzzle;
 mod scanner;
 
-use std::{fmt, io::Read, path::Path, sync::mpsc, task::Poll, time::Duration};
+use std::{io::Read, path::Path, sync::mpsc, task::Poll, time::Duration};
 
-use deepmate_formats::read::{Encoding, Language, Record};
+use deepmate_formats::read::Record;
+use derive_setters::Setters;
 pub use finding::{Finding, FindingKind};
 pub use game::ScannedGame;
 pub use puzzle::Puzzle;
@@ -17,7 +18,7 @@ use scanner::Scanner;
 use crate::{
     error::{Error, Result},
     limits::Limits,
-    options::{Options, check_mate, parse_encoding, parse_language},
+    options::Options,
     pipeline::Stream,
     reader::{self, Reader},
     solver::Solver,
@@ -41,19 +42,21 @@ const MOST_WARNINGS: usize = 1000;
 /// assert_eq!(findings[1].to_string(), "2... Nc6 missed mate in 1: 2... Qh4#");
 /// # Result::<()>::Ok(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Setters)]
 #[must_use]
 pub struct ScanOptions {
+    /// Looks for mates in up to this many moves.
     mate: u16,
-    wants_puzzles: bool,
-    encoding: Encoding,
-    language: Option<Language>,
+    /// Makes a [`Puzzle`] of each mate that has a single solution.
+    puzzles: bool,
+    /// Reads the games in the [encoding](Options::encoding) and the [language](Options::language) of
+    /// these options. No other of them counts.
+    text: Options,
 }
 
 impl Default for ScanOptions {
     fn default() -> ScanOptions {
-        let (mate, encoding) = (ScanOptions::USUAL_MATE, Encoding::default());
-        ScanOptions { mate, wants_puzzles: false, encoding, language: None }
+        ScanOptions { mate: ScanOptions::USUAL_MATE, puzzles: false, text: Options::new() }
     }
 }
 
@@ -65,30 +68,12 @@ impl ScanOptions {
     pub fn new() -> ScanOptions {
         ScanOptions::default()
     }
-
-    /// Looks for mates in up to this many moves.
-    pub fn mate(self, moves: u16) -> ScanOptions {
-        ScanOptions { mate: moves, ..self }
-    }
-
-    /// Makes a [`Puzzle`] of each mate that has a single solution.
-    pub fn puzzles(self, wants_puzzles: bool) -> ScanOptions {
-        ScanOptions { wants_puzzles, ..self }
-    }
-
-    /// The encoding of a file that has no byte-order mark. The default is UTF-8.
-    pub fn encoding(self, label: &str) -> Result<ScanOptions> {
-        Ok(ScanOptions { encoding: parse_encoding(label)?, ..self })
-    }
-
-    /// Reads the piece letters of this language, named by its ISO 639-1 code.
-    pub fn language(self, code: &str) -> Result<ScanOptions> {
-        Ok(ScanOptions { language: Some(parse_language(code)?), ..self })
-    }
 }
 
 /// The stream of [`Solver::scan`], in the order of the file. A game that cannot be read is an
 /// error, and the scan goes on. One that breaks off after its first move has [`ScannedGame::error`].
+#[derive(derive_more::Debug)]
+#[debug("Scan {{ .. }}")]
 #[must_use]
 pub struct Scan {
     games: Stream<Box<dyn Iterator<Item = Numbered> + Send>, Numbered, Result<ScannedGame>>,
@@ -106,9 +91,8 @@ impl Solver {
         options: &ScanOptions,
         limits: &Limits,
     ) -> Result<Scan> {
-        check_mate(options.mate)?;
-        let mut records =
-            Reader::new(source, &Options { encoding: options.encoding, ..Options::new() })?;
+        let (mate, encoding) = (Some(options.mate), options.text.encoding);
+        let mut records = Reader::new(source, &Options { mate, encoding, ..Options::new() })?;
         if !records.is_pgn() {
             return Err(Error::bad_input("it has positions but no games: expected PGN"));
         }
@@ -140,7 +124,7 @@ impl Solver {
         options: &ScanOptions,
         limits: &Limits,
     ) -> Result<ScannedGame> {
-        check_mate(options.mate)?;
+        Options::new().mate(options.mate).check()?;
         let game = game.text().ok_or_else(|| Error::bad_input("the record is of no file"))?;
         let scanner =
             Scanner { search: &self.search.mates, options, limits, is_dropped: &false.into() };
@@ -175,11 +159,5 @@ impl Iterator for Scan {
 
     fn next(&mut self) -> Option<Result<ScannedGame>> {
         self.games.wait()
-    }
-}
-
-impl fmt::Debug for Scan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scan").finish_non_exhaustive()
     }
 }

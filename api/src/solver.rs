@@ -3,8 +3,6 @@
 mod builder;
 pub(crate) mod search;
 
-use std::fmt;
-
 use builder::Capacity;
 pub use builder::SolverBuilder;
 use deepmate_model::{Control, Review};
@@ -37,6 +35,8 @@ const EASY_NODES: u64 = 10_000;
 /// }
 /// # deepmate::Result::<()>::Ok(())
 /// ```
+#[derive(derive_more::Debug)]
+#[debug("Solver {{ threads: {}, .. }}", capacity.threads)]
 pub struct Solver {
     pub(crate) search: Search,
     pub(crate) capacity: Capacity,
@@ -161,12 +161,7 @@ impl Solver {
 }
 
 impl Engine for Solver {
-    fn solve_with_progress(
-        &self,
-        problem: &Problem,
-        limits: &Limits,
-        progress: Watcher,
-    ) -> Result<Answer> {
+    fn answer(&self, problem: &Problem, limits: &Limits, progress: Watcher) -> Result<Answer> {
         self.solve_with_progress(problem, limits, progress)
     }
 
@@ -187,27 +182,11 @@ impl Engine for Solver {
         })
     }
 
-    fn prove_with_progress(
-        &self,
-        answer: &Answer,
-        limits: &Limits,
-        progress: Watcher,
-    ) -> Result<String> {
+    fn proof_of(&self, answer: &Answer, limits: &Limits, progress: Watcher) -> Result<String> {
         self.prove_with_progress(answer, limits, progress)
     }
 
-    fn tree_with_progress(
-        &self,
-        answer: &Answer,
-        limits: &Limits,
-        progress: Watcher,
-    ) -> Result<Tree> {
+    fn tree_of(&self, answer: &Answer, limits: &Limits, progress: Watcher) -> Result<Tree> {
         self.tree_with_progress(answer, limits, progress)
-    }
-}
-
-impl fmt::Debug for Solver {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Solver").field("threads", &self.threads()).finish_non_exhaustive()
     }
 }

@@ -49,20 +49,10 @@ pub(crate) fn on_own_thread<T: Send>(
     work: impl FnOnce() -> T + Send,
     mut tick: impl FnMut(),
 ) -> Result<T> {
-    /// If `tick` panics, the scope waits for the work, which might have no limit.
-    struct StopOnPanic<'a>(&'a Monitor<'a>);
-
-    impl Drop for StopOnPanic<'_> {
-        fn drop(&mut self) {
-            if thread::panicking() {
-                self.0.stop();
-            }
-        }
-    }
-
     let (sender, receiver) = mpsc::channel();
     thread::scope(|scope| {
-        let _guard = StopOnPanic(monitor);
+        // If `tick` panics, the scope waits for the work, which might have no limit.
+        let _guard = scopeguard::guard_on_unwind(monitor, Monitor::stop);
         let send = move || drop(sender.send(caught(work)));
         search_thread().spawn_scoped(scope, send).map_err(no_thread)?;
         loop {

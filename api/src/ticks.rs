@@ -15,18 +15,10 @@ thread_local!(static TICKER: Cell<Option<Ticker>> = const { Cell::new(None) });
 
 /// Runs `work`, whose calls of [`poll`] then call `tick` about once in each `interval`.
 pub(crate) fn during<T>(interval: Duration, tick: &mut dyn FnMut(), work: impl FnOnce() -> T) -> T {
-    struct Restore(Option<Ticker>);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            TICKER.set(self.0.take());
-        }
-    }
-
-    // SAFETY: only the lifetime changes, and `Restore` removes the pointer before the borrow ends.
+    // SAFETY: only the lifetime changes, and the guard removes the pointer before the borrow ends.
     let tick = unsafe { mem::transmute::<&mut dyn FnMut(), *mut dyn FnMut()>(tick) };
-    let _restore =
-        Restore(TICKER.replace(Some(Ticker { tick, interval, last: Stopwatch::start() })));
+    let outer = TICKER.replace(Some(Ticker { tick, interval, last: Stopwatch::start() }));
+    let _guard = scopeguard::guard(outer, |outer| TICKER.set(outer));
     work()
 }
 

@@ -2,14 +2,13 @@
 
 use std::{fmt, sync::Arc};
 
-use deepmate_board::Move;
 use deepmate_formats::{
     notation::Pieces,
     write::solution::{self, Export, Heading},
 };
 use deepmate_model::{
     Goal, Review,
-    analysis::{Analysis, Attack, Duals, MoveStatus, Play, Soundness, Stage},
+    analysis::{Analysis, Attack, MoveStatus, Soundness, Stage},
 };
 
 use crate::{
@@ -29,7 +28,8 @@ use crate::{
 /// assert!(tree.to_magazine(Pieces::S).contains("1.Ra6! (zugzwang) bxa6 2.b7#; B~ 2.Rxa7#"));
 /// # Result::<()>::Ok(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::Display)]
+#[display("{}{}", self.export().tree(), self.conclusion())]
 #[non_exhaustive]
 pub struct Tree {
     /// Whether it is proven that there are as many solutions as intended, and none is short.
@@ -118,11 +118,6 @@ impl Tree {
         self.export().conclusion()
     }
 
-    /// The `duals`, counted by the kind of line that they are in.
-    pub fn duals_apart(&self) -> Duals {
-        self.analysis.duals_apart()
-    }
-
     /// Each attacker's move of the main line, and how far it is tested.
     ///
     /// ```
@@ -162,15 +157,6 @@ impl Tree {
         (self.analysis.stage > Stage::MainLine).then(|| self.export().news(printed))?
     }
 
-    /// Up to `most` lines in UCI notation, from a key through the threats and the defences that parry.
-    pub fn lines(&self, most: usize) -> Vec<Vec<String>> {
-        let (analysis, mut lines) = (&self.analysis, Vec::new());
-        add_attacks(&analysis.keys, &[], most, &mut lines);
-        analysis.post_key.iter().for_each(|play| add_play(play, &[], most, &mut lines));
-        let all = lines.iter().chain(&analysis.lines).take(most);
-        all.map(|line| analysis.root().uci_line(line)).collect()
-    }
-
     /// The `composer` object of `deepmate solve --all-keys --json`.
     pub fn to_json(&self) -> String {
         serde_json::to_string(&solution::Json(&self.analysis)).expect("every key is a string")
@@ -205,30 +191,5 @@ impl Tree {
         let asked = self.problem.asked();
         let (heading, all_defences) = (Heading::of(&asked.source), asked.test.all_defences);
         Export { analysis: &self.analysis, heading, pieces: self.pieces, all_defences }
-    }
-}
-
-fn add_attacks(attacks: &[Attack], path: &[Move], most: usize, lines: &mut Vec<Vec<Move>>) {
-    for attack in attacks {
-        let (before, path) = (lines.len(), [path, &[attack.m]].concat());
-        if let Some(play) = attack.play.as_ref().filter(|_| before < most) {
-            add_play(play, &path, most, lines);
-        }
-        lines.extend((lines.len() == before).then_some(path));
-    }
-}
-
-fn add_play(play: &Play, path: &[Move], most: usize, lines: &mut Vec<Vec<Move>>) {
-    add_attacks(play.threats(), path, most, lines);
-    for defence in play.defences.iter().filter(|defence| defence.parries) {
-        let path = [path, &[defence.m]].concat();
-        add_attacks(&defence.continuations, &path, most, lines);
-        lines.extend(defence.continuations.is_empty().then_some(path));
-    }
-}
-
-impl fmt::Display for Tree {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.export().tree(), self.conclusion())
     }
 }

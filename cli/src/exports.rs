@@ -40,15 +40,9 @@ pub struct Exports {
     /// Where the proofs that come with the answers go.
     #[arg(skip)]
     pub proofs: Option<PathBuf>,
-}
-
-/// What came of the exports of one answer.
-#[derive(Default)]
-pub struct Exported {
-    /// For text results: the tree, its verdict and the files written. Each line is ended.
-    pub text: String,
-    /// What could not be written. The answer stands, but the run must exit with 1.
-    pub failures: Vec<String>,
+    /// The run has one position.
+    #[arg(skip)]
+    pub is_single: bool,
 }
 
 impl Exports {
@@ -89,13 +83,12 @@ impl Exports {
         &self,
         input: Option<&Path>,
         others: &[(&str, Option<&Path>)],
-        is_single: bool,
     ) -> Result<()> {
         let mut files = others.to_vec();
         for (kind, path) in self.targets() {
             let target = (kind.flag, Some(path));
             // The kinds may share a directory.
-            match target::is_directory(path, is_single) {
+            match target::is_directory(path, self.is_single) {
                 true => disk::check_apart(input, &[others, &[target]].concat())?,
                 false => files.push(target),
             }
@@ -104,21 +97,15 @@ impl Exports {
     }
 
     /// Makes the directories, and refuses a place that cannot be written before any time is spent.
-    pub fn prepare(&self, is_single: bool) -> Result<()> {
-        self.targets().try_for_each(|(kind, path)| kind.prepare(path, is_single))
+    pub fn prepare(&self) -> Result<()> {
+        self.targets().try_for_each(|(kind, path)| kind.prepare(path, self.is_single))
     }
 
     /// Whether all that these flags add to a stored result was written with it.
-    pub fn are_there(
-        &self,
-        problem: &Problem,
-        stored: &Stored,
-        is_single: bool,
-        is_json: bool,
-    ) -> bool {
+    pub fn are_there(&self, problem: &Problem, stored: &Stored, is_json: bool) -> bool {
         let has = |name| stored.get(name).is_some();
         let is_there = |(kind, path): (FileKind, &Path)| {
-            let file = kind.file(path, problem, is_single);
+            let file = kind.file(path, problem, self.is_single);
             if kind.flag == PROOF.flag && problem.wants_certificate() {
                 let is_due = has("mate") || stored.verdict() == Verdict::NoMate.name();
                 return !is_due
@@ -132,16 +119,20 @@ impl Exports {
     }
 
     /// Writes the files. The answer gets their names as fields, and warnings on those that are left out.
-    pub fn export(&self, answer: &mut Answer, is_single: bool, is_text: bool) -> Exported {
-        let (pieces, mut exported) = (self.pieces.unwrap_or_default(), Exported::default());
+    ///
+    /// Returns the lines for text results: the tree, its verdict and the files written. And it returns
+    /// what could not be written, for which the run must exit with 1, though the answer stands.
+    pub fn export(&self, answer: &mut Answer, is_text: bool) -> (String, Vec<String>) {
+        let (pieces, is_single) = (self.pieces.unwrap_or_default(), self.is_single);
+        let (mut text, mut failures) = (String::new(), Vec::new());
         let tree = answer.problem.has_test().then(|| answer.tree()).flatten();
         let tree = tree.map(|tree| tree.with_pieces(pieces));
         match &tree {
             Some(tree) if is_text && self.magazine => {
                 let (magazine, end) = (tree.to_magazine(pieces), if is_single { "" } else { "\n" });
-                exported.text = format!("\n{magazine}{}\n{end}", tree.conclusion());
+                text = format!("\n{magazine}{}\n{end}", tree.conclusion());
             }
-            Some(tree) if is_text => exported.text = format!("\n{tree}\n"),
+            Some(tree) if is_text => text = format!("\n{tree}\n"),
             Some(tree) if self.magazine => answer.add_field("magazine", tree.magazine()),
             _ => {}
         }
@@ -164,10 +155,10 @@ impl Exports {
             };
             match written {
                 Ok(Ok(())) => {
-                    exported.text += &format!("{}: {}\n", kind.label, file.display());
+                    text += &format!("{}: {}\n", kind.label, file.display());
                     answer.add_field(kind.extension, file.display().to_string());
                 }
-                Ok(Err(error)) => exported.failures.push(format!("{error:#}")),
+                Ok(Err(error)) => failures.push(format!("{error:#}")),
                 // In a directory, a position with no file is plain enough.
                 Err(_) if path.is_dir() => {}
                 Err(reason) => {
@@ -176,6 +167,6 @@ impl Exports {
                 }
             }
         }
-        exported
+        (text, failures)
     }
 }

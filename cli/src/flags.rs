@@ -57,12 +57,20 @@ impl Folder {
 /// How a file's text is read.
 #[derive(clap::Args)]
 pub struct Text {
-    /// The encoding of a file that has no byte-order mark, such as windows-1251
-    #[arg(long, value_name = "LABEL", default_value = "utf-8", value_parser = taken_by(Options::encoding))]
-    pub encoding: String,
+    /// The encoding of a file that has no byte-order mark, such as windows-1251 [default: utf-8]
+    #[arg(long, value_name = "LABEL", value_parser = taken_by(Options::encoding))]
+    pub encoding: Option<String>,
     /// The language of the piece letters in moves, such as de, fr, es or ru [default: en]
     #[arg(long, value_name = "CODE", value_parser = taken_by(Options::language))]
     pub language: Option<String>,
+}
+
+impl Text {
+    pub fn options(&self) -> deepmate_api::Result<Options> {
+        let options =
+            self.encoding.as_deref().into_iter().try_fold(Options::new(), Options::encoding)?;
+        self.language.as_deref().into_iter().try_fold(options, Options::language)
+    }
 }
 
 /// A text that an option of the library takes.

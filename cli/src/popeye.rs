@@ -14,7 +14,6 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use deepmate_api::{Limits, Options, Popeye, Reader, Solver, SolverBuilder, Tables, one_line};
 use output::Output;
-use records::Records;
 
 use crate::{
     report::{BadInput, tell},
@@ -104,7 +103,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         None => Reader::new(io::stdin(), &settings.options),
     };
     let reader = reader.map_err(|cause| BadInput(cause.to_string()))?;
-    let records = Records::new(reader, settings.file.is_none())?;
+    let records = records::records(reader, settings.file.is_none())?;
     signals::catch()?;
     let mut out = Output::new(settings.file.as_deref(), settings.is_regression);
     if !settings.is_regression {
@@ -113,17 +112,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (mut start, mut is_whole, mut status) = (Instant::now(), true, 0);
     for record in records {
         let page = Popeye::new(record.map_err(|cause| BadInput(cause.to_string()))?);
-        page.protocol().map(|name| out.copy_to(Path::new(name))).transpose()?;
-        if let Some(opening) = page.opening() {
+        page.protocol.as_ref().map(|name| out.copy_to(Path::new(name))).transpose()?;
+        if let Some(opening) = &page.opening {
             (start, is_whole) = (Instant::now(), true);
             write!(out, "{opening}")?;
         }
-        write!(out, "{}", page.twin())?;
+        write!(out, "{}", page.twin)?;
         out.flush()?;
-        let time = page.time().or(settings.time).map(|time| time.saturating_sub(start.elapsed()));
+        let time = page.time.or(settings.time).map(|time| time.saturating_sub(start.elapsed()));
         match page.problem() {
             Ok(problem) => {
-                page.warning().inspect(|text| tell(format_args!("warning: {text}")));
+                page.warning.as_ref().inspect(|text| tell(format_args!("warning: {text}")));
                 let answer =
                     solver.solve(&problem, &Limits::none().time(time).cancel(&INTERRUPT))?;
                 let (solution, is_complete) = page.solution(&answer);
@@ -135,7 +134,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 (is_whole, status) = (false, 2);
             }
         }
-        if !page.is_followed() || is_interrupted() {
+        if !page.is_followed || is_interrupted() {
             let time = (!settings.is_regression).then(|| start.elapsed());
             write!(out, "{}", page.closing(is_whole, time))?;
         }

@@ -2,20 +2,13 @@
 
 use deepmate_api::{Answer, Error, NOT_SEARCHED, Pieces, Problem, one_line, results::Layout};
 
-use crate::{
-    exports::{Exported, Exports},
-    report::effort,
-    signals::is_interrupted,
-    tally::Marks,
-};
+use crate::{exports::Exports, report::effort, signals::is_interrupted, tally::Marks};
 
 /// How the answers of a run are shown.
 pub struct Style {
     /// `None` for text.
     pub layout: Option<Layout>,
     pub exports: Exports,
-    /// The run has one position.
-    pub is_single: bool,
     /// Text has a line or a few for each position.
     pub is_brief: bool,
 }
@@ -48,8 +41,7 @@ impl Style {
     }
 
     pub fn answer(&self, mut answer: Answer) -> Rendered {
-        let Exported { text, failures } =
-            self.exports.export(&mut answer, self.is_single, self.layout.is_none());
+        let (text, failures) = self.exports.export(&mut answer, self.layout.is_none());
         let plies = self.exports.play_out.then(|| play_out(&answer));
         let bytes = match &self.layout {
             Some(layout) => {

@@ -1,7 +1,7 @@
 //! Messages and numbers for a person.
 
 use std::{
-    fmt::{self, Display},
+    fmt::Display,
     io::{self, Write},
     time::Duration,
 };
@@ -9,14 +9,8 @@ use std::{
 use deepmate_api::{Pace, one_line};
 
 /// Marks an error, as its cause or its context, as the user's: the exit status is then 2.
-#[derive(Debug)]
+#[derive(Debug, derive_more::Display)]
 pub struct BadInput(pub String);
-
-impl Display for BadInput {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
 
 impl std::error::Error for BadInput {}
 

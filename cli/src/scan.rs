@@ -154,9 +154,7 @@ impl Args {
         let time = self.time.or(self.nodes.is_none().then_some(USUAL_TIME));
         let limits = Limits::none().time(time).nodes(self.nodes);
         let options = ScanOptions::new().mate(self.mate).puzzles(format == Format::Csv);
-        let options = options.encoding(&self.text.encoding)?;
-        let options =
-            self.text.language.iter().try_fold(options, |options, code| options.language(code))?;
+        let options = options.text(self.text.options()?);
         match self.input == *"-" {
             true => solver.build()?.scan(io::stdin(), &options, &limits),
             false => solver.build()?.scan_file(&self.input, &options, &limits),

@@ -9,52 +9,50 @@ mod source;
 use std::{
     io::{self, Write},
     process::ExitCode,
-    sync::Arc,
 };
 
 use anyhow::{Result, ensure};
 pub use args::Args;
-use deepmate_api::{Cluster, Engine, Format, Limits, NOT_SEARCHED, Problem, results::Layout};
+use deepmate_api::{Cluster, Engine, Format, NOT_SEARCHED, Problem, results::Layout};
 use output::Output;
 use source::Source;
 
 use crate::{
-    exports::{Exports, FileKind},
+    exports::FileKind,
     render::Style,
     report::{BadInput, tell, tell_at},
     signals,
 };
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(mut args: Args) -> Result<ExitCode> {
     let (format, solver) = (args.format()?, args.solver());
     args.warn_of_unused(format);
     let is_dialogue = format == Some(Format::Json) && args.output.is_none();
     let source = Source::open(&args.input, &args.options()?, solver.thread_count(), is_dialogue)?;
     let mut source = if args.duplex { source.with_duplex() } else { source };
-    let (is_single, limits) = (source.is_single(), args.limits(source.name.is_some()));
-    let layout = format.map(|format| Layout::new(format, source.columns.as_deref()));
-    let mut style =
-        Style { layout, exports: args.exports.clone(), is_single, is_brief: !is_single };
-    style.exports.proofs.clone_from(&args.proof);
+    let is_single = source.is_single();
+    (args.exports.is_single, args.exports.proofs) = (is_single, args.proof.clone());
 
     let others =
         [("--output", args.output.as_deref()), ("--checkpoint", args.checkpoint.as_deref())];
     let input = source.name.as_ref().map(|_| args.input[0].as_path());
-    style.exports.check_apart(input, &others, is_single)?;
+    args.exports.check_apart(input, &others)?;
     let advice = "--checkpoint is for one position: go on with a file by --output and --resume";
     ensure!(args.checkpoint.is_none() || is_single, BadInput(advice.into()));
     let hosts = args.hosts.hosts(&args.input, &args.machine)?;
     let connect = |url| args.access.connect(url, args.budget);
     let cluster = args.cluster.as_deref().map(connect).transpose()?;
     if let Some(cluster) = cluster.as_ref().filter(|_| args.detach) {
-        return detach(cluster, source, &limits, &style.exports, format == Some(Format::Json));
+        return detach(&args, cluster, source, format == Some(Format::Json));
     }
 
-    style.exports.prepare(is_single)?;
-    let output = Output::open(&args, &limits, Arc::new(style), &mut source)?;
+    args.exports.prepare()?;
+    let layout = format.map(|format| Layout::new(format, source.columns.as_deref()));
+    let style = Style { layout, exports: args.exports.clone(), is_brief: !is_single };
+    let output = Output::open(&args, style, &mut source)?;
     let signal = signals::catch()?;
-    let Some(hosts) = hosts else { return solve(&args, cluster.as_ref(), source, &limits, output) };
-    hosts.run(args.budget, signal, |cluster| solve(&args, Some(cluster), source, &limits, output))
+    let Some(hosts) = hosts else { return solve(&args, cluster.as_ref(), source, output) };
+    hosts.run(args.budget, signal, |cluster| solve(&args, Some(cluster), source, output))
 }
 
 /// On the cluster, or else on this machine.
@@ -62,9 +60,9 @@ fn solve(
     args: &Args,
     cluster: Option<&Cluster>,
     source: Source,
-    limits: &Limits,
     mut output: Output,
 ) -> Result<ExitCode> {
+    let limits = &args.limits(&source);
     // Someone else's cluster is not paid for by the hour.
     output.paid_cluster =
         cluster.filter(|_| args.budget.is_some() || args.cluster.is_none()).cloned();
@@ -72,7 +70,7 @@ fn solve(
         // Beside a cluster, the solver only reads the checkpoint.
         let solver =
             if cluster.is_some() { args.solver().hash_mb(16) } else { args.solver() }.build()?;
-        return single::solve(source, limits, output, |problem, progress| {
+        return single::solve(source, output, |problem, progress| {
             single::with_checkpoint(path, &solver, cluster, problem, limits, progress)
         });
     }
@@ -81,21 +79,16 @@ fn solve(
         None => Box::new(args.solver().build()?),
     };
     match source.is_single() {
-        true => single::solve(source, limits, output, |problem, progress| {
-            Ok((engine.solve_with_progress(problem, limits, progress)?, None))
+        true => single::solve(source, output, |problem, progress| {
+            Ok((engine.answer(problem, limits, progress)?, None))
         }),
-        false => many::solve(&*engine, source, limits, output),
+        false => many::solve(&*engine, source, output),
     }
 }
 
 /// Submits the positions, and prints each job's number.
-fn detach(
-    cluster: &Cluster,
-    source: Source,
-    limits: &Limits,
-    exports: &Exports,
-    is_json: bool,
-) -> Result<ExitCode> {
+fn detach(args: &Args, cluster: &Cluster, source: Source, is_json: bool) -> Result<ExitCode> {
+    let limits = &args.limits(&source);
     let (name, mut unreadable, mut status, mut skipped) = (source.name.clone(), Ok(()), 0, 0);
     let records = source.map_while(|record| record.map_err(|error| unreadable = Err(error)).ok());
     let remark = |problem: &deepmate_api::Result<Problem>| match problem {
@@ -114,7 +107,7 @@ fn detach(
     while let Some(job) = cluster.submit(&mut problems, limits)? {
         let object = serde_json::json!({"job": job.id, "positions": job.positions});
         writeln!(io::stdout(), "{}", if is_json { &object } else { &object["job"] })?;
-        for (FileKind { flag, extension, .. }, _) in exports.targets() {
+        for (FileKind { flag, extension, .. }, _) in args.exports.targets() {
             let (what, id) = (if extension == "proof" { "proof" } else { "test" }, job.id);
             tell(format!(
                 "The cluster keeps the {what} for `deepmate jobs result {id} {flag} FILE`."

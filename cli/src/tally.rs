@@ -1,6 +1,6 @@
 //! Counting results, for the summary and the exit status.
 
-use std::{fmt, process::ExitCode};
+use std::{array, fmt, process::ExitCode};
 
 use deepmate_api::Problem;
 
@@ -15,9 +15,13 @@ const VERDICTS: [&str; 9] = [
     "game-over",
     "error",
 ];
-const CHECKS: [&str; 3] = ["right", "wrong", "open"];
-const SOUNDNESS: [&str; 5] = ["sound", "cooked", "short", "unsolved", "open"];
-const AUDITS: [&str; 5] = ["sound", "cooked", "wrong", "open", "not audited"];
+/// The lines of a summary, each with its title and its words.
+const ROWS: [(&str, &[&str]); 4] = [
+    ("", &VERDICTS),
+    ("\nStated mates: ", &["right", "wrong", "open"]),
+    ("\nSolutions: ", &["sound", "cooked", "wrong", "open", "not audited"]),
+    ("\nProblems: ", &["sound", "cooked", "short", "unsolved", "open"]),
+];
 
 /// What one result counts as. It is made from words, so that a stored result counts like a new one.
 #[derive(Clone, Copy, Default)]
@@ -39,18 +43,12 @@ impl Marks {
             Some("unknown") => Some("open"),
             word => word,
         };
-        let verdict = place(&VERDICTS, Some(if is_skipped { "not searched" } else { verdict }));
-        Marks([
-            verdict,
-            place(&CHECKS, stated),
-            place(&AUDITS, audit),
-            place(&SOUNDNESS, soundness),
-        ])
+        let words =
+            [Some(if is_skipped { "not searched" } else { verdict }), stated, audit, soundness];
+        Marks(array::from_fn(|row| {
+            words[row].and_then(|word| ROWS[row].1.iter().position(|&it| it == word))
+        }))
     }
-}
-
-fn place(names: &[&str], word: Option<&str>) -> Option<usize> {
-    names.iter().position(|&name| Some(name) == word)
 }
 
 #[derive(Clone, Default)]
@@ -88,13 +86,7 @@ impl Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = [
-            ("", &VERDICTS[..]),
-            ("\nStated mates: ", &CHECKS),
-            ("\nSolutions: ", &AUDITS),
-            ("\nProblems: ", &SOUNDNESS),
-        ];
-        for ((title, names), counts) in rows.into_iter().zip(self.counts) {
+        for ((title, names), counts) in ROWS.into_iter().zip(self.counts) {
             let found = counts.iter().zip(names).filter(|(count, _)| **count > 0);
             let found: Vec<_> = found.map(|(count, name)| format!("{count} {name}")).collect();
             if !found.is_empty() {

@@ -59,7 +59,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         match result {
             _ if args.json => say(&as_json(&name, &result).to_string())?,
             Ok(verified) if files.len() == 1 => say(&in_full(&verified))?,
-            Ok(verified) => say(&format!("{name}: verified: {}", statement(&verified)))?,
+            Ok(verified) => say(&format!("{name}: verified: {verified}"))?,
             Err(Failure { line: Some(line), cause }) => {
                 tell(format_args!("error: {name}: refused at line {line}: {cause}"));
             }
@@ -108,32 +108,6 @@ fn check(path: &Path, threads: Option<usize>) -> Result<Verified, Failure> {
     result.map_err(|refusal| Failure { line: refusal.line(), cause: refusal.cause().into() })
 }
 
-fn statement(verified: &Verified) -> String {
-    let (attacker, defender) =
-        if verified.white_mates { ("White", "Black") } else { ("Black", "White") };
-    let moves = counted(verified.mate, "move");
-    let mut text = match (verified.verdict, verified.at_least) {
-        (Verdict::NoMate, None) => return format!("{attacker}, to move, cannot force mate at all"),
-        (Verdict::NoMate, Some(least)) => {
-            let moves = counted(least - 1, "move");
-            return format!("{attacker}, to move, has no mate within {moves}");
-        }
-        (Verdict::Mated, _) => {
-            format!("{defender}, to move, is mated within {moves} of {attacker}")
-        }
-        _ => format!("{attacker}, to move, forces mate within {moves}"),
-    };
-    match verified.at_least {
-        Some(least @ 2..) if least == verified.mate => text += ", and no sooner",
-        Some(least @ 2..) => text += &format!(", and not within {}", least - 1),
-        _ => {}
-    }
-    if let Some(within) = verified.keys_within {
-        text += &format!("; no first move but {} mates within {within}", verified.keys.join(", "));
-    }
-    text
-}
-
 fn not_checked(verified: &Verified) -> Option<&'static str> {
     match verified.verdict {
         Verdict::NoMate => Some("Not checked: whether the other side mates."),
@@ -147,7 +121,7 @@ fn not_checked(verified: &Verified) -> Option<&'static str> {
 
 fn in_full(verified: &Verified) -> String {
     let mut lines = vec![
-        format!("Verified: {}.", statement(verified)),
+        format!("Verified: {verified}."),
         format!("Position: {} ({} board)", verified.fen, verified.board),
     ];
     if !verified.moves.is_empty() {

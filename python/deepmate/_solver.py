@@ -122,7 +122,8 @@ class Solver(Engine):
     ) -> Generator[ScannedGame, None, None]:
         """Like `deepmate.scan`."""
         os.stat(path)
-        stream = self._native.scan(path, _native.Question(None, time, nodes, {}), mate, puzzles, encoding, language)
+        question = _native.Question(None, time, nodes, {"encoding": encoding, "language": language})
+        stream = self._native.scan(path, question, mate, puzzles)
 
         def game(fields: dict[str, Any]) -> ScannedGame:
             if fields["error"] and errors == "raise":

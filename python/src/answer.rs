@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use deepmate::{Cancel, Engine, Limits, Pieces, Progress, Puzzle, ScannedGame};
+use deepmate::{Cancel, Engine, Limits, Progress, Puzzle, ScannedGame};
 use pyo3::{IntoPyObjectExt, exceptions::PyAttributeError, prelude::*, types::IntoPyDict};
 use serde_json::json;
 
@@ -10,14 +10,6 @@ use crate::{
     arguments::{Value, choice, limits},
     error::raise,
 };
-
-const PIECES: [(&str, Pieces); 5] = [
-    ("S", Pieces::S),
-    ("N", Pieces::N),
-    ("german", Pieces::German),
-    ("french", Pieces::French),
-    ("figurines", Pieces::Figurines),
-];
 
 #[pyclass(frozen, module = "deepmate._native")]
 pub struct Answer {
@@ -65,15 +57,15 @@ impl Answer {
 
     fn proof(&self, py: Python, time: Option<Value>) -> PyResult<String> {
         interruptible(py, limits(time, None)?, never, |limits, tick| {
-            self.engine.prove_with_progress(&self.answer, limits, tick)
+            self.engine.proof_of(&self.answer, limits, tick)
         })
     }
 
     /// In JSON: the fields of a `Tree`, and apart from them its details.
     fn tree(&self, py: Python, time: Option<Value>, pieces: Value) -> PyResult<(String, String)> {
-        let pieces = choice("pieces", pieces, &PIECES)?;
+        let pieces = choice("pieces", pieces)?;
         let tree = interruptible(py, limits(time, None)?, never, |limits, tick| {
-            self.engine.tree_with_progress(&self.answer, limits, tick)
+            self.engine.tree_of(&self.answer, limits, tick)
         })?;
         let fields = json!({
             "sound": tree.sound, "duals": tree.duals, "complete": tree.complete, "statement": tree.statement(),

@@ -1,8 +1,8 @@
 //! Python's arguments as the library's options, limits and problems.
 
-use std::time::Duration;
+use std::{str::FromStr, time::Duration};
 
-use deepmate::{Board, Goal, Limits, Options, PgnMoves, Problem, Rules};
+use deepmate::{Limits, Options, Problem};
 use pyo3::{
     exceptions::PyTypeError,
     prelude::*,
@@ -12,13 +12,6 @@ use pyo3::{
 use crate::error::{bad_input, raise};
 
 pub type Value<'a, 'py> = &'a Bound<'py, PyAny>;
-
-const GOALS: [(&str, Goal); 3] =
-    [("shortest", Goal::Shortest), ("any", Goal::Any), ("all-keys", Goal::AllKeys)];
-const RULES: [(&str, Rules); 2] = [("problem", Rules::Problem), ("game", Rules::Game)];
-const BOARDS: [(&str, Board); 2] = [("8x8", Board::Standard), ("3x3", Board::Mini)];
-const ROLES: [(&str, PgnMoves); 2] =
-    [("history", PgnMoves::History), ("solution", PgnMoves::Solution)];
 
 /// What is asked of each position, and within what limits.
 #[pyclass(frozen, module = "deepmate._native")]
@@ -51,10 +44,10 @@ impl Question {
                 {
                     continue;
                 }
-                "goal" => options.goal(choice(name, value, &GOALS)?),
-                "rules" => options.rules(choice(name, value, &RULES)?),
-                "board" => options.board(choice(name, value, &BOARDS)?),
-                "pgn_moves" => options.pgn_moves(choice(name, value, &ROLES)?),
+                "goal" => options.goal(choice(name, value)?),
+                "rules" => options.rules(choice(name, value)?),
+                "board" => options.board(choice(name, value)?),
+                "pgn_moves" => options.pgn_moves(choice(name, value)?),
                 "stip" => options.stipulation(text(name, value)?).map_err(raise)?,
                 "language" => options.language(text(name, value)?).map_err(raise)?,
                 "encoding" => options.encoding(text(name, value)?).map_err(raise)?,
@@ -139,13 +132,11 @@ pub fn number<T: TryFrom<u64>>(name: &str, value: Value) -> PyResult<T> {
         .map_err(|_| bad_input(format!("{name} is {value}, which is too large")))
 }
 
-pub fn choice<T: Copy>(name: &str, value: Value, choices: &[(&str, T)]) -> PyResult<T> {
-    let word = value.extract::<&str>().ok();
-    let found = choices.iter().find(|(known, _)| Some(*known) == word);
-    found.map(|&(_, choice)| choice).ok_or_else(|| {
-        let words: Vec<_> = choices.iter().map(|(word, _)| format!("'{word}'")).collect();
-        bad_input(format!("{name} is {value:?}, but must be one of {}", words.join(", ")))
-    })
+pub fn choice<T: FromStr + strum::VariantNames>(name: &str, value: Value) -> PyResult<T> {
+    let word = value.extract::<&str>().ok().filter(|word| T::VARIANTS.contains(word));
+    let found = word.and_then(|word| word.parse().ok());
+    let words = || T::VARIANTS.join("', '");
+    found.ok_or_else(|| bad_input(format!("{name} is {value:?}, but must be one of '{}'", words())))
 }
 
 fn text<'a>(name: &str, value: Value<'a, '_>) -> PyResult<&'a str> {

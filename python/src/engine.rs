@@ -85,7 +85,7 @@ impl Engine {
         };
         let answer =
             interruptible(position.py(), question.limits.clone(), should_stop, |limits, tick| {
-                self.engine.solve_with_progress(&problem, limits, tick)
+                self.engine.answer(&problem, limits, tick)
             });
         answer.map(wrap)
     }
@@ -107,23 +107,18 @@ impl Engine {
         py.detach(|| self.stream(problems, question, Origin::File(warnings)))
     }
 
-    /// Of the question, only the limits count.
+    /// Of the question, only the limits, the encoding and the language count.
     fn scan(
         &self,
         path: PathBuf,
-        question: &Question,
+        asked: &Question,
         mate: Value,
         puzzles: bool,
-        encoding: Option<&str>,
-        language: Option<&str>,
     ) -> PyResult<Stream> {
         let options = ScanOptions::new().mate(number("mate", mate)?).puzzles(puzzles);
-        let options =
-            encoding.into_iter().try_fold(options, ScanOptions::encoding).map_err(raise)?;
-        let options =
-            language.into_iter().try_fold(options, ScanOptions::language).map_err(raise)?;
+        let options = options.text(asked.options.clone());
         let solver = self.solver.as_ref().expect("only a solver scans");
-        let open = || solver.scan_file(path, &options, &question.limits);
+        let open = || solver.scan_file(path, &options, &asked.limits);
         let mut games = mate.py().detach(open).map_err(raise)?;
         let (warn, warnings) = mpsc::channel();
         let poll = move |patience| {

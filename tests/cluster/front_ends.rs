@@ -132,7 +132,7 @@ fn every_kind_of_problem_gets_the_same_answer_everywhere() {
         (cluster.workers::<1>(), deepmate::Cluster::connect(&cluster.url).unwrap());
     for (asked, verdict) in problems() {
         let ask = |engine: &dyn Engine| {
-            engine.solve_with_progress(&problem(&asked), &Limits::none(), &mut |_| {}).unwrap()
+            engine.answer(&problem(&asked), &Limits::none(), &mut |_| {}).unwrap()
         };
         let answer = ask(&Solver::builder().threads(1).tables(Tables::None).build().unwrap());
         let expected = without_effort(serde_json::from_str(&answer.to_json()).unwrap());

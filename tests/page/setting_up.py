@@ -167,7 +167,7 @@ def scan_a_game(page):
 def verify_a_proof(page):
     proof = download(page, "Proof").read_text()
     paste(page, proof)
-    expect(page.locator("#file-note")).to_have_text("Verified: White forces mate in 1 move, and no sooner.")
+    expect(page.locator("#file-note")).to_have_text("Verified: White, to move, forces mate within 1 move.")
     page.locator("#box").fill(proof.replace("h5f7", "h5e5"))
     expect(page.locator("#file-note")).to_contain_text("proof is refused")
 

@@ -86,15 +86,10 @@ function navigate() {
   refresh();
 }
 
-byId("cancel").onclick = async () => {
-  const { job } = readAddress();
-  if (!isInBrowser && !confirm(`Stop job ${job}? It keeps its best answer so far.`)) return;
-  await request(`jobs/${job}/cancel`, {}).catch((error) => alert(`Job ${job} was not stopped. ${error.message}`));
-  refresh();
-};
-for (const [action, done] of [["pause", "paused"], ["resume", "resumed"]]) {
+for (const [action, done] of [["cancel", "stopped"], ["pause", "paused"], ["resume", "resumed"]]) {
   byId(action).onclick = async () => {
     const { job } = readAddress();
+    if (action === "cancel" && !isInBrowser && !confirm(`Stop job ${job}? It keeps its best answer so far.`)) return;
     await request(`jobs/${job}/${action}`, {}).catch((error) => alert(`Job ${job} was not ${done}. ${error.message}`));
     refresh();
   };

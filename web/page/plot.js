@@ -1,15 +1,10 @@
 // The interval over time: the length that is ruled out from below, and the best mate from above.
 
+import { shape as shapeIn } from "./board.js";
 import { byId, duration, fill } from "./common.js";
 
 const [WIDTH, HEIGHT, LEFT, BOTTOM, MARGIN] = [480, 150, 30, 20, 8];
-
-function shape(tag, attributes, text = "") {
-  const made = document.createElementNS(byId("plot").namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.textContent = text;
-  return made;
-}
+const shape = (...parts) => shapeIn(byId("plot"), ...parts);
 
 // Each depth takes a multiple of the time before it, so the time's scale is logarithmic.
 function shapes(history, seconds) {

@@ -3,8 +3,7 @@
 use std::{iter, time::Duration};
 
 use deepmate_api::{
-    Board, ErrorKind, Limits, Options, Problem, Reader, Record, Stopwatch, Verdict, Verified,
-    counted, verify_with,
+    Board, ErrorKind, Limits, Options, Problem, Reader, Record, Stopwatch, Verified, verify_with,
 };
 use serde_json::{Value, json};
 
@@ -98,20 +97,8 @@ fn verified(proof: &[u8]) -> Result<Value, Refusal> {
     })?;
     let options =
         Options::new().board(proven.board).rules(proven.rules).moves(proven.moves.join(" "));
-    let side = if proven.white_mates { "White" } else { "Black" };
-    let claim = match (proven.verdict, proven.at_least) {
-        (Verdict::NoMate, None) => "has no forced mate".into(),
-        (Verdict::NoMate, Some(least)) => {
-            format!("has no forced mate within {}", counted(least.saturating_sub(1), "move"))
-        }
-        _ if proven.shortest() => {
-            format!("forces mate in {}, and no sooner", counted(proven.mate, "move"))
-        }
-        _ => format!("forces mate within {}", counted(proven.mate, "move")),
-    };
-    let statement = format!("Verified: {side} {claim}.");
     let entry = entry(Problem::with(&proven.start, &options).into(), &options);
-    Ok(json!({ "entries": [entry], "verified": statement }))
+    Ok(json!({ "entries": [entry], "verified": format!("Verified: {proven}.") }))
 }
 
 fn entry(record: Record, options: &Options) -> Value {

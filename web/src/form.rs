@@ -96,13 +96,11 @@ impl Fields {
         };
         options = match filled(&self.goal) {
             _ if filled(&self.stipulation).is_some() => options.test(true),
-            None | Some("shortest") => options,
-            Some("any") => options.goal(Goal::Any),
-            Some("all-keys") => options.goal(Goal::AllKeys),
+            None => options,
             Some("test") => options.test(true),
-            Some(text) => {
-                Err(format!("unknown goal {text:?}: use shortest, any, all-keys or test"))?
-            }
+            Some(text) => options.goal(text.parse().map_err(|_| {
+                format!("unknown goal {text:?}: use shortest, any, all-keys or test")
+            })?),
         };
         options = filled(&self.language).into_iter().try_fold(options, Options::language)?;
         if let Some(rules) = filled(&self.rules) {

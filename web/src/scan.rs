@@ -20,8 +20,7 @@ const GAME_TIME: Duration = Duration::from_secs(10);
 pub(crate) fn games(solver: &Solver, packed: &[u8], query: &str) -> Result<Value, Refusal> {
     let query = Query(query);
     let mate = query.get("mate").map_or(Ok(ScanOptions::USUAL_MATE), |text| form::limit(&text))?;
-    let options = ScanOptions::new().mate(mate);
-    let options = query.get("language").iter().try_fold(options, |it, code| it.language(code))?;
+    let options = ScanOptions::new().mate(mate).text(query.options()?);
     let skipped = query.get("skip").and_then(|text| text.parse().ok()).unwrap_or(0);
     let mut reader = file::reader(packed, &query.options()?, 2 * GAME_TIME)?;
     let mut records = (1..).zip(iter::from_fn(|| reader.next_record())).skip(skipped).peekable();

@@ -3,6 +3,7 @@
 use std::{fmt::Display, thread, time::Duration};
 
 use deepmate_proto::{JobsClient, Link, describe, pb};
+use scopeguard::ScopeGuard;
 use tokio::{
     runtime::{Handle, Runtime},
     time::timeout,
@@ -28,17 +29,10 @@ impl<T, F: AsyncFn(&mut JobsClient) -> Result<Response<T>, Status> + Sync> Reque
 
 pub(super) struct Client {
     pub link: Link,
-    /// Taken only to be dropped.
-    runtime: Option<Runtime>,
+    /// A runtime that is simply dropped within another one panics.
+    runtime: ScopeGuard<Runtime, fn(Runtime)>,
     /// Is told why a job waits.
     pub notify: Box<dyn Fn(&str) + Send + Sync>,
-}
-
-impl Drop for Client {
-    /// A runtime that is simply dropped within another one panics.
-    fn drop(&mut self) {
-        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
-    }
 }
 
 impl Client {
@@ -46,7 +40,9 @@ impl Client {
         // A thread of its own answers the coordinator's pings while a caller is busy.
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
-        Ok(Client { link, runtime: Some(runtime.map_err(no_thread)?), notify })
+        let runtime =
+            scopeguard::guard(runtime.map_err(no_thread)?, Runtime::shutdown_background as _);
+        Ok(Client { link, runtime, notify })
     }
 
     /// Makes one request.
@@ -142,8 +138,7 @@ impl Client {
     }
 
     fn block_on<T: Send>(&self, work: impl AsyncFnOnce() -> T + Send) -> T {
-        let run =
-            || self.runtime.as_ref().expect("it lives as long as the client").block_on(work());
+        let run = || self.runtime.block_on(work());
         if Handle::try_current().is_err() {
             return run();
         }

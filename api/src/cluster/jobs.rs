@@ -104,7 +104,7 @@ impl Cluster {
     /// The job gets the cluster's [budget](crate::ClusterBuilder::budget), if that has one.
     pub fn resume(&self, job: u64, time: Option<Duration>) -> Result<Job> {
         use pb::resume_request::{Budget, Time};
-        let budget_us = self.terms.budget.map(|budget| budget.as_micros().try_into());
+        let budget_us = self.budget.map(|budget| budget.as_micros().try_into());
         let budget = budget_us.map(|it| it.map_or(Budget::NoBudget(true), Budget::BudgetUs));
         let time =
             time.map(|it| it.as_millis().try_into().map_or(Time::NoLimit(true), Time::TimeMs));

@@ -44,7 +44,7 @@ impl Submission {
             return Err(Error::bad_input("a cluster takes no node limit"));
         }
         let time_ms = limits.time_for(None).map(|it| it.as_millis().try_into().unwrap_or(u64::MAX));
-        let want_proof = cluster.terms.wants_proofs;
+        let want_proof = cluster.wants_proofs;
         let request = pb::SubmitRequest { time_ms, want_proof, ..Default::default() };
         let (cluster, limits) = (cluster.clone(), limits.clone());
         Ok(Submission { cluster, limits, request, records: Vec::new(), bytes: 0 })
@@ -101,7 +101,7 @@ impl Submission {
         if self.request.problems.is_empty() {
             return Ok(None);
         }
-        let left = self.cluster.terms.budget.map(|it| it.saturating_sub(self.cluster.used()));
+        let left = self.cluster.budget.map(|it| it.saturating_sub(self.cluster.used()));
         self.request.budget_us = left.and_then(|left| left.as_micros().try_into().ok());
         let random = RandomState::new();
         self.request.request_id = [0, 1].map(|half| random.hash_one(half).to_le_bytes()).concat();

@@ -3,8 +3,8 @@
 use std::{mem::take, sync::Arc};
 
 use deepmate_board::Rules;
-use deepmate_formats::read::{self, Puzzle, hint};
-use deepmate_model::{self as model, Goal, Solution, Source, StatedMate, Test};
+use deepmate_formats::read::{self, hint};
+use deepmate_model::{self as model, Goal, Source, Test};
 
 use super::{Parts, Problem};
 use crate::{
@@ -97,13 +97,16 @@ impl Record {
         apply(&options, &mut text);
         let asked = problem_of(&text, &options);
         let (line, id, fields) = (text.line, take(&mut text.id), take(&mut text.fields));
-        let source = |rest| Source { line, id, fields, ..rest };
         let mut asked = match asked {
-            Ok(asked) => model::Problem { source: source(asked.source), ..asked },
-            Err(cause) => return Err(Error::bad_input(cause).of(source(Source::default()))),
+            Ok(asked) => asked,
+            Err(cause) => {
+                let source = Source { line, id, fields, ..Source::default() };
+                return Err(Error::bad_input(cause).of(source));
+            }
         };
+        (asked.source.line, asked.source.id, asked.source.fields) = (line, id, fields);
         change(&mut asked);
-        Ok(Problem(Arc::new(Parts { asked, wants_proof: options.wants_proof, text: Some(text) })))
+        Ok(Problem(Arc::new(Parts { asked, wants_proof: options.proof, text: Some(text) })))
     }
 }
 
@@ -114,27 +117,30 @@ fn apply(options: &Options, text: &mut read::Record) {
     }
     options.solution.as_ref().inspect(|moves| text.solution.clone_from(moves));
     options.language.inspect(|&language| text.translate(language));
-    if options.is_key_played {
+    if options.post_key {
         text.instructions_mut().is_key_played = true;
     }
-    options.intended.inspect(|&count| text.instructions_mut().intended = Some(count));
+    options.intended.inspect(|&count| text.instructions_mut().intended = Some(count.max(1)));
     text.has_limit = options.mate.is_some();
     options.stipulation.inspect(|&stipulation| text.stipulate(stipulation));
 }
 
 fn problem_of(text: &read::Record, options: &Options) -> Result<model::Problem, String> {
-    let Puzzle { game, stated, solution, illegal, has_solution, intended, is_no_mate, warnings } =
-        text.puzzle(options.board, options.pgn_moves)?;
-    let stipulation = text.stipulation();
+    let mut problem = text.puzzle(options.board, options.pgn_moves)?;
+    let (game, stipulation) = (&problem.game, problem.stipulation);
     let is_problem = game.moves().is_empty() && options.moves.is_none() || stipulation.is_some();
     let rules = options.rules.unwrap_or(if is_problem { Rules::Problem } else { Rules::Game });
     let refuse = |option, cause| format!("{}{option}: {cause}", options.prefix);
-    let [first, hint] =
-        [&options.first, &options.hint].map(|moves| Some(options.in_english(moves.as_ref()?)));
-    let first_moves = first.map(|moves| hint::read_choice(&game, &moves)).transpose();
-    let first_moves = first_moves.map_err(|cause| refuse("first", cause))?.unwrap_or_default();
-    let hint = hint.map(|moves| hint::read(&game, &moves)).transpose();
-    let hint = hint.map_err(|cause| refuse("hint", cause))?.unwrap_or_default();
+    if let Some(moves) = &options.first {
+        let moves = hint::read_choice(game, &options.in_english(moves));
+        problem.first_moves = moves.map_err(|cause| refuse("first", cause))?;
+        // What a file says of a position is not said of some of its moves.
+        (problem.stated, problem.solution, problem.is_skipped) = (None, None, false);
+    }
+    if let Some(moves) = &options.hint {
+        let hint = hint::read(game, &options.in_english(moves));
+        problem.hint = hint.map_err(|cause| refuse("hint", cause))?;
+    }
     let for_mates = [
         ("mate", options.mate.is_some()),
         ("hint", options.hint.is_some()),
@@ -146,39 +152,20 @@ fn problem_of(text: &read::Record, options: &Options) -> Result<model::Problem, 
     {
         return Err(refuse(option, format!("it is for direct mates, and this is {stipulation}")));
     }
-    // What a file says of a position is not said of some of its moves.
-    let is_whole = first_moves.is_empty();
-    let solution = (is_whole && (!solution.is_empty() || illegal.is_some())).then(|| Solution {
-        moves: solution,
-        illegal,
-        claims_mate: text.solution_claims_mate(),
-        may_stop_early: text.solution_may_stop_early(),
-    });
-    let (test, instructions) = (test_of(text, intended, options), text.instructions());
+    let test = test_of(text, problem.test, options);
     // A composer wants every key.
-    let is_composed = (test.has_tree || instructions.is_composed) && options.goal == Goal::Shortest;
-    let (time, terms) = (instructions.time, options.terms(has_solution, test.has_tree));
-    Ok(model::Problem {
-        game,
-        rules,
-        stipulation,
-        limit: options.mate.or(stated.and_then(StatedMate::limit)),
-        goal: if is_composed { Goal::AllKeys } else { options.goal },
-        first_moves,
-        hint,
-        stated: stated.filter(|_| is_whole),
-        solution,
-        is_strict: options.is_strict,
-        test,
-        wants_certificate: options.wants_certificate,
-        is_skipped: is_no_mate && is_whole && asked.is_none(),
-        source: Source { warnings, has_solution, time, terms, ..Source::default() },
-    })
+    let is_composed =
+        (test.has_tree || text.instructions().is_composed) && options.goal == Goal::Shortest;
+    problem.goal = if is_composed { Goal::AllKeys } else { options.goal };
+    (problem.rules, problem.limit, problem.test) = (rules, options.mate.or(problem.limit), test);
+    (problem.is_strict, problem.wants_certificate) = (options.strict, options.certify);
+    problem.is_skipped &= asked.is_none();
+    problem.source.terms = options.terms(problem.source.has_solution, test.has_tree);
+    Ok(problem)
 }
 
-/// `listed` is how many solutions the record gives.
-fn test_of(text: &read::Record, listed: Option<usize>, options: &Options) -> Test {
-    let (asked, usual) = (text.instructions(), Test::default());
+fn test_of(text: &read::Record, usual: Test, options: &Options) -> Test {
+    let asked = text.instructions();
     let is_asked = options.of_test(text.stipulation().is_none()).is_some()
         || options.goal == Goal::AllKeys && text.stipulation().is_some()
         || asked.variations
@@ -186,7 +173,7 @@ fn test_of(text: &read::Record, listed: Option<usize>, options: &Options) -> Tes
         || asked.refutations.is_some();
     Test {
         has_tree: is_asked && options.goal != Goal::Any,
-        intended: asked.intended.or(listed).unwrap_or(usual.intended),
+        intended: asked.intended.unwrap_or(usual.intended),
         is_key_played: asked.is_key_played,
         most_solutions: asked.most_solutions.unwrap_or(usual.most_solutions),
         stops_at_shortest: asked.stops_at_shortest,

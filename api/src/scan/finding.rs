@@ -5,8 +5,9 @@ use std::fmt;
 use serde::Serialize;
 
 /// What a player did about a forced mate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum FindingKind {
     /// The player had a mate, and is not proven to have missed it.
@@ -15,12 +16,6 @@ pub enum FindingKind {
     Missed,
     /// The move played gave the opponent a mate, and another is proven to give none within the limit.
     Allowed,
-}
-
-impl fmt::Display for FindingKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["had", "missed", "allowed"][*self as usize])
-    }
 }
 
 /// One forced mate in a game. It prints as a line of `deepmate scan`, without the player.

@@ -29,7 +29,7 @@ pub(super) struct Scanner<'a> {
 
 impl Scanner<'_> {
     pub fn scan(&self, number: u64, mut record: Record) -> Result<ScannedGame> {
-        self.options.language.inspect(|&language| record.translate(language));
+        self.options.text.language.inspect(|&language| record.translate(language));
         let line = record.line;
         let bad = |cause| Error::bad_input(cause).at(line);
         let (played, broken, warnings) = match record.game(Board::Standard) {
@@ -130,7 +130,7 @@ impl Scanner<'_> {
                 let allowed = finding(FindingKind::Allowed, game, Some(blunder));
                 scanned.findings.push(Finding { escape, ..allowed });
             }
-            if self.options.wants_puzzles && !is_in_puzzle && shortest {
+            if self.options.puzzles && !is_in_puzzle && shortest {
                 puzzle = self.puzzle(game, first_ply, blunder, mate, scanned);
             }
             game.push(blunder);

@@ -4,6 +4,7 @@ use std::{sync::Arc, thread};
 
 use deepmate_endgames::Location as Tables;
 use deepmate_search::{HashError, MAX_THREADS};
+use derive_setters::Setters;
 
 use super::{Solver, search::Search};
 use crate::{
@@ -24,11 +25,16 @@ const FREE_THREADS: usize = 32;
 /// assert_eq!(solver.threads(), 2);
 /// # deepmate::Result::<()>::Ok(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Setters)]
 #[must_use]
 pub struct SolverBuilder {
+    /// From 1 to 1024. The default is all cores.
+    #[setters(into)]
     threads: Option<usize>,
+    /// Memory for the search's tables, which easy problems never touch. The default is 256, or
+    /// half of a cgroup's memory limit if that is less. More than fits that limit is refused.
     hash_mb: usize,
+    /// Where endgame tables are kept.
     tables: Tables,
 }
 
@@ -39,22 +45,6 @@ impl Default for SolverBuilder {
 }
 
 impl SolverBuilder {
-    /// From 1 to 1024. The default is all cores.
-    pub fn threads(self, threads: impl Into<Option<usize>>) -> SolverBuilder {
-        SolverBuilder { threads: threads.into(), ..self }
-    }
-
-    /// Memory for the search's tables, which easy problems never touch. The default is 256, or
-    /// half of a cgroup's memory limit if that is less. More than fits that limit is refused.
-    pub fn hash_mb(self, hash_mb: usize) -> SolverBuilder {
-        SolverBuilder { hash_mb, ..self }
-    }
-
-    /// Where endgame tables are kept.
-    pub fn tables(self, tables: Tables) -> SolverBuilder {
-        SolverBuilder { tables, ..self }
-    }
-
     /// Reserves the memory.
     pub fn build(self) -> Result<Solver> {
         if let Some(threads) = self.threads.filter(|threads| !(1..=MAX_THREADS).contains(threads)) {

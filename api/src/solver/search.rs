@@ -58,7 +58,9 @@ impl Search {
         (answer.is_stopped, answer.elapsed) = (monitor.has_stopped(), monitor.elapsed());
         monitor.report(&answer);
         self.mates.conclude(problem, &mut answer, early, monitor);
-        answer.add_test_time(monitor.elapsed());
+        if answer.analysis.is_some() {
+            answer.add_test_time(monitor.elapsed());
+        }
         // That test is where a moremover's shortest mate and its keys are proven.
         if answer.begins_backward_test(problem) {
             answer.elapsed = monitor.elapsed();
@@ -73,8 +75,8 @@ impl Search {
             // The search may have used all the time, and the Ctrl-C that ends it should not cost its proof.
             let factor = if problem.wants_certificate() { 100 } else { 10 };
             let usual = Duration::from_secs(60) + answer.elapsed * factor;
-            let time = monitor.limits.proof_time.unwrap_or(usual);
-            answer.proof = Some(self.prove(&answer, &monitor.beside(&Limits::none().time(time))));
+            let limits = Limits::none().time(monitor.limits.proof_time.unwrap_or(usual));
+            answer.proof = Some(self.prove(&answer, &Monitor::new(&limits, None, monitor.outer)));
         }
         let Some(tables) = self.mates.endgames() else { return answer };
         answer.warnings.extend(tables.take_notes());

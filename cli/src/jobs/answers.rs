@@ -32,18 +32,17 @@ pub struct Args {
 /// Prints the answers in input order, and to stderr how the others are coming on. If it does not
 /// `wait` for them, their mates so far are printed too.
 pub fn print(cluster: &Cluster, args: Args, wait: bool, json: bool) -> Result<ExitCode> {
-    let Args { job, strict, exports } = args;
+    let Args { job, strict, mut exports } = args;
     let format = json.then_some(Format::Json);
     exports.warn_of_unused(format);
-    let mut is_single = true;
+    exports.is_single = true;
     if exports.wants_test() {
-        let first = cluster.position(job, 0)?;
-        is_single = first.job.positions == 1;
-        exports.check_apart(None, &[], is_single)?;
-        exports.prepare(is_single)?;
+        exports.is_single = cluster.position(job, 0)?.job.positions == 1;
+        exports.check_apart(None, &[])?;
+        exports.prepare()?;
     }
     let layout = format.map(|format| Layout::new(format, None));
-    let style = Style { layout, exports, is_single, is_brief: false };
+    let style = Style { layout, exports, is_brief: false };
     let (mut tally, mut shown, mut answered) = (Tally::default(), HashMap::new(), 0);
     let take = |event| {
         match event {

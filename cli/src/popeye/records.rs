@@ -1,8 +1,8 @@
 //! The records of an input that its writer may keep open after `EndProblem`.
 
 use std::{
-    io,
-    sync::mpsc::{self, Receiver, RecvTimeoutError},
+    io, iter,
+    sync::mpsc::{self, RecvTimeoutError},
     thread,
     time::{Duration, Instant},
 };
@@ -15,46 +15,33 @@ use crate::{report::tell, signals::is_interrupted, status::TICK};
 const PATIENCE: Duration = Duration::from_millis(200);
 
 /// They end early on Ctrl-C.
-pub struct Records {
-    /// Each with whether no more need be awaited.
-    read: Receiver<(Result<Record>, bool)>,
-    has_ended: bool,
-}
-
-impl Records {
-    pub fn new(mut reader: Reader, is_pipe: bool) -> io::Result<Records> {
-        let (sender, read) = mpsc::sync_channel(0);
-        thread::Builder::new().spawn(move || {
-            loop {
-                let record = reader.next_record();
-                for (line, warning) in reader.take_warnings() {
-                    tell(format_args!("warning: line {line}: {warning}"));
-                }
-                let has_ended = is_pipe && reader.has_declared_end();
-                if record.is_none_or(|record| sender.send((record, has_ended)).is_err()) {
-                    return;
-                }
+pub fn records(
+    mut reader: Reader,
+    is_pipe: bool,
+) -> io::Result<impl Iterator<Item = Result<Record>>> {
+    // Each comes with whether no more need be awaited.
+    let (sender, read) = mpsc::sync_channel(0);
+    thread::Builder::new().spawn(move || {
+        loop {
+            let record = reader.next_record();
+            for (line, warning) in reader.take_warnings() {
+                tell(format_args!("warning: line {line}: {warning}"));
             }
-        })?;
-        Ok(Records { read, has_ended: false })
-    }
-}
-
-impl Iterator for Records {
-    type Item = Result<Record>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let start = Instant::now();
-        while !(is_interrupted() || self.has_ended && start.elapsed() > PATIENCE) {
-            match self.read.recv_timeout(TICK) {
-                Ok((record, has_ended)) => {
-                    self.has_ended = has_ended;
-                    return Some(record);
-                }
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => break,
+            let has_ended = is_pipe && reader.has_declared_end();
+            if record.is_none_or(|record| sender.send((record, has_ended)).is_err()) {
+                return;
             }
         }
-        None
-    }
+    })?;
+    let mut has_ended = false;
+    Ok(iter::from_fn(move || {
+        let (start, mut next) = (Instant::now(), Err(RecvTimeoutError::Timeout));
+        let is_over = || is_interrupted() || has_ended && start.elapsed() > PATIENCE;
+        while matches!(next, Err(RecvTimeoutError::Timeout)) && !is_over() {
+            next = read.recv_timeout(TICK);
+        }
+        let (record, is_last) = next.ok()?;
+        has_ended = is_last;
+        Some(record)
+    }))
 }

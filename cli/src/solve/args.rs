@@ -1,8 +1,8 @@
 //! The flags of `solve`.
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, str::FromStr, time::Duration};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use clap::{
     ValueHint,
     builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser},
@@ -11,6 +11,7 @@ use deepmate_api::{
     Board, Format, Goal, Limits, MAX_MATE, Options, PgnMoves, Rules, SolverBuilder, Tables,
 };
 
+use super::source::Source;
 use crate::{
     access::Access,
     exports::Exports,
@@ -25,6 +26,8 @@ const FILE_TIME: Duration = Duration::from_secs(10);
 /// The flags of the composer's test.
 const TEST: [&str; 7] =
     ["magazine", "pgn", "html", "all_defences", "refutations", "tree_limit", "intended"];
+
+const FORMATS: [&str; 6] = ["text", "json", "jsonl", "epd", "csv", "pgn"];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -87,13 +90,13 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with = "detach")]
     pub checkpoint: Option<PathBuf>,
     /// In a game the defender may claim a draw [default: game after any moves, else problem]
-    #[arg(long, value_parser = one_of::<Rules>(["problem", "game"]))]
+    #[arg(long, value_parser = one_of::<Rules>())]
     rules: Option<Rules>,
     /// Play these moves first, in UCI notation or SAN
     #[arg(long)]
     moves: Option<String>,
     /// The size of the board
-    #[arg(long, default_value_t, value_parser = one_of::<Board>(["8x8", "3x3"]))]
+    #[arg(long, default_value_t, value_parser = one_of::<Board>())]
     board: Board,
     #[command(flatten)]
     pub machine: Machine,
@@ -105,16 +108,16 @@ pub struct Args {
     #[arg(long, help_heading = "Puzzles")]
     pub strict: bool,
     /// What the moves of a PGN game are [default: a solution if they mate from a set-up position]
-    #[arg(long, value_name = "ROLE", help_heading = "Puzzles")]
-    pgn_moves: Option<MovesRole>,
+    #[arg(long, value_name = "ROLE", value_parser = one_of::<PgnMoves>(), help_heading = "Puzzles")]
+    pgn_moves: Option<PgnMoves>,
 
     /// Print one JSON object for each position
     #[arg(long, conflicts_with = "format", help_heading = "Output")]
     json: bool,
     /// The format of the results [default: text; with --output by its extension, and json for any
     /// but .txt, .epd, .csv and .pgn]
-    #[arg(long, help_heading = "Output")]
-    format: Option<Style>,
+    #[arg(long, value_parser = FORMATS, help_heading = "Output")]
+    format: Option<String>,
     /// Write the results to this file: .jsonl, .epd, .csv, .pgn or .txt
     #[arg(short, long, value_name = "FILE", conflicts_with = "detach", help_heading = "Output")]
     pub output: Option<PathBuf>,
@@ -167,43 +170,19 @@ pub struct Args {
     pub access: Access,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum MovesRole {
-    History,
-    Solution,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Style {
-    Text,
-    #[value(alias = "jsonl")]
-    Json,
-    Epd,
-    Csv,
-    Pgn,
-}
-
 impl Args {
     /// The format of the results; `None` for text.
     pub fn format(&self) -> Result<Option<Format>> {
-        let named = match flags::extension(self.output.as_deref())?.as_deref() {
-            None if self.output.is_some() => Style::Json,
-            None | Some("txt") => Style::Text,
-            Some("epd") => Style::Epd,
-            Some("csv") => Style::Csv,
-            Some("pgn") => Style::Pgn,
-            Some(_) => Style::Json,
+        let extension = flags::extension(self.output.as_deref())?.unwrap_or_default();
+        let format = match &self.format {
+            Some(name) => name.parse().ok(),
+            None if self.json => Some(Format::Json),
+            None if self.output.is_none() || extension == "txt" => None,
+            None => Some(extension.parse().unwrap_or(Format::Json)),
         };
-        Ok(match self.format.or(self.json.then_some(Style::Json)).unwrap_or(named) {
-            Style::Text if self.resume => {
-                bail!(BadInput("--resume needs results in JSON lines, EPD, CSV or PGN".into()))
-            }
-            Style::Text => None,
-            Style::Json => Some(Format::Json),
-            Style::Epd => Some(Format::Epd),
-            Style::Csv => Some(Format::Csv),
-            Style::Pgn => Some(Format::Pgn),
-        })
+        let advice = "--resume needs results in JSON lines, EPD, CSV or PGN";
+        ensure!(format.is_some() || !self.resume, BadInput(advice.into()));
+        Ok(format)
     }
 
     /// Warns of each flag that the others leave without effect.
@@ -238,9 +217,9 @@ impl Args {
         fn with<T>(options: Options, value: Option<T>, set: fn(Options, T) -> Options) -> Options {
             value.into_iter().fold(options, set)
         }
-        let mut options = Options::new()
+        let of_text = self.text.options()?;
+        let mut options = of_text
             .as_flags()
-            .encoding(&self.text.encoding)?
             .goal(if self.any { Goal::Any } else { Goal::Shortest })
             .test(self.all_keys || self.exports.wants_test())
             .all_defences(self.all_defences)
@@ -258,17 +237,12 @@ impl Args {
         options = with(options, self.intended, Options::intended);
         options = with(options, self.refutations, Options::refutations);
         options = with(options, self.tree_limit, Options::tree_limit);
-        options = with(options, self.pgn_moves, |options, role| match role {
-            MovesRole::History => options.pgn_moves(PgnMoves::History),
-            MovesRole::Solution => options.pgn_moves(PgnMoves::Solution),
-        });
-        options =
-            self.text.language.iter().try_fold(options, |options, code| options.language(code))?;
+        options = with(options, self.pgn_moves, Options::pgn_moves);
         Ok(self.stip.iter().try_fold(options, |options, text| options.stipulation(text))?)
     }
 
-    pub fn limits(&self, is_file: bool) -> Limits {
-        let usual_time = (is_file && self.nodes.is_none()).then_some(FILE_TIME);
+    pub fn limits(&self, source: &Source) -> Limits {
+        let usual_time = (source.name.is_some() && self.nodes.is_none()).then_some(FILE_TIME);
         let limits = Limits::none().time(self.time).usual_time(usual_time).nodes(self.nodes);
         limits.proof_time(self.proof_time).cancel(&INTERRUPT)
     }
@@ -280,9 +254,9 @@ impl Args {
     }
 }
 
-fn one_of<T>(names: [&'static str; 2]) -> impl TypedValueParser<Value = T>
+fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
-    T: std::str::FromStr<Err = String> + Clone + Send + Sync + 'static,
+    T: strum::VariantNames + FromStr + Clone + Send + Sync + 'static,
 {
-    PossibleValuesParser::new(names).try_map(|name| name.parse())
+    PossibleValuesParser::new(T::VARIANTS).map(|name| name.parse().ok().expect("it is one of them"))
 }

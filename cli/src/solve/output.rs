@@ -15,7 +15,6 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use deepmate_api::{Cluster, Limits, Reader, core_time, counted};
-use resume::Earlier;
 use retry::Retries;
 
 use super::{
@@ -36,6 +35,7 @@ const MOST_ERRORS: u64 = 20;
 
 pub struct Output {
     pub style: Arc<Style>,
+    pub limits: Limits,
     pub status: StatusLine,
     /// The cluster whose core time is shown.
     pub paid_cluster: Option<Cluster>,
@@ -61,33 +61,20 @@ pub struct Output {
 
 impl Output {
     /// With `--resume`, this takes the records that already have a result out of `source`.
-    pub fn open(
-        args: &Args,
-        limits: &Limits,
-        style: Arc<Style>,
-        source: &mut Source,
-    ) -> Result<Output> {
-        let (mut earlier, mut file) = (Earlier::default(), None);
-        let mut writer: Box<dyn Write + Send> = Box::new(io::stdout());
-        if let Some(path) = &args.output {
-            let opened = earlier.open(path, args, limits, &style, source)?;
-            writer = Box::new(opened.try_clone()?);
-            file = Some((opened, path.clone()));
-        }
-        let Earlier { tally, retries, length } = earlier;
+    pub fn open(args: &Args, style: Style, source: &mut Source) -> Result<Output> {
         let mut output = Output {
-            style: style.clone(),
+            style: style.into(),
+            limits: args.limits(source),
             status: StatusLine::new(),
             paid_cluster: None,
             input: source.name.clone(),
             is_strict: args.strict,
-            writer: BufWriter::with_capacity(1 << 16, writer),
-            is_terminal: file.is_none() && io::stdout().is_terminal(),
-            file,
-
-            resumed: tally.positions,
-            tally,
-            retries,
+            writer: BufWriter::with_capacity(1 << 16, Box::new(io::stdout())),
+            is_terminal: args.output.is_none() && io::stdout().is_terminal(),
+            file: None,
+            resumed: 0,
+            tally: Tally::default(),
+            retries: Retries::default(),
             extent: source.extent.clone(),
             warned: HashMap::new(),
             unshown_warnings: 0,
@@ -95,7 +82,11 @@ impl Output {
             is_incomplete: false,
             has_gap: false,
         };
-        if let Some(layout) = style.layout.as_ref().filter(|_| length == 0) {
+        let kept =
+            args.output.as_ref().map_or(Ok(0), |path| output.open_file(path, args, source))?;
+        // The time of reading earlier results is no part of the speed.
+        (output.resumed, output.status) = (output.tally.positions, StatusLine::new());
+        if let Some(layout) = output.style.layout.as_ref().filter(|_| kept == 0) {
             output.write(&layout.header())?;
         }
         Ok(output)
@@ -125,7 +116,7 @@ impl Output {
 
     /// Takes the next result.
     pub fn accept(&mut self, done: &Rendered) -> Result<()> {
-        self.is_incomplete |= done.cut_short.is_some() && !self.style.is_single;
+        self.is_incomplete |= done.cut_short.is_some() && !self.style.exports.is_single;
         if let Some(summary) = done.cut_short.as_ref().filter(|_| self.may_resume()) {
             self.say("interrupted", done.line, summary);
             (self.has_gap, self.is_incomplete) = (true, true);
@@ -134,7 +125,7 @@ impl Output {
             return Ok(());
         }
         let is_text_on_stdout = self.style.layout.is_none() && self.file.is_none();
-        let is_on_screen = is_text_on_stdout && self.is_terminal && !self.style.is_single;
+        let is_on_screen = is_text_on_stdout && self.is_terminal && !self.style.exports.is_single;
         if let Some(cause) = done.error.as_ref().filter(|_| !is_on_screen) {
             self.errors += 1;
             if self.errors <= MOST_ERRORS {
@@ -236,7 +227,7 @@ impl Output {
             tell(format_args!("error: some results are still those of earlier flags: {advice}"));
             self.tally.has_failure = true;
         }
-        if !self.style.is_single {
+        if !self.style.exports.is_single {
             let mut all = counted(self.tally.positions, "position");
             all.extend((self.resumed > 0).then(|| format!(" ({} from before)", self.resumed)));
             let colon = if self.tally.positions == 0 { "" } else { ": " };

@@ -32,7 +32,6 @@ type Solved = (Answer, Option<Error>);
 
 pub fn solve(
     source: Source,
-    limits: &Limits,
     mut output: Output,
     search: impl Fn(&Problem, &mut dyn FnMut(&Progress)) -> Result<Solved>,
 ) -> Result<ExitCode> {
@@ -51,7 +50,7 @@ pub fn solve(
             output.write(render::heading(&problem).as_bytes())?;
             output.flush()?;
         }
-        let is_endless = limits.allowance(&problem) == (None, None)
+        let is_endless = output.limits.allowance(&problem) == (None, None)
             && problem.limit().is_none()
             && problem.stipulation().is_none();
         let mut shown = Shown { is_endless, ..Shown::default() };

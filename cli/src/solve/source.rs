@@ -4,12 +4,12 @@ mod requests;
 
 use std::{
     fs::File,
-    io::{self, IsTerminal, Read},
+    io::{self, IsTerminal},
     iter,
     path::{Path, PathBuf},
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, Ordering::Relaxed},
         mpsc::{self, RecvTimeoutError},
     },
     thread,
@@ -18,6 +18,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use deepmate_api::{Options, Reader, Record};
+use indicatif::{ProgressBar, ProgressBarIter};
 use requests::{PATIENCE, Requests};
 
 use crate::report::{BadInput, tell};
@@ -48,10 +49,8 @@ pub enum Extent {
     Unknown,
     Small(PathBuf, Box<Options>),
     Records(u64),
-    Bytes {
-        read: Arc<AtomicU64>,
-        size: u64,
-    },
+    /// A hidden bar counts those that are read of so many.
+    Bytes(ProgressBar, u64),
 }
 
 impl Extent {
@@ -63,17 +62,9 @@ impl Extent {
         }
         match self {
             Extent::Records(all) => Some(done as f64 / *all as f64),
-            Extent::Bytes { read, size } => Some(read.load(Relaxed) as f64 / *size as f64),
+            Extent::Bytes(read, size) => Some(read.position() as f64 / *size as f64),
             _ => None,
         }
-    }
-}
-
-struct Counted(File, Arc<AtomicU64>);
-
-impl Read for Counted {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&count| _ = self.1.fetch_add(count as u64, Relaxed))
     }
 }
 
@@ -134,7 +125,8 @@ impl Source {
         all: impl Iterator<Item = Result<Record>> + Send + 'static,
     ) -> Source {
         let (records, is_drained) = (Box::new(all), Arc::new(true.into()));
-        Source { name, columns: None, few: None, extent: Extent::Unknown, is_drained, records }
+        let (columns, few, extent) = Default::default();
+        Source { name, columns, few, extent, is_drained, records }
     }
 
     /// The first line of stdin was refused: any more such lines follow, and then the records.
@@ -194,16 +186,16 @@ fn stdin() -> BadInput {
     BadInput("stdin".into())
 }
 
-fn open_file(path: &Path, options: &Options) -> io::Result<(Counted, Extent)> {
-    let (file, read) = (File::open(path)?, Arc::default());
+fn open_file(path: &Path, options: &Options) -> io::Result<(ProgressBarIter<File>, Extent)> {
+    let (file, read) = (File::open(path)?, ProgressBar::hidden());
     let metadata = file.metadata()?;
     let extent = match metadata.len() {
         _ if metadata.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         _ if !metadata.is_file() => Extent::Unknown,
         0..=SMALL_FILE => Extent::Small(path.into(), options.clone().into()),
-        size => Extent::Bytes { read: Arc::clone(&read), size },
+        size => Extent::Bytes(read.clone(), size),
     };
-    Ok((Counted(file, read), extent))
+    Ok((read.wrap_read(file), extent))
 }
 
 /// Tells of the lines that belong to no record, and so to no result.

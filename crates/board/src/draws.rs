@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use shakmaty::{Bitboard, Color};
-use strum::{Display, EnumString};
+use strum::{Display, EnumString, VariantNames};
 
 use crate::{key::Key, position::Position};
 
 /// The counter at which a draw can be claimed.
 pub const FIFTY_MOVES: u8 = 100;
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString,
-)]
+#[derive(Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", parse_err_ty = String, parse_err_fn = unknown_rules)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Rules {
     /// The fifty-move counter and the history are ignored, as composers do.
     #[default]

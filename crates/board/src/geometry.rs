@@ -1,13 +1,12 @@
 //! The shape of the board and the instruction set, fixed at compile time for the hot path.
 
 use shakmaty::{Bitboard, Color, Rank, Square};
-use strum::{Display, EnumString};
+use strum::{Display, EnumString, VariantNames};
 
 /// Which board a position is on. The 3x3 board lives on a6 to c8 of the 8x8 one.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString,
-)]
+#[derive(Display, EnumString, VariantNames)]
 #[strum(parse_err_ty = String, parse_err_fn = unknown_board)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Board {
     #[default]
     #[strum(serialize = "8x8")]

@@ -1,17 +1,22 @@
 //! How sides, pieces, lines and boards are written.
 
-use std::{borrow::Cow, fmt::Write, str::FromStr};
+use std::{borrow::Cow, fmt::Write};
 
 use deepmate_board::{Color, Game, Move, Position, Role};
+use strum::{EnumString, VariantNames};
 
 /// How the pieces are written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = unknown_pieces)]
 #[non_exhaustive]
 pub enum Pieces {
     /// K Q R B S.
     #[default]
+    #[strum(serialize = "S")]
     S,
     /// K Q R B N.
+    #[strum(serialize = "N")]
     N,
     /// K D T L S.
     German,
@@ -22,8 +27,6 @@ pub enum Pieces {
 }
 
 impl Pieces {
-    const NAMES: [&str; 5] = ["S", "N", "german", "french", "figurines"];
-
     pub(crate) fn of(self, role: Role) -> char {
         let letters = match self {
             Pieces::S => ['P', 'S', 'B', 'R', 'Q', 'K'],
@@ -36,14 +39,8 @@ impl Pieces {
     }
 }
 
-impl FromStr for Pieces {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Pieces, String> {
-        let all = [Pieces::S, Pieces::N, Pieces::German, Pieces::French, Pieces::Figurines];
-        let found = Pieces::NAMES.iter().position(|name| name.eq_ignore_ascii_case(text));
-        found.map(|index| all[index]).ok_or(format!("use one of {}", Pieces::NAMES.join(", ")))
-    }
+fn unknown_pieces(_: &str) -> String {
+    format!("use one of {}", Pieces::VARIANTS.join(", "))
 }
 
 pub fn side_name(color: Color) -> &'static str {

@@ -5,7 +5,7 @@
 //! use deepmate_formats::read::Reader;
 //!
 //! let file = "My problems\nkbK5/pp6/1P6/8/8/8/8/R7 w - - dm 2; id \"Morphy\";\n";
-//! let record = Reader::new(file.as_bytes(), Default::default())?.next().expect("there is a record")?;
+//! let record = Reader::new(file.as_bytes(), Default::default(), true)?.next().expect("there is a record")?;
 //! assert_eq!((record.line, record.id.as_deref()), (2, Some("Morphy")));
 //! assert_eq!(record.puzzle(Board::Standard, None)?.stated.map(|stated| stated.mate), Some(2));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -18,7 +18,7 @@ pub(crate) mod epd;
 mod fen;
 mod foreign;
 pub mod hint;
-mod json;
+pub(crate) mod json;
 mod language;
 mod lines;
 mod list;
@@ -38,12 +38,12 @@ use std::{
 };
 
 pub use self::strategy::strategy;
-pub use bytes::{Encoding, unpack};
+pub use bytes::{Bytes, Encoding, unpack};
 use detect::Syntax;
 pub use language::Language;
 use lines::Lines;
 pub use moves::{Break, MOST_PLIES, Played};
-pub use record::{MAY_BE_SOLUTION, PgnMoves, Puzzle, Record};
+pub use record::{MAY_BE_SOLUTION, PgnMoves, Record};
 
 /// Why a file cannot be read any further. A fault of one record is in its [`Record`] instead.
 #[derive(Debug, thiserror::Error)]
@@ -64,32 +64,23 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Reads as far as the first position.
+    /// Reads as far as the first position. A source that `is_file` never waits for a writer, so the
+    /// line below a position can always be looked at.
     pub fn new(
         source: impl Read + Send + 'static,
         encoding: Encoding,
+        is_file: bool,
     ) -> Result<Reader, InputError> {
-        Reader::open(unpacked(source)?, encoding, false)
+        let plain = unpack(source).map_err(|cause| InputError::Unreadable { line: 1, cause })?;
+        Reader::of_unpacked(plain, encoding, is_file)
     }
 
-    /// For a source that never waits for a writer, so that the line below a position can always
-    /// be looked at.
-    pub fn of_file(
-        source: impl Read + Send + 'static,
-        encoding: Encoding,
-    ) -> Result<Reader, InputError> {
-        Reader::of_unpacked(unpacked(source)?, encoding)
-    }
-
-    /// For a file that has been through [`unpack`], so that its size is known.
+    /// For a source that has been through [`unpack`].
     pub fn of_unpacked(
-        plain: impl Read + Send + 'static,
+        plain: Bytes,
         encoding: Encoding,
+        is_file: bool,
     ) -> Result<Reader, InputError> {
-        Reader::open(Box::new(plain), encoding, true)
-    }
-
-    fn open(plain: bytes::Bytes, encoding: Encoding, is_file: bool) -> Result<Reader, InputError> {
         let mut lines = Lines::new(Box::new(encoding.decode(plain)), is_file);
         let (kind, titles) = detect::detect(&mut lines)?;
         Ok(Reader { lines, kind, titles, waiting: VecDeque::new() })
@@ -127,10 +118,6 @@ impl Reader {
     pub fn take_warnings(&mut self) -> Vec<(u64, &'static str)> {
         std::mem::take(&mut self.lines.warnings)
     }
-}
-
-fn unpacked(source: impl Read + Send + 'static) -> Result<bytes::Bytes, InputError> {
-    unpack(source).map_err(|cause| InputError::Unreadable { line: 1, cause })
 }
 
 impl Iterator for Reader {

@@ -36,7 +36,7 @@ fn zstd_long(bytes: &[u8]) -> Vec<u8> {
 /// The warnings of the first record.
 fn warnings(input: &str, role: Option<PgnMoves>) -> Vec<String> {
     let record = reader(input.replace('@', FEN)).unwrap().next().unwrap();
-    record.unwrap().puzzle(Board::Standard, role).unwrap().warnings
+    record.unwrap().puzzle(Board::Standard, role).unwrap().source.warnings
 }
 
 #[test]
@@ -78,7 +78,8 @@ fn files_that_were_joined_may_each_have_a_mark() {
 fn another_encoding_is_named_and_never_guessed() {
     let file = [FEN.as_bytes(), b" id \"Dvo\xf8\xe1k\";\n"].concat().repeat(2);
     let read_as = |label: &str, file: &[u8]| {
-        let mut reader = Reader::new(Cursor::new(file.to_vec()), label.parse().unwrap()).unwrap();
+        let mut reader =
+            Reader::new(Cursor::new(file.to_vec()), label.parse().unwrap(), false).unwrap();
         let id = reader.by_ref().last().unwrap().unwrap().id.unwrap();
         (id, reader.take_warnings().iter().filter(|it| it.1.contains("--encoding")).count())
     };
@@ -407,6 +408,6 @@ fn other_files_are_refused_by_name() {
     check("%PDF-1.7", &["cannot read line 1: this is a PDF file..."]);
     assert!(read(gzip(b"PK\x03\x04"))[0].contains("a zip archive"));
     check("PK\u{3}\u{4}", &["cannot read line 1: this is a zip archive..."]);
-    assert!(Reader::new(std::io::repeat(b'x'), Default::default()).is_err());
-    assert!(Reader::new(std::io::repeat(b'\n'), Default::default()).is_err());
+    assert!(Reader::new(std::io::repeat(b'x'), Default::default(), false).is_err());
+    assert!(Reader::new(std::io::repeat(b'\n'), Default::default(), false).is_err());
 }

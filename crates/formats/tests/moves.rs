@@ -3,10 +3,11 @@
 mod support;
 
 use deepmate_board::{Board, Color, Move, MoveKind, Position, Role};
-use deepmate_formats::read::{Language, Puzzle, read_argument};
+use deepmate_formats::read::{Language, read_argument};
+use deepmate_model::Problem;
 use support::FEN;
 
-fn puzzle(fen: &str, solution: &str) -> Result<Puzzle, String> {
+fn puzzle(fen: &str, solution: &str) -> Result<Problem, String> {
     let mut record = read_argument(fen);
     record.solution = solution.into();
     record.puzzle(Board::Standard, None)
@@ -17,8 +18,8 @@ fn read(fen: &str, solution: &str) -> String {
     puzzle(fen, solution).map_or_else(
         |error| error,
         |puzzle| {
-            let mut words = puzzle.game.position().uci_line(&puzzle.solution);
-            words.extend(puzzle.illegal.map(|word| format!("!{word}")));
+            let mut words = puzzle.game.position().uci_line(puzzle.solution_moves());
+            words.extend(puzzle.solution.and_then(|it| it.illegal).map(|word| format!("!{word}")));
             words.join(" ")
         },
     )
@@ -53,7 +54,7 @@ fn one_line_in_many_spellings() {
         "Moves: Ra6 bxa6 b7#",
     ] {
         assert_eq!(read(FEN, text), "a1a6 b7a6 b6b7", "{text}");
-        assert!(puzzle(FEN, text).unwrap().warnings.is_empty(), "{text}");
+        assert!(puzzle(FEN, text).unwrap().source.warnings.is_empty(), "{text}");
     }
 }
 
@@ -92,7 +93,7 @@ fn of_tries_threats_and_variations_the_main_line_is_taken() {
         ("1.Ra6 2.Rxa7#", "a1a6"),
     ] {
         assert_eq!(read(FEN, text), expected, "{text}");
-        assert!(puzzle(FEN, text).unwrap().warnings[0].contains("only 1. Ra6"), "{text}");
+        assert!(puzzle(FEN, text).unwrap().source.warnings[0].contains("only 1. Ra6"), "{text}");
     }
 }
 
@@ -117,7 +118,7 @@ fn what_cannot_be_read_is_an_error_and_what_cannot_be_played_is_not() {
     assert!(read(two_rooks, "Rc1").contains("ambiguous"));
     // In French, R is the king.
     let french = "k7/8/PK6/8/8/8/7p/1R3B2 w - - 0 1";
-    assert!(puzzle(french, "1.Rc7").unwrap().warnings[0].contains("--language fr"));
+    assert!(puzzle(french, "1.Rc7").unwrap().source.warnings[0].contains("--language fr"));
 }
 
 #[test]

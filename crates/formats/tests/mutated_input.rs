@@ -58,13 +58,15 @@ fn mutate(rng: &mut Rng) -> Vec<u8> {
 fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
     let _ = read_argument(&String::from_utf8_lossy(bytes)).puzzle(board, None);
     Piece::read(format, &mut &bytes[..]).unwrap();
-    let Ok(reader) = Reader::new(Cursor::new(bytes.to_vec()), Default::default()) else { return 0 };
+    let Ok(reader) = Reader::new(Cursor::new(bytes.to_vec()), Default::default(), false) else {
+        return 0;
+    };
     let columns = reader.columns().map(<[_]>::to_vec);
     let mut positions = 0;
     for record in reader.flatten() {
         let mut russian = record.clone();
         russian.translate("ru".parse::<Language>().unwrap());
-        let _ = (russian.puzzle(board, None), record.solution_claims_mate());
+        let _ = russian.puzzle(board, None);
         let puzzle = record.puzzle(board, None);
         let source = Source {
             line: record.line,
@@ -104,7 +106,7 @@ fn exercise(bytes: &[u8], board: Board, format: Format) -> usize {
         if let Ok(puzzle) = &puzzle {
             let file = [Row::header(format, columns.as_deref()), written].concat();
             let text = String::from_utf8_lossy(&file).into_owned();
-            let again = Reader::of_file(Cursor::new(file), Default::default()).expect(&text);
+            let again = Reader::new(Cursor::new(file), Default::default(), true).expect(&text);
             let [again] = &again.map(Result::unwrap).collect::<Vec<_>>()[..] else {
                 panic!("{text}")
             };
@@ -142,8 +144,9 @@ fn long_runs_of_one_mark_end() {
     for start in starts {
         for mark in ["\t", " ", "(", "!", "”", "\\", "1."] {
             let file = start.clone() + &mark.repeat(200_000 / mark.len());
-            let records =
-                Reader::new(Cursor::new(file), Default::default()).unwrap().map(Result::unwrap);
+            let records = Reader::new(Cursor::new(file), Default::default(), false)
+                .unwrap()
+                .map(Result::unwrap);
             assert_eq!(
                 records
                     .map(|record| record.puzzle(Board::Standard, None))

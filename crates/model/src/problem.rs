@@ -3,6 +3,7 @@
 use std::{fmt, time::Duration};
 
 use deepmate_board::{Color, FIFTY_MOVES, Game, Move, Rules};
+use strum::{EnumString, VariantNames};
 
 use crate::{
     hint::Hint,
@@ -19,7 +20,8 @@ const LONG_SOLUTION: usize = 15;
 const MOREMOVER: Distance = 4;
 
 /// How much to find out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Goal {
     /// The shortest mate, with one key.

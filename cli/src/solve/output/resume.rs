@@ -8,69 +8,53 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use deepmate_api::{
-    Error, Format, Limits, Problem,
+    Error, Format, Problem,
     results::{Attainment, Fit, Layout, Piece},
 };
 
-use super::retry::{self, MOST_RETRIES, Retries, Retry};
+use super::{
+    Output,
+    retry::{self, MOST_RETRIES, Retry},
+};
 use crate::{
     disk,
-    render::Style,
     report::{BadInput, tell},
     solve::{args::Args, source::Source},
-    tally::{Marks, Tally},
+    tally::Marks,
 };
 
-/// The results of earlier runs.
-#[derive(Default)]
-pub struct Earlier {
-    /// Those that stay,
-    pub tally: Tally,
-    /// and those that are solved again.
-    pub retries: Retries,
-    /// Of all that is whole in the file.
-    pub length: u64,
-}
-
-impl Earlier {
-    /// The file, ready to be appended to.
-    pub fn open(
+impl Output {
+    /// Makes the file the one that results are appended to. Returns the length of what it keeps.
+    pub(super) fn open_file(
         &mut self,
         path: &Path,
         args: &Args,
-        limits: &Limits,
-        style: &Style,
         source: &mut Source,
-    ) -> Result<File> {
-        let (mut file, name) = (disk::open_locked(path)?, path.display());
-        if !file.metadata()?.is_file() {
-            return Ok(file);
+    ) -> Result<u64> {
+        let (mut file, name, mut kept) = (disk::open_locked(path)?, path.display(), 0);
+        if file.metadata()?.is_file() {
+            kept = match &self.style.clone().layout {
+                _ if args.overwrite || file.metadata()?.len() == 0 => 0,
+                Some(layout) if args.resume => self
+                    .skip_solved(&file, layout, source)
+                    .with_context(|| format!("cannot resume {name}, which is left as it was"))?,
+                _ => {
+                    bail!(BadInput(format!("{name} exists: add --resume to go on, or --overwrite")))
+                }
+            };
+            let shortened = file.set_len(kept).and_then(|()| file.seek(SeekFrom::Start(kept)));
+            shortened.with_context(|| format!("cannot write to {name}"))?;
         }
-        self.length = match &style.layout {
-            _ if args.overwrite || file.metadata()?.len() == 0 => 0,
-            Some(layout) if args.resume => {
-                self.skip_solved(&file, layout, limits, style, source)
-                    .with_context(|| format!("cannot resume {name}, which is left as it was"))?
-            }
-            _ => bail!(BadInput(format!("{name} exists: add --resume to go on, or --overwrite"))),
-        };
-        let shortened =
-            file.set_len(self.length).and_then(|()| file.seek(SeekFrom::Start(self.length)));
-        shortened.map(|_| file).with_context(|| format!("cannot write to {name}"))
+        *self.writer.get_mut() = Box::new(file.try_clone()?);
+        self.file = Some((file, path.into()));
+        Ok(kept)
     }
 
     /// Matches each whole result with its record, and returns the length of all that is whole.
     /// The records that are to be solved again stay in `source`.
-    fn skip_solved(
-        &mut self,
-        file: &File,
-        layout: &Layout,
-        limits: &Limits,
-        style: &Style,
-        source: &mut Source,
-    ) -> Result<u64> {
-        let Earlier { tally, retries, .. } = self;
-        let (mut file, is_json) = (BufReader::new(file), layout.format() == Format::Json);
+    fn skip_solved(&mut self, file: &File, layout: &Layout, source: &mut Source) -> Result<u64> {
+        let Output { tally, retries, style, limits, .. } = self;
+        let (mut file, is_json) = (BufReader::new(file), layout.format == Format::Json);
         let (header, mut start) = (layout.header(), Vec::new());
         file.by_ref().take(header.len() as u64).read_to_end(&mut start)?;
         if !header.starts_with(&start) {
@@ -82,7 +66,7 @@ impl Earlier {
         for number in 1u64.. {
             let foreign =
                 || BadInput(format!("its record {number} is not a deepmate result in this format"));
-            let (stored, length) = match layout.read(&mut file)? {
+            let (stored, length) = match Piece::read(layout.format, &mut file)? {
                 Piece::Whole(stored, length) => (stored, length),
                 Piece::Foreign => bail!(foreign()),
                 Piece::Torn(bytes) if bytes.is_empty() => break,
@@ -100,7 +84,7 @@ impl Earlier {
             let problem = record.clone().problem();
             let line = problem.as_ref().map_or_else(Error::line, Problem::line).unwrap_or(0);
             let mismatch = format!("its result {number} is not for line {line} of the input");
-            let are_there = |it| style.exports.are_there(it, &stored, style.is_single, is_json);
+            let are_there = |it| style.exports.are_there(it, &stored, is_json);
             let fit = match &problem {
                 Ok(problem) if are_there(problem) => problem.fit(&stored),
                 Ok(problem) => problem.fit(&stored).min(Fit::Lacking),

@@ -60,7 +60,7 @@ impl Retries {
     /// Takes the new result for `old`, unless that still holds and says more. Returns the marks of
     /// the one that stays.
     pub fn replace(&mut self, old: Retry, new: &Rendered, layout: &Layout) -> Marks {
-        let is_better = match layout.read(&mut new.bytes.as_slice()) {
+        let is_better = match Piece::read(layout.format, &mut new.bytes.as_slice()) {
             _ if old.fit == Fit::Stale => true,
             Ok(Piece::Whole(stored, _)) => !old.attained.is_ahead_of(&Attainment::of(&stored)),
             _ => false,

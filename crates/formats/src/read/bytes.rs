@@ -14,14 +14,8 @@ pub type Bytes = Box<dyn Read + Send>;
 const LARGEST_WINDOW_LOG: u32 = if usize::BITS == 64 { 31 } else { 30 };
 
 /// Of text that has no byte-order mark. It is parsed from its label, and is UTF-8 by default.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Encoding(&'static encoding_rs::Encoding);
-
-impl Default for Encoding {
-    fn default() -> Encoding {
-        Encoding(encoding_rs::UTF_8)
-    }
-}
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Encoding(Option<&'static encoding_rs::Encoding>);
 
 impl FromStr for Encoding {
     type Err = String;
@@ -31,7 +25,7 @@ impl FromStr for Encoding {
         let spellings = [label.into(), label.replace('_', "-"), label.replace(['-', '_'], "")];
         let find = |it: &String| encoding_rs::Encoding::for_label_no_replacement(it.as_bytes());
         let advice = "use a label such as utf-8, utf-16le, windows-1251, latin1 or shift_jis";
-        spellings.iter().find_map(find).map(Encoding).ok_or_else(|| advice.into())
+        spellings.iter().find_map(find).map(Some).map(Encoding).ok_or_else(|| advice.into())
     }
 }
 
@@ -39,7 +33,11 @@ impl Encoding {
     /// The text in UTF-8, with U+FFFD for bytes that do not decode.
     pub fn decode<R: Read>(self, source: R) -> impl Read + use<R> {
         let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(Some(self.0)).bom_override(true).strip_bom(true).build(source)
+        decoder
+            .encoding(self.0.or(Some(encoding_rs::UTF_8)))
+            .bom_override(true)
+            .strip_bom(true)
+            .build(source)
     }
 }
 

@@ -56,6 +56,7 @@ enum Scores {
     ForEither,
 }
 
+#[derive(Default)]
 pub struct Columns {
     /// None is empty, and none comes twice.
     pub names: Vec<String>,
@@ -134,10 +135,7 @@ impl Columns {
             themes: column(input, &["themes"]),
             results: first_result
                 .map(|first| (first + place("verdict"), first + place("shortest"))),
-            likely_solutions: Vec::new(),
-            unnamed: Vec::new(),
-            others: Vec::new(),
-            names: Vec::new(),
+            ..Columns::default()
         };
         let Columns { id, turn, moves, solution, stated, themes, .. } = columns;
         let known = [Some(fen), id, turn, moves, solution, stated, themes];
@@ -185,7 +183,8 @@ impl Columns {
         }
         if let Some(themes) = filled(self.themes) {
             record.take_themes(themes);
-            record.has_other_goal |= moves.is_some() && !themes.to_lowercase().contains("mate");
+            let is_mate = |word: &[u8]| word.eq_ignore_ascii_case(b"mate");
+            record.has_other_goal |= moves.is_some() && !themes.as_bytes().windows(4).any(is_mate);
         }
         cell(self.stated).inspect(|text| record.state(text));
         // Lichess has neither other stipulations, nor a Solution beside an odd number of Moves.

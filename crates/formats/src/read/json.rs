@@ -49,12 +49,15 @@ pub fn read(lines: &mut Lines) -> Option<Record> {
     Some(record)
 }
 
-/// A value as a cell would hold it.
-fn text(value: &Value) -> String {
+/// A value as a cell would hold it: moves with spaces between them, and lines with commas.
+pub fn text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(" "),
+        Value::Array(items) => {
+            let gap = if items.first().is_some_and(Value::is_array) { ", " } else { " " };
+            items.iter().map(text).collect::<Vec<_>>().join(gap)
+        }
         other => other.to_string(),
     }
 }

@@ -1,6 +1,6 @@
 //! The piece letters of other languages.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 const ENGLISH: [char; 5] = ['K', 'Q', 'R', 'B', 'N'];
 const LANGUAGES: [Language; 21] = [
@@ -28,7 +28,8 @@ const LANGUAGES: [Language; 21] = [
 ];
 
 /// A language that moves are written in. It is parsed from its ISO 639-1 code or its English name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Constructor, derive_more::Display)]
+#[display("{code}")]
 pub struct Language {
     code: &'static str,
     name: &'static str,
@@ -47,10 +48,6 @@ fn latin(letter: char) -> char {
 }
 
 impl Language {
-    const fn new(code: &'static str, name: &'static str, letters: &'static str) -> Language {
-        Language { code, name, letters }
-    }
-
     pub fn all() -> impl Iterator<Item = Language> {
         LANGUAGES.into_iter()
     }
@@ -79,12 +76,6 @@ impl Language {
                 run.clone().count() == 4 || run.clone().any(|c| !"abcdefghxасех".contains(c));
             (is_named && !is_word).then_some((english, letters.as_str()))
         })
-    }
-}
-
-impl fmt::Display for Language {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.code)
     }
 }
 

@@ -53,21 +53,22 @@ pub(super) fn is_numbered(text: &str) -> bool {
     tokens::starts_with_number(text) && text.contains('.') && !words(text).is_empty()
 }
 
-/// Whether the last move of a solution's main line is marked as mate.
-pub(super) fn claims_mate(solution: &str) -> bool {
+/// Whether the last move of a solution's main line is marked as mate, and whether the solution has
+/// tries, threats or variations outside brackets.
+pub(super) fn claims(solution: &str) -> (bool, bool) {
     let words = words(solution);
-    let line = variations::main_line(&words).map_or_else(|| plain_line(&words), Cow::Owned);
-    line.iter().rfind(|word| word.is_move).is_some_and(|word| word.is_mate)
+    let main_line = variations::main_line(&words);
+    let line = main_line.as_deref().map_or_else(|| plain_line(&words), Cow::Borrowed);
+    (line.iter().rfind(|word| word.is_move).is_some_and(|word| word.is_mate), main_line.is_some())
+}
+
+pub(super) fn claims_mate(solution: &str) -> bool {
+    claims(solution).0
 }
 
 /// Whether the very last move is marked as mate, as after a threat.
 pub(super) fn ends_with_mate(moves: &str) -> bool {
     words(moves).iter().rfind(|word| word.is_move).is_some_and(|word| word.is_mate)
-}
-
-/// Whether a solution has tries, threats or variations outside brackets.
-pub(super) fn has_variations(solution: &str) -> bool {
-    variations::main_line(&words(solution)).is_some()
 }
 
 fn plain_line<'a, 'b>(words: &'a [Word<'b>]) -> Cow<'a, [Word<'b>]> {

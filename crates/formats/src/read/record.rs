@@ -4,9 +4,9 @@ mod puzzle;
 mod stipulation;
 
 use deepmate_model::{StatedMate, stipulation::Stipulation};
-pub use puzzle::{MAY_BE_SOLUTION, PgnMoves, Puzzle};
+pub use puzzle::{MAY_BE_SOLUTION, PgnMoves};
 
-use super::{language::Language, moves};
+use super::language::Language;
 use crate::instructions::Instructions;
 
 pub(super) const UNPLAYED: &str = "the game has no FEN and no moves";
@@ -117,16 +117,6 @@ impl Record {
 
     fn written_solution(&self) -> &str {
         if self.solution.is_empty() { &self.movetext } else { &self.solution }
-    }
-
-    /// Whether the last move of the solution is marked as mate.
-    pub fn solution_claims_mate(&self) -> bool {
-        moves::claims_mate(self.written_solution())
-    }
-
-    /// Whether the solution is an EPD `pv`, which engines cut short, or one line out of several.
-    pub fn solution_may_stop_early(&self) -> bool {
-        self.is_solution_pv() || moves::has_variations(self.written_solution())
     }
 
     fn is_solution_pv(&self) -> bool {

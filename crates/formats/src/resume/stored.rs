@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     names::{ASKED, COLUMNS},
-    read::{epd, pgn},
+    read::{epd, json, pgn},
     write::results::{Format, RESULT_VERSION, asked::Shown},
 };
 
@@ -140,7 +140,7 @@ fn parse(format: Format, text: &str) -> Option<Stored> {
     let mut fields = match format {
         Format::Json => {
             let object: Map<String, Value> = serde_json::from_str(text).ok()?;
-            object.into_iter().map(|(name, value)| (name, spelled(value))).collect()
+            object.into_iter().map(|(name, value)| (name, json::text(&value))).collect()
         }
         Format::Csv => csv_fields(text)?,
         Format::Pgn => {
@@ -167,19 +167,6 @@ fn parse(format: Format, text: &str) -> Option<Stored> {
     let stored = Stored { fields, text: text.into() };
     let version = stored.get("version")?.parse().ok()?;
     (stored.get("verdict").is_some() && (1..=RESULT_VERSION).contains(&version)).then_some(stored)
-}
-
-/// As the other formats have it: moves with spaces between them, and lines with commas.
-fn spelled(value: Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text,
-        Value::Array(items) => {
-            let gap = if items.first().is_some_and(Value::is_array) { ", " } else { " " };
-            items.into_iter().map(spelled).collect::<Vec<_>>().join(gap)
-        }
-        other => other.to_string(),
-    }
 }
 
 /// With the fields that have no column, and stand among the notes.

@@ -14,11 +14,13 @@ use super::notes::ending;
 /// The version of the JSON, EPD, CSV and PGN results. Fields may be added within a version.
 pub const RESULT_VERSION: u32 = 1;
 
-/// The format of a file of results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// The format of a file of results. It is parsed from the file's extension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Format {
     /// One JSON object a line.
+    #[strum(serialize = "json", serialize = "jsonl")]
     Json,
     /// An EPD line with `dm`, `bm` and `pv`.
     Epd,

@@ -18,7 +18,6 @@ pub use {
     heading::Heading,
     json::Json,
     notation::{numbered, san_line, uci_line},
-    popeye_page::PopeyePage,
     statement::{line_of, statement},
     verdict::{headline, solutions, soundness},
 };

@@ -10,7 +10,7 @@ pub const MEN: &str = "kbK5/pp6/1P6/8/8/8/8/R7";
 pub const FEN: &str = "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1";
 
 pub fn reader(bytes: impl Into<Vec<u8>>) -> Result<Reader, InputError> {
-    Reader::of_file(Cursor::new(bytes.into()), Default::default())
+    Reader::new(Cursor::new(bytes.into()), Default::default(), true)
 }
 
 /// Each record as `FEN #stated [id] +plies of solution`, or as `line: cause`.
@@ -26,7 +26,9 @@ pub fn read(bytes: impl Into<Vec<u8>>) -> Vec<String> {
             let mut text = puzzle.game.fen();
             text.extend(puzzle.stated.map(|stated| format!(" #{}", stated.mate)));
             text.extend(record.id.map(|id| format!(" [{id}]")));
-            text.extend(Some(puzzle.solution.len()).filter(|&n| n > 0).map(|n| format!(" +{n}")));
+            text.extend(
+                Some(puzzle.solution_moves().len()).filter(|&n| n > 0).map(|n| format!(" +{n}")),
+            );
             text
         }
         Err(cause) => format!("{}: {cause}", record.line),

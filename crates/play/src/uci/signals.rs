@@ -8,6 +8,7 @@ use std::{
     time::Instant,
 };
 
+#[derive(Default)]
 pub struct Signals {
     is_endless: bool,
     is_pondering: AtomicBool,
@@ -17,12 +18,7 @@ pub struct Signals {
 
 impl Signals {
     pub fn new(is_endless: bool, is_pondering: bool) -> Signals {
-        Signals {
-            is_endless,
-            is_pondering: is_pondering.into(),
-            is_over: false.into(),
-            clock_started: OnceLock::new(),
-        }
+        Signals { is_endless, is_pondering: is_pondering.into(), ..Signals::default() }
     }
 
     pub fn stop(&self) {

@@ -1,7 +1,7 @@
 //! From a record to its position, and which of its moves are the solution.
 
-use deepmate_board::{Board, Fen, Game, Move};
-use deepmate_model::{StatedMate, stipulation::Stipulation};
+use deepmate_board::{Board, Fen, Game, Rules};
+use deepmate_model::{self as model, Problem, StatedMate, stipulation::Stipulation};
 
 use super::Record;
 use crate::read::moves::{self, Break, Played, Solution};
@@ -19,39 +19,14 @@ const NULL_MOVE: &str = "a null move passed the turn, and the game's history beg
 const UNDECODED_SOLUTION: &str = "the solution has bytes that do not decode, and was not audited";
 
 /// What the moves after a PGN game's start position are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum PgnMoves {
     /// They lead to the position to solve.
     History,
     /// They are the solution of the start position, and are audited.
     Solution,
-}
-
-/// A position to solve, and what its file says about it.
-#[derive(Clone, Debug)]
-pub struct Puzzle {
-    pub game: Game,
-    pub stated: Option<StatedMate>,
-    /// The given solution, as far as it is legal.
-    pub solution: Vec<Move>,
-    /// The first move of the given solution that cannot be played.
-    pub illegal: Option<String>,
-    /// Whether the file gives a solution, read or not.
-    pub has_solution: bool,
-    /// How many solutions of help play it gives, if several and no count is stated.
-    pub intended: Option<usize>,
-    /// The file says that the puzzle is no mate, and its solution does not say otherwise.
-    pub is_no_mate: bool,
-    /// What was dropped or assumed.
-    pub warnings: Vec<String>,
-}
-
-impl Puzzle {
-    fn new(game: Game, has_solution: bool, warnings: Vec<String>) -> Puzzle {
-        let (stated, solution, illegal, intended, is_no_mate) = Default::default();
-        Puzzle { game, stated, solution, illegal, has_solution, intended, is_no_mate, warnings }
-    }
 }
 
 impl Record {
@@ -76,10 +51,10 @@ impl Record {
         Ok((played, broken, warnings))
     }
 
-    /// The position, or why there is none. Unless `pgn_moves` says otherwise, the moves of a PGN
-    /// game are its history, but a solution if they mate from a set-up position or it has a
-    /// stipulation. Under [`Record::stipulation`], no solution is audited.
-    pub fn puzzle(&self, board: Board, pgn_moves: Option<PgnMoves>) -> Result<Puzzle, String> {
+    /// The position with what the record says of it, or why there is none. Unless `pgn_moves` says
+    /// otherwise, the moves of a PGN game are its history, but a solution if they mate from a set-up
+    /// position or it has a stipulation. Under [`Record::stipulation`], no solution is audited.
+    pub fn puzzle(&self, board: Board, pgn_moves: Option<PgnMoves>) -> Result<Problem, String> {
         let (mut played, mut warnings) = self.start(board)?;
         if let Some(cause) = &self.broken {
             return Err(cause.clone());
@@ -114,12 +89,14 @@ impl Record {
             }
         }
         warnings.extend((!played.earlier.is_empty()).then(|| NULL_MOVE.into()));
-        let has_solution = self.has_unread_solution || !text.trim().is_empty();
-        let puzzle = Puzzle::new(played.game, has_solution, warnings);
+        let mut puzzle = Problem::new(played.game, Rules::Problem);
+        puzzle.source.has_solution = self.has_unread_solution || !text.trim().is_empty();
+        (puzzle.source.warnings, puzzle.source.time) = (warnings, self.instructions().time);
         match self.stipulation {
-            Some(stipulation) => Ok(self.with_intended(puzzle, stipulation, text)),
-            None => self.with_solution(puzzle, text, may_begin_early),
+            Some(stipulation) => self.add_stipulation(&mut puzzle, stipulation, text),
+            None => self.add_solution(&mut puzzle, text, may_begin_early)?,
         }
+        Ok(puzzle)
     }
 
     /// Whether an odd number of `Moves` has no move of the opponent before the solution.
@@ -137,12 +114,12 @@ impl Record {
         is_stated
     }
 
-    fn with_solution(
+    fn add_solution(
         &self,
-        mut puzzle: Puzzle,
+        puzzle: &mut Problem,
         text: &str,
         may_begin_early: bool,
-    ) -> Result<Puzzle, String> {
+    ) -> Result<(), String> {
         let mut solution = match Solution::read(&puzzle.game, text) {
             Err(_) if text.contains(char::REPLACEMENT_CHARACTER) => {
                 Solution { warning: Some(UNDECODED_SOLUTION.into()), ..Solution::default() }
@@ -154,27 +131,37 @@ impl Record {
         }
         let is_blank = solution.length == 0 && !text.trim().is_empty();
         let warning = is_blank.then(|| "the solution has no move, and was not audited".into());
-        puzzle.warnings.extend(solution.warning.or(warning));
-        let is_no_mate = self.has_other_goal
+        puzzle.source.warnings.extend(solution.warning.or(warning));
+        // The file says that it is no mate, and its solution does not say otherwise.
+        puzzle.is_skipped = self.has_other_goal
             && self.stated.is_none()
             && !solution.is_mate
             && solution.illegal.is_none();
-        let (stated, illegal) = (self.stated, solution.illegal);
-        Ok(Puzzle { stated, solution: solution.moves, illegal, is_no_mate, ..puzzle })
+        (puzzle.stated, puzzle.limit) = (self.stated, self.stated.and_then(StatedMate::limit));
+        let Solution { moves, illegal, .. } = solution;
+        if !moves.is_empty() || illegal.is_some() {
+            let (claims_mate, has_variations) = moves::claims(self.written_solution());
+            // Engines cut their lines short.
+            let may_stop_early = has_variations || self.is_solution_pv();
+            puzzle.solution = Some(model::Solution { moves, illegal, claims_mate, may_stop_early });
+        }
+        Ok(())
     }
 
     /// Help play often has several solutions, and a file may show that only by listing them.
-    fn with_intended(&self, mut puzzle: Puzzle, stipulation: Stipulation, text: &str) -> Puzzle {
-        let position = puzzle.game.position();
-        puzzle.warnings.extend(self.turn_warning(position.turn()));
-        if self.instructions().intended.is_none() && !stipulation.has_defence() {
-            let text = [text, &self.variations].join(" ");
-            let count = moves::count_lines(position, stipulation, &text);
-            puzzle.intended = Some(count).filter(|&count| count > 1);
+    fn add_stipulation(&self, puzzle: &mut Problem, stipulation: Stipulation, text: &str) {
+        let (position, warnings) = (puzzle.game.position(), &mut puzzle.source.warnings);
+        puzzle.stipulation = Some(stipulation);
+        warnings.extend(self.turn_warning(position.turn()));
+        let count =
+            || moves::count_lines(position, stipulation, &[text, &self.variations].join(" "));
+        if self.instructions().intended.is_none()
+            && !stipulation.has_defence()
+            && let count @ 2.. = count()
+        {
+            puzzle.test.intended = count;
+            warnings.push(format!("took the file's {count} solutions for the intended ones"));
         }
-        let warning = |count| format!("took the file's {count} solutions for the intended ones");
-        puzzle.warnings.extend(puzzle.intended.map(warning));
-        puzzle
     }
 
     /// Puzzle sites give the move that led to the puzzle too.
@@ -183,7 +170,7 @@ impl Record {
             || self.field("Verdict") == Some("mated");
         let loss = game.position().turn().fold_wb("0-1", "1-0");
         let is_won = solution.is_mate
-            || self.solution_claims_mate()
+            || moves::claims_mate(self.written_solution())
             || self.stated.is_some() && self.field("Result") == Some(loss);
         !solution.moves.is_empty() && solution.length.is_multiple_of(2) && is_won && !is_lost
     }

@@ -51,7 +51,7 @@ pub fn encode(row: &Row) -> Vec<u8> {
     object.put("ending", row.ending());
     object.put("error", row.solved.err());
     object.field("version", RESULT_VERSION);
-    object.put("rules", row.problem().map(|problem| problem.rules.to_string()));
+    row.problem().inspect(|problem| object.field("rules", format_args!("{}", problem.rules)));
     object.put("asked", row.asked(Format::Json));
     object.put("line", Some(source.line).filter(|&line| line > 0));
     object.put("id", source.id.as_deref());

@@ -15,7 +15,7 @@ export function describe(letter) {
   return { glyph, role, colour: letter < "a" ? "white" : "black" };
 }
 
-function shape(board, tag, attributes, text = "") {
+export function shape(board, tag, attributes, text = "") {
   const made = document.createElementNS(board.namespaceURI, tag);
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
   made.textContent = text;

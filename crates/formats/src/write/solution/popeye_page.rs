@@ -14,16 +14,13 @@ use crate::{instructions::Instructions, notation::one_line};
 const FRAME: &str = "+---a---b---c---d---e---f---g---h---+";
 const GAP: &str = "|                                   |";
 
-/// What a problem's instructions make of the output.
-pub struct PopeyePage<'a>(pub &'a Instructions);
-
-impl PopeyePage<'_> {
+impl Instructions {
     /// The remarks and, unless `NoBoard` is given, the headings and the diagram.
     pub fn opening(&self, diagram: Option<&Position>) -> impl Display {
         fmt::from_fn(move |f| {
-            let Instructions { remarks, headings, stipulation, pieces, .. } = self.0;
+            let Instructions { remarks, headings, stipulation, pieces, .. } = self;
             remarks.iter().try_for_each(|remark| writeln!(f, "{}", one_line(remark)))?;
-            let Some(position) = diagram.filter(|_| !self.0.hides_board) else { return Ok(()) };
+            let Some(position) = diagram.filter(|_| !self.hides_board) else { return Ok(()) };
             writeln!(f)?;
             for line in headings {
                 writeln!(f, "{}", format!("{:^37}", one_line(line)).trim_end())?;
@@ -46,28 +43,23 @@ impl PopeyePage<'_> {
         })
     }
 
-    /// A twin's letter and changes, if it is one.
-    pub fn twin(&self) -> String {
-        self.0.twin.as_ref().map(|twin| format!("\n{twin}\n")).unwrap_or_default()
-    }
-
     pub fn solution(&self, analysis: &Analysis) -> impl Display {
         fmt::from_fn(move |f| {
             let export =
-                Export { pieces: self.0.pieces, ..Export::new(analysis, Heading::default()) };
+                Export { pieces: self.pieces, ..Export::new(analysis, Heading::default()) };
             writeln!(f)?;
             if analysis.stipulation.has_defence() {
-                let (variations, threats) = (self.0.variations, !self.0.hides_threats);
+                let (variations, threats) = (self.variations, !self.hides_threats);
                 return export.write_tree(f, Detail { variations, threats, is_translated: true });
             }
             analysis.set_lines.iter().try_for_each(|line| export.write_line(f, line))?;
-            f.write_str(if self.0.set_play { "\n" } else { "" })?;
+            f.write_str(if self.set_play { "\n" } else { "" })?;
             analysis.lines.iter().try_for_each(|line| export.write_line(f, line))
         })
     }
 
     pub fn closing(&self, is_whole: bool, time: Option<Duration>) -> String {
-        let [whole, partial, took] = match self.0.pieces {
+        let [whole, partial, took] = match self.pieces {
             Pieces::German => ["Loesung beendet.", "Partielle Loesung", "Zeit"],
             Pieces::French => ["solution terminee.", "solution partielle", "Temps"],
             _ => ["solution finished.", "Partial solution", "Time"],
