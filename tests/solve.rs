@@ -82,10 +82,54 @@ fn a_flag_without_effect_gets_a_warning() {
         ("--play-out --format epd", Some("--play-out")),
         ("--play-out --stip h#1", Some("--play-out")),
         ("--play-out --json", None),
+        ("--encoding latin1", Some("--encoding")),
+        ("--pgn-moves solution", Some("--pgn-moves")),
+        ("--language de", Some("--language")),
+        ("--language de --hint Ta6", None),
+        ("--token-file missing", Some("--token-file")),
+        ("--tls-ca missing", Some("--tls-ca")),
     ] {
         let run = solve(&Vec::from_iter([MORPHY].into_iter().chain(flags.split(' '))));
         assert_eq!((run.status, run.unused_flags()), (0, Vec::from_iter(unused)), "{flags}");
     }
+}
+
+#[test]
+fn a_flag_on_reading_gets_a_warning_where_the_file_has_no_use_for_it() {
+    let (list, game) = (format!("{MORPHY}\n").repeat(3), "1. f3 e5 2. g4 *\n".to_owned());
+    for (file, flags, unused) in [
+        (&list, "--encoding latin1", None),
+        (&list, "--pgn-moves history", Some("--pgn-moves")),
+        (&list, "--language de", Some("--language")),
+        (&format!("{list}{MORPHY} pv Ta6;\n"), "--language de", None),
+        (&game, "--pgn-moves history --language de", None),
+        (&game, "--pgn-moves solution --moves Nc6 --mate 1", Some("--pgn-moves")),
+    ] {
+        let run = solve_stdin(file.as_str(), &Vec::from_iter(flags.split(' ')));
+        assert_eq!((run.status, run.unused_flags()), (0, Vec::from_iter(unused)), "{flags}");
+    }
+    let repair = |flags: &[&str]| {
+        let usual = ["repair", MORPHY, "--mate", "2", "--time", "1s", "--language", "de"];
+        Run::of(deepmate(&[&usual, flags].concat()))
+    };
+    assert_eq!(repair(&[]).unused_flags(), ["--language"]);
+    assert!(repair(&["--solution", "Ta6"]).unused_flags().is_empty());
+}
+
+#[test]
+fn the_variables_of_a_cluster_do_not_disturb_a_run_without_one() {
+    for value in ["missing", ""] {
+        let output = std::process::Command::new(env!("CARGO_BIN_EXE_deepmate"))
+            .args(["solve", MORPHY, "--tables", "none"])
+            .envs([("DEEPMATE_TOKEN_FILE", value), ("DEEPMATE_TLS_CA", value)])
+            .output()
+            .unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success() && !said.contains("warning"), "{said}");
+    }
+    let run = solve(&[MORPHY, "--cluster", "http://127.0.0.1:1", "--token-file", ""]);
+    assert_eq!(run.status, 2);
+    assert_has(&run.stderr, "a value is required for --token-file");
 }
 
 #[test]

@@ -7,18 +7,21 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use deepmate_api::{Cluster, Link};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use tracing::level_filters::LevelFilter;
 
-use crate::{report::BadInput, status::interject};
+use crate::{flags::is_flag, report::BadInput, status::interject};
 
 pub const DEFAULT_URL: &str = "http://127.0.0.1:7878";
+const TOKEN_VARIABLE: &str = "DEEPMATE_TOKEN_FILE";
+const TLS_VARIABLE: &str = "DEEPMATE_TLS_CA";
 
 #[derive(clap::Args)]
 pub struct Token {
     /// Read the cluster's token from this file instead of DEEPMATE_TOKEN
-    #[arg(long, value_name = "FILE", env = "DEEPMATE_TOKEN_FILE", global = true)]
+    #[arg(long, value_name = "FILE", env = TOKEN_VARIABLE, global = true, value_parser = any_path())]
     token_file: Option<PathBuf>,
 }
 
@@ -36,7 +39,7 @@ impl Token {
 }
 
 fn token_in(path: &Path) -> Result<String> {
-    let bytes = read_file(path)?;
+    let bytes = read_given("--token-file", path)?;
     let text = io::read_to_string(DecodeReaderBytesBuilder::new().strip_bom(true).build(&*bytes))?;
     ensure!(!text.trim().is_empty(), BadInput(format!("{} holds no token", path.display())));
     Ok(text)
@@ -48,13 +51,20 @@ pub struct Access {
     #[command(flatten)]
     token: Token,
     /// Trust this PEM certificate, not the public authorities, for an https:// coordinator
-    #[arg(long, value_name = "FILE", env = "DEEPMATE_TLS_CA", global = true)]
+    #[arg(long, value_name = "FILE", env = TLS_VARIABLE, global = true, value_parser = any_path())]
     tls_ca: Option<PathBuf>,
 }
 
 impl Access {
+    /// Each flag, and whether the command line has it.
+    pub fn flags(&self) -> [(&str, bool); 2] {
+        let has_token = is_flag(&self.token.token_file, TOKEN_VARIABLE);
+        [("--token-file", has_token), ("--tls-ca", is_flag(&self.tls_ca, TLS_VARIABLE))]
+    }
+
     pub fn link(&self, url: &str) -> Result<Link> {
-        let trusted = self.tls_ca.as_deref().map(read_file).transpose()?;
+        let trusted =
+            self.tls_ca.as_deref().map(|path| read_given("--tls-ca", path)).transpose()?;
         let link = Link::new(url, self.token.read()?.as_deref(), trusted.as_deref());
         Ok(link.map_err(|error| BadInput(error.to_string()))?)
     }
@@ -88,6 +98,16 @@ impl Logs {
             fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
         tracing_subscriber::registry().with(lines.with_filter(targets)).init();
     }
+}
+
+/// An empty variable must not stop a command that has no use for it, so [`read_given`] refuses that.
+fn any_path() -> impl TypedValueParser<Value = PathBuf> {
+    OsStringValueParser::new().map(PathBuf::from)
+}
+
+fn read_given(flag: &str, path: &Path) -> Result<Vec<u8>> {
+    ensure!(path != "", BadInput(format!("a value is required for {flag}, and it is empty")));
+    read_file(path)
 }
 
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {

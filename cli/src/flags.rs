@@ -46,12 +46,17 @@ pub struct Folder {
 impl Folder {
     /// Whether the command line names another folder than the environment does.
     pub fn is_flag(&self) -> bool {
-        self.tables.as_ref().is_some_and(|it| Some(it.into()) != std::env::var_os(TABLES_VARIABLE))
+        is_flag(&self.tables, TABLES_VARIABLE)
     }
 
     pub fn or(&self, unnamed: Tables) -> Tables {
         self.tables.as_ref().map_or(unnamed, Tables::named)
     }
+}
+
+/// Whether a path is from the command line, and not from this variable of the environment.
+pub fn is_flag(path: &Option<PathBuf>, variable: &str) -> bool {
+    path.as_ref().is_some_and(|path| Some(path.into()) != std::env::var_os(variable))
 }
 
 /// How a file's text is read.

@@ -12,7 +12,7 @@ use deepmate_api::{Limits, MAX_MATE, Options, Problem, Repairs, counted};
 
 use crate::{
     flags::{Machine, parse_time, taken_by, up_to},
-    report::{tell, tell_at},
+    report::{tell, tell_at, warn_of_unused},
     signals::{self, INTERRUPT},
     status::StatusLine,
 };
@@ -64,6 +64,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     options = args.language.iter().try_fold(options, |options, code| options.language(code))?;
     let problem = Problem::with(&args.position.join(" "), &options)?;
     problem.warnings().iter().for_each(|text| tell_at("warning", None, None, text));
+    let has_moves = problem.has_solution() || !problem.history().1.is_empty();
+    let of_moves = [("--language", args.language.is_some() && !has_moves)];
+    warn_of_unused(&of_moves, "without moves to read");
     let (solver, limits) =
         (args.machine.solver().build()?, Limits::none().time(args.time).cancel(&INTERRUPT));
     signals::catch()?;

@@ -29,6 +29,8 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     args.warn_of_unused(format);
     let is_dialogue = format == Some(Format::Json) && args.output.is_none();
     let source = Source::open(&args.input, &args.options()?, solver.thread_count(), is_dialogue)?;
+    args.warn_of_unused_for(&source);
+    let source = if args.text.language.is_some() { source.with_language() } else { source };
     let mut source = if args.duplex { source.with_duplex() } else { source };
     let is_single = source.is_single();
     (args.exports.is_single, args.exports.proofs) = (is_single, args.proof.clone());

@@ -40,6 +40,8 @@ fn the_token_guards_all_but_the_health_probe() {
         "403",
     );
     let _worker = cluster.worker(&["--token-file", &token]);
+    let admitted = cluster.run(&["solve", MORPHY, "--token-file", &token]);
+    assert_eq!((admitted.status, admitted.unused_flags()), (0, vec![]));
     let mut client = command(&["solve", MORPHY, "--json", "--cluster", &cluster.url]);
     assert_eq!(
         Run::of(client.env("DEEPMATE_TOKEN", "sesame").spawn().unwrap()).object()["mate"],

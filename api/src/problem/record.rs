@@ -66,6 +66,13 @@ impl Record {
         Record::of_text(text, options)
     }
 
+    /// Whether it or its options have moves in words, which [`Options::language`] is for.
+    pub fn has_moves(&self) -> bool {
+        let Entry::Text(text, options) = &self.0 else { return false };
+        let Options { moves, first, hint, solution, .. } = &**options;
+        text.has_moves() || [moves, first, hint, solution].iter().any(|moves| moves.is_some())
+    }
+
     /// As if it stood at this line of a file.
     pub fn at(self, line: u64) -> Record {
         self.map(|text, _| text.line = line)

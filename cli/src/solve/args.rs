@@ -52,7 +52,7 @@ pub struct Args {
     #[arg(required = true, value_name = "FEN | FILE | -", value_hint = ValueHint::FilePath)]
     pub input: Vec<PathBuf>,
     #[command(flatten)]
-    text: Text,
+    pub text: Text,
 
     /// Look no further than N moves [default: the file's stipulation, else no limit]
     #[arg(long, value_name = "N", value_parser = up_to::<u16>(MAX_MATE.into()))]
@@ -193,8 +193,9 @@ impl Args {
             ("--hash", hash.is_some()),
             ("--tables", tables.is_flag()),
         ];
-        if self.cluster.is_some() {
-            warn_of_unused(&of_workers, "on a cluster's search: give it to the workers");
+        match self.cluster {
+            Some(_) => warn_of_unused(&of_workers, "on a cluster's search: give it to the workers"),
+            None => warn_of_unused(&self.access.flags(), "without --cluster"),
         }
         if self.cluster.is_some() || self.hosts.are_given() {
             warn_of_unused(&[("--proof-time", self.proof_time.is_some())], "on a cluster");
@@ -208,6 +209,18 @@ impl Args {
             warn_of_unused(&of_answers, "with --detach, which prints only the job's number");
         } else {
             self.exports.warn_of_unused(format);
+        }
+    }
+
+    /// The same for the flags on how the input is read.
+    pub fn warn_of_unused_for(&self, source: &Source) {
+        let of_file = [("--encoding", self.text.encoding.is_some() && source.name.is_none())];
+        warn_of_unused(&of_file, "on a position from the command line");
+        let of_pgn = [("--pgn-moves", self.pgn_moves.is_some())];
+        if !source.may_be_pgn {
+            warn_of_unused(&of_pgn, "except on PGN");
+        } else if self.moves.as_ref().is_some_and(|moves| !moves.trim().is_empty()) {
+            warn_of_unused(&of_pgn, "with --moves, which follow a game's own");
         }
     }
 

@@ -21,7 +21,7 @@ use deepmate_api::{Options, Reader, Record};
 use indicatif::{ProgressBar, ProgressBarIter};
 use requests::{PATIENCE, Requests};
 
-use crate::report::{BadInput, tell};
+use crate::report::{BadInput, tell, warn_of_unused};
 
 const MOST_PEEKED: usize = 256;
 const MOST_SKIPS_TOLD: u64 = 20;
@@ -34,6 +34,7 @@ pub struct Source {
     /// `None` for a position from the command line.
     pub name: Option<String>,
     pub columns: Option<Vec<String>>,
+    pub may_be_pgn: bool,
     /// The number of records, if there are no more of them than threads.
     pub few: Option<usize>,
     pub extent: Extent,
@@ -114,10 +115,11 @@ impl Source {
             )),
         }
         let (columns, is_drained) = (reader.columns().map(<[_]>::to_vec), Arc::default());
+        let may_be_pgn = reader.is_pgn();
         let records = with_warnings(reader, name.clone(), Arc::clone(&is_drained));
         let patience = matches!(extent, Extent::Unknown).then_some(PATIENCE);
         let (few, records) = peek(records, threads.min(MOST_PEEKED) + 1, patience)?;
-        Ok(Source { name: Some(name), columns, few, extent, is_drained, records })
+        Ok(Source { name: Some(name), columns, may_be_pgn, few, extent, is_drained, records })
     }
 
     fn of(
@@ -126,7 +128,7 @@ impl Source {
     ) -> Source {
         let (records, is_drained) = (Box::new(all), Arc::new(true.into()));
         let (columns, few, extent) = Default::default();
-        Source { name, columns, few, extent, is_drained, records }
+        Source { may_be_pgn: name.is_some(), name, columns, few, extent, is_drained, records }
     }
 
     /// The first line of stdin was refused: any more such lines follow, and then the records.
@@ -163,6 +165,19 @@ impl Source {
             if matches!(self.extent, Extent::Small(..)) { Extent::Unknown } else { self.extent };
         let records = Box::new(self.records.flat_map(both));
         Source { few: self.few.map(|few| 2 * few), records, extent, ..self }
+    }
+
+    /// Warns at its end if no record had moves.
+    pub fn with_language(self) -> Source {
+        let (mut rest, mut is_unused) = (self.records, true);
+        let records = iter::from_fn(move || {
+            let record = rest.next();
+            is_unused &= !matches!(&record, Some(Ok(record)) if record.has_moves());
+            let is_due = record.is_none() && std::mem::take(&mut is_unused);
+            warn_of_unused(&[("--language", is_due)], "without moves to read");
+            record
+        });
+        Source { records: Box::new(records), ..self }
     }
 
     pub fn is_single(&self) -> bool {

@@ -105,6 +105,10 @@ impl Record {
         }
     }
 
+    pub fn has_moves(&self) -> bool {
+        [&self.history, &self.solution, &self.movetext].iter().any(|moves| !moves.is_empty())
+    }
+
     /// Reads the record's moves in this language.
     pub fn translate(&mut self, language: Language) {
         self.is_pv = self.is_solution_pv();
