@@ -2,7 +2,7 @@
 
 use deepmate_formats::write::certificate;
 use deepmate_model::{
-    Answer, Check, Problem, Review, Strategy, Verdict,
+    Answer, Check, Interval, Problem, Review, Strategy, Verdict,
     refutation::{Refutations, RuledOut, Unrefuted},
 };
 use deepmate_scheduler::{Conclusion, Evidence};
@@ -50,6 +50,12 @@ pub(crate) fn check(conclusion: Conclusion, stored: Stored) -> Checked {
             (Evidence::Refutations(found), _) => {
                 proof = certify(&problem, &mut answer, mate_proof, found)?;
                 answer.check
+            }
+            // The stored proof is only ever that of a mate within the limit.
+            (Evidence::Whole(strategy), _) if answer.mate().is_none() => {
+                let length = Interval::mate_within(answer.longer_mate().unwrap_or(0));
+                let mate = Answer::new(&problem, length, Interval::UNKNOWN, answer.longer.clone());
+                checked_proof(&problem, &mate, &strategy).map(|_| Check::Passed)?
             }
             (_, Some(check @ Check::Passed)) | (Evidence::NotInTime, Some(check)) => check,
             (Evidence::TooLarge, _) => Check::ProofTooLarge,

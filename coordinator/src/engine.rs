@@ -298,7 +298,7 @@ impl Engine {
     /// Checks end in any order, so a mate may come after a shorter one or after the result.
     fn take_mate(&mut self, mate: Checked) {
         let length = match &mate.answer {
-            Ok(answer) => answer.mate(),
+            Ok(answer) => answer.any_mate(),
             Err(error) => return self.scheduler.fail(mate.id, error.clone()),
         };
         let Ok(Some(stored)) = self.store.position(mate.id) else { return };
@@ -309,7 +309,7 @@ impl Engine {
         // A moremover has a draft while its verdict is still searched, and that draft says so.
         let drafts = stored.draft.iter().flat_map(|draft| &draft.result);
         let is_in_review = drafts.flat_map(|it| &it.answer).any(|answer| !answer.stopped);
-        if stored.result.is_none() && !is_in_review && others.all(|it| it.mate() >= length) {
+        if stored.result.is_none() && !is_in_review && others.all(|it| it.any_mate() >= length) {
             self.unsaved.mates.push(mate);
         }
     }

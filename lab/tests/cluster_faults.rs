@@ -103,7 +103,7 @@ fn mates(strategy: &Strategy, node: &Node, within: Distance) -> bool {
 
 fn has_proof(problem: &Problem, answer: &Answer, evidence: &Evidence) -> bool {
     let (Evidence::Whole(strategy) | Evidence::Unseen(strategy), Some(mate)) =
-        (evidence, answer.mate())
+        (evidence, answer.any_mate())
     else {
         return false;
     };

@@ -114,6 +114,17 @@ async fn a_first_try_whose_proof_fails_is_searched_again() {
 }
 
 #[tokio::test]
+async fn a_mate_beyond_the_limit_is_not_taken_from_a_first_try() {
+    let run = solve_with(|report| {
+        if let TaskResult::Answered(_, answer, _) = &mut report.result {
+            answer.longer = answer.pv.clone();
+        }
+    });
+    let answer = run.await.object();
+    assert!(answer["mate"] == 2 && answer.get("longer_mate").is_none(), "{answer}");
+}
+
+#[tokio::test]
 async fn a_mate_whose_proof_is_too_large_says_so() {
     let run = solve_with(|report| {
         give_up_first_try(report);

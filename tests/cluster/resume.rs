@@ -9,6 +9,8 @@ use crate::{
 
 /// A long mate is found at once here, but not proven shortest.
 const LONG_MATE: &str = "1r5r/8/8/8/8/p7/p5Q1/k2K4 w - -";
+/// A mate in about 70 is soon found here.
+const KINGS_WALK: &str = "k1b5/1p1p4/pP1Pp3/K2pPp2/1P1p1P2/3P1P2/5P2/8 w - -";
 
 fn progress(cluster: &Cluster, job: usize) -> Value {
     cluster.jobs()[job - 1]["progress"].clone()
@@ -46,6 +48,40 @@ fn an_announced_mate_and_its_proof_need_no_worker() {
 
     assert_eq!(cluster.run(&["jobs", "resume", "1", "--json"]).object()["state"], "running");
     holds(&cluster.run(&["jobs", "result", "1", "--json", "--proof", &proof]).object());
+}
+
+#[test]
+fn a_mate_beyond_the_limit_is_named_with_its_line_and_never_taken_back() {
+    let mut cluster = Cluster::start(&[]);
+    let workers = cluster.workers::<1>();
+    cluster.run(&["solve", KINGS_WALK, "--mate", "50", "--detach"]);
+    wait_until(|| progress(&cluster, 1)["longer_mate"].is_u64());
+    let announced = progress(&cluster, 1)["longer_mate"].as_u64().unwrap();
+    drop(workers);
+    cluster.restart(&[]);
+
+    let holds = |action| {
+        let answer = cluster.run(&["jobs", action, "1", "--json"]).object();
+        let longer = answer["longer_mate"].as_u64().expect(action);
+        assert!((51..=announced).contains(&longer) && answer["mate"].is_null(), "{answer}");
+        let notes = answer["notes"].to_string();
+        assert_has(&notes, &format!("beyond the limit, White mates in at most {longer}: 1. "));
+        assert_has(&notes, &format!(" {longer}. "));
+    };
+    holds("result");
+    cluster.run(&["jobs", "cancel", "1"]);
+    holds("watch");
+    assert_has(&cluster.get("/dashboard/jobs/1/positions/1", ""), "beyond the limit");
+    cluster.run(&["jobs", "resume", "1"]);
+    holds("result");
+}
+
+#[test]
+fn a_mate_beyond_the_limit_stays_beside_the_verdict_no_mate() {
+    let cluster = Cluster::start(&[]);
+    let _workers = cluster.workers::<1>();
+    let answer = cluster.run(&["solve", KINGS_WALK, "--mate", "23", "--json"]).object();
+    assert!(answer["verdict"] == "no-mate" && answer["longer_mate"].is_u64(), "{answer}");
 }
 
 #[test]

@@ -71,7 +71,8 @@ impl Cluster {
             });
             for result in &update.running {
                 let Some(best) = read(result)? else { continue };
-                if !wait && (!best.pv.is_empty() || best.found.analysis.is_some()) {
+                let has_line = !best.pv.is_empty() || best.longer_mate.is_some();
+                if !wait && (has_line || best.found.analysis.is_some()) {
                     held.entry(result.index).or_insert((Ok(best.clone()), false));
                 }
                 take(Event::Running(result.index, best))?;

@@ -45,6 +45,7 @@ pub fn print_jobs(jobs: &[Job], running: &[JobPosition], json: bool) -> Result<(
             progress["activity"] = serde_json::to_value(activity)?;
             progress["position"] = (index + 1).into();
             (progress["mate"], progress["at_least"]) = (best.mate.into(), best.at_least.into());
+            progress["longer_mate"] = best.longer_mate.into();
         }
         if json {
             writeln!(out, "{object}")?;

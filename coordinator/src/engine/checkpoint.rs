@@ -67,7 +67,7 @@ impl Engine {
         }
         let is_shorter = |new: &Checked| {
             let length = new.answer.as_ref().ok().and_then(Answer::mate);
-            stored.mate.as_ref().is_none_or(|old| length < old.mate())
+            stored.mate.as_ref().is_none_or(|old| length < old.any_mate())
         };
         news.mates.extend(mate.filter(is_shorter).map(|mate| Checked { id, ..mate }));
         self.store.save(&news)?;

@@ -54,7 +54,7 @@ impl StoredPosition {
         })
     }
 
-    /// The best mate that was announced.
+    /// The best mate that was announced, which may be beyond the limit.
     pub fn mate(&self, problem: &Problem) -> Result<Option<Answer>> {
         Ok(self.best.as_ref().map(|best| result_from(problem, best)).transpose()?.flatten())
     }

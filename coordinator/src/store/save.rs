@@ -180,7 +180,7 @@ pub(super) fn save_best(
     keys.retain(|key| Some(&key.first) == pv.first());
     keys.iter_mut().for_each(|key| key.interval.at_least = 1);
     let bare = Answer::bare(verdict, Interval { at_least: 1, ..interval });
-    let mate = Answer { keys, pv, nodes, elapsed, check, ..bare };
+    let mate = Answer { keys, pv, longer: best.longer.clone(), nodes, elapsed, check, ..bare };
     set(db, id, "best", Some(&result_to(problem, &mate).encode_to_vec()))
 }
 
@@ -189,7 +189,10 @@ fn save_result(db: &Connection, checked: &Checked) -> Result<()> {
     proof.iter().try_for_each(|proof| set(db, id, "proof", Some(proof.as_bytes())))?;
     let result = match answer {
         Ok(answer) if checked.is_draft() => {
-            save_best(db, id, problem, Some(answer).filter(|it| it.mate().is_some()))?;
+            // A mate beyond the limit is stored already.
+            if answer.longer.is_empty() {
+                save_best(db, id, problem, Some(answer).filter(|it| it.mate().is_some()))?;
+            }
             let draft = Some(Draft { answer: answer.clone(), starts: Vec::new() });
             let state = SearchState { draft, nodes: answer.nodes, elapsed, ..Default::default() };
             return save_state(db, id, problem, &state);

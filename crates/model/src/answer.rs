@@ -157,6 +157,11 @@ impl Answer {
         Some(self.longer.len().div_ceil(2) as Distance).filter(|&length| length > 0)
     }
 
+    /// The length of the direct mate, or else of the one beyond the limit.
+    pub fn any_mate(&self) -> Option<Distance> {
+        self.mate().or(self.longer_mate())
+    }
+
     /// No direct mate is shorter. `None` if there is none at all, or none was asked for.
     pub fn at_least(&self) -> Option<Distance> {
         Some(self.interval.at_least).filter(|&least| least != NEVER && self.stipulated().is_none())

@@ -64,8 +64,7 @@ impl Ranking {
     /// Notes the solver's answer on a choice among `moves`.
     pub fn record(&mut self, answer: &Answer, moves: &[Move]) {
         let pv = if answer.mate().is_some() { &answer.pv } else { &answer.longer };
-        let (Some(length), Some(&first)) = (answer.mate().or(answer.longer_mate()), pv.first())
-        else {
+        let (Some(length), Some(&first)) = (answer.any_mate(), pv.first()) else {
             return;
         };
         let score = if answer.verdict == Verdict::Mated {

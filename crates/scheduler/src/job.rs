@@ -90,6 +90,7 @@ impl Job {
         for search in self.mates.values_mut() {
             let mode = search.clock.pass(time, part, self.mode, self.rules);
             search.set_mode(mode);
+            search.charge_longer(time.mul_f64(part));
         }
         for search in self.wholes.values_mut() {
             search.mode = search.clock.pass(time, part, self.mode, self.rules);

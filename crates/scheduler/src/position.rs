@@ -1,6 +1,7 @@
 //! A direct mate, from its first task to its answer: both sides, the line, the other keys, the proof.
 
 mod examples;
+mod longer;
 mod mates;
 mod plan;
 mod results;
@@ -18,7 +19,10 @@ use deepmate_model::{
     hint::Hint,
 };
 
-use self::mates::{Mate, Mates};
+use self::{
+    longer::Longer,
+    mates::{Mate, Mates},
+};
 use crate::{
     clock::{Clock, Mode},
     distance::DistanceSearch,
@@ -30,6 +34,7 @@ use crate::{
     recheck::Recheck,
     requests::{Slot, TaskRequest},
     root,
+    solution::Lines,
     stats::Growth,
     submission::{Conclusion, Draft, Evidence, SearchState, StateChange, Submission},
     workers::Admission,
@@ -59,7 +64,9 @@ pub(crate) struct MateSearch {
     pub mate_requests: Vec<TaskRequest>,
     pub leases: BTreeMap<Slot, Lease>,
     pub rechecks: Vec<Recheck>,
+    lines: Lines,
     mates: Mates,
+    longer: Longer,
     dispute: Option<Dispute>,
     /// For the scheduler to act on.
     pub fault: Option<Fault>,
@@ -102,7 +109,9 @@ impl MateSearch {
             mate_requests: Vec::new(),
             leases: BTreeMap::new(),
             rechecks: Vec::new(),
-            mates: Mates::resume(mate.as_ref()),
+            lines: Lines::default(),
+            mates: Mates::resume(mate.as_ref().filter(|it| it.mate().is_some())),
+            longer: Longer::resume(mate.as_ref().filter(|it| it.mate().is_none())),
             dispute: None,
             fault: None,
             faults: 0,
@@ -163,7 +172,9 @@ impl MateSearch {
             (self.graph.records_before(since), self.nodes, self.clock.elapsed);
         (self.graph, self.searches, self.open, self.mate_requests) = Default::default();
         (self.leases, self.rechecks, self.dispute, self.fault) = Default::default();
+        self.lines = Lines::default();
         self.mates.withdraw();
+        self.longer.mates.withdraw();
         self.is_over = self.problem.game.ending(self.problem.rules).is_some();
         // What is left counts as stored, and so as suspect if any of its workers is found at fault.
         self.stored_sources.clone_from(&self.sources);
@@ -409,13 +420,21 @@ impl MateSearch {
     /// A mate whose proof has come in since the last call.
     pub fn take_mate(&mut self) -> Option<Conclusion> {
         let (mate, evidence) = self.mates.take_news()?;
-        let outcome = Ok((self.answer(Some(&mate)), evidence));
+        Some(self.interim(self.answer(Some(&mate)), evidence))
+    }
+
+    fn interim(&self, answer: Answer, evidence: Evidence) -> Conclusion {
         let (id, problem, elapsed) = (self.id, self.problem.clone(), self.clock.elapsed);
-        Some(Conclusion { id, problem, outcome, elapsed, goes_on: false })
+        Conclusion { id, problem, outcome: Ok((answer, evidence)), elapsed, goes_on: false }
     }
 
     pub fn announce(&mut self, mate: &Answer) {
-        self.mates.announce(mate);
+        if mate.mate().is_some() {
+            return self.mates.announce(mate);
+        }
+        self.longer.mates.announce(mate);
+        // A stopped search has waited for it.
+        self.graph.needs_plan = true;
     }
 
     /// The best answer so far whose mate is stored.
@@ -434,6 +453,9 @@ impl MateSearch {
         let line = mate.map(|mate| mate.line.clone()).unwrap_or_default();
         let mut answer = Answer::new(&self.problem, interval(MOVER), interval(OPPONENT), line);
         (answer.nodes, answer.elapsed) = (self.nodes, self.clock.elapsed);
+        if let (None, Some(longer)) = (mate, self.longer.mates.announced()) {
+            answer.longer.clone_from(&longer.line);
+        }
         if self.searches.len() > OPPONENT + 1 && self.graph.conflict.is_none() {
             let edges = self.graph[self.searches[MOVER].root].edges.iter();
             let tried = edges.map(|&(first, id)| (first, self.graph[id].interval));

@@ -250,7 +250,7 @@ impl Scheduler {
         for search in self.jobs.values_mut().flat_map(|job| job.mates.values_mut()) {
             self.ready.has_unsaved_split |= search.graph.has_unsaved_split;
             self.ready.samples.extend(search.take_sample().map(|sample| (search.id, sample)));
-            self.ready.mates.extend(search.take_mate());
+            self.ready.mates.extend(search.take_longer().into_iter().chain(search.take_mate()));
         }
         std::mem::take(&mut self.ready)
     }

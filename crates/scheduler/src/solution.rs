@@ -60,7 +60,10 @@ impl Lines {
         let length = length.ok_or(Trouble::Lie("its line does not mate"))?;
         let at_least = if is_best_play { length } else { 0 };
         graph.learn(id, Interval { at_least, at_most: length }, Some(worker))?;
-        graph[id].witness = Some(worker);
+        // A late line may be that of a longer mate.
+        if length == graph[id].interval.at_most {
+            graph[id].witness = Some(worker);
+        }
         let merit = |line: &Line| (line.is_best_play, Distance::MAX - line.length);
         let line = Line { moves, length, is_best_play };
         if self.0.get(&id).is_none_or(|old| merit(old) < merit(&line)) {

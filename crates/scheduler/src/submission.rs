@@ -19,8 +19,8 @@ pub struct Submission {
     pub index: u32,
     pub problem: Arc<Problem>,
     pub state: SearchState,
-    /// The best mate that has been announced. If it stays the best, the conclusion comes without
-    /// its evidence.
+    /// The best mate that has been announced, which may be beyond the limit. If it stays the best,
+    /// the conclusion comes without its evidence.
     pub mate: Option<Answer>,
     /// The elapsed time from which the limit counts.
     pub clock_start: Duration,

@@ -246,7 +246,8 @@ impl WholeSearch {
             return true;
         }
         let TaskResult::Answered(_, found, proof) = report.result else { return true };
-        let found = *found;
+        // A mate beyond the limit comes without its proof.
+        let found = Answer { longer: Vec::new(), ..*found };
         if self.fallback.is_some() {
             if found.is_stopped {
                 return false;

@@ -185,7 +185,7 @@ impl Control for Call<'_> {
                 thought.depth.fetch_max((2 * u32::from(ruled_out)).saturating_sub(1), Relaxed);
             }
         }
-        if answer.mate().or(answer.longer_mate()).is_some() {
+        if answer.any_mate().is_some() {
             lock(&thought.ranking).record(answer, self.moves);
             self.has_all_lines.store(thought.has_all_lines(), Relaxed);
             let lines = thought.best_lines();

@@ -3,7 +3,7 @@
 
 use deepmate_board::Move;
 use deepmate_model::{
-    Answer, Check, Contradiction, Distance, Verdict,
+    Answer, Check, Contradiction, Distance, NEVER, Verdict,
     driver::{MOVER, OPPONENT},
 };
 
@@ -30,8 +30,8 @@ impl Mate {
     fn of(answer: &Answer) -> Mate {
         Mate {
             side: if answer.verdict == Verdict::Mated { OPPONENT } else { MOVER },
-            length: answer.interval.at_most,
-            line: answer.pv.clone(),
+            length: answer.any_mate().unwrap_or(NEVER),
+            line: if answer.mate().is_some() { &answer.pv } else { &answer.longer }.clone(),
             is_best_play: false,
         }
     }
@@ -52,7 +52,6 @@ struct Pending {
 
 #[derive(Default)]
 pub(super) struct Mates {
-    pub lines: Lines,
     pending: Option<Pending>,
     /// The best whose proof has been gathered; without that if it is in the store only.
     proven: Option<(Mate, Option<Evidence>)>,
@@ -114,6 +113,12 @@ impl Mates {
         self.proven.is_some()
     }
 
+    /// Whether a whole proof has been gathered of a shorter mate than the store has.
+    pub fn awaits_announcement(&self) -> bool {
+        let Some((mate, Some(Evidence::Whole(_)))) = &self.proven else { return false };
+        self.announced().is_none_or(|old| mate.length < old.length)
+    }
+
     pub fn assembly(&mut self) -> Option<&mut ProofAssembly> {
         self.pending.as_mut().map(|pending| &mut pending.assembly)
     }
@@ -136,6 +141,7 @@ impl Mates {
     pub fn advance(
         &mut self,
         graph: &mut Graph,
+        lines: &Lines,
         standing: Standing,
     ) -> Result<Vec<(VertexId, TaskKind, Distance)>, Contradiction> {
         let Standing { side, root, work, least_work, is_searching, wants_shorter } = standing;
@@ -153,7 +159,7 @@ impl Mates {
             };
             let (mut line, mut missing) = (None, Vec::new());
             if wants_line {
-                match self.lines.trace(graph, root)? {
+                match lines.trace(graph, root)? {
                     Trace::Whole(moves) => line = Some(moves),
                     Trace::BreaksOff(id) => {
                         missing.push((id, TaskKind::Line, graph[id].interval.at_most));

@@ -37,10 +37,12 @@ impl Lease {
     /// Adds the orders that end a running task, or bring it up to date.
     fn amend(&mut self, need: Option<Need>, orders: &mut Vec<(WorkerId, Order)>) {
         let Lease { id, worker, .. } = *self;
-        let Some((reach, priority)) = need else {
+        let is_reading = matches!(id.kind, TaskKind::Line | TaskKind::Proof);
+        // The spare task of a mate beyond the limit gives its slot up to a mate within it.
+        let Some((reach, priority)) = need.filter(|it| !is_reading || it.1 == self.priority) else {
             return orders.push((worker, Order::Cancel(id)));
         };
-        if reach < self.reach && !matches!(id.kind, TaskKind::Line | TaskKind::Proof) {
+        if reach < self.reach && !is_reading {
             self.reach = reach;
             orders.push((worker, Order::Narrow(id, reach)));
         }
@@ -140,6 +142,7 @@ impl MateSearch {
         } else {
             self.choose_searches(settings, workers::threads(workers) > 0)?;
         }
+        self.longer.is_asking = self.mate_requests.iter().any(|it| it.priority.is_spare());
         // A search that is not open is told of no changes.
         for closed in (0..self.searches.len()).filter(|search| !self.open.contains(search)) {
             self.searches[closed].prover = ProverPlan::default();
@@ -181,7 +184,7 @@ impl MateSearch {
         }
         let parts = self.dispute.iter().flat_map(|dispute| dispute.assembly.missing.clone());
         for (id, within) in parts.collect::<Vec<_>>() {
-            self.ask(id, TaskKind::Proof, within);
+            self.ask(id, TaskKind::Proof, within, Priority::URGENT);
         }
     }
 
@@ -205,6 +208,7 @@ impl MateSearch {
         if self.mode != Mode::Searching {
             self.open.clear();
         }
+        let mut awaits_longer = false;
         if let Some(side) = winner(&self.problem, roots) {
             let standing = Standing {
                 side,
@@ -214,14 +218,17 @@ impl MateSearch {
                 is_searching: !self.open.is_empty(),
                 wants_shorter: self.problem.goal != Goal::Any,
             };
-            for (id, kind, depth) in self.mates.advance(&mut self.graph, standing)? {
-                self.ask(id, kind, depth);
+            for (id, kind, depth) in self.mates.advance(&mut self.graph, &self.lines, standing)? {
+                self.ask(id, kind, depth, Priority::URGENT);
             }
+        } else if has_workers {
+            awaits_longer = self.pursue_longer(settings)?;
         }
         self.is_over = match self.mode {
             Mode::Paused => false,
             Mode::Stopped => {
-                self.mate_requests.is_empty() || !has_workers && self.mates.has_proven()
+                self.mate_requests.is_empty() && !awaits_longer
+                    || !has_workers && self.mates.has_proven()
             }
             Mode::Searching => {
                 let is_checking = self.rechecks.iter().any(Recheck::is_awaited);
@@ -245,11 +252,23 @@ impl MateSearch {
         Ok(())
     }
 
-    fn ask(&mut self, id: VertexId, kind: TaskKind, depth: Distance) {
+    pub(super) fn ask(
+        &mut self,
+        id: VertexId,
+        kind: TaskKind,
+        depth: Distance,
+        priority: Priority,
+    ) {
         let vertex = &self.graph[id];
         let home = vertex.witness.or(vertex.prover.home).or(vertex.root_search.home(0));
         let own_threads = home.map_or(0, |home| vertex.root_search.threads_on(home));
         let request = TaskRequest::new(id, kind, depth, u64::MAX);
-        self.mate_requests.push(TaskRequest { estimate: 0, home, own_threads, ..request });
+        self.mate_requests.push(TaskRequest {
+            estimate: 0,
+            priority,
+            home,
+            own_threads,
+            ..request
+        });
     }
 }

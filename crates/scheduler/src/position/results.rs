@@ -61,12 +61,12 @@ impl MateSearch {
             }
             TaskResult::Line { moves, is_best_play } => {
                 self.replan();
-                return self.mates.lines.add(&mut self.graph, id, moves, is_best_play, worker);
+                return self.lines.add(&mut self.graph, id, moves, is_best_play, worker);
             }
         };
         self.replan();
         let disputed = self.dispute.as_mut().map(|dispute| &mut dispute.assembly);
-        let assembly = disputed.or(self.mates.assembly());
+        let assembly = disputed.or(self.mates.assembly()).or(self.longer.mates.assembly());
         assembly.map_or(Ok(()), |proof| proof.add(&self.graph, id, task.depth, steps.as_deref()))
     }
 

@@ -14,7 +14,8 @@ use super::{
 };
 use crate::{control::Stopped, lock::lock};
 
-/// A turn ends at a new lower bound once it has had this part of its budget.
+/// A turn ends at a new lower bound, or at a mate beyond its horizon, once it has had this part of
+/// its budget.
 const SHORTEST_TURN: u64 = 8;
 
 /// A new mate is reported at once, unless a little more work may show that it is the shortest.
@@ -97,6 +98,7 @@ impl ResumableSearch {
     ) -> Result<Distance, Stopped> {
         let ResumableSearch { search, hinted, .. } = self;
         let start = search.interval.at_least.max(turn.at_least);
+        let earlier_mate = search.interval.at_most;
         loop {
             let horizon = turn.horizon.min(context.control.depth_cap());
             search.learn(context.peek(&search.node, horizon));
@@ -104,7 +106,7 @@ impl ResumableSearch {
             if at_least.max(turn.at_least) > MAX_MATE {
                 return search.close_graph(context).map(|()| MAX_MATE);
             }
-            let budget = match (at_most <= horizon, at_least > start) {
+            let budget = match (at_most <= horizon, at_least > start || at_most < earlier_mate) {
                 (true, _) => EASY_WORK.min(turn.budget / SHORTEST_TURN),
                 (_, true) => turn.budget / SHORTEST_TURN,
                 _ => turn.budget,
