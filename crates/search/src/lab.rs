@@ -25,6 +25,12 @@ pub fn tune(solver: &mut Solver, settings: Settings) {
     solver.resources.settings = settings;
 }
 
+/// The settings with the guide that the last search from a node has fitted.
+pub fn learned(solver: &Solver, node: &Node) -> Settings {
+    let (learners, base) = (&solver.resources.learners, &solver.resources.settings);
+    learners.find(node).map_or_else(|| base.clone(), |learner| learner.settings(base))
+}
+
 /// What the graph search alone finds within `nodes`, from empty tables. Once it has a mate, it
 /// goes on for half as long again. Returns its nodes too, as the next does.
 pub fn graph_alone(solver: &mut Solver, node: &Node, mut nodes: u64) -> (Interval, u64) {
