@@ -1,8 +1,6 @@
 //! The main line of a proven mate. It follows strictly falling bounds, and searches again where
 //! the table has lost an entry.
 
-use std::collections::HashMap;
-
 use deepmate_board::{Move, Position};
 use deepmate_model::{Distance, Interval, Method, Node};
 
@@ -177,11 +175,13 @@ impl Context<'_> {
 
 /// The plies before the first and the second occurrence of a position that the line has twice.
 fn repetition(start: &Position, line: &[Move]) -> Option<(usize, usize)> {
-    let mut position = *start;
-    let mut seen = HashMap::from([(position.key(), 0)]);
-    line.iter().zip(1..).find_map(|(&m, ply)| {
+    // Most lines are a few moves long, and a list is then quicker than a hash table.
+    let (mut position, mut seen) = (*start, Vec::with_capacity(line.len()));
+    line.iter().find_map(|&m| {
+        seen.push(position.key());
         position = position.play(m);
-        seen.insert(position.key(), ply).map(|first| (first, ply))
+        let key = position.key();
+        Some((seen.iter().position(|&earlier| earlier == key)?, seen.len()))
     })
 }
 
