@@ -178,7 +178,7 @@ impl<'a> Run<'a> {
     ) -> Searched {
         let Assignment { budget, threads, id, .. } = *self.task;
         let turn = Turn { horizon: id.depth, at_least, budget, part, threads };
-        learned::take_in(self.solver, search.node(), part, given);
+        learned::take_in(self.solver, search.node(), given);
         let TurnOutcome { outcome, work: depth_nodes, proving, given_up: depth, graph } =
             self.solver.advance(search, turn, self.control);
         let Outcome { interval, best, proof_number, nodes } = outcome;

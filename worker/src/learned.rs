@@ -10,13 +10,13 @@ const LEVEL: i32 = 1;
 const MOST_WEIGHT_BYTES: usize = 4 << 20;
 
 /// It only steers, so what cannot be read is left out.
-pub(crate) fn take_in(solver: &Solver, root: &Node, part: RootPart, learned: &Learned) {
+pub(crate) fn take_in(solver: &Solver, root: &Node, learned: &Learned) {
     if !learned.weights.is_empty()
         && let Ok(changes) = zstd::bulk::decompress(&learned.weights, MOST_WEIGHT_BYTES)
     {
-        solver.adopt_weights(root, part.copy, &bytemuck::pod_collect_to_vec(&changes));
+        solver.adopt_weights(root, &bytemuck::pod_collect_to_vec(&changes));
     }
-    solver.add_examples(root, part.copy, examples_from(&learned.examples, root.position.board()));
+    solver.add_examples(root, 0, examples_from(&learned.examples, root.position.board()));
 }
 
 pub(crate) fn take_new(solver: &Solver, root: &Node, part: RootPart) -> Learned {

@@ -24,7 +24,7 @@ use crate::{
         resources::{MAX_THREADS, Resources},
         resumable::{ResumableSearch, Turn, TurnOutcome},
     },
-    guide::weights::Purpose,
+    guide::weights::{Purpose, Weights},
     moremover::UntilMate,
     prover::FirstOrder,
     tables::{endgames::Endgames, memory::HashError},
@@ -251,22 +251,21 @@ impl Solver {
     /// How the guide differs from the built-in one, if it was fitted here since the last call.
     pub fn take_new_weights(&self, root: &Node) -> Option<Vec<i16>> {
         let weights = self.resources.learners.find(root)?.mates.take_new_weights()?;
-        Some(weights.minus(self.resources.settings.networks[Purpose::Mates as usize].as_ref()?))
+        Some(weights.minus(&Weights::built_in(Purpose::Mates)?))
     }
 
-    /// Has the search of a root, as machine number `copy`, go on with the guide that another has fitted.
-    pub fn adopt_weights(&self, root: &Node, copy: usize, changes: &[i16]) {
-        let built_in = &self.resources.settings.networks[Purpose::Mates as usize];
-        if let Some(weights) = built_in.as_ref().and_then(|built_in| built_in.plus(changes)) {
-            self.resources.learners.begin(root.key(), root.salt(), copy).mates.adopt(weights);
+    /// Has the search of a root go on with the guide that another machine has fitted.
+    pub fn adopt_weights(&self, root: &Node, changes: &[i16]) {
+        if let Some(weights) = Weights::built_in(Purpose::Mates).and_then(|it| it.plus(changes)) {
+            self.resources.learners.begin(root.key(), root.salt(), 0).mates.adopt(weights);
         }
     }
 
-    /// Has the search of a root learn from an earlier run, or from other machines of which this is
-    /// number `copy`.
-    pub fn add_examples(&self, root: &Node, copy: usize, examples: Vec<Example>) {
+    /// Has the search of a root learn from other machines or an earlier run. With another `seed`,
+    /// it does not repeat that run's restarts.
+    pub fn add_examples(&self, root: &Node, seed: usize, examples: Vec<Example>) {
         if !examples.is_empty() {
-            let learner = self.resources.learners.begin(root.key(), root.salt(), copy);
+            let learner = self.resources.learners.begin(root.key(), root.salt(), seed);
             learner.mates.add(examples, false);
         }
     }

@@ -84,8 +84,8 @@ fn only_the_trainer_fits_the_guide_and_a_new_one_goes_on_from_its_weights() {
 
     // No example has every feature, so some weights keep what they were given.
     let (heir, marked) = (solver("learning_rate", 1), vec![100; changes.len()]);
-    heir.adopt_weights(&root, 1, &marked);
-    heir.adopt_weights(&root, 1, &changes[1..]);
+    heir.adopt_weights(&root, &marked);
+    heir.adopt_weights(&root, &changes[1..]);
     let kept = turn(&heir, 1).unwrap().into_iter().filter(|change| (90..=100).contains(change));
     assert!(kept.count() > changes.len() / 2);
 }

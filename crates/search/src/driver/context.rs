@@ -99,7 +99,7 @@ impl<'a> Context<'a> {
     /// From now on, all searches for the node's attacker have a guide that learns.
     pub fn begin_learning(&mut self, node: &Node) {
         if self.learner(node).is_none() {
-            let seed = self.part.copy + self.resources.settings.seed as usize;
+            let seed = self.resources.settings.seed as usize;
             self.learners.push(self.resources.learners.begin(node.key(), node.salt(), seed));
         }
     }

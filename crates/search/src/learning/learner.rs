@@ -63,14 +63,14 @@ impl Learners {
     }
 
     pub fn find(&self, root: &Node) -> Option<Arc<Learner>> {
-        lock(&self.all).iter().find(|learner| learner.root == root.key()).cloned()
+        of_root(&lock(&self.all), root.key())
     }
 
     /// Learners with different seeds try different restarts.
     pub fn begin(&self, root: Key, salt: Key, seed: usize) -> Arc<Learner> {
         let mut all = lock(&self.all);
-        if let Some(learner) = all.iter().find(|learner| learner.root == root) {
-            return learner.clone();
+        if let Some(learner) = of_root(&all, root) {
+            return learner;
         }
         let mut rng = Rng::with_seed(root.with(seed as u64).0 as u64);
         let learner = Arc::new(Learner {
@@ -93,4 +93,8 @@ impl Learners {
         let share = (self.bytes + spare) / lock(&self.all).len().max(1);
         share.saturating_sub(BYTES).max(share / 4)
     }
+}
+
+fn of_root(learners: &[Arc<Learner>], root: Key) -> Option<Arc<Learner>> {
+    learners.iter().find(|learner| learner.root == root).cloned()
 }

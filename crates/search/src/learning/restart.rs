@@ -54,6 +54,8 @@ pub(crate) struct Restart {
 
 pub(crate) struct Restarts {
     rng: Rng,
+    /// The machine for which `rng` was last seeded.
+    copy: usize,
     /// For each subject: the runs so far, and the nodes that they have had or may have.
     runs: [u32; SUBJECTS.len()],
     nodes: [u64; SUBJECTS.len()],
@@ -64,8 +66,8 @@ pub(crate) struct Restarts {
 
 impl Restarts {
     pub fn new(rng: Rng) -> Restarts {
-        let (runs, nodes, paused, side_lines) = Default::default();
-        Restarts { rng, runs, nodes, paused, side_lines }
+        let (copy, runs, nodes, paused, side_lines) = Default::default();
+        Restarts { rng, copy, runs, nodes, paused, side_lines }
     }
 
     pub fn rng(&mut self) -> Rng {
@@ -106,6 +108,10 @@ impl Restarts {
                 return Restart { limit, ..restart };
             }
             self.end(&restart);
+        }
+        // Machines that began alike must not repeat each other.
+        if std::mem::replace(&mut self.copy, part.copy) != part.copy {
+            self.rng = Rng::with_seed(self.rng.u64(..) ^ part.copy as u64);
         }
         let (mut subject, mut rng) = (self.most_due(limit, &settings), self.rng.fork());
         let horizon = if limit == MAX_MATE { HORIZONS[rng.usize(..HORIZONS.len())] } else { limit };
@@ -224,7 +230,22 @@ fn luby(run: u32) -> u64 {
 
 #[cfg(test)]
 mod tests {
+    use deepmate_board::{Color, Position, Rules};
+
     use super::*;
+
+    #[test]
+    fn machines_with_one_seed_draw_different_restarts() {
+        let root = Node::root(&Position::initial().into(), Rules::Problem, Color::White);
+        let salt = |copy| {
+            let part = RootPart { copy, copies: 3, is_graph_only: true };
+            let mut restarts = Restarts::new(Rng::with_seed(1));
+            restarts.next(&root, 20, MAX_MATE, Settings::default(), 1 << 20, part).salt
+        };
+        let [first, again, second, third] = [0, 0, 1, 2].map(salt);
+        assert_eq!(first, again);
+        assert!(first != second && second != third && third != first);
+    }
 
     #[test]
     fn the_lengths_follow_lubys_sequence() {
