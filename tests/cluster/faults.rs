@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     harness::{Cluster, Process, run},
-    solve_support::{Run, assert_has, wait_until},
+    solve_support::{MORPHY, Run, assert_has, wait_until},
 };
 
 const FLAGS: [&str; 6] = ["--log", "debug", "--lease", "2", "--smallest-grain", "20000"];
@@ -62,16 +62,18 @@ fn a_killed_worker_loses_only_its_running_tasks() {
 
 #[test]
 fn a_frozen_workers_tasks_go_to_another_and_it_comes_back() {
-    let cluster = survive(|cluster, workers| {
+    survive(|cluster, workers| {
         workers[0].signal("STOP");
         wait_until(|| cluster.metric("tasks_lost_total") > 0);
         // A task's lease can run out before the worker's own.
         wait_until(|| cluster.coordinator.log().contains("fell silent"));
         workers[0].signal("CONT");
         wait_until(|| workers[0].log().matches("working for").count() > 1);
+        // The job may have ended meanwhile, so a new one shows that the worker is of use again.
+        workers[1].signal("KILL");
+        assert_eq!(cluster.run(&["solve", MORPHY, "--json"]).object()["mate"], 2);
         String::new()
     });
-    assert_work_after(&cluster, "fell silent");
 }
 
 #[test]
