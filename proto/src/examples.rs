@@ -11,12 +11,15 @@ use crate::pb;
 
 const NO_MATE: i32 = -1;
 const SUSPECT: i32 = -2;
+/// With the work taken off it.
+const REFUTES: i32 = -3;
 
 pub fn examples_to(examples: &[Arc<Example>]) -> Vec<u8> {
     let label = |&(_, label): &(Move, Label)| match label {
         Label::Mate(size) => size.max(0).into(),
         Label::Suspect => SUSPECT,
-        Label::NoMate | Label::Refutes(_) => NO_MATE,
+        Label::NoMate => NO_MATE,
+        Label::Refutes(work) => REFUTES - i32::from(work.max(0)),
     };
     let example = |example: &Arc<Example>| pb::Example {
         fen: example.position.epd(),
@@ -38,6 +41,7 @@ pub fn examples_from(bytes: &[u8], board: Board) -> Vec<Example> {
             Some(match label {
                 NO_MATE => (m, Label::NoMate),
                 SUSPECT => (m, Label::Suspect),
+                ..=REFUTES => (m, Label::Refutes((REFUTES - label).try_into().ok()?)),
                 size => (m, Label::Mate(size.try_into().ok()?)),
             })
         };
@@ -58,7 +62,7 @@ mod tests {
     #[test]
     fn joined_examples_are_read_but_for_those_with_an_illegal_move() {
         let position = Position::initial();
-        let labels = [Label::Mate(700), Label::NoMate, Label::Suspect];
+        let labels = [Label::Mate(700), Label::NoMate, Label::Suspect, Label::Refutes(900)];
         let moves = position.legal_moves().into_iter().zip(labels).collect();
         let good = Example { position, attacks: true, depth: 9, moves };
         let moves = vec![(Move::normal(Square::E4, Square::E5), Label::NoMate)];

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use deepmate_board::{Color, Draws, Position};
 use deepmate_model::{Interval, NEVER, Node, effort::RootPart, hint::Hint};
-use deepmate_scheduler::{Assignment, Order, Priority, TaskId, TaskKind, Work};
+use deepmate_scheduler::{Assignment, LongProof, Order, Priority, TaskId, TaskKind, Work};
 
 use crate::{
     BadMessage, Result,
@@ -44,7 +44,9 @@ fn assignment_to(
     match work {
         Work::Prove { known, deepening, long_proof, .. } => {
             (task.known, task.deepening) = (interval_to(known), deepening);
-            task.long_proof = long_proof.map(key_to).unwrap_or_default();
+            if let Some(LongProof { root, learned }) = long_proof {
+                (task.long_proof, task.learned) = (key_to(root), learned_to(learned));
+            }
         }
         Work::Find { rates_moves, .. } => task.rates_moves = rates_moves,
         Work::Line { known, .. } => task.known = interval_to(known),
@@ -77,7 +79,9 @@ fn assignment_from(id: TaskId, task: pb::Assignment) -> Result<Assignment> {
     let mut problem = || problem_from(&whole.problem.take().unwrap_or_default()).map(Arc::new);
     let work = match id.kind {
         TaskKind::Prove => {
-            let long_proof = key_from(&task.long_proof).ok();
+            let learned = learned_from(task.learned);
+            let long_proof =
+                key_from(&task.long_proof).ok().map(|root| LongProof { root, learned });
             Work::Prove { node: node()?, known: known()?, deepening, long_proof }
         }
         TaskKind::Find => Work::Find { node: node()?, rates_moves },

@@ -70,9 +70,9 @@ impl<'a> Run<'a> {
     fn search(&mut self, node: &Node, depth: Distance, method: Method, budget: u64) -> Outcome {
         let task = Task { node: node.clone(), depth, method };
         let meter = self.meter(budget.min(u64::MAX - 1), u64::MAX);
-        let outcome = match self.task.work {
-            Work::Prove { long_proof: Some(root), .. } => {
-                self.solver.run_learning(&task, root, &meter)
+        let outcome = match &self.task.work {
+            Work::Prove { long_proof: Some(proof), .. } => {
+                self.solver.run_learning(&task, proof.root, &meter)
             }
             _ => self.solver.run(&task, &meter),
         };

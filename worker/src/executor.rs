@@ -11,7 +11,7 @@ use deepmate_model::{Control, Node, Problem, stipulation::Stipulation};
 use deepmate_scheduler::{Assignment, Report, TaskId, TaskResult, Work};
 use deepmate_search::{HashError, ResumableSearch, Solver};
 
-use crate::execute::Run;
+use crate::{execute::Run, learned::with_trials};
 
 /// Nobody says when a position is finished, so the oldest make way.
 const MOST_SEARCHES: usize = 4096;
@@ -46,8 +46,9 @@ impl Executor {
     pub fn execute(&self, task: &Assignment, control: &dyn Control) -> Report {
         let mut run = Run { solver: self.solver_for(task), task, control, nodes: 0 };
         let result = match &task.work {
-            Work::Prove { node, known, deepening, .. } => {
-                TaskResult::Searched(run.prove(node, *known, *deepening))
+            Work::Prove { node, known, deepening, long_proof } => {
+                let prove = || run.prove(node, *known, *deepening);
+                TaskResult::Searched(with_trials(&self.solver, node, long_proof.as_ref(), prove))
             }
             Work::Find { node, rates_moves } => TaskResult::Searched(run.find(node, *rates_moves)),
             Work::Line { node, known } => run.line(node, *known),

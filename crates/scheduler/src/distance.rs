@@ -54,7 +54,7 @@ pub(crate) struct DistanceSearch {
     /// The work of the root searches that have ended.
     roots_work: u64,
     pub proof_number: u64,
-    /// Whether the prover has had enough work on each worker to learn from it.
+    /// Whether the prover has had enough work to learn from it.
     pub is_long_proof: bool,
     provers_share: f64,
     roots_share: f64,
@@ -159,7 +159,7 @@ impl DistanceSearch {
             self.proof_number = graph[root].root_search.proof_number;
         }
 
-        self.is_long_proof |= self.charged.proving / workers.max(1) as u64 >= TRIALS_START;
+        self.is_long_proof |= self.charged.proving >= TRIALS_START;
         let known = graph[root].interval;
         let effort = Effort {
             target: reach,

@@ -33,8 +33,8 @@ pub use exchange::Exchange;
 pub use fault::Fault;
 pub use graph::VertexRecord;
 pub use message::{
-    Assignment, ChildBound, JobId, Learned, Order, PositionId, Report, Searched, Step, TaskId,
-    TaskKind, TaskResult, Work, WorkerId,
+    Assignment, ChildBound, JobId, Learned, LongProof, Order, PositionId, Report, Searched, Step,
+    TaskId, TaskKind, TaskResult, Work, WorkerId,
 };
 pub use priority::Priority;
 pub use scheduler::{Ready, Scheduler};

@@ -80,9 +80,8 @@ pub struct Assignment {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Work {
     /// The exhaustive search. It goes on towards the task's reach, which saves round trips, but
-    /// starts no further depth after `deepening` nodes. A proof that is long enough for the prover to
-    /// learn from it has the key of its root.
-    Prove { node: Node, known: Interval, deepening: u64, long_proof: Option<Key> },
+    /// starts no further depth after `deepening` nodes.
+    Prove { node: Node, known: Interval, deepening: u64, long_proof: Option<LongProof> },
     /// The proof-number search. It rates each move if the node may be split.
     Find { node: Node, rates_moves: bool },
     /// The main line of a known mate.
@@ -101,6 +100,14 @@ pub enum Work {
     Review { problem: Arc<Problem>, answer: Box<Answer> },
     /// A part of a certificate: the defences of nodes that have no mate within so many moves.
     Refute { nodes: Vec<Node>, within: Distance },
+}
+
+/// A proof that is long enough for the prover to learn from it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LongProof {
+    pub root: Key,
+    /// The other workers' examples since this one's last task.
+    pub learned: Learned,
 }
 
 impl Work {
@@ -189,7 +196,7 @@ pub struct Searched {
     pub depth_nodes: u64,
     /// The prover lists every move of a defender, the most promising first.
     pub children: Vec<ChildBound>,
-    /// Of a root search, for the other workers.
+    /// Of a root search or a long proof, for the other workers.
     pub learned: Learned,
     /// Of a root search: the prover's part of the turn's work, and how the worker's graph stands.
     pub proving: u64,

@@ -29,13 +29,13 @@ use crate::{
     fault::{Dispute, Fault},
     graph::{Graph, VertexId},
     load::LoadMeter,
-    message::{Assignment, PositionId, TaskId, TaskKind, Work, WorkerId},
+    message::{Assignment, LongProof, PositionId, TaskId, TaskKind, Work, WorkerId},
     priority::Priority,
     recheck::Recheck,
     requests::{Slot, TaskRequest},
     root,
     solution::Lines,
-    stats::Growth,
+    stats::{Growth, LearnedPool},
     submission::{Conclusion, Draft, Evidence, SearchState, StateChange, Submission},
     workers::Admission,
 };
@@ -76,6 +76,8 @@ pub(crate) struct MateSearch {
     pub sources: BTreeSet<WorkerId>,
     pub stored_sources: BTreeSet<WorkerId>,
     growth: Growth,
+    /// The prover's examples, for each side.
+    trials: [LearnedPool; 2],
     /// The changes since the last plan, and the tasks that it went through.
     news: usize,
     plan_size: usize,
@@ -118,6 +120,7 @@ impl MateSearch {
             stored_sources: sources.clone(),
             sources,
             growth: Growth::default(),
+            trials: Default::default(),
             news: 1,
             plan_size: 0,
             next_plan: Duration::ZERO,
@@ -295,8 +298,13 @@ impl MateSearch {
             && part.copy == 0
             && self.graph[request.vertex].root_search.has_hint;
         let hint = has_hint.then(|| self.hint_at(request.vertex)).flatten().unwrap_or_default();
-        let long_proof = search.map(|search| &self.searches[search]).filter(|it| it.is_long_proof);
-        let long_proof = long_proof.map(|search| self.graph[search.root].key);
+        let is_long =
+            |&search: &usize| kind == TaskKind::Prove && self.searches[search].is_long_proof;
+        let long_proof = search.filter(is_long).map(|_| {
+            let side = self.side_of(request.vertex);
+            let root = self.graph[self.searches[side].root].key;
+            LongProof { root, learned: self.trials[side].take_for(worker, true) }
+        });
         let vertex = &mut self.graph[request.vertex];
         let (node, known) = (vertex.node.clone(), vertex.interval);
         let work = match kind {
@@ -322,6 +330,11 @@ impl MateSearch {
         self.leases.insert(request.slot(), Lease { id, worker, reach, priority, charge });
         let budget = request.budget / kind.node_cost();
         Assignment { id, work, budget, reach, threads, priority }
+    }
+
+    /// The search of the whole position that has the vertex's attacker.
+    fn side_of(&self, id: VertexId) -> usize {
+        if self.graph[id].node.attacker == self.problem.mover() { MOVER } else { OPPONENT }
     }
 
     /// Hands out the recheck at this place.

@@ -7,6 +7,7 @@ mod root;
 
 pub(crate) use self::{
     finder::{FinderStats, HOPELESS},
+    learned::LearnedPool,
     prover::{Growth, ProverStats},
     root::RootStats,
 };

@@ -99,7 +99,7 @@ fn examples_are_stored_seldom_and_at_a_pause_and_come_back_after_either() {
 }
 
 #[test]
-fn the_provers_tasks_name_their_root_once_the_proof_is_long() {
+fn the_tasks_of_a_long_proof_name_their_root_and_bring_each_example_of_the_others_once() {
     let settings = Settings { prover_only: true, recheck_one_in: 0, ..Settings::default() };
     let mut scheduler = Scheduler::new(settings, Duration::ZERO);
     (1..=2).for_each(|worker| scheduler.join(worker, 1, Duration::ZERO));
@@ -107,16 +107,33 @@ fn the_provers_tasks_name_their_root_once_the_proof_is_long() {
     let root = problem.root(problem.mover());
     let submission = Submission { has_first_try: false, ..Submission::new(0, problem) };
     scheduler.add(ID.job, JobRules::default(), vec![submission]);
-    let mut named = Vec::new();
-    for _ in 0..40 {
+    let (mut named, mut count) = (Vec::new(), 0);
+    let (mut reported, mut given) = ([vec![], vec![]], [vec![], vec![]]);
+    for _ in 0..50 {
         for (worker, order) in scheduler.advance(Duration::ZERO).orders {
             let Order::Assign(task) = order else { continue };
             let Work::Prove { node, long_proof, .. } = task.work else { continue };
-            named.extend((node.attacker == root.attacker).then_some(long_proof));
-            let result = TaskResult::Searched(Searched::of(Interval::UNKNOWN));
-            scheduler.report(worker, Report { id: task.id, nodes: 2_000_000, result });
+            let (depth, depth_nodes) = (task.id.depth, 2_000_000);
+            let mut searched =
+                Searched { depth, depth_nodes, ..Searched::of(Interval::no_mate_within(depth)) };
+            if node.attacker == root.attacker {
+                named.push(long_proof.as_ref().map(|proof| proof.root));
+                given[worker as usize - 1]
+                    .extend(long_proof.into_iter().flat_map(|it| it.learned.examples));
+                count += 1;
+                searched.learned.examples = vec![count];
+                reported[worker as usize - 1].push(count);
+            }
+            let result = TaskResult::Searched(searched);
+            scheduler.report(worker, Report { id: task.id, nodes: depth_nodes, result });
         }
     }
     named.dedup();
     assert_eq!(named, [None, Some(root.key())]);
+    for (given, others) in given.iter().zip(reported.iter().rev()) {
+        // A worker's first task brings back its own too.
+        let from_others = Vec::from_iter(given.iter().copied().filter(|it| others.contains(it)));
+        assert!(from_others.len() > 10 && others.starts_with(&from_others), "{given:?} {others:?}");
+        assert!(given.len() - from_others.len() < 5, "{given:?} {others:?}");
+    }
 }

@@ -28,7 +28,7 @@ pub fn tune(solver: &mut Solver, settings: Settings) {
 /// The settings with the guide that the last search from a node has fitted.
 pub fn learned(solver: &Solver, node: &Node) -> Settings {
     let (learners, base) = (&solver.resources.learners, &solver.resources.settings);
-    learners.find(node).map_or_else(|| base.clone(), |learner| learner.settings(base))
+    learners.find(node.key()).map_or_else(|| base.clone(), |learner| learner.settings(base))
 }
 
 /// What the graph search alone finds within `nodes`, from empty tables. Once it has a mate, it

@@ -145,7 +145,7 @@ settings! {
     /// The restarts' shares for variations and side lines, beside about 50 for the problem itself.
     variations = 10,
     side_lines = 8,
-    /// A trial of the prover's defences is followed by so many times its nodes without one at that depth.
+    /// At first, a trial of the prover's defences is followed by so many times its nodes without one at that depth.
     trial_pause = 25,
     /// Another seed gives other restarts.
     seed = 0,

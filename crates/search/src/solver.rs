@@ -126,6 +126,17 @@ impl Solver {
         context.run(task)
     }
 
+    /// The prover's examples for a long proof that are new since the last call, for other machines.
+    pub fn take_new_trials(&self, root: Key) -> Vec<Arc<Example>> {
+        let learner = self.resources.learners.find(root);
+        learner.map_or_else(Vec::new, |learner| learner.refutations.take_new_examples(1))
+    }
+
+    /// Has the prover learn from those of other machines. The `node` is one of the proof's.
+    pub fn add_trials(&self, root: Key, node: &Node, examples: Vec<Example>) {
+        self.resources.learners.begin(root, node.salt(), 0).refutations.add(examples, false);
+    }
+
     /// The exact distance if it is at most `within`; else an interval that rules that out.
     /// `None` if stopped.
     pub fn distance(
@@ -239,18 +250,21 @@ impl Solver {
 
     /// What the guide is learning from in the search of a root. Empty until that has proved hard.
     pub fn examples(&self, root: &Node) -> Vec<Arc<Example>> {
-        self.resources.learners.find(root).map_or_else(Vec::new, |learner| learner.mates.examples())
+        self.resources
+            .learners
+            .find(root.key())
+            .map_or_else(Vec::new, |learner| learner.mates.examples())
     }
 
     /// Some of those that are new since the last call, for the trainer of so many machines.
     pub fn take_new_examples(&self, root: &Node, machines: usize) -> Vec<Arc<Example>> {
-        let learner = self.resources.learners.find(root);
+        let learner = self.resources.learners.find(root.key());
         learner.map_or_else(Vec::new, |learner| learner.mates.take_new_examples(machines))
     }
 
     /// How the guide differs from the built-in one, if it was fitted here since the last call.
     pub fn take_new_weights(&self, root: &Node) -> Option<Vec<i16>> {
-        let weights = self.resources.learners.find(root)?.mates.take_new_weights()?;
+        let weights = self.resources.learners.find(root.key())?.mates.take_new_weights()?;
         Some(weights.minus(&Weights::built_in(Purpose::Mates)?))
     }
 

@@ -105,3 +105,21 @@ fn the_tasks_of_a_long_proof_learn_and_keep_their_verdicts() {
     }
     assert_ne!(nodes[0], nodes[1]);
 }
+
+#[test]
+fn a_prover_learns_from_the_trials_of_another_and_passes_on_only_its_own() {
+    let root = Problem::new(Position::initial(), Rules::Problem).root(Color::White);
+    let prove = |solver: &Solver, depth| {
+        let task = Task { node: root.clone(), depth, method: Method::Prove };
+        solver.run_learning(&task, root.key(), &Unlimited).nodes
+    };
+    let [first, second, untaught] = [0; 3].map(|seed| solver("seed", seed));
+    prove(&first, 8);
+    let trials = first.take_new_trials(root.key());
+    assert!(trials.len() > 150, "{}", trials.len());
+    assert_eq!(first.take_new_trials(root.key()), []);
+
+    second.add_trials(root.key(), &root, trials.iter().map(|it| (**it).clone()).collect());
+    assert_eq!(second.take_new_trials(root.key()), []);
+    assert_ne!(prove(&second, 6), prove(&untaught, 6));
+}

@@ -93,6 +93,9 @@ impl Event {
             Order::Assign(task) if let Work::Root { learned: given, .. } = &task.work => {
                 130 + learned(given)
             }
+            Order::Assign(task) if let Work::Prove { long_proof: Some(proof), .. } = &task.work => {
+                130 + learned(&proof.learned)
+            }
             _ => 130,
         };
         50 + match self {

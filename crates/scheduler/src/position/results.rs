@@ -84,6 +84,7 @@ impl MateSearch {
             self.graph.needs_plan = true;
             return;
         }
+        let side = self.side_of(id);
         let vertex = &mut self.graph[id];
         match task.kind {
             TaskKind::Find => vertex.finder.record(found, work, worker),
@@ -95,6 +96,7 @@ impl MateSearch {
             }
             TaskKind::Prove => {
                 vertex.prover.record(found, work, &mut self.growth);
+                self.trials[side].add_examples(Some(worker), &found.learned.examples);
                 vertex.best = found.best.or(vertex.best);
                 if !vertex.node.attacker_to_move() {
                     let defences = found.children.iter().filter(|child| child.second.is_none());

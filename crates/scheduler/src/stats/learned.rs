@@ -1,4 +1,5 @@
-//! Learning together on a root: all workers' examples go to the trainer, and its weights to all.
+//! Learning together. On a root, all workers' examples go to the trainer, and its weights to all. The
+//! prover has so few examples that every worker is a trainer.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 

@@ -73,7 +73,7 @@ impl<'a> Context<'a> {
             self.graphs.extend(self.resources.graphs.holding(node));
         }
         if self.learner(node).is_none() {
-            self.learners.extend(self.resources.learners.find(node));
+            self.learners.extend(self.resources.learners.find(node.key()));
         }
     }
 

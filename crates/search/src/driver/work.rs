@@ -127,11 +127,13 @@ impl WithGeometry for Work<'_> {
                 };
                 let mut prover = Prover::new(searcher, settings);
                 if let Some(learner) = learner {
-                    prover.learn_with(&teach, learner.restarts().rng());
+                    let (rng, schedule) = (learner.restarts().rng(), *lock(&learner.schedule));
+                    prover.learn_with(&teach, rng, schedule, learner.refutations.example_count());
                 }
                 prover.kernel.replies.expect(self.expected);
                 let entry = prover.deepen(position, key, search.depth());
                 prover.kernel.searcher.report();
+                learner.inspect(|learner| *lock(&learner.schedule) = prover.next_schedule());
                 (entry, 1, prover.kernel.searcher.nodes)
             }
         };

@@ -3,11 +3,12 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use deepmate_board::Key;
-use deepmate_model::Node;
 use fastrand::Rng;
 
 use super::{online::OnlineNetwork, restart::Restarts};
-use crate::{cost::scaled, guide::weights::Purpose, lock::lock, settings::Settings};
+use crate::{
+    cost::scaled, guide::weights::Purpose, lock::lock, prover::Schedule, settings::Settings,
+};
 
 /// The models, their weights and the examples.
 const BYTES: usize = 8 << 20;
@@ -21,6 +22,8 @@ pub(crate) struct Learner {
     root: Key,
     pub mates: OnlineNetwork,
     pub refutations: OnlineNetwork,
+    /// Of the prover's trials.
+    pub schedule: Mutex<Schedule>,
     restarts: Mutex<Restarts>,
 }
 
@@ -62,8 +65,8 @@ impl Learners {
         lock(&self.all).retain(|learner| Arc::strong_count(learner) > 1);
     }
 
-    pub fn find(&self, root: &Node) -> Option<Arc<Learner>> {
-        of_root(&lock(&self.all), root.key())
+    pub fn find(&self, root: Key) -> Option<Arc<Learner>> {
+        of_root(&lock(&self.all), root)
     }
 
     /// Learners with different seeds try different restarts.
@@ -78,6 +81,7 @@ impl Learners {
             root,
             mates: OnlineNetwork::new(Purpose::Mates, rng.fork()),
             refutations: OnlineNetwork::new(Purpose::Refutations, rng.fork()),
+            schedule: Mutex::new(Schedule::first()),
             restarts: Mutex::new(Restarts::new(rng)),
         });
         let is_idle = |learner: &Arc<Learner>| Arc::strong_count(learner) == 1;

@@ -51,15 +51,18 @@ struct Examples {
     window: VecDeque<Arc<Example>>,
     /// So many of the latest have had no part in a fit.
     unfitted: usize,
-    /// So many of the latest were found here, and have not been passed on.
-    unshared: usize,
+    /// The latest of those that were found here and have not been passed on.
+    unshared: VecDeque<Arc<Example>>,
+    /// All that it has had.
+    count: u64,
     rng: Rng,
 }
 
 impl OnlineNetwork {
     pub fn new(purpose: Purpose, rng: Rng) -> OnlineNetwork {
-        let (window, unfitted, unshared, weights, has_unshared_weights, model) = Default::default();
-        let examples = Mutex::new(Examples { window, unfitted, unshared, rng });
+        let (window, unfitted, unshared, count) = Default::default();
+        let (weights, has_unshared_weights, model) = Default::default();
+        let examples = Mutex::new(Examples { window, unfitted, unshared, count, rng });
         OnlineNetwork { purpose, weights, has_unshared_weights, examples, model }
     }
 
@@ -85,8 +88,8 @@ impl OnlineNetwork {
     /// Some of the examples that were found here since the last call, as one of so many machines'
     /// share of the window. Those with a mating attack go first, since there are failures enough.
     pub fn take_new_examples(&self, machines: usize) -> Vec<Arc<Example>> {
-        let Examples { window, unshared, rng, .. } = &mut *lock(&self.examples);
-        let mut new: Vec<_> = window.iter().rev().take(std::mem::take(unshared)).cloned().collect();
+        let Examples { unshared, rng, .. } = &mut *lock(&self.examples);
+        let mut new = Vec::from_iter(unshared.drain(..).rev());
         let mates =
             |example: &Example| example.moves.iter().any(|it| matches!(it.1, Label::Mate(_)));
         new.sort_by_cached_key(|it| rng.u16(..) >> if it.attacks && mates(it) { 2 } else { 0 });
@@ -95,11 +98,20 @@ impl OnlineNetwork {
     }
 
     pub fn add(&self, new: Vec<Example>, is_own: bool) {
-        let Examples { window, unfitted, unshared, .. } = &mut *lock(&self.examples);
+        let Examples { window, unfitted, unshared, count, .. } = &mut *lock(&self.examples);
         *unfitted += new.len();
-        *unshared = if is_own { *unshared + new.len() } else { 0 };
-        window.extend(new.into_iter().map(Arc::new));
-        window.drain(..window.len().saturating_sub(WINDOW));
+        *count += new.len() as u64;
+        for example in new.into_iter().map(Arc::new) {
+            unshared.extend(is_own.then(|| example.clone()));
+            window.push_back(example);
+        }
+        for examples in [window, unshared] {
+            examples.drain(..examples.len().saturating_sub(WINDOW));
+        }
+    }
+
+    pub fn example_count(&self) -> u64 {
+        lock(&self.examples).count
     }
 
     /// Fits it to the new examples and some older ones, unless another thread is at it. `base` has

@@ -7,4 +7,4 @@ mod search;
 mod tests;
 mod trials;
 
-pub(crate) use self::{ordering::FirstOrder, search::Prover};
+pub(crate) use self::{ordering::FirstOrder, schedule::Schedule, search::Prover};

@@ -9,13 +9,14 @@ use deepmate_model::{
 use fastrand::Rng;
 
 use super::{
-    schedule::{DEEPEST, Schedule, Teach, Trials},
+    schedule::{Schedule, Teach, Trials},
     search::Prover,
 };
 use crate::{control::Stopped, cost::log};
 
-/// The nodes before the first trial at the third depth. Each further depth waits eight times as long.
-const FIRST_TRIAL: u64 = 20_000;
+/// After so many examples, trials are a quarter as frequent. A long proof needs ever fewer, and each
+/// worker of a large cluster must fit those of all.
+const SETTLING_EXAMPLES: f64 = 30_000.0;
 /// A defence is given up at this many times the nodes of the best so far.
 const PATIENCE: u64 = 3;
 /// A position takes about this long before its first node.
@@ -24,11 +25,19 @@ const FIRST_DEFENCES: usize = 6;
 const BATCH: usize = 64;
 
 impl<'a, G: Geometry> Prover<'a, G> {
-    pub fn learn_with(&mut self, teach: Teach<'a>, rng: Rng) {
-        for depth in 3..=DEEPEST {
-            self.schedule.0[depth] = FIRST_TRIAL << (3 * (depth - 3));
-        }
-        self.trials = Some(Box::new(Trials { teach, rng, examples: Vec::new(), weights: None }));
+    /// The proof has had so many `examples`, here or on other machines.
+    pub fn learn_with(&mut self, teach: Teach<'a>, rng: Rng, schedule: Schedule, examples: u64) {
+        let growth = (1.0 + examples as f64 / SETTLING_EXAMPLES).powi(2);
+        let pause = (f64::from(self.settings.trial_pause) * growth) as u64;
+        // Examples may have come from elsewhere.
+        let (examples, weights) = (Vec::new(), teach(Vec::new()));
+        self.trials = Some(Box::new(Trials { teach, rng, pause, examples, weights }));
+        self.schedule = schedule;
+    }
+
+    /// What is left of its pauses. Short tasks would spend too much on trials if each began afresh.
+    pub fn next_schedule(&self) -> Schedule {
+        self.schedule.after(self.kernel.searcher.nodes)
     }
 
     /// Tries the first defences in their order, and one of the others.
@@ -44,18 +53,17 @@ impl<'a, G: Geometry> Prover<'a, G> {
             return Ok(());
         };
         let (first, others) = ordered.split_at(ordered.len().min(FIRST_DEFENCES));
+        let pause = trials.pause;
         let mut defences = first.to_vec();
         defences.extend(trials.rng.choice(others));
         let mut schedule = std::mem::replace(&mut self.schedule, Schedule::NEVER);
         let start = self.kernel.searcher.nodes;
-        let moves = self.compare(position, &defences, depth)?;
+        let moves = self.compare(position, &defences, depth);
         let cost = self.kernel.searcher.nodes - start;
         schedule.0.iter_mut().for_each(|due| *due = due.saturating_add(cost));
-        // A long proof needs ever fewer.
-        let pause = self.settings.trial_pause as u64 * (1 + start / 50_000_000).isqrt();
         schedule.0[usize::from(depth)] = start + (cost + OVERHEAD_NODES * 8) * pause;
         self.schedule = schedule;
-        let Some(trials) = &mut self.trials else { return Ok(()) };
+        let (moves, Some(trials)) = (moves?, &mut self.trials) else { return Ok(()) };
         if moves.iter().any(|(_, label)| matches!(label, Label::Refutes(_))) {
             trials.examples.push(Example { position: *position, attacks: false, depth, moves });
         }
