@@ -12,6 +12,8 @@ const MOST_BYTES: usize = 640 << 10;
 pub(crate) struct LearnedPool {
     /// The latest last, each with its worker unless it is from the store.
     batches: VecDeque<(Option<WorkerId>, Vec<u8>)>,
+    /// Of all those. A proof keeps thousands, too many to add up for each report.
+    bytes: usize,
     /// The batches so far, and those that there were at each trainer's last turn.
     count: usize,
     seen: BTreeMap<WorkerId, usize>,
@@ -28,8 +30,9 @@ impl LearnedPool {
         }
         self.batches.push_back((worker, batch.to_vec()));
         self.count += 1;
-        while self.batches().map(<[u8]>::len).sum::<usize>() > MOST_BYTES {
-            self.batches.pop_front();
+        self.bytes += batch.len();
+        while let Some((_, oldest)) = self.batches.pop_front_if(|_| self.bytes > MOST_BYTES) {
+            self.bytes -= oldest.len();
         }
         true
     }
