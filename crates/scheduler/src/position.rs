@@ -12,6 +12,7 @@ use std::{
     time::Duration,
 };
 
+use deepmate_board::Color;
 use deepmate_model::{
     Answer, Contradiction, Distance, Interval, NEVER, Problem, Review, Verdict,
     driver::{MOVER, OPPONENT, Side, Stage, add_keys},
@@ -222,7 +223,7 @@ impl MateSearch {
 
     fn hinted_side(&self) -> usize {
         let winner = self.hint.winner(self.problem.game.position());
-        if winner == Some(!self.problem.mover()) { OPPONENT } else { MOVER }
+        winner.map_or(MOVER, |winner| self.side_of(winner))
     }
 
     /// The hint's lines as they go on from a vertex that root searches search.
@@ -301,7 +302,7 @@ impl MateSearch {
         let is_long =
             |&search: &usize| kind == TaskKind::Prove && self.searches[search].is_long_proof;
         let long_proof = search.filter(is_long).map(|_| {
-            let side = self.side_of(request.vertex);
+            let side = self.side_of(self.graph[request.vertex].node.attacker);
             let root = self.graph[self.searches[side].root].key;
             LongProof { root, learned: self.trials[side].take_for(worker, true) }
         });
@@ -332,9 +333,9 @@ impl MateSearch {
         Assignment { id, work, budget, reach, threads, priority }
     }
 
-    /// The search of the whole position that has the vertex's attacker.
-    fn side_of(&self, id: VertexId) -> usize {
-        if self.graph[id].node.attacker == self.problem.mover() { MOVER } else { OPPONENT }
+    /// The search of the whole position that has this attacker.
+    fn side_of(&self, attacker: Color) -> usize {
+        if attacker == self.problem.mover() { MOVER } else { OPPONENT }
     }
 
     /// Hands out the recheck at this place.

@@ -84,7 +84,7 @@ impl MateSearch {
             self.graph.needs_plan = true;
             return;
         }
-        let side = self.side_of(id);
+        let side = self.side_of(self.graph[id].node.attacker);
         let vertex = &mut self.graph[id];
         match task.kind {
             TaskKind::Find => vertex.finder.record(found, work, worker),

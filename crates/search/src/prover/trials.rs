@@ -63,7 +63,9 @@ impl<'a, G: Geometry> Prover<'a, G> {
         schedule.0.iter_mut().for_each(|due| *due = due.saturating_add(cost));
         schedule.0[usize::from(depth)] = start + (cost + OVERHEAD_NODES * 8) * pause;
         self.schedule = schedule;
-        let (moves, Some(trials)) = (moves?, &mut self.trials) else { return Ok(()) };
+        // A trial that was stopped gets its pause too, or each short task would begin it again.
+        let moves = moves?;
+        let Some(trials) = &mut self.trials else { return Ok(()) };
         if moves.iter().any(|(_, label)| matches!(label, Label::Refutes(_))) {
             trials.examples.push(Example { position: *position, attacks: false, depth, moves });
         }
