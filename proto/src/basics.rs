@@ -9,9 +9,9 @@ use crate::{BadMessage, Result, pb};
 // Each in the order of its enum in the messages.
 pub(crate) const BOARDS: [Board; 2] = [Board::Standard, Board::Mini];
 pub(crate) const RULES: [Rules; 2] = [Rules::Problem, Rules::Game];
-const KINDS: [TaskKind; 9] = {
+const KINDS: [TaskKind; 8] = {
     use TaskKind::*;
-    [Prove, Find, Line, Proof, Root, Recheck, Solve, Review, Refute]
+    [Prove, Line, Proof, Root, Recheck, Solve, Review, Refute]
 };
 
 pub fn task_to(TaskId { position, node, kind, depth }: TaskId) -> pb::TaskId {

@@ -22,7 +22,7 @@ pub mod pb {
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 
 /// Changes when a worker and a coordinator of different releases can no longer work together.
-pub const PROTOCOL_VERSION: u32 = 4;
+pub const PROTOCOL_VERSION: u32 = 5;
 
 /// Of a client's request.
 pub const MOST_REQUEST_BYTES: usize = 16 << 20;

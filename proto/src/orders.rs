@@ -48,12 +48,11 @@ fn assignment_to(
                 (task.long_proof, task.learned) = (key_to(root), learned_to(learned));
             }
         }
-        Work::Find { rates_moves, .. } => task.rates_moves = rates_moves,
         Work::Line { known, .. } => task.known = interval_to(known),
         Work::Proof { .. } | Work::Recheck { .. } => {}
         Work::Root { node, known, hint, part, learned } => {
             (task.known, task.lines) = (interval_to(known), lines_to(&node.position, &hint.lines));
-            (task.graph_only, task.learned) = (part.is_graph_only, learned_to(learned));
+            (task.selective, task.learned) = (part.is_selective, learned_to(learned));
             (task.copy, task.copies) = (part.copy as u32, part.copies as u32);
         }
         Work::Solve { problem, start } => {
@@ -73,7 +72,7 @@ fn assignment_to(
 }
 
 fn assignment_from(id: TaskId, task: pb::Assignment) -> Result<Assignment> {
-    let pb::Assignment { budget, deepening, rates_moves, graph_only: is_graph_only, .. } = task;
+    let pb::Assignment { budget, deepening, selective: is_selective, .. } = task;
     let (node, known) = (|| node_of_task(id, task.node), || interval_from(task.known));
     let mut whole = task.whole.unwrap_or_default();
     let mut problem = || problem_from(&whole.problem.take().unwrap_or_default()).map(Arc::new);
@@ -84,13 +83,12 @@ fn assignment_from(id: TaskId, task: pb::Assignment) -> Result<Assignment> {
                 key_from(&task.long_proof).ok().map(|root| LongProof { root, learned });
             Work::Prove { node: node()?, known: known()?, deepening, long_proof }
         }
-        TaskKind::Find => Work::Find { node: node()?, rates_moves },
         TaskKind::Line => Work::Line { node: node()?, known: known()? },
         TaskKind::Proof => Work::Proof { node: node()? },
         TaskKind::Recheck => Work::Recheck { node: node()? },
         TaskKind::Root => {
             let (node, copy, copies) = (node()?, task.copy as usize, task.copies as usize);
-            let part = RootPart { is_graph_only, copy, copies };
+            let part = RootPart { is_selective, copy, copies };
             let hint = Hint { lines: lines_from(&node.position, &task.lines, false)? };
             Work::Root { node, known: known()?, hint, part, learned: learned_from(task.learned) }
         }

@@ -111,8 +111,6 @@ fn searched_to(searched: Searched) -> pb::Searched {
         first: bits(Some(child.first)),
         second: bits(child.second),
         interval: interval_to(child.interval),
-        proof_number: child.proof_number,
-        nodes: child.nodes,
     };
     pb::Searched {
         interval: interval_to(searched.interval),
@@ -133,8 +131,6 @@ fn searched_from(message: pb::Searched) -> Result<Searched> {
             first: unpack_move(child.first)?,
             second: Move::from_bits(child.second as u16),
             interval: interval_from(child.interval)?,
-            proof_number: child.proof_number,
-            nodes: child.nodes,
         })
     };
     Ok(Searched {

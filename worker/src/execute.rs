@@ -67,8 +67,8 @@ impl<'a> Run<'a> {
         Meter { outer, earlier, budget, most_polls, polls, nodes, has_stopped }
     }
 
-    fn search(&mut self, node: &Node, depth: Distance, method: Method, budget: u64) -> Outcome {
-        let task = Task { node: node.clone(), depth, method };
+    fn search(&mut self, node: &Node, depth: Distance, budget: u64) -> Outcome {
+        let task = Task { node: node.clone(), depth, method: Method::Prove };
         let meter = self.meter(budget.min(u64::MAX - 1), u64::MAX);
         let outcome = match &self.task.work {
             Work::Prove { long_proof: Some(proof), .. } => {
@@ -87,7 +87,7 @@ impl<'a> Run<'a> {
         // The table need not hold what the earlier depths showed.
         let (mut interval, mut best) = (Interval::UNKNOWN, None);
         loop {
-            let outcome = self.search(node, depth, Method::Prove, *budget);
+            let outcome = self.search(node, depth, *budget);
             interval = interval.merge(outcome.interval).expect("one solver agrees with itself");
             best = outcome.best.or(best);
             let next = interval.at_least;
@@ -137,36 +137,6 @@ impl<'a> Run<'a> {
             is_news.then_some(ChildBound::of(first, interval))
         };
         node.position.legal_moves().into_iter().filter_map(look).collect()
-    }
-
-    pub fn find(&mut self, node: &Node, rates_moves: bool) -> Searched {
-        let Assignment { budget, id, .. } = self.task;
-        let cap = self.control.depth_cap();
-        let Outcome { interval, best, mut proof_number, nodes: depth_nodes } =
-            self.search(node, id.depth, Method::Find, *budget);
-        let depth = id.depth.min(self.control.depth_cap());
-        if depth < cap.min(id.depth) && interval.decides(depth).is_none() {
-            // The number may be of either depth.
-            proof_number = proof_number.min(u64::MAX - 1);
-        }
-        let mut children = self.look_below(node, interval, node.depth_below(depth));
-        if !matches!(proof_number, 0 | u64::MAX) && rates_moves {
-            children = self.rate_moves(node, depth);
-        }
-        Searched { best, proof_number, depth, depth_nodes, children, ..Searched::of(interval) }
-    }
-
-    /// Asks the finder, for a moment each, what it thinks of the moves of a node that will be split.
-    fn rate_moves(&mut self, node: &Node, depth: Distance) -> Vec<ChildBound> {
-        let effort = self.solver.effort(node, depth);
-        let rate = |first| {
-            let Outcome { interval, proof_number, .. } =
-                self.search(&node.child(first), node.depth_below(depth), Method::Find, 0);
-            let nodes =
-                effort.iter().find(|tried| tried.0 == first).map_or(0, |tried| tried.1 as u64);
-            ChildBound { first, second: None, interval, proof_number, nodes }
-        };
-        node.position.legal_moves().into_iter().map(rate).collect()
     }
 
     pub fn root(

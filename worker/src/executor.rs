@@ -50,7 +50,6 @@ impl Executor {
                 let prove = || run.prove(node, *known, *deepening);
                 TaskResult::Searched(with_trials(&self.solver, node, long_proof.as_ref(), prove))
             }
-            Work::Find { node, rates_moves } => TaskResult::Searched(run.find(node, *rates_moves)),
             Work::Line { node, known } => run.line(node, *known),
             Work::Proof { node } => run.proof(node),
             Work::Refute { nodes, within } => run.refute(nodes, *within),

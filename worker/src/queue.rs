@@ -198,7 +198,7 @@ mod tests {
     #[test]
     fn only_spare_tasks_make_way_and_only_as_many_as_must() {
         let mut queue = TaskQueue::default();
-        let tasks = [TaskKind::Find, TaskKind::Prove, TaskKind::Prove, TaskKind::Prove]
+        let tasks = [TaskKind::Root, TaskKind::Prove, TaskKind::Prove, TaskKind::Prove]
             .into_iter()
             .zip(0..);
         let start = |(kind, name)| {
@@ -215,8 +215,8 @@ mod tests {
     }
 
     #[test]
-    fn a_stream_of_urgent_tasks_holds_up_no_other_job_and_no_finder() {
-        for (job, kind) in [(2, TaskKind::Prove), (1, TaskKind::Find)] {
+    fn a_stream_of_urgent_tasks_holds_up_no_other_job_and_no_root_search() {
+        for (job, kind) in [(2, TaskKind::Prove), (1, TaskKind::Root)] {
             let mut queue = TaskQueue::default();
             assign(&mut queue, 1, TaskKind::Prove, 0, 3);
             assign(&mut queue, 1, TaskKind::Prove, 1, 0);

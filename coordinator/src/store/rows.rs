@@ -67,6 +67,5 @@ pub(super) fn vertex_from(row: &Row) -> Result<VertexRecord> {
         best: row.get::<_, Option<u16>>("best")?.and_then(Move::from_bits),
         expanded: row.get("expanded")?,
         split_for_prover: row.get("split_for_prover")?,
-        split_for_finder: row.get("split_for_finder")?,
     })
 }

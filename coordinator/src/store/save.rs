@@ -150,10 +150,10 @@ pub(super) fn save_vertex(db: &Connection, id: PositionId, vertex: &VertexRecord
         vertex.best.map(Move::to_bits),
         vertex.expanded,
         vertex.split_for_prover,
-        vertex.split_for_finder,
         vertex_checksum(id, vertex),
     );
-    run(db, "REPLACE INTO vertices VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    // The format has a column for splits by the finder, which makes none.
+    run(db, "REPLACE INTO vertices VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?)", row)
 }
 
 /// A sample that is wider than earlier ones takes their place.

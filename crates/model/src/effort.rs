@@ -12,12 +12,6 @@ pub const NODES_PER_SECOND: f64 = 15e6;
 /// The graph search is for mates of this length and more.
 pub const GRAPH_DEPTH: Distance = 10;
 
-/// The graph search's part, in hundredths, of the time that it shares with the finder.
-pub const GRAPHS_SHARE: u64 = 90;
-
-/// A search begins to learn from its problem after this much work.
-pub const LEARNING_START: u64 = 4_000_000;
-
 /// The prover begins to learn after this much work of its own.
 pub const TRIALS_START: u64 = 10_000_000;
 
@@ -31,13 +25,16 @@ const NEARER: f64 = 4.0;
 const NEAREST: f64 = 2.5;
 /// A limit this long is seldom ruled out, and a forecast over so many depths is often far too low.
 const LONG: Distance = 15;
+/// Of the machines on a root, the first that has no other duty.
+const FIRST_FINDER: usize = 2;
 
 /// What falls to one machine of the search of a root. By default, all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RootPart {
-    /// Whether the prover and the first finder run elsewhere.
-    pub is_graph_only: bool,
-    /// Which of the machines on the root it is. The first has the graph, and the others only restart.
+    /// Whether the prover runs elsewhere.
+    pub is_selective: bool,
+    /// Which of the machines on the root it is. The first has the graph, the second fits the guide,
+    /// and the finder begins at the third.
     pub copy: usize,
     pub copies: usize,
 }
@@ -46,6 +43,22 @@ impl RootPart {
     /// Whether it fits the guide, for all. The first has no time for that: a pass over its graph takes long.
     pub fn is_trainer(self) -> bool {
         self.copy == 1 || self.copies <= 1
+    }
+
+    /// Its place among the machines that may run the finder. The first keeps the built-in weights.
+    pub fn finders_rank(self) -> usize {
+        let copies = self.copies.max(1);
+        (self.copy + copies - FIRST_FINDER.min(copies - 1)) % copies
+    }
+
+    /// Its own shares, where all machines together have these. A long run needs the whole time of
+    /// a machine, so the graph and the finder fill one after another, and restarts have the rest.
+    pub fn shares(self, all: Shares) -> Shares {
+        let copies = self.copies.max(1) as u64;
+        let finders = (100 - all.graph - all.restarts) * copies;
+        let left = 100 - finders.saturating_sub(100 * self.finders_rank() as u64).min(100);
+        let graph = if self.copy == 0 { left.min(all.graph * copies) } else { 0 };
+        Shares { graph, restarts: left - graph }
     }
 }
 
@@ -62,8 +75,6 @@ pub struct Effort {
     /// Whether each may still find a mate.
     pub has_finder: bool,
     pub has_graph: bool,
-    /// Whether the problem has proved hard enough for a guide that learns.
-    pub is_learning: bool,
 }
 
 /// In hundredths of what the prover leaves. The first run of the finder has the rest.
@@ -90,10 +101,10 @@ impl Effort {
         }
     }
 
-    /// Until the search learns, the graph has up to `most` beside the finder.
-    pub fn shares(self, most: u64) -> Shares {
+    /// Until the problem has proved hard and the search learns, the graph has up to `most` beside the finder.
+    pub fn shares(self, most: u64, is_learning: bool) -> Shares {
         let (graph, finder) = match self.target {
-            _ if !self.is_learning || !self.has_graph || self.target < GRAPH_DEPTH || most == 0 => {
+            _ if !is_learning || !self.has_graph || self.target < GRAPH_DEPTH || most == 0 => {
                 return Shares { graph: self.graphs_share(most), restarts: 0 };
             }
             target if is_long(target) => (35, 5),
@@ -118,23 +129,6 @@ impl Effort {
     }
 }
 
-/// With no limit the finder wanders, so it gets one that widens as the work grows. It has seen no
-/// way to a mate within `given_up`.
-pub fn finders_horizon(
-    target: Distance,
-    known: Interval,
-    spent: u64,
-    given_up: Distance,
-) -> Distance {
-    let reach = match spent {
-        ..64_000_000 => 24,
-        64_000_000..1_000_000_000 => 128,
-        _ => MAX_MATE,
-    };
-    let is_useful = reach > given_up && reach / 2 > known.at_least;
-    if target == MAX_MATE && is_useful { reach } else { target }
-}
-
 /// Whether graphs find a mate within this length sooner than the finder does, as a rule.
 pub fn is_long(target: Distance) -> bool {
     target > 20
@@ -151,15 +145,7 @@ mod tests {
 
     fn effort(target: Distance, known: Interval) -> Effort {
         let (has_finder, has_graph) = (true, true);
-        Effort {
-            target,
-            known,
-            spent: 1_000_000,
-            forecast: 2e6,
-            has_finder,
-            has_graph,
-            is_learning: false,
-        }
+        Effort { target, known, spent: 1_000_000, forecast: 2e6, has_finder, has_graph }
     }
 
     #[test]
@@ -171,9 +157,21 @@ mod tests {
 
     #[test]
     fn restarts_have_half_the_time_of_a_search_that_learns_unless_the_mate_is_short() {
-        let shares =
-            |target| Effort { is_learning: true, ..effort(target, Interval::UNKNOWN) }.shares(90);
+        let shares = |target| effort(target, Interval::UNKNOWN).shares(90, true);
         assert_eq!([8, 12, 30].map(|target| shares(target).restarts), [0, 50, 60]);
+    }
+
+    #[test]
+    fn machines_divide_the_shares_so_that_long_runs_have_whole_ones() {
+        let divided = |copies, graph, restarts| {
+            let part = |copy| RootPart { is_selective: true, copy, copies };
+            let own = (0..copies).map(|copy| part(copy).shares(Shares { graph, restarts }));
+            Vec::from_iter(own.map(|own| [own.graph, 100 - own.graph - own.restarts]))
+        };
+        assert_eq!(divided(1, 20, 50), [[20, 30]]);
+        assert_eq!(divided(2, 20, 50), [[40, 0], [0, 60]]);
+        assert_eq!(divided(6, 20, 50), [[100, 0], [0, 0], [0, 100], [0, 80], [0, 0], [0, 0]]);
+        assert_eq!(divided(3, 0, 0), [[0, 100]; 3]);
     }
 
     #[test]

@@ -1,22 +1,21 @@
 //! Closing the interval of one vertex, with the work shared between the searches.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use deepmate_board::Board;
 use deepmate_model::{
     Contradiction, Distance,
     driver::is_open,
-    effort::{Effort, GRAPH_DEPTH, GRAPHS_SHARE, LEARNING_START, TRIALS_START, finders_horizon},
+    effort::{Effort, TRIALS_START},
 };
 
 use crate::{
-    find::{self, Allotment},
     graph::{Graph, VertexId},
     message::{TaskKind, WorkerId},
     prove::{ProverPlan, Terms},
-    requests::{RequestQueue, Slot, TaskRequest},
+    requests::{Slot, TaskRequest},
     root,
-    settings::{LONGEST_TURN, Settings, provers_forecast},
+    settings::{Settings, provers_forecast},
     stats::Growth,
     workers::Admission,
 };
@@ -26,14 +25,11 @@ use crate::{
 const MOST_UNSPLIT_WORK: u64 = 500_000_000;
 /// With so few men every subtree holds nearly all positions, so splits only repeat each other's work.
 const ENDING_MEN: usize = 4;
-/// On a long mate restarts gain more than the finder does, so part of a thread's due begins them.
-const ROUNDING_UP: f64 = 0.25;
 
 /// For each search: the work done, and the estimates of the tasks that are out.
 #[derive(Default)]
 struct Charged {
     proving: u64,
-    finding: u64,
     root_turns: u64,
 }
 
@@ -43,17 +39,14 @@ pub(crate) struct DistanceSearch {
     /// No longer mate matters.
     horizon: Distance,
     pub prover: ProverPlan,
-    finds: RequestQueue,
     root_turns: Vec<TaskRequest>,
     charged: Charged,
     /// The workers that have a root search of the last plan, with its vertex.
     root_homes: BTreeSet<(VertexId, WorkerId)>,
-    /// Whether root searches are due whole threads, which they then keep, and those of each worker.
+    /// Whether root searches are due whole threads, which they then keep.
     has_root_threads: bool,
-    root_threads: BTreeMap<WorkerId, usize>,
     /// The work of the root searches that have ended.
     roots_work: u64,
-    pub proof_number: u64,
     /// Whether the prover has had enough work to learn from it.
     pub is_long_proof: bool,
     provers_share: f64,
@@ -68,8 +61,8 @@ pub(crate) struct PlanInputs<'a> {
     pub workers: usize,
     /// The search's part of the work of all that are open in its position.
     pub part: f64,
-    /// A worker's threads, as far as they fall to this position; 0 if it takes no tasks.
-    pub threads_of: &'a dyn Fn(WorkerId) -> f64,
+    /// Whether a worker takes new tasks.
+    pub is_able: &'a dyn Fn(WorkerId) -> bool,
     pub growth: Growth,
     pub is_out: &'a dyn Fn(Slot) -> bool,
     /// The workers that are asked for lines and proofs, which they read from their root searches' graphs.
@@ -85,7 +78,6 @@ impl DistanceSearch {
         DistanceSearch {
             root,
             horizon,
-            proof_number: u64::MAX / 2,
             provers_share: 1.0,
             roots_share: 1.0,
             ..DistanceSearch::default()
@@ -98,14 +90,12 @@ impl DistanceSearch {
     }
 
     pub fn charged(&self) -> u64 {
-        let each = [self.charged.proving, self.charged.finding, self.charged.root_turns];
-        each.into_iter().fold(0, u64::saturating_add)
+        self.charged.proving.saturating_add(self.charged.root_turns)
     }
 
     /// Replaces an estimate by what the task took.
     pub fn charge(&mut self, kind: TaskKind, estimate: u64, work: u64) {
         let charged = match kind {
-            TaskKind::Find => &mut self.charged.finding,
             TaskKind::Root => &mut self.charged.root_turns,
             _ => &mut self.charged.proving,
         };
@@ -120,19 +110,14 @@ impl DistanceSearch {
         self.provers_share > 0.5 && !self.prover.is_empty() && !self.prover.queue.has_due()
     }
 
-    pub fn is_finder_starved(&self) -> bool {
-        self.provers_share < 1.0 && !self.finds.has_due()
-    }
-
-    /// Shares the work out, sets the terms of the prover's plan and fills the other queues anew.
-    /// Returns the root searches and the finder's tasks that are of use, those that are out included.
+    /// Shares the work out, sets the terms of the prover's plan and queues the root searches anew.
+    /// Returns the root searches that are of use, those that are out included.
     pub fn plan(
         &mut self,
         graph: &mut Graph,
         inputs: PlanInputs,
     ) -> Result<Vec<TaskRequest>, Contradiction> {
-        let PlanInputs { settings, threads, workers, part, threads_of, is_out, readers, .. } =
-            inputs;
+        let PlanInputs { settings, threads, workers, part, is_able, is_out, readers, .. } = inputs;
         let root = self.root;
         let reach = self.horizon.min(graph[root].interval.at_most.saturating_sub(1));
         let position = &graph[root].node.position;
@@ -142,22 +127,17 @@ impl DistanceSearch {
             && !settings.prover_only
             && !graph[root].prover.is_split
             && self.charged.root_turns < MOST_UNSPLIT_WORK;
-        let finds = if is_alone {
+        if is_alone {
             self.prover = ProverPlan::default();
-            Vec::new()
         } else {
             self.plan_prover(graph, reach, inputs)?;
-            self.plan_finder(graph, reach, inputs)?
-        };
+        }
         let has_prover = !self.prover.is_empty();
         let mut turns: Vec<_> = (root::targets(graph, root, reach).into_iter())
             .filter_map(|target| root::request(graph, target, settings.smallest_grain, is_alone))
             .filter(|_| !settings.prover_only || !has_prover)
             .collect();
         turns.sort_by_key(|turn| turn.budget);
-        if self.charged.finding == 0 && graph[root].root_search.proof_number != 0 {
-            self.proof_number = graph[root].root_search.proof_number;
-        }
 
         self.is_long_proof |= self.charged.proving >= TRIALS_START;
         let known = graph[root].interval;
@@ -166,39 +146,22 @@ impl DistanceSearch {
             known,
             spent: self.charged(),
             forecast: provers_forecast(self.charged.proving, self.prover.work_left(), known),
-            has_finder: !finds.is_empty(),
+            has_finder: !turns.is_empty(),
             has_graph: !turns.is_empty(),
-            is_learning: self.charged() >= LEARNING_START,
         };
         self.provers_share = effort.provers_share() as f64 / 100.0;
-        // A hint has a use for root searches at any depth.
-        let graphs = Effort { target: reach.max(GRAPH_DEPTH), ..effort };
-        let left = if has_prover || effort.has_finder { 1.0 - self.provers_share } else { 1.0 };
-        let shares = graphs.shares(GRAPHS_SHARE);
-        self.roots_share = left * (shares.graph + shares.restarts) as f64 / 100.0;
+        self.roots_share = if has_prover { 1.0 - self.provers_share } else { 1.0 };
         let due = threads as f64 * part * self.roots_share / turns.len().max(1) as f64;
         self.has_root_threads = due >= 1.0;
-        let due = (due + ROUNDING_UP).round() as usize;
-        let spread = |turn| root::spread(graph, turn, due, workers);
+        let spread = |turn| root::spread(graph, turn, due.round() as usize, workers);
         let mut turns: Vec<_> = turns.into_iter().flat_map(spread).collect();
-        self.root_threads.clear();
-        self.root_homes.clear();
         for turn in &mut turns {
-            turn.home = turn.home.filter(|&home| threads_of(home) > 0.0);
-            let Some(home) = turn.home else { continue };
-            self.root_homes.insert((turn.vertex, home));
-            if self.has_root_threads {
-                *self.root_threads.entry(home).or_default() += turn.own_threads;
-            }
+            turn.home = turn.home.filter(|&home| is_able(home));
         }
-
-        let is_ready = |request: &&TaskRequest| {
-            let is_read_from = request.kind == TaskKind::Root && readers.contains(&request.home);
-            !is_out(request.slot()) && !is_read_from
-        };
-        self.finds = finds.iter().filter(is_ready).copied().collect();
+        self.root_homes = turns.iter().filter_map(|turn| Some((turn.vertex, turn.home?))).collect();
+        let is_ready = |turn: &&TaskRequest| !is_out(turn.slot()) && !readers.contains(&turn.home);
         self.root_turns = turns.iter().filter(is_ready).copied().collect();
-        Ok([finds, turns].concat())
+        Ok(turns)
     }
 
     fn plan_prover(
@@ -214,29 +177,6 @@ impl DistanceSearch {
         plan.update(graph, &[], &|vertex| is_out((vertex, TaskKind::Prove, 0)), &mut Vec::new())
     }
 
-    fn plan_finder(
-        &mut self,
-        graph: &mut Graph,
-        reach: Distance,
-        PlanInputs { settings, threads, threads_of, .. }: PlanInputs,
-    ) -> Result<Vec<TaskRequest>, Contradiction> {
-        let root = self.root;
-        if settings.prover_only {
-            return Ok(Vec::new());
-        }
-        let grain = settings.grain(self.charged.finding, threads).min(LONGEST_TURN);
-        let (known, given_up) = (graph[root].interval, graph[root].finder.given_up);
-        let depth = finders_horizon(reach, known, self.charged() / threads as u64, given_up);
-        let kept = |id| self.root_threads.get(&id).map_or(0.0, |&threads| threads as f64);
-        let threads_of = &|id| (threads_of(id) - kept(id)).max(0.0);
-        let threads = threads.saturating_sub(self.root_threads.values().sum()).max(1);
-        let finds = Allotment { threads, threads_of, grain }.requests(graph, root, depth)?;
-        if self.charged.finding > 0 {
-            self.proof_number = find::proof_number(&graph[root], depth);
-        }
-        Ok(finds)
-    }
-
     /// The next task. A search gets more than its share only if the worker is idle.
     pub fn take(&mut self, worker: WorkerId, admission: Admission) -> Option<TaskRequest> {
         let (is_idle, all) = (admission == Admission::Idle, self.charged() as f64);
@@ -249,20 +189,16 @@ impl DistanceSearch {
         if admission == Admission::Spare {
             return is_provers_turn.then(|| self.prover.queue.take(worker, admission)).flatten();
         }
-        if is_root_due && let Some(turn) = self.take_root_turn(worker) {
+        // A short mate is often settled by the prover's first task.
+        let awaits_prover = all == 0.0 && self.root_turns.iter().all(|turn| turn.part.is_selective);
+        if is_root_due
+            && !awaits_prover
+            && let Some(turn) = self.take_root_turn(worker)
+        {
             return Some(turn);
         }
-        let (proving, finding) = (&mut self.prover.queue, &mut self.finds);
-        let due = match is_provers_turn {
-            true => proving.take(worker, Admission::Due),
-            false => finding.take_warm(worker, admission),
-        };
-        if due.is_some() || !is_idle {
-            return due;
-        }
-        (proving.take(worker, admission))
-            .or_else(|| finding.take_warm(worker, admission))
-            .or_else(|| self.take_root_turn(worker))
+        let proof = (is_provers_turn || is_idle).then(|| self.prover.queue.take(worker, admission));
+        proof.flatten().or_else(|| is_idle.then(|| self.take_root_turn(worker))?)
     }
 
     /// The worker's own root search, or else one that has no worker, of a vertex where it has none.

@@ -8,7 +8,7 @@ use deepmate_model::{Contradiction, Distance, Interval, MAX_MATE, NEVER, Node, d
 use crate::{
     message::{ChildBound, WorkerId},
     settings::MOST_VERTICES,
-    stats::{FinderStats, ProverStats, RootStats},
+    stats::{ProverStats, RootStats},
 };
 
 pub(crate) type VertexId = usize;
@@ -20,8 +20,7 @@ pub struct VertexRecord {
     pub interval: Interval,
     pub best: Option<Move>,
     pub split_for_prover: bool,
-    pub split_for_finder: bool,
-    /// Whether the vertex has edges, as it does after either split.
+    /// Whether the vertex has edges, which it may have without a split.
     pub expanded: bool,
 }
 
@@ -46,7 +45,6 @@ pub(crate) struct Vertex {
     /// Kept for the day that the vertex is expanded, with the worker that sent them.
     children: (Vec<ChildBound>, Option<WorkerId>),
     pub prover: ProverStats,
-    pub finder: FinderStats,
     pub root_search: RootStats,
     /// A root with only some of its moves. It is no position, so no worker can search it.
     pub is_restricted: bool,
@@ -75,7 +73,6 @@ impl Vertex {
             interval: if self.is_restricted { Interval::UNKNOWN } else { self.interval },
             best: self.best,
             split_for_prover: self.prover.is_split,
-            split_for_finder: self.finder.is_split,
             expanded: !self.edges.is_empty(),
         }
     }
@@ -89,8 +86,7 @@ pub(crate) struct Graph {
     walk: u64,
     /// The vertices that have changed since the prover's plans were updated.
     changes: Vec<VertexId>,
-    /// Whether a root has narrowed or the finder has a mate, so that more than the prover's plans
-    /// may be out of date.
+    /// Whether a root has narrowed, so that more than the prover's plans may be out of date.
     pub needs_plan: bool,
     pub has_unsaved_split: bool,
     /// The number of the latest report, counted over all jobs.
@@ -138,7 +134,6 @@ impl Graph {
         let key = moves.iter().fold(node.key(), |key, m| key.with(m.to_bits().into()));
         let id = self.intern_as(key, node);
         (self[id].is_restricted, self[id].prover.is_split) = (true, true);
-        self[id].finder.is_split = true;
         self.link(id, moves).map(|()| id)
     }
 
@@ -154,7 +149,6 @@ impl Graph {
                 parents: Vec::new(),
                 children: Default::default(),
                 prover: ProverStats::default(),
-                finder: FinderStats::default(),
                 root_search: RootStats::default(),
                 is_restricted: false,
                 is_root: false,
@@ -202,7 +196,7 @@ impl Graph {
         mut children: Vec<ChildBound>,
         worker: Option<WorkerId>,
     ) -> Result<(), Contradiction> {
-        children.retain(|seen| seen.interval != Interval::UNKNOWN || seen.proof_number != 0);
+        children.retain(|seen| seen.interval != Interval::UNKNOWN);
         if self[id].edges.is_empty() {
             children.shrink_to_fit();
             self[id].children = (children, worker);
@@ -214,7 +208,6 @@ impl Graph {
                 if let Some(first) = child_bound.second {
                     below.push(ChildBound { first, second: None, ..*child_bound });
                 } else {
-                    self[child].finder.hear(child_bound, worker);
                     self.learn(child, child_bound.interval, worker)?;
                 }
             }
@@ -257,8 +250,7 @@ impl Graph {
                     outcome = outcome.and(Err(Contradiction(old, new)));
                 }
                 (self[id].interval, self[id].narrowed_at) = (merged, self.clock);
-                let is_found = merged.at_most < old.at_most && self[id].finder.is_in_use();
-                self.needs_plan |= self[id].is_root || is_found;
+                self.needs_plan |= self[id].is_root;
                 self.touch(id);
                 news.extend(self[id].parents.iter().map(|&above| (above, self.combined(above))));
             }
@@ -335,7 +327,6 @@ impl Graph {
             if let Some(record) = records.get(&self[id].key) {
                 self[id].best = record.best;
                 self[id].prover.is_split |= record.split_for_prover;
-                self[id].finder.is_split |= record.split_for_finder;
                 self.narrow(id, record.interval)?;
                 if record.expanded {
                     self.expand(id)?;

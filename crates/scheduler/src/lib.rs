@@ -8,7 +8,6 @@ mod clock;
 mod distance;
 mod exchange;
 mod fault;
-mod find;
 mod graph;
 mod job;
 mod load;

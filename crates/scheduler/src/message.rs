@@ -4,9 +4,7 @@ use std::{fmt, sync::Arc};
 
 use deepmate_board::{Key, Move};
 use deepmate_model::{
-    Answer, Distance, GraphProgress, Interval, Node, Problem,
-    effort::{FINDER_NODE_COST, RootPart},
-    hint::Hint,
+    Answer, Distance, GraphProgress, Interval, Node, Problem, effort::RootPart, hint::Hint,
     refutation::Defences,
 };
 
@@ -30,7 +28,6 @@ pub struct PositionId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TaskKind {
     Prove,
-    Find,
     Line,
     Proof,
     Root,
@@ -38,13 +35,6 @@ pub enum TaskKind {
     Solve,
     Review,
     Refute,
-}
-
-impl TaskKind {
-    /// What one of its nodes costs, in the prover's nodes.
-    pub fn node_cost(self) -> u64 {
-        if self == TaskKind::Find { FINDER_NODE_COST } else { 1 }
-    }
 }
 
 /// A task is named by its content, so a result means the same whenever it arrives.
@@ -82,8 +72,6 @@ pub enum Work {
     /// The exhaustive search. It goes on towards the task's reach, which saves round trips, but
     /// starts no further depth after `deepening` nodes.
     Prove { node: Node, known: Interval, deepening: u64, long_proof: Option<LongProof> },
-    /// The proof-number search. It rates each move if the node may be split.
-    Find { node: Node, rates_moves: bool },
     /// The main line of a known mate.
     Line { node: Node, known: Interval },
     /// The attacker's moves in the whole proof of a known mate.
@@ -115,7 +103,6 @@ impl Work {
     pub fn node(&self) -> Option<&Node> {
         match self {
             Work::Prove { node, .. }
-            | Work::Find { node, .. }
             | Work::Line { node, .. }
             | Work::Proof { node }
             | Work::Root { node, .. }
@@ -149,7 +136,7 @@ impl Report {
             (TaskResult::Searched(searched), TaskKind::Root | TaskKind::Recheck) => {
                 searched.depth_nodes.max(self.nodes)
             }
-            (_, kind) => self.nodes.saturating_mul(kind.node_cost()),
+            _ => self.nodes,
         }
     }
 
@@ -189,9 +176,10 @@ pub enum TaskResult {
 pub struct Searched {
     pub interval: Interval,
     pub best: Option<Move>,
+    /// Of a root search's finder; 0 if there is none.
     pub proof_number: u64,
     /// The last depth that was searched, finished or not, and the nodes that went into it. Of a
-    /// root search: the depth within which the graph search has given up, and the whole turn's work.
+    /// root search: the depth within which it has given up, and the whole turn's work.
     pub depth: Distance,
     pub depth_nodes: u64,
     /// The prover lists every move of a defender, the most promising first.
@@ -225,15 +213,11 @@ pub struct ChildBound {
     pub first: Move,
     pub second: Option<Move>,
     pub interval: Interval,
-    /// From the finder; 0 if there is none.
-    pub proof_number: u64,
-    /// What the finder has spent on it.
-    pub nodes: u64,
 }
 
 impl ChildBound {
     /// With nothing but the bounds after one move.
     pub fn of(first: Move, interval: Interval) -> ChildBound {
-        ChildBound { first, second: None, interval, proof_number: 0, nodes: 0 }
+        ChildBound { first, second: None, interval }
     }
 }

@@ -150,7 +150,7 @@ impl MateSearch {
             self.searches.push(DistanceSearch::new(graph, root, problem.horizon()));
         }
         // A resumed search goes on with tasks of about the size that it had reached.
-        for kind in [TaskKind::Prove, TaskKind::Find] {
+        for kind in [TaskKind::Prove, TaskKind::Root] {
             self.searches[MOVER].charge(kind, 0, state.nodes / 2);
         }
         for (id, _) in root::targets(&self.graph, self.searches[self.hinted_side()].root, 1) {
@@ -244,11 +244,12 @@ impl MateSearch {
         let is_hinted = |side| side == OPPONENT && self.hinted_side() == OPPONENT;
         let state = [MOVER, OPPONENT].map(|side| {
             let search = &self.searches[side];
+            let root = &self.graph[search.root];
             Side {
-                interval: self.graph[search.root].interval,
+                interval: root.interval,
                 is_open: search.is_open(&self.graph),
                 spent: search.charged(),
-                proof_number: if is_hinted(side) { 0 } else { search.proof_number },
+                proof_number: if is_hinted(side) { 0 } else { root.root_search.proof_number() },
             }
         });
         Stage::of(&self.problem, state)
@@ -313,10 +314,6 @@ impl MateSearch {
                 vertex.prover.home = Some(worker);
                 Work::Prove { node, known, deepening: request.deepening, long_proof }
             }
-            TaskKind::Find => {
-                vertex.finder.home = Some(worker);
-                Work::Find { node, rates_moves: request.rates_moves }
-            }
             TaskKind::Root => {
                 vertex.root_search.place(part.copy, worker, threads);
                 let learned = vertex.root_search.learned.take_for(worker, part.is_trainer());
@@ -329,8 +326,7 @@ impl MateSearch {
         let charge = search.map(|search| (search, estimate));
         search.into_iter().for_each(|search| self.searches[search].charge(kind, 0, estimate));
         self.leases.insert(request.slot(), Lease { id, worker, reach, priority, charge });
-        let budget = request.budget / kind.node_cost();
-        Assignment { id, work, budget, reach, threads, priority }
+        Assignment { id, work, budget: request.budget, reach, threads, priority }
     }
 
     /// The search of the whole position that has this attacker.
@@ -396,7 +392,7 @@ impl MateSearch {
         self.graph.note_change(place.0);
         self.news += 1;
         // There is one of these at a time, so the next cannot wait for more results.
-        self.graph.needs_plan |= !matches!(id.kind, TaskKind::Prove | TaskKind::Find);
+        self.graph.needs_plan |= id.kind != TaskKind::Prove;
         let Some((search, estimate)) = charge else { return 0 };
         self.searches[search].charge(id.kind, estimate, work);
         estimate

@@ -27,7 +27,6 @@ pub(crate) struct TaskRequest {
     pub estimate: u64,
     pub budget: u64,
     pub deepening: u64,
-    pub rates_moves: bool,
     pub priority: Priority,
     pub home: Option<WorkerId>,
     /// The threads that are given nothing else meanwhile, so that they are free for the next turn.
@@ -46,7 +45,6 @@ impl TaskRequest {
             estimate: budget,
             budget,
             deepening: 0,
-            rates_moves: false,
             priority: Priority::of_level(0),
             home: None,
             own_threads: 0,
@@ -65,14 +63,6 @@ type Queue = BTreeMap<usize, TaskRequest>;
 pub(crate) struct RequestQueue {
     levels: BTreeMap<Priority, BTreeMap<Option<WorkerId>, Queue>>,
     stolen: Vec<(VertexId, WorkerId)>,
-}
-
-impl FromIterator<TaskRequest> for RequestQueue {
-    fn from_iter<I: IntoIterator<Item = TaskRequest>>(requests: I) -> RequestQueue {
-        let mut queue = RequestQueue::default();
-        requests.into_iter().enumerate().for_each(|(place, request)| queue.insert(place, request));
-        queue
-    }
 }
 
 impl RequestQueue {
@@ -114,17 +104,6 @@ impl RequestQueue {
         std::mem::take(&mut self.stolen)
     }
 
-    /// The most urgent task that is the worker's own or nobody's.
-    pub fn take_warm(&mut self, worker: WorkerId, admission: Admission) -> Option<TaskRequest> {
-        let mut admitted =
-            self.levels.iter().take_while(|(priority, _)| admission.admits(**priority));
-        let (priority, home) = admitted.find_map(|(&priority, queues)| {
-            let home = [Some(worker), None].into_iter().find(|home| queues.contains_key(home))?;
-            Some((priority, home))
-        })?;
-        self.pop(priority, home)
-    }
-
     fn pop(&mut self, priority: Priority, home: Option<WorkerId>) -> Option<TaskRequest> {
         self.take_from(priority, home, |queue| Some(queue.pop_first()?.1))
     }
@@ -157,7 +136,8 @@ mod tests {
             home: Some(1 + vertex as u64 / 5),
             ..TaskRequest::new(vertex, TaskKind::Prove, 4, 1)
         };
-        let mut queue: RequestQueue = (0..6).map(request).collect();
+        let mut queue = RequestQueue::default();
+        (0..6).for_each(|vertex| queue.insert(vertex, request(vertex)));
         let taken = [9, 9, 1, 2].map(|worker| queue.take(worker, Admission::Due).unwrap().vertex);
         assert_eq!(taken, [3, 4, 0, 5]);
         assert_eq!(queue.take_stolen(), [(3, 9), (4, 9)]);

@@ -1,6 +1,6 @@
-//! The tasks that run a single computer's searches on a root. The graph search and a hint keep their state
-//! on one worker, so each turn goes back there. Several workers may search one root: the
-//! first grows the graph and the others run restarts. One fits the guide to the examples of all, and
+//! The tasks that run a single computer's searches on a root. They keep their state on one worker, so
+//! each turn goes back there. Several workers may search one root, and divide the graph search, the
+//! finder and the restarts as their [`RootPart`] says. One fits the guide to the examples of all, and
 //! their mates meet in the shared table entries.
 
 use deepmate_model::{
@@ -38,7 +38,7 @@ pub(crate) fn targets(graph: &Graph, root: VertexId, depth: Distance) -> Vec<(Ve
 }
 
 /// The next turn of a vertex, if it has any use for one. Unless it `is_alone` on the position,
-/// only its first turn runs the prover and the finder too, which answers an easy problem at once.
+/// only the first turn on a long or hinted mate runs the prover too, which answers an easy one at once.
 pub(crate) fn request(
     graph: &Graph,
     (id, depth): (VertexId, Distance),
@@ -47,12 +47,14 @@ pub(crate) fn request(
 ) -> Option<TaskRequest> {
     let (interval, stats) = (graph[id].interval, &graph[id].root_search);
     let is_open = interval.decides(depth).is_none();
-    let has_use = (depth >= GRAPH_DEPTH || stats.has_hint) && stats.given_up < depth;
-    let budget = (stats.spent / 2).min(LONGEST_TURN).max(smallest_grain.saturating_mul(2));
+    let has_use = stats.given_up < depth;
+    let has_prover = is_alone || stats.spent == 0 && (depth >= GRAPH_DEPTH || stats.has_hint);
+    let least = smallest_grain.saturating_mul(if has_prover { 2 } else { 1 });
+    let budget = (stats.spent / 2).min(LONGEST_TURN).max(least);
     (is_open && (is_alone || has_use) || is_last_try(graph, id, depth)).then(|| TaskRequest {
         // Most first turns end long before their budget.
         estimate: if stats.spent == 0 { smallest_grain / 4 } else { budget },
-        part: RootPart { is_graph_only: !is_alone && stats.spent > 0, copy: 0, copies: 1 },
+        part: RootPart { is_selective: !has_prover, copy: 0, copies: 1 },
         own_threads: (stats.spent >= LONG_SEARCH).into(),
         ..TaskRequest::new(id, TaskKind::Root, depth, budget)
     })
@@ -67,10 +69,8 @@ pub(crate) fn spread(
     workers: usize,
 ) -> impl Iterator<Item = TaskRequest> {
     let stats = &graph[turn.vertex].root_search;
-    let grows_graph = turn.part.is_graph_only
-        && turn.depth >= GRAPH_DEPTH
-        && !is_last_try(graph, turn.vertex, turn.depth);
-    let copies = if grows_graph { due.min(workers).max(1) } else { 1 };
+    let is_shared = turn.part.is_selective && !is_last_try(graph, turn.vertex, turn.depth);
+    let copies = if is_shared { due.min(workers).max(1) } else { 1 };
     let shared_turn = (stats.spent / due.max(1) as u64 / TURNS_SO_FAR)
         .clamp(SHARED_TURN.0, SHARED_TURN.1)
         * copies.div_ceil(MANY_COPIES) as u64;
@@ -104,7 +104,7 @@ mod tests {
     use std::{collections::BTreeMap, time::Duration};
 
     use deepmate_board::{Position, Rules};
-    use deepmate_model::{Interval, Problem};
+    use deepmate_model::{Distance, Interval, Problem};
 
     use crate::{
         JobRules, Order, Report, Scheduler, Searched, Settings, Submission, TaskId, TaskResult,
@@ -136,17 +136,34 @@ mod tests {
         scheduler.report(worker, Report { id, nodes, result: TaskResult::Searched(searched) });
     }
 
-    /// A search for a long mate, after its first turn.
-    fn start(workers: WorkerId, threads: usize) -> Scheduler {
+    fn submit(workers: WorkerId, threads: usize, limit: Option<Distance>) -> Scheduler {
         let mut scheduler = Scheduler::new(Settings::default(), Duration::ZERO);
         (0..workers).for_each(|id| scheduler.join(id, threads, Duration::ZERO));
-        let problem = Problem::new(Position::initial(), Rules::Problem);
+        let problem = Problem { limit, ..Problem::new(Position::initial(), Rules::Problem) };
         let submission = Submission { has_first_try: false, ..Submission::new(0, problem) };
         scheduler.add(1, JobRules::default(), vec![submission]);
+        scheduler
+    }
+
+    /// A search for a long mate, after its first turn.
+    fn start(workers: WorkerId, threads: usize) -> Scheduler {
+        let mut scheduler = submit(workers, threads, None);
         let first = turns(&mut scheduler);
         assert_eq!(first.len(), 1);
         first.into_iter().for_each(|(worker, (id, ..))| end_turn(&mut scheduler, worker, id));
         scheduler
+    }
+
+    #[test]
+    fn a_short_mate_begins_with_the_prover_and_then_has_a_finder_on_several_workers() {
+        let mut scheduler = submit(8, 1, Some(9));
+        let [(worker, Order::Assign(first))] = &scheduler.advance(Duration::ZERO).orders[..] else {
+            panic!("a position starts with one task")
+        };
+        assert!(matches!(first.work, Work::Prove { .. }), "{first:?}");
+        end_turn(&mut scheduler, *worker, first.id);
+        let finders = turns(&mut scheduler);
+        assert!(finders.len() >= 3, "{finders:?}");
     }
 
     #[test]

@@ -50,7 +50,7 @@ pub struct Settings {
     pub share_mb_per_second: u32,
     /// One "no mate" result in this many is searched again by another worker; none for 0.
     pub recheck_one_in: u32,
-    /// Leave the finder out, to measure the prover alone.
+    /// Leave the selective searches out, to measure the prover alone.
     pub prover_only: bool,
 }
 
@@ -78,7 +78,7 @@ impl Settings {
     }
 
     /// Tasks grow with the search, so that its graph stays small and its tail stays short.
-    pub(crate) fn grain(&self, spent: u64, threads: usize) -> u64 {
+    fn grain(&self, spent: u64, threads: usize) -> u64 {
         let share = spent / (threads.max(1) as u64 * GRAINS_PER_THREAD);
         share.max(self.least_grain(spent, threads))
     }
@@ -124,16 +124,8 @@ mod tests {
         let share = |known| {
             let (forecast, has_finder, has_graph) =
                 (provers_forecast(8_000, 15e3, known), true, true);
-            Effort {
-                target: 7,
-                known,
-                spent: 12_000,
-                forecast,
-                has_finder,
-                has_graph,
-                is_learning: false,
-            }
-            .provers_share()
+            Effort { target: 7, known, spent: 12_000, forecast, has_finder, has_graph }
+                .provers_share()
         };
         assert_eq!([Interval::no_mate_within(6), Interval::mate_within(8)].map(share), [50, 96]);
     }

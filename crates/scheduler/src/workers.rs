@@ -228,7 +228,7 @@ mod tests {
         for (name, kind, time) in [
             (9, TaskKind::Prove, 0),
             (1, TaskKind::Prove, 0),
-            (2, TaskKind::Find, 0),
+            (2, TaskKind::Root, 0),
             (3, TaskKind::Prove, 50),
         ] {
             worker.hold(task(name, kind), 1000, false, ms(time));

@@ -1,9 +1,14 @@
 //! The numbers that steer the search, so that the lab can tune them and switch techniques off.
 //! None of them can change a verdict.
 
-use crate::guide::{
-    network::Network,
-    weights::{Purpose, Weights},
+use fastrand::Rng;
+
+use crate::{
+    cost::{exp, log, scaled},
+    guide::{
+        network::Network,
+        weights::{Purpose, Weights},
+    },
 };
 
 macro_rules! settings {
@@ -44,6 +49,36 @@ impl Settings {
     #[inline(always)]
     pub(crate) fn network(&self, purpose: Purpose) -> Option<Network<'_>> {
         self.networks[purpose as usize].as_ref()?.network()
+    }
+
+    /// For a run that should not repeat another. At the full spread, each weight is drawn between
+    /// two percentages of itself.
+    pub(crate) fn drawn(mut self, rng: &mut Rng) -> Settings {
+        let s = &mut self;
+        let spread = s.spread;
+        for (weight, least, most) in [
+            (&mut s.graph_doubt, 25, 120),
+            (&mut s.graph_defence_doubt, 50, 130),
+            (&mut s.graph_size, 40, 200),
+            (&mut s.graph_easier, 70, 800),
+            (&mut s.graph_summing, 50, 300),
+            (&mut s.graph_novelty, 30, 200),
+            (&mut s.graph_excess, 30, 250),
+            (&mut s.graph_overrun, 50, 170),
+            (&mut s.graph_imported, 40, 130),
+            (&mut s.graph_reach, 50, 200),
+            (&mut s.doubt, 20, 130),
+            (&mut s.defence_doubt, 40, 140),
+            (&mut s.size, 30, 250),
+            (&mut s.toll, 20, 400),
+            (&mut s.defence_margin, 60, 800),
+            (&mut s.summing, 50, 130),
+            (&mut s.plans, 60, 250),
+        ] {
+            let bits = rng.i32(log(least as f32 / 100.0)..=log(most as f32 / 100.0));
+            *weight = (*weight as f32 * exp(scaled(bits, spread))) as i32;
+        }
+        self
     }
 }
 
@@ -95,7 +130,7 @@ settings! {
     /// The weight in a defence's rank of how often its setup has refuted an attack.
     history = 45,
     /// The graph search's part of the time that it shares with the finder, on very long mates.
-    graph_share = deepmate_model::effort::GRAPHS_SHARE as i32,
+    graph_share = 90,
     /// The weights in an attack's first cost of the guessed proof size, and of the doubt.
     graph_size = 28,
     graph_doubt = 48,
@@ -134,11 +169,11 @@ settings! {
     /// The growth, in hundredths, after which all open edges are costed again; 0 while the guide stays as it is.
     graph_recost = 0,
     /// In thousands of the prover's nodes: the work after which the guide begins to learn, and the prover.
-    learning_start = (deepmate_model::effort::LEARNING_START / 1000) as i32,
+    learning_start = 4000,
     trials_start = (deepmate_model::effort::TRIALS_START / 1000) as i32,
     /// In hundred thousandths; with 0 the networks stay as they are.
     learning_rate = 150,
-    /// How far the weights of a restart are drawn from these.
+    /// How far the weights of a restart, or of a further finder, are drawn from these.
     spread = 60,
     /// While the best mate is well beyond the limit, this part of the new graphs keeps away from it.
     strict = 60,

@@ -303,12 +303,6 @@ impl Solver {
         self.resources.entry(node, depth).interval
     }
 
-    /// The moves that the finder looked at from a node, the likeliest first, with the nodes spent on each.
-    pub fn effort(&self, node: &Node, depth: Distance) -> Vec<(Move, f32)> {
-        let known = self.resources.view(node);
-        known.tables.proof_numbers.effort(known.key(&node.position), depth, 0)
-    }
-
     /// The moves of a defender's node, the most promising first, without a search.
     pub fn defences(&self, node: &Node, depth: Distance) -> Vec<Move> {
         let (settings, position) = (&self.resources.settings, &node.position);

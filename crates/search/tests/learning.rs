@@ -63,10 +63,11 @@ fn the_provers_trials_change_no_verdict() {
     }
 }
 
-/// One turn on the hard problem as one of three machines. Returns the weights to pass on.
+/// One turn on the hard problem as one of five machines, of which the second and the last run
+/// restarts. Returns the weights to pass on.
 fn turn(solver: &Solver, copy: usize) -> Option<Vec<i16>> {
     let root = problem(HARD).root(Color::White);
-    let part = RootPart { is_graph_only: true, copy, copies: 3 };
+    let part = RootPart { is_selective: true, copy, copies: 5 };
     let turn = Turn { horizon: HARD.1 - 1, at_least: 0, budget: 6_000_000, part, threads: 1 };
     solver.advance(&mut ResumableSearch::new(root.clone(), Hint::default()), turn, &Unlimited);
     assert!(!solver.examples(&root).is_empty());
@@ -76,7 +77,7 @@ fn turn(solver: &Solver, copy: usize) -> Option<Vec<i16>> {
 #[test]
 fn only_the_trainer_fits_the_guide_and_a_new_one_goes_on_from_its_weights() {
     let root = problem(HARD).root(Color::White);
-    assert_eq!(turn(&solver("seed", 0), 2), None);
+    assert_eq!(turn(&solver("seed", 0), 4), None);
     let trainer = solver("seed", 0);
     let changes = turn(&trainer, 1).unwrap();
     assert!(changes.iter().any(|&change| change != 0));
@@ -88,6 +89,22 @@ fn only_the_trainer_fits_the_guide_and_a_new_one_goes_on_from_its_weights() {
     heir.adopt_weights(&root, &changes[1..]);
     let kept = turn(&heir, 1).unwrap().into_iter().filter(|change| (90..=100).contains(change));
     assert!(kept.count() > changes.len() / 2);
+}
+
+#[test]
+fn each_machines_finder_takes_a_way_of_its_own_and_only_the_first_gives_its_proof_number() {
+    let root = problem(HARD).root(Color::White);
+    let outcomes = [0, 1, 2].map(|copy| {
+        let part = RootPart { is_selective: true, copy, copies: 3 };
+        let turn = Turn { horizon: 9, at_least: 0, budget: 1_000_000, part, threads: 1 };
+        let mut search = ResumableSearch::new(root.clone(), Hint::default());
+        let found = solver("seed", 0).advance(&mut search, turn, &Unlimited);
+        assert_eq!((found.proving, found.given_up, found.graph.positions), (0, 0, 0));
+        found.outcome
+    });
+    let [first, second, third] = outcomes.map(|outcome| outcome.nodes);
+    assert!(first != second && second != third && third != first);
+    assert_eq!(outcomes.map(|outcome| outcome.proof_number > 0), [false, false, true]);
 }
 
 #[test]

@@ -78,15 +78,14 @@ impl Recording {
     /// The report of a task that is stopped after `budget` nodes.
     fn replay(&self, task: &Assignment, budget: u64) -> Report {
         let Assignment { id, reach, .. } = *task;
-        let (node, known, deepening, rates_moves) = match &task.work {
-            Work::Prove { node, known, deepening, .. } => (node, *known, *deepening, false),
-            Work::Find { node, rates_moves } => (node, Interval::UNKNOWN, 0, *rates_moves),
+        let (node, known, deepening) = match &task.work {
+            Work::Prove { node, known, deepening, .. } => (node, *known, *deepening),
             Work::Solve { problem, .. } => {
                 let open = Answer { is_stopped: true, ..Answer::unsearched(problem) };
                 let result = TaskResult::Answered(problem.clone(), open.into(), Vec::new());
                 return Report { id, nodes: budget, result };
             }
-            work => (work.node().expect("nothing is there to review"), Interval::UNKNOWN, 0, false),
+            work => (work.node().expect("nothing is there to review"), Interval::UNKNOWN, 0),
         };
         let (mut interval, mut depth) = (Interval::UNKNOWN, known.at_least.min(id.depth));
         let (mut nodes, mut depth_nodes) = (budget, budget);
@@ -107,15 +106,13 @@ impl Recording {
                 depth += 1;
             }
         }
-        let proof_number = if id.kind == TaskKind::Find { 1000 } else { 0 };
-        let is_listed = rates_moves || id.kind == TaskKind::Prove && !node.attacker_to_move();
-        let rate = |&first| ChildBound { proof_number, ..ChildBound::of(first, Interval::UNKNOWN) };
-        let listed = moves.iter().filter(|_| is_listed).map(rate);
+        let is_listed = id.kind == TaskKind::Prove && !node.attacker_to_move();
+        let unknown = |&first| ChildBound::of(first, Interval::UNKNOWN);
+        let listed = moves.iter().filter(|_| is_listed).map(unknown);
         let (best, children) = (moves.first().copied(), listed.collect());
-        // A graph search has not given up.
+        // A root search has not given up.
         let depth = if id.kind == TaskKind::Root { 0 } else { depth };
-        let searched =
-            Searched { best, proof_number, depth, depth_nodes, children, ..Searched::of(interval) };
+        let searched = Searched { best, depth, depth_nodes, children, ..Searched::of(interval) };
         Report { id, nodes, result: TaskResult::Searched(searched) }
     }
 }
@@ -156,8 +153,7 @@ async fn work(
         let now = Instant::now();
         let is_over = |task: &mut Running| task.end <= now || task.signal.should_stop(0);
         for Running { task, signal, start, end } in running.extract_if(.., is_over) {
-            let done =
-                (now - start).as_secs_f64() * NODES_PER_SECOND / task.id.kind.node_cost() as f64;
+            let done = (now - start).as_secs_f64() * NODES_PER_SECOND;
             let budget = if end <= now { task.budget } else { task.budget.min(done as u64) };
             let report = recording.replay(&task, budget);
             queue.finish(&signal, &report);

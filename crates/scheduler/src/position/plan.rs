@@ -21,8 +21,7 @@ use crate::{
     workers::{self, Workers},
 };
 
-/// A plan goes through the finder's tasks and all that are out, so it waits for one result to this
-/// many of them.
+/// A plan goes through all tasks that are out, so it waits for one result to this many of them.
 const TASKS_PER_RESULT: usize = 32;
 
 /// The greatest reach and the highest priority that any search asks of a task.
@@ -90,9 +89,7 @@ impl MateSearch {
     }
 
     fn is_plan_due(&self, now: Duration) -> bool {
-        let is_starved = self.open.iter().any(|&search| self.searches[search].is_finder_starved());
-        let is_stale =
-            self.news > 0 && (is_starved || self.news * TASKS_PER_RESULT >= self.plan_size);
+        let is_stale = self.news > 0 && self.news * TASKS_PER_RESULT >= self.plan_size;
         now >= self.next_plan && (is_stale || self.graph.needs_plan)
     }
 
@@ -149,11 +146,7 @@ impl MateSearch {
         }
         let leases = &self.leases;
         let is_out = &|slot| leases.contains_key(&slot);
-        let part = threads as f64 / workers::threads(workers).max(1) as f64;
-        let threads_of = &|id| {
-            let worker = workers.get(&id).filter(|worker| !worker.is_draining);
-            worker.map_or(0.0, |worker| worker.threads as f64 * part)
-        };
+        let is_able = &|id| workers.get(&id).is_some_and(|worker| !worker.is_draining);
         let readers = &self.mate_requests.iter().map(|request| request.home).collect::<Vec<_>>();
         let (growth, workers) = (self.growth, workers::able(workers).count());
         let mut requests = self.mate_requests.clone();
@@ -162,16 +155,8 @@ impl MateSearch {
         let all: f64 = self.open.iter().map(|&search| work(&self.searches[search])).sum();
         for &search in &self.open {
             let part = work(&self.searches[search]) / all;
-            let inputs = PlanInputs {
-                settings,
-                threads,
-                workers,
-                part,
-                threads_of,
-                growth,
-                is_out,
-                readers,
-            };
+            let inputs =
+                PlanInputs { settings, threads, workers, part, is_able, growth, is_out, readers };
             requests.extend(self.searches[search].plan(&mut self.graph, inputs)?);
         }
         Ok(requests)

@@ -87,7 +87,6 @@ impl MateSearch {
         let side = self.side_of(self.graph[id].node.attacker);
         let vertex = &mut self.graph[id];
         match task.kind {
-            TaskKind::Find => vertex.finder.record(found, work, worker),
             TaskKind::Root => {
                 vertex.root_search.record(found, work, worker);
                 let (pool, learned) = (&mut vertex.root_search.learned, &found.learned);

@@ -19,9 +19,8 @@ pub(crate) struct RootStats {
     /// By the `copy` of their tasks. The first has the hint and the graph.
     copies: Vec<Option<Placement>>,
     pub has_hint: bool,
-    /// The finder's; 0 if there is none.
-    pub proof_number: u64,
-    /// The graph search sees no mate within this depth.
+    proof_number: Option<u64>,
+    /// The selective searches see no mate within this depth.
     pub given_up: Distance,
     pub spent: u64,
     pub learned: LearnedPool,
@@ -31,8 +30,8 @@ pub(crate) struct RootStats {
 
 impl RootStats {
     pub fn record(&mut self, found: &Searched, work: u64, worker: WorkerId) {
-        if self.spent == 0 || self.copies.len() <= 1 {
-            self.proof_number = found.proof_number;
+        if found.proof_number != 0 {
+            self.proof_number = Some(found.proof_number);
         }
         self.spent = self.spent.saturating_add(work.max(1));
         // The depth of a root search's report is that within which it has given up.
@@ -40,6 +39,11 @@ impl RootStats {
         if self.home(0) == Some(worker) {
             self.graph = found.graph;
         }
+    }
+
+    /// The finder's latest, or one that promises nothing.
+    pub fn proof_number(&self) -> u64 {
+        self.proof_number.unwrap_or(u64::MAX / 2)
     }
 
     pub fn home(&self, copy: usize) -> Option<WorkerId> {

@@ -4,9 +4,7 @@ use deepmate_board::Move;
 use deepmate_model::{
     Distance, Interval, MAX_MATE, Node,
     driver::is_open,
-    effort::{
-        Effort, FINDER_NODE_COST, GRAPH_DEPTH, RootPart, Shares, finders_horizon, is_very_long,
-    },
+    effort::{Effort, FINDER_NODE_COST, GRAPH_DEPTH, RootPart, Shares, is_very_long},
 };
 
 use super::{
@@ -132,9 +130,14 @@ impl DistanceSearch {
         Ok(())
     }
 
-    /// Whether the graph search may still find a mate within `target`.
-    pub fn has_use_for_graph(&self, target: Distance) -> bool {
-        target >= GRAPH_DEPTH && self.graph_given_up < target
+    /// Whether the finder or the graph search may still find a mate within `target`.
+    pub fn may_find(&self, target: Distance) -> bool {
+        self.finder_given_up < target || target >= GRAPH_DEPTH && self.graph_given_up < target
+    }
+
+    /// The finder's proof number, if it has run with the weights that make numbers comparable.
+    pub fn plain_proof_number(&self) -> Option<u64> {
+        (self.finding > 0 && self.part.root.finders_rank() == 0).then_some(self.proof_number)
     }
 
     /// Whether the entry narrows the interval.
@@ -170,16 +173,18 @@ impl DistanceSearch {
     fn plan(&self, context: &Context, target: Distance) -> (Vec<Search>, u64) {
         let Part { first_depth, longest_slice, root } = self.part;
         let budget = FIRST_SLICE.max(self.spent() / 8).min(longest_slice);
-        let effort = self.effort(context, target);
+        let effort = self.effort(target);
         let provers_share = effort.provers_share();
         let start = if is_very_long(target) { LONG_MATES_START } else { FINDERS_START };
-        let shares = match effort.has_finder && self.finding < start {
+        let settings = &context.resources.settings;
+        let is_learning = root.copies > 1 || self.spent() >= 1000 * settings.learning_start as u64;
+        let shares = match effort.has_finder && self.finding < start && !root.is_selective {
             true => Shares::default(),
-            false => effort.shares(context.resources.settings.graph_share as u64),
+            false => root.shares(effort.shares(settings.graph_share as u64, is_learning)),
         };
         let is_provers_turn =
             self.proving < FIRST_SLICE || self.proving * 100 <= self.spent() * provers_share;
-        if !is_provers_turn || root.is_graph_only {
+        if !is_provers_turn || root.is_selective {
             return self.plan_finding(context, target, shares, budget);
         }
         // Below rival first moves, each depth has its turn, so that the quickest mate comes first.
@@ -205,7 +210,6 @@ impl DistanceSearch {
         shares: Shares,
         budget: u64,
     ) -> (Vec<Search>, u64) {
-        let RootPart { copy, copies, .. } = self.part.root;
         let longest =
             if shares.restarts > 0 { LEARNING_SLICE * context.most_threads as u64 } else { budget };
         let mut work = budget.min(longest);
@@ -216,8 +220,7 @@ impl DistanceSearch {
             if share >= 100 { threads } else { due.min(threads) }
         };
         let others = due(shares.graph + shares.restarts, self.exploring + self.restarting);
-        let is_graphs_turn =
-            || copy == 0 && due(shares.graph * copies.max(1) as u64, self.exploring) > 0;
+        let is_graphs_turn = || due(shares.graph, self.exploring) > 0;
         let has_graph = others > 0 && (shares.restarts == 0 || is_graphs_turn());
         let depth = finders_horizon(target, self.interval, self.spent(), self.finder_given_up);
         let mut searches = vec![Search::Finder(depth); threads - others];
@@ -231,7 +234,7 @@ impl DistanceSearch {
         (searches, (work / FINDER_NODE_COST).max(1))
     }
 
-    fn effort(&self, context: &Context, target: Distance) -> Effort {
+    fn effort(&self, target: Distance) -> Effort {
         let [before, last] = self.milestones.map(|work| work.max(1) as f64);
         let depths_left = i32::from(target) + 1 - i32::from(self.interval.at_least);
         let forecast = last * (last / before).clamp(1.2, 12.0).powi(depths_left);
@@ -240,10 +243,20 @@ impl DistanceSearch {
             known: self.interval,
             spent: self.spent(),
             forecast: forecast.max(self.proving as f64),
-            has_finder: self.finder_given_up < target && !self.part.root.is_graph_only,
+            has_finder: self.finder_given_up < target,
             has_graph: self.graph_given_up < target,
-            is_learning: self.part.root.copies > 1
-                || self.spent() >= 1000 * context.resources.settings.learning_start as u64,
         }
     }
+}
+
+/// With no limit the finder wanders, so it gets one that widens as the work grows. It has seen no
+/// way to a mate within `given_up`.
+fn finders_horizon(target: Distance, known: Interval, spent: u64, given_up: Distance) -> Distance {
+    let reach = match spent {
+        ..64_000_000 => 24,
+        64_000_000..1_000_000_000 => 128,
+        _ => MAX_MATE,
+    };
+    let is_useful = reach > given_up && reach / 2 > known.at_least;
+    if target == MAX_MATE && is_useful { reach } else { target }
 }

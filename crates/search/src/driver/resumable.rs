@@ -47,7 +47,7 @@ pub struct TurnOutcome {
     /// In the prover's nodes, and the prover's part of that.
     pub work: u64,
     pub proving: u64,
-    /// Neither the graph search nor the hint leads to a mate within this depth.
+    /// Neither a selective search nor the hint leads to a mate within this depth.
     pub given_up: Distance,
     pub graph: GraphProgress,
 }
@@ -77,7 +77,8 @@ impl ResumableSearch {
         }
         let (mut work, earlier_proving) = (0, self.search.proving);
         let given_up = self.take_turn(context, turn, &mut work).unwrap_or(0);
-        let DistanceSearch { interval, best, proof_number, .. } = self.search;
+        let DistanceSearch { interval, best, .. } = self.search;
+        let proof_number = self.search.plain_proof_number().unwrap_or(0);
         let outcome = Outcome { interval, best, proof_number, nodes: context.nodes };
         let graph = context.graph(&self.search.node).map(lock);
         TurnOutcome {
@@ -116,7 +117,7 @@ impl ResumableSearch {
             }
             let horizon = horizon.min(at_most - 1);
             hinted.take_if(|hinted| hinted.is_met_by(horizon + 1));
-            let has_work = !turn.part.is_graph_only || search.has_use_for_graph(horizon);
+            let has_work = !turn.part.is_selective || search.may_find(horizon);
             let allowance = if has_work { search.spent() } else { u64::MAX / 2 };
             let (nodes, spent) = (context.nodes, search.spent());
             if let Some(hinted) = hinted

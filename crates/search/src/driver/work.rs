@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use deepmate_board::{Geometry, Move, WithGeometry};
 use deepmate_model::{Distance, Node, effort::RootPart};
+use fastrand::Rng;
 
 use crate::{
     finder::Finder,
@@ -106,8 +107,12 @@ impl WithGeometry for Work<'_> {
                 (entry, 1, learning.nodes)
             }
             (Search::Finder(depth @ 3..), ..) => {
-                // Its records hold the built-in guide's costs, and restarts try the learned one.
-                let mut finder = Finder::new(searcher, self.settings);
+                // The first finder's records hold the built-in guide's costs. Those of other machines
+                // must not repeat it, so each has the learned guide and weights of its own.
+                let rank = self.part.finders_rank() as u64;
+                let mut rng = Rng::with_seed(key.with(rank).0 as u64);
+                let drawn = (rank > 0).then(|| settings.clone().drawn(&mut rng));
+                let mut finder = Finder::new(searcher, drawn.as_ref().unwrap_or(self.settings));
                 let (promising, proof_number) = finder.find(position, depth);
                 let entry = known.probe(position, key, depth);
                 let best = if entry.interval.mate().is_some() {

@@ -13,7 +13,6 @@ use fastrand::Rng;
 
 use super::variation::{vary, weaken};
 use crate::{
-    cost::{exp, log, scaled},
     graph::{GraphSearch, SideLine},
     settings::Settings,
 };
@@ -139,7 +138,7 @@ impl Restarts {
         let is_variation = subject == Subject::Variation;
         let graph = (is_variation || subject == Subject::Graph)
             .then(|| GraphSearch::within(room, is_variation));
-        let mut settings = if is_variation { settings } else { drawn(settings, &mut rng) };
+        let mut settings = if is_variation { settings } else { settings.drawn(&mut rng) };
         settings.graph_recost = 0;
         let is_too_long = (limit + 2..=MAX_MATE).contains(&mate);
         if subject == Subject::Graph && is_too_long && rng.i32(0..100) < settings.strict {
@@ -193,35 +192,6 @@ impl Restarts {
     }
 }
 
-/// At the full spread, each weight is drawn between two percentages of itself.
-fn drawn(mut settings: Settings, rng: &mut Rng) -> Settings {
-    let s = &mut settings;
-    let spread = s.spread;
-    for (weight, least, most) in [
-        (&mut s.graph_doubt, 25, 120),
-        (&mut s.graph_defence_doubt, 50, 130),
-        (&mut s.graph_size, 40, 200),
-        (&mut s.graph_easier, 70, 800),
-        (&mut s.graph_summing, 50, 300),
-        (&mut s.graph_novelty, 30, 200),
-        (&mut s.graph_excess, 30, 250),
-        (&mut s.graph_overrun, 50, 170),
-        (&mut s.graph_imported, 40, 130),
-        (&mut s.graph_reach, 50, 200),
-        (&mut s.doubt, 20, 130),
-        (&mut s.defence_doubt, 40, 140),
-        (&mut s.size, 30, 250),
-        (&mut s.toll, 20, 400),
-        (&mut s.defence_margin, 60, 800),
-        (&mut s.summing, 50, 130),
-        (&mut s.plans, 60, 250),
-    ] {
-        let bits = rng.i32(log(least as f32 / 100.0)..=log(most as f32 / 100.0));
-        *weight = (*weight as f32 * exp(scaled(bits, spread))) as i32;
-    }
-    settings
-}
-
 /// 1, 1, 2, 1, 1, 2, 4, 1 and so on, from `run` 1.
 fn luby(run: u32) -> u64 {
     let end = (run + 1).next_power_of_two();
@@ -238,7 +208,7 @@ mod tests {
     fn machines_with_one_seed_draw_different_restarts() {
         let root = Node::root(&Position::initial().into(), Rules::Problem, Color::White);
         let salt = |copy| {
-            let part = RootPart { copy, copies: 3, is_graph_only: true };
+            let part = RootPart { copy, copies: 3, is_selective: true };
             let mut restarts = Restarts::new(Rng::with_seed(1));
             restarts.next(&root, 20, MAX_MATE, Settings::default(), 1 << 20, part).salt
         };
