@@ -25,6 +25,8 @@ use crate::{
 const MOST_UNSPLIT_WORK: u64 = 500_000_000;
 /// With so few men every subtree holds nearly all positions, so splits only repeat each other's work.
 const ENDING_MEN: usize = 4;
+/// A root search that is due most of a further thread gets it, since only the prover has another use for it.
+const ROUNDING_UP: f64 = 0.25;
 
 /// For each search: the work done, and the estimates of the tasks that are out.
 #[derive(Default)]
@@ -153,7 +155,8 @@ impl DistanceSearch {
         self.roots_share = if has_prover { 1.0 - self.provers_share } else { 1.0 };
         let due = threads as f64 * part * self.roots_share / turns.len().max(1) as f64;
         self.has_root_threads = due >= 1.0;
-        let spread = |turn| root::spread(graph, turn, due.round() as usize, workers);
+        let due = (due + ROUNDING_UP).round() as usize;
+        let spread = |turn| root::spread(graph, turn, due, workers);
         let mut turns: Vec<_> = turns.into_iter().flat_map(spread).collect();
         for turn in &mut turns {
             turn.home = turn.home.filter(|&home| is_able(home));
