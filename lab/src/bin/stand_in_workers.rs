@@ -110,8 +110,8 @@ impl Recording {
         let unknown = |&first| ChildBound::of(first, Interval::UNKNOWN);
         let listed = moves.iter().filter(|_| is_listed).map(unknown);
         let (best, children) = (moves.first().copied(), listed.collect());
-        // A root search has not given up.
-        let depth = if id.kind == TaskKind::Root { 0 } else { depth };
+        // A root search gives up, which leaves all threads to the prover's many small tasks.
+        let depth = if id.kind == TaskKind::Root { id.depth } else { depth };
         let searched = Searched { best, depth, depth_nodes, children, ..Searched::of(interval) };
         Report { id, nodes, result: TaskResult::Searched(searched) }
     }
