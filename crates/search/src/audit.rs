@@ -1,7 +1,5 @@
 //! Judging the solution that comes with a puzzle.
 
-use std::sync::atomic::{AtomicBool, AtomicU64};
-
 use deepmate_board::{Checks, Geometry, Move, Position, WithGeometry};
 use deepmate_model::{
     Distance, Interval, MAX_MATE, Node, Problem,
@@ -119,14 +117,7 @@ impl WithGeometry for ShortMate<'_> {
 
     fn run<G: Geometry>(self) -> Option<Judgement> {
         let ShortMate { resources, control, node, played, mate } = self;
-        let slice = Slice {
-            control,
-            nodes: AtomicU64::new(0),
-            ends_at: u64::MAX,
-            depth_cap: 0,
-            is_over: AtomicBool::new(false),
-            is_parallel: false,
-        };
+        let slice = Slice::new(control);
         let (known, position) = (resources.view(node), &node.position);
         let mut prover = Prover::<G>::new(Searcher::new(known, &slice), &resources.settings);
         let child = position.play(played);

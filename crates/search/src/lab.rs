@@ -7,7 +7,7 @@ use crate::{
     control::{Control, Unlimited},
     driver::{context::Context, work::Search},
     learning::{run::examples_of_variation, walk::Walker},
-    lock::lock,
+    lock::read,
     solver::Solver,
     tables::intervals::narrowed,
 };
@@ -44,7 +44,7 @@ pub fn graph_alone(solver: &mut Solver, node: &Node, mut nodes: u64) -> (Interva
     grow_graph(Context::new(&solver.resources, &Unlimited), node, MAX_MATE, goes_on)
 }
 
-/// Looks for a mate within `depth` with the graph search alone, and with restarts on further threads.
+/// Looks for a mate within `depth` with the graph search alone.
 pub fn graph_within(
     solver: &Solver,
     node: &Node,
@@ -61,8 +61,7 @@ fn grow_graph(
     depth: Distance,
     mut goes_on: impl FnMut(Interval, u64) -> bool,
 ) -> (Interval, u64) {
-    let mut searches = vec![Search::Restarts(depth); context.most_threads];
-    searches[0] = Search::Graph(depth);
+    let searches = vec![Search::Graph(depth); context.most_threads];
     let (mut interval, mut is_over) = (node.at_a_glance(), false);
     while !is_over && !interval.is_exact() && goes_on(interval, context.nodes) {
         for found in context.slice(node, &searches, 10_000.max(context.nodes / 8)) {
@@ -92,7 +91,7 @@ pub fn restarts_and_graph(solver: &mut Solver, node: &Node, nodes: u64) -> Inter
 /// The examples in the graph that the last search from a node has left.
 pub fn graph_examples(solver: &Solver, node: &Node, rng: &mut Rng) -> Vec<Example> {
     let Some(lease) = solver.resources.graphs.holding(node) else { return Vec::new() };
-    let (known, graph) = (solver.resources.view(node), lock(&lease.graph));
+    let (known, graph) = (solver.resources.view(node), read(&lease.graph));
     examples_of_variation(known, &graph, node, rng).0
 }
 

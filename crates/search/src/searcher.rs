@@ -2,7 +2,7 @@
 
 use std::{
     marker::PhantomData,
-    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
 use deepmate_board::{Geometry, Move, MoveList, Position, hot};
@@ -25,12 +25,38 @@ pub(crate) struct Slice<'a> {
     pub depth_cap: Distance,
     pub is_over: AtomicBool,
     pub is_parallel: bool,
+    /// The number of [`Hold`]s.
+    pub holds: AtomicUsize,
 }
 
-impl Slice<'_> {
+/// Keeps a slice going beyond its nodes, so that no thread idles while one finishes a long step.
+pub(crate) struct Hold<'a>(&'a AtomicUsize);
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
+
+impl<'a> Slice<'a> {
+    /// Only the control ends it.
+    pub fn new(control: &'a dyn Control) -> Slice<'a> {
+        let (nodes, depth_cap, is_over, is_parallel, holds) = Default::default();
+        Slice { control, nodes, ends_at: u64::MAX, depth_cap, is_over, is_parallel, holds }
+    }
+
+    pub fn hold(&self) -> Hold<'_> {
+        self.holds.fetch_add(1, Relaxed);
+        Hold(&self.holds)
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.nodes.load(Relaxed) >= self.ends_at
+    }
+
     pub fn has_ended(&self) -> bool {
         let nodes = self.nodes.load(Relaxed);
-        nodes >= self.ends_at
+        nodes >= self.ends_at && self.holds.load(Relaxed) == 0
             || self.is_over.load(Relaxed)
             || self.control.should_stop(nodes)
             || self.control.depth_cap() < self.depth_cap
@@ -46,6 +72,8 @@ pub(crate) struct Searcher<'a, G> {
     next_poll: u64,
     /// It stops here, though the slice goes on.
     pub most_nodes: u64,
+    /// Whether it stops with the slice's nodes, though the slice is held.
+    pub ignores_holds: bool,
     geometry: PhantomData<G>,
 }
 
@@ -59,6 +87,7 @@ impl<'a, G: Geometry> Searcher<'a, G> {
             nodes_reported: 0,
             next_poll,
             most_nodes,
+            ignores_holds: false,
             geometry: PhantomData,
         }
     }
@@ -77,7 +106,8 @@ impl<'a, G: Geometry> Searcher<'a, G> {
     #[cold]
     fn report_and_poll(&mut self) -> Result<(), Stopped> {
         self.report();
-        if self.slice.has_ended() || self.nodes >= self.most_nodes {
+        let is_spent = self.nodes >= self.most_nodes || self.ignores_holds && self.slice.is_spent();
+        if is_spent || self.slice.has_ended() {
             return Err(Stopped);
         }
         self.next_poll = self.nodes + POLL_NODES;
@@ -112,15 +142,7 @@ mod tests {
         fn run<G: Geometry>(self) -> [bool; 2] {
             let (resources, start) = (Resources::new(1, 1).unwrap(), Position::initial());
             let node = Node::root(&start.into(), Rules::Problem, start.turn());
-            let (nodes, is_over, is_parallel) = Default::default();
-            let slice = Slice {
-                control: &Unlimited,
-                nodes,
-                ends_at: 1,
-                depth_cap: 1,
-                is_over,
-                is_parallel,
-            };
+            let slice = Slice { ends_at: 1, ..Slice::new(&Unlimited) };
             let mut searcher = Searcher::<G>::new(resources.view(&node), &slice);
             searcher.nodes = POLL_NODES;
             [searcher.poll().is_ok(), searcher.poll().is_ok()]

@@ -131,6 +131,12 @@ settings! {
     history = 45,
     /// The graph search's part of the time that it shares with the finder, on very long mates.
     graph_share = 90,
+    /// The most threads that grow one graph.
+    graph_threads = 16,
+    /// Each of them favours the dearest defence, after a random cost up to the first is added to each.
+    /// The other defences get the second as a regret.
+    graph_scatter = 1000,
+    graph_focus = 100,
     /// The weights in an attack's first cost of the guessed proof size, and of the doubt.
     graph_size = 28,
     graph_doubt = 48,

@@ -82,6 +82,43 @@ fn a_closed_graph_agrees_with_the_prover() {
 }
 
 #[test]
+fn threads_that_share_a_graph_close_it_as_one_does() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    let (mut one, mut many) = (Solver::new(64, 1).unwrap(), Solver::new(64, 4).unwrap());
+    let (mut mates, mut draws) = (0, 0);
+    while mates < 5 || draws < 5 {
+        let start = Position::random(Board::Mini, rng.usize(5..=7), &mut |n| rng.usize(..n));
+        let rules = rng.choice([Rules::Problem, Rules::Game]).unwrap();
+        let node = Node::root(&start.into(), rules, start.turn());
+        let (truth, nodes) = lab::graph_alone(&mut one, &node, 500_000);
+        // In a smaller graph the threads hardly meet.
+        if truth.is_exact() && nodes > 20_000 {
+            many.clear();
+            // No mate is shorter, so the search goes on until it has shown that.
+            let depth = MAX_MATE.min(truth.at_most - 1);
+            let found = lab::graph_within(&many, &node, depth, &NodeLimit(1_000_000_000)).0;
+            assert!(found.merge(truth).is_ok(), "{start:?} {rules}: {found}, but {truth}");
+            assert_eq!(found.decides(depth), Some(false), "{start:?} {rules}: {found}");
+            if let Some(mate) = found.mate() {
+                assert_mates(&many.strategy(&node, mate, &Unlimited).unwrap(), &node, mate);
+            }
+            mates += usize::from(found.mate().is_some());
+            draws += usize::from(found == Interval::NO_MATE);
+        }
+    }
+}
+
+/// The last rounds visit all of it, which only one thread at a time may do.
+#[test]
+fn many_threads_close_a_large_fortress() {
+    let wall = position("4k3/8/8/p1p1p1p1/P1P1P1P1/8/8/4KB2 w - - 0 1");
+    let (node, solver) =
+        (Node::root(&wall.into(), Rules::Problem, wall.turn()), Solver::new(64, 8).unwrap());
+    let found = lab::graph_within(&solver, &node, MAX_MATE, &NodeLimit(1_000_000_000)).0;
+    assert_eq!(found, Interval::NO_MATE);
+}
+
+#[test]
 fn a_graph_with_the_proofs_of_restarts_in_it_agrees_with_the_prover() {
     const LONGEST: Distance = 16;
     let mut rng = fastrand::Rng::with_seed(3);

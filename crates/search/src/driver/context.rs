@@ -3,8 +3,8 @@
 use std::{
     ops::ControlFlow::{Break, Continue},
     sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+        Arc, Mutex, RwLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
 
@@ -22,7 +22,7 @@ use crate::{
     control::{Control, Stopped},
     graph::{GraphLease, GraphSearch},
     learning::learner::Learner,
-    lock::lock,
+    lock::read,
     searcher::Slice,
     tables::intervals::Entry,
 };
@@ -77,18 +77,18 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn graph(&self, node: &Node) -> Option<&Mutex<GraphSearch>> {
+    pub fn graph(&self, node: &Node) -> Option<&RwLock<GraphSearch>> {
         self.graphs.iter().find(|lease| lease.salt == node.salt()).map(|lease| &lease.graph)
     }
 
-    fn prepare_graph(&mut self, node: &Node) -> &mut GraphSearch {
+    fn prepare_graph(&mut self, node: &Node, threads: usize) -> &mut GraphSearch {
         self.resume(node);
         let place = self.graphs.iter().position(|lease| lease.salt == node.salt());
         let place = place.unwrap_or_else(|| {
             self.graphs.push(self.resources.graphs.empty(node));
             self.graphs.len() - 1
         });
-        self.graphs[place].make_room();
+        self.graphs[place].make_room(threads);
         self.graphs[place].get()
     }
 
@@ -132,7 +132,7 @@ impl<'a> Context<'a> {
         }
         let entry = self.resources.probe(node, depth);
         let graphs = self.graphs.iter().filter(|lease| lease.salt == node.salt());
-        graphs.fold(entry, |entry, lease| entry.narrowed(lock(&lease.graph).entry(node)))
+        graphs.fold(entry, |entry, lease| entry.narrowed(read(&lease.graph).entry(node)))
     }
 
     pub fn run(&mut self, task: &Task) -> Outcome {
@@ -175,7 +175,7 @@ impl<'a> Context<'a> {
     }
 
     /// Runs each search on a thread of its own, from a node that a glance does not decide. The
-    /// first to finish ends the slice. At most one is a graph search.
+    /// first to finish ends the slice. Graph searches come last.
     pub fn slice(&mut self, node: &Node, searches: &[Search], budget: u64) -> Vec<SliceResult> {
         if self.nodes - self.proving + self.proving / PROVER_NODES >= EASY_NODES {
             self.resources.grow();
@@ -184,7 +184,7 @@ impl<'a> Context<'a> {
         let graphs = count(|search| matches!(search, Search::Graph(_)));
         let restarts = count(|search| matches!(search, Search::Restarts(_)));
         if graphs > 0 {
-            self.prepare_graph(node);
+            self.prepare_graph(node, graphs);
         }
         let is_long_proof = self.is_long_proof
             || self.proving >= 1000 * self.resources.settings.trials_start as u64;
@@ -199,12 +199,11 @@ impl<'a> Context<'a> {
             room = self.resources.learners.room(spare) / self.most_threads;
         }
         let slice = Slice {
-            control: self.control,
             nodes: AtomicU64::new(self.nodes),
             ends_at: self.nodes.saturating_add(budget),
             depth_cap: searches[0].depth().min(self.control.depth_cap()),
-            is_over: AtomicBool::new(false),
             is_parallel: searches.len() - graphs - restarts > 1,
+            ..Slice::new(self.control)
         };
         let proofs = Mutex::default();
         let work = Work {
@@ -212,6 +211,7 @@ impl<'a> Context<'a> {
             settings: &self.resources.settings,
             learner: self.learner(node).map(Arc::as_ref),
             graph: self.graph(node),
+            examines: false,
             slice: &slice,
             node,
             search: searches[0],
@@ -223,12 +223,13 @@ impl<'a> Context<'a> {
             proofs: &proofs,
         };
         let found = side_by_side(searches.len(), |index| {
-            let found = node.position.board().dispatch(Work { search: searches[index], ..work });
+            let (search, examines) = (searches[index], index + 1 == searches.len());
+            let found = node.position.board().dispatch(Work { search, examines, ..work });
             slice.is_over.store(true, Relaxed);
             found
         });
         for proof in proofs.into_inner().expect("no holder of this lock panics") {
-            self.prepare_graph(node).graft(&proof, &node.position);
+            self.prepare_graph(node, 1).graft(&proof, &node.position);
         }
         let nodes = slice.nodes.into_inner();
         if let Search::Prover(_) = searches[0] {

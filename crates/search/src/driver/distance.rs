@@ -11,7 +11,7 @@ use super::{
     context::Context,
     work::{Search, SliceResult},
 };
-use crate::{control::Stopped, lock::lock, tables::intervals::Entry};
+use crate::{control::Stopped, lock::read, tables::intervals::Entry};
 
 const FIRST_SLICE: u64 = 10_000;
 /// A depth below this takes less time than starting a slice for it.
@@ -192,17 +192,17 @@ impl DistanceSearch {
         let depth = self.interval.at_least.max(first_depth.max(shallow).min(target));
         // This lets the prover pass over the last depth but one.
         let depth = depth + Distance::from(self.interval.mate().is_some() && depth + 1 == target);
-        let mut searches = vec![Search::Prover(depth); context.threads(budget, depth)];
-        // A graph that is due a whole thread keeps it: it cannot make up for lost time on two.
-        if searches.len() as u64 * shares.graph * (100 - provers_share) >= 100 * 100 {
-            searches.pop();
-            searches.push(Search::Graph(target));
-        }
+        let threads = context.threads(budget, depth);
+        // A graph keeps the whole threads that it is due, since it gains less from many at a time.
+        let graphs = threads * (shares.graph * (100 - provers_share)) as usize / (100 * 100);
+        let provers = threads - graphs.min(settings.graph_threads as usize);
+        let mut searches = vec![Search::Prover(depth); provers];
+        searches.resize(threads, Search::Graph(target));
         (searches, budget)
     }
 
-    /// Each search gets as many threads as bring it nearest to its share. One thread at most grows
-    /// the graph, and the others that it is due run restarts.
+    /// Each search gets as many threads as bring it nearest to its share. Those that the graph is
+    /// due and cannot use run restarts.
     fn plan_finding(
         &self,
         context: &Context,
@@ -220,16 +220,16 @@ impl DistanceSearch {
             if share >= 100 { threads } else { due.min(threads) }
         };
         let others = due(shares.graph + shares.restarts, self.exploring + self.restarting);
-        let is_graphs_turn = || due(shares.graph, self.exploring) > 0;
-        let has_graph = others > 0 && (shares.restarts == 0 || is_graphs_turn());
+        let graphs = if shares.restarts == 0 { others } else { due(shares.graph, self.exploring) };
+        let graphs = graphs.min(others).min(context.resources.settings.graph_threads as usize);
         let depth = finders_horizon(target, self.interval, self.spent(), self.finder_given_up);
         let mut searches = vec![Search::Finder(depth); threads - others];
-        searches.resize(threads - usize::from(has_graph), Search::Restarts(target));
-        if has_graph {
-            searches.push(Search::Graph(target));
+        searches.resize(threads - graphs, Search::Restarts(target));
+        searches.resize(threads, Search::Graph(target));
+        if let Some(graph) = context.graph(&self.node).filter(|_| graphs > 0) {
             // A graph that changes its root, or gives examples, has passes over all of it.
-            let size = context.graph(&self.node).map_or(0, |graph| lock(graph).positions());
-            work = work.max(4 * FINDER_NODE_COST * size as u64);
+            let least = 4 * FINDER_NODE_COST * read(graph).positions() as u64;
+            work = work.max(least * threads as u64 / graphs as u64);
         }
         (searches, (work / FINDER_NODE_COST).max(1))
     }

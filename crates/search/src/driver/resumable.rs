@@ -12,7 +12,7 @@ use super::{
     hint::HintSearch,
     resources::MAX_THREADS,
 };
-use crate::{control::Stopped, lock::lock};
+use crate::{control::Stopped, lock::read};
 
 /// A turn ends at a new lower bound, or at a mate beyond its horizon, once it has had this part of
 /// its budget.
@@ -80,7 +80,7 @@ impl ResumableSearch {
         let DistanceSearch { interval, best, .. } = self.search;
         let proof_number = self.search.plain_proof_number().unwrap_or(0);
         let outcome = Outcome { interval, best, proof_number, nodes: context.nodes };
-        let graph = context.graph(&self.search.node).map(lock);
+        let graph = context.graph(&self.search.node).map(read);
         TurnOutcome {
             outcome,
             work: work.max(context.nodes),

@@ -1,6 +1,6 @@
 //! What one thread does in one slice.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, RwLock};
 
 use deepmate_board::{Geometry, Move, WithGeometry};
 use deepmate_model::{Distance, Node, effort::RootPart};
@@ -10,7 +10,7 @@ use crate::{
     finder::Finder,
     graph::{GraphSearch, explore},
     learning::{learner::Learner, run::Learning},
-    lock::lock,
+    lock::{lock, read},
     prover::Prover,
     searcher::{Searcher, Slice},
     settings::Settings,
@@ -52,7 +52,9 @@ pub(super) struct Work<'a> {
     /// With the built-in weights.
     pub settings: &'a Settings,
     pub learner: Option<&'a Learner>,
-    pub graph: Option<&'a Mutex<GraphSearch>>,
+    pub graph: Option<&'a RwLock<GraphSearch>>,
+    /// Whether this is the thread that draws the graph's examples, at the end of the slice.
+    pub examines: bool,
     pub slice: &'a Slice<'a>,
     pub node: &'a Node,
     pub search: Search,
@@ -73,7 +75,7 @@ impl WithGeometry for Work<'_> {
     fn run<G: Geometry>(self) -> SliceResult {
         let Work { known, slice, node, search, .. } = self;
         let (position, key) = (&node.position, known.key(&node.position));
-        let searcher = Searcher::<G>::new(known, slice);
+        let mut searcher = Searcher::<G>::new(known, slice);
         let mut learning = self.learner.map(|learner| Learning {
             learner,
             known,
@@ -88,16 +90,18 @@ impl WithGeometry for Work<'_> {
         let settings = learned.as_ref().unwrap_or(self.settings);
         let (entry, proof_number, nodes) = match (search, self.graph, learning) {
             (Search::Graph(limit), Some(graph), learning) => {
-                let mut graph = lock(graph);
-                let mut nodes = explore(&mut graph, searcher, settings, node, limit);
-                let entry = graph.entry(node);
+                let learning = learning.filter(|_| self.examines);
+                let _hold = learning.is_some().then(|| slice.hold());
+                searcher.ignores_holds = learning.is_some();
+                let mut nodes = explore(graph, searcher, settings, node, limit);
+                let entry = read(graph).entry(node);
                 if let Some(mut learning) =
                     learning.filter(|_| entry.interval.decides(limit).is_none())
                 {
-                    learning.examine::<G>(&mut graph, node);
+                    learning.examine::<G>(graph, node);
                     nodes += learning.nodes;
                 }
-                (entry, if graph.is_exhausted() { u64::MAX } else { 1 }, nodes)
+                (entry, if read(graph).is_exhausted() { u64::MAX } else { 1 }, nodes)
             }
             (Search::Restarts(limit), _, Some(mut learning)) => {
                 let proof = learning.restart::<G>(node, limit, self.mate, self.room);
@@ -127,7 +131,7 @@ impl WithGeometry for Work<'_> {
                 let teach = |examples| {
                     let network = &learner?.refutations;
                     network.add(examples, true);
-                    network.fit::<G>(self.settings);
+                    network.fit::<G>(self.settings, &slice.is_over);
                     network.weights()
                 };
                 let mut prover = Prover::new(searcher, settings);

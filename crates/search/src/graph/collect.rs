@@ -1,19 +1,10 @@
 //! Making room in a full graph.
 
-use super::{
-    forward::Forward,
-    store::{Graph, VertexId},
-    values::Values,
-};
+use super::{forward::Forward, store::Graph, values::Values, vertex::VertexId};
 
 /// Keeps about half: the vertices of least regret, and the upper parts of the proofs that they and
-/// the `roots` rest on. Returns the new ids of the roots, of which the last is the present one.
-pub(super) fn collect(
-    graph: &mut Graph,
-    forward: &mut Forward,
-    values: Values,
-    roots: &mut [VertexId],
-) {
+/// the `roots` rest on. The last root is the present one, and all get their new ids.
+pub(super) fn collect(graph: &mut Graph, values: Values, roots: &mut [VertexId]) {
     let mut is_kept = vec![false; graph.len()];
     let mut by_mate = vec![Vec::new(); 256];
     let mut count = 0;
@@ -21,7 +12,7 @@ pub(super) fn collect(
         let is_new = !std::mem::replace(&mut is_kept[id as usize], true);
         is_new.then(|| by_mate[0].push(id)).is_some()
     };
-    let most = graph.len() / 3;
+    let (most, mut forward) = (graph.len() / 3, Forward::default());
     if let Some(&root) = roots.last() {
         forward.start(graph, values, root);
         while forward.next_leaf(graph, values, most).is_some() {}
@@ -29,12 +20,12 @@ pub(super) fn collect(
     for &id in roots.iter().chain(&forward.visited.ids) {
         count += usize::from(keep(id, &mut by_mate));
     }
+    drop(forward);
     // A long proof is hard to find again and a short one is not, so the longest are kept first.
     for id in std::mem::take(&mut by_mate[0]) {
-        let edges = graph.edges(id).iter().filter_map(|edge| edge.child());
-        for id in edges.filter(|_| !graph[id].attacks).chain([id]) {
+        for id in graph.children(id).filter(|_| !graph[id].attacks()).chain([id]) {
             by_mate
-                .get_mut(usize::from(graph[id].mate.within()))
+                .get_mut(usize::from(graph[id].mate().within()))
                 .into_iter()
                 .for_each(|ids| ids.push(id));
         }
@@ -46,15 +37,11 @@ pub(super) fn collect(
                 continue;
             }
             count += usize::from(!std::mem::replace(&mut is_kept[id as usize], true));
-            let vertex = &graph[id];
-            let proof =
-                graph.edges(id).iter().filter(|edge| !vertex.attacks || edge.m() == vertex.best);
-            for child in proof.filter_map(|edge| edge.child()) {
-                by_mate[usize::from(graph[child].mate.within()).min(within)].push(child);
+            for (_, child) in graph.proof(id) {
+                by_mate[usize::from(graph[child].mate().within()).min(within)].push(child);
             }
         }
     }
     let new_ids = graph.retain(&is_kept);
     roots.iter_mut().for_each(|root| *root = new_ids[*root as usize]);
-    *forward = Forward::default();
 }

@@ -1,5 +1,7 @@
 //! What a graph can teach: where its latest work was in vain, and where it has long mates.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use deepmate_board::Position;
 use deepmate_model::{
     Distance, MAX_MATE,
@@ -7,11 +9,7 @@ use deepmate_model::{
 };
 use fastrand::Rng;
 
-use super::{
-    search::GraphSearch,
-    store::{Graph, VertexId},
-    values::Values,
-};
+use super::{search::GraphSearch, store::Graph, vertex::VertexId};
 use crate::{
     cost::{exp, log, scaled},
     weighted::sample,
@@ -45,18 +43,21 @@ pub(crate) struct RecentWork<'a> {
 
 impl GraphSearch {
     pub fn unexamined(&self) -> usize {
-        self.graph.len() - self.examined
+        self.graph.len() - self.examined.load(Relaxed)
     }
 
-    /// Of the vertices since [`GraphSearch::mark_examined`]. Each counts below its oldest parent.
-    pub fn recent_work(&self) -> RecentWork<'_> {
-        let graph = &self.graph;
-        let mut parents = vec![VertexId::MAX; graph.len()];
-        for id in graph.ids().rev() {
-            let children = graph.edges(id).iter().filter_map(|edge| edge.child());
-            children.filter(|&child| child > id).for_each(|child| parents[child as usize] = id);
+    /// Of the vertices since the last call. Each counts below its oldest parent.
+    pub fn take_recent_work(&self) -> RecentWork<'_> {
+        let (graph, count) = (&self.graph, self.graph.len());
+        let examined = self.examined.swap(count, Relaxed);
+        let mut parents = vec![VertexId::MAX; count];
+        for id in (0..count as VertexId).rev() {
+            // Other threads may be adding to the graph.
+            let younger =
+                graph.children(id).filter(|&child| child > id && (child as usize) < count);
+            younger.for_each(|child| parents[child as usize] = id);
         }
-        let mut work: Vec<u32> = (0..graph.len()).map(|id| (id >= self.examined).into()).collect();
+        let mut work: Vec<u32> = (0..count).map(|id| (id >= examined).into()).collect();
         for (id, parent) in parents.into_iter().enumerate().rev() {
             let below = work[id];
             work.get_mut(parent as usize).into_iter().for_each(|work| *work += below);
@@ -64,15 +65,11 @@ impl GraphSearch {
         RecentWork { graph, work }
     }
 
-    pub fn mark_examined(&mut self) {
-        self.examined = self.graph.len();
-    }
-
     /// Positions with a mate, the longer ones more often.
     pub fn draw_mates(&self, count: usize, rng: &mut Rng) -> Vec<Position> {
         let graph = &self.graph;
-        let is_long = |&id: &VertexId| (LEAST_MATE..=MAX_MATE).contains(&graph[id].mate.within());
-        let weigh = |id| (id, f32::from(graph[id].mate.moves).powi(3));
+        let is_long = |&id: &VertexId| (LEAST_MATE..=MAX_MATE).contains(&graph[id].mate().within());
+        let weigh = |id| (id, f32::from(graph[id].mate().moves).powi(3));
         let mates: Vec<_> = graph.ids().filter(is_long).map(weigh).collect();
         sample(rng, &mates, count).into_iter().map(|id| graph.position(id)).collect()
     }
@@ -104,22 +101,23 @@ impl RecentWork<'_> {
         rng: &mut Rng,
     ) -> Vec<Example> {
         let graph = self.graph;
-        let drawn = self.draw(count, FAILURES_POWER, rng, |id, _| !graph[id].mate.is_proven());
+        let drawn = self.draw(count, FAILURES_POWER, rng, |id, _| !graph[id].mate().is_proven());
         let example = |id| {
-            let (position, attacks) = (graph.position(id), graph[id].attacks);
+            let (position, attacks) = (graph.position(id), graph[id].attacks());
             let followed =
-                graph.edges(id).iter().filter_map(|edge| Some((edge.m()?, graph[edge.child()?])));
+                graph.edges(id).filter_map(|edge| Some((edge.m()?, &graph[edge.child()?])));
             let (mated, open): (Vec<_>, Vec<_>) =
-                followed.partition(|edge| edge.1.mate.is_proven());
+                followed.partition(|edge| edge.1.mate().is_proven());
             let mut failed = Vec::new();
             if attacks {
                 failed = rng.choose_multiple(open.iter().map(|edge| edge.0), MOST_ATTACKS);
                 // The network must not forget why the others were never tried.
                 failed.extend(rng.choice(position.legal_moves()).filter(|m| !failed.contains(m)));
             } else {
-                failed.extend(open.iter().max_by_key(|edge| edge.1.cost).map(|edge| edge.0));
+                failed.extend(open.iter().max_by_key(|edge| edge.1.cost()).map(|edge| edge.0));
             }
-            let mates = mated.iter().map(|(m, child)| (*m, Label::Mate(size(child.mate.within()))));
+            let mates =
+                mated.iter().map(|(m, child)| (*m, Label::Mate(size(child.mate().within()))));
             let moves = failed.into_iter().map(|m| (m, Label::NoMate)).chain(mates).collect();
             Example { position, attacks, depth: MAX_MATE, moves }
         };
@@ -131,14 +129,14 @@ impl RecentWork<'_> {
         let is_fit = |id, work| {
             let vertex = &graph[id];
             work >= SIDE_LINE_WORK
-                && vertex.attacks
-                && Values::is_open(vertex)
+                && vertex.attacks()
+                && vertex.is_open()
                 && Distance::from(vertex.wanted()) >= LEAST_MATE
         };
         let side_line = |id| SideLine {
             position: graph.position(id),
             within: MAX_MATE.min(graph[id].wanted().into()),
-            is_shortening: graph[id].mate.is_proven(),
+            is_shortening: graph[id].mate().is_proven(),
         };
         self.draw(count, SIDE_LINES_POWER, rng, is_fit).into_iter().map(side_line).collect()
     }

@@ -5,9 +5,12 @@ use deepmate_board::{Geometry, MOST_MOVES, Move, MoveList, Position, hot};
 use deepmate_model::{Distance, MAX_MATE, NEVER};
 
 use super::{
+    edge::Edge,
     first_cost::first_cost,
-    store::{Edge, Mate, Vertex},
+    store::{Graph, NoSpace},
+    tally::Tally,
     values::Values,
+    vertex::{Vertex, VertexId},
 };
 use crate::{
     guide::{Judge, activity::Activity, weights::Purpose},
@@ -19,37 +22,62 @@ use crate::{
 /// Up to this length, the table's bounds are those of every fifty-move counter that allows them.
 const TABLE_DEPTH: Distance = 50;
 
-/// A position to expand, with its counter at zero.
-pub(super) struct Leaf {
-    pub position: Position,
-    /// If the position has a vertex: the attacks that have an edge, and need no other.
-    pub listed: Option<Vec<Move>>,
-}
-
+#[derive(Default)]
 pub(super) struct Expansion {
     pub vertex: Vertex,
     pub edges: ArrayVec<Edge, MOST_MOVES>,
 }
 
 impl Expansion {
-    pub fn new() -> Expansion {
-        Expansion { vertex: Vertex::new(true), edges: ArrayVec::new() }
-    }
-
+    /// Looks at a position whose counter is at zero.
     #[inline(always)]
-    pub fn fill<G: Geometry>(&mut self, searcher: &mut Searcher<G>, values: Values, leaf: &Leaf) {
-        let position = &leaf.position;
-        self.vertex = Vertex::new(position.turn() == searcher.known.attacker);
+    pub fn fill<G: Geometry>(
+        &mut self,
+        searcher: &mut Searcher<G>,
+        values: Values,
+        position: &Position,
+        toll: u8,
+    ) {
+        self.vertex = Vertex::new(position.turn() == searcher.known.attacker, toll);
         self.edges.clear();
         let is_lost = position.cannot_mate(searcher.known.attacker)
-            || match self.vertex.attacks {
-                true => self.add_attacks(searcher, values, leaf).is_none(),
-                false => self.add_defences(searcher, values, position).is_none(),
-            };
+            || !self.vertex.attacks() && self.add_defences(searcher, values, position).is_none();
         if is_lost {
             self.edges.clear();
             self.vertex.raise(NEVER);
+        } else if self.vertex.attacks() {
+            self.add_attacks(searcher, values, position);
         }
+    }
+
+    /// The position's vertex, which another thread may have added first.
+    #[inline(always)]
+    pub fn add_to<G: Geometry>(
+        &mut self,
+        graph: &Graph,
+        values: Values,
+        position: &Position,
+    ) -> Result<VertexId, NoSpace> {
+        self.link_known::<G>(graph, position);
+        graph.add(
+            position.packed(),
+            &self.vertex,
+            &self.edges,
+            #[inline(always)]
+            |id| {
+                values.improve_mate(graph, id);
+                graph[id].set_cost(Tally::cost_of(graph, id, values));
+            },
+        )
+    }
+
+    #[inline(always)]
+    pub fn link_known<G: Geometry>(&mut self, graph: &Graph, position: &Position) {
+        graph.link_known(
+            &mut self.edges,
+            #[inline(always)]
+            |m| position.play_on::<G>(m).packed(),
+        );
     }
 
     #[inline(always)]
@@ -57,24 +85,34 @@ impl Expansion {
         &mut self,
         searcher: &mut Searcher<G>,
         values: Values,
-        leaf: &Leaf,
-    ) -> Option<()> {
+        position: &Position,
+    ) {
+        if let Some(m) = mate_in_one::<G>(position) {
+            self.vertex.learn_mate(1, Some(m));
+            self.vertex.raise(1);
+            return;
+        }
+        self.vertex.raise(2);
+        self.vertex.look_up(searcher.known, values, position);
+        if self.vertex.mate().is_proven() {
+            self.edges.push(Edge::new(None, false, values.settings.graph_imported));
+        } else {
+            self.list_attacks(searcher, values, position, &[]);
+        }
+    }
+
+    /// The edges that follow those of the `listed` attacks.
+    #[inline(always)]
+    pub fn list_attacks<G: Geometry>(
+        &mut self,
+        searcher: &mut Searcher<G>,
+        values: Values,
+        position: &Position,
+        listed: &[Move],
+    ) {
         hot!(G, {
-            let (known, settings, position) = (searcher.known, values.settings, &leaf.position);
-            if leaf.listed.is_none() {
-                if let Some(m) = mate_in_one::<G>(position) {
-                    self.vertex.learn_mate(1, Some(m));
-                    self.vertex.raise(1);
-                    return Some(());
-                }
-                self.vertex.raise(2);
-                self.vertex.look_up(known, values, position);
-                if self.vertex.mate.is_proven() {
-                    self.edges.push(Edge::new(None, false, settings.graph_imported, Mate::NONE));
-                    return Some(());
-                }
-            }
-            let listed = leaf.listed.as_deref().unwrap_or_default();
+            let (known, settings) = (searcher.known, values.settings);
+            self.edges.clear();
             let mut moves = MoveList::new();
             generate::<G>(position, &mut moves);
             let judge = Judge::new(settings.network(Purpose::Mates), position, true, MAX_MATE);
@@ -83,17 +121,16 @@ impl Expansion {
                 // With no mate in one here, a defender without a move is stalemated.
                 let Some(activity) = Activity::of::<G>(&child, true) else { continue };
                 if !known.is_drawn(&child) {
-                    self.add_edge::<G>(&judge, values, m, &child, &activity);
+                    self.edges.push(guess::<G>(&judge, values, true, m, &child, &activity));
                 }
             }
             self.edges.sort_unstable_by_key(|edge| edge.cost);
             // Most attacks are never followed, so the dearer ones share one edge until they are.
             let kept = (4 * listed.len()).max(settings.graph_edges as usize);
             if self.edges.len() > kept + 1 {
-                self.edges[kept] = Edge::new(None, false, self.edges[kept].cost.into(), Mate::NONE);
+                self.edges[kept] = Edge::new(None, false, self.edges[kept].cost.into());
                 self.edges.truncate(kept + 1);
             }
-            Some(())
         })
     }
 
@@ -122,7 +159,7 @@ impl Expansion {
                     self.vertex.raise(1);
                 } else {
                     let activity = Activity::of::<G>(&child, false)?;
-                    self.add_edge::<G>(&judge, values, m, &child, &activity);
+                    self.edges.push(guess::<G>(&judge, values, false, m, &child, &activity));
                 }
             }
             self.vertex.look_up(known, values, position);
@@ -132,38 +169,34 @@ impl Expansion {
             Some(())
         })
     }
+}
 
-    #[inline(always)]
-    fn add_edge<G: Geometry>(
-        &mut self,
-        judge: &Judge,
-        values: Values,
-        m: Move,
-        child: &Position,
-        activity: &Activity,
-    ) {
-        let guess = judge.weigh::<G>(m, child, activity);
-        let cost = first_cost(values.settings, self.vertex.attacks, guess, activity);
-        self.edges.push(Edge::new(Some(m), child.counter() == 0, cost, Mate::NONE));
-    }
+#[inline(always)]
+fn guess<G: Geometry>(
+    judge: &Judge,
+    values: Values,
+    is_attack: bool,
+    m: Move,
+    child: &Position,
+    activity: &Activity,
+) -> Edge {
+    let guess = judge.weigh::<G>(m, child, activity);
+    Edge::new(
+        Some(m),
+        child.counter() == 0,
+        first_cost(values.settings, is_attack, guess, activity),
+    )
 }
 
 impl Vertex {
     /// Takes in what the table knows.
     #[inline(always)]
-    pub fn look_up(&mut self, known: TableView, values: Values, position: &Position) {
+    pub fn look_up(&self, known: TableView, values: Values, position: &Position) {
         let depth = if values.game_rules { TABLE_DEPTH } else { MAX_MATE };
         let Entry { interval, best } = known.probe(position, known.key(position), depth);
         self.raise(interval.at_least);
         if interval.at_most <= depth.min(values.settings.graph_longest_import as Distance) {
             self.learn_mate(interval.at_most, best);
-        }
-    }
-
-    #[inline(always)]
-    pub fn learn_mate(&mut self, within: Distance, best: Option<Move>) {
-        if within < self.mate.within() {
-            (self.mate, self.best) = (Mate::of_length(within, self.attacks), best);
         }
     }
 }

@@ -2,15 +2,21 @@
 //!
 //! An attack's regret is what it costs more than the cheapest one. A defence's is a part of what it
 //! costs less than the dearest, since every defence must be mated but the dearest fails soonest.
+//!
+//! Threads that share a graph would all crowd to the same leaves, and the last would get poor ones.
+//! So each favours other defences: all of those are needed, unlike the second-best attacks.
 
 use std::hint::select_unpredictable;
+
+use fastrand::Rng;
 
 use super::{
     queue::BucketQueue,
     set::VertexSet,
-    store::{Beyond, Graph, Mate, VertexId},
+    store::{Beyond, Graph},
     tally::{attack_cost, is_critical},
     values::Values,
+    vertex::{Mate, VertexId},
 };
 use crate::cost::{Cost, HOPELESS, scaled};
 
@@ -42,13 +48,15 @@ struct Arrival {
 #[derive(Default)]
 pub(super) struct Forward {
     pub visited: VertexSet,
+    /// On a shared graph, it draws the defences that this thread favours.
+    pub rng: Option<Rng>,
     /// For each slot.
     trail: Vec<Arrival>,
     steps: BucketQueue<Step>,
 }
 
 impl Forward {
-    pub fn start(&mut self, graph: &mut Graph, values: Values, root: VertexId) {
+    pub fn start(&mut self, graph: &Graph, values: Values, root: VertexId) {
         self.visited.clear(graph);
         self.trail.clear();
         self.steps.clear();
@@ -59,7 +67,7 @@ impl Forward {
 
     /// The next edge that has no child. It gives up when `most` vertices have been visited.
     #[inline(always)]
-    pub fn next_leaf(&mut self, graph: &mut Graph, values: Values, most: usize) -> Option<Step> {
+    pub fn next_leaf(&mut self, graph: &Graph, values: Values, most: usize) -> Option<Step> {
         while self.visited.len() < most {
             let (_, step) = self.steps.pop()?;
             match step.child {
@@ -72,22 +80,27 @@ impl Forward {
     }
 
     #[inline(always)]
+    pub fn root(&self) -> VertexId {
+        self.visited.ids[0]
+    }
+
+    #[inline(always)]
     pub fn source(&self, step: Step) -> VertexId {
         self.visited.ids[step.slot as usize]
     }
 
     #[inline(always)]
-    pub fn visit(&mut self, graph: &mut Graph, values: Values, step: Step, id: VertexId) {
+    pub fn visit(&mut self, graph: &Graph, values: Values, step: Step, id: VertexId) {
         if let Some(parent) = self.trail.get(step.slot as usize) {
-            graph[id].useful = graph[id].useful.max(parent.wanted_below);
+            graph[id].raise_useful(parent.wanted_below);
         }
-        if !self.visited.insert(graph, id) {
+        if !self.visited.insert(id) {
             return;
         }
         let slot = self.trail.len() as u32;
         let wanted_below = graph[id].wanted_below();
         self.trail.push(Arrival { from: step.slot, wanted_below, is_left: false });
-        let cost = Cost::from(graph[id].cost);
+        let cost = graph[id].cost();
         if cost < HOPELESS {
             let overrun = (cost - Cost::from(step.expected)).max(0);
             let regret = step.regret + scaled(overrun, values.settings.graph_overrun);
@@ -106,7 +119,7 @@ impl Forward {
     /// Offers the attacks that have taken the place of the step's edge.
     #[inline(always)]
     pub fn resume(&mut self, graph: &Graph, values: Values, step: Step) {
-        let own = graph[self.source(step)].mate.moves;
+        let own = graph[self.source(step)].mate().moves;
         let cost = attack_cost(own, Mate::NONE.moves, step.expected.into(), values);
         self.offer(graph, values, step.slot, step.regret, cost, step.edge);
     }
@@ -123,20 +136,29 @@ impl Forward {
     ) {
         let id = self.visited.ids[slot as usize];
         let (vertex, settings) = (&graph[id], values.settings);
-        for (index, &edge) in (first..).zip(&graph.edges(id)[first.into()..]) {
-            let Beyond { mate, cost, stamp } = graph.beyond(edge);
-            if (cost == HOPELESS) | self.visited.has(stamp) {
+        let (attacks, own_mate, toll) = (vertex.attacks(), vertex.mate(), vertex.toll());
+        let rng = self.rng.as_mut().filter(|_| !attacks);
+        let favourite = rng.and_then(|rng| draw_defence(graph, values, id, rng));
+        for (index, cell) in (first..).zip(&graph.cells(id)[first.into()..]) {
+            let edge = cell.get();
+            let Beyond { mate, cost } = graph.beyond(edge);
+            if (cost == HOPELESS) | self.visited.has(edge.target()) {
                 continue;
             }
-            let (slack, expected) = if vertex.attacks {
-                let slack = attack_cost(vertex.mate.moves, mate.moves, cost, values) - own;
+            let (slack, expected) = if attacks {
+                let slack = attack_cost(own_mate.moves, mate.moves, cost, values) - own;
                 (slack.max(0), cost - slack.min(0))
-            } else if is_critical(vertex.mate.moves, mate.moves) {
-                let slack = (own - Cost::from(vertex.toll) - cost).max(0);
-                (scaled(slack, values.phase.easier), cost)
-            } else if vertex.mate.is_proven() {
+            } else if is_critical(own_mate.moves, mate.moves) {
+                let slack = (own - Cost::from(toll) - cost).max(0);
+                let is_aside = favourite.is_some_and(|favourite| favourite != index);
                 (
-                    settings.graph_shorter * i32::from(vertex.mate.within() - mate.within())
+                    scaled(slack, values.phase.easier)
+                        + settings.graph_focus * Cost::from(is_aside),
+                    cost,
+                )
+            } else if own_mate.is_proven() {
+                (
+                    settings.graph_shorter * i32::from(own_mate.within() - mate.within())
                         + scaled((cost - own).max(0), settings.graph_overrun),
                     cost,
                 )
@@ -154,7 +176,7 @@ impl Forward {
     #[inline(always)]
     pub fn back_up(
         &mut self,
-        graph: &mut Graph,
+        graph: &Graph,
         values: Values,
         mut slot: usize,
         improved: &mut Vec<VertexId>,
@@ -173,4 +195,14 @@ impl Forward {
         self.trail[slot].is_left = true;
         self.trail[slot].from as usize
     }
+}
+
+/// The edge of a critical defence, as a rule a dear one.
+#[inline(always)]
+fn draw_defence(graph: &Graph, values: Values, id: VertexId, rng: &mut Rng) -> Option<u16> {
+    let own = graph[id].mate().moves;
+    let defences = (0..).zip(graph.edges(id).map(|edge| graph.beyond(edge)));
+    let critical = defences.filter(|(_, beyond)| is_critical(own, beyond.mate.moves));
+    let most = values.settings.graph_scatter;
+    Some(critical.max_by_key(|(_, beyond)| beyond.cost + rng.i32(0..=most))?.0)
 }

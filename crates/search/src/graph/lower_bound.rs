@@ -8,7 +8,7 @@ use super::{
 };
 
 /// Raises every vertex's lower bound. The fifty-move counter is ignored: it only helps the defender.
-pub(super) fn raise_lower_bounds(graph: &mut Graph) {
+pub(super) fn raise_lower_bounds(graph: &Graph) {
     let set = VertexSet::of(graph, graph.ids());
     let parents = Parents::within(graph, &set);
     let mut by_distance: Vec<Vec<u32>> = Vec::new();
@@ -22,11 +22,10 @@ pub(super) fn raise_lower_bounds(graph: &mut Graph) {
     // The children that a vertex still waits for: one for the attacker, all for the defender.
     let mut waiting = Vec::with_capacity(graph.len());
     for id in graph.ids() {
-        let (vertex, edges) = (&graph[id], graph.edges(id));
-        let linked = edges.iter().filter(|edge| edge.child().is_some()).count();
-        waiting.push(if vertex.attacks { 1 } else { linked as u16 });
+        let (vertex, edges, linked) = (&graph[id], graph.cells(id), graph.children(id).count());
+        waiting.push(if vertex.attacks() { 1 } else { linked as u16 });
         // An exact vertex may lack edges that it had no need of.
-        if vertex.is_exact() || if vertex.attacks { linked < edges.len() } else { linked == 0 } {
+        if vertex.is_exact() || if vertex.attacks() { linked < edges.len() } else { linked == 0 } {
             offer(&mut by_distance, graph, id, 0);
         }
     }
@@ -40,7 +39,7 @@ pub(super) fn raise_lower_bounds(graph: &mut Graph) {
             graph[id].raise(distance.min(usize::from(NEVER - 1)) as Distance);
             for parent in parents.of(id as usize) {
                 if waiting[parent] == 1 {
-                    let moves = usize::from(graph[parent as u32].attacks);
+                    let moves = usize::from(graph[parent as u32].attacks());
                     offer(&mut by_distance, graph, parent as u32, distance + moves);
                 }
                 waiting[parent] = waiting[parent].saturating_sub(1);

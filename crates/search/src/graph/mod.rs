@@ -7,22 +7,25 @@
 
 mod backward;
 mod collect;
+mod edge;
 mod examples;
 mod expand;
 mod first_cost;
 mod forward;
 mod graft;
-mod grow;
 mod index;
 mod lower_bound;
 mod pool;
 mod queue;
 mod recost;
+mod round;
 mod search;
 mod set;
 mod store;
 mod tally;
+mod upkeep;
 mod values;
+mod vertex;
 
 pub(crate) use self::{
     examples::SideLine,

@@ -1,6 +1,6 @@
 //! The graphs of one solver, within one budget of memory.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, RwLock};
 
 use deepmate_board::Key;
 use deepmate_model::Node;
@@ -27,7 +27,7 @@ pub(crate) struct GraphLease<'a> {
     pool: &'a GraphPool,
     place: usize,
     pub salt: Key,
-    pub graph: Mutex<GraphSearch>,
+    pub graph: RwLock<GraphSearch>,
 }
 
 /// More idle graphs than this take too long to look through.
@@ -72,7 +72,7 @@ impl GraphPool {
             state.claims.len() - 1
         });
         state.claims[place] = Some(graph.bytes());
-        GraphLease { pool: self, place, salt: graph.salt, graph: Mutex::new(graph) }
+        GraphLease { pool: self, place, salt: graph.salt, graph: RwLock::new(graph) }
     }
 }
 
@@ -81,9 +81,10 @@ impl GraphLease<'_> {
         self.graph.get_mut().expect("no holder of this lock panics")
     }
 
-    /// Claims the room for a slice of work: twice the graph's size, as far as the other leases leave
+    /// Claims the room for a slice of work on so many threads: twice the graph's size, as far as the other leases leave
     /// that much. Idle graphs make way, and a lease above its even share shrinks for the others.
-    pub fn make_room(&mut self) {
+    pub fn make_room(&mut self, threads: usize) {
+        self.get().threads = threads;
         let (size, pool) = (self.get().bytes(), self.pool);
         let mut state = pool.state();
         state.claims[self.place] = None;

@@ -3,7 +3,7 @@
 use deepmate_board::{Geometry, Move, MoveList, Position, hot};
 use deepmate_model::MAX_MATE;
 
-use super::{first_cost::first_cost, set::VertexSet, store::Graph, values::Values};
+use super::{edge::Edge, first_cost::first_cost, set::VertexSet, store::Graph, values::Values};
 use crate::{
     cost::Cost,
     guide::{Judge, activity::Activity, weights::Purpose},
@@ -29,7 +29,7 @@ pub(super) fn cost_of<G: Geometry>(
 }
 
 pub(super) fn recost<G: Geometry>(
-    graph: &mut Graph,
+    graph: &Graph,
     searcher: &mut Searcher<G>,
     values: Values,
     set: &VertexSet,
@@ -37,35 +37,32 @@ pub(super) fn recost<G: Geometry>(
     hot!(G, {
         let network = values.settings.network(Purpose::Mates);
         for &id in &set.ids {
-            let edges = graph.edges(id);
             // A mate from the table has one edge, whose cost is no guess of the guide's.
-            let is_imported = edges.first().is_some_and(|edge| edge.m().is_none());
-            if is_imported
-                || !Values::is_open(&graph[id])
-                || !edges.iter().any(|edge| edge.is_guess())
-            {
+            let is_imported = graph.edges(id).next().is_some_and(|edge| edge.m().is_none());
+            if is_imported || !graph[id].is_open() || !graph.edges(id).any(Edge::is_guess) {
                 continue;
             }
             // A large graph takes seconds, and old costs do no harm.
-            if searcher.poll().is_err() {
+            if searcher.poll().is_err() || searcher.slice.is_spent() {
                 return;
             }
             let position = graph.position(id);
-            let judge = Judge::new(network, &position, graph[id].attacks, MAX_MATE);
-            let edges = graph.edges_mut(id);
-            for index in 0..edges.len() {
+            let judge = Judge::new(network, &position, graph[id].attacks(), MAX_MATE);
+            for cell in graph.cells(id) {
+                let Some(edge) = cell.get().is_guess().then(|| cell.claim()).flatten() else {
+                    continue;
+                };
                 let mut moves = MoveList::new();
-                match edges[index].m() {
-                    _ if !edges[index].is_guess() => continue,
+                match edge.m() {
                     Some(m) => moves.push(m),
                     None => {
                         generate::<G>(&position, &mut moves);
-                        moves.retain(|m| edges.iter().all(|edge| edge.m() != Some(*m)));
+                        moves.retain(|m| graph.edges(id).all(|edge| edge.m() != Some(*m)));
                     }
                 }
                 let costs =
                     moves.iter().filter_map(|&m| cost_of(searcher, values, &judge, &position, m));
-                edges[index].cost = costs.min().map_or(edges[index].cost, |cost| cost as u16);
+                cell.set(costs.min().map_or(edge, |cost| edge.with_cost(cost)));
             }
         }
     })

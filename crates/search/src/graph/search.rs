@@ -1,31 +1,24 @@
-//! The rounds of one graph.
+//! One graph and its root, on which one or more threads run their rounds.
+
+use std::{
+    sync::{
+        Mutex, RwLock,
+        atomic::{AtomicBool, AtomicU16, AtomicUsize, Ordering::Relaxed},
+    },
+    thread,
+};
 
 use deepmate_board::{Geometry, Key, Position, Rules, hot};
 use deepmate_model::{Distance, GraphProgress, Interval, NEVER, Node};
 
-use super::{
-    backward::{Backward, update_useful},
-    collect::collect,
-    expand::{Expansion, Leaf},
-    forward::{Forward, Step},
-    lower_bound::raise_lower_bounds,
-    recost::recost,
-    set::VertexSet,
-    store::{Graph, VertexId},
-    values::{Phase, Values},
-};
+use super::{round::Round, set::STAMP_BYTES, store::Graph, values::Values, vertex::VertexId};
 use crate::{
+    lock::{read, write},
     prover::Prover,
     searcher::Searcher,
     settings::Settings,
     tables::{intervals::Entry, view::TableView},
 };
-
-/// So many of the latest roots outlive a full graph.
-const MOST_ROOTS: usize = 600;
-const SMALLEST_ROUND: usize = 30;
-/// A vertex in the passes takes about as long as this many moves in an expansion.
-const PASS_NODES: u64 = 2;
 
 /// The graph of one attacker under one set of draws. Its vertices do not depend on the root.
 #[derive(Default)]
@@ -36,37 +29,32 @@ pub(crate) struct GraphSearch {
     /// The bytes that it may fill, and whether another slice could get more.
     pub(super) room: usize,
     pub(super) may_grow: bool,
+    /// Those that run rounds in the present slice.
+    pub(super) threads: usize,
     pub(super) graph: Graph,
     /// The last is the present one.
-    roots: Vec<VertexId>,
-    limit: Distance,
-    pub(super) forward: Forward,
-    backward: Backward,
-    /// The leaves that this round has expanded.
-    pub(super) expansions: usize,
-    /// Whether this round has added a vertex or an edge.
-    pub(super) has_grown: bool,
-    /// The expansions since the last passes over the whole graph; `None` if those are due.
-    pub(super) since_whole: Option<usize>,
+    pub(super) roots: Vec<VertexId>,
+    pub(super) limit: Distance,
+    /// Held by the one round that may visit more than its thread's part of the graph.
+    pub(super) wide_round: Mutex<()>,
+    /// Whether all rounds must end, so that one thread can have the graph to itself.
+    pub(super) is_upkeep_due: AtomicBool,
+    /// Whether a thread has taken that on.
+    pub(super) has_keeper: AtomicBool,
+    /// Whether a new root or a graft calls for passes over the whole graph.
+    pub(super) is_outdated: bool,
+    /// The expansions since the last such passes, and whether a round since has found no leaf.
+    pub(super) since_whole: AtomicUsize,
+    pub(super) is_stuck: AtomicBool,
     /// The expansions until all open edges are costed again, if the guide learns.
-    until_recost: usize,
+    pub(super) until_recost: usize,
     /// The vertices before this one have given their examples.
-    pub(super) examined: usize,
-    /// Vertices whose mates the table has not been told.
-    pub(super) improved: Vec<VertexId>,
+    pub(super) examined: AtomicUsize,
     /// The longest mate below the root, noted by passes that are made anyway.
-    longest_side_line: Distance,
-    is_exhausted: bool,
-    /// Of the present [`Phase`].
-    is_narrow: bool,
-}
-
-enum Task {
-    Expand(Step, Leaf),
-    /// The mate that the step's source wants is short enough for the prover.
-    Decide(Step),
-    NewRound,
-    Finished,
+    pub(super) longest_side_line: AtomicU16,
+    pub(super) is_exhausted: bool,
+    /// Of the present [`Phase`](super::values::Phase).
+    pub(super) is_narrow: AtomicBool,
 }
 
 impl GraphSearch {
@@ -74,9 +62,9 @@ impl GraphSearch {
         GraphSearch { salt, ..GraphSearch::default() }
     }
 
-    /// A graph outside the pool, which may fill `room` bytes.
+    /// A graph outside the pool, which one thread may fill up to `room` bytes.
     pub fn within(room: usize, is_private: bool) -> GraphSearch {
-        GraphSearch { room, is_private, ..GraphSearch::default() }
+        GraphSearch { room, is_private, threads: 1, ..GraphSearch::default() }
     }
 
     pub fn positions(&self) -> usize {
@@ -86,23 +74,28 @@ impl GraphSearch {
     pub fn progress(&self) -> GraphProgress {
         GraphProgress {
             positions: self.graph.len() as u64,
-            longest_side_line: self.longest_side_line,
+            longest_side_line: self.longest_side_line.load(Relaxed),
         }
     }
 
-    fn note_side_line(&mut self, id: VertexId) {
-        let vertex = &self.graph[id];
-        if vertex.attacks && vertex.mate.is_proven() && id != self.root() {
-            self.longest_side_line = self.longest_side_line.max(vertex.mate.within());
+    pub(super) fn note_side_line(&self, id: VertexId) {
+        let (vertex, longest) = (&self.graph[id], self.longest_side_line.load(Relaxed));
+        let within = vertex.mate().within();
+        if vertex.attacks() && (longest + 1..NEVER).contains(&within) && id != self.root() {
+            self.longest_side_line.fetch_max(within, Relaxed);
         }
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.graph.bytes()
+        self.graph.bytes() + self.threads * STAMP_BYTES * self.graph.len()
     }
 
     pub(super) fn contains(&self, position: &Position) -> bool {
         self.graph.find(&position.packed()).is_some()
+    }
+
+    pub(super) fn root(&self) -> VertexId {
+        self.roots[self.roots.len() - 1]
     }
 
     /// Whether the last root has no edge left that is worth following.
@@ -114,215 +107,78 @@ impl GraphSearch {
     pub fn entry(&self, node: &Node) -> Entry {
         let Some(id) = self.graph.find(&node.position.packed()) else { return Entry::UNKNOWN };
         let (vertex, game_rules) = (&self.graph[id], node.draws.rules() == Rules::Game);
-        let holds = Values::holds(game_rules, vertex.mate, node.position.counter())
-            && (vertex.best.is_some() || !vertex.attacks);
-        let at_most = if holds { vertex.mate.within() } else { NEVER };
+        let (mate, best) = vertex.mate_and_best();
+        let holds = Values::holds(game_rules, mate, node.position.counter())
+            && (best.is_some() || !vertex.attacks());
+        let at_most = if holds { mate.within() } else { NEVER };
         let at_least = vertex.at_least();
-        Entry { interval: Interval { at_least, at_most }, best: vertex.best.filter(|_| holds) }
+        Entry { interval: Interval { at_least, at_most }, best: best.filter(|_| holds) }
     }
 
-    /// Makes `root` the root, unless it is.
-    fn aim<G: Geometry>(&mut self, searcher: &mut Searcher<G>, values: Values, root: &Position) {
-        let id = self.graph.find(&root.packed()).unwrap_or_else(|| {
-            let mut expansion = Expansion::new();
-            expansion.fill(searcher, values, &Leaf { position: *root, listed: None });
-            self.add::<G>(values, root, 0, &mut expansion)
-        });
-        if self.roots.last() != Some(&id) || values.limit > self.limit {
-            self.roots.retain(|&root| root != id);
-            self.roots.drain(..self.roots.len().saturating_sub(MOST_ROOTS));
-            self.roots.push(id);
-            (self.since_whole, self.is_exhausted) = (None, false);
-        }
-        if self.since_whole.is_none() {
-            self.end_round(searcher, values);
-        }
-        self.limit = values.limit;
-    }
-
-    pub(super) fn root(&self) -> VertexId {
-        self.roots[self.roots.len() - 1]
-    }
-
-    #[inline(always)]
-    fn next_task<G: Geometry>(
-        &mut self,
-        searcher: &mut Searcher<G>,
-        values: Values,
-        root: &Node,
-    ) -> Task {
-        let settings = values.settings;
-        loop {
-            if self.may_grow && self.bytes() > self.room {
-                return Task::Finished;
-            }
-            let old = self.forward.visited.len().saturating_sub(self.expansions);
-            let round = SMALLEST_ROUND.max(old * settings.graph_growth as usize / 100);
-            let is_due = self.expansions >= round || self.bytes() > self.room;
-            let step = if is_due {
-                None
-            } else {
-                self.forward.next_leaf(&mut self.graph, values, usize::MAX)
-            };
-            let Some(step) = step else {
-                self.end_round(searcher, values);
-                let interval = self.entry(root).interval;
-                let is_over =
-                    self.is_exhausted || interval.is_exact() || interval.at_most <= values.limit;
-                return if is_over { Task::Finished } else { Task::NewRound };
-            };
-            let source = self.forward.source(step);
-            let vertex = &self.graph[source];
-            if vertex.attacks && i32::from(vertex.wanted()) <= settings.graph_exact_depth {
-                return Task::Decide(step);
-            }
-            let (position, edges) = (self.graph.position(source), self.graph.edges(source));
-            let leaf = match edges[usize::from(step.edge)].m() {
-                Some(m) => {
-                    Leaf { position: position.play_on::<G>(m).with_counter(0), listed: None }
-                }
-                None => Leaf {
-                    position,
-                    listed: Some(edges.iter().filter_map(|edge| edge.m()).collect()),
-                },
-            };
-            searcher.known.tables.intervals.prefetch(searcher.known.key(&leaf.position));
-            match self.graph.find(&leaf.position.packed()).filter(|_| leaf.listed.is_none()) {
-                Some(child) => self.link(values, step, child),
-                None if settings.graph_recost > 0
-                    && self.postpones::<G>(searcher, values, step, &position) => {}
-                None => return Task::Expand(step, leaf),
-            }
-        }
-    }
-
-    /// The backward passes: over what the forward pass visited, and now and then over everything.
-    fn end_round<G: Geometry>(&mut self, searcher: &mut Searcher<G>, mut values: Values) {
-        let is_stuck = !self.has_grown;
-        let is_full = self.bytes() > self.room && !self.may_grow;
-        self.until_recost = self.until_recost.saturating_sub(self.expansions);
-        let was_whole = self.since_whole == Some(0);
-        let since_whole = self.since_whole.map(|count| count + self.expansions.max(1));
-        self.since_whole =
-            since_whole.filter(|&count| !is_stuck && !is_full && 3 * count < self.graph.len());
-        let set = match self.since_whole {
-            Some(_) => std::mem::take(&mut self.forward.visited),
-            None => {
-                if is_stuck && was_whole {
-                    raise_lower_bounds(&mut self.graph);
-                    self.is_exhausted = true;
-                }
-                (self.since_whole, self.is_narrow) = (Some(0), !self.is_narrow);
-                values.phase = Phase::new(values.settings, self.is_narrow);
-                // The two directions' working memory is too large to hold at once.
-                self.forward = Forward::default();
-                let set = self.reached();
-                self.import(searcher.known, values, &set);
-                if values.settings.graph_recost > 0 && self.until_recost == 0 {
-                    recost(&mut self.graph, searcher, values, &set);
-                    self.until_recost = set.len() * values.settings.graph_recost as usize / 100;
-                }
-                set
-            }
-        };
-        searcher.nodes += PASS_NODES * set.len() as u64 + 1;
-        self.backward.tally_edges(&self.graph, &set, values);
-        self.backward.update_mates(&mut self.graph, &set, values, &mut self.improved);
-        if self.since_whole == Some(0) {
-            let root = self.root();
-            update_useful(&mut self.graph, &set, root, values);
-        }
-        self.backward.update_costs(&mut self.graph, &set, values);
-        self.forward.visited = set;
-        self.export(searcher.known);
-        if self.since_whole == Some(0) {
-            self.backward = Backward::default();
-        }
-        if is_full {
-            collect(&mut self.graph, &mut self.forward, values, &mut self.roots);
-            self.examined = self.graph.len();
-        }
-        let root = self.root();
-        self.forward.start(&mut self.graph, values, root);
-        (self.expansions, self.has_grown) = (0, false);
-    }
-
-    /// Takes in what the other searches have put in the table.
-    fn import(&mut self, known: TableView, values: Values, set: &VertexSet) {
-        const AHEAD: usize = 8;
-        self.longest_side_line = 0;
-        for (slot, &id) in set.ids.iter().enumerate() {
-            if let Some(&later) = set.ids.get(slot + AHEAD) {
-                known.tables.intervals.prefetch(known.key(&self.graph.position(later)));
-            }
-            let position = self.graph.position(id);
-            self.graph[id].look_up(known, values, &position);
-            self.note_side_line(id);
-        }
-    }
-
-    fn export(&mut self, known: TableView) {
-        (0..self.improved.len()).for_each(|place| self.note_side_line(self.improved[place]));
-        for id in self.improved.drain(..).filter(|_| !self.is_private) {
+    /// Tells the table of these vertices' mates.
+    pub(super) fn export(&self, known: TableView, improved: impl Iterator<Item = VertexId>) {
+        for id in improved.inspect(|&id| self.note_side_line(id)).filter(|_| !self.is_private) {
             let (vertex, position) = (&self.graph[id], self.graph.position(id));
-            let within = vertex.mate.within();
-            let entry = Entry { interval: Interval::mate_within(within), best: vertex.best };
+            let (mate, best) = vertex.mate_and_best();
+            let within = mate.within();
+            let entry = Entry { interval: Interval::mate_within(within), best };
             known.store(&position, known.key(&position), within, entry, 32 << within.min(8));
-            if let Some(m) = vertex.best.filter(|_| vertex.attacks) {
+            if let Some(m) = best.filter(|_| vertex.attacks()) {
                 known.tables.killers.set(&position, m);
             }
         }
     }
 
-    /// All that the root reaches, in the order of the ids, which is that of the memory.
-    fn reached(&mut self) -> VertexSet {
-        let (root, graph) = (self.root(), &mut self.graph);
-        if self.roots.len() == 1 {
-            return VertexSet::of(graph, graph.ids());
-        }
-        let (mut set, mut next) = (VertexSet::of(graph, [root]), 0);
-        while let Some(&id) = set.ids.get(next) {
-            for index in 0..graph.edges(id).len() {
-                graph.edges(id)[index].child().inspect(|&child| _ = set.insert(graph, child));
-            }
-            next += 1;
-        }
-        set.ids.sort_unstable();
-        VertexSet::of(graph, set.ids)
+    fn is_over(&self, root: &Node) -> bool {
+        let interval = self.entry(root).interval;
+        self.is_exhausted || interval.is_exact() || interval.at_most <= self.limit
+    }
+
+    /// Whether it needs a new slice, in which it gets more room.
+    fn awaits_room(&self) -> bool {
+        self.may_grow && self.bytes() > self.room
     }
 }
 
 /// Works on the graph until the slice ends, the graph is exhausted or it has decided whether `root`
-/// is mated within `limit`.
+/// is mated within `limit`. Other threads may do the same meanwhile.
 #[inline(always)]
 pub(crate) fn explore<G: Geometry>(
-    graph: &mut GraphSearch,
+    shared: &RwLock<GraphSearch>,
     searcher: Searcher<G>,
     settings: &Settings,
     root: &Node,
     limit: Distance,
 ) -> u64 {
     hot!(G, {
-        let game_rules = root.draws.rules() == Rules::Game;
-        let phases = [false, true].map(|is_narrow| Phase::new(settings, is_narrow));
-        let values_of = |graph: &GraphSearch| {
-            let phase = phases[usize::from(graph.is_narrow)];
-            Values { settings, phase, game_rules, limit }
-        };
-        let mut expansion = Expansion::new();
-        let mut prover = Prover::new(searcher, settings);
-        graph.aim(&mut prover.kernel.searcher, values_of(graph), &root.position.with_counter(0));
-        while prover.kernel.searcher.poll().is_ok() {
-            let (searcher, values) = (&mut prover.kernel.searcher, values_of(graph));
-            match graph.next_task(searcher, values, root) {
-                Task::Expand(step, leaf) => {
-                    expansion.fill(searcher, values, &leaf);
-                    searcher.nodes += 2 * PASS_NODES;
-                    graph.accept::<G>(values, step, &leaf, &mut expansion);
+        let values = Values::new(settings, root.draws.rules() == Rules::Game, limit);
+        let (mut prover, mut round) = (Prover::new(searcher, settings), Round::default());
+        let position = root.position.with_counter(0);
+        if !read(shared).is_aimed_at(&position, limit) {
+            write(shared).aim(&mut prover.kernel.searcher, values, &position);
+        }
+        let mut has_run = false;
+        loop {
+            let search = read(shared);
+            if search.is_upkeep_due() {
+                // A second thread that waited to write would keep all rounds from going on.
+                let is_first = !search.has_keeper.swap(true, Relaxed);
+                drop(search);
+                // The working memory of a round and of the whole passes is too large to hold at once.
+                round = Round::default();
+                if is_first {
+                    GraphSearch::keep_up(shared, &mut prover.kernel.searcher, values);
+                } else {
+                    thread::yield_now();
                 }
-                Task::Decide(step) => graph.decide(&mut prover, values, step),
-                Task::NewRound => {}
-                Task::Finished => break,
+            } else if has_run && search.is_over(root)
+                || search.awaits_room()
+                || prover.kernel.searcher.poll().is_err()
+            {
+                break;
+            } else {
+                round.run(&search, &mut prover, values.in_phase(search.is_narrow.load(Relaxed)));
+                has_run = true;
             }
         }
         prover.kernel.searcher.report();

@@ -1,34 +1,37 @@
-//! The vertices of one pass, and the edges between them.
+//! The vertices of one thread's pass, and the edges between them.
 
-use std::hint::select_unpredictable;
+use deepmate_board::{MOST_MOVES, prefetch};
 
-use deepmate_board::MOST_MOVES;
+use super::{store::Graph, vertex::VertexId};
 
-use super::store::{Graph, VertexId};
+/// What a set takes for each vertex of its graph.
+pub(super) const STAMP_BYTES: usize = size_of::<u32>();
 
-/// A vertex's slot is its place in the order of joining. Only a graph's latest set is valid.
+/// A vertex's slot is its place in the order of joining.
 #[derive(Default)]
 pub(super) struct VertexSet {
     pub ids: Vec<VertexId>,
-    /// Of the first slot. Stamps only rise, so a new set need not wipe those of the last.
+    /// For each vertex that the graph has space for, and a last one for all higher ids.
+    stamps: Vec<u32>,
+    /// Of the first slot. Stamps only rise, so the set is emptied without wiping them.
     first_stamp: u32,
 }
 
 impl VertexSet {
-    pub fn of(graph: &mut Graph, ids: impl IntoIterator<Item = VertexId>) -> VertexSet {
+    pub fn of(graph: &Graph, ids: impl IntoIterator<Item = VertexId>) -> VertexSet {
         let mut set = VertexSet::default();
         set.clear(graph);
-        ids.into_iter().for_each(|id| _ = set.insert(graph, id));
+        ids.into_iter().for_each(|id| _ = set.insert(id));
         set
     }
 
-    pub fn clear(&mut self, graph: &mut Graph) {
-        if graph.last_stamp > u32::MAX / 2 {
-            graph.ids().for_each(|id| graph[id].stamp = 0);
-            graph.last_stamp = 0;
-        }
+    pub fn clear(&mut self, graph: &Graph) {
+        self.first_stamp += self.ids.len() as u32;
         self.ids.clear();
-        self.first_stamp = graph.last_stamp + 1;
+        if !(1..=u32::MAX / 2).contains(&self.first_stamp) {
+            (self.stamps, self.first_stamp) = (vec![0; graph.capacity() + 1], 1);
+        }
+        self.stamps.resize(graph.capacity() + 1, 0);
     }
 
     #[inline(always)]
@@ -37,17 +40,33 @@ impl VertexSet {
     }
 
     #[inline(always)]
-    pub fn has(&self, stamp: u32) -> bool {
-        stamp >= self.first_stamp
+    fn stamp(&self, id: VertexId) -> &u32 {
+        &self.stamps[(id as usize).min(self.stamps.len() - 1)]
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, id: VertexId) {
+        prefetch(self.stamp(id));
+    }
+
+    #[inline(always)]
+    pub fn has(&self, id: VertexId) -> bool {
+        *self.stamp(id) >= self.first_stamp
+    }
+
+    /// All that is outside the set has the slot after the last.
+    #[inline(always)]
+    pub fn slot(&self, id: VertexId) -> usize {
+        (self.stamp(id).wrapping_sub(self.first_stamp) as usize).min(self.len())
     }
 
     /// Whether the vertex is new to the set.
     #[inline(always)]
-    pub fn insert(&mut self, graph: &mut Graph, id: VertexId) -> bool {
-        let is_new = !self.has(graph[id].stamp);
+    pub fn insert(&mut self, id: VertexId) -> bool {
+        let stamp = &mut self.stamps[id as usize];
+        let is_new = *stamp < self.first_stamp;
         if is_new {
-            graph.last_stamp += 1;
-            graph[id].stamp = graph.last_stamp;
+            *stamp = self.first_stamp + self.ids.len() as u32;
             self.ids.push(id);
         }
         is_new
@@ -71,8 +90,8 @@ impl Parents {
         let mut parents = Parents::default();
         parents.clear(set);
         for (slot, &id) in set.ids.iter().enumerate() {
-            let mut link = parents.linker(set, slot);
-            graph.edges(id).iter().for_each(|&edge| link(graph.beyond(edge).stamp));
+            let mut link = parents.linker(slot);
+            graph.edges(id).for_each(|edge| link(set.slot(edge.target())));
         }
         parents
     }
@@ -83,18 +102,17 @@ impl Parents {
         self.count = 0;
     }
 
-    /// To be called with the stamp beyond each edge of the slot's vertex.
+    /// To be called with the slot beyond each edge of this slot's vertex.
     #[inline(always)]
-    pub fn linker(&mut self, set: &VertexSet, slot: usize) -> impl FnMut(u32) {
+    pub fn linker(&mut self, slot: usize) -> impl FnMut(usize) {
         if self.links.len() <= self.count + MOST_MOVES {
             self.links.resize(self.count + 2 * MOST_MOVES, [0; 2]);
         }
         #[inline(always)]
-        move |stamp| {
-            let child = stamp.wrapping_sub(set.first_stamp) as usize;
-            let first = &mut self.firsts[select_unpredictable(set.has(stamp), child, set.len())];
-            self.links[self.count] = [slot as u32, std::mem::replace(first, self.count as u32)];
-            self.count += usize::from(set.has(stamp));
+        move |child| {
+            let next = std::mem::replace(&mut self.firsts[child], self.count as u32);
+            self.links[self.count] = [slot as u32, next];
+            self.count += usize::from(child + 1 < self.firsts.len());
         }
     }
 
@@ -111,22 +129,20 @@ impl Parents {
 
 #[cfg(test)]
 mod tests {
-    use deepmate_board::Packed;
-
     use super::*;
-    use crate::graph::store::Vertex;
 
     #[test]
-    fn a_new_set_holds_nothing_of_the_last_even_when_the_stamps_begin_again() {
-        for last_stamp in [0, u32::MAX / 2 - 1] {
-            let mut graph = Graph::default();
-            (0..4).for_each(|word| _ = graph.add(Packed([word; 5]), Vertex::new(true)));
-            graph.last_stamp = last_stamp;
-            VertexSet::of(&mut graph, [0, 1, 2]);
-            let set = VertexSet::of(&mut graph, [3, 1, 3]);
-            assert_eq!(set.ids, [3, 1]);
-            assert_eq!([0, 1, 2, 3].map(|id| set.has(graph[id].stamp)), [false, true, false, true]);
-            assert!(graph.last_stamp <= 5);
+    fn an_emptied_set_holds_nothing_of_before_even_when_the_stamps_begin_again() {
+        let mut graph = Graph::default();
+        graph.reserve(4);
+        for first_stamp in [1, u32::MAX / 2 - 1] {
+            let mut set = VertexSet { first_stamp, ..VertexSet::of(&graph, []) };
+            assert_eq!([0, 1, 2].map(|id| set.insert(id)), [true; 3]);
+            set.clear(&graph);
+            assert_eq!([3, 1, 3].map(|id| set.insert(id)), [true, true, false]);
+            assert_eq!([0, 1, 2, 3].map(|id| set.slot(id)), [2, 1, 2, 0]);
+            assert!(set.has(1) && !set.has(VertexId::MAX));
+            assert!(set.first_stamp <= 4);
         }
     }
 }

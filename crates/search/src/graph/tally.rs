@@ -3,8 +3,9 @@
 use std::hint::select_unpredictable;
 
 use super::{
-    store::{Beyond, Graph, Mate, Vertex, VertexId},
+    store::{Beyond, Graph},
     values::Values,
+    vertex::{Mate, Vertex, VertexId},
 };
 use crate::cost::{BIT, Cost, HOPELESS, exp, log, open, scaled};
 
@@ -21,15 +22,15 @@ pub(super) struct Tally {
     awaited: u16,
     /// The length of the vertex's own mate.
     pub moves: u8,
-    attacks: bool,
+    pub attacks: bool,
     toll: u8,
     pub is_final: bool,
 }
 
 impl Tally {
     #[inline(always)]
-    pub fn new(vertex: &Vertex) -> Tally {
-        let Vertex { attacks, toll, mate: Mate { moves, .. }, .. } = *vertex;
+    pub fn new(vertex: &Vertex, moves: u8) -> Tally {
+        let (attacks, toll) = (vertex.attacks(), vertex.toll());
         let extreme = if attacks { HOPELESS as u16 } else { 0 };
         Tally { shares: 0.0, extreme, awaited: 0, moves, attacks, toll, is_final: false }
     }
@@ -37,21 +38,23 @@ impl Tally {
     /// The cost of a vertex by its children as they stand.
     #[inline(always)]
     pub fn cost_of(graph: &Graph, id: VertexId, values: Values) -> Cost {
-        let mut tally = Tally::new(&graph[id]);
-        graph.edges(id).iter().for_each(|&edge| tally.add(graph.beyond(edge), false, values));
-        if Values::is_open(&graph[id]) { tally.cost(values) } else { HOPELESS }
+        let mut tally = Tally::new(&graph[id], graph[id].mate().moves);
+        for Beyond { mate, cost } in graph.edges(id).map(|edge| graph.beyond(edge)) {
+            tally.add(mate.moves, cost, false, values);
+        }
+        if graph[id].is_open() { tally.cost(values) } else { HOPELESS }
     }
 
-    /// Counts an edge. If its cost `is_awaited`, [`Tally::receive`] brings that later.
+    /// Counts an edge with this mate and cost. If its cost `is_awaited`, [`Tally::receive`] brings that later.
     #[inline(always)]
-    pub fn add(&mut self, beyond: Beyond, is_awaited: bool, values: Values) {
+    pub fn add(&mut self, moves: u8, cost: Cost, is_awaited: bool, values: Values) {
         if self.attacks {
-            let cost = select_unpredictable(is_awaited, HOPELESS, beyond.cost);
-            self.add_attack(beyond.mate.moves, cost, values);
+            let cost = select_unpredictable(is_awaited, HOPELESS, cost);
+            self.add_attack(moves, cost, values);
         } else {
-            let is_critical = is_critical(self.moves, beyond.mate.moves);
+            let is_critical = is_critical(self.moves, moves);
             self.awaited += u16::from(is_critical & is_awaited);
-            self.add_defence(select_unpredictable(is_critical & !is_awaited, beyond.cost, 0));
+            self.add_defence(select_unpredictable(is_critical & !is_awaited, cost, 0));
         }
     }
 

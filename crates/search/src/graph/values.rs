@@ -3,7 +3,11 @@
 use deepmate_board::FIFTY_MOVES;
 use deepmate_model::Distance;
 
-use super::store::{Edge, Graph, Mate, Vertex, VertexId};
+use super::{
+    edge::Edge,
+    store::Graph,
+    vertex::{Mate, VertexId},
+};
 use crate::{cost::scaled, settings::Settings};
 
 /// The weights that change with each pass over the whole graph. Some problems need the narrowest
@@ -16,7 +20,7 @@ pub(super) struct Phase {
 }
 
 impl Phase {
-    pub fn new(settings: &Settings, is_narrow: bool) -> Phase {
+    fn new(settings: &Settings, is_narrow: bool) -> Phase {
         let percent = 100 + if is_narrow { settings.graph_swing } else { -settings.graph_swing };
         Phase {
             summing: scaled(settings.graph_summing, percent),
@@ -35,7 +39,15 @@ pub(super) struct Values<'a> {
     pub limit: Distance,
 }
 
-impl Values<'_> {
+impl<'a> Values<'a> {
+    pub fn new(settings: &'a Settings, game_rules: bool, limit: Distance) -> Values<'a> {
+        Values { settings, phase: Phase::new(settings, false), game_rules, limit }
+    }
+
+    pub fn in_phase(self, is_narrow: bool) -> Values<'a> {
+        Values { phase: Phase::new(self.settings, is_narrow), ..self }
+    }
+
     /// Whether the mate holds with the fifty-move counter at `counter`.
     #[inline(always)]
     pub fn holds(game_rules: bool, mate: Mate, counter: u8) -> bool {
@@ -53,20 +65,20 @@ impl Values<'_> {
 
     /// Gives the vertex the mate that its edges prove, and says whether that is news.
     #[inline(always)]
-    pub fn improve_mate(&self, graph: &mut Graph, id: VertexId) -> bool {
-        let Vertex { attacks, mate: old, .. } = graph[id];
-        let (mut mate, mut best) = (old, None);
-        if attacks {
-            for &edge in graph.edges(id) {
+    pub fn improve_mate(&self, graph: &Graph, id: VertexId) -> bool {
+        let vertex = &graph[id];
+        let (mut mate, mut best) = (Mate::NONE, None);
+        if vertex.attacks() {
+            for edge in graph.edges(id) {
                 let through = self.mate_through(graph, edge, true);
                 if through < mate {
                     (mate, best) = (through, edge.m());
                 }
             }
-        } else if !graph.edges(id).is_empty() {
+        } else if !graph.cells(id).is_empty() {
             // A defence that allows a mate in one has no edge.
-            mate = Mate::of_length(graph[id].at_least().min(1), false);
-            for &edge in graph.edges(id) {
+            mate = Mate::of_length(vertex.at_least().min(1), false);
+            for edge in graph.edges(id) {
                 let through = self.mate_through(graph, edge, false);
                 if !through.is_proven() {
                     return false;
@@ -74,15 +86,6 @@ impl Values<'_> {
                 mate = Mate::new(mate.within().max(through.within()), mate.rise.max(through.rise));
             }
         }
-        if mate < old {
-            (graph[id].mate, graph[id].best) = (mate, best);
-        }
-        mate < old
-    }
-
-    /// Whether anything that is found below the vertex could matter.
-    #[inline(always)]
-    pub fn is_open(vertex: &Vertex) -> bool {
-        !vertex.is_exact() && vertex.at_least().max(1) <= vertex.wanted().into()
+        vertex.improve(mate, best)
     }
 }

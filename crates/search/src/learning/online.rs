@@ -115,13 +115,17 @@ impl OnlineNetwork {
     }
 
     /// Fits it to the new examples and some older ones, unless another thread is at it. `base` has
-    /// the weights to start from. Returns the work in nodes.
-    pub fn fit<G: Geometry>(&self, base: &Settings) -> u64 {
+    /// the weights to start from. Once the slice `is_over`, all other threads wait, so the rest is
+    /// left to the next fit. Returns the work in nodes.
+    pub fn fit<G: Geometry>(&self, base: &Settings, is_over: &AtomicBool) -> u64 {
         let (Ok(mut model), Some(built_in)) =
             (self.model.try_lock(), &base.networks[self.purpose as usize])
         else {
             return 0;
         };
+        if is_over.load(Relaxed) {
+            return 0;
+        }
         let batch = lock(&self.examples).batch();
         if batch.is_empty() || base.learning_rate == 0 {
             return 0;
@@ -136,10 +140,12 @@ impl OnlineNetwork {
             // The prover's lines only transpose into each other while it keeps to its defences.
             Purpose::Refutations => rate /= 2.0 * (1.0 + *steps as f32 / SETTLING_STEPS).sqrt(),
         }
-        batch.iter().for_each(|example| model.step::<G>(example, rate, &mut losses));
+        let taken = batch.iter().take_while(|_| !is_over.load(Relaxed));
+        let done = taken.map(|example| model.step::<G>(example, rate, &mut losses)).count();
+        lock(&self.examples).unfitted += (batch.len() - done) / REUSE;
         *lock(&self.weights) = Some(model.weights::<G>());
         self.has_unshared_weights.store(true, Relaxed);
-        batch.iter().map(|example| STEP_NODES + example.moves.len() as u64).sum()
+        batch[..done].iter().map(|example| STEP_NODES + example.moves.len() as u64).sum()
     }
 }
 

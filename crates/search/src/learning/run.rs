@@ -1,6 +1,6 @@
 //! One thread's part in a search that learns: restarts, and the examples of each graph.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{RwLock, atomic::Ordering::Relaxed};
 
 use deepmate_board::Geometry;
 use deepmate_model::{Distance, MAX_MATE, Node, effort::RootPart, example::Example};
@@ -14,6 +14,7 @@ use super::{
 use crate::{
     finder::Finder,
     graph::{GraphSearch, explore},
+    lock::{read, write},
     searcher::{Searcher, Slice},
     settings::Settings,
     tables::view::TableView,
@@ -90,7 +91,9 @@ impl Learning<'_> {
         let Restart { node, limit, settings, graph, salt, .. } = restart;
         let (nodes, is_decided) = match graph {
             Some(graph) => {
-                let nodes = explore(graph, searcher, settings, node, *limit);
+                let shared = RwLock::new(std::mem::take(graph));
+                let nodes = explore(&shared, searcher, settings, node, *limit);
+                *graph = std::mem::take(&mut write(&shared));
                 (
                     nodes,
                     graph.is_exhausted() || graph.entry(node).interval.decides(*limit).is_some(),
@@ -137,13 +140,12 @@ impl Learning<'_> {
     }
 
     /// Learns from what the first graph has done since it was last examined.
-    pub fn examine<G: Geometry>(&mut self, graph: &mut GraphSearch, root: &Node) {
+    pub fn examine<G: Geometry>(&mut self, graph: &RwLock<GraphSearch>, root: &Node) {
         // The passes over a large graph would hold a stop up for seconds.
         let is_stopped = || self.slice.control.should_stop(self.slice.nodes.load(Relaxed));
-        if graph.unexamined() >= LEAST_POSITIONS && !is_stopped() {
+        if read(graph).unexamined() >= LEAST_POSITIONS && !is_stopped() {
             let mut rng = self.learner.restarts().rng();
-            let examples = self.examples_of_problem(graph, root, &mut rng);
-            graph.mark_examined();
+            let examples = self.examples_of_problem(&read(graph), root, &mut rng);
             self.learn::<G>(examples);
         }
     }
@@ -155,7 +157,7 @@ impl Learning<'_> {
         rng: &mut Rng,
     ) -> Vec<Example> {
         let (mut examples, nodes) = walk_proofs(self.known, graph, root, WALKS, rng);
-        let work = graph.recent_work();
+        let work = graph.take_recent_work();
         examples.extend(work.failures(FAILURES, size_of_mate, rng));
         self.learner.restarts().add_side_lines(work.side_lines(SIDE_LINES, rng));
         self.spend(nodes);
@@ -169,7 +171,7 @@ impl Learning<'_> {
 
     pub fn fit<G: Geometry>(&mut self) {
         if self.part.is_trainer() {
-            self.spend(self.learner.mates.fit::<G>(self.settings));
+            self.spend(self.learner.mates.fit::<G>(self.settings, &self.slice.is_over));
         }
     }
 }
@@ -204,6 +206,6 @@ pub(crate) fn examples_of_variation(
     };
     let (mut examples, nodes) = walk_proofs(known, graph, root, walks, rng);
     let count = examples.len().max(LEAST_FAILURES);
-    examples.extend(graph.recent_work().failures(count, size_of_mate, rng));
+    examples.extend(graph.take_recent_work().failures(count, size_of_mate, rng));
     (examples, nodes)
 }

@@ -1,9 +1,7 @@
 //! What the prover skips, played out.
 
-use std::sync::atomic::AtomicU64;
-
 use deepmate_board::{Board, Game, Geometry, Move, Position, Rules, WithGeometry};
-use deepmate_model::{MAX_MATE, Node};
+use deepmate_model::Node;
 
 use super::Prover;
 use crate::{
@@ -33,14 +31,7 @@ impl WithGeometry for Trial<'_> {
 
     fn run<G: Geometry>(self) -> usize {
         let Trial(resources, root) = self;
-        let slice = Slice {
-            control: &Unlimited,
-            nodes: AtomicU64::new(0),
-            ends_at: u64::MAX,
-            depth_cap: MAX_MATE,
-            is_over: false.into(),
-            is_parallel: false,
-        };
+        let slice = Slice::new(&Unlimited);
         let known = resources.view(&root);
         let mut prover = Prover::new(Searcher::<G>::new(known, &slice), &resources.settings);
         prover.deepen(&root.position, known.key(&root.position), 4);
