@@ -3,14 +3,15 @@
 use std::{
     fmt,
     sync::{
-        LazyLock,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        LazyLock, Once,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
+    thread,
     time::{Duration, Instant},
 };
 
 use clap::ValueEnum;
-use cpu_time::ProcessTime;
+use cpu_time::{ProcessTime, ThreadTime};
 use deepmate_model::{Answer, Distance, Goal, Interval, Method, Task};
 use deepmate_search::{Control, Solver, lab};
 
@@ -39,6 +40,9 @@ pub enum Job {
 pub enum Clock {
     Processor,
     Wall,
+    /// For threads that take short turns on one core: the processor time of one more, which never
+    /// waits. That is what each would have had on a core of its own.
+    Simulated,
 }
 
 impl Clock {
@@ -48,7 +52,23 @@ impl Clock {
         match self {
             Clock::Processor => ProcessTime::now().as_duration(),
             Clock::Wall => EPOCH.elapsed(),
+            Clock::Simulated => {
+                static START: Once = Once::new();
+                START.call_once(|| _ = thread::spawn(keep_time));
+                // Only a look at its clock ends a thread's turn between the system's ticks.
+                ThreadTime::now();
+                Duration::from_nanos(SIMULATED_NANOS.load(Relaxed))
+            }
         }
+    }
+}
+
+static SIMULATED_NANOS: AtomicU64 = AtomicU64::new(0);
+
+fn keep_time() {
+    loop {
+        SIMULATED_NANOS.store(ThreadTime::now().as_duration().as_nanos() as u64, Relaxed);
+        (0..200).for_each(|_| std::hint::spin_loop());
     }
 }
 

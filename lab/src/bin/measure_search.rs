@@ -31,6 +31,9 @@ struct Args {
     hash: usize,
     #[arg(long, default_value_t = 1)]
     threads: usize,
+    /// Time several threads as if each had a core. The process must be kept on one, with short turns.
+    #[arg(long)]
+    simulate: bool,
     /// Print a line for each position.
     #[arg(long)]
     verbose: bool,
@@ -78,6 +81,7 @@ fn main() -> Result<()> {
         {
             let solver = solvers.get_mut(threads).expect("each count of threads has a solver");
             lab::tune(solver, settings.clone());
+            let clock = if args.simulate && *threads > 1 { Clock::Simulated } else { clock };
             let tried = attempt(solver, args.job, known, args.seconds, clock);
             score.add(&tried, args.seconds);
             if args.verbose {
