@@ -20,6 +20,7 @@ use super::{
     values::Values,
 };
 use crate::{
+    cost::HOPELESS,
     lock::{read, write},
     searcher::Searcher,
     tables::view::TableView,
@@ -119,7 +120,7 @@ impl GraphSearch {
         let mut search = write(shared);
         let is_alone = search.threads == 1
             || *search.is_stuck.get_mut()
-            || search.is_outdated
+            || search.graph[search.root()].cost() == HOPELESS
             || search.is_full();
         let mut passes = search.are_whole_passes_due().then(|| search.begin_passes(values));
         if let Some(passes) = passes.take_if(|_| is_alone) {
