@@ -29,7 +29,7 @@ pub(crate) struct Slice<'a> {
     pub holds: AtomicUsize,
 }
 
-/// Keeps a slice going beyond its nodes, so that no thread idles while one finishes a long step.
+/// Keeps a spent slice going, so that no thread idles while one finishes a long step.
 pub(crate) struct Hold<'a>(&'a AtomicUsize);
 
 impl Drop for Hold<'_> {
@@ -50,15 +50,14 @@ impl<'a> Slice<'a> {
         Hold(&self.holds)
     }
 
+    /// Whether only a hold may keep it going.
     pub fn is_spent(&self) -> bool {
-        self.nodes.load(Relaxed) >= self.ends_at
+        self.nodes.load(Relaxed) >= self.ends_at || self.is_over.load(Relaxed)
     }
 
     pub fn has_ended(&self) -> bool {
-        let nodes = self.nodes.load(Relaxed);
-        nodes >= self.ends_at && self.holds.load(Relaxed) == 0
-            || self.is_over.load(Relaxed)
-            || self.control.should_stop(nodes)
+        self.is_spent() && self.holds.load(Relaxed) == 0
+            || self.control.should_stop(self.nodes.load(Relaxed))
             || self.control.depth_cap() < self.depth_cap
     }
 }
@@ -72,7 +71,7 @@ pub(crate) struct Searcher<'a, G> {
     next_poll: u64,
     /// It stops here, though the slice goes on.
     pub most_nodes: u64,
-    /// Whether it stops with the slice's nodes, though the slice is held.
+    /// Whether it stops once the slice is spent, though that is held.
     pub ignores_holds: bool,
     geometry: PhantomData<G>,
 }

@@ -161,6 +161,10 @@ pub(crate) fn explore<G: Geometry>(
         loop {
             let search = read(shared);
             if search.is_upkeep_due() {
+                // One hold must not follow another for ever.
+                if search.threads > 1 && prover.kernel.searcher.slice.is_spent() {
+                    break;
+                }
                 // A second thread that waited to write would keep all rounds from going on.
                 let is_first = !search.has_keeper.swap(true, Relaxed);
                 drop(search);
