@@ -85,8 +85,19 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// glibc would else keep up to 64 MB of freed graphs for each thread, on top of `--hash`.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn return_freed_memory() {
+    for (setting, bytes) in [(libc::M_MMAP_THRESHOLD, 2 << 20), (libc::M_TRIM_THRESHOLD, 1 << 20)] {
+        // SAFETY: it takes no pointer, and only sets a number under the allocator's lock.
+        unsafe { libc::mallopt(setting, bytes) };
+    }
+}
+
 /// The whole `deepmate` command. The first argument is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    return_freed_memory();
     let mut arguments: Vec<_> = arguments.into_iter().collect();
     if popeye::is_meant(&arguments) {
         arguments.insert(1, "popeye".into());

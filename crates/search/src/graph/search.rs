@@ -11,7 +11,7 @@ use std::{
 use deepmate_board::{Geometry, Key, Position, Rules, hot};
 use deepmate_model::{Distance, GraphProgress, Interval, NEVER, Node};
 
-use super::{round::Round, set::STAMP_BYTES, store::Graph, values::Values, vertex::VertexId};
+use super::{round::Round, store::Graph, values::Values, vertex::VertexId};
 use crate::{
     lock::{read, write},
     prover::Prover,
@@ -19,6 +19,10 @@ use crate::{
     settings::Settings,
     tables::{intervals::Entry, view::TableView},
 };
+
+/// For each vertex and each further thread: its stamps, and the working memory that the allocator
+/// keeps for it.
+const THREAD_BYTES: usize = 16;
 
 /// The graph of one attacker under one set of draws. Its vertices do not depend on the root.
 #[derive(Default)]
@@ -87,7 +91,7 @@ impl GraphSearch {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.graph.bytes() + self.threads * STAMP_BYTES * self.graph.len()
+        self.graph.bytes() + THREAD_BYTES * self.threads.saturating_sub(1) * self.graph.len()
     }
 
     pub(super) fn contains(&self, position: &Position) -> bool {

@@ -4,9 +4,6 @@ use deepmate_board::{MOST_MOVES, prefetch};
 
 use super::{store::Graph, vertex::VertexId};
 
-/// What a set takes for each vertex of its graph.
-pub(super) const STAMP_BYTES: usize = size_of::<u32>();
-
 /// A vertex's slot is its place in the order of joining.
 #[derive(Default)]
 pub(super) struct VertexSet {
