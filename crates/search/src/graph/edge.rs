@@ -10,7 +10,7 @@ use deepmate_board::Move;
 use super::vertex::{Mate, VertexId};
 use crate::cost::Cost;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(super) struct Edge {
     /// The vertex; or else, at the top of the range, the mate that is known there.
     target: u32,

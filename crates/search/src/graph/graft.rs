@@ -32,9 +32,11 @@ impl GraphSearch {
 /// The vertex of the same position, with the better of the two mates.
 fn copy(graph: &mut Graph, other: &Graph, theirs: VertexId) -> VertexId {
     let (packed, vertex) = (other.position(theirs).packed(), &other[theirs]);
-    let edges: Vec<Edge> = other.edges(theirs).map(|edge| other.cut(edge)).collect();
-    graph.reserve(1);
-    let id = graph.add(packed, vertex, &edges, |_| {}).expect("there is space for one");
+    let id = graph.find(&packed).unwrap_or_else(|| {
+        let edges: Vec<Edge> = other.edges(theirs).map(|edge| other.cut(edge)).collect();
+        graph.reserve(1);
+        graph.add(packed, vertex, &edges, |_| {}).expect("there is space for one")
+    });
     let (mate, best) = vertex.mate_and_best();
     graph[id].improve(mate, best);
     id

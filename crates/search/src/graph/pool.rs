@@ -81,8 +81,9 @@ impl GraphLease<'_> {
         self.graph.get_mut().expect("no holder of this lock panics")
     }
 
-    /// Claims the room for a slice of work on so many threads: twice the graph's size, as far as the other leases leave
-    /// that much. Idle graphs make way, and a lease above its even share shrinks for the others.
+    /// Claims the room for a slice of work on so many threads: twice the graph's size, as far as the
+    /// other leases leave that much. Idle graphs make way, and a lease above its even share shrinks for
+    /// the others.
     pub fn make_room(&mut self, threads: usize) {
         self.get().threads = threads;
         let (size, pool) = (self.get().bytes(), self.pool);

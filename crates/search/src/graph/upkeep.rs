@@ -31,7 +31,7 @@ const MOST_ROOTS: usize = 600;
 /// Space is reserved for at least so many vertices at a time.
 const LEAST_SPACE: usize = 256;
 /// What a vertex takes with its edges, or rather more.
-const VERTEX_BYTES: usize = 256;
+const BYTES_WITH_EDGES: usize = 256;
 
 struct WholePasses {
     set: VertexSet,
@@ -165,7 +165,7 @@ impl GraphSearch {
 
     /// Up to the next passes over the whole graph.
     fn reserve(&mut self) {
-        let fitting = self.room.saturating_sub(self.bytes()) / VERTEX_BYTES;
+        let fitting = self.room.saturating_sub(self.bytes()) / BYTES_WITH_EDGES;
         self.graph.reserve(fitting.min(self.graph.len() * self.growth() / 100).max(LEAST_SPACE));
     }
 
