@@ -7,8 +7,11 @@ use std::sync::{
 
 use deepmate_board::Move;
 use deepmate_model::{
-    Answer, Control, Distance, Interval, Method, Node, Outcome, Problem, Task, effort::RootPart,
-    hint::Hint, prefer_parry, refutation::Unrefuted,
+    Answer, Control, Distance, Interval, Method, Node, Outcome, Problem, Task,
+    effort::{RootPart, next_depth},
+    hint::Hint,
+    prefer_parry,
+    refutation::Unrefuted,
 };
 use deepmate_scheduler::{
     Assignment, ChildBound, Learned, MOST_PROOF_STEPS, Searched, TaskResult, Work,
@@ -87,6 +90,9 @@ impl<'a> Run<'a> {
         // The table need not hold what the earlier depths showed.
         let (mut interval, mut best) = (Interval::UNKNOWN, None);
         loop {
+            if depth < id.depth {
+                depth = next_depth(depth, self.control.depth_cap());
+            }
             let outcome = self.search(node, depth, *budget);
             interval = interval.merge(outcome.interval).expect("one solver agrees with itself");
             best = outcome.best.or(best);

@@ -129,6 +129,12 @@ impl Effort {
     }
 }
 
+/// The prover's next depth on its way to the `last`, where it expects no mate. The last depth but one
+/// seldom finds any, and saves the last little.
+pub fn next_depth(at_least: Distance, last: Distance) -> Distance {
+    at_least + Distance::from(at_least > 3 && at_least.checked_add(1) == Some(last))
+}
+
 /// Whether graphs find a mate within this length sooner than the finder does, as a rule.
 pub fn is_long(target: Distance) -> bool {
     target > 20

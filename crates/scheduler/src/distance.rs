@@ -175,8 +175,9 @@ impl DistanceSearch {
     ) -> Result<(), Contradiction> {
         let (root, plan) = (self.root, &mut self.prover);
         let grain = settings.provers_grain(self.charged.proving, plan.work_left() as u64, threads);
-        let depth = graph[root].interval.at_least;
-        plan.set_terms(graph, Terms { root, depth, reach, grain, growth, threads });
+        let known = graph[root].interval;
+        let (depth, has_mate) = (known.at_least, known.mate().is_some());
+        plan.set_terms(graph, Terms { root, depth, reach, has_mate, grain, growth, threads });
         plan.update(graph, &[], &|vertex| is_out((vertex, TaskKind::Prove, 0)), &mut Vec::new())
     }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use deepmate_model::{Contradiction, Distance};
+use deepmate_model::{Contradiction, Distance, effort::next_depth};
 
 use super::choice::Choice;
 use crate::{
@@ -36,6 +36,8 @@ pub(crate) struct Terms {
     /// The root's present depth, and the greatest that can matter.
     pub depth: Distance,
     pub reach: Distance,
+    /// Whether a mate is known, so that there is probably none within the reach.
+    pub has_mate: bool,
     pub grain: u64,
     pub growth: Growth,
     pub threads: usize,
@@ -44,7 +46,8 @@ pub(crate) struct Terms {
 impl Terms {
     pub(super) fn is_close_to(self, other: Terms) -> bool {
         let ratio = |a: f64, b: f64| a.max(b) / a.min(b);
-        (self.depth, self.reach, self.threads) == (other.depth, other.reach, other.threads)
+        let exact = |it: Terms| (it.depth, it.reach, it.has_mate, it.threads);
+        exact(self) == exact(other)
             && ratio(self.grain.max(1) as f64, other.grain.max(1) as f64) <= GRAIN_DRIFT
             && ratio(self.growth.factor(), other.growth.factor()) <= GROWTH_DRIFT
     }
@@ -105,7 +108,8 @@ impl Visitor<'_> {
         let id = visit.vertex;
         let (stats, at_least) = (self.graph[id].prover, self.graph[id].interval.at_least);
         let inherited = visit.estimate.filter(|_| at_least == visit.depth);
-        let estimate = stats.estimate(at_least, self.terms.growth).or(inherited);
+        let next = self.next_depth(at_least, visit);
+        let estimate = stats.estimate(next, self.terms.growth).or(inherited);
         let visit = Visit { estimate, home: stats.home.or(visit.home), ..visit };
         if !stats.is_split {
             if !self.splits(visit) {
@@ -143,7 +147,12 @@ impl Visitor<'_> {
     /// round trip for each depth.
     fn task_depth(&self, visit: Visit) -> Distance {
         let of_root = self.terms.depth.saturating_sub(visit.moves);
-        if visit.is_trial { visit.depth } else { of_root.clamp(visit.depth, visit.reach) }
+        let depth = self.next_depth(of_root.clamp(visit.depth, visit.reach), visit);
+        if visit.is_trial { visit.depth } else { depth }
+    }
+
+    fn next_depth(&self, at_least: Distance, visit: Visit) -> Distance {
+        if self.terms.has_mate { next_depth(at_least, visit.reach) } else { at_least }
     }
 
     fn splits(&self, visit: Visit) -> bool {
@@ -185,7 +194,7 @@ impl Visitor<'_> {
         // What cannot be split must not be cut short for ever.
         let budget = if self.graph.has_room() { budget.min(most) } else { budget };
         let depth = self.task_depth(visit);
-        let guess = if depth > at_least { budget / 2 } else { 0 };
+        let guess = if depth > self.next_depth(at_least, visit) { budget / 2 } else { 0 };
         let last_cost = stats.estimate(depth, self.terms.growth).unwrap_or(guess);
         let is_urgent = !priority.is_spare() && (visit.is_behind || stats.was_cut_short());
         TaskRequest {

@@ -4,7 +4,7 @@ use deepmate_board::Move;
 use deepmate_model::{
     Distance, Interval, MAX_MATE, Node,
     driver::is_open,
-    effort::{Effort, FINDER_NODE_COST, GRAPH_DEPTH, RootPart, Shares, is_very_long},
+    effort::{Effort, FINDER_NODE_COST, GRAPH_DEPTH, RootPart, Shares, is_very_long, next_depth},
 };
 
 use super::{
@@ -190,8 +190,7 @@ impl DistanceSearch {
         // Below rival first moves, each depth has its turn, so that the quickest mate comes first.
         let shallow = if self.node.attacker_to_move() { SHALLOW } else { 0 };
         let depth = self.interval.at_least.max(first_depth.max(shallow).min(target));
-        // This lets the prover pass over the last depth but one.
-        let depth = depth + Distance::from(self.interval.mate().is_some() && depth + 1 == target);
+        let depth = if self.interval.mate().is_some() { next_depth(depth, target) } else { depth };
         let threads = context.threads(budget, depth);
         // A graph keeps the whole threads that it is due, since it gains less from many at a time.
         let graphs = threads * (shares.graph * (100 - provers_share)) as usize / (100 * 100);

@@ -2,7 +2,7 @@
 //! within its depth.
 
 use deepmate_board::{Geometry, Key, Move, MoveList, Position, hot};
-use deepmate_model::{Distance, Interval, NEVER};
+use deepmate_model::{Distance, Interval, NEVER, effort::next_depth};
 
 use super::{
     ordering::{order_attacks, order_defences, rank_attacks},
@@ -25,6 +25,8 @@ use crate::{
 
 /// Below this depth, threads do not bother to keep out of each other's way.
 const SHARED_DEPTH: Distance = 4;
+/// A defence that has held to this depth is tried first at the next. At less, almost any holds.
+const TRUSTED_DEPTH: Distance = 5;
 
 pub(crate) struct Prover<'a, G> {
     pub kernel: Kernel<'a, G>,
@@ -57,11 +59,9 @@ impl<'a, G: Geometry> Prover<'a, G> {
             if known.interval.decides(depth).is_some() {
                 return known;
             }
-            next = known.interval.at_least;
-            // Just below a known mate, the last depth but one seldom finds any, and saves the last little.
-            next += Distance::from(
-                next > 3 && next + 1 == depth && depth + 1 == known.interval.at_most,
-            );
+            let cap = self.kernel.searcher.slice.control.depth_cap();
+            let last = cap.min(known.interval.at_most - 1);
+            next = next_depth(known.interval.at_least, last).min(depth);
         }
     }
 
@@ -203,7 +203,8 @@ impl<'a, G: Geometry> Prover<'a, G> {
                 return Ok(known);
             }
             let start = self.kernel.searcher.nodes;
-            let found = self.try_defences(position, depth)?;
+            let favourite = known.best.filter(|_| known.interval.at_least > TRUSTED_DEPTH);
+            let found = self.try_defences(position, depth, favourite)?;
             self.kernel.searcher.known.store(
                 position,
                 key,
@@ -216,7 +217,12 @@ impl<'a, G: Geometry> Prover<'a, G> {
     }
 
     #[inline(always)]
-    fn try_defences(&mut self, position: &Position, depth: Distance) -> Result<Entry, Stopped> {
+    fn try_defences(
+        &mut self,
+        position: &Position,
+        depth: Distance,
+        favourite: Option<Move>,
+    ) -> Result<Entry, Stopped> {
         let mut moves = MoveList::new();
         generate::<G>(position, &mut moves);
         if moves.is_empty() {
@@ -229,6 +235,9 @@ impl<'a, G: Geometry> Prover<'a, G> {
             order_defences(&mut self.kernel, self.settings, network, position, &mut moves, depth)
         {
             return Ok(refutation);
+        }
+        if let Some(place) = favourite.and_then(|wanted| moves.iter().position(|&m| m == wanted)) {
+            moves[..=place].rotate_right(1);
         }
         if self.schedule.is_due(depth, self.kernel.searcher.nodes) {
             self.trial(position, &moves, depth)?;

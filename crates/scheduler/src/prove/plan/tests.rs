@@ -6,8 +6,9 @@ use super::*;
 use crate::{message::Searched, stats::Growth, workers::Admission};
 
 fn terms(graph: &Graph, root: VertexId) -> Terms {
-    let (depth, growth) = (graph[root].interval.at_least, Growth::default());
-    Terms { root, depth, reach: 9, grain: 1000, growth, threads: 1 }
+    let (known, growth) = (graph[root].interval, Growth::default());
+    let (depth, has_mate) = (known.at_least, known.mate().is_some());
+    Terms { root, depth, reach: 9, has_mate, grain: 1000, growth, threads: 1 }
 }
 
 /// Returns how many vertices it visited.
@@ -58,6 +59,9 @@ fn a_plan_that_follows_changes_is_the_plan_made_afresh() {
         let (mut graph, mut rng) = (Graph::default(), Rng::with_seed(seed));
         let root = graph.intern(Node::root(&Game::from(position), Rules::Problem, Color::White));
         graph.narrow(root, Interval::no_mate_within(6)).unwrap();
+        if seed % 2 == 1 {
+            graph.narrow(root, Interval::mate_within(10)).unwrap();
+        }
         split(&mut graph, root);
         let mut plan = ProverPlan::default();
         for _ in 0..250 {
@@ -139,4 +143,18 @@ fn urgent_tasks_go_before_the_root_depth_and_that_before_the_next() {
     for request in [(cut_short, 0), (defences[0], 0), (defences[7], 0), (plain, 1), (ahead, 2)] {
         assert!(ranks.contains(&request), "{request:?} in {ranks:?}");
     }
+}
+
+#[test]
+fn the_last_depth_but_one_is_passed_over_only_below_a_known_mate() {
+    let mut graph = Graph::default();
+    let root = start(&mut graph, 7);
+    split(&mut graph, root);
+    let first = |graph: &mut Graph| requests(graph, root)[0];
+    let next = first(&mut graph);
+    graph.narrow(root, Interval::mate_within(10)).unwrap();
+    let last = first(&mut graph);
+    assert_eq!([next, last].map(|task| (task.depth, task.reach)), [(7, 8), (8, 8)]);
+    // With no estimate of its own, neither is expected to cost more than any other new task.
+    assert_eq!(last.estimate, next.estimate);
 }
