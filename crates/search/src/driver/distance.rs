@@ -177,7 +177,8 @@ impl DistanceSearch {
         let provers_share = effort.provers_share();
         let start = if is_very_long(target) { LONG_MATES_START } else { FINDERS_START };
         let settings = &context.resources.settings;
-        let is_learning = root.copies > 1 || self.spent() >= 1000 * settings.learning_start as u64;
+        // The first machine begins as it would alone, which is best for an easy mate.
+        let is_learning = root.copy > 0 || self.spent() >= 1000 * settings.learning_start as u64;
         let shares = match effort.has_finder && self.finding < start && !root.is_selective {
             true => Shares::default(),
             false => root.shares(effort.shares(settings.graph_share as u64, is_learning)),

@@ -5,6 +5,7 @@ use std::sync::{
     atomic::{AtomicU8, Ordering::Relaxed},
 };
 
+use deepmate_board::{Color, Position};
 use deepmate_model::Bound;
 
 use crate::lock::lock;
@@ -13,6 +14,8 @@ use crate::lock::lock;
 const LEAST_WORK: u8 = 7;
 /// Few lines transpose into a check, so such an entry saves others about an eighth as much.
 const CHECK_DISCOUNT: u8 = 3;
+/// A mate is rare, and steers the other machines' finders and graphs at once.
+const MATE_BONUS: u8 = 2;
 const MOST_BOUNDS: usize = 1 << 12;
 
 pub(crate) struct ExportQueue {
@@ -27,14 +30,20 @@ impl ExportQueue {
     }
 
     #[inline(always)]
-    pub fn wants(&self, work: u8) -> bool {
-        work >= self.least_work.load(Relaxed)
+    pub fn may_want(&self, work: u8) -> bool {
+        work + MATE_BONUS >= self.least_work.load(Relaxed)
     }
 
     #[cold]
-    pub fn add(&self, mut bound: Bound, is_check: bool) {
-        bound.work = bound.work.saturating_sub(if is_check { CHECK_DISCOUNT } else { 0 });
-        if !self.wants(bound.work) {
+    pub fn add(&self, mut bound: Bound, position: &Position, attacker: Color) {
+        bound.work = match bound.interval.mate() {
+            Some(_) => bound.work + MATE_BONUS,
+            // A defender's position is soon refuted again from the attacker's below it.
+            _ if position.turn() != attacker => return,
+            _ if position.is_check() => bound.work.saturating_sub(CHECK_DISCOUNT),
+            _ => bound.work,
+        };
+        if bound.work < self.least_work.load(Relaxed) {
             return;
         }
         let mut bounds = self.bounds();
@@ -58,27 +67,43 @@ impl ExportQueue {
 
 #[cfg(test)]
 mod tests {
-    use deepmate_board::Key;
+    use deepmate_board::{Board, Key};
     use deepmate_model::Interval;
 
     use super::*;
 
-    #[test]
-    fn cheap_entries_give_way_until_the_rest_are_taken() {
-        let exports = ExportQueue::new();
-        let bound = |work| Bound { key: Key(0), interval: Interval::UNKNOWN, best: None, work };
-        (0..MOST_BOUNDS).for_each(|_| exports.add(bound(LEAST_WORK), false));
-        exports.add(bound(20), false);
-        assert!(!exports.wants(LEAST_WORK));
-        assert_eq!(exports.take(), [bound(20)]);
-        assert!(exports.wants(LEAST_WORK));
+    fn bound(interval: Interval, work: u8) -> Bound {
+        Bound { key: Key(0), interval, best: None, work }
     }
 
     #[test]
-    fn a_check_must_have_cost_more() {
+    fn cheap_entries_give_way_until_the_rest_are_taken() {
         let exports = ExportQueue::new();
-        let bound = |work| Bound { key: Key(0), interval: Interval::UNKNOWN, best: None, work };
-        [9, 10].into_iter().for_each(|work| exports.add(bound(work), true));
-        assert_eq!(exports.take(), [bound(7)]);
+        let bound = |work| bound(Interval::no_mate_within(3), work);
+        let add = |work| exports.add(bound(work), &Position::initial(), Color::White);
+        (0..MOST_BOUNDS).for_each(|_| add(LEAST_WORK));
+        [20, LEAST_WORK].into_iter().for_each(add);
+        assert_eq!(exports.take(), [bound(20)]);
+        add(LEAST_WORK);
+        assert_eq!(exports.take(), [bound(LEAST_WORK)]);
+    }
+
+    #[test]
+    fn a_mate_may_have_cost_less_than_a_refutation_and_a_check_must_have_cost_more() {
+        let check = Position::from_fen("k7/8/8/8/8/8/r7/K7 w - - 0 1", Board::Standard).unwrap();
+        let least_work = |interval, position: Position, attacker| {
+            (0..20).find(|&work| {
+                let exports = ExportQueue::new();
+                if exports.may_want(work) {
+                    exports.add(bound(interval, work), &position, attacker);
+                }
+                !exports.take().is_empty()
+            })
+        };
+        let cases =
+            [(Position::initial(), Color::White), (check, Color::White), (check, Color::Black)];
+        let least = |interval| cases.map(|(at, attacker)| least_work(interval, at, attacker));
+        assert_eq!(least(Interval::no_mate_within(3)), [Some(7), Some(10), None]);
+        assert_eq!(least(Interval::mate_within(3)), [Some(5); 3]);
     }
 }

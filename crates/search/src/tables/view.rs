@@ -150,10 +150,9 @@ impl<'a> TableView<'a> {
         {
             panic!("{contradiction}, in {position:?}");
         }
-        // A defender's position is soon decided again from the attacker's below it.
-        if self.exports.wants(work) && position.turn() == self.attacker {
+        if self.exports.may_want(work) {
             let bound = Bound { key, interval, best: entry.best, work };
-            self.exports.add(bound, position.is_check());
+            self.exports.add(bound, position, self.attacker);
         }
     }
 }
