@@ -52,7 +52,6 @@ pub(crate) struct DistanceSearch {
     /// Whether the prover has had enough work to learn from it.
     pub is_long_proof: bool,
     provers_share: f64,
-    roots_share: f64,
 }
 
 /// What a walk needs to know of the cluster.
@@ -77,13 +76,7 @@ impl DistanceSearch {
         for (id, _) in root::targets(graph, root, 1) {
             graph[id].is_root = true;
         }
-        DistanceSearch {
-            root,
-            horizon,
-            provers_share: 1.0,
-            roots_share: 1.0,
-            ..DistanceSearch::default()
-        }
+        DistanceSearch { root, horizon, provers_share: 1.0, ..DistanceSearch::default() }
     }
 
     pub fn is_open(&self, graph: &Graph) -> bool {
@@ -105,6 +98,10 @@ impl DistanceSearch {
         if kind == TaskKind::Root && estimate > 0 {
             self.roots_work = self.roots_work.saturating_add(work);
         }
+    }
+
+    fn roots_share(&self) -> f64 {
+        if self.prover.is_empty() { 1.0 } else { 1.0 - self.provers_share }
     }
 
     /// Whether the prover should have most threads, and has no task for them.
@@ -152,8 +149,7 @@ impl DistanceSearch {
             has_graph: !turns.is_empty(),
         };
         self.provers_share = effort.provers_share() as f64 / 100.0;
-        self.roots_share = if has_prover { 1.0 - self.provers_share } else { 1.0 };
-        let due = threads as f64 * part * self.roots_share / turns.len().max(1) as f64;
+        let due = threads as f64 * part * self.roots_share() / turns.len().max(1) as f64;
         self.has_root_threads = due >= 1.0;
         let due = (due + ROUNDING_UP).round() as usize;
         let spread = |turn| root::spread(graph, turn, due, workers);
@@ -187,8 +183,8 @@ impl DistanceSearch {
         let is_provers_turn = self.charged.proving as f64 <= all * self.provers_share;
         // Root searches keep whole threads, unless other jobs leave so few that the prover would starve.
         let is_root_due = match self.has_root_threads {
-            true => self.roots_work as f64 <= all * self.roots_share.midpoint(1.0),
-            false => self.charged.root_turns as f64 <= all * self.roots_share,
+            true => self.roots_work as f64 <= all * self.roots_share().midpoint(1.0),
+            false => self.charged.root_turns as f64 <= all * self.roots_share(),
         };
         if admission == Admission::Spare {
             return is_provers_turn.then(|| self.prover.queue.take(worker, admission)).flatten();

@@ -15,3 +15,7 @@ pub(crate) fn read<T>(lock: &RwLock<T>) -> RwLockReadGuard<'_, T> {
 pub(crate) fn write<T>(lock: &RwLock<T>) -> RwLockWriteGuard<'_, T> {
     lock.write().expect(UNPOISONED)
 }
+
+pub(crate) fn into_inner<T>(lock: RwLock<T>) -> T {
+    lock.into_inner().expect(UNPOISONED)
+}

@@ -6,14 +6,14 @@ use deepmate_model::{Distance, MAX_MATE, NEVER};
 
 use super::{
     edge::Edge,
-    first_cost::first_cost,
+    first_cost::guessed_edge,
     store::{Graph, NoSpace},
     tally::Tally,
     values::Values,
     vertex::{Vertex, VertexId},
 };
 use crate::{
-    guide::{Judge, activity::Activity, weights::Purpose},
+    guide::{Judge, weights::Purpose},
     kernels::mate_in_one::mate_in_one,
     searcher::{Searcher, generate},
     tables::{intervals::Entry, view::TableView},
@@ -118,10 +118,9 @@ impl Expansion {
             let judge = Judge::new(settings.network(Purpose::Mates), position, true, MAX_MATE);
             for &m in moves.iter().filter(|m| !listed.contains(m)) {
                 let child = searcher.play(position, m);
-                // With no mate in one here, a defender without a move is stalemated.
-                let Some(activity) = Activity::of::<G>(&child, true) else { continue };
                 if !known.is_drawn(&child) {
-                    self.edges.push(guess::<G>(&judge, values, true, m, &child, &activity));
+                    // With no mate in one here, a defender without a move is stalemated.
+                    self.edges.extend(guessed_edge::<G>(settings, &judge, true, m, &child));
                 }
             }
             self.edges.sort_unstable_by_key(|edge| edge.cost);
@@ -158,8 +157,7 @@ impl Expansion {
                 if mate_in_one::<G>(&child).is_some() {
                     self.vertex.raise(1);
                 } else {
-                    let activity = Activity::of::<G>(&child, false)?;
-                    self.edges.push(guess::<G>(&judge, values, false, m, &child, &activity));
+                    self.edges.push(guessed_edge::<G>(settings, &judge, false, m, &child)?);
                 }
             }
             self.vertex.look_up(known, values, position);
@@ -169,23 +167,6 @@ impl Expansion {
             Some(())
         })
     }
-}
-
-#[inline(always)]
-fn guess<G: Geometry>(
-    judge: &Judge,
-    values: Values,
-    is_attack: bool,
-    m: Move,
-    child: &Position,
-    activity: &Activity,
-) -> Edge {
-    let guess = judge.weigh::<G>(m, child, activity);
-    Edge::new(
-        Some(m),
-        child.counter() == 0,
-        first_cost(values.settings, is_attack, guess, activity),
-    )
 }
 
 impl Vertex {

@@ -3,10 +3,10 @@
 use deepmate_board::{Geometry, Move, MoveList, Position, hot};
 use deepmate_model::MAX_MATE;
 
-use super::{edge::Edge, first_cost::first_cost, set::VertexSet, store::Graph, values::Values};
+use super::{edge::Edge, first_cost::guessed_edge, set::VertexSet, store::Graph, values::Values};
 use crate::{
     cost::Cost,
-    guide::{Judge, activity::Activity, weights::Purpose},
+    guide::{Judge, weights::Purpose},
     searcher::{Searcher, generate},
 };
 
@@ -22,9 +22,7 @@ pub(super) fn cost_of<G: Geometry>(
     hot!(G, {
         let (child, attacks) =
             (searcher.play(position, m), position.turn() == searcher.known.attacker);
-        let activity = Activity::of::<G>(&child, attacks)?;
-        let guess = judge.weigh::<G>(m, &child, &activity);
-        Some(first_cost(values.settings, attacks, guess, &activity))
+        Some(guessed_edge::<G>(values.settings, judge, attacks, m, &child)?.cost.into())
     })
 }
 

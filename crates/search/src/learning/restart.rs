@@ -4,6 +4,8 @@
 //! orders of magnitude. So many short runs find more than one long one, and Luby's sequence of
 //! lengths is within a small factor of the best for any problem.
 
+use std::sync::RwLock;
+
 use deepmate_board::Key;
 use deepmate_model::{
     Distance, MAX_MATE, Node,
@@ -46,7 +48,7 @@ pub(crate) struct Restart {
     pub(super) settings: Settings,
     pub(super) nodes_left: u64,
     /// `None` for the finder.
-    pub(super) graph: Option<GraphSearch>,
+    pub(super) graph: Option<RwLock<GraphSearch>>,
     pub(super) rng: Rng,
     pub(super) salt: u64,
 }
@@ -137,7 +139,7 @@ impl Restarts {
         self.nodes[subject as usize] += nodes_left;
         let is_variation = subject == Subject::Variation;
         let graph = (is_variation || subject == Subject::Graph)
-            .then(|| GraphSearch::within(room, is_variation));
+            .then(|| GraphSearch::within(room, is_variation).into());
         let mut settings = if is_variation { settings } else { settings.drawn(&mut rng) };
         settings.graph_recost = 0;
         let is_too_long = (limit + 2..=MAX_MATE).contains(&mate);

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     finder::Finder,
     graph::{GraphSearch, explore},
-    lock::{read, write},
+    lock::{into_inner, read},
     searcher::{Searcher, Slice},
     settings::Settings,
     tables::view::TableView,
@@ -68,7 +68,7 @@ impl Learning<'_> {
             }
             self.learner.restarts().end(&restart);
             self.examine_restart::<G>(&mut restart);
-            let graph = restart.graph.filter(|graph| {
+            let graph = restart.graph.map(into_inner).filter(|graph| {
                 let interval = graph.entry(root).interval;
                 restart.subject == Subject::Graph
                     && (interval.at_most < known || interval.decides(limit).is_some())
@@ -91,13 +91,10 @@ impl Learning<'_> {
         let Restart { node, limit, settings, graph, salt, .. } = restart;
         let (nodes, is_decided) = match graph {
             Some(graph) => {
-                let shared = RwLock::new(std::mem::take(graph));
-                let nodes = explore(&shared, searcher, settings, node, *limit);
-                *graph = std::mem::take(&mut write(&shared));
-                (
-                    nodes,
-                    graph.is_exhausted() || graph.entry(node).interval.decides(*limit).is_some(),
-                )
+                let nodes = explore(graph, searcher, settings, node, *limit);
+                let graph = read(graph);
+                let is_decided = graph.entry(node).interval.decides(*limit).is_some();
+                (nodes, is_decided || graph.is_exhausted())
             }
             None => {
                 let mut finder = Finder::new(searcher, settings);
@@ -119,7 +116,7 @@ impl Learning<'_> {
 
     fn examine_restart<G: Geometry>(&mut self, restart: &mut Restart) {
         let Restart { node, limit, rng, .. } = restart;
-        let examples = match &restart.graph {
+        let examples = match restart.graph.as_ref().map(read).as_deref() {
             Some(graph) if restart.subject == Subject::Graph => {
                 self.examples_of_problem(graph, node, rng)
             }
