@@ -129,6 +129,8 @@ settings! {
     sieves = 3,
     /// The weight in a defence's rank of how often its setup has refuted an attack.
     history = 45,
+    /// The finder's nodes at a position of a proof, for each million that its attacks are likely to cost.
+    scouting = 1500,
     /// The graph search's part of the time that it shares with the finder, on very long mates.
     graph_share = 90,
     /// The most threads that grow one graph.

@@ -2,6 +2,7 @@
 
 mod ordering;
 mod schedule;
+mod scout;
 mod search;
 #[cfg(test)]
 mod tests;

@@ -7,6 +7,7 @@ use deepmate_model::{Distance, Interval, NEVER, effort::next_depth};
 use super::{
     ordering::{order_attacks, order_defences, rank_attacks},
     schedule::{Schedule, Trials},
+    scout::Scouting,
 };
 use crate::{
     control::Stopped,
@@ -154,6 +155,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
         let mut index = 0;
         // Moves that another thread is searching wait until the others are done.
         let mut waiting = 0;
+        let mut scouting = Scouting::new(self.kernel.searcher.nodes);
         while index < first_pass + waiting {
             if is_guided && index == first {
                 checks = first
@@ -187,6 +189,13 @@ impl<'a, G: Geometry> Prover<'a, G> {
                 });
             }
             at_least = at_least.min(interval.at_least);
+            let left = first_pass.saturating_sub(index);
+            // The finder cannot be barred from a move.
+            if barred.is_none()
+                && let Some(mate) = self.scout(&mut scouting, position, depth, index, left)
+            {
+                return Ok(mate);
+            }
         }
         Ok(Entry { interval: Interval { at_least, at_most: NEVER }, best: None })
     }

@@ -1,7 +1,9 @@
-//! What the prover skips, played out.
+//! What the prover skips or leaves to the finder, played out.
+
+use std::sync::atomic::Ordering::Relaxed;
 
 use deepmate_board::{Board, Game, Geometry, Move, Position, Rules, WithGeometry};
-use deepmate_model::Node;
+use deepmate_model::{Distance, Node};
 
 use super::Prover;
 use crate::{
@@ -9,6 +11,8 @@ use crate::{
     driver::resources::Resources,
     kernels::mate_in_one::mate_in_one,
     searcher::{Searcher, Slice},
+    settings::Settings,
+    tables::intervals::Entry,
 };
 
 /// Whether the defender, on move, is mated within two more moves, when no draw can be claimed.
@@ -62,4 +66,45 @@ fn no_attack_that_is_dropped_as_refuted_mates_in_three() {
         dropped += Board::Standard.dispatch(Trial(&resources, root));
     }
     assert!(dropped > 10_000, "{dropped}");
+}
+
+/// Decides a node on empty tables with this much scouting, and says whether the finder ran.
+struct Scouted<'a>(&'a Node, Distance, i32);
+
+impl WithGeometry for Scouted<'_> {
+    type Output = (Entry, bool);
+
+    fn run<G: Geometry>(self) -> (Entry, bool) {
+        let Scouted(node, depth, scouting) = self;
+        let (resources, slice) = (Resources::new(2, 1).unwrap(), Slice::new(&Unlimited));
+        let (known, settings) =
+            (resources.view(node), Settings { scouting, ..Settings::default() });
+        let mut prover = Prover::new(Searcher::<G>::new(known, &slice), &settings);
+        let entry = prover.decide(&node.position, known.key(&node.position), depth).unwrap();
+        prover.kernel.searcher.report();
+        (entry, slice.nodes.load(Relaxed) > prover.kernel.searcher.nodes)
+    }
+}
+
+#[test]
+fn scouting_changes_no_verdict_and_its_keys_mate() {
+    let decide = |node: &Node, depth, scouting| {
+        let (entry, has_scouted) = Board::Standard.dispatch(Scouted(node, depth, scouting));
+        (entry.interval.decides(depth).unwrap(), entry.best, has_scouted)
+    };
+    let (mut rng, mut scouted) = (fastrand::Rng::with_seed(2), [0; 2]);
+    for _ in 0..300 {
+        let others = rng.usize(2..=5);
+        let start = Position::random(Board::Standard, others, &mut |n| rng.usize(..n));
+        let counter = if rng.bool() { 0 } else { rng.u8(88..96) };
+        let root = Node::root(&Game::from(start.with_counter(counter)), Rules::Game, start.turn());
+        if root.is_drawn() {
+            continue;
+        }
+        let (mates, key, has_scouted) = decide(&root, 5, 200_000);
+        assert_eq!(decide(&root, 5, 0).0, mates, "{:?}", root.position);
+        assert!(!mates || decide(&root.child(key.unwrap()), 4, 0).0, "{:?}", root.position);
+        scouted[usize::from(mates)] += usize::from(has_scouted);
+    }
+    assert!(scouted.iter().all(|&count| count >= 20), "{scouted:?}");
 }
