@@ -12,22 +12,31 @@ const LEAST_DEPTH: Distance = 4;
 /// A shorter run seldom finds a mate.
 const LEAST_NODES: u64 = 1000;
 
+/// The chance of a mate, as the factor on the finder's nodes.
+#[derive(Clone, Copy)]
+pub(super) enum Prospect {
+    Usual = 1,
+    /// A defence that was ranked higher is mated.
+    Likely = 15,
+}
+
 /// The finder's runs at one position.
 pub(super) struct Scouting {
     /// The prover's node count before the first attack.
     start: u64,
     /// What the finder has had.
     nodes: u64,
+    prospect: Prospect,
 }
 
 impl Scouting {
-    pub fn new(start: u64) -> Scouting {
-        Scouting { start, nodes: 0 }
+    pub fn new(start: u64, prospect: Prospect) -> Scouting {
+        Scouting { start, nodes: 0, prospect }
     }
 }
 
 impl<G: Geometry> Prover<'_, G> {
-    /// A mate within `depth`, if the finder is due a run and finds one. It is due a fixed part of
+    /// A mate within `depth`, if the finder is due a run and finds one. It is due a part of
     /// what the attacks that are `left` will cost, if they are like the `refuted` ones.
     #[inline(always)]
     pub(super) fn scout(
@@ -42,7 +51,8 @@ impl<G: Geometry> Prover<'_, G> {
             return None;
         }
         let forecast = (self.kernel.searcher.nodes - scouting.start) / refuted as u64 * left as u64;
-        let due = forecast.saturating_mul(self.settings.scouting as u64) / 1_000_000;
+        let per_million = self.settings.scouting as u64 * scouting.prospect as u64;
+        let due = forecast.saturating_mul(per_million) / 1_000_000;
         // Each run must get back to where the last one stopped, so they are few and grow.
         if due < 2 * scouting.nodes + LEAST_NODES {
             return None;

@@ -7,7 +7,7 @@ use deepmate_model::{Distance, Interval, NEVER, effort::next_depth};
 use super::{
     ordering::{order_attacks, order_defences, rank_attacks},
     schedule::{Schedule, Trials},
-    scout::Scouting,
+    scout::{Prospect, Scouting},
 };
 use crate::{
     control::Stopped,
@@ -85,14 +85,20 @@ impl<'a, G: Geometry> Prover<'a, G> {
             2 if !attacks && self.kernel.searcher.known.tables.no_mates.contains(key) => {
                 Ok(Entry { interval: Interval::no_mate_within(2), best: None })
             }
-            _ if attacks => self.attack(position, key, depth),
+            _ if attacks => self.attack(position, key, depth, Prospect::Usual),
             _ => self.defend(position, key, depth),
         }
     }
 
     /// The attacker is on move, with at least two moves left.
     #[inline(always)]
-    fn attack(&mut self, position: &Position, key: Key, depth: Distance) -> Result<Entry, Stopped> {
+    fn attack(
+        &mut self,
+        position: &Position,
+        key: Key,
+        depth: Distance,
+        prospect: Prospect,
+    ) -> Result<Entry, Stopped> {
         if depth == 2 {
             return self.kernel.attack_with_two(position);
         }
@@ -106,7 +112,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
             let found = if position.cannot_mate(position.turn()) {
                 Entry { interval: Interval::NO_MATE, best: None }
             } else {
-                self.try_attacks(position, depth, None)?
+                self.try_attacks(position, depth, None, prospect)?
             };
             let searcher = &self.kernel.searcher;
             searcher.known.store(position, key, depth, found, searcher.nodes - start);
@@ -126,7 +132,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
             Ok(match depth {
                 1 => other_mate::<G>(position, barred),
                 2 => self.kernel.key_in_two(position, Some(barred)).best,
-                _ => self.try_attacks(position, depth, Some(barred))?.best,
+                _ => self.try_attacks(position, depth, Some(barred), Prospect::Usual)?.best,
             })
         })
     }
@@ -137,6 +143,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
         position: &Position,
         depth: Distance,
         barred: Option<Move>,
+        prospect: Prospect,
     ) -> Result<Entry, Stopped> {
         let mut moves = MoveList::new();
         generate::<G>(position, &mut moves);
@@ -155,7 +162,7 @@ impl<'a, G: Geometry> Prover<'a, G> {
         let mut index = 0;
         // Moves that another thread is searching wait until the others are done.
         let mut waiting = 0;
-        let mut scouting = Scouting::new(self.kernel.searcher.nodes);
+        let mut scouting = Scouting::new(self.kernel.searcher.nodes, prospect);
         while index < first_pass + waiting {
             if is_guided && index == first {
                 checks = first
@@ -258,7 +265,9 @@ impl<'a, G: Geometry> Prover<'a, G> {
                 return Ok(refuted_by(m, NEVER));
             }
             let key = self.kernel.searcher.known.key(&child);
-            let Interval { at_least, at_most } = self.attack(&child, key, depth)?.interval;
+            let prospect = if longest.best.is_some() { Prospect::Likely } else { Prospect::Usual };
+            let Interval { at_least, at_most } =
+                self.attack(&child, key, depth, prospect)?.interval;
             if at_least > depth {
                 self.kernel.replies.remember_defence(depth, attack, m);
                 self.kernel.searcher.known.tables.history.add(Setup::after(position, m, depth));
